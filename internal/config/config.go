@@ -1,0 +1,135 @@
+// Package config reads and validates orderly.yaml into plain structs.
+package config
+
+import (
+	"regexp"
+	"time"
+)
+
+// Embedded is the value of `database` that asks for a private PostgreSQL.
+const Embedded = "embedded"
+
+// Config is a validated orderly.yaml with its defaults filled in.
+type Config struct {
+	File     string    // as the user named it, for messages
+	Dir      string    // the absolute folder that holds the file
+	LoadedAt time.Time // when the file was read
+	Database string    // a connection string, or Embedded
+	Retry    Retry
+	Serve    Serve
+	Tables   []*Table // in file order
+}
+
+// Retry bounds the retries of a passing fault.
+type Retry struct {
+	Attempts  int
+	Base, Cap time.Duration
+}
+
+// Serve holds the settings of the long-running worker.
+type Serve struct {
+	Listen      string
+	Token       string
+	SQS         string
+	MinIOListen bool
+}
+
+// Table says which files feed one table, and how.
+type Table struct {
+	Name           Name
+	At             Position
+	Source         string   // "s3://bucket/prefix/" with its final slash, or an absolute directory
+	Match, Exclude []string // globs; no Match means the known extensions
+	Columns        []Column
+	Day            string
+	Timezone       *time.Location
+	Key            []string
+	Version        string
+	ManyRowsPerKey bool
+	RemoveOnDelete bool
+	OnNewColumn    NewColumnPolicy
+	MaxBadRows     Tolerance
+	DropRows       []Rule
+	Checks         []Rule
+	LateAfter      *time.Duration // nil when lateness is not counted
+	FreshWithin    time.Duration  // zero when not set
+	Sweep          string         // a five-field cron expression
+	Summaries      []Summary
+	Publish        string // spelled like Source; empty for no mirror
+	Extract        *Extract
+	Read           Read
+}
+
+// Name is a table's name. Schema is "public" unless the file gives another.
+type Name struct{ Schema, Table string }
+
+// Position is a place in the configuration file.
+type Position struct {
+	File string
+	Line int
+}
+
+// Column is one declared column.
+type Column struct {
+	Name       string
+	Type       Type
+	From       []string       // headers or dotted paths; empty means Name
+	FromPath   *regexp.Regexp // has exactly one group
+	Required   bool           // also true for key and day columns
+	DateFormat string
+	Round      bool
+	FillDown   bool
+}
+
+// NewColumnPolicy says what to do about a header that no column reads.
+type NewColumnPolicy string
+
+// The values of `on_new_column`.
+const (
+	WarnOfNewColumn NewColumnPolicy = "warn"
+	IgnoreNewColumn NewColumnPolicy = "ignore"
+	RejectNewColumn NewColumnPolicy = "reject"
+)
+
+// Tolerance is how many bad rows a file may have: a count or a share.
+type Tolerance struct {
+	Count   int64
+	Percent float64
+}
+
+// Rule is a named SQL condition on one row: a check or a drop rule.
+type Rule struct {
+	Name, SQL string
+	WarnOnly  bool
+	At        Position
+}
+
+// Summary is a table kept equal to a per-day query. An unqualified one lives
+// in the schema of the table that it summarises.
+type Summary struct {
+	Name Name
+	SQL  string
+	At   Position
+}
+
+// Extract names a live PostgreSQL table to export into the source.
+type Extract struct {
+	Database      string
+	Table         Name
+	Lookback, Lag time.Duration
+}
+
+// Read holds the options for reading files. A zero field is an unset option.
+type Read struct {
+	Format    string // csv, json, parquet or xlsx
+	Delimiter rune
+	Encoding  string // a WHATWG label
+	NoHeader  bool
+	NoQuote   bool
+	Nulls     []string
+	Decimal   byte   // '.' or ','
+	DateOrder string // dmy or mdy
+	Footer    *regexp.Regexp
+	Sheet     string
+	Records   string
+}

@@ -1,0 +1,38 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// String spells the name as the `table_name` columns do: without "public".
+func (n Name) String() string {
+	if n.Schema == "public" {
+		return n.Table
+	}
+	return n.Schema + "." + n.Table
+}
+
+// Quoted spells the name for use in SQL.
+func (n Name) Quoted() string {
+	return pgx.Identifier{n.Schema, n.Table}.Sanitize()
+}
+
+// Index returns the position of the named column, or -1.
+func (t *Table) Index(column string) int {
+	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == column })
+}
+
+// Allows reports whether a file of total rows may load with that many bad ones.
+func (t Tolerance) Allows(bad, total int64) bool {
+	return bad <= t.Count || float64(bad)*100 <= t.Percent*float64(total)
+}
+
+func (t Tolerance) String() string {
+	if t.Percent > 0 {
+		return fmt.Sprintf("%g%%", t.Percent)
+	}
+	return fmt.Sprint(t.Count)
+}
