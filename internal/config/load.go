@@ -1,0 +1,117 @@
+package config
+
+import (
+	"errors"
+	"io/fs"
+	"net"
+	"net/netip"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+var (
+	topSettings   = []string{"database", "retry", "serve", "tables"}
+	retrySettings = []string{"attempts", "base", "cap"}
+	serveSettings = []string{"listen", "token", "sqs", "minio_listen"}
+)
+
+// Load reads and validates a configuration file. Every error is an *Error.
+func Load(path string) (*Config, error) {
+	// Taken before reading, so that it is never later than an edit we missed.
+	loadedAt := time.Now()
+	content, err := os.ReadFile(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, Errorf("%s does not exist: name the configuration with -c, or write one with `orderly init SOURCE`", path)
+	}
+	if err != nil {
+		return nil, &Error{Err: err}
+	}
+	dir, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, &Error{Err: err}
+	}
+	root, err := parseYAML(path, content)
+	if err != nil {
+		return nil, err
+	}
+
+	doc := &document{file: path, dir: dir}
+	top := setting{doc: doc, line: root.Line, node: root}.section(topSettings)
+	config := &Config{
+		File:     path,
+		Dir:      dir,
+		LoadedAt: loadedAt,
+		Database: parseDatabase(top.need("database")),
+		Retry:    parseRetry(top.get("retry").section(retrySettings)),
+		Serve:    parseServe(top.get("serve").section(serveSettings)),
+		Tables:   parseTables(top.need("tables")),
+	}
+	if doc.err != nil {
+		return nil, doc.err
+	}
+	return config, nil
+}
+
+func parseDatabase(s setting) string {
+	if s.text() == Embedded {
+		return Embedded
+	}
+	return s.connectionString("a postgres:// URL, a keyword=value connection string or `embedded`")
+}
+
+// connectionString checks only the outline of the value, and never quotes it.
+func (s setting) connectionString(expected string) string {
+	text := s.text()
+	scheme, _, isURL := strings.Cut(text, "://")
+	isPostgresURL := isURL && (scheme == "postgres" || scheme == "postgresql")
+	if !isPostgresURL && !strings.Contains(scheme, "=") {
+		s.failf("must be %s", expected)
+	}
+	return text
+}
+
+func parseRetry(s section) Retry {
+	return Retry{
+		Attempts: s.get("attempts").positiveOr(5),
+		Base:     s.get("base").durationOr(2 * time.Second),
+		Cap:      s.get("cap").durationOr(time.Minute),
+	}
+}
+
+func parseServe(s section) Serve {
+	listen := s.get("listen")
+	serve := Serve{
+		Listen:      listen.textOr("127.0.0.1:8080"),
+		Token:       s.get("token").textOrEmpty(),
+		SQS:         parseQueueURL(s.get("sqs")),
+		MinIOListen: s.get("minio_listen").boolOr(false),
+	}
+	host, port, err := net.SplitHostPort(serve.Listen)
+	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
+		listen.expected("a host and port such as 127.0.0.1:8080")
+	}
+	if serve.Token == "" && !isLoopback(host) {
+		listen.failf("other machines can reach %s, so serve.token is required", listen.written())
+	}
+	return serve
+}
+
+func parseQueueURL(s setting) string {
+	text := s.textOrEmpty()
+	if text == "" {
+		return ""
+	}
+	if u, err := url.Parse(text); err != nil || u.Host == "" || (u.Scheme != "https" && u.Scheme != "http") {
+		s.failf("must be the queue's URL, such as https://sqs.us-east-1.amazonaws.com/123456789012/orders")
+	}
+	return text
+}
+
+func isLoopback(host string) bool {
+	addr, err := netip.ParseAddr(host)
+	return host == "localhost" || (err == nil && addr.IsLoopback())
+}

@@ -1,0 +1,70 @@
+package config
+
+import (
+	"path/filepath"
+	"regexp"
+	"strings"
+)
+
+var (
+	urlScheme  = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]+:/`)
+	bucketName = regexp.MustCompile(`^[\w.-]+$`)
+)
+
+// parseLocation gives each bucket prefix or directory one spelling. Its
+// messages do not quote the value, since a URL may carry a password.
+func parseLocation(s setting) string {
+	text := s.text()
+	if text == "" {
+		return ""
+	}
+	if rest, ok := strings.CutPrefix(text, "s3://"); ok {
+		if bucket, _, _ := strings.Cut(rest, "/"); !bucketName.MatchString(bucket) {
+			s.failf("must be s3://bucket/prefix/; the endpoint and credentials come from the AWS settings, such as AWS_ENDPOINT_URL")
+		}
+		return strings.TrimSuffix(text, "/") + "/"
+	}
+	if urlScheme.MatchString(text) {
+		s.failf("must be s3://bucket/prefix/ or a directory; for MinIO and other S3-compatible stores, set AWS_ENDPOINT_URL")
+	}
+	if filepath.IsAbs(text) {
+		return filepath.Clean(text)
+	}
+	return filepath.Join(s.doc.dir, text)
+}
+
+// folder spells a location so that it is a prefix of exactly those inside it.
+func folder(location string) string {
+	if strings.HasPrefix(location, "s3://") {
+		return location
+	}
+	return strings.TrimSuffix(filepath.ToSlash(followLinks(location)), "/") + "/"
+}
+
+// followLinks resolves as much of an absolute path as exists.
+func followLinks(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	}
+	parent := filepath.Dir(path)
+	if parent == path {
+		return path
+	}
+	return filepath.Join(followLinks(parent), filepath.Base(path))
+}
+
+// checkPublish refuses a mirror that would be loaded again, or that two tables would overwrite.
+func checkPublish(s setting, table *Table, all []*Table) {
+	if table.Publish == "" {
+		return
+	}
+	mirror := folder(table.Publish)
+	for _, other := range all {
+		if strings.HasPrefix(mirror, folder(other.Source)) {
+			s.failf("lies inside the source of %s, which would load the mirror's files", other.Name)
+		}
+		if other != table && other.Publish != "" && folder(other.Publish) == mirror {
+			s.failf("%s publishes to the same place; give each table its own", other.Name)
+		}
+	}
+}

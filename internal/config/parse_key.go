@@ -1,0 +1,61 @@
+package config
+
+import "slices"
+
+// column returns the column that s names, or a blank one after reporting the fault.
+func (t *Table) column(s setting) *Column {
+	name := s.text()
+	if i := t.Index(name); i >= 0 {
+		return &t.Columns[i]
+	}
+	var known []string
+	for _, column := range t.Columns {
+		known = append(known, column.Name)
+	}
+	s.failf("%s is not one of the columns; %s", s.written(), suggest(name, known))
+	return &Column{}
+}
+
+func (t *Table) parseDay(s setting) {
+	column := t.column(s)
+	if !column.Type.isTime() {
+		s.failf("must name a date, timestamp or timestamptz column, and %s is %s", column.Name, column.Type)
+	}
+	column.Required = true
+	t.Day = column.Name
+}
+
+func (t *Table) parseKey(s setting) {
+	for _, item := range s.items() {
+		column := t.column(item)
+		if column.Type.is(JSONB, Double) {
+			item.failf("%s is %s, which cannot identify an order", column.Name, column.Type)
+		}
+		if slices.Contains(t.Key, column.Name) {
+			item.failf("%s is listed twice", column.Name)
+		}
+		column.Required = true
+		t.Key = append(t.Key, column.Name)
+	}
+}
+
+func (t *Table) parseVersion(s setting) {
+	if !s.present() {
+		return
+	}
+	column := t.column(s)
+	if len(t.Key) == 0 {
+		s.failf("needs `key`, which says what it is a version of")
+	}
+	if column.Type.is(JSONB, Boolean) {
+		s.failf("%s is %s, which cannot tell newer from older", column.Name, column.Type)
+	}
+	t.Version = column.Name
+}
+
+func (t *Table) parseRowsPerKey(s setting) {
+	t.ManyRowsPerKey = s.oneOf("one", "many") == "many"
+	if t.ManyRowsPerKey && len(t.Key) == 0 {
+		s.failf("`many` needs `key`")
+	}
+}

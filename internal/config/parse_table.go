@@ -1,0 +1,108 @@
+package config
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+var (
+	tableSettings = []string{
+		"source", "match", "exclude", "columns", "day", "timezone", "key", "version", "rows_per_key",
+		"on_delete", "on_new_column", "max_bad_rows", "drop_rows", "checks", "late_after", "fresh_within",
+		"sweep", "summaries", "publish", "extract", "read",
+	}
+	checkSettings = []string{"sql", "severity"}
+	percentage    = regexp.MustCompile(`^(\d*\.?\d+) ?%$`)
+)
+
+func parseTables(s setting) []*Table {
+	declared := relations{}
+	sections := each(s.entries(), func(entry setting) section { return entry.section(tableSettings) })
+	if len(sections) == 0 {
+		s.failf("needs at least one table")
+	}
+	tables := make([]*Table, len(sections))
+	for i, section := range sections {
+		tables[i] = parseTable(section, declared)
+	}
+	for i, section := range sections {
+		checkPublish(section.get("publish"), tables[i], tables)
+	}
+	return tables
+}
+
+func parseTable(s section, declared relations) *Table {
+	t := &Table{
+		Name:           declared.declare(s.setting, "public"),
+		At:             s.position(),
+		Source:         parseLocation(s.need("source")),
+		Match:          each(s.get("match").items(), parseGlob),
+		Exclude:        each(s.get("exclude").items(), parseGlob),
+		Columns:        parseColumns(s.need("columns")),
+		Timezone:       parseTimezone(s.get("timezone")),
+		RemoveOnDelete: s.get("on_delete").oneOf("keep", "remove") == "remove",
+		OnNewColumn:    cmp.Or(NewColumnPolicy(s.get("on_new_column").oneOf("warn", "ignore", "reject")), WarnOfNewColumn),
+		MaxBadRows:     parseTolerance(s.get("max_bad_rows")),
+		DropRows:       each(s.get("drop_rows").entries(), parseRule),
+		Checks:         each(s.get("checks").entries(), parseCheck),
+		LateAfter:      parseLateAfter(s.get("late_after")),
+		FreshWithin:    parseFreshWithin(s.get("fresh_within")),
+		Sweep:          parseSweep(s.get("sweep")),
+		Publish:        parseLocation(s.get("publish")),
+		Read:           parseRead(s.get("read").section(readSettings)),
+	}
+	t.parseDay(s.need("day"))
+	t.parseKey(s.get("key"))
+	t.parseVersion(s.get("version"))
+	t.parseRowsPerKey(s.get("rows_per_key"))
+	t.Extract = parseExtract(s.get("extract"), t)
+	t.Summaries = each(s.get("summaries").entries(), func(entry setting) Summary {
+		return Summary{Name: declared.declare(entry, t.Name.Schema), SQL: parseSQL(entry), At: entry.position()}
+	})
+	return t
+}
+
+func parseTolerance(s setting) Tolerance {
+	text := s.textOr("0")
+	if count, err := strconv.ParseInt(text, 10, 64); err == nil && count >= 0 {
+		return Tolerance{Count: count}
+	}
+	if m := percentage.FindStringSubmatch(text); m != nil {
+		if percent, err := strconv.ParseFloat(m[1], 64); err == nil && percent <= 100 {
+			return Tolerance{Percent: percent}
+		}
+	}
+	s.expected(`a count such as 10, or a share up to 100% such as "5%"`)
+	return Tolerance{}
+}
+
+func parseRule(s setting) Rule {
+	return Rule{Name: s.name, SQL: parseSQL(s), At: s.position()}
+}
+
+func parseCheck(s setting) Rule {
+	if !s.is(yaml.MappingNode) {
+		return parseRule(s)
+	}
+	long := s.section(checkSettings)
+	sql := long.need("sql")
+	return Rule{
+		Name:     s.name,
+		SQL:      parseSQL(sql),
+		WarnOnly: long.get("severity").oneOf("error", "warn") == "warn",
+		At:       sql.position(),
+	}
+}
+
+// parseSQL drops a final semicolon, as the text becomes part of a larger statement.
+func parseSQL(s setting) string {
+	sql := strings.TrimSpace(strings.TrimSuffix(strings.TrimSpace(s.text()), ";"))
+	if sql == "" {
+		s.failf("has no SQL")
+	}
+	return sql
+}

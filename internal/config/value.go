@@ -1,0 +1,135 @@
+package config
+
+import (
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+)
+
+var (
+	variable     = regexp.MustCompile(`\$?\$\{[A-Za-z_][^}]*\}`)
+	variableName = regexp.MustCompile(`^\w+$`)
+)
+
+// scalar returns the value with its variables expanded. That happens after
+// parsing, so what a variable holds cannot change the file's structure.
+func (s setting) scalar() string {
+	if !s.is(yaml.ScalarNode) {
+		s.failf("must be a single value, not a list or mapping")
+		return ""
+	}
+	text := variable.ReplaceAllStringFunc(s.node.Value, s.expand)
+	if strings.ContainsRune(text, 0) {
+		s.failf("must not contain a NUL character")
+	}
+	return text
+}
+
+func (s setting) expand(reference string) string {
+	if strings.HasPrefix(reference, "$$") {
+		return reference[1:]
+	}
+	name := reference[len("${") : len(reference)-len("}")]
+	if !variableName.MatchString(name) {
+		s.failf("a variable is written ${NAME}, with no default; write $${ for a literal ${")
+	}
+	value, ok := os.LookupEnv(name)
+	if !ok {
+		s.failf("the environment variable %s is not set", name)
+	}
+	return value
+}
+
+// text returns "" only for an absent setting: a blank one is more likely an
+// accident than a wish for the default.
+func (s setting) text() string { return s.textOr("") }
+
+func (s setting) textOr(fallback string) string {
+	if !s.present() {
+		return fallback
+	}
+	text := s.textOrEmpty()
+	if text == "" && variable.MatchString(s.node.Value) {
+		s.failf("%s is empty", s.written())
+	} else if text == "" {
+		s.failf("has no value")
+	}
+	return text
+}
+
+func (s setting) textOrEmpty() string {
+	if !s.present() || s.isNull() {
+		return ""
+	}
+	return s.scalar()
+}
+
+// items reads a list, or a single value as a list of one.
+func (s setting) items() []setting {
+	if !s.present() {
+		return nil
+	}
+	if !s.is(yaml.SequenceNode) {
+		return []setting{s}
+	}
+	items := make([]setting, len(s.node.Content))
+	for i, node := range s.node.Content {
+		items[i] = s.at(node.Line)
+		items[i].node = resolve(node)
+	}
+	return items
+}
+
+// each parses every setting, and gives nil for none.
+func each[T any](settings []setting, parse func(setting) T) []T {
+	var values []T
+	for _, s := range settings {
+		values = append(values, parse(s))
+	}
+	return values
+}
+
+// oneOf returns one of the choices, or "" for an absent setting.
+func (s setting) oneOf(choices ...string) string {
+	text := s.text()
+	if s.present() && !slices.Contains(choices, text) {
+		s.expected("`" + strings.Join(choices, "` or `") + "`")
+	}
+	return text
+}
+
+func (s setting) boolOr(fallback bool) bool {
+	text := strings.ToLower(s.textOr(strconv.FormatBool(fallback)))
+	if text != "true" && text != "false" {
+		s.expected("true or false")
+	}
+	return text == "true"
+}
+
+func (s setting) positiveOr(fallback int) int {
+	n, err := strconv.Atoi(s.textOr(strconv.Itoa(fallback)))
+	if err != nil || n < 1 {
+		s.expected("a whole number from 1")
+	}
+	return n
+}
+
+func (s setting) durationOr(fallback time.Duration) time.Duration {
+	d, err := ParseDuration(s.textOr(fallback.String()))
+	s.check(err)
+	return d
+}
+
+func (s setting) pattern() *regexp.Regexp {
+	if !s.present() {
+		return nil
+	}
+	pattern, err := regexp.Compile(s.text())
+	s.check(err)
+	return pattern
+}
