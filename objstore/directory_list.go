@@ -1,0 +1,110 @@
+package objstore
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// walk is one listing of a directory.
+type walk struct {
+	*directory
+	admit func(string) bool
+	visit func(Object) error
+}
+
+func (d *directory) list(ctx context.Context, admit func(string) bool, visit func(Object) error) error {
+	root, err := d.statRoot()
+	if err != nil {
+		return err
+	}
+	d.hashes.clear() // or a long-running worker would remember every file it ever saw
+	if err := (walk{d, admit, visit}).folder(ctx, "", []fs.FileInfo{root}); err != nil {
+		return err
+	}
+	// Had the directory been moved away meanwhile, its files would have seemed deleted.
+	_, err = d.statRoot()
+	return err
+}
+
+// folder lists prefix, which is empty or ends in a slash. The trail is the
+// folders that lead to it, itself included.
+func (w walk) folder(ctx context.Context, prefix string, trail []fs.FileInfo) error {
+	entries, err := os.ReadDir(filepath.Join(w.root, prefix))
+	if err != nil {
+		return unlessIgnorable(prefix, err)
+	}
+	for _, entry := range entries {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if path := prefix + entry.Name(); entry.Type().IsRegular() {
+			err = w.file(ctx, path)
+		} else {
+			err = w.follow(ctx, path, trail)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// follow lists a folder, or whatever a link leads to.
+func (w walk) follow(ctx context.Context, path string, trail []fs.FileInfo) error {
+	info, err := os.Stat(filepath.Join(w.root, path))
+	switch {
+	case err != nil:
+		return unlessIgnorable(path, err)
+	case info.Mode().IsRegular():
+		return w.file(ctx, path)
+	case !info.IsDir():
+		return nil
+	case slices.ContainsFunc(trail, func(above fs.FileInfo) bool { return os.SameFile(above, info) }):
+		return nil // a link back up would never end
+	case isHidden(filepath.Base(path)) && !w.admit(path+"/"):
+		return nil
+	}
+	return w.folder(ctx, path+"/", append(trail, info))
+}
+
+func (w walk) file(ctx context.Context, path string) error {
+	if !w.admit(path) {
+		return nil
+	}
+	obj, err := w.stat(ctx, path)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case errors.Is(err, ErrNotFound):
+		return nil
+	case err != nil:
+		return w.visit(w.unreadable(path))
+	}
+	return w.visit(obj)
+}
+
+// unreadable describes a file that exists but has no ETag to offer.
+func (w walk) unreadable(path string) Object {
+	obj := Object{Path: path}
+	if info, err := os.Stat(filepath.Join(w.root, path)); err == nil {
+		obj.Size, obj.Modified = info.Size(), info.ModTime()
+	}
+	return obj
+}
+
+// unlessIgnorable drops an error about something that is gone or hidden.
+func unlessIgnorable(path string, err error) error {
+	if isAbsent(err) || slices.ContainsFunc(strings.Split(path, "/"), isHidden) {
+		return nil
+	}
+	return err
+}
+
+func isHidden(name string) bool {
+	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_")
+}

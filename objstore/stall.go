@@ -1,0 +1,105 @@
+package objstore
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+)
+
+func stallTimeout() (time.Duration, error) {
+	text := os.Getenv("ORDERLY_STALL_TIMEOUT")
+	if text == "" {
+		return 30 * time.Second, nil
+	}
+	timeout, err := time.ParseDuration(text)
+	if err != nil || timeout <= 0 {
+		return 0, fmt.Errorf("ORDERLY_STALL_TIMEOUT must be a duration such as 30s, not %q", text)
+	}
+	return timeout, nil
+}
+
+// stallGuard ends requests that make no progress. A deadline on the whole
+// request would not do: a large file may rightly take hours, and its reader may
+// pause for as long as the database needs.
+type stallGuard struct {
+	client   s3.HTTPClient
+	patience time.Duration
+}
+
+func (g stallGuard) Do(request *http.Request) (*http.Response, error) {
+	w := newWatchdog(request.Context(), g.patience)
+	request = request.WithContext(w.ctx)
+	if request.Body != nil && request.Body != http.NoBody {
+		request.Body = watchedUpload{request.Body, w}
+	}
+	response, err := g.client.Do(request)
+	w.timer.Stop()
+	if err != nil {
+		defer w.cancel(nil)
+		if cause := context.Cause(w.ctx); cause != nil {
+			return nil, cause
+		}
+		return nil, err
+	}
+	response.Body = watchedDownload{response.Body, w}
+	return response, nil
+}
+
+// watchdog cancels one request when its timer runs out.
+type watchdog struct {
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	timer    *time.Timer
+	patience time.Duration
+}
+
+func newWatchdog(ctx context.Context, patience time.Duration) *watchdog {
+	ctx, cancel := context.WithCancelCause(ctx)
+	timer := time.AfterFunc(patience, func() {
+		cancel(transientf("the connection stalled for %s; check the network, or raise ORDERLY_STALL_TIMEOUT", patience))
+	})
+	return &watchdog{ctx: ctx, cancel: cancel, timer: timer, patience: patience}
+}
+
+// watchedUpload counts each request for more bytes as progress.
+type watchedUpload struct {
+	io.ReadCloser
+	*watchdog
+}
+
+func (u watchedUpload) Read(p []byte) (int, error) {
+	u.timer.Reset(u.patience)
+	return u.ReadCloser.Read(p)
+}
+
+// watchedDownload runs the timer only while its caller waits.
+type watchedDownload struct {
+	io.ReadCloser
+	*watchdog
+}
+
+func (d watchedDownload) Read(p []byte) (int, error) {
+	d.timer.Reset(d.patience)
+	n, err := d.ReadCloser.Read(p)
+	d.timer.Stop()
+	switch {
+	case err == nil, errors.Is(err, io.EOF):
+		return n, err
+	case Transient(context.Cause(d.ctx)):
+		return n, context.Cause(d.ctx)
+	case d.ctx.Err() != nil:
+		return n, d.ctx.Err()
+	}
+	return n, transientf("the download was cut: %v", err)
+}
+
+func (d watchedDownload) Close() error {
+	defer d.cancel(nil)
+	return d.ReadCloser.Close()
+}
