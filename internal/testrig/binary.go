@@ -1,0 +1,61 @@
+package testrig
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+)
+
+const command = "github.com/orderly/orderly/cmd/orderly"
+
+// packageDir is where the test binary started. It lies in the module, wherever a test moves to later.
+var packageDir, _ = filepath.Abs(".")
+
+// Binary returns the path of the orderly command, built once per test binary.
+func Binary(t testing.TB) string {
+	t.Helper()
+	return use(t, sharedBinary)
+}
+
+var sharedBinary = sync.OnceValues(func() (string, error) {
+	scratch, err := newScratch("binary")
+	if err != nil {
+		return "", err
+	}
+	closeAtExit(scratch.close)
+	path := filepath.Join(scratch.dir, "orderly")
+	if _, err := runGo("build", "-race=false", "-buildvcs=false", "-o", path, command); err != nil {
+		return "", err
+	}
+	return path, dependOnSources()
+})
+
+// dependOnSources reads the command's source folders. Go reuses a test's result until something
+// that the test process itself read changes, and would otherwise miss a change to the command.
+func dependOnSources() error {
+	dirs, err := runGo("list", "-deps", "-buildvcs=false", "-f", "{{if and .Module .Module.Main}}{{.Dir}}{{end}}", command)
+	if err != nil {
+		return err
+	}
+	for dir := range strings.Lines(dirs) {
+		if err := filepath.WalkDir(strings.TrimSpace(dir), func(_ string, _ os.DirEntry, err error) error { return err }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func runGo(args ...string) (string, error) {
+	var stderr strings.Builder
+	cmd := exec.Command("go", args...)
+	cmd.Dir, cmd.Stderr = packageDir, &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("go %s: %w\n%s", args[0], err, &stderr)
+	}
+	return string(output), nil
+}

@@ -1,0 +1,42 @@
+package testrig
+
+import "testing"
+
+func TestEachDatabaseIsEmptyAndOwnedByAnOrdinaryRole(t *testing.T) {
+	first, second := Database(t), Database(t)
+	Query(t, first, "create table orders (id int)")
+	wantLines(t, Query(t, second, "select to_regclass('orders') is null, current_setting('is_superuser')"), "t|off")
+}
+
+func TestQueryPrintsLikePsqlInUTC(t *testing.T) {
+	url := Database(t)
+	wantLines(t, Query(t, url, "create table t (); select 1, null, timestamptz '2026-01-01 09:00+09' union all select 2, 'é', null"),
+		"1||2026-01-01 00:00:00+00", "2|é|")
+}
+
+func TestRestartKeepsAddressAndCommittedRows(t *testing.T) {
+	server, err := StartPostgres(t.Context(), PostgresOptions{Settings: map[string]string{"work_mem": "7MB"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { must(t, server.Close()) })
+	url, err := server.NewDatabase(t.Context())
+	must(t, err)
+	Query(t, url, "create table kept as select 1; create unlogged table fragile as select 1")
+	const counts = "select (select count(*) from kept), (select count(*) from fragile), current_setting('work_mem')"
+
+	must(t, server.Restart(t.Context(), Clean))
+	wantLines(t, Query(t, url, counts), "1|1|7MB")
+
+	// Recovery empties unlogged tables, which shows that it ran.
+	must(t, server.Restart(t.Context(), Crash))
+	wantLines(t, Query(t, url, counts), "1|0|7MB")
+	wantLines(t, Query(t, server.AdminURL(), "show is_superuser"), "on")
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,57 @@
+package testrig
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+
+	"github.com/orderly/orderly/internal/embedded/lifeline"
+)
+
+// scratch is a temporary folder that goes when this process does, even if it panics or is killed.
+// So do the servers that its guard starts.
+type scratch struct {
+	dir   string
+	guard lifeline.Guard
+	line  *os.File
+}
+
+func newScratch(purpose string) (*scratch, error) {
+	dir, err := os.MkdirTemp("", "orderly-test-"+purpose+"-")
+	if err != nil {
+		return nil, err
+	}
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, os.Remove(dir))
+	}
+	s := &scratch{dir: dir, line: writer}
+	s.guard, err = lifeline.Watch(reader, dir)
+	if err := errors.Join(err, reader.Close()); err != nil {
+		return nil, errors.Join(err, s.close())
+	}
+	return s, nil
+}
+
+func (s *scratch) close() error {
+	err := os.RemoveAll(s.dir)
+	_ = s.line.Close() // fails only if closed before
+	return err
+}
+
+// freePort picks below the range that the system uses for outgoing connections,
+// one of which could otherwise take the port while its server restarts.
+func freePort() (port int, err error) {
+	for range 100 {
+		port = 20000 + rand.IntN(12000)
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", loopback(port)); err == nil {
+			return port, listener.Close()
+		}
+	}
+	return 0, fmt.Errorf("find a free port: %w", err)
+}
+
+func loopback(port int) string { return fmt.Sprintf("127.0.0.1:%d", port) }
