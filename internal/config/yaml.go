@@ -55,14 +55,17 @@ func syntaxError(file string, content []byte, err error) error {
 	} else {
 		line += max(0, slices.IndexFunc(lines, isUnprintable))
 	}
-	line, hint := quotingHint(lines, line)
+	line, hint := findSlip(lines, line, problem)
 	return Position{file, line}.Errorf("not valid YAML: %s%s", problem, hint)
 }
 
-// quotingHint also looks one line down, since the library counts some lines from zero.
-func quotingHint(lines []string, line int) (int, string) {
+// findSlip returns the line of a common slip and a hint about it. It also looks
+// one line down, since the library counts some lines from zero.
+func findSlip(lines []string, line int, problem string) (int, string) {
 	for at := line; at <= min(line+1, len(lines)); at++ {
 		switch text := lines[at-1]; {
+		case strings.HasPrefix(strings.TrimLeft(text, " "), "\t") && strings.Contains(problem, "character"):
+			return at, "; indent with spaces, not tabs"
 		case bareGlob.MatchString(text):
 			return at, "; a value that starts with * needs quotes"
 		case bareFlowVariable.MatchString(text):

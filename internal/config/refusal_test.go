@@ -1,0 +1,132 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+)
+
+type refusal struct {
+	text    string
+	line    int
+	message string
+}
+
+const (
+	secondTable = "{source: other, day: d, columns: {d: date}"
+	extractLine = "extract: {database: host=shop, table: live}"
+)
+
+// badShapes are refused by the JSON Schema too.
+var badShapes = []refusal{
+	{"- a\n", 1, "must be a mapping"},
+	{"database: embedded\n", 1, "`tables` is required"},
+	{"database: embedded\ntables: {}\n", 2, "at least one table"},
+	{replacing("database: embedded\n", ""), 1, "`database` is required"},
+	{replacing("    day: placed\n", ""), 3, "tables.orders: `day` is required"},
+	{replacing("source:", "sorce:"), 4, "unknown setting \"sorce\"; did you mean `source`?"},
+	{replacing("source: in", "source:"), 4, "source: has no value"},
+	{replacing("source: in", "source: [a, b]"), 4, "must be a single value"},
+	{replacing("source: in", "source: gs://b/in"), 4, "must be s3://bucket/prefix/ or a directory"},
+	{replacing("source: in", "source: s3:///in"), 4, "must be s3://bucket/prefix/"},
+	{replacing("orders:", "orderly.orders:"), 3, "schema orderly is reserved"},
+	{replacing("orders:", "a.b.c:"), 3, "not a name"},
+	{withTop("colour: red"), 10, "choose from database, retry, serve, tables"},
+	{withTop("retry: {attempts: 0}"), 10, "from 1"},
+	{withTop("retry: {base: 5}"), 10, "not a duration"},
+	{withTop("serve: {minio_listen: maybe}"), 10, "true or false"},
+	{withTop("serve: {sqs: orders}"), 10, "the queue's URL"},
+	{withColumn("a: intger"), 10, "did you mean `integer`?"},
+	{withColumn("a: varchar(10)"), 10, "choose from"},
+	{withColumn("a: {from: b}"), 10, "`type` is required"},
+	{withColumn("a: {type: numeric(12,2)}"), 10, "quote a value that has a comma"},
+	{withColumn("a: {type: text, from: b, from_path: (c)}"), 10, "not both"},
+	{withColumn("_day: date"), 10, "reserved"},
+	{withColumn("xmin: text"), 10, "system column"},
+	{withColumn(strings.Repeat("a", 64) + ": text"), 10, "64 bytes"},
+	{withColumns(998), 6, "limit is 1,000"},
+	{withTable("key:"), 10, "has no value"},
+	{withTable("version: updated"), 10, "needs `key`"},
+	{withTable("rows_per_key: many"), 10, "needs `key`"},
+	{withTable("on_delete: drop"), 10, "`keep` or `remove`"},
+	{withTable("timezone: Local"), 10, "IANA"},
+	{withTable("max_bad_rows: -1"), 10, "a count"},
+	{withTable("max_bad_rows: 0.05"), 10, "a count"},
+	{withTable("max_bad_rows: 101%"), 10, "up to 100%"},
+	{withTable("late_after: -3d"), 10, "not a duration"},
+	{withTable("checks: [id > 0]"), 10, "must be a mapping"},
+	{withTable("checks:", "  a: {sql: id > 0, severity: info}"), 11, "`error` or `warn`"},
+	{withTable("drop_rows: {a: {sql: id > 0}}"), 10, "single value"},
+	{withTable("key: id", extractLine), 11, "`version` column"},
+	{withTable("read: {delimiter: ';;'}"), 10, "one character"},
+	{withTable(`read: {delimiter: '"'}`), 10, "one character"},
+	{withTable("read: {date_order: ymd}"), 10, "`dmy` or `mdy`"},
+}
+
+// badMeanings are beyond what the schema checks.
+var badMeanings = []refusal{
+	{"# nothing\n", 1, "the file is empty"},
+	{withTop("---\na: b"), 10, "one YAML document"},
+	{withTop("\tretry: 1"), 10, "not tabs"},
+	{withTop("# caf\xe9"), 10, "not valid YAML"},
+	{withTable("match: **/*.csv"), 10, "needs quotes"},
+	{withTable("read: *nowhere"), 10, "no anchor"},
+	{withTop("serve: {token: ${T}}"), 10, "in quotes"},
+	{replacing("embedded", "embeded"), 1, "or `embedded`"},
+	{replacing("embedded", "${ORDERLY_TEST_UNSET}"), 1, "ORDERLY_TEST_UNSET is not set"},
+	{replacing("embedded", "${A:-embedded}"), 1, "no default"},
+	{replacing("day: placed", "day: Placed"), 5, "did you mean `placed`?"},
+	{replacing("day: placed", "day: id"), 5, "id is bigint"},
+	{withTop("serve: {listen: ':8080'}"), 10, "token is required"},
+	{withTop("serve: {listen: 8080}"), 10, "host and port"},
+	{withTop("  public.orders: " + secondTable + "}"), 10, "already declared on line 3"},
+	{withTop("  b: " + secondTable + ", publish: in/mirror}"), 10, "inside the source of orders"},
+	{withTable("publish: out") + "  b: " + secondTable + ", publish: ./out/}", 10, "same place"},
+	{withColumn("id: text"), 10, "already set on line 7"},
+	{withColumn(strings.Repeat("注", 22) + ": text"), 10, "66 bytes"},
+	{withColumn("a: numeric(2,3)"), 10, "scale no greater"},
+	{withColumn("a: {type: text, from_path: shop}"), 10, "exactly one group"},
+	{withColumn("a: {type: text, from_path: (}"), 10, "missing closing )"},
+	{withColumn("a: {type: text, date_format: '%Y'}"), 10, "applies only to date"},
+	{withColumn("a: {type: date, date_format: DD/MM/YYYY}"), 10, "strftime"},
+	{withColumn("a: {type: text, round: true}"), 10, "applies only to numeric"},
+	{withColumn("a: jsonb") + "    key: a", 11, "cannot identify"},
+	{withColumn("a: double") + "    key: a", 11, "cannot identify"},
+	{withColumn("a: boolean") + "    key: id\n    version: a", 12, "newer from older"},
+	{withTable("key:", "- id", "- nope"), 12, "not one of the columns"},
+	{withTable("key: [id, id]"), 10, "twice"},
+	{withTable("match: '[a'"), 10, "a glob"},
+	{withTable("match: ./*.csv"), 10, "relative to the source"},
+	{withTable("exclude: archive/"), 10, "add **"},
+	{withTable("timezone: Mars/Olympus"), 10, "IANA"},
+	{withTable("sweep: 0 0 2 * * *"), 10, "five fields"},
+	{withTable("sweep: 0 0 30 2 *"), 10, "never comes"},
+	{withTable("sweep: TZ=UTC"), 10, "no zone of its own"},
+	{withTable("fresh_within: 0s"), 10, "longer than zero"},
+	{withTable("summaries: {orders: select 1}"), 10, "already declared on line 3"},
+	{withTable("publish: in"), 10, "inside the source"},
+	{withTable("key: id", "version: placed", extractLine), 12, "timestamp or timestamptz"},
+	{withTable("key: id", "version: updated", extractLine, "match: '*.csv'"), 12, "match leaves out"},
+	{withTable("key: id", "version: updated", extractLine, "exclude: '*.parquet'"), 12, "exclude leaves out"},
+	{withTable("key: id", "version: updated", extractLine, "read: {format: csv}"), 12, "another format"},
+	{withTable("read: {encoding: ebcdic}"), 10, "WHATWG"},
+	{withTable("read: {encoding: iso-2022-kr}"), 10, "WHATWG"},
+}
+
+func withColumns(extra int) string {
+	var text strings.Builder
+	for i := range extra {
+		fmt.Fprintf(&text, "      c%d: text\n", i)
+	}
+	return minimal + text.String()
+}
+
+func TestRefusalsNameTheLineAndTheFault(t *testing.T) {
+	for _, c := range slices.Concat(badShapes, badMeanings) {
+		t.Run(c.message, func(t *testing.T) {
+			_, err := load(t, c.text)
+			wantError(t, err, c.line, c.message)
+		})
+	}
+}
