@@ -1,0 +1,65 @@
+package decode
+
+import (
+	"encoding/binary"
+	"fmt"
+	"time"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/config"
+)
+
+var (
+	firstDay = calendar.Date(1900, time.January, 1)
+	lastDay  = calendar.Date(2199, time.December, 31)
+	// epoch is where PostgreSQL counts timestamps from, in microseconds since 1970.
+	epoch = calendar.Day(0).Time().UnixMicro()
+)
+
+// dayFinder tells the day from the bytes of the day column.
+type dayFinder struct {
+	column int
+	isDate bool
+	zone   *time.Location
+	// The last day found lasts from one timestamp up to the other.
+	day      calendar.Day
+	from, to int64
+}
+
+func newDayFinder(table *config.Table) dayFinder {
+	f := dayFinder{column: table.Index(table.Day), zone: time.UTC}
+	switch kind := table.Columns[f.column].Type.Kind; kind {
+	case config.Timestamptz:
+		f.zone = table.Timezone
+	default:
+		f.isDate = kind == config.Date
+	}
+	return f
+}
+
+func (f *dayFinder) of(field []byte) calendar.Day {
+	if f.isDate {
+		return calendar.Day(binary.BigEndian.Uint32(field))
+	}
+	if micros := int64(binary.BigEndian.Uint64(field)) + epoch; micros < f.from || micros >= f.to {
+		f.day = calendar.Of(time.UnixMicro(micros), f.zone)
+		f.from, f.to = f.day.Start(f.zone).UnixMicro(), (f.day + 1).Start(f.zone).UnixMicro()
+	}
+	return f.day
+}
+
+// checkDay sets the row's day, or makes a fault of one beyond the limit.
+func (d *decoder) checkDay(row *Row) {
+	i := d.day.column
+	field := row.Field(i)
+	if row.Day, row.HasDay = 0, false; field == nil {
+		return
+	}
+	day := d.day.of(field)
+	if firstDay <= day && day <= lastDay {
+		row.Day, row.HasDay = day, true
+		return
+	}
+	row.replace(i, []byte(nullField))
+	row.Faults = append(row.Faults, Fault{Column: d.table.Day, Message: fmt.Sprintf("%s is outside the limit of days from 1900 to 2199", day)})
+}

@@ -1,0 +1,106 @@
+// Package decode reads an exported file into the rows of a table, in
+// PostgreSQL's binary COPY form.
+//
+// Package record splits the file into cells and package value encodes each
+// one. This package decides which cell feeds which column, and what becomes of
+// a row or a file that is at fault.
+package decode
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode/record"
+)
+
+var extensions = []string{".csv", ".tsv", ".psv", ".jsonl", ".ndjson", ".json", ".parquet", ".xlsx"}
+
+// Known reports whether path has one of the extensions read by default, in any
+// case, plain or with .gz, .zst or .bz2.
+func Known(path string) bool {
+	return slices.Contains(extensions, record.Extension(path))
+}
+
+// File is one version of a stored file.
+type File struct {
+	Path string // relative to the source; used for from_path and messages
+	Size int64
+	// Open streams length bytes from offset. It is called again, maybe before
+	// the first stream is closed, to look ahead and for ranges of Parquet.
+	Open    func(offset, length int64) (io.ReadCloser, error)
+	Repairs map[int64]Repair // by line
+}
+
+// Report holds what is worth telling about a file besides its rows.
+type Report struct {
+	Unused   []string // headers, top-level JSON keys or Parquet columns that no column reads
+	Warnings []string // without the path, so that equal ones can be grouped
+}
+
+// Rejection says that a file's content is at fault, so reading it again will
+// not help. Line and Column are zero where they do not apply.
+type Rejection struct {
+	Path   string
+	Line   int64
+	Column string
+	Reason string
+}
+
+func (r *Rejection) Error() string {
+	place := r.Path
+	if r.Line > 0 {
+		place += fmt.Sprintf(": line %d", r.Line)
+	}
+	if r.Column != "" {
+		place += ": column " + r.Column
+	}
+	return place + ": " + r.Reason
+}
+
+// Read streams the file's rows in line order. The row and its bytes are valid
+// only during visit. A *Rejection may follow any number of rows; an error from
+// the store, visit or ctx is never turned into one.
+func Read(ctx context.Context, table *config.Table, file File, visit func(*Row) error) (Report, error) {
+	source := record.NewFile(ctx, file.Path, file.Size, file.Open)
+	defer source.Close()
+	d := newDecoder(table, file, source)
+	var stopped error
+	err := d.run(func(row *Row) error {
+		if row.Line%cancelInterval == 0 {
+			stopped = ctx.Err()
+		}
+		if stopped == nil {
+			stopped = visit(row)
+		}
+		return stopped
+	})
+	switch {
+	case stopped != nil:
+		return Report{}, stopped
+	case source.Failure() != nil:
+		return Report{}, source.Failure()
+	case ctx.Err() != nil:
+		return Report{}, ctx.Err()
+	case err != nil:
+		return Report{}, Reject(file.Path, err)
+	}
+	return d.report(), nil
+}
+
+// cancelInterval is how many lines may pass between looks at the context.
+const cancelInterval = 1024
+
+// Reject words an error of package record as the rejection of a file.
+func Reject(path string, err error) *Rejection {
+	rejection := &Rejection{Path: path, Reason: err.Error()}
+	if fault, ok := errors.AsType[*record.Error](err); ok {
+		rejection.Line, rejection.Column = fault.Line, fault.Column
+	}
+	// The message is stored in PostgreSQL, and may quote a corrupt file.
+	rejection.Column, rejection.Reason = storable(rejection.Column), storable(rejection.Reason)
+	return rejection
+}

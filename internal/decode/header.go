@@ -1,0 +1,130 @@
+package decode
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/orderly/orderly/internal/decode/record"
+)
+
+// maxUnused bounds the report of a JSON file whose keys never stop changing.
+const maxUnused = 1000
+
+// match accepts a line that names the required columns and at least one column.
+func (d *decoder) match(h *record.Header) (score int, err error) {
+	b, _ := d.bind(h) // the error is reported when the header is adopted
+	for _, origins := range b.origins {
+		score += len(origins)
+	}
+	missing := d.missing(func(i int) bool { return len(b.origins[i]) > 0 })
+	if missing == nil {
+		return score, nil
+	}
+	return score, &record.Error{Line: h.Line, Column: missing[0].Name, Reason: fmt.Sprintf(
+		"no line is a header that names %s; the nearest has %s. Set `from` on the column, or `delimiter` or `header: false` under `read`",
+		describe(missing), sample(h.Labels))}
+}
+
+// missing returns the required columns that are not found or, if no column is
+// found at all, every one that was looked for.
+func (d *decoder) missing(found func(i int) bool) []*column {
+	var required, all []*column
+	anyFound := false
+	for i := range d.columns {
+		switch c := &d.columns[i]; {
+		case c.FromPath != nil:
+		case found(i):
+			anyFound = true
+		case c.Required:
+			required = append(required, c)
+		default:
+			all = append(all, c)
+		}
+	}
+	if required != nil || anyFound {
+		return required
+	}
+	return all
+}
+
+// adopt binds the header that the file's records have from now on.
+func (d *decoder) adopt(h *record.Header) (*binding, error) {
+	b, err := d.bind(h)
+	for i, origins := range b.origins {
+		// A path's last step shows only in a record, but a schema has no need of one.
+		if len(origins) > 0 && (origins[len(origins)-1].path == nil || h.Line == 0) {
+			d.columns[i].present = true
+		}
+	}
+	for i, used := range b.used() {
+		if used || h.Keys[i] == "" || len(d.unused) == maxUnused || d.isAlternative(h.Keys[i]) {
+			continue
+		}
+		if name := storable(h.Names[i]); !slices.Contains(d.unused, name) {
+			d.unused = append(d.unused, name)
+		}
+	}
+	return b, err
+}
+
+// isAlternative reports whether a header is known, though it lost to another in `from`.
+func (d *decoder) isAlternative(key string) bool {
+	return slices.ContainsFunc(d.columns, func(c column) bool {
+		return slices.ContainsFunc(c.names, func(n name) bool { return n.key == key })
+	})
+}
+
+// checkPresent rejects a file that has a required column nowhere.
+func (d *decoder) checkPresent(reader *record.Reader) error {
+	missing := d.missing(func(i int) bool { return d.columns[i].present })
+	if missing == nil {
+		return nil
+	}
+	reason := fmt.Sprintf("the file has no field %s; its other fields are %s. Set `from` on the column", describe(missing), sample(d.unused))
+	if reader.ArrayPath != "" {
+		reason += fmt.Sprintf(", or `records: %s` under `read`", reader.ArrayPath)
+	}
+	return &record.Error{Column: missing[0].Name, Reason: reason}
+}
+
+func (d *decoder) report() Report {
+	report := Report{Unused: d.unused}
+	for i := range d.columns {
+		c := &d.columns[i]
+		if !c.present {
+			report.Warnings = append(report.Warnings, fmt.Sprintf("column %s is null: the file has no field %s", c.Name, describe([]*column{c})))
+		}
+		if order := c.encoder.Inferred().DateOrder; order != "" {
+			report.Warnings = append(report.Warnings, fmt.Sprintf(
+				"column %s was read in the order %s, judging by its values; set `date_order: %[2]s` under `read` to make sure", c.Name, order))
+		}
+	}
+	return report
+}
+
+// describe lists the names by which columns are looked for.
+func describe(columns []*column) string {
+	described := make([]string, len(columns))
+	for i, c := range columns {
+		names := make([]string, len(c.names))
+		for j, n := range c.names {
+			names[j] = shown(n.text)
+		}
+		described[i] = strings.Join(names, " or ")
+	}
+	return strings.Join(described, ", ")
+}
+
+// sample lists the first of a file's own names.
+func sample(names []string) string {
+	const most = 12
+	var list []string
+	for _, name := range names[:min(len(names), most)] {
+		list = append(list, shown(name))
+	}
+	if len(names) > most {
+		list = append(list, "…")
+	}
+	return "[" + strings.Join(list, ", ") + "]"
+}

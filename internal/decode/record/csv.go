@@ -1,0 +1,141 @@
+package record
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"regexp"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/orderly/orderly/internal/decode/value"
+)
+
+// csvReader reads delimited text.
+type csvReader struct {
+	*text
+	splitter
+	footer *regexp.Regexp
+	record Record
+}
+
+func (r *Reader) startCSV(t *text, options Options) (err error) {
+	c := &csvReader{text: t, footer: options.Footer}
+	c.quoted = !options.NoQuote
+	delimiters := []rune{',', ';', '\t', '|'}
+	if options.Delimiter != 0 {
+		delimiters = []rune{options.Delimiter}
+	}
+	if options.NoHeader {
+		err = c.assumeHeader(options.Names, delimiters)
+	} else {
+		err = c.findHeader(options.Match, delimiters)
+	}
+	if err != nil {
+		return err
+	}
+	r.Header, r.Next = c.record.Header, c.next
+	return c.settleWidth()
+}
+
+func (c *csvReader) next() (*Record, error) {
+	for {
+		if err := c.expectData(); err != nil {
+			return nil, err
+		}
+		size, err := c.splitAt(0)
+		if err != nil {
+			return nil, c.locate(err)
+		}
+		if err := c.check(c.unread()[:size], c.line); err != nil {
+			err.Column = c.invalidColumn()
+			return nil, c.locate(err)
+		}
+		r := &c.record
+		r.Line, r.Cells = c.line, c.cells
+		c.pos, c.line = c.pos+size, c.line+1+c.breaks
+		if isEmptyRow(r.Cells) {
+			continue
+		}
+		named := len(r.Header.Names)
+		if r.Ragged = len(r.Cells) != r.Width || len(withoutTrailingBlanks(r.Cells[named:])) > 0; !r.Ragged {
+			r.Cells = r.Cells[:named]
+		}
+		return r, nil
+	}
+}
+
+// expectData returns io.EOF at the end of the file or at its footer.
+func (c *csvReader) expectData() error {
+	if c.pos < len(c.buf) && c.footer == nil {
+		return nil
+	}
+	line, _, err := c.physicalLine()
+	if err == nil && c.footer != nil && c.footer.Match(line) {
+		return c.drain()
+	}
+	return err
+}
+
+// physicalLine returns the next line and its size with its end, leaving it unread.
+func (c *csvReader) physicalLine() (line []byte, size int, err error) {
+	for {
+		line = c.unread()
+		if len(line) == 0 && c.atEOF {
+			return nil, 0, io.EOF
+		}
+		end := bytes.IndexAny(line, "\r\n")
+		if end < 0 {
+			end = len(line)
+		}
+		if size, err = afterLineEnd(line, end, c.atEOF); err == nil {
+			return line[:end], size, nil
+		}
+		if err := c.more(); err != nil {
+			return nil, 0, err
+		}
+	}
+}
+
+// splitAt splits the record that lies offset bytes ahead, leaving it unread.
+func (c *csvReader) splitAt(offset int) (int, error) {
+	for {
+		size, err := c.split(c.unread()[offset:], c.atEOF)
+		if err == nil || !errors.Is(err, errShort) {
+			return size, err
+		}
+		if err := c.more(); err != nil {
+			return 0, err
+		}
+	}
+}
+
+// locate adds the line to an error, and puts a name to its column's number.
+func (c *csvReader) locate(err error) error {
+	fault, ok := errors.AsType[*Error](err)
+	if !ok {
+		return err
+	}
+	located := Error{Line: c.line, Column: fault.Column, Reason: fault.Reason}
+	if n, _ := strconv.Atoi(fault.Column); n > 0 && c.record.Header != nil && n <= len(c.record.Header.Labels) {
+		located.Column = c.record.Header.Labels[n-1]
+	}
+	if located.Reason == tooLong && c.quoted {
+		located.Reason += ", or a quote is never closed"
+	}
+	return &located
+}
+
+func (c *csvReader) invalidColumn() string {
+	for i := range c.cells {
+		if !utf8.Valid(c.cells[i].Bytes) {
+			return strconv.Itoa(i + 1)
+		}
+	}
+	return ""
+}
+
+// isEmptyRow also accepts the Ctrl-Z with which DOS ended a file.
+func isEmptyRow(cells []value.Cell) bool {
+	return len(withoutTrailingBlanks(cells)) == 0 || len(cells) == 1 && string(cells[0].Bytes) == "\x1a"
+}

@@ -1,0 +1,63 @@
+package record
+
+import (
+	"errors"
+	"iter"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/orderly/orderly/internal/decode/value"
+)
+
+var errTwoMembers = errors.New("matches two keys of one object")
+
+// Members yields the names and values in a valid JSON object, or the values in
+// an array under their positions from 0. Both share the memory of raw.
+func Members(raw []byte) iter.Seq2[string, value.Cell] {
+	return func(yield func(string, value.Cell) bool) {
+		gjson.Parse(view(raw)).ForEach(func(name, member gjson.Result) bool {
+			if name.Type == gjson.Number {
+				name.Str = strconv.Itoa(int(name.Num))
+			}
+			return yield(name.Str, value.JSONCell(raw[member.Index:member.Index+len(member.Raw)]))
+		})
+	}
+}
+
+// PathKeys reduces each step of a dotted path by Key.
+func PathKeys(path string) []string {
+	steps := strings.Split(path, ".")
+	for i, step := range steps {
+		steps[i] = Key(step)
+	}
+	return steps
+}
+
+// Dig follows the keys of a path into a JSON object or array.
+func Dig(raw []byte, keys []string) (cell value.Cell, found bool, err error) {
+	for name, member := range Members(raw) {
+		if Key(name) != keys[0] {
+			continue
+		}
+		if found {
+			return cell, true, errTwoMembers
+		}
+		cell, found = member, true
+	}
+	switch {
+	case len(keys) == 1:
+		return cell, found, nil
+	case cell.Kind == value.JSON:
+		return Dig(cell.Bytes, keys[1:])
+	}
+	return value.Cell{}, false, nil
+}
+
+// view lets gjson, which takes strings, read bytes without a copy. Nothing cut
+// from the result may be kept once the bytes change.
+func view(b []byte) string {
+	return unsafe.String(unsafe.SliceData(b), len(b))
+}

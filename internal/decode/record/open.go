@@ -1,0 +1,91 @@
+package record
+
+import (
+	"bytes"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Extension returns the extension of name in lower case, below any that says
+// how it is compressed.
+func Extension(name string) string {
+	name = strings.ToLower(name)
+	if ext := path.Ext(name); slices.Contains([]string{".gz", ".zst", ".bz2"}, ext) {
+		name = strings.TrimSuffix(name, ext)
+	}
+	return path.Ext(name)
+}
+
+// Open starts reading the file from the top. The caller must close the reader.
+func (f *File) Open(options Options) (*Reader, error) {
+	r := &Reader{}
+	if err := f.start(r, options); err != nil {
+		r.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (f *File) start(r *Reader, options Options) error {
+	switch {
+	case f.size == 0:
+		return errorAt(0, "the file is empty (zero bytes), which is usually a failed export")
+	case f.size > maxUnpacked:
+		return errTooLarge
+	}
+	stored, err := f.stream(r)
+	if err != nil {
+		return err
+	}
+	src, packed, err := r.unpack(r.peekable(stored))
+	if err != nil {
+		return err
+	}
+	head, err := peek(src)
+	if err != nil {
+		return err
+	}
+	format := options.Format
+	if format == "" {
+		format = binaryFormat(head)
+	}
+	switch format {
+	case "parquet":
+		return f.startParquet(r, src, packed, options)
+	case "xlsx":
+		return f.startWorkbook(r, src, options)
+	case "xls":
+		return errorAt(0, "the file is an old-style or password-protected Excel workbook; save it as plain .xlsx")
+	}
+	text, err := r.newText(src, head, options.Encoding)
+	if err != nil {
+		return err
+	}
+	if ext := Extension(f.path); format == "json" || format == "" && looksLikeJSON(text.unread(), ext) {
+		return r.startJSON(text, options.Records, ext)
+	}
+	return r.startCSV(text, options)
+}
+
+func binaryFormat(head []byte) string {
+	switch {
+	case bytes.HasPrefix(head, []byte("PAR1")):
+		return "parquet"
+	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
+		return "xlsx"
+	case bytes.HasPrefix(head, []byte("\xd0\xcf\x11\xe0")):
+		return "xls"
+	}
+	return ""
+}
+
+// looksLikeJSON tells JSON from a CSV file that starts with, say, [Order ID].
+func looksLikeJSON(text []byte, extension string) bool {
+	text = bytes.TrimLeft(text, jsonSpace)
+	if len(text) == 0 || text[0] != '{' && text[0] != '[' {
+		return false
+	}
+	rest := bytes.TrimLeft(text[1:], jsonSpace)
+	return strings.Contains(extension, "json") || len(rest) == 0 || strings.IndexByte(`"{}[]`, rest[0]) >= 0
+}

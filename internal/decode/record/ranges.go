@@ -1,0 +1,153 @@
+package record
+
+import (
+	"bytes"
+	"cmp"
+	"io"
+	"os"
+	"slices"
+)
+
+const (
+	wholeParquet = 16 << 20  // up to this size, one request beats several
+	fetchBudget  = 16 << 20  // bytes held at once for the columns of a row group
+	leastFetch   = 64 << 10  // for one column, however many share the budget
+	tailFetch    = 256 << 10 // holds the footer of most files
+	readAhead    = 4 << 20   // through row groups too small for requests of their own
+	smallGap     = 256 << 10 // cheaper to fetch than to skip
+)
+
+// randomAccess makes the file, of which src has the unpacked bytes, readable at
+// any offset.
+func (f *File) randomAccess(r *Reader, src io.Reader, packed bool) (io.ReaderAt, int64, error) {
+	switch {
+	case packed:
+		return f.spool(r, src)
+	case f.content != nil:
+		return bytes.NewReader(f.content.Bytes()), f.size, nil
+	case f.size <= wholeParquet:
+		content := bytes.NewBuffer(make([]byte, 0, f.size+bytes.MinRead))
+		_, err := content.ReadFrom(src)
+		return bytes.NewReader(content.Bytes()), f.size, err
+	}
+	r.Close() // the stream has shown the format, and is of no more use
+	tail := span{f.size - tailFetch, f.size}
+	return &fetcher{file: f, windows: []window{{span: tail, size: tailFetch}}}, f.size, nil
+}
+
+// spool copies src to a temporary file.
+func (f *File) spool(r *Reader, src io.Reader) (io.ReaderAt, int64, error) {
+	temp, err := os.CreateTemp("", "orderly-*")
+	if err != nil {
+		return nil, 0, f.fail(err)
+	}
+	r.onClose(func() { _ = os.Remove(temp.Name()) })
+	r.closes(temp)
+	size, err := io.Copy(temp, src)
+	return temp, size, f.noteDiskFault(err)
+}
+
+// span is a range of a file's bytes.
+type span struct{ start, end int64 }
+
+func (s span) holds(offset int64) bool { return s.start <= offset && offset < s.end }
+
+// window holds up to size bytes of a span that is read from front to back.
+type window struct {
+	span
+	size int64
+	at   int64
+	data []byte
+}
+
+// fetcher serves parquet-go's many small reads from few large requests.
+type fetcher struct {
+	file    *File
+	windows []window
+}
+
+// plan prepares to read these column chunks side by side.
+func (f *fetcher) plan(chunks []span) {
+	if len(chunks) == 0 {
+		return
+	}
+	slices.SortFunc(chunks, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	first, last := chunks[0], chunks[len(chunks)-1]
+	if last.end-first.start < readAhead/4 {
+		if w := f.windows[0]; len(f.windows) > 1 || first.start < w.at || last.end > w.at+int64(len(w.data)) {
+			f.windows = []window{{span: span{first.start, min(first.start+readAhead, f.file.size)}, size: readAhead, data: w.data[:0]}}
+		}
+		return
+	}
+	if joined := joinNear(chunks); totalSize(joined) <= fetchBudget {
+		chunks = joined
+	}
+	share := min(1, fetchBudget/float64(totalSize(chunks)))
+	f.windows = slices.Grow(f.windows[:0], len(chunks))[:len(chunks)]
+	for i, chunk := range chunks {
+		size := max(int64(share*float64(chunk.end-chunk.start)), leastFetch)
+		spare := f.windows[i].data[:0]
+		if int64(cap(spare)) > 2*size {
+			spare = nil
+		}
+		f.windows[i] = window{span: span{chunk.start, min(chunk.end, f.file.size)}, size: size, data: spare}
+	}
+}
+
+func joinNear(sorted []span) []span {
+	joined := []span{sorted[0]}
+	for _, s := range sorted[1:] {
+		if last := &joined[len(joined)-1]; s.start-last.end <= smallGap {
+			last.end = max(last.end, s.end)
+		} else {
+			joined = append(joined, s)
+		}
+	}
+	return joined
+}
+
+func totalSize(spans []span) (size int64) {
+	for _, s := range spans {
+		size += s.end - s.start
+	}
+	return size
+}
+
+func (f *fetcher) ReadAt(p []byte, offset int64) (n int, err error) {
+	for n < len(p) {
+		at := offset + int64(n)
+		i := slices.IndexFunc(f.windows, func(w window) bool { return w.holds(at) })
+		if i < 0 {
+			return len(p), f.fetch(p[n:], at)
+		}
+		w := &f.windows[i]
+		if at < w.at || at >= w.at+int64(len(w.data)) {
+			if w.at = at; w.end-w.start <= w.size {
+				w.at = w.start
+			}
+			size := int(min(w.size, w.end-w.at))
+			w.data = slices.Grow(w.data[:0], size)[:size]
+			if err := f.fetch(w.data, w.at); err != nil {
+				return n, err
+			}
+		}
+		n += copy(p[n:], w.data[at-w.at:])
+	}
+	return n, nil
+}
+
+func (f *fetcher) fetch(p []byte, offset int64) error {
+	if offset < 0 || offset+int64(len(p)) > f.file.size {
+		return errorAt(0, "it points past its own end")
+	}
+	body, err := f.file.open(offset, int64(len(p)))
+	if err != nil {
+		return err
+	}
+	defer body.close()
+	if _, err := io.ReadFull(body, p); err != nil {
+		return err
+	}
+	_, err = io.Copy(io.Discard, body) // reaching the end lets the connection be used again
+	return err
+}

@@ -1,0 +1,90 @@
+// Package record splits a file of any supported format into records of cells.
+// It knows nothing of the table that they are meant for.
+package record
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode/value"
+)
+
+// The limits that keep one file from exhausting the worker.
+const (
+	maxRecord   = 16 << 20
+	maxColumns  = 1000
+	maxUnpacked = 100 << 30
+	maxWorkbook = 1 << 30
+)
+
+const (
+	tooLong = "the record is longer than the limit of 16 MiB"
+	tooWide = "the record has more than the limit of 1,000 columns"
+)
+
+// Record is one row of a file. It is valid until the next is read.
+type Record struct {
+	Line   int64
+	Header *Header      // the same pointer for as long as the names stay the same
+	Cells  []value.Cell // one for each name, unless Ragged
+	Ragged bool
+	Width  int    // the number of fields that a ragged record should have had
+	JSON   []byte // the record itself, if the file is JSON
+}
+
+// Options say how to read a file.
+type Options struct {
+	config.Read
+	// Names are the columns of a file without a header.
+	Names []string
+	// Match judges a line that may be the header. It returns how well the line
+	// fits and, if the line cannot be the header, why not.
+	Match func(*Header) (score int, err error)
+	// Needs marks the fields worth fetching from a columnar file. Nil fetches all.
+	Needs func(*Header) []bool
+}
+
+// Reader streams the records of a file.
+type Reader struct {
+	Header    *Header  // nil for JSON, where each record has its own
+	Sheets    []string // of a workbook
+	ArrayPath string   // leads to the first array of objects within the first JSON object
+
+	// Next returns io.EOF after the last record.
+	Next    func() (*Record, error)
+	cleanup []func()
+}
+
+// Close releases the reader's streams and buffers.
+func (r *Reader) Close() {
+	for i := len(r.cleanup) - 1; i >= 0; i-- {
+		r.cleanup[i]()
+	}
+	r.cleanup = nil
+}
+
+func (r *Reader) onClose(release func()) { r.cleanup = append(r.cleanup, release) }
+
+// closes arranges to close something that was only read, so cannot lose data.
+func (r *Reader) closes(c io.Closer) { r.onClose(func() { _ = c.Close() }) }
+
+// Error is a fault in a file's content, at a line if Line is not zero.
+type Error struct {
+	Line           int64
+	Column, Reason string
+}
+
+func (e *Error) Error() string { return e.Reason }
+
+func errorAt(line int64, format string, args ...any) *Error {
+	return &Error{Line: line, Reason: fmt.Sprintf(format, args...)}
+}
+
+// shield turns a panic into an error. The Parquet and xlsx libraries panic on
+// some corrupt files.
+func shield(format string, err *error) {
+	if cause := recover(); cause != nil {
+		*err = errorAt(0, "the %s file is corrupt: %v", format, cause)
+	}
+}

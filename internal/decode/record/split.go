@@ -1,0 +1,114 @@
+package record
+
+import (
+	"bytes"
+	"strconv"
+
+	"github.com/orderly/orderly/internal/decode/value"
+)
+
+// splitter cuts CSV text into cells. Unlike encoding/csv it allocates nothing
+// per record, ends a line at a bare CR too, and keeps a CRLF inside a cell.
+type splitter struct {
+	delimiter []byte
+	quoted    bool
+	stops     [256]bool // the bytes that may end an unquoted cell
+
+	cells   []value.Cell
+	breaks  int64  // line breaks inside the last record
+	scratch []byte // cells whose quotes had to be undoubled
+}
+
+func (s *splitter) use(delimiter rune) {
+	s.delimiter = []byte(string(delimiter))
+	s.stops = [256]bool{'\n': true, '\r': true}
+	s.stops[s.delimiter[0]] = true
+}
+
+// split reads the record that data starts with into cells, and returns its
+// size with its line end. It returns errShort if that takes more data.
+func (s *splitter) split(data []byte, atEOF bool) (size int, err error) {
+	s.cells, s.scratch, s.breaks = s.cells[:0], s.scratch[:0], 0
+	for i := 0; len(s.cells) <= maxColumns+1; i += len(s.delimiter) {
+		var cell []byte
+		if i < len(data) && data[i] == '"' && s.quoted {
+			if cell, i, err = s.quotedCell(data, i, atEOF); err != nil {
+				return 0, err
+			}
+		} else {
+			start := i
+			i = s.cellEnd(data, i)
+			cell = data[start:i]
+		}
+		s.cells = append(s.cells, value.TextCell(cell))
+		if i == len(data) || data[i] == '\n' || data[i] == '\r' {
+			return afterLineEnd(data, i, atEOF)
+		}
+	}
+	return 0, errorAt(0, tooWide)
+}
+
+func (s *splitter) cellEnd(data []byte, i int) int {
+	for ; i < len(data); i++ {
+		if b := data[i]; s.stops[b] && (b < 0x80 || bytes.HasPrefix(data[i:], s.delimiter)) {
+			break
+		}
+	}
+	return i
+}
+
+// afterLineEnd steps over the line end at i.
+func afterLineEnd(data []byte, i int, atEOF bool) (int, error) {
+	switch {
+	case i < len(data) && data[i] == '\n':
+		return i + 1, nil
+	case i+1 < len(data) && data[i+1] == '\n':
+		return i + 2, nil
+	case i+1 < len(data) || atEOF:
+		return min(i+1, len(data)), nil
+	}
+	return 0, errShort
+}
+
+// quotedCell reads the cell whose opening quote is at open.
+func (s *splitter) quotedCell(data []byte, open int, atEOF bool) (cell []byte, end int, err error) {
+	start, copied := open+1, len(s.scratch)
+	for end = start; ; start = end {
+		n := bytes.IndexByte(data[start:], '"')
+		if n < 0 {
+			return nil, 0, s.badQuote("a quote is never closed", atEOF)
+		}
+		if end = start + n + 1; end == len(data) || data[end] != '"' {
+			break
+		}
+		s.scratch, end = append(s.scratch, data[start:end]...), end+1
+	}
+	if cell = data[start : end-1]; len(s.scratch) > copied {
+		s.scratch = append(s.scratch, cell...)
+		cell = s.scratch[copied:]
+	}
+	s.breaks += countLineEnds(cell)
+	closed := end
+	end = s.cellEnd(data, end)
+	if end > closed && len(bytes.Trim(data[closed:end], " \t")) > 0 {
+		// This is also how an unclosed quote shows, once it has swallowed rows.
+		return nil, 0, s.badQuote("a quote is not closed, or text follows the closing one", atEOF || end < len(data))
+	}
+	return cell, end, nil
+}
+
+func (s *splitter) badQuote(what string, certain bool) error {
+	if !certain {
+		return errShort
+	}
+	return &Error{Column: strconv.Itoa(len(s.cells) + 1), Reason: what + "; if quotes are ordinary text in this file, set `quote: none` under `read`"}
+}
+
+func countLineEnds(text []byte) (n int64) {
+	for i, b := range text {
+		if b <= '\r' && (b == '\n' || b == '\r' && (i+1 == len(text) || text[i+1] != '\n')) {
+			n++
+		}
+	}
+	return n
+}

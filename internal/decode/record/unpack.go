@@ -1,0 +1,93 @@
+package record
+
+import (
+	"bufio"
+	"bytes"
+	"compress/bzip2"
+	"io"
+	"regexp"
+	"sync"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+)
+
+// maxZstdWindow is what `zstd --long` uses, and the most that zstd itself
+// unpacks without being told to.
+const maxZstdWindow = 128 << 20
+
+var (
+	errTooLarge = errorAt(0, "the file is larger than the limit of 100 GiB unpacked")
+
+	// A zstd stream starts with a frame of data or with one to be skipped.
+	zstdMagic, zstdSkipMagic = []byte("\x28\xb5\x2f\xfd"), []byte("\x2a\x4d\x18")
+	bzip2Magic               = regexp.MustCompile(`^BZh[1-9](1AY&SY|\x17rE8P)`)
+
+	gzipPool = sync.Pool{New: func() any { return new(gzip.Reader) }}
+	zstdPool sync.Pool
+)
+
+// unpack undoes the compression that the first bytes of src announce, if any.
+func (r *Reader) unpack(src *bufio.Reader) (plain *bufio.Reader, packed bool, err error) {
+	head, err := peek(src)
+	if err != nil {
+		return nil, false, err
+	}
+	stream := &unpacked{left: maxUnpacked}
+	switch {
+	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
+		reader := gzipPool.Get().(*gzip.Reader)
+		r.onClose(func() { gzipPool.Put(reader) })
+		stream.method, stream.src, err = "gzip", reader, reader.Reset(src)
+	case bytes.HasPrefix(head, zstdMagic), len(head) > 0 && head[0]>>4 == 5 && bytes.HasPrefix(head[1:], zstdSkipMagic):
+		stream.method = "zstd"
+		stream.src, err = r.zstdReader(src)
+	case bzip2Magic.Match(head):
+		stream.method, stream.src = "bzip2", bzip2.NewReader(src)
+	default:
+		return src, false, nil
+	}
+	if err != nil {
+		return nil, true, stream.corrupt(err)
+	}
+	return r.peekable(stream), true, nil
+}
+
+func (r *Reader) zstdReader(src io.Reader) (*zstd.Decoder, error) {
+	decoder, ok := zstdPool.Get().(*zstd.Decoder)
+	if !ok {
+		var err error
+		// A concurrency of one starts no goroutine, so the pool may drop it.
+		if decoder, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow)); err != nil {
+			return nil, err
+		}
+	}
+	r.onClose(func() {
+		if decoder.Reset(nil) == nil {
+			zstdPool.Put(decoder)
+		}
+	})
+	return decoder, decoder.Reset(src)
+}
+
+// unpacked is the output of a decompressor, limited in size.
+type unpacked struct {
+	src    io.Reader
+	method string
+	left   int64
+}
+
+func (u *unpacked) Read(p []byte) (int, error) {
+	n, err := u.src.Read(p)
+	if u.left -= int64(n); u.left < 0 {
+		return n, errTooLarge
+	}
+	if err != nil && err != io.EOF { //nolint:errorlint // only a bare EOF is a clean end
+		err = u.corrupt(err)
+	}
+	return n, err
+}
+
+func (u *unpacked) corrupt(err error) error {
+	return errorAt(0, "the %s data is truncated or corrupt: %v", u.method, err)
+}

@@ -1,0 +1,84 @@
+package decode
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+
+	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/decode/value"
+)
+
+// Repair is what a user wants done about one bad row.
+type Repair struct {
+	// Fix is nil, or a JSON object of values to use instead of the file's. Its
+	// keys are column names, or the file's own as Row.Record spells them.
+	Fix     []byte
+	Discard bool
+}
+
+// repair is a Repair resolved against the columns.
+type repair struct {
+	cells   map[int]*value.Cell // by column; nil without a usable fix
+	fault   string              // why the fix is not usable
+	discard bool
+}
+
+func (r *repair) cell(column int) (*value.Cell, bool) {
+	if r.cells == nil {
+		return nil, false
+	}
+	cell, ok := r.cells[column]
+	return cell, ok
+}
+
+func (d *decoder) repairFor(rec *record.Record, b *binding) repair {
+	wanted := d.file.Repairs[rec.Line]
+	r := repair{discard: wanted.Discard}
+	fix := bytes.TrimSpace(wanted.Fix)
+	if len(fix) == 0 {
+		return r
+	}
+	if fix[0] != '{' || value.CheckJSON(fix) != nil {
+		r.fault = `the fix is not a JSON object like {"amount": "12.50"}`
+		return r
+	}
+	cells := map[int]*value.Cell{}
+	for key, cell := range record.Members(fix) {
+		if cell.IsText() && len(cell.Bytes) == 0 {
+			cell = value.Cell{}
+		}
+		if i := d.table.Index(key); i >= 0 {
+			cells[i] = &cell
+		} else if !fixField(cells, key, cell, rec, b) {
+			r.fault = fmt.Sprintf("the fix sets %s, which is neither a column nor a field of the record", shown(key))
+			return r
+		}
+	}
+	r.cells = cells
+	return r
+}
+
+// fixField gives cell to the columns that read the field with this label,
+// except those that the fix names itself. It reports whether there is such a field.
+func fixField(cells map[int]*value.Cell, key string, cell value.Cell, rec *record.Record, b *binding) bool {
+	position := 0
+	for ; label(rec.Header, position) != key; position++ {
+		if position+1 >= max(len(rec.Cells), len(rec.Header.Labels)) {
+			return false
+		}
+	}
+	for i, origins := range b.origins {
+		at := slices.IndexFunc(origins, func(o origin) bool { return o.position == position })
+		switch {
+		case at < 0 || cells[i] != nil:
+		case origins[at].path == nil:
+			cells[i] = &cell
+		case cell.Kind == value.JSON:
+			if dug, found, err := record.Dig(cell.Bytes, origins[at].path); found && err == nil {
+				cells[i] = &dug
+			}
+		}
+	}
+	return true
+}

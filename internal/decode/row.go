@@ -1,0 +1,116 @@
+package decode
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/decode/value"
+)
+
+const (
+	lengthSize = 4 // of the length that starts each field
+	nullField  = "\xff\xff\xff\xff"
+)
+
+// Row is one record of a file, typed for the table.
+type Row struct {
+	Line   int64
+	Day    calendar.Day
+	HasDay bool // false when the day column is null or at fault
+	// Data holds every declared column in order, as fields of binary COPY: an
+	// int32 length (-1 for null) and that many bytes.
+	Data []byte
+	// Faults names every column at fault. Each is null in Data.
+	Faults []Fault
+	// Ragged means that the record has the wrong number of fields. Its one
+	// fault is of "field_count", and only key columns may have values.
+	Ragged bool
+
+	starts []int // of each field in Data
+	record *record.Record
+}
+
+// Fault is one reason why a row is bad.
+type Fault struct {
+	Column  string
+	Message string // shows the value and what is wrong with it
+	Blank   bool   // a required column is merely empty
+}
+
+// Field returns the bytes of column i without their length, or nil for null.
+func (r *Row) Field(i int) []byte {
+	field := r.Data[r.starts[i]:]
+	length := int32(binary.BigEndian.Uint32(field))
+	if length < 0 {
+		return nil
+	}
+	return field[lengthSize : lengthSize+length : lengthSize+length]
+}
+
+// whole returns field i with its length.
+func (r *Row) whole(i int) []byte {
+	return r.Data[r.starts[i]:][:lengthSize+len(r.Field(i))]
+}
+
+// replace puts another field, with its length, in the place of field i.
+func (r *Row) replace(i int, field []byte) {
+	old := len(r.whole(i))
+	r.Data = slices.Replace(r.Data, r.starts[i], r.starts[i]+old, field...)
+	for j := i + 1; j < len(r.starts); j++ {
+		r.starts[j] += len(field) - old
+	}
+}
+
+// Record returns the record as read, before any fix, as a new JSON object that
+// jsonb accepts. Surplus fields are named by their position, as in "[9]".
+func (r *Row) Record() []byte {
+	if raw := r.record.JSON; raw != nil && value.CheckJSON(raw) == nil {
+		return append([]byte(nil), raw...)
+	}
+	object := []byte{'{'}
+	for i := range r.record.Cells {
+		if i > 0 {
+			object = append(object, ',')
+		}
+		object = append(value.AppendQuoted(object, storable(label(r.record.Header, i))), ':')
+		cell := &r.record.Cells[i]
+		if member := cell.AppendJSON(nil); cell.Kind == value.Null && r.record.Header.Delimiter != 0 {
+			object = append(object, `""`...)
+		} else if value.CheckJSON(member) == nil {
+			object = append(object, member...)
+		} else {
+			object = value.AppendQuoted(object, storable(cell.String()))
+		}
+	}
+	return append(object, '}')
+}
+
+func label(h *record.Header, position int) string {
+	if position < len(h.Labels) {
+		return h.Labels[position]
+	}
+	return fmt.Sprintf("[%d]", position+1)
+}
+
+// storable replaces what PostgreSQL's text cannot hold, in something that is
+// only shown to people.
+func storable(text string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
+}
+
+// shown quotes the start of a value for a message.
+func shown(text string) string {
+	const most = 60
+	count := 0
+	for i := range text {
+		if count++; count > most {
+			return strconv.Quote(text[:i] + "…")
+		}
+	}
+	return strconv.Quote(text)
+}
