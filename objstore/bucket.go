@@ -13,6 +13,7 @@ import (
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/smithy-go/logging"
 )
 
 // idleConnections is well above the number of parallel downloads, so that none
@@ -53,7 +54,7 @@ func newClient(ctx context.Context) (*s3.Client, error) {
 		t.MaxIdleConnsPerHost = idleConnections
 		t.DisableCompression = true
 	})
-	settings, err := config.LoadDefaultConfig(ctx, config.WithHTTPClient(pool))
+	settings, err := config.LoadDefaultConfig(ctx, config.WithHTTPClient(pool), config.WithLogger(logging.Nop{}))
 	if err != nil {
 		return nil, fmt.Errorf("read the AWS settings: %w", err)
 	}
