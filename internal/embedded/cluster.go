@@ -4,7 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"net"
 	"os"
+	"strings"
 	"syscall"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -81,19 +84,22 @@ func (c *cluster) ensureRunning(ctx context.Context) error {
 
 // accepts fails only on a refusal that waiting will not cure.
 func (c *cluster) accepts(ctx context.Context) (bool, error) {
-	const cannotConnectNow = "57P03"
-	config, err := pgconn.ParseConfig(c.url())
-	if err != nil {
-		return false, err
-	}
-	conn, err := pgconn.ConnectConfig(ctx, config)
+	conn, err := pgconn.Connect(ctx, c.url())
 	if err == nil {
 		return true, conn.Close(ctx)
 	}
-	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code != cannotConnectNow {
-		return false, err
+	if notUpYet(err) {
+		return false, nil
 	}
-	return false, nil
+	return false, err
+}
+
+func notUpYet(err error) bool {
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return strings.HasPrefix(refusal.Code, "57") // starting up, recovering or shutting down
+	}
+	_, unreachable := errors.AsType[*net.OpError](err)
+	return unreachable || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // stop returns once no process of the server is left.

@@ -61,8 +61,6 @@ func (f folder) inTurn(ctx context.Context, step func() error) error {
 	return step()
 }
 
-func (f folder) socketDir() (string, error) { return os.Readlink(f.path(socketLink)) }
-
 func removeIfPresent(path string) error {
 	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
 		return err

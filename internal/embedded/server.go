@@ -95,7 +95,7 @@ func (s *Server) join(ctx context.Context) (err error) {
 	if first {
 		err = s.cluster.takeOver(ctx)
 	} else {
-		s.cluster.socketDir, err = s.cluster.folder.socketDir()
+		err = s.cluster.findSocketDir()
 	}
 	if err == nil {
 		err = s.cluster.ensureRunning(ctx)

@@ -30,10 +30,22 @@ func (c *cluster) createSocketDir() (err error) {
 	return os.Symlink(c.socketDir, c.folder.path(socketLink))
 }
 
+// findSocketDir follows the link that the first command left.
+func (c *cluster) findSocketDir() (err error) {
+	if c.socketDir, err = os.Readlink(c.folder.path(socketLink)); err != nil {
+		return err
+	}
+	if _, err := os.Stat(c.socketDir); err != nil {
+		return fmt.Errorf("another command is using it, but its socket is out of reach, as from another container: %w", err)
+	}
+	return nil
+}
+
 // port is part of the socket's name, even when the server does not listen on TCP.
 func (c *cluster) port() string { return strconv.Itoa(cmp.Or(c.options.Port, 5432)) }
 
+// url spells out what the user's PG* settings, meant for other servers, would otherwise decide.
 func (c *cluster) url() string {
-	query := url.Values{"host": {c.socketDir}, "port": {c.port()}, "sslmode": {"disable"}}
+	query := url.Values{"host": {c.socketDir}, "port": {c.port()}, "sslmode": {"disable"}, "channel_binding": {"disable"}}
 	return "postgres://" + Superuser + "@/postgres?" + query.Encode()
 }
