@@ -60,6 +60,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	// The server may answer before an upload has been read to its very end, which must not cut the answer.
 	_ = http.NewResponseController(w).EnableFullDuplex()
+	defer r.Body.Close() // in that mode the handler has to be done with the body when it returns
 	bucket, key, _ := strings.Cut(strings.TrimPrefix(r.URL.Path, "/"), "/")
 	if found, ok := p.taps.Load(bucket); ok {
 		found.(*tap).serve(w, r, key, store.forward)

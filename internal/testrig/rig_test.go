@@ -1,7 +1,9 @@
 package testrig
 
 import (
+	"os"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -12,4 +14,12 @@ func wantLines(t *testing.T, got []string, want ...string) {
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+func TestInheritedAWSSettingsAreReplaced(t *testing.T) {
+	t.Setenv("AWS_PROFILE", "production")
+	endpoint := os.Getenv("AWS_ENDPOINT_URL")
+	must(t, replaceAWSSettings(awsSettings(endpoint)))
+	host, _, _ := strings.Cut(strings.TrimPrefix(endpoint, "http://"), ":")
+	wantLines(t, []string{os.Getenv("AWS_PROFILE"), os.Getenv("AWS_EC2_METADATA_DISABLED"), host}, "", "true", "127.0.0.1")
 }
