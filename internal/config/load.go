@@ -34,7 +34,7 @@ func Load(path string) (*Config, error) {
 	if err != nil {
 		return nil, &Error{Err: err}
 	}
-	root, err := parseYAML(path, content)
+	root, err := parseYAML(path, string(content))
 	if err != nil {
 		return nil, err
 	}

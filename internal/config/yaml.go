@@ -1,82 +1,73 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"regexp"
-	"slices"
-	"strconv"
+	"sort"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 )
 
 var (
-	yamlErrorLine = regexp.MustCompile(`^line (\d+): (.*)`)
-	unknownAnchor = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
-	// The two slips that make an innocent value a syntax error.
-	bareGlob         = regexp.MustCompile(`[:\-\[,]\s*\*[*./]`)
-	bareFlowVariable = regexp.MustCompile(`[:-]\s+[\[{][^"']*\$\{`)
+	yamlErrorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
+	// The name is cut from this message: it may be a token that starts with a star.
+	anchorName = regexp.MustCompile(` '.*' referenced$`)
 )
 
+// slips are the usual ways for an innocent line to be a syntax error.
+var slips = []struct {
+	line *regexp.Regexp
+	hint string
+}{
+	{regexp.MustCompile(`^ *\t`), "indent with spaces, not tabs"},
+	{regexp.MustCompile(`[:\-\[,]\s*(\*[*./]|%)`), "a value that starts with * or % needs quotes"},
+	{regexp.MustCompile(`[:-]\s+[\[{][^"']*\$\{`), `inside {...} or [...], write "${NAME}" in quotes`},
+}
+
 // parseYAML returns the root of the file's only document.
-func parseYAML(file string, content []byte) (*yaml.Node, error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(content))
-	var first, second yaml.Node
-	if err := decoder.Decode(&first); errors.Is(err, io.EOF) {
+func parseYAML(file, text string) (*yaml.Node, error) {
+	documents, err := decodeAll(text)
+	switch {
+	case err != nil:
+		return nil, syntaxError(file, text, err)
+	case len(documents) == 0:
 		return nil, Position{file, 1}.Errorf("the file is empty; it needs `database` and `tables`")
-	} else if err != nil {
-		return nil, syntaxError(file, content, err)
+	case len(documents) > 1:
+		return nil, Position{file, documents[1].Line}.Errorf("the file must hold one YAML document, and a second starts here")
 	}
-	if err := decoder.Decode(&second); err == nil {
-		return nil, Position{file, second.Line}.Errorf("the file must hold one YAML document, and a second starts here")
-	} else if !errors.Is(err, io.EOF) {
-		return nil, syntaxError(file, content, err)
-	}
-	return first.Content[0], nil
+	return documents[0].Content[0], nil
 }
 
-// syntaxError restates the YAML library's error, finding the line where the
-// library gives none.
-func syntaxError(file string, content []byte, err error) error {
-	lines := strings.Split(string(content), "\n")
-	problem := strings.TrimPrefix(err.Error(), "yaml: ")
-	line := 1
-	if m := yamlErrorLine.FindStringSubmatch(problem); m != nil {
-		line, _ = strconv.Atoi(m[1])
-		problem = m[2]
-	} else if m := unknownAnchor.FindStringSubmatch(problem); m != nil {
-		// The name is left out: it may be a token that starts with a star.
-		line += max(0, slices.IndexFunc(lines, func(l string) bool { return strings.Contains(l, "*"+m[1]) }))
-		problem = "no anchor has this name; a value that starts with * needs quotes"
-	} else {
-		line += max(0, slices.IndexFunc(lines, isUnprintable))
+func decodeAll(text string) ([]yaml.Node, error) {
+	decoder := yaml.NewDecoder(strings.NewReader(text))
+	var documents []yaml.Node
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			return documents, nil
+		} else if err != nil {
+			return nil, err
+		}
+		documents = append(documents, document)
 	}
-	line, hint := findSlip(lines, line, problem)
-	return Position{file, line}.Errorf("not valid YAML: %s%s", problem, hint)
 }
 
-// findSlip returns the line of a common slip and a hint about it. It also looks
-// one line down, since the library counts some lines from zero.
-func findSlip(lines []string, line int, problem string) (int, string) {
-	for at := line; at <= min(line+1, len(lines)); at++ {
-		switch text := lines[at-1]; {
-		case strings.HasPrefix(strings.TrimLeft(text, " "), "\t") && strings.Contains(problem, "character"):
-			return at, "; indent with spaces, not tabs"
-		case bareGlob.MatchString(text):
-			return at, "; a value that starts with * needs quotes"
-		case bareFlowVariable.MatchString(text):
-			return at, `; inside {...} or [...], write "${NAME}" in quotes`
+// syntaxError blames the first line at which the file so far fails as the whole
+// file does. The library names the start of the enclosing block, or no line.
+func syntaxError(file, text string, err error) error {
+	lines := strings.SplitAfter(text, "\n")
+	at := sort.Search(len(lines)-1, func(i int) bool {
+		_, errSoFar := decodeAll(strings.Join(lines[:i+1], ""))
+		return errSoFar != nil && errSoFar.Error() == err.Error()
+	})
+	problem := anchorName.ReplaceAllString(yamlErrorPrefix.ReplaceAllString(err.Error(), ""), "")
+	for _, slip := range slips {
+		if slip.line.MatchString(lines[at]) {
+			problem += "; " + slip.hint
+			break
 		}
 	}
-	return line, ""
-}
-
-func isUnprintable(line string) bool {
-	return !utf8.ValidString(line) || strings.ContainsFunc(line, func(r rune) bool {
-		return unicode.IsControl(r) && r != '\t' && r != '\r'
-	})
+	return Position{file, at + 1}.Errorf("not valid YAML: %s", problem)
 }
