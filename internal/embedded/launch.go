@@ -15,6 +15,9 @@ import (
 	"github.com/orderly/orderly/internal/embedded/lifeline"
 )
 
+// inheritedHome is the first of a started program's extra files, as Linux names it.
+const inheritedHome = "/proc/self/fd/3/"
+
 // launcher starts PostgreSQL's programs on a cluster.
 type launcher struct {
 	*cluster
@@ -31,11 +34,11 @@ func (c *cluster) launch(ctx context.Context) error {
 		return err
 	}
 	l := launcher{cluster: c}
-	if l.binDir, err = c.finder.find(ctx, c.account, major); err != nil {
-		return err
-	}
 	defer l.close()
 	if err := l.open(ctx); err != nil {
+		return err
+	}
+	if l.binDir, err = c.finder.find(ctx, c.account, major); err != nil {
 		return err
 	}
 	if major == noVersion {
@@ -89,7 +92,7 @@ func (l *launcher) start(ctx context.Context, program string, args ...string) (*
 // leads through the inherited file, past any folder above that the account may not enter.
 func (l *launcher) inHome(name string) string {
 	if hasProcFS() {
-		return "/proc/self/fd/3/" + name
+		return inheritedHome + name
 	}
 	return l.folder.path(homeDir, name)
 }

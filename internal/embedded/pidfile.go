@@ -14,6 +14,7 @@ const pidFileName = "postmaster.pid"
 // pidFile is what PostgreSQL records about its main process.
 type pidFile struct {
 	pid       int
+	dataDir   string
 	socketDir string
 }
 
@@ -25,7 +26,12 @@ func (c *cluster) readPIDFile() pidFile {
 		return pidFile{}
 	}
 	pid, _ := strconv.Atoi(lines[0])
-	return pidFile{pid: pid, socketDir: lines[4]}
+	return pidFile{pid: pid, dataDir: lines[1], socketDir: lines[4]}
+}
+
+// ours tells a server that orderly started. The socket is recorded only once the server listens.
+func (p pidFile) ours() bool {
+	return strings.HasPrefix(p.dataDir, inheritedHome) || strings.HasPrefix(filepath.Base(p.socketDir), socketDirPrefix)
 }
 
 // signal reports whether the signal was sent.
@@ -38,7 +44,7 @@ func (p pidFile) signal(signal syscall.Signal) bool {
 // The pid file of a server that someone started by hand is left for PostgreSQL to judge.
 func (c *cluster) removeStalePIDFiles() error {
 	path := c.folder.path(homeDir, dataDir, pidFileName)
-	if dir := c.readPIDFile().socketDir; !strings.HasPrefix(filepath.Base(dir), socketDirPrefix) && !isEmpty(path) {
+	if !c.readPIDFile().ours() && !isEmpty(path) {
 		return nil
 	}
 	return errors.Join(

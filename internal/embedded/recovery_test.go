@@ -60,6 +60,28 @@ func TestRecoversWhenEverythingWasKilledAndThePIDIsReused(t *testing.T) {
 	wantError(t, bystander.Wait(), "killed") // by us, and by no earlier signal
 }
 
+func TestPIDFileIsClearedOnlyIfOrderlyStartedItsServer(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		content string
+		kept    bool
+	}{
+		"killed before it wrote":    {"", false},
+		"killed before it listened": {"77\n" + inheritedHome + "data\n1\n5432\n\n", false},
+		"killed later":              {"77\n/shop/data\n1\n5432\n/tmp/" + socketDirPrefix + "1\n", false},
+		"started by hand":           {"77\n/shop/data\n1\n5432\n/tmp\n", true},
+	} {
+		cluster := &cluster{folder: folder(t.TempDir()), socketDir: t.TempDir()}
+		path := cluster.folder.path(homeDir, dataDir, pidFileName)
+		must(t, os.MkdirAll(filepath.Dir(path), 0o700))
+		must(t, os.WriteFile(path, []byte(c.content), 0o600))
+		must(t, cluster.removeStalePIDFiles())
+		if exists(path) != c.kept {
+			t.Errorf("%s: kept is %v, want %v", name, exists(path), c.kept)
+		}
+	}
+}
+
 func TestKilledServerComesBackAtTheSameAddress(t *testing.T) {
 	t.Parallel()
 	dir := newDir(t)
