@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/orderly/orderly/ingest"
+)
+
+// maxRejections is how many rejected files the summary names.
+const maxRejections = 20
+
+// report prints the results of a run, and returns how the command ends.
+func (a *app) report(results []ingest.Result, err error, dryRun bool) error {
+	var end ending
+	for _, result := range results {
+		end.add(result.Table, result.Status, result.Err)
+		if !a.json {
+			a.summarise(result, dryRun)
+		} else if err := printJSON(a, result); err != nil {
+			return err
+		}
+	}
+	return end.or(err)
+}
+
+func (a *app) summarise(r ingest.Result, dryRun bool) {
+	name := r.Table
+	if dryRun {
+		name += " (dry run)"
+	}
+	if r.Err == nil || r.FilesLoaded+r.FilesRejected+r.FilesRemoved > 0 {
+		a.say("%s: %s", name, headline(r))
+	}
+	for _, path := range r.Files {
+		a.say("  would load %s", path)
+	}
+	for _, change := range r.Changes {
+		a.say("  %s  %d in, %d out", change.Day, change.RowsIn, change.RowsOut)
+	}
+	for _, rule := range slices.Sorted(maps.Keys(r.Dropped)) {
+		a.say("  dropped by %s: %s", rule, count(r.Dropped[rule], "row"))
+	}
+	for _, check := range slices.Sorted(maps.Keys(r.FailedChecks)) {
+		a.say("  failed %s: %s", check, count(r.FailedChecks[check], "row"))
+	}
+	for _, warning := range r.Warnings {
+		a.say("  warning: %s", warning)
+	}
+	for _, rejection := range r.Rejections[:min(len(r.Rejections), maxRejections)] {
+		a.say("  rejected: %s", rejection.Error)
+	}
+	if more := len(r.Rejections) - maxRejections; more > 0 {
+		a.say("  and %d more rejected files; see orderly.manifest", more)
+	}
+}
+
+func headline(r ingest.Result) string {
+	files := []string{fmt.Sprintf("loaded %d of %s", r.FilesLoaded, count(r.FilesListed, "file"))}
+	files = appendIf(files, r.FilesRejected, "rejected")
+	files = appendIf(files, r.FilesRemoved, "removed")
+	files = appendIf(files, r.FilesMissing, "gone (rows kept)")
+	files = appendIf(files, r.FilesSkipped, "skipped")
+	if len(r.Days) == 0 {
+		return strings.Join(files, ", ") + "; no rows changed"
+	}
+	rows := []string{count(r.RowsInserted, "row") + " inserted"}
+	rows = appendIf(rows, r.RowsDeleted, "deleted")
+	rows = appendIf(rows, r.RowsBad, "bad")
+	rows = appendIf(rows, r.RowsLate, "late")
+	return fmt.Sprintf("%s; %s; %s", strings.Join(files, ", "), strings.Join(rows, ", "), spanOf(r.Days))
+}
+
+func appendIf(parts []string, n int64, what string) []string {
+	if n == 0 {
+		return parts
+	}
+	return append(parts, fmt.Sprint(n, " ", what))
+}
+
+func spanOf(days []string) string {
+	if len(days) == 1 {
+		return "on " + days[0]
+	}
+	return fmt.Sprintf("on %d days from %s to %s", len(days), days[0], days[len(days)-1])
+}

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/orderly/orderly/ingest"
+	"github.com/orderly/orderly/internal/config"
+)
+
+func (a *app) syncCommand() *cobra.Command {
+	var options ingest.SyncOptions
+	command := &cobra.Command{
+		Use:   "sync [PATH...]",
+		Short: "Load the files that are new or changed",
+		Long: `Lists each table's source, and loads the files that are new or changed.
+With paths, relative to the source, it looks only at those and lists nothing.`,
+		Example: `  orderly sync
+  orderly sync --dry-run
+  orderly sync --table orders 2026/03/orders-2026-03-01.csv`,
+		RunE: func(command *cobra.Command, paths []string) error {
+			options.Table, options.Paths = a.table, paths
+			return a.withWorker(command.Context(), func(worker *ingest.Worker) error {
+				results, err := worker.Sync(command.Context(), options)
+				return a.report(results, err, options.DryRun)
+			})
+		},
+	}
+	flags := command.Flags()
+	flags.BoolVar(&options.DryRun, "dry-run", false, "show the files, and the rows in and out of each day, but write nothing")
+	flags.BoolVar(&options.Atomic, "atomic", false, "load all of a table's files or, if any is rejected, none")
+	flags.BoolVar(&options.AllowMassDelete, "allow-mass-delete", false, "let on_delete: remove take out most of a table")
+	flags.BoolVar(&options.AcceptSource, "accept-source", false, "confirm that a changed source holds the same files")
+	a.attemptsFlag(command)
+	return command
+}
+
+func (a *app) reingestCommand() *cobra.Command {
+	var options ingest.ReingestOptions
+	var since string
+	command := &cobra.Command{
+		Use:   "reingest [GLOB...]",
+		Short: "Clear manifest entries and load those files again",
+		Example: `  orderly reingest '2026/03/*.csv'
+  orderly reingest --since 3d
+  orderly reingest --from 2026-03-01 --to 2026-03-31
+  orderly reingest --rebuild`,
+		RunE: func(command *cobra.Command, globs []string) (err error) {
+			options.Table, options.Globs = a.table, globs
+			if since != "" {
+				if options.Since, err = config.ParseDuration(since); err != nil {
+					return config.Errorf("--since: %w", err)
+				}
+			}
+			return a.withWorker(command.Context(), func(worker *ingest.Worker) error {
+				results, err := worker.Reingest(command.Context(), options)
+				return a.report(results, err, false)
+			})
+		},
+	}
+	flags := command.Flags()
+	flags.BoolVar(&options.All, "all", false, "every file")
+	flags.BoolVar(&options.Rebuild, "rebuild", false, "build the table anew, after a change to its key, day, timezone or types")
+	flags.StringVar(&options.From, "from", "", "the files that feed this `DAY` or a later one")
+	flags.StringVar(&options.To, "to", "", "the files that feed this `DAY` or an earlier one")
+	flags.StringVar(&since, "since", "", "the files that feed the days of the last `DURATION`, such as 3d")
+	a.attemptsFlag(command)
+	return command
+}
+
+func (a *app) purgeCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "purge GLOB...",
+		Short: "Remove the rows of files that are gone from the source",
+		Example: `  orderly purge uploaded-by-mistake.csv
+  orderly purge '2019/**'`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(command *cobra.Command, globs []string) error {
+			return a.withWorker(command.Context(), func(worker *ingest.Worker) error {
+				results, err := worker.Purge(command.Context(), a.table, globs)
+				return a.report(results, err, false)
+			})
+		},
+	}
+	a.attemptsFlag(command)
+	return command
+}

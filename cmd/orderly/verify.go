@@ -1,0 +1,59 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/orderly/orderly/ingest"
+)
+
+func (a *app) verifyCommand() *cobra.Command {
+	var options ingest.VerifyOptions
+	command := &cobra.Command{
+		Use:   "verify",
+		Short: "Read the source again and compare every day with what the files say",
+		Example: `  orderly verify
+  orderly verify --rewrite`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			options.Table = a.table
+			return a.withWorker(command.Context(), func(worker *ingest.Worker) error {
+				audits, err := worker.Verify(command.Context(), options)
+				var end ending
+				for _, audit := range audits {
+					end.add(audit.Table, audit.Status, audit.Err)
+					if !a.json {
+						a.printAudit(audit)
+					} else if err := printJSON(a, audit); err != nil {
+						return err
+					}
+				}
+				return end.or(err)
+			})
+		},
+	}
+	command.Flags().BoolVar(&options.Rewrite, "rewrite", false, "mend the days that differ")
+	a.attemptsFlag(command)
+	return command
+}
+
+func (a *app) printAudit(audit ingest.Audit) {
+	switch {
+	case audit.Err != nil:
+		return
+	case len(audit.Days) == 0:
+		a.say("%s: every day matches the source (%s read)", audit.Table, count(audit.FilesRead, "file"))
+	default:
+		a.say("%s: differs from its files on %s; `orderly verify --rewrite` mends that", audit.Table, count(len(audit.Days), "day"))
+	}
+	if len(audit.Rewritten) > 0 {
+		a.say("  rewritten: %s", strings.Join(audit.Rewritten, ", "))
+	}
+	for _, d := range audit.Differences {
+		a.say("  %s in %s: %s missing, %d extra", d.Day, d.Relation, count(d.RowsMissing, "row"), d.RowsExtra)
+	}
+	for _, path := range audit.Unverifiable {
+		a.say("  unverifiable: %s is missing or rejected, so its stored rows stand", path)
+	}
+}

@@ -1,0 +1,139 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/config"
+)
+
+// ReingestOptions choose the files to load again: by Globs, by days, or All.
+type ReingestOptions struct {
+	// Table names the only table to work on.
+	Table string
+	// Globs match paths relative to the source.
+	Globs []string
+	// From and To, spelled YYYY-MM-DD, choose the files that feed those days and
+	// the ones between. Either may be left open.
+	From, To string
+	// Since stands for a From that long ago, in the table's time zone.
+	Since time.Duration
+	// All chooses every file, and sweeps.
+	All bool
+	// Rebuild builds the table anew from every file, in one transaction. It is
+	// how to change the key, the day, the time zone or a column's type.
+	Rebuild bool
+}
+
+// Reingest clears manifest entries and loads those files again.
+func (w *Worker) Reingest(ctx context.Context, options ReingestOptions) ([]Result, error) {
+	if err := options.validate(); err != nil {
+		return nil, err
+	}
+	return w.eachTable(ctx, options.Table, func(r *run) Result {
+		return r.record(ctx, "reingest", func() error {
+			if options.Rebuild {
+				return r.rebuild(ctx)
+			}
+			return r.reingest(ctx, options)
+		})
+	})
+}
+
+func (o ReingestOptions) byDay() bool { return o.From != "" || o.To != "" || o.Since != 0 }
+
+func (o ReingestOptions) validate() error {
+	ways := slices.DeleteFunc([]bool{len(o.Globs) > 0, o.byDay(), o.All || o.Rebuild}, func(chosen bool) bool { return !chosen })
+	if len(ways) != 1 || o.Since != 0 && o.From != "" {
+		return config.Errorf("say which files to load again, in one way: by globs, --from and --to, --since, --all or --rebuild")
+	}
+	_, _, err := o.window(time.UTC)
+	return err
+}
+
+func (o ReingestOptions) window(zone *time.Location) (from, to calendar.Day, err error) {
+	from, to = calendar.Date(1900, 1, 1), calendar.Date(2199, 12, 31)
+	if o.Since != 0 {
+		from = calendar.Of(time.Now().Add(-o.Since), zone)
+	}
+	if from, err = calendar.Parse(cmp.Or(o.From, from.String())); err != nil {
+		return 0, 0, config.Errorf("%w", err)
+	}
+	if to, err = calendar.Parse(cmp.Or(o.To, to.String())); err != nil {
+		return 0, 0, config.Errorf("%w", err)
+	}
+	if from > to {
+		return 0, 0, config.Errorf("the window starts on %s, after it ends on %s", from, to)
+	}
+	return from, to, nil
+}
+
+func (r *run) reingest(ctx context.Context, options ReingestOptions) error {
+	if err := r.prepare(ctx); err != nil {
+		return err
+	}
+	var paths []string // nil for all
+	err := r.transact(ctx, func(tx pgx.Tx) (err error) {
+		if !options.All {
+			if paths, err = r.choose(ctx, tx, options); err != nil || len(paths) == 0 {
+				return err
+			}
+		}
+		return r.book.Clear(ctx, tx, paths, nil)
+	})
+	switch {
+	case err != nil:
+		return err
+	case options.All:
+		return r.sweep(ctx)
+	}
+	return r.syncPaths(ctx, paths)
+}
+
+func (r *run) choose(ctx context.Context, tx pgx.Tx, options ReingestOptions) ([]string, error) {
+	if !options.byDay() {
+		return r.glob(ctx, tx, options.Globs)
+	}
+	from, to, err := options.window(r.cfg.Timezone)
+	if err != nil {
+		return nil, err
+	}
+	return r.book.Feeding(ctx, tx, from, to)
+}
+
+// glob returns the known paths that match, and warns of a glob that none does.
+// A glob that is itself a known path stands for that alone.
+func (r *run) glob(ctx context.Context, tx pgx.Tx, globs []string) ([]string, error) {
+	files, err := r.book.Files(ctx, tx, nil)
+	if err != nil {
+		return nil, err
+	}
+	matched := map[string]bool{}
+	for _, glob := range globs {
+		glob = r.relative(glob)
+		if _, known := files[glob]; known {
+			matched[glob] = true
+			continue
+		}
+		if !doublestar.ValidatePattern(glob) {
+			return nil, config.Errorf("%q is not a valid glob", glob)
+		}
+		found := false
+		for path := range files {
+			if doublestar.MatchUnvalidated(glob, path) {
+				matched[path], found = true, true
+			}
+		}
+		if !found {
+			r.total.warnings.about(glob, "matches no file in the manifest; * stays within a folder, and ** does not")
+		}
+	}
+	return slices.Sorted(maps.Keys(matched)), nil
+}

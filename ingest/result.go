@@ -1,0 +1,119 @@
+package ingest
+
+import (
+	"maps"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/loader"
+)
+
+// Status is how a run ended.
+type Status string
+
+// The ways for a run to end.
+const (
+	Success     Status = "success"
+	Attention   Status = "attention" // all else was loaded, but a file stands rejected or a mass delete was held back
+	Failed      Status = "failed"
+	Interrupted Status = "interrupted"
+)
+
+// Result is what a run did to one table. Its JSON is that of `orderly sync --json`.
+type Result struct {
+	Table  string `json:"table"`
+	Status Status `json:"status"`
+
+	FilesListed   int64 `json:"files_listed"`
+	FilesSkipped  int64 `json:"files_skipped"` // in the source, but not matched
+	FilesLoaded   int64 `json:"files_loaded"`
+	FilesRejected int64 `json:"files_rejected"` // by this run
+	FilesRemoved  int64 `json:"files_removed"`
+	FilesMissing  int64 `json:"files_missing"` // found gone by this run; their rows stay
+
+	RowsRead     int64 `json:"rows_read"`
+	RowsInserted int64 `json:"rows_inserted"`
+	RowsDeleted  int64 `json:"rows_deleted"`
+	RowsBad      int64 `json:"rows_bad"`
+	RowsLate     int64 `json:"rows_late"`
+
+	Dropped      map[string]int64 `json:"dropped"`       // rows matched, by drop rule
+	FailedChecks map[string]int64 `json:"failed_checks"` // rows failing, by check
+
+	Days       []string    `json:"days"` // those rewritten, in order
+	Warnings   []string    `json:"warnings"`
+	Rejections []Rejection `json:"rejections"` // every file that stands rejected, by this run or an earlier one
+
+	// Only a dry run lists the files that would load, and the rows of each day.
+	Files   []string    `json:"files,omitempty"`
+	Changes []DayChange `json:"changes,omitempty"`
+
+	Error string `json:"error,omitempty"`
+	Err   error  `json:"-"`
+}
+
+// Rejection is a file that cannot be loaded as it is.
+type Rejection struct {
+	Path  string `json:"path"`
+	Error string `json:"error"`
+}
+
+// DayChange counts the rows inserted into and deleted from a day.
+type DayChange struct {
+	Day     string `json:"day"`
+	RowsIn  int64  `json:"rows_in"`
+	RowsOut int64  `json:"rows_out"`
+}
+
+// tally is what a batch, or all of a run's batches so far, came to.
+type tally struct {
+	Result
+	batches  int64
+	flows    map[calendar.Day]*loader.Flow
+	loaded   []string
+	warnings warnings
+}
+
+func newTally() *tally {
+	return &tally{
+		Result: Result{Dropped: map[string]int64{}, FailedChecks: map[string]int64{}},
+		flows:  map[calendar.Day]*loader.Flow{},
+	}
+}
+
+// plus returns the counters of r with those of more added.
+func (r Result) plus(more Result) Result {
+	r.FilesLoaded += more.FilesLoaded
+	r.FilesRejected += more.FilesRejected
+	r.FilesRemoved += more.FilesRemoved
+	r.FilesMissing += more.FilesMissing
+	r.RowsRead += more.RowsRead
+	r.RowsInserted += more.RowsInserted
+	r.RowsDeleted += more.RowsDeleted
+	r.RowsBad += more.RowsBad
+	r.RowsLate += more.RowsLate
+	r.Dropped, r.FailedChecks = maps.Clone(r.Dropped), maps.Clone(r.FailedChecks)
+	addCounts(r.Dropped, more.Dropped)
+	addCounts(r.FailedChecks, more.FailedChecks)
+	return r
+}
+
+func addCounts(to, more map[string]int64) {
+	for name, count := range more {
+		to[name] += count
+	}
+}
+
+// add takes in a batch that has committed.
+func (t *tally) add(batch *tally) {
+	t.Result = t.plus(batch.Result)
+	t.batches++
+	t.loaded = append(t.loaded, batch.loaded...)
+	t.warnings = append(t.warnings, batch.warnings...)
+	for day, flow := range batch.flows {
+		if t.flows[day] == nil {
+			t.flows[day] = &loader.Flow{}
+		}
+		t.flows[day].In += flow.In
+		t.flows[day].Out += flow.Out
+	}
+}

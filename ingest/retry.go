@@ -1,0 +1,82 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/objstore"
+)
+
+// ErrTemporary is wrapped by the error of a run that a passing fault outlasted.
+// Running it again later may well succeed.
+var ErrTemporary = errors.New("a passing fault outlasted the retries")
+
+// errUnsettled is a file that changed each time it was about to be loaded.
+var errUnsettled = errors.New("the file keeps changing")
+
+// transient reports whether another attempt may get past err. One that has
+// had all its attempts is not tried again by an outer retry.
+func transient(err error) bool {
+	if errors.Is(err, ErrTemporary) {
+		return false
+	}
+	if _, ok := errors.AsType[storeError](err); ok {
+		return objstore.Transient(err) || errors.Is(err, errUnsettled)
+	}
+	return pg.Transient(err)
+}
+
+// storeError is an error that came from a store, not from the database.
+type storeError struct{ error }
+
+func (e storeError) Unwrap() error { return e.error }
+
+func fromStore(err error) error {
+	if err == nil {
+		return nil
+	}
+	return storeError{err}
+}
+
+// retry calls attempt until it is free of passing faults, with exponential
+// backoff and full jitter. Nothing else in orderly retries.
+func (r *run) retry(ctx context.Context, attempt func() error) error {
+	if r.enclosed {
+		return attempt() // the transaction around the run is retried as a whole
+	}
+	ceiling := r.policy.Base
+	for n := 1; ; n++ {
+		err := attempt()
+		switch {
+		case err != nil && ctx.Err() != nil:
+			return ctx.Err()
+		case !transient(err):
+			return err
+		case !errors.As(err, &storeError{}):
+			r.worker.db.Reset() // after a restart or failover every connection is stale
+		}
+		if n >= r.policy.Attempts {
+			return fmt.Errorf("%w: %w", ErrTemporary, err)
+		}
+		ceiling = min(ceiling, r.policy.Cap)
+		wait := rand.N(ceiling + 1)
+		r.log.WarnContext(ctx, "retrying", "attempt", n, "wait", wait.Round(time.Millisecond), "error", err)
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+		ceiling *= 2
+	}
+}
+
+// transact runs fn in a transaction of its own, with retries.
+func (r *run) transact(ctx context.Context, fn func(pgx.Tx) error) error {
+	return r.retry(ctx, func() error { return pgx.BeginFunc(ctx, r.db, fn) })
+}

@@ -1,0 +1,76 @@
+package ingest
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/orderly/orderly/internal/pg"
+)
+
+const (
+	maxNamed    = 10  // files named in one warning
+	maxWarnings = 100 // warnings about files in one run
+)
+
+type warning struct{ path, text string }
+
+type warnings []warning
+
+func (w *warnings) about(path, text string) { *w = append(*w, warning{path, text}) }
+
+func (w *warnings) general(texts ...string) {
+	for _, text := range texts {
+		w.about("", text)
+	}
+}
+
+// lines says each thing once, naming the files that it is true of.
+func (w *warnings) lines() []string {
+	general, aboutFiles := []string{}, []string{}
+	paths := map[string][]string{}
+	seen := map[warning]bool{}
+	for _, one := range *w {
+		switch {
+		case seen[one]:
+		case one.path == "":
+			general = append(general, pg.Storable(one.text))
+		default:
+			if paths[one.text] == nil {
+				aboutFiles = append(aboutFiles, one.text)
+			}
+			paths[one.text] = append(paths[one.text], one.path)
+		}
+		seen[one] = true
+	}
+	for i, text := range aboutFiles {
+		aboutFiles[i] = pg.Storable(some(paths[text]) + ": " + text)
+	}
+	if more := len(aboutFiles) - maxWarnings; more > 0 {
+		aboutFiles = append(aboutFiles[:maxWarnings], fmt.Sprintf("and %d more warnings", more))
+	}
+	return append(general, aboutFiles...)
+}
+
+// some names the first few of the paths.
+func some(paths []string) string {
+	if more := len(paths) - maxNamed; more > 0 {
+		return fmt.Sprintf("%s and %d more", strings.Join(paths[:maxNamed], ", "), more)
+	}
+	return strings.Join(paths, ", ")
+}
+
+func quoted(names []string) string {
+	spelled := make([]string, len(names))
+	for i, name := range names {
+		spelled[i] = strconv.Quote(name)
+	}
+	return strings.Join(spelled, ", ")
+}
+
+func count(n int64, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,125 @@
+// Package ingest keeps PostgreSQL tables equal to the files in a bucket or a
+// directory. It is all that a program needs to embed orderly: LoadConfig, Open,
+// and then Sync or HandleEvent.
+//
+// A run plans a task for each file that differs from the manifest (plan.go),
+// cuts the tasks into batches and sees each to its end (batch.go), one
+// transaction at a time (load.go). Every command that writes goes that way.
+package ingest
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/loader"
+	"github.com/orderly/orderly/objstore"
+	"github.com/orderly/orderly/sql"
+)
+
+// Config is a validated configuration file.
+type Config = config.Sealed
+
+// LoadConfig reads an orderly.yaml.
+func LoadConfig(path string) (Config, error) {
+	cfg, err := config.Load(path)
+	return config.Seal(cfg), err
+}
+
+// Options adapt a Worker. The zero value will do.
+type Options struct {
+	// Logger hears of retries and batches. The default is slog.Default().
+	Logger *slog.Logger
+	// Progress, if set, is told how many of the bytes that a run set out to
+	// read it has got through. Calls for one run do not overlap.
+	Progress func(table string, done, total int64)
+}
+
+// Worker loads the tables of one configuration. It is safe for concurrent use,
+// and any number of workers may share a database.
+type Worker struct {
+	cfg     *config.Config
+	options Options
+	db      *pg.DB
+	stores  map[*config.Table]*objstore.Store
+
+	mu                 sync.Mutex
+	compiled, migrated bool
+}
+
+// Open returns a worker, which the caller must close. It starts the embedded
+// database if there is one, but does not yet contact any other.
+func Open(ctx context.Context, cfg Config, options Options) (w *Worker, err error) {
+	if options.Logger == nil {
+		options.Logger = slog.Default()
+	}
+	w = &Worker{cfg: config.Unseal(cfg), options: options, stores: map[*config.Table]*objstore.Store{}}
+	if w.cfg == nil {
+		return nil, errors.New("ingest.Open needs a Config from LoadConfig")
+	}
+	for _, table := range w.cfg.Tables {
+		if w.stores[table], err = objstore.Open(ctx, table.Source); err != nil {
+			return nil, err
+		}
+	}
+	if w.db, err = pg.Open(ctx, w.cfg); err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+// Close releases the worker's connections, once its calls have returned.
+func (w *Worker) Close() error {
+	return w.db.Close()
+}
+
+// ready tries the SQL in all the settings before anything is written, and then
+// brings the orderly schema up to date unless this is a rehearsal.
+func (w *Worker) ready(ctx context.Context, rehearsal bool) error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !w.compiled {
+		err := pg.Rehearse(ctx, w.db, func(tx pgx.Tx) error {
+			for _, table := range w.cfg.Tables {
+				if err := loader.New(table, true).Compile(ctx, tx); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		w.compiled = true
+	}
+	if w.migrated || rehearsal {
+		return nil
+	}
+	err := pgx.BeginFunc(ctx, w.db, func(tx pgx.Tx) error { return sql.Migrate(ctx, tx, w.db.Pool) })
+	w.migrated = err == nil
+	return err
+}
+
+// eachTable makes a run of the named table, or of every table. One that fails
+// does not stop the next.
+func (w *Worker) eachTable(ctx context.Context, name string, do func(*run) Result) ([]Result, error) {
+	tables, err := w.cfg.Select(name)
+	if err != nil {
+		return nil, err
+	}
+	var results []Result
+	var errs []error
+	for _, table := range tables {
+		result := do(w.newRun(table))
+		results, errs = append(results, result), append(errs, result.Err)
+		if ctx.Err() != nil {
+			break
+		}
+	}
+	return results, errors.Join(errs...)
+}

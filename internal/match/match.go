@@ -1,0 +1,27 @@
+// Package match decides which paths in a source are a table's files.
+package match
+
+import (
+	"strings"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode"
+)
+
+// Hidden reports whether path is a folder marker, or has a part that starts
+// with "_" or ".", as the temporary files of exporters do.
+func Hidden(path string) bool {
+	return path == "" || path[0] == '_' || path[0] == '.' || path[len(path)-1] == '/' ||
+		strings.Contains(path, "/_") || strings.Contains(path, "/.")
+}
+
+// Admits reports whether the table loads the file at path.
+func Admits(table *config.Table, path string) bool {
+	switch {
+	case Hidden(path) || table.Excludes(path):
+		return false
+	case len(table.Match) > 0:
+		return table.Matches(path)
+	}
+	return decode.Known(path)
+}

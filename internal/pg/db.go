@@ -1,0 +1,104 @@
+// Package pg connects to PostgreSQL and holds what every user of the database
+// shares: how a transaction begins, advisory locks, and what an error means.
+package pg
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/embedded"
+)
+
+// Beginner starts transactions. A *DB starts real ones; a pgx.Tx starts
+// savepoints, which lets a whole run take place inside one transaction.
+type Beginner interface {
+	Begin(ctx context.Context) (pgx.Tx, error)
+}
+
+// DB is a pool of connections to the configured database.
+//
+// Nothing in orderly relies on session state, so that a pooler in transaction
+// mode may stand in between.
+type DB struct {
+	*pgxpool.Pool
+	server *embedded.Server // nil unless the database is embedded
+}
+
+// Open starts the embedded server if cfg asks for it. Connections are made
+// when they are first needed.
+func Open(ctx context.Context, cfg *config.Config) (*DB, error) {
+	// A run holds up to three connections: its lease, its batch and one for DDL.
+	connections := 8 + 4*len(cfg.Tables)
+	if cfg.Database != config.Embedded {
+		return Connect(ctx, cfg.Database, connections)
+	}
+	server, err := embedded.Start(ctx, filepath.Join(cfg.Dir, ".orderly"))
+	if err != nil {
+		return nil, err
+	}
+	db, err := Connect(ctx, server.URL(), connections)
+	if err != nil {
+		return nil, errors.Join(err, server.Close())
+	}
+	db.server = server
+	return db, nil
+}
+
+// Connect returns a pool of at most that many connections to url.
+func Connect(ctx context.Context, url string, connections int) (*DB, error) {
+	cfg, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// The parser's message quotes the string, which may hold a password.
+		return nil, config.Errorf("database is neither `embedded` nor a valid connection string such as postgres://user:password@host/name")
+	}
+	cfg.MaxConns = int32(connections)
+	conn := cfg.ConnConfig
+	conn.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // no named statements
+	conn.RuntimeParams["client_encoding"] = "UTF8"
+	if conn.RuntimeParams["application_name"] == "" {
+		conn.RuntimeParams["application_name"] = "orderly"
+	}
+	if conn.ConnectTimeout == 0 {
+		conn.ConnectTimeout = Patience()
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	return &DB{Pool: pool}, nil
+}
+
+// Begin starts a transaction that sees each commit of others as it happens,
+// whatever the server's default, and never waits for a lock without end.
+func (db *DB) Begin(ctx context.Context) (pgx.Tx, error) {
+	return db.BeginTx(ctx, pgx.TxOptions{BeginQuery: fmt.Sprintf(`
+		begin isolation level read committed;
+		set local lock_timeout = %d;
+		set local idle_in_transaction_session_timeout = 0;
+		set local jit = off`, Patience().Milliseconds())})
+}
+
+// Close ends the connections and lets go of the embedded server.
+func (db *DB) Close() error {
+	db.Pool.Close()
+	if db.server == nil {
+		return nil
+	}
+	return db.server.Close()
+}
+
+// Patience is how long to wait for a lock or a connection.
+func Patience() time.Duration {
+	if d, err := time.ParseDuration(os.Getenv("ORDERLY_STALL_TIMEOUT")); err == nil && d >= time.Millisecond {
+		return d
+	}
+	return 30 * time.Second
+}

@@ -1,0 +1,73 @@
+package pg
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"strings"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// ErrBusy marks a wait that ran out and may well succeed later.
+var ErrBusy = errors.New("timed out")
+
+// Code returns the SQLSTATE of err, or "" if the server did not raise it.
+func Code(err error) string {
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return pgErr.Code
+	}
+	return ""
+}
+
+// Transient reports whether trying again later may get past err.
+func Transient(err error) bool {
+	switch code := Code(err); code {
+	case "":
+		return errors.Is(err, ErrBusy) || connectionLost(err)
+	case "40001", "40003", "40P01", // conflicts between transactions
+		"55P03", "57014", "25P03", "25P04", // timeouts
+		"57P01", "57P02", "57P03", "57P05", "25006", // restarts and failovers
+		"53100", "53200", "53300", "58030": // the server is short of something
+		return true
+	default:
+		return strings.HasPrefix(code, "08") && code != "08P01"
+	}
+}
+
+func connectionLost(err error) bool {
+	if _, badCertificate := errors.AsType[*tls.CertificateVerificationError](err); badCertificate || errors.Is(err, context.Canceled) {
+		return false
+	}
+	_, network := errors.AsType[*net.OpError](err)
+	return network || pgconn.Timeout(err) || errors.Is(err, context.DeadlineExceeded) ||
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
+}
+
+// BadData reports whether the server refused a value or a row, as opposed to
+// a statement.
+func BadData(err error) bool {
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok || pgErr.SchemaName == "pg_catalog" {
+		return false
+	}
+	switch pgErr.Code[:2] {
+	case "21", "22", "23", "P0": // cardinality, data, constraints, RAISE in a user's function
+		return true
+	}
+	return pgErr.Code == "54000" // too large for an index
+}
+
+// Message returns the server's own words for err, with their detail.
+func Message(err error) string {
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		return err.Error()
+	}
+	if pgErr.Detail == "" {
+		return pgErr.Message
+	}
+	return pgErr.Message + ": " + pgErr.Detail
+}

@@ -1,0 +1,39 @@
+// Package quality describes what the checks found in a file. The loader finds
+// it, and the manifest keeps it.
+package quality
+
+import "github.com/orderly/orderly/internal/calendar"
+
+// Tally counts the rows of one file by what became of them.
+type Tally struct {
+	Read int64
+	Days map[calendar.Day]int64 // readable rows, by day
+
+	Bad      int64            // unreadable, or failing a check of severity error
+	Withheld int64            // good, but part of an order that has a bad row
+	Left     int64            // left out by a drop rule
+	Dropped  map[string]int64 // rows matched, by drop rule
+	Failed   map[string]int64 // rows failing, by check of either severity
+
+	// Raised is set if a rule could not be evaluated for one of the rows.
+	Raised *Raised
+}
+
+// Good returns how many rows the file offers to the table.
+func (t *Tally) Good() int64 {
+	return t.Read - t.Bad - t.Withheld - t.Left
+}
+
+// Raised is an SQL error that a rule gave for a row.
+type Raised struct {
+	Line          int64
+	Rule, Message string
+}
+
+// Letter is a bad row.
+type Letter struct {
+	Line    int64
+	Record  []byte   // JSON, as read; nil if it has not been kept
+	Reasons []string // the name of every column and check that failed
+	Details []string // a sentence for each reason
+}

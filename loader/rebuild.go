@@ -1,0 +1,52 @@
+package loader
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Rebuild builds the table anew under the present settings, whatever changed.
+// While fill loads the files into a hidden table, readers go on using the old
+// one; they wait only for the swap at the end. The caller holds the table's
+// lock, and fill works inside tx.
+func (t *Table) Rebuild(ctx context.Context, tx pgx.Tx, fill func() error) (warnings []string, err error) {
+	old, err := t.existing(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	if err := t.lockMonths(ctx, tx); err != nil {
+		return nil, err
+	}
+	hidden := t.cfg.Name
+	if old != nil {
+		hidden = unique(t.cfg.Name, "new")
+	}
+	t.relation, t.rebuilding = hidden, true
+	if err := t.create(ctx, tx); err != nil {
+		return nil, err
+	}
+	if err := fill(); err != nil {
+		return nil, err
+	}
+	t.rebuilding = false
+	if warnings, err = t.defineSummaries(ctx, tx, true); err != nil || old == nil {
+		return warnings, err
+	}
+
+	lost, err := replace(ctx, tx, t.cfg.Name, hidden)
+	if err != nil {
+		return nil, err
+	}
+	t.relation = t.cfg.Name
+	months, err := t.months(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range months {
+		if err := t.nameMonth(ctx, tx, m.Start, m.Relation); err != nil {
+			return nil, err
+		}
+	}
+	return append(warnings, lost...), nil
+}

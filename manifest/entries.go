@@ -1,0 +1,155 @@
+package manifest
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/sql"
+)
+
+var (
+	recordEntries = sql.Statement("record_entries")
+	recordLineage = sql.Statement("record_lineage")
+)
+
+// Entry is the verdict on a file that was read.
+type Entry struct {
+	ID      int64    `json:"id"`
+	Path    string   `json:"path"`
+	ETag    string   `json:"etag"`
+	Size    int64    `json:"size"`
+	Status  Status   `json:"status"`
+	Rows    int64    `json:"rows"`
+	Days    []string `json:"days"`
+	Error   string   `json:"error,omitempty"`
+	Repairs string   `json:"repairs"` // the digest of those applied
+	Letters bool     `json:"-"`       // dead letters were drafted
+}
+
+// Changes is what a batch did about the files that it claimed.
+type Changes struct {
+	Read     []Entry
+	Present  []string // paths seen in the source with their content unchanged
+	Vanished []string // paths gone from the source, whose rows stay
+	Removed  []string // paths whose rows were removed
+}
+
+// Record writes the changes to claimed files, with the dead letters that were
+// drafted for them.
+func (b *Book) Record(ctx context.Context, tx pgx.Tx, changes Changes) error {
+	var batch pgx.Batch
+	b.recordRead(&batch, changes.Read)
+	b.recordPresent(&batch, changes.Present)
+	b.recordVanished(&batch, changes.Vanished)
+	b.recordRemoved(&batch, changes.Removed)
+	b.recordLetters(&batch, changes.Read)
+	return tx.SendBatch(ctx, &batch).Close()
+}
+
+func (b *Book) recordRead(batch *pgx.Batch, entries []Entry) {
+	if len(entries) == 0 {
+		return
+	}
+	var paths, loaded []string
+	for _, entry := range entries {
+		paths = append(paths, entry.Path)
+		if entry.Status == Loaded {
+			loaded = append(loaded, entry.Path)
+		}
+	}
+	batch.Queue(`delete from orderly.manifest where table_name = $1 and path = any ($2)`, b.table, loaded)
+	batch.Queue(`delete from orderly.manifest where table_name = $1 and path = any ($2) and status = 'rejected'`, b.table, paths)
+	b.markPresent(batch, paths)
+	batch.Queue(recordEntries, b.table, b.settings.Shape, entries)
+	batch.Queue(recordLineage, b.table, b.settings.Shape, entries)
+	for _, entry := range entries {
+		if entry.Status == Rejected {
+			batch.Queue(`update orderly.files set revision = revision + 1, read_etag = $2 where id = $1`, entry.ID, entry.ETag)
+		}
+	}
+}
+
+// recordPresent also raises the revision. A worker that is still reading some
+// content that has since been put back must look again.
+func (b *Book) recordPresent(batch *pgx.Batch, paths []string) {
+	if len(paths) == 0 {
+		return
+	}
+	b.markPresent(batch, paths)
+	batch.Queue(`update orderly.files set revision = revision + 1 where table_name = $1 and path = any ($2)`, b.table, paths)
+}
+
+func (b *Book) markPresent(batch *pgx.Batch, paths []string) {
+	batch.Queue(`update orderly.manifest set status = 'loaded' where table_name = $1 and path = any ($2) and status = 'missing'`, b.table, paths)
+}
+
+func (b *Book) recordVanished(batch *pgx.Batch, paths []string) {
+	if len(paths) == 0 {
+		return
+	}
+	// A file that comes back is read again, unless its stored rows are all
+	// that was last seen of it.
+	batch.Queue(`
+		update orderly.files f
+		set revision = revision + 1,
+		    read_etag = (select etag from orderly.manifest m
+		                 where (m.table_name, m.path, m.etag) = (f.table_name, f.path, f.read_etag) and status <> 'rejected')
+		where table_name = $1 and path = any ($2)`, b.table, paths)
+	b.retireLetters(batch, `select path from orderly.manifest where table_name = $1 and path = any ($2) and status = 'rejected'`, paths)
+	batch.Queue(`delete from orderly.manifest where table_name = $1 and path = any ($2) and status = 'rejected'`, b.table, paths)
+	batch.Queue(`
+		insert into orderly.manifest (table_name, path, etag, size, status, rows_loaded, shape)
+		select table_name, path, etag, size, 'missing', rows, shape
+		from orderly.files where table_name = $1 and path = any ($2) and etag is not null
+		on conflict (table_name, path, etag) do update set status = 'missing'`, b.table, paths)
+	b.retireLetters(batch, `select path from orderly.files where table_name = $1 and path = any ($2) and etag is null`, paths)
+	batch.Queue(`delete from orderly.files where table_name = $1 and path = any ($2) and etag is null`, b.table, paths)
+}
+
+func (b *Book) recordRemoved(batch *pgx.Batch, paths []string) {
+	if len(paths) == 0 {
+		return
+	}
+	for _, relation := range []string{"manifest", "files", "bad_rows"} {
+		batch.Queue(`delete from orderly.`+relation+` where table_name = $1 and path = any ($2)`, b.table, paths)
+	}
+}
+
+// Clear deletes the entries of the paths, or all when paths is nil, as a user
+// may do by hand. When the files load again, their rows are also looked for
+// on the extra days.
+func (b *Book) Clear(ctx context.Context, tx pgx.Tx, paths []string, extra []calendar.Day) error {
+	if err := b.Lock(ctx, tx); err != nil {
+		return err
+	}
+	var batch pgx.Batch
+	batch.Queue(`delete from orderly.manifest where table_name = $1 and ($2::text[] is null or path = any ($2))`, b.table, paths)
+	if len(extra) > 0 {
+		batch.Queue(`
+			update orderly.files set days = array(select unnest(days) union select unnest($3::date[]) order by 1)
+			where table_name = $1 and path = any ($2)`, b.table, paths, extra)
+	}
+	return tx.SendBatch(ctx, &batch).Close()
+}
+
+// Reset records that no file has any rows stored. Repairs are kept. The
+// caller holds the lock.
+func (b *Book) Reset(ctx context.Context, tx pgx.Tx) error {
+	var batch pgx.Batch
+	batch.Queue(`delete from orderly.manifest where table_name = $1`, b.table)
+	batch.Queue(`
+		update orderly.files
+		set revision = revision + 1, etag = null, size = null, rows = null, days = '{}', shape = null, loaded_at = null
+		where table_name = $1`, b.table)
+	return tx.SendBatch(ctx, &batch).Close()
+}
+
+// Rejections returns the path and error of every file that stands rejected.
+func (b *Book) Rejections(ctx context.Context, tx pgx.Tx) ([][]string, error) {
+	return pg.Column[[]string](ctx, tx, `
+		select array[path, coalesce(error, '')] from orderly.manifest
+		where table_name = $1 and status = 'rejected' order by path`, b.table)
+}

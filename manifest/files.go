@@ -1,0 +1,151 @@
+package manifest
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/sql"
+)
+
+var filesQuery = sql.Statement("files")
+
+// Status is what a manifest entry says of a file's content.
+type Status string
+
+// The values of orderly.manifest.status.
+const (
+	Loaded   Status = "loaded"
+	Missing  Status = "missing"
+	Rejected Status = "rejected"
+)
+
+// File is the state of one path at the moment it was read.
+type File struct {
+	ID       int64 // zero until the file is registered
+	Path     string
+	Revision int64
+
+	StoredETag string // the content whose rows are stored, if any
+	StoredRows int64
+
+	ReadETag string // the content last read, if any
+	Status   Status // of that content; empty if it has no entry
+	Reshaped bool   // the settings changed since it was read
+	Repaired bool   // its repairs changed since it was read
+}
+
+// Covers reports whether reading this content again would change nothing.
+func (f File) Covers(etag string) bool {
+	return f.Status != "" && f.ReadETag == etag && etag != "" && !f.Reshaped && !f.Repaired
+}
+
+// Files returns the known files among paths, or all when paths is nil.
+func (b *Book) Files(ctx context.Context, tx pgx.Tx, paths []string) (map[string]File, error) {
+	files := make(map[string]File, len(paths))
+	var f File
+	rows, _ := tx.Query(ctx, filesQuery, b.table, b.settings.Shape, paths)
+	_, err := pgx.ForEachRow(rows,
+		[]any{&f.ID, &f.Path, &f.Revision, &f.StoredETag, &f.StoredRows, &f.ReadETag, (*string)(&f.Status), &f.Reshaped, &f.Repaired},
+		func() error {
+			files[f.Path] = f
+			return nil
+		})
+	return files, err
+}
+
+// Pending returns the paths whose entry was cleared or whose repairs changed.
+func (b *Book) Pending(ctx context.Context, tx pgx.Tx) ([]string, error) {
+	return pg.Column[string](ctx, tx, `
+		select path
+		from (`+filesQuery+`) f (id, path, revision, stored_etag, stored_rows, read_etag, status, reshaped, repaired)
+		where status = '' and (stored_etag <> '' or read_etag <> '') or repaired and status <> 'missing'
+		order by path`, b.table, b.settings.Shape, []string(nil))
+}
+
+// Feeding returns the paths of the files that have rows, shown or kept aside,
+// on any day from first to last.
+func (b *Book) Feeding(ctx context.Context, tx pgx.Tx, first, last calendar.Day) ([]string, error) {
+	return pg.Column[string](ctx, tx, `
+		select path from orderly.files
+		where table_name = $1 and exists (select from unnest(days) day where day between $2 and $3)
+		order by path`, b.table, first, last)
+}
+
+// Register gives ids to new paths. It belongs in a short transaction of its
+// own, so that workers agree on an id without waiting for each other's loads.
+// A rehearsal gets negative ids, as a sequence cannot be rolled back.
+func (b *Book) Register(ctx context.Context, tx pgx.Tx, paths []string, rehearsal bool) (map[string]int64, error) {
+	_, err := tx.Exec(ctx, `
+		insert into orderly.files (id, table_name, path)
+		select case when $3 then (select least(min(id), 0) from orderly.files) - n
+		            else nextval('orderly.files_id_seq') end, $1, path
+		from (select * from unnest($2::text[]) with ordinality p (path, n) order by path collate "C") sorted
+		on conflict on constraint files_path do nothing`, b.table, paths, rehearsal)
+	if err != nil {
+		return nil, err
+	}
+	ids := make(map[string]int64, len(paths))
+	var path string
+	var id int64
+	rows, _ := tx.Query(ctx, `select path, id from orderly.files where table_name = $1 and path = any ($2)`, b.table, paths)
+	_, err = pgx.ForEachRow(rows, []any{&path, &id}, func() error {
+		ids[path] = id
+		return nil
+	})
+	return ids, err
+}
+
+// Claim takes the lock, and returns the days fed by each of the files whose
+// state is still the one that the caller saw, by id. Another worker got to
+// the others first. It fails if the table's settings have changed.
+func (b *Book) Claim(ctx context.Context, tx pgx.Tx, files []File) (map[int64][]calendar.Day, error) {
+	if err := b.Lock(ctx, tx); err != nil {
+		return nil, err
+	}
+	if agrees, err := b.Agrees(ctx, tx); err != nil {
+		return nil, err
+	} else if !agrees {
+		return nil, b.outdated()
+	}
+	seen := make(map[int64]int64, len(files))
+	ids := make([]int64, len(files))
+	for i, f := range files {
+		ids[i], seen[f.ID] = f.ID, f.Revision
+	}
+	claimed := make(map[int64][]calendar.Day, len(files))
+	var id, revision int64
+	var days []calendar.Day
+	rows, _ := tx.Query(ctx, `select id, revision, days from orderly.files where id = any ($1)`, ids)
+	_, err := pgx.ForEachRow(rows, []any{&id, &revision, &days}, func() error {
+		if revision == seen[id] {
+			claimed[id] = days
+		}
+		return nil
+	})
+	return claimed, err
+}
+
+// TypicalRows returns the median number of rows in the files loaded last, or
+// zero while there are too few to tell.
+func (b *Book) TypicalRows(ctx context.Context, tx pgx.Tx) (rows int64, err error) {
+	err = tx.QueryRow(ctx, `
+		select case when count(*) >= 3 then percentile_disc(0.5) within group (order by rows) else 0 end
+		from (select rows from orderly.files where table_name = $1 and etag is not null
+		      order by loaded_at desc, id desc limit 20) recent`, b.table).Scan(&rows)
+	return rows, err
+}
+
+// Copies pairs each of the paths with another whose stored content has the
+// same ETag, where there is one.
+func (b *Book) Copies(ctx context.Context, tx pgx.Tx, paths []string) ([][]string, error) {
+	return pg.Column[[]string](ctx, tx, `
+		select array[f.path, original.path]
+		from orderly.files f, lateral (
+			select id, path from orderly.files where table_name = $1 and etag = f.etag order by id limit 1
+		) original
+		where f.table_name = $1 and f.path = any ($2) and f.rows > 0 and original.id <> f.id
+		order by f.path`, b.table, paths)
+}

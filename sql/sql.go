@@ -1,0 +1,19 @@
+// Package sql holds the migrations of the orderly schema and the statements
+// that stand alone. It is part of how orderly works; programs that embed
+// orderly need only package ingest.
+package sql
+
+import "embed"
+
+//go:embed migrations/*.sql statements/*.sql
+var files embed.FS
+
+// Statement returns the text of statements/NAME.sql. It panics if there is no
+// such file, so call it where a package is initialised.
+func Statement(name string) string {
+	text, err := files.ReadFile("statements/" + name + ".sql")
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}

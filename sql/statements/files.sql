@@ -1,0 +1,23 @@
+-- The state of a table's files: lineage, beside the manifest's verdict on the
+-- content last read.
+-- $1 table, $2 present shape, $3 paths (null for all)
+with repairs as (
+    select path, etag, md5(string_agg(concat_ws(' ', line, discard, fix), ',' order by line)) as digest
+    from orderly.bad_rows
+    where table_name = $1 and (fix is not null or discard)
+      and ($3::text[] is null or path = any ($3))
+    group by path, etag
+)
+select f.id, f.path, f.revision,
+       coalesce(f.etag, ''),
+       coalesce(f.rows, 0),
+       coalesce(f.read_etag, ''),
+       coalesce(m.status, ''),
+       coalesce(m.shape <> $2, false),
+       coalesce(r.digest, '') <> coalesce(m.repairs, r.digest, '')
+from orderly.files f
+left join orderly.manifest m
+       on m.table_name = $1 and m.path = f.path and m.etag = coalesce(f.read_etag, f.etag)
+      and ($3::text[] is null or m.path = any ($3))
+left join repairs r on r.path = m.path and r.etag = m.etag
+where f.table_name = $1 and ($3::text[] is null or f.path = any ($3))

@@ -1,0 +1,10 @@
+-- Updates the lineage of the files that loaded. They all have a row already;
+-- the upsert finds each by its key, where a join might scan the table.
+-- $1 table, $2 shape, $3 entries
+insert into orderly.files as f (id, table_name, path, read_etag, etag, size, rows, days, shape, loaded_at)
+select id, $1, path, etag, etag, size, rows, coalesce(days, '{}'), $2, now()
+from jsonb_to_recordset($3) e (id bigint, path text, etag text, size bigint, status text, rows bigint, days date[])
+where status = 'loaded'
+on conflict (id) do update
+set (revision, read_etag, etag, size, rows, days, shape, loaded_at) =
+    (f.revision + 1, excluded.etag, excluded.etag, excluded.size, excluded.rows, excluded.days, excluded.shape, excluded.loaded_at)
