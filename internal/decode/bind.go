@@ -98,27 +98,27 @@ func (d *decoder) bind(h *record.Header) (b *binding, err error) {
 var nullCell value.Cell
 
 // cell returns the record's value for column c, the ith. It is valid until the next call.
-func (b *binding) cell(i int, c *column, rec *record.Record) (*value.Cell, error) {
+func (b *binding) cell(i int, c *column, rec *record.Record) *value.Cell {
 	for _, o := range b.origins[i] {
 		if o.position >= len(rec.Cells) {
 			break
 		}
 		cell := &rec.Cells[o.position]
 		if o.path == nil {
-			return cell, nil
+			return cell
 		}
 		if cell.Kind != value.JSON {
 			continue
 		}
-		if dug, found, err := record.Dig(cell.Bytes, o.path); found {
+		if dug, found := record.Dig(cell.Bytes, o.path); found {
 			b.dug, c.present = dug, true
-			return &b.dug, err
+			return &b.dug
 		}
 	}
 	if c.FromPath != nil {
-		return &c.fromPath, nil
+		return &c.fromPath
 	}
-	return &nullCell, nil
+	return &nullCell
 }
 
 // needs marks the fields that some column reads.

@@ -69,8 +69,9 @@ func Read(ctx context.Context, table *config.Table, file File, visit func(*Row) 
 	defer source.Close()
 	d := newDecoder(table, file, source)
 	var stopped error
+	rows := 0
 	err := d.run(func(row *Row) error {
-		if row.Line%cancelInterval == 0 {
+		if rows++; rows%cancelInterval == 0 {
 			stopped = ctx.Err()
 		}
 		if stopped == nil {
@@ -91,7 +92,7 @@ func Read(ctx context.Context, table *config.Table, file File, visit func(*Row) 
 	return d.report(), nil
 }
 
-// cancelInterval is how many lines may pass between looks at the context.
+// cancelInterval is how many rows may pass between looks at the context.
 const cancelInterval = 1024
 
 // Reject words an error of package record as the rejection of a file.

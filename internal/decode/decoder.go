@@ -148,6 +148,9 @@ func raggedFault(rec *record.Record, fixFault string) Fault {
 	if len(rec.Cells) == rec.Width {
 		message = fmt.Sprintf("the row has a value beyond the %d fields that the header names", len(rec.Header.Names))
 	}
+	if len(rec.Cells) <= rec.Width/2 {
+		message += " (if the data ends here, set `footer` under `read`)"
+	}
 	if fixFault != "" {
 		message += ", and " + fixFault
 	}

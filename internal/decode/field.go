@@ -3,7 +3,6 @@ package decode
 import (
 	"bytes"
 	"errors"
-	"io"
 	"slices"
 
 	"github.com/orderly/orderly/internal/config"
@@ -15,40 +14,45 @@ import (
 // fault of the whole file.
 func (d *decoder) appendField(i int, rec *record.Record, b *binding, repair *repair) error {
 	c, row := &d.columns[i], &d.row
-	cell, err := b.cell(i, c, rec)
-	fix, isFixed := repair.cell(i)
-	if isFixed {
-		cell, err = fix, nil
+	cell, isFixed := repair.cell(i)
+	if !isFixed {
+		cell = b.cell(i, c, rec)
 	}
-	var data []byte
 	switch {
-	case err != nil:
-		d.appendFault(Fault{Column: c.Name, Message: err.Error()})
-		return nil
 	case row.Ragged && !c.isKey:
 		row.Data = append(row.Data, nullField...)
-		return nil
 	case d.isNull(c, cell):
 		d.appendNull(c)
-		return nil
 	case isFixed || row.Ragged || repair.discard: // none of them is evidence of the file's spelling
-		data, err = d.appendAside(c, cell, isFixed)
+		data, err := d.encodeAside(c, cell, isFixed)
+		d.accept(c, cell, data, err)
 	default:
-		if data, err = c.encoder.Append(row.Data, cell); err != nil {
-			data, err = d.retrySettled(i, cell, err)
+		data, err := c.encoder.Append(row.Data, cell)
+		if err != nil {
+			return d.reconsider(c, cell, err)
 		}
+		row.Data = data
 	}
-	if fault, ok := err.(*record.Error); ok { //nolint:errorlint // never wrapped, and this runs for every cell
-		return fault
-	} else if err != nil {
-		d.appendFault(Fault{Column: c.Name, Message: shown(cell.String()) + " " + err.Error()})
-		return nil
-	}
-	row.Data = data
 	return nil
 }
 
-func (d *decoder) appendAside(c *column, cell *value.Cell, isFixed bool) ([]byte, error) {
+// accept takes the outcome of encoding a cell.
+func (d *decoder) accept(c *column, cell *value.Cell, data []byte, err error) {
+	if err == nil {
+		d.row.Data = data
+	} else {
+		d.appendFault(Fault{Column: c.Name, Message: explain(cell, err)})
+	}
+}
+
+func explain(cell *value.Cell, err error) string {
+	if cell.Kind == value.Unreadable {
+		return err.Error() + ": " + shown(cell.String())
+	}
+	return shown(cell.String()) + " " + err.Error()
+}
+
+func (d *decoder) encodeAside(c *column, cell *value.Cell, isFixed bool) ([]byte, error) {
 	encoder := c.encoder
 	if !isFixed {
 		return encoder.Append(d.row.Data, cell)
@@ -94,68 +98,4 @@ func (d *decoder) isNull(c *column, cell *value.Cell) bool {
 		}
 	}
 	return slices.ContainsFunc(d.table.Read.Nulls, func(null string) bool { return null == string(text) || null == string(cell.Bytes) })
-}
-
-// retrySettled encodes a cell again once the rest of its column has had its
-// say, if that could change the outcome.
-func (d *decoder) retrySettled(i int, cell *value.Cell, err error) (data []byte, _ error) {
-	c := &d.columns[i]
-	_, isAmbiguous := errors.AsType[*value.AmbiguityError](err)
-	_, isDoubtful := errors.AsType[*value.DoubtError](err)
-	if (isAmbiguous || isDoubtful) && !c.encoder.Settled() && !c.searched && c.FromPath == nil {
-		if err := d.lookAhead(c); err != nil {
-			if fault, ok := errors.AsType[*record.Error](err); ok {
-				return nil, fault
-			}
-			return nil, &record.Error{Reason: err.Error()}
-		}
-		data, err = c.encoder.Append(d.row.Data, cell)
-		_, isAmbiguous = errors.AsType[*value.AmbiguityError](err)
-	}
-	if isAmbiguous {
-		return nil, &record.Error{Line: d.row.Line, Column: c.Name, Reason: shown(cell.String()) + " " + err.Error()}
-	}
-	return data, err
-}
-
-// lookAhead reads the file a second time until a value settles the convention
-// of target. The other columns listen too, to spare them a pass of their own.
-func (d *decoder) lookAhead(target *column) error {
-	reader, err := d.source.Open(d.options())
-	if err != nil {
-		return err
-	}
-	defer reader.Close()
-	var b *binding
-	for !target.encoder.Settled() {
-		rec, err := reader.Next()
-		if errors.Is(err, io.EOF) {
-			for i := range d.columns {
-				d.columns[i].searched = true
-			}
-			return nil
-		}
-		if err == nil && (b == nil || rec.Header != b.header) {
-			b, err = d.bind(rec.Header)
-		}
-		if err != nil {
-			return err
-		}
-		d.observe(rec, b)
-	}
-	return nil
-}
-
-func (d *decoder) observe(rec *record.Record, b *binding) {
-	repair := d.repairFor(rec, b)
-	if rec.Ragged || repair.discard {
-		return
-	}
-	for i := range d.columns {
-		c := &d.columns[i]
-		_, isFixed := repair.cell(i)
-		if cell, err := b.cell(i, c, rec); err == nil && !isFixed && !d.isNull(c, cell) {
-			c.encoder.Observe(cell)
-		}
-	}
 }

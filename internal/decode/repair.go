@@ -75,7 +75,7 @@ func fixField(cells map[int]*value.Cell, key string, cell value.Cell, rec *recor
 		case origins[at].path == nil:
 			cells[i] = &cell
 		case cell.Kind == value.JSON:
-			if dug, found, err := record.Dig(cell.Bytes, origins[at].path); found && err == nil {
+			if dug, found := record.Dig(cell.Bytes, origins[at].path); found {
 				cells[i] = &dug
 			}
 		}

@@ -116,7 +116,8 @@ func (c *csvReader) locate(err error) error {
 	if !ok {
 		return err
 	}
-	located := Error{Line: c.line, Column: fault.Column, Reason: fault.Reason}
+	located := *fault
+	located.Line = c.line
 	if n, _ := strconv.Atoi(fault.Column); n > 0 && c.record.Header != nil && n <= len(c.record.Header.Labels) {
 		located.Column = c.record.Header.Labels[n-1]
 	}

@@ -60,7 +60,7 @@ func (c *csvReader) offerLine(search *headerSearch, delimiters []rune) error {
 			search.offer(c.line, delimiter, c.cells)
 		case isFault && fault.Reason == tooWide:
 			search.missed(c.locate(err), maxColumns)
-		case isFault && fault.Column != "": // a title may have stray quotes
+		case isFault && fault.Setting == "quote": // a title may have stray quotes
 			search.missed(c.locate(err), -1)
 		case err != nil:
 			return c.locate(err)
@@ -128,7 +128,7 @@ func (c *csvReader) sampleWidths(named, rows int) (map[int]int, error) {
 	widths := map[int]int{}
 	for offset := 0; rows > 0 && offset < textBufferSize; {
 		size, err := c.splitAt(offset)
-		if fault, ok := errors.AsType[*Error](err); ok && (fault.Column != "" || fault.Reason == tooLong || fault.Reason == tooWide) {
+		if fault, ok := errors.AsType[*Error](err); ok && (fault.Setting == "quote" || fault.Reason == tooLong || fault.Reason == tooWide) {
 			break // it is reported when its row is read
 		}
 		if err != nil || size == 0 {

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"errors"
 	"iter"
 	"strconv"
 	"strings"
@@ -11,8 +10,6 @@ import (
 
 	"github.com/orderly/orderly/internal/decode/value"
 )
-
-var errTwoMembers = errors.New("matches two keys of one object")
 
 // Members yields the names and values in a valid JSON object, or the values in
 // an array under their positions from 0. Both share the memory of raw.
@@ -37,23 +34,23 @@ func PathKeys(path string) []string {
 }
 
 // Dig follows the keys of a path into a JSON object or array.
-func Dig(raw []byte, keys []string) (cell value.Cell, found bool, err error) {
+func Dig(raw []byte, keys []string) (cell value.Cell, found bool) {
 	for name, member := range Members(raw) {
 		if Key(name) != keys[0] {
 			continue
 		}
 		if found {
-			return cell, true, errTwoMembers
+			return value.Cell{Kind: value.Unreadable, Bytes: []byte("two keys match " + name)}, true
 		}
 		cell, found = member, true
 	}
 	switch {
 	case len(keys) == 1:
-		return cell, found, nil
+		return cell, found
 	case cell.Kind == value.JSON:
 		return Dig(cell.Bytes, keys[1:])
 	}
-	return value.Cell{}, false, nil
+	return value.Cell{}, false
 }
 
 // view lets gjson, which takes strings, read bytes without a copy. Nothing cut

@@ -25,6 +25,8 @@ type Opener func(offset, length int64) (io.ReadCloser, error)
 // File is a stored file that can be read more than once, even at the same time,
 // by one goroutine.
 type File struct {
+	Sheets []string // of a workbook, once it has been opened
+
 	ctx     context.Context
 	path    string
 	size    int64

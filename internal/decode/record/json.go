@@ -20,7 +20,7 @@ type jsonReader struct {
 	record  Record
 }
 
-func (r *Reader) startJSON(t *text, records, extension string) error {
+func (r *Reader) startJSON(t *text, records string, isLines bool) error {
 	j := &jsonReader{jsonScanner: jsonScanner{t}}
 	r.Next = j.next
 	first, err := j.peekWithin()
@@ -39,8 +39,8 @@ func (r *Reader) startJSON(t *text, records, extension string) error {
 	} else if err != nil {
 		return err
 	}
-	isAlone := strings.Trim(view(t.unread()[size:]), jsonSpace) == "" && extension != ".jsonl" && extension != ".ndjson"
-	if _, found, _ := Dig(t.unread()[:size], PathKeys(records)); !found && !isAlone {
+	isAlone := strings.Trim(view(t.unread()[size:]), jsonSpace) == "" && !isLines
+	if _, found := Dig(t.unread()[:size], PathKeys(records)); !found && !isAlone {
 		j.path = nil
 	}
 	return nil

@@ -17,6 +17,11 @@ func Extension(name string) string {
 	return path.Ext(name)
 }
 
+// IsJSONLines reports whether name promises one JSON record on each line.
+func IsJSONLines(name string) bool {
+	return Extension(name) == ".jsonl" || Extension(name) == ".ndjson"
+}
+
 // Open starts reading the file from the top. The caller must close the reader.
 func (f *File) Open(options Options) (*Reader, error) {
 	r := &Reader{}
@@ -62,8 +67,8 @@ func (f *File) start(r *Reader, options Options) error {
 	if err != nil {
 		return err
 	}
-	if ext := Extension(f.path); format == "json" || format == "" && looksLikeJSON(text.unread(), ext) {
-		return r.startJSON(text, options.Records, ext)
+	if format == "json" || format == "" && looksLikeJSON(text.unread(), Extension(f.path)) {
+		return r.startJSON(text, options.Records, IsJSONLines(f.path))
 	}
 	return r.startCSV(text, options)
 }

@@ -38,7 +38,7 @@ func (f *File) startParquet(r *Reader, src io.Reader, packed bool, options Optio
 		return err
 	}
 	p.fetcher, _ = content.(*fetcher)
-	p.file, err = parquet.OpenFile(content, size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.SkipMagicBytes(true))
+	p.file, err = openParquet(content, size)
 	if err != nil {
 		return corruptParquet(0, "", err)
 	}

@@ -47,9 +47,8 @@ type Options struct {
 
 // Reader streams the records of a file.
 type Reader struct {
-	Header    *Header  // nil for JSON, where each record has its own
-	Sheets    []string // of a workbook
-	ArrayPath string   // leads to the first array of objects within the first JSON object
+	Header    *Header // nil for JSON, where each record has its own
+	ArrayPath string  // leads to the first array of objects within the first JSON object
 
 	// Next returns io.EOF after the last record.
 	Next    func() (*Record, error)
@@ -73,6 +72,7 @@ func (r *Reader) closes(c io.Closer) { r.onClose(func() { _ = c.Close() }) }
 type Error struct {
 	Line           int64
 	Column, Reason string
+	Setting        string // "encoding" or "quote", if that `read` option may mend it
 }
 
 func (e *Error) Error() string { return e.Reason }

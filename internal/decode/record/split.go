@@ -101,7 +101,7 @@ func (s *splitter) badQuote(what string, certain bool) error {
 	if !certain {
 		return errShort
 	}
-	return &Error{Column: strconv.Itoa(len(s.cells) + 1), Reason: what + "; if quotes are ordinary text in this file, set `quote: none` under `read`"}
+	return &Error{Setting: "quote", Column: strconv.Itoa(len(s.cells) + 1), Reason: what + "; if quotes are ordinary text in this file, set `quote: none` under `read`"}
 }
 
 func countLineEnds(text []byte) (n int64) {

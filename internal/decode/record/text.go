@@ -96,7 +96,8 @@ func (t *text) check(record []byte, line int64) *Error {
 	case len(record) > maxRecord+len("\r\n"):
 		return errorAt(line, tooLong)
 	case !utf8.Valid(record):
-		return errorAt(line, "the text is not valid %s; set `encoding` under `read`, for example to windows-1252 or shift_jis", t.encoding)
+		reason := "the text is not valid " + t.encoding + "; set `encoding` under `read`, for example to windows-1252 or shift_jis"
+		return &Error{Line: line, Reason: reason, Setting: "encoding"}
 	}
 	return nil
 }

@@ -37,20 +37,20 @@ func (f *File) startWorkbook(r *Reader, src io.Reader, options Options) (err err
 		return corruptWorkbook(0, f.noteDiskFault(err))
 	}
 	r.closes(book)
-	r.Sheets = book.GetSheetList()
-	sheet := slices.IndexFunc(r.Sheets, func(name string) bool { return options.Sheet == "" || strings.EqualFold(name, options.Sheet) })
-	if len(r.Sheets) == 0 {
+	f.Sheets = book.GetSheetList()
+	sheet := slices.IndexFunc(f.Sheets, func(name string) bool { return options.Sheet == "" || strings.EqualFold(name, options.Sheet) })
+	if len(f.Sheets) == 0 {
 		return errorAt(0, "the file is a zip archive but not a workbook; unpack it, or use gzip")
 	} else if sheet < 0 {
-		return errorAt(0, "there is no sheet %q; set `sheet` under `read` to one of %q", options.Sheet, r.Sheets)
+		return errorAt(0, "there is no sheet %q; set `sheet` under `read` to one of %q", options.Sheet, f.Sheets)
 	}
 	s := &sheetReader{file: f}
-	if err := s.open(r, book, archive, r.Sheets[sheet]); err != nil {
+	if err := s.open(r, book, archive, f.Sheets[sheet]); err != nil {
 		return corruptWorkbook(0, f.noteDiskFault(err))
 	}
 	err = s.findHeader(options)
-	if fault, ok := errors.AsType[*Error](err); ok && options.Sheet == "" && len(r.Sheets) > 1 {
-		return errorAt(fault.Line, "%s; for another sheet, set `sheet` under `read` to one of %q", fault.Reason, r.Sheets[1:])
+	if fault, ok := errors.AsType[*Error](err); ok && options.Sheet == "" && len(f.Sheets) > 1 {
+		return errorAt(fault.Line, "%s; for another sheet, set `sheet` under `read` to one of %q", fault.Reason, f.Sheets[1:])
 	}
 	s.footer, r.Header, r.Next = options.Footer, s.record.Header, s.next
 	return err

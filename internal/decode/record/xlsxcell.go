@@ -36,7 +36,7 @@ func newNumberFormats(book *excelize.File) (numberFormats, error) {
 func (f numberFormats) cell(text string, t cellType) value.Cell {
 	isNumber := t.kind == "" || t.kind == "n"
 	switch {
-	case text == "" && t.hasFormula && isNumber:
+	case text == "" && t.hasFormula && (isNumber || !t.hasResult):
 		return value.Cell{Kind: value.Unreadable, Bytes: []byte("a formula saved without its result")}
 	case t.kind == "b" && text == "1":
 		return value.Cell{Kind: value.Bool, Int: 1}

@@ -15,9 +15,9 @@ import (
 
 // cellType is what a sheet says about a cell besides its text.
 type cellType struct {
-	kind       string // the t attribute
-	style      int
-	hasFormula bool
+	kind                  string // the t attribute
+	style                 int
+	hasFormula, hasResult bool
 }
 
 // cellTypes streams the types of a sheet's cells. Excelize streams only their
@@ -60,9 +60,9 @@ func (t *cellTypes) nextRow() (line int64, row map[int]cellType, err error) {
 			}
 			style, _ := strconv.Atoi(attribute(element, "s"))
 			t.row[column] = cellType{kind: attribute(element, "t"), style: style}
-		case "f":
+		case "f", "v":
 			cell := t.row[column]
-			cell.hasFormula = true
+			cell.hasFormula, cell.hasResult = cell.hasFormula || element.Name.Local == "f", element.Name.Local == "v"
 			t.row[column] = cell
 		}
 	}

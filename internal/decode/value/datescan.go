@@ -30,10 +30,8 @@ func (s *dateScanner) skip(prefixes ...string) bool {
 	return false
 }
 
-func (s *dateScanner) skipSpace() bool {
-	before := len(s.rest)
+func (s *dateScanner) skipSpace() {
 	s.rest = bytes.TrimLeftFunc(s.rest, unicode.IsSpace)
-	return len(s.rest) < before
 }
 
 // digitsAhead counts the digits that are next.

@@ -71,7 +71,7 @@ func (d decimal) rounded(scale int) decimal {
 	kept := bytes.TrimRight(d.digits[:keep], "9")
 	d.exponent = keep - len(kept) - scale
 	if len(kept) == 0 {
-		kept = append(d.digits[:0], '0')
+		kept = []byte("0")
 	}
 	kept[len(kept)-1]++
 	d.digits = kept

@@ -45,6 +45,10 @@ func (e *Encoder) small(c *Cell) (unscaled int64, scale int, ok bool) {
 		}
 		scale = len(text) - 1 - i
 	}
+	couldBeThousands := scale == 3 && c.Kind != Number && len(text) <= len("999.999") && text[0] > '0'
+	if couldBeThousands && e.spelling.admit(either) != nil {
+		return 0, 0, false
+	}
 	return sign * unscaled, scale, len(text) > 0
 }
 

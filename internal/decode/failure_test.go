@@ -1,0 +1,82 @@
+package decode_test
+
+import (
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+	"testing/iotest"
+
+	"github.com/orderly/orderly/internal/decode"
+)
+
+var errStore = errors.New("the store failed")
+
+func wantFailure(t *testing.T, got, want error) {
+	t.Helper()
+	if _, rejected := errors.AsType[*decode.Rejection](got); rejected || !errors.Is(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+// cut ends the nth stream of a file halfway, with err.
+func cut(f decode.File, nth int64, err error) decode.File {
+	open := f.Open
+	f.Open = func(offset, length int64) (io.ReadCloser, error) {
+		if nth--; nth != 0 {
+			return open(offset, length)
+		}
+		return io.NopCloser(io.MultiReader(must(open(offset, min(length/2, 200_000))), iotest.ErrReader(err))), nil
+	}
+	return f
+}
+
+func TestStoreFaultsNeverRejectAFile(t *testing.T) {
+	settings := table(t, ordersSheet)
+	large := "day\n" + strings.Repeat("03/04/2026\n", 100_000) + "13/04/2026\n"
+	stored := func(w io.Writer) *gzip.Writer { return must(gzip.NewWriterLevel(w, gzip.NoCompression)) }
+	for name, content := range map[string]string{
+		"CSV": clean, "large CSV": large, "large gzip": pack(stored, large), "zstd": pack(zstdWriter, clean), "JSON": firstJSON,
+		"xlsx": workbook(false), "Parquet": contentOf(fixture("types.parquet")), "large Parquet": oneGroupParquet(),
+	} {
+		t.Run(name, func(t *testing.T) {
+			run := func(f decode.File) error {
+				_, err := decode.Read(t.Context(), settings, f, func(*decode.Row) error { return nil })
+				return err
+			}
+			var tr traffic
+			equal(t, run(tr.watch(file("a", content))), nil)
+			for nth := range tr.opens {
+				if nth == 0 && name == "large Parquet" {
+					continue // that stream is dropped once it has shown the format
+				}
+				wantFailure(t, run(cut(file("a", content), nth+1, errStore)), errStore)
+				wantFailure(t, run(cut(file("a", content), nth+1, fmt.Errorf("%w: %w", errStore, io.EOF))), errStore)
+				wantFailure(t, run(cut(file("a", content), nth+1, io.EOF)), io.ErrUnexpectedEOF)
+			}
+		})
+	}
+}
+
+func TestOpenVisitAndContextErrorsComeBack(t *testing.T) {
+	settings := table(t, orders)
+	_, _, err := read(t, settings, decode.File{Size: 1, Open: func(_, _ int64) (io.ReadCloser, error) { return nil, errStore }})
+	wantFailure(t, err, errStore)
+
+	_, err = decode.Read(t.Context(), settings, file("a.csv", clean), func(*decode.Row) error { return io.EOF })
+	wantFailure(t, err, io.EOF)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	rows := 0
+	_, err = decode.Read(ctx, settings, file("a.csv", "day\n"+strings.Repeat("2026-01-31\n\n", 10_000)), func(*decode.Row) error {
+		rows++
+		cancel()
+		return nil
+	})
+	wantFailure(t, err, context.Canceled)
+	equal(t, rows < 2000, true)
+}

@@ -1,0 +1,72 @@
+package decode
+
+import (
+	"errors"
+	"io"
+
+	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/decode/value"
+)
+
+// reconsider deals with a cell that its encoder refused. Where the decimal mark
+// or the order of day and month is in the way, the rest of the column gets its
+// say, and if that does not help the whole file is at fault.
+func (d *decoder) reconsider(c *column, cell *value.Cell, refusal error) error {
+	_, isAmbiguous := errors.AsType[*value.AmbiguityError](refusal)
+	_, isDoubtful := errors.AsType[*value.DoubtError](refusal)
+	var data []byte
+	if (isAmbiguous || isDoubtful) && !c.encoder.Settled() && !c.searched && c.FromPath == nil {
+		if err := d.lookAhead(c); err != nil {
+			return err
+		}
+		data, refusal = c.encoder.Append(d.row.Data, cell)
+		_, isAmbiguous = errors.AsType[*value.AmbiguityError](refusal)
+	}
+	if isAmbiguous {
+		return &record.Error{Line: d.row.Line, Column: c.Name, Reason: explain(cell, refusal)}
+	}
+	d.accept(c, cell, data, refusal)
+	return nil
+}
+
+// lookAhead reads the file a second time until a value settles the convention
+// of target. The other columns listen too, to spare them a pass of their own.
+func (d *decoder) lookAhead(target *column) error {
+	reader, err := d.source.Open(d.options())
+	if err != nil {
+		return err
+	}
+	defer reader.Close()
+	var b *binding
+	for !target.encoder.Settled() {
+		rec, err := reader.Next()
+		if errors.Is(err, io.EOF) {
+			for i := range d.columns {
+				d.columns[i].searched = true
+			}
+			return nil
+		}
+		if err == nil && (b == nil || rec.Header != b.header) {
+			b, err = d.bind(rec.Header)
+		}
+		if err != nil {
+			return err
+		}
+		d.observe(rec, b)
+	}
+	return nil
+}
+
+func (d *decoder) observe(rec *record.Record, b *binding) {
+	repair := d.repairFor(rec, b)
+	if rec.Ragged || repair.discard {
+		return
+	}
+	for i := range d.columns {
+		c := &d.columns[i]
+		_, isFixed := repair.cell(i)
+		if cell := b.cell(i, c, rec); !isFixed && !d.isNull(c, cell) {
+			c.encoder.Observe(cell)
+		}
+	}
+}

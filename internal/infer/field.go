@@ -1,0 +1,158 @@
+package infer
+
+import (
+	"bytes"
+	"hash/maphash"
+	"slices"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/decode/value"
+)
+
+const (
+	maxColumns    = 1000
+	bigintDigits  = 18 // any number of so many fits
+	epochDigits   = 10 // of the seconds since 1970, from 2001 on
+	compactDigits = 8  // of 20260131
+)
+
+// trait is something that at least one value of a field showed.
+type trait uint
+
+const (
+	notBoolean trait = 1 << iota
+	notWhole         // not plain digits
+	notEpoch
+	code // digits that would not survive as a number: 007, +4930, 12E3
+	clock
+	offset
+	nested
+	repeatedID
+)
+
+// field is what is known of one header, in one file or in all.
+type field struct {
+	label, key string
+	isTwin     bool // its header has another with the same key
+	meaning    meaning
+
+	values, continued  int // not blank; blank in a row that continues the order above
+	rows               int
+	traits             trait
+	number, date, uuid trial
+
+	lastID uint64
+	ids    map[uint64]bool
+}
+
+func newField(h *record.Header, i int) *field {
+	key := h.Keys[i]
+	return &field{
+		label: h.Labels[i], key: key, meaning: meaningOf(h.Names[i]),
+		isTwin: key == "" || slices.Index(h.Keys, key) < i || slices.Contains(h.Keys[i+1:], key),
+		number: newTrial(config.Numeric), date: newTrial(config.Timestamptz), uuid: newTrial(config.UUID),
+	}
+}
+
+func (f *field) sameAs(other *field) bool {
+	return f.label == other.label || f.key == other.key && !f.isTwin && !other.isTwin
+}
+
+func (f *field) has(t trait) bool { return f.traits&t != 0 }
+
+func (f *field) note(t trait, shown bool) {
+	if shown {
+		f.traits |= t
+	}
+}
+
+var idSeed = maphash.MakeSeed()
+
+// addID notes an order id, and reports whether the row above had the same.
+func (f *field) addID(cell *value.Cell) bool {
+	if f.ids == nil {
+		f.ids = map[uint64]bool{}
+	}
+	id, last := maphash.String(idSeed, cell.String()), f.lastID
+	f.note(repeatedID, f.ids[id])
+	f.ids[id], f.lastID = true, id
+	return id == last && !cell.IsBlank()
+}
+
+func (f *field) add(cell *value.Cell, line int64, continues bool) {
+	if cell.IsBlank() {
+		if continues {
+			f.continued++
+		}
+		return
+	}
+	f.values++
+	text := bytes.TrimSpace(cell.Bytes)
+	if !cell.IsText() && cell.Kind != value.JSON {
+		text = []byte(cell.String())
+	}
+	f.note(nested, cell.Kind == value.JSON)
+	f.note(notBoolean, !bytes.EqualFold(text, []byte("true")) && !bytes.EqualFold(text, []byte("false")))
+	if f.number.try(cell, line) {
+		f.addNumber(cell, text)
+	}
+	// 20260131 is a date, and 32 hexadecimal digits are a UUID, only if the name says so.
+	if isDigits(text) && !f.meaning.isTime {
+		f.date.refuse(cell, line)
+	} else if f.date.try(cell, line) && !f.has(offset) {
+		hasClock, hasOffset := value.HasClock(cell)
+		f.note(clock, hasClock && (!isDigits(text) || len(text) > compactDigits))
+		f.note(offset, hasOffset)
+	}
+	if len(text) == len("00000000-0000-0000-0000-000000000000") {
+		f.uuid.try(cell, line)
+	} else {
+		f.uuid.refuse(cell, line)
+	}
+}
+
+func (f *field) addNumber(cell *value.Cell, text []byte) {
+	unsigned := bytes.TrimPrefix(text, []byte("-"))
+	if f.meaning.isID { // pandas writes 17850.0 where a column has gaps
+		unsigned = bytes.TrimSuffix(unsigned, []byte(".0"))
+	}
+	whole, isFloat := isDigits(unsigned), cell.Kind == value.Float64 || cell.Kind == value.Float32
+	f.note(notWhole, !whole || isFloat && (len(unsigned) > 15 || cell.Kind == value.Float32))
+	f.note(notEpoch, !whole || len(text) != epochDigits)
+	f.note(code, whole && len(unsigned) > bigintDigits || len(text) > 1 && text[0] == '0' && isDigits(text[:2]) ||
+		text[0] == '+' && !f.meaning.isMoney ||
+		cell.IsText() && isDigits(bytes.Replace(bytes.ToLower(text), []byte("e"), nil, 1)) && !whole)
+}
+
+func isDigits(text []byte) bool {
+	return len(text) > 0 && !slices.ContainsFunc(text, func(b byte) bool { return b < '0' || b > '9' })
+}
+
+// merge adds up the samples' fields, in the order in which they first appear.
+func merge(samples []*sample) (merged []*field) {
+	rows := 0
+	for _, s := range samples {
+		rows += s.rows
+		for _, f := range s.fields {
+			i := slices.IndexFunc(merged, f.sameAs)
+			if i < 0 {
+				i, merged = len(merged), append(merged, &field{label: f.label, key: f.key, meaning: f.meaning})
+			}
+			merged[i].absorb(f, s.file.Path)
+		}
+	}
+	for _, f := range merged {
+		f.rows = rows
+	}
+	merged = slices.DeleteFunc(merged, func(f *field) bool { return f.key == "" && f.values == 0 })
+	return merged[:min(len(merged), maxColumns)]
+}
+
+func (f *field) absorb(other *field, path string) {
+	f.values, f.continued, f.traits = f.values+other.values, f.continued+other.continued, f.traits|other.traits
+	f.isTwin = f.isTwin || other.isTwin
+	f.number.absorb(&other.number, path)
+	f.date.absorb(&other.date, path)
+	f.uuid.absorb(&other.uuid, path)
+}

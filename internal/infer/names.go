@@ -1,0 +1,51 @@
+package infer
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+const maxNameBytes = 63
+
+// reserved are the words that PostgreSQL takes for a column only in quotes, and
+// its system columns.
+var reserved = strings.Fields(`all analyse analyze and any array as asc asymmetric authorization binary both case
+	cast check collate collation column concurrently constraint create cross current_catalog current_date current_role
+	current_schema current_time current_timestamp current_user default deferrable desc distinct do else end except false
+	fetch for foreign freeze from full grant group having ilike in initially inner intersect into is isnull join lateral
+	leading left like limit localtime localtimestamp natural not notnull null offset on only or order outer overlaps
+	placing primary references returning right select session_user similar some symmetric system_user table tablesample
+	then to trailing true union unique user using variadic verbose when where window with
+	tableoid xmin cmin xmax cmax ctid`)
+
+var camelHump = regexp.MustCompile(`(\p{Ll}|\d)(\p{Lu})`)
+
+func snakeCase(header string) string {
+	spaced := camelHump.ReplaceAllString(norm.NFKC.String(header), "$1 $2")
+	return strings.Join(strings.FieldsFunc(strings.ToLower(spaced), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r)
+	}), "_")
+}
+
+// sqlName makes a header into a name that needs no quotes and is not yet
+// taken. Letters of any script are kept, since PostgreSQL accepts them.
+func (p *plan) sqlName(header string) string {
+	base := snakeCase(header)
+	switch {
+	case base == "" || isDigits([]byte(base[:1])):
+		base = "column_" + base
+	case slices.Contains(reserved, base):
+		base += "_"
+	}
+	for n, suffix := 1, ""; ; n, suffix = n+1, "_"+strconv.Itoa(n+1) {
+		name := strings.ToValidUTF8(base[:min(len(base), maxNameBytes-len(suffix))], "") + suffix
+		if p.table.Index(name) < 0 {
+			return name
+		}
+	}
+}

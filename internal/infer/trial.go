@@ -1,0 +1,65 @@
+package infer
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode/value"
+)
+
+// giveUpAfter is by how many the misfits of a type must outnumber its fits
+// before it is no longer tried.
+const giveUpAfter = 10
+
+// trial tests the values of one field against one type.
+type trial struct {
+	encoder       value.Encoder
+	buf           []byte
+	fits, misfits int
+	firstMisfit   string
+	ambiguous     bool          // some value needs the convention to be settled
+	spellings     []config.Read // what each file settled
+}
+
+func newTrial(kind config.Kind) trial {
+	column := config.Column{Type: config.Type{Kind: kind}}
+	return trial{encoder: value.NewEncoder(&config.Table{Timezone: time.UTC}, &column)}
+}
+
+func (t *trial) try(cell *value.Cell, line int64) bool {
+	if t.misfits > t.fits+giveUpAfter {
+		return false
+	}
+	var err error
+	if t.buf, err = t.encoder.Append(t.buf[:0], cell); err != nil {
+		ambiguity, ok := errors.AsType[*value.AmbiguityError](err)
+		if !ok || ambiguity.Mixed {
+			t.refuse(cell, line)
+			return false
+		}
+		t.ambiguous = true
+	}
+	t.fits++
+	return true
+}
+
+func (t *trial) refuse(cell *value.Cell, line int64) {
+	if t.misfits++; t.firstMisfit == "" {
+		t.firstMisfit = fmt.Sprintf("line %d has %.40q", line, cell.String())
+	}
+}
+
+func (t *trial) allFit() bool  { return t.fits > 0 && t.misfits == 0 }
+func (t *trial) mostFit() bool { return t.fits > t.misfits }
+
+// absorb adds the outcome for one file to that for all.
+func (t *trial) absorb(file *trial, path string) {
+	t.fits, t.misfits = t.fits+file.fits, t.misfits+file.misfits
+	t.ambiguous = t.ambiguous || file.ambiguous && !file.encoder.Settled()
+	t.spellings = append(t.spellings, file.encoder.Inferred())
+	if t.firstMisfit == "" && file.firstMisfit != "" {
+		t.firstMisfit = path + ", " + file.firstMisfit
+	}
+}
