@@ -47,7 +47,7 @@ func (r *run) carryOut(ctx context.Context, tasks []*task) error {
 	for len(tasks) > 0 {
 		n := len(tasks)
 		if !r.options.Atomic && !r.options.DryRun {
-			n = firstBatch(tasks)
+			n = firstBatch(tasks, r.worker.batchFiles)
 		}
 		if err := r.finish(ctx, &batch{tasks: tasks[:n]}); err != nil {
 			return err
@@ -57,9 +57,9 @@ func (r *run) carryOut(ctx context.Context, tasks []*task) error {
 	return nil
 }
 
-func firstBatch(tasks []*task) (n int) {
+func firstBatch(tasks []*task, files int) (n int) {
 	var bytes int64
-	for ; n < min(len(tasks), batchFiles); n++ {
+	for ; n < min(len(tasks), files); n++ {
 		if bytes += bytesToRead(tasks[n : n+1]); bytes > batchBytes && n > 0 {
 			break
 		}

@@ -48,6 +48,8 @@ type Worker struct {
 	db      *pg.DB
 	stores  map[*config.Table]*objstore.Store
 
+	batchFiles int // the constant of that name, but for tests
+
 	mu                 sync.Mutex
 	compiled, migrated bool
 }
@@ -58,7 +60,7 @@ func Open(ctx context.Context, cfg Config, options Options) (w *Worker, err erro
 	if options.Logger == nil {
 		options.Logger = slog.Default()
 	}
-	w = &Worker{cfg: config.Unseal(cfg), options: options, stores: map[*config.Table]*objstore.Store{}}
+	w = &Worker{cfg: config.Unseal(cfg), options: options, stores: map[*config.Table]*objstore.Store{}, batchFiles: batchFiles}
 	if w.cfg == nil {
 		return nil, errors.New("ingest.Open needs a Config from LoadConfig")
 	}
