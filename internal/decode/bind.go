@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -62,37 +63,46 @@ type origin struct {
 type binding struct {
 	header  *record.Header
 	origins [][]origin // for each column; the first that is present wins
+	direct  []int      // for each column, the position of its only origin if that is a whole field, else -1
 	dug     value.Cell
 }
 
 // bind returns a usable binding even with an error, which is about a column
 // that matches two headers.
-func (d *decoder) bind(h *record.Header) (b *binding, err error) {
-	b = &binding{header: h, origins: make([][]origin, len(d.columns))}
+func (d *decoder) bind(h *record.Header) (*binding, error) {
+	b := &binding{header: h, origins: make([][]origin, len(d.columns)), direct: make([]int, len(d.columns))}
+	var firstErr error
 	for i := range d.columns {
-		c := &d.columns[i]
-		if h.Positional && c.FromPath == nil {
-			b.origins[i] = []origin{{position: slices.Index(h.Names, c.Name)}}
-			continue
-		}
-		for _, n := range c.names {
-			positions, path := n.find(h), []string(nil)
-			if len(positions) == 0 && n.path != nil && h.Nested {
-				positions, path = positionsOf(h, n.path[0]), n.path[1:]
-			}
-			if len(positions) == 0 {
-				continue
-			}
-			if len(positions) > 1 {
-				reason := fmt.Sprintf("it matches both %q and %q; set `from` to one of them", h.Labels[positions[0]], h.Labels[positions[1]])
-				err = &record.Error{Line: h.Line, Column: c.Name, Reason: reason}
-			}
-			if b.origins[i] = append(b.origins[i], origin{positions[0], path}); path == nil {
-				break
-			}
+		origins, err := d.columns[i].originsIn(h)
+		b.origins[i], b.direct[i], firstErr = origins, -1, cmp.Or(firstErr, err)
+		if len(origins) > 0 && origins[0].path == nil {
+			b.direct[i] = origins[0].position
 		}
 	}
-	return b, err
+	return b, firstErr
+}
+
+func (c *column) originsIn(h *record.Header) (origins []origin, err error) {
+	if h.Positional && c.FromPath == nil {
+		return []origin{{position: slices.Index(h.Names, c.Name)}}, nil
+	}
+	for _, n := range c.names {
+		positions, path := n.find(h), []string(nil)
+		if len(positions) == 0 && n.path != nil && h.Nested {
+			positions, path = positionsOf(h, n.path[0]), n.path[1:]
+		}
+		if len(positions) == 0 {
+			continue
+		}
+		if len(positions) > 1 {
+			reason := fmt.Sprintf("it matches both %q and %q; set `from` to one of them", h.Labels[positions[0]], h.Labels[positions[1]])
+			err = &record.Error{Line: h.Line, Column: c.Name, Reason: reason}
+		}
+		if origins = append(origins, origin{positions[0], path}); path == nil {
+			break
+		}
+	}
+	return origins, err
 }
 
 var nullCell value.Cell

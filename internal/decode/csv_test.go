@@ -125,6 +125,7 @@ func TestBrokenFilesAreRejected(t *testing.T) {
 		"long record":    {clean + strings.Repeat("x", 17<<20), "line 4: the record is longer than the limit of 16 MiB"},
 		"wide header":    {"day" + strings.Repeat(",x", 1000), "1,000 columns"},
 		"wide row":       {clean + strings.Repeat("x,", 5000), "line 4: the record has more than the limit of 1,000 columns"},
+		"huge zstd":      {"\x28\xb5\x2f\xfd\xc0\x00\x00\x00\x00\x00\x00\x01\x00\x00\x02\x00\x10x", "100 GiB"},
 		"old workbook":   {"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", ".xlsx"},
 	} {
 		t.Run(name, func(t *testing.T) { wantRejection(t, orders, file("a.csv", c.content), c.phrase) })

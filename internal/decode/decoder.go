@@ -122,11 +122,8 @@ func (d *decoder) emit(rec *record.Record, b *binding, visit func(*Row) error) e
 		repair = d.repairFor(rec, b)
 	}
 	row.Ragged = rec.Ragged && repair.cells == nil
-	for i := range d.columns {
-		row.starts[i] = len(row.Data)
-		if err := d.appendField(i, rec, b, &repair); err != nil {
-			return err
-		}
+	if err := d.appendFields(rec, b, &repair); err != nil {
+		return err
 	}
 	if d.filler != nil {
 		d.filler.fill(d.columns, row)

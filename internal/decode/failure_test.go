@@ -40,7 +40,7 @@ func TestStoreFaultsNeverRejectAFile(t *testing.T) {
 	stored := func(w io.Writer) *gzip.Writer { return must(gzip.NewWriterLevel(w, gzip.NoCompression)) }
 	for name, content := range map[string]string{
 		"CSV": clean, "large CSV": large, "large gzip": pack(stored, large), "zstd": pack(zstdWriter, clean), "JSON": firstJSON,
-		"xlsx": workbook(false), "Parquet": contentOf(fixture("types.parquet")), "large Parquet": oneGroupParquet(),
+		"xlsx": workbook(false), "Parquet": contentOf(fixture("types.parquet")), "large.parquet": oneGroupParquet(),
 	} {
 		t.Run(name, func(t *testing.T) {
 			run := func(f decode.File) error {
@@ -48,14 +48,11 @@ func TestStoreFaultsNeverRejectAFile(t *testing.T) {
 				return err
 			}
 			var tr traffic
-			equal(t, run(tr.watch(file("a", content))), nil)
+			equal(t, run(tr.watch(file(name, content))), nil)
 			for nth := range tr.opens {
-				if nth == 0 && name == "large Parquet" {
-					continue // that stream is dropped once it has shown the format
-				}
-				wantFailure(t, run(cut(file("a", content), nth+1, errStore)), errStore)
-				wantFailure(t, run(cut(file("a", content), nth+1, fmt.Errorf("%w: %w", errStore, io.EOF))), errStore)
-				wantFailure(t, run(cut(file("a", content), nth+1, io.EOF)), io.ErrUnexpectedEOF)
+				wantFailure(t, run(cut(file(name, content), nth+1, errStore)), errStore)
+				wantFailure(t, run(cut(file(name, content), nth+1, fmt.Errorf("%w: %w", errStore, io.EOF))), errStore)
+				wantFailure(t, run(cut(file(name, content), nth+1, io.EOF)), io.ErrUnexpectedEOF)
 			}
 		})
 	}

@@ -10,8 +10,27 @@ import (
 	"github.com/orderly/orderly/internal/decode/value"
 )
 
-// appendField appends column i to the row. It returns an error only for a
-// fault of the whole file.
+// appendFields encodes every column. It returns an error only for a fault of
+// the whole file.
+func (d *decoder) appendFields(rec *record.Record, b *binding, repair *repair) error {
+	row := &d.row
+	isOrdinary := !rec.Ragged && repair.cells == nil && !repair.discard && len(d.table.Read.Nulls) == 0
+	for i, position := range b.direct {
+		row.starts[i] = len(row.Data)
+		// Nearly every cell takes this shortcut. Any other, or one that fails, goes the long way.
+		if isOrdinary && position >= 0 && rec.Cells[position].HasValue() {
+			if data, err := d.columns[i].encoder.Append(row.Data, &rec.Cells[position]); err == nil {
+				row.Data = data
+				continue
+			}
+		}
+		if err := d.appendField(i, rec, b, repair); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (d *decoder) appendField(i int, rec *record.Record, b *binding, repair *repair) error {
 	c, row := &d.columns[i], &d.row
 	cell, isFixed := repair.cell(i)
@@ -86,9 +105,6 @@ func (d *decoder) appendFault(fault Fault) {
 func (d *decoder) isNull(c *column, cell *value.Cell) bool {
 	if !cell.IsText() {
 		return cell.Kind == value.Null
-	}
-	if text := cell.Bytes; len(d.table.Read.Nulls) == 0 && len(text) > 0 && text[0]-'!' < 0x5f {
-		return false
 	}
 	text := bytes.TrimSpace(cell.Bytes)
 	if len(text) == 0 {

@@ -109,6 +109,21 @@ func TestLargeParquetIsFetchedInFewRanges(t *testing.T) {
 	}
 }
 
+func TestLargeParquetNeedsNoExtension(t *testing.T) {
+	rows := 0
+	must(decode.Read(t.Context(), table(t, orders), file("part-0", oneGroupParquet()), func(*decode.Row) error { rows++; return nil }))
+	equal(t, rows, bulkyRows)
+}
+
+func TestParquetRecordHasTheColumnsThatWereRead(t *testing.T) {
+	var record string
+	must(decode.Read(t.Context(), table(t, "day: day, columns: {day: date, nan: numeric, dec32: text}"), fixture("types.parquet"), func(row *decode.Row) error {
+		record = string(row.Record())
+		return nil
+	}))
+	equal(t, record, `{"day":"2026-01-31","dec32":-12.50,"nan":"NaN"}`)
+}
+
 func TestCompressedParquet(t *testing.T) {
 	content := pack(gzip.NewWriter, writeParquet([]bulkyOrder{{ID: 1, Day: 20484, Note: "a"}}))
 	wantRows(t, orders, file("a.parquet.gz", content), "1:1|2026-01-31|∅|a")

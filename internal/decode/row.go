@@ -67,14 +67,18 @@ func (r *Row) replace(i int, field []byte) {
 }
 
 // Record returns the record as read, before any fix, as a new JSON object that
-// jsonb accepts. Surplus fields are named by their position, as in "[9]".
+// jsonb accepts. Surplus fields are named by their position, as in "[9]". Of
+// a Parquet file, it has only the columns that the table reads.
 func (r *Row) Record() []byte {
 	if raw := r.record.JSON; raw != nil && value.CheckJSON(raw) == nil {
 		return append([]byte(nil), raw...)
 	}
 	object := []byte{'{'}
 	for i := range r.record.Cells {
-		if i > 0 {
+		if r.record.Fetched != nil && !r.record.Fetched[i] {
+			continue
+		}
+		if len(object) > 1 {
 			object = append(object, ',')
 		}
 		object = append(value.AppendQuoted(object, storable(label(r.record.Header, i))), ':')

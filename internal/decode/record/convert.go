@@ -32,25 +32,25 @@ func newConverter(t parquet.Type) converter {
 		return decimalConverter(t.Kind(), logical.Scale)
 	case *format.DateType:
 		return func(v *parquet.Value, c *value.Cell) {
-			*c = value.Cell{Kind: value.Date, Int: saturated(int64(v.Int32()), microsPerDay)}
+			c.Set(value.Date, nil, saturated(int64(v.Int32()), microsPerDay))
 		}
 	case *format.TimestampType:
 		kind, toMicros := value.WallClock, microsIn(logical.Unit)
 		if logical.IsAdjustedToUTC {
 			kind = value.Instant
 		}
-		return func(v *parquet.Value, c *value.Cell) { *c = value.Cell{Kind: kind, Int: toMicros(v.Int64())} }
+		return func(v *parquet.Value, c *value.Cell) { c.Set(kind, nil, toMicros(v.Int64())) }
 	case *format.TimeType:
 		toMicros := microsIn(logical.Unit)
 		return func(v *parquet.Value, c *value.Cell) {
-			*c = value.Cell{Kind: value.String, Bytes: time.UnixMicro(toMicros(v.Int64())).UTC().AppendFormat(nil, "15:04:05.999999")}
+			c.Set(value.String, time.UnixMicro(toMicros(v.Int64())).UTC().AppendFormat(nil, "15:04:05.999999"), 0)
 		}
 	case *format.IntType:
 		if !logical.IsSigned {
 			return convertUnsigned
 		}
 	case *format.UUIDType:
-		return func(v *parquet.Value, c *value.Cell) { *c = value.Cell{Kind: value.UUID, Bytes: v.ByteArray()} }
+		return func(v *parquet.Value, c *value.Cell) { c.Set(value.UUID, v.ByteArray(), 0) }
 	case *format.JsonType:
 		return convertJSON
 	case *format.StringType, *format.EnumType:
@@ -61,13 +61,13 @@ func newConverter(t parquet.Type) converter {
 }
 
 func unreadable(what string) converter {
-	return func(_ *parquet.Value, c *value.Cell) { *c = value.Cell{Kind: value.Unreadable, Bytes: []byte(what)} }
+	return func(_ *parquet.Value, c *value.Cell) { c.Set(value.Unreadable, []byte(what), 0) }
 }
 
 func physicalConverter(kind parquet.Kind) converter {
 	switch kind {
 	case parquet.Boolean:
-		return func(v *parquet.Value, c *value.Cell) { *c = value.Cell{Kind: value.Bool, Int: int64(v.Byte())} }
+		return func(v *parquet.Value, c *value.Cell) { c.Set(value.Bool, nil, int64(v.Byte())) }
 	case parquet.Int32, parquet.Int64:
 		return decimalConverter(kind, 0)
 	case parquet.Int96:
@@ -77,7 +77,7 @@ func physicalConverter(kind parquet.Kind) converter {
 	case parquet.Double:
 		return func(v *parquet.Value, c *value.Cell) { *c = value.FloatCell(value.Float64, v.Double()) }
 	default:
-		return func(v *parquet.Value, c *value.Cell) { *c = value.Cell{Kind: value.Text, Bytes: v.ByteArray()} }
+		return func(v *parquet.Value, c *value.Cell) { c.Set(value.Text, v.ByteArray(), 0) }
 	}
 }
 
@@ -87,33 +87,38 @@ func decimalConverter(kind parquet.Kind, scale int32) converter {
 		return unreadable("a decimal of scale " + strconv.Itoa(int(scale)))
 	case kind == parquet.Int32:
 		return func(v *parquet.Value, c *value.Cell) {
-			*c = value.Cell{Kind: value.Decimal, Int: int64(v.Int32()), Scale: scale}
+			c.Set(value.Decimal, nil, int64(v.Int32()))
+			c.Scale = scale
 		}
 	case kind == parquet.Int64:
 		return func(v *parquet.Value, c *value.Cell) {
-			*c = value.Cell{Kind: value.Decimal, Int: v.Int64(), Scale: scale}
+			c.Set(value.Decimal, nil, v.Int64())
+			c.Scale = scale
 		}
 	}
-	return func(v *parquet.Value, c *value.Cell) { *c = bigEndianDecimal(v.ByteArray(), scale) }
+	return func(v *parquet.Value, c *value.Cell) { setBigEndian(c, v.ByteArray(), scale) }
 }
 
-// bigEndianDecimal reads an unscaled value in two's complement.
-func bigEndianDecimal(b []byte, scale int32) value.Cell {
+// setBigEndian reads an unscaled value in two's complement.
+func setBigEndian(c *value.Cell, b []byte, scale int32) {
 	if len(b) == 0 || len(b) > maxDecimal {
-		return value.Cell{Kind: value.Unreadable, Bytes: []byte("a decimal of " + strconv.Itoa(len(b)) + " bytes")}
+		c.Set(value.Unreadable, []byte("a decimal of "+strconv.Itoa(len(b))+" bytes"), 0)
+		return
 	}
 	n, fits := int64(int8(b[0])), true
 	for _, next := range b[1:] {
 		n, fits = n<<8|int64(next), fits && n == n<<8>>8
 	}
 	if fits {
-		return value.Cell{Kind: value.Decimal, Int: n, Scale: scale}
+		c.Set(value.Decimal, nil, n)
+		c.Scale = scale
+		return
 	}
 	wide := new(big.Int).SetBytes(b)
 	if int8(b[0]) < 0 {
 		wide.Sub(wide, new(big.Int).Lsh(big.NewInt(1), uint(8*len(b))))
 	}
-	return value.Cell{Kind: value.Number, Bytes: value.AppendScaled(nil, wide.Append(nil, 10), int(scale))}
+	c.Set(value.Number, value.AppendScaled(nil, wide.Append(nil, 10), int(scale)), 0)
 }
 
 func convertUnsigned(v *parquet.Value, c *value.Cell) {
@@ -121,13 +126,13 @@ func convertUnsigned(v *parquet.Value, c *value.Cell) {
 	if v.Kind() == parquet.Int32 {
 		n = uint64(v.Uint32())
 	}
-	if *c = (value.Cell{Kind: value.Decimal, Int: int64(n)}); n > math.MaxInt64 {
-		*c = value.Cell{Kind: value.Number, Bytes: strconv.AppendUint(nil, n, 10)}
+	if c.Set(value.Decimal, nil, int64(n)); n > math.MaxInt64 {
+		c.Set(value.Number, strconv.AppendUint(nil, n, 10), 0)
 	}
 }
 
 func convertJSON(v *parquet.Value, c *value.Cell) {
-	if *c = (value.Cell{Kind: value.Text, Bytes: v.ByteArray()}); value.CheckJSON(c.Bytes) == nil {
+	if c.Set(value.Text, v.ByteArray(), 0); value.CheckJSON(c.Bytes) == nil {
 		*c = value.JSONCell(bytes.TrimSpace(c.Bytes))
 	}
 }
@@ -136,7 +141,7 @@ func convertJSON(v *parquet.Value, c *value.Cell) {
 func convertInt96(v *parquet.Value, c *value.Cell) {
 	words := v.Int96()
 	nanos, days := int64(words[1])<<32|int64(words[0]), int64(int32(words[2]))-julianEpoch
-	*c = value.Cell{Kind: value.Int96, Int: saturated(days, microsPerDay) + nanos/1000}
+	c.Set(value.Int96, nil, saturated(days, microsPerDay)+nanos/1000)
 }
 
 func microsIn(unit format.TimeUnit) func(int64) int64 {

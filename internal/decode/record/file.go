@@ -73,9 +73,15 @@ func (f *File) stream(r *Reader) (io.Reader, error) {
 		return body, nil
 	}
 	defer body.close()
+	return f.keep(body)
+}
+
+// keep holds the whole file in memory from now on.
+func (f *File) keep(src io.Reader) (*bytes.Reader, error) {
 	f.content = contentPool.Get().(*bytes.Buffer)
 	f.content.Reset()
-	_, err = f.content.ReadFrom(body)
+	f.content.Grow(int(f.size) + bytes.MinRead)
+	_, err := f.content.ReadFrom(src)
 	return bytes.NewReader(f.content.Bytes()), err
 }
 
@@ -130,7 +136,7 @@ func (r *Reader) peekable(src io.Reader) *bufio.Reader {
 
 // peek returns the first few bytes, by which a format is known.
 func peek(src *bufio.Reader) ([]byte, error) {
-	head, err := src.Peek(16)
+	head, err := src.Peek(32)
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}

@@ -11,8 +11,10 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 )
 
-// trailerSize covers the footer's length and the magic that end a Parquet file.
-const trailerSize = 8
+const (
+	parquetMagic = "PAR1" // starts and ends a file
+	trailerSize  = 8      // the footer's length and the magic
+)
 
 // openParquet opens a file. The format allows a metadata key without a value,
 // but parquet-go does not, so such a file gets a footer without its metadata.
@@ -71,7 +73,7 @@ func leanFooter(content io.ReaderAt, size int64) ([]byte, error) {
 		return nil, err
 	}
 	footer, err := thrift.Marshal(&thrift.CompactProtocol{}, &metadata)
-	return append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), "PAR1"...), err
+	return append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), parquetMagic...), err
 }
 
 // appended is a file with more bytes after its end. No read spans the join.

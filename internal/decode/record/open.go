@@ -39,11 +39,16 @@ func (f *File) start(r *Reader, options Options) error {
 	case f.size > maxUnpacked:
 		return errTooLarge
 	}
+	if ranges, err := f.largeParquet(options.Format); err != nil {
+		return err
+	} else if ranges != nil {
+		return r.startParquet(ranges, f.size, options)
+	}
 	stored, err := f.stream(r)
 	if err != nil {
 		return err
 	}
-	src, packed, err := r.unpack(r.peekable(stored))
+	src, packed, err := r.unpack(f.ctx, r.peekable(stored))
 	if err != nil {
 		return err
 	}
@@ -57,7 +62,11 @@ func (f *File) start(r *Reader, options Options) error {
 	}
 	switch format {
 	case "parquet":
-		return f.startParquet(r, src, packed, options)
+		content, size, err := f.randomAccess(r, src, packed)
+		if err != nil {
+			return err
+		}
+		return r.startParquet(content, size, options)
 	case "xlsx":
 		return f.startWorkbook(r, src, options)
 	case "xls":
@@ -75,7 +84,7 @@ func (f *File) start(r *Reader, options Options) error {
 
 func binaryFormat(head []byte) string {
 	switch {
-	case bytes.HasPrefix(head, []byte("PAR1")):
+	case bytes.HasPrefix(head, []byte(parquetMagic)):
 		return "parquet"
 	case bytes.HasPrefix(head, []byte("PK\x03\x04")):
 		return "xlsx"

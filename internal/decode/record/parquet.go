@@ -30,13 +30,9 @@ type field struct {
 	node     *node
 }
 
-func (f *File) startParquet(r *Reader, src io.Reader, packed bool, options Options) (err error) {
+func (r *Reader) startParquet(content io.ReaderAt, size int64, options Options) (err error) {
 	defer shield("Parquet", &err)
 	p := &parquetReader{}
-	content, size, err := f.randomAccess(r, src, packed)
-	if err != nil {
-		return err
-	}
 	p.fetcher, _ = content.(*fetcher)
 	p.file, err = openParquet(content, size)
 	if err != nil {
@@ -68,6 +64,7 @@ func (p *parquetReader) chooseFields(options Options) error {
 	needed := slices.Repeat([]bool{true}, len(names))
 	if options.Needs != nil {
 		needed = options.Needs(p.record.Header)
+		p.record.Fetched = needed
 	}
 	for i, column := range columns {
 		if !needed[i] {
@@ -103,7 +100,7 @@ func (p *parquetReader) next() (_ *Record, err error) {
 		} else {
 			err = p.takeNested(f.node, cell)
 		}
-		if size += len(cell.Bytes); size > maxRecord || errors.Is(err, errHugeValue) {
+		if size += len(cell.Bytes); size > maxRecord || err != nil && errors.Is(err, errHugeValue) {
 			return nil, errorAt(r.Line, tooLong)
 		}
 		if err != nil {

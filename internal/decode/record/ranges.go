@@ -5,7 +5,9 @@ import (
 	"cmp"
 	"io"
 	"os"
+	"path"
 	"slices"
+	"strings"
 )
 
 const (
@@ -26,13 +28,24 @@ func (f *File) randomAccess(r *Reader, src io.Reader, packed bool) (io.ReaderAt,
 	case f.content != nil:
 		return bytes.NewReader(f.content.Bytes()), f.size, nil
 	case f.size <= wholeParquet:
-		content := bytes.NewBuffer(make([]byte, 0, f.size+bytes.MinRead))
-		_, err := content.ReadFrom(src)
-		return bytes.NewReader(content.Bytes()), f.size, err
+		content, err := f.keep(src)
+		return content, f.size, err
 	}
 	r.Close() // the stream has shown the format, and is of no more use
-	tail := span{f.size - tailFetch, f.size}
-	return &fetcher{file: f, windows: []window{{span: tail, size: tailFetch}}}, f.size, nil
+	return newFetcher(f), f.size, nil
+}
+
+// largeParquet saves starting to stream a file that is best read in ranges. It
+// returns nil unless both the file's name and its end say that it is one.
+func (f *File) largeParquet(format string) (*fetcher, error) {
+	if f.size <= wholeParquet || !strings.EqualFold(path.Ext(f.path), ".parquet") || format != "" && format != "parquet" {
+		return nil, nil
+	}
+	ranges, end := newFetcher(f), make([]byte, len(parquetMagic))
+	if _, err := ranges.ReadAt(end, f.size-int64(len(end))); err != nil || string(end) != parquetMagic {
+		return nil, err
+	}
+	return ranges, nil
 }
 
 // spool copies src to a temporary file.
@@ -64,6 +77,11 @@ type window struct {
 type fetcher struct {
 	file    *File
 	windows []window
+}
+
+func newFetcher(f *File) *fetcher {
+	tail := window{span: span{f.size - tailFetch, f.size}, size: tailFetch}
+	return &fetcher{file: f, windows: []window{tail}}
 }
 
 // plan prepares to read these column chunks side by side.

@@ -25,12 +25,13 @@ const (
 
 // Record is one row of a file. It is valid until the next is read.
 type Record struct {
-	Line   int64
-	Header *Header      // the same pointer for as long as the names stay the same
-	Cells  []value.Cell // one for each name, unless Ragged
-	Ragged bool
-	Width  int    // the number of fields that a ragged record should have had
-	JSON   []byte // the record itself, if the file is JSON
+	Line    int64
+	Header  *Header      // the same pointer for as long as the names stay the same
+	Cells   []value.Cell // one for each name, unless Ragged
+	Ragged  bool
+	Width   int    // the number of fields that a ragged record should have had
+	Fetched []bool // which cells of a columnar file were read; nil for all
+	JSON    []byte // the record itself, if the file is JSON
 }
 
 // Options say how to read a file.

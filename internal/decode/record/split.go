@@ -2,10 +2,16 @@ package record
 
 import (
 	"bytes"
+	"encoding/binary"
+	"errors"
+	"math/bits"
 	"strconv"
 
 	"github.com/orderly/orderly/internal/decode/value"
 )
+
+// ones has a one in each of its bytes.
+const ones = 0x0101010101010101
 
 // splitter cuts CSV text into cells. Unlike encoding/csv it allocates nothing
 // per record, ends a line at a bare CR too, and keeps a CRLF inside a cell.
@@ -28,24 +34,48 @@ func (s *splitter) use(delimiter rune) {
 // split reads the record that data starts with into cells, and returns its
 // size with its line end. It returns errShort if that takes more data.
 func (s *splitter) split(data []byte, atEOF bool) (size int, err error) {
-	s.cells, s.scratch, s.breaks = s.cells[:0], s.scratch[:0], 0
-	for i := 0; len(s.cells) <= maxColumns+1; i += len(s.delimiter) {
-		var cell []byte
+	s.scratch, s.breaks = s.scratch[:0], 0
+	cells := s.cells[:cap(s.cells)]
+	for n, i := 0, 0; n <= maxColumns+1; n, i = n+1, i+len(s.delimiter) {
+		if n == len(cells) {
+			cells = append(cells, make([]value.Cell, n+16)...)
+		}
+		var text []byte
 		if i < len(data) && data[i] == '"' && s.quoted {
-			if cell, i, err = s.quotedCell(data, i, atEOF); err != nil {
-				return 0, err
+			if text, i, err = s.quotedCell(data, i, atEOF); err != nil {
+				return 0, inColumn(n, err)
 			}
 		} else {
 			start := i
-			i = s.cellEnd(data, i)
-			cell = data[start:i]
+			if i = skipOrdinary(data, i, ones*uint64(s.delimiter[0])); i == len(data) || data[i] != s.delimiter[0] || len(s.delimiter) > 1 {
+				i = s.cellEnd(data, i)
+			}
+			text = data[start:i]
 		}
-		s.cells = append(s.cells, value.TextCell(cell))
+		if cell := &cells[n]; len(text) > 0 {
+			cell.Kind, cell.Bytes = value.Text, text
+		} else {
+			cell.Kind, cell.Bytes = value.Null, nil
+		}
 		if i == len(data) || data[i] == '\n' || data[i] == '\r' {
+			s.cells = cells[:n+1]
 			return afterLineEnd(data, i, atEOF)
 		}
 	}
 	return 0, errorAt(0, tooWide)
+}
+
+// skipOrdinary steps, eight bytes at a time, over bytes that are above CR and
+// are not the one that delimiters repeats. It may stop early.
+func skipOrdinary(data []byte, i int, delimiters uint64) int {
+	for ; i+8 <= len(data); i += 8 {
+		word := binary.LittleEndian.Uint64(data[i:])
+		other := word ^ delimiters
+		if found := ((word-ones*('\r'+1))&^word | (other-ones)&^other) & (ones << 7); found != 0 {
+			return i + bits.TrailingZeros64(found)>>3
+		}
+	}
+	return i
 }
 
 func (s *splitter) cellEnd(data []byte, i int) int {
@@ -76,7 +106,7 @@ func (s *splitter) quotedCell(data []byte, open int, atEOF bool) (cell []byte, e
 	for end = start; ; start = end {
 		n := bytes.IndexByte(data[start:], '"')
 		if n < 0 {
-			return nil, 0, s.badQuote("a quote is never closed", atEOF)
+			return nil, 0, badQuote("a quote is never closed", atEOF)
 		}
 		if end = start + n + 1; end == len(data) || data[end] != '"' {
 			break
@@ -92,16 +122,23 @@ func (s *splitter) quotedCell(data []byte, open int, atEOF bool) (cell []byte, e
 	end = s.cellEnd(data, end)
 	if end > closed && len(bytes.Trim(data[closed:end], " \t")) > 0 {
 		// This is also how an unclosed quote shows, once it has swallowed rows.
-		return nil, 0, s.badQuote("a quote is not closed, or text follows the closing one", atEOF || end < len(data))
+		return nil, 0, badQuote("a quote is not closed, or text follows the closing one", atEOF || end < len(data))
 	}
 	return cell, end, nil
 }
 
-func (s *splitter) badQuote(what string, certain bool) error {
+func badQuote(what string, certain bool) error {
 	if !certain {
 		return errShort
 	}
-	return &Error{Setting: "quote", Column: strconv.Itoa(len(s.cells) + 1), Reason: what + "; if quotes are ordinary text in this file, set `quote: none` under `read`"}
+	return &Error{Setting: "quote", Reason: what + "; if quotes are ordinary text in this file, set `quote: none` under `read`"}
+}
+
+func inColumn(position int, err error) error {
+	if fault, ok := errors.AsType[*Error](err); ok {
+		fault.Column = strconv.Itoa(position + 1)
+	}
+	return err
 }
 
 func countLineEnds(text []byte) (n int64) {

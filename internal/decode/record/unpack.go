@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/bzip2"
+	"context"
 	"io"
 	"regexp"
 	"sync"
@@ -28,18 +29,21 @@ var (
 )
 
 // unpack undoes the compression that the first bytes of src announce, if any.
-func (r *Reader) unpack(src *bufio.Reader) (plain *bufio.Reader, packed bool, err error) {
+func (r *Reader) unpack(ctx context.Context, src *bufio.Reader) (plain *bufio.Reader, packed bool, err error) {
 	head, err := peek(src)
 	if err != nil {
 		return nil, false, err
 	}
-	stream := &unpacked{left: maxUnpacked}
+	stream := &unpacked{ctx: ctx, left: maxUnpacked}
 	switch {
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
 		reader := gzipPool.Get().(*gzip.Reader)
 		r.onClose(func() { gzipPool.Put(reader) })
 		stream.method, stream.src, err = "gzip", reader, reader.Reset(src)
 	case bytes.HasPrefix(head, zstdMagic), len(head) > 0 && head[0]>>4 == 5 && bytes.HasPrefix(head[1:], zstdSkipMagic):
+		if frame := (zstd.Header{}); frame.Decode(head) == nil && frame.FrameContentSize > maxUnpacked {
+			return nil, true, errTooLarge
+		}
 		stream.method = "zstd"
 		stream.src, err = r.zstdReader(src)
 	case bzip2Magic.Match(head):
@@ -72,12 +76,16 @@ func (r *Reader) zstdReader(src io.Reader) (*zstd.Decoder, error) {
 
 // unpacked is the output of a decompressor, limited in size.
 type unpacked struct {
+	ctx    context.Context // a small file can take long to unpack
 	src    io.Reader
 	method string
 	left   int64
 }
 
 func (u *unpacked) Read(p []byte) (int, error) {
+	if err := u.ctx.Err(); err != nil {
+		return 0, err
+	}
 	n, err := u.src.Read(p)
 	if u.left -= int64(n); u.left < 0 {
 		return n, errTooLarge

@@ -65,6 +65,19 @@ func (c *Cell) IsBlank() bool {
 	return c.Kind == Null || c.IsText() && len(trim(c.Bytes)) == 0
 }
 
+// HasValue is a quick test that is true of most cells that are not blank, and of no others.
+func (c *Cell) HasValue() bool {
+	if c.IsText() {
+		return len(c.Bytes) > 0 && c.Bytes[0]-'!' < 0x5f
+	}
+	return c.Kind != Null
+}
+
+// Set overwrites the cell in place, which is much faster than assigning a new one.
+func (c *Cell) Set(kind Kind, text []byte, n int64) {
+	c.Kind, c.Bytes, c.Int, c.Scale = kind, text, n, 0
+}
+
 func (c *Cell) float() float64 { return math.Float64frombits(uint64(c.Int)) }
 
 // String spells the cell as a text column would hold it.

@@ -13,10 +13,11 @@ import (
 )
 
 var (
-	errNUL     = errors.New("holds a NUL character, which PostgreSQL cannot store")
-	errNotUTF8 = errors.New("is not valid UTF-8")
-	errNotBool = errors.New("is not true or false")
-	errNotUUID = errors.New("is not a UUID")
+	errUnreadable = errors.New("cannot be read")
+	errNUL        = errors.New("holds a NUL character, which PostgreSQL cannot store")
+	errNotUTF8    = errors.New("is not valid UTF-8")
+	errNotBool    = errors.New("is not true or false")
+	errNotUUID    = errors.New("is not a UUID")
 )
 
 // Encoder encodes the cells of one column of one file. Its errors complete a
@@ -68,7 +69,7 @@ func NewEncoder(table *config.Table, column *config.Column) Encoder {
 // and that many bytes. After an error, the slice it returns is of no use.
 func (e *Encoder) Append(dst []byte, c *Cell) ([]byte, error) {
 	if c.Kind == Unreadable {
-		return nil, errors.New("cannot be read")
+		return nil, errUnreadable
 	}
 	return e.encode(e, dst, c)
 }
