@@ -1,0 +1,86 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+// meterVariable makes this program a meter for the command in its arguments.
+const meterVariable = "ORDERLY_BENCH_METER"
+
+type reading struct {
+	Usage  usage
+	Output []byte
+}
+
+// metered runs a command from a fresh copy of this program. Linux starts a
+// child's peak resident size at its parent's, and this process has held whole
+// data sets. The copy is smaller than anything it measures.
+func metered(ctx context.Context, command, env []string) (r reading, err error) {
+	self, err := os.Executable()
+	if err != nil {
+		return r, err
+	}
+	var stderr bytes.Buffer
+	cmd := interruptible(ctx, self, command)
+	// Built with the race detector, the copy would otherwise linger for a second.
+	cmd.Env = append([]string{meterVariable + "=1", "GORACE=atexit_sleep_ms=0"}, env...)
+	cmd.Stderr = &stderr
+	output, err := cmd.Output()
+	if err != nil {
+		return r, fmt.Errorf("%w\n%s", err, &stderr)
+	}
+	err = json.Unmarshal(output, &r)
+	return r, err
+}
+
+// meterIfAsked does not return in a process that metered started.
+func meterIfAsked() {
+	if os.Getenv(meterVariable) == "" {
+		return
+	}
+	if err := meter(os.Args[1], os.Args[2:]); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	os.Exit(0)
+}
+
+func meter(program string, args []string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	cmd := interruptible(ctx, program, args)
+	cmd.Stderr = os.Stderr
+	began := time.Now()
+	output, err := cmd.Output()
+	wall := time.Since(began)
+	if err != nil {
+		return fmt.Errorf("%s%w", output, err)
+	}
+	state := cmd.ProcessState
+	used := usage{Wall: wall, CPU: state.UserTime() + state.SystemTime(), Resident: peakResident(state)}
+	return json.NewEncoder(os.Stdout).Encode(reading{used, output})
+}
+
+// interruptible is stopped by a signal that the meter can pass on.
+func interruptible(ctx context.Context, program string, args []string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
+	return cmd
+}
+
+func peakResident(state *os.ProcessState) int64 {
+	peak := state.SysUsage().(*syscall.Rusage).Maxrss
+	if runtime.GOOS == "darwin" {
+		return peak
+	}
+	return peak * 1024
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const configTemplate = `database: %q
+tables:
+  orders:
+    source: %q
+    columns:
+      order_id: %s
+      customer_id: bigint
+      status: text
+      amount: numeric(12,2)
+      currency: text
+      quantity: integer
+      order_date: date
+      updated_at: timestamptz
+    day: order_date
+    key: [order_id]
+    version: updated_at
+    checks:
+      amount_ok: amount >= 0
+      quantity_ok: quantity > 0
+`
+
+func build(ctx context.Context, dir string) (string, error) {
+	path := filepath.Join(dir, "orderly")
+	cmd := exec.CommandContext(ctx, "go", "build", "-race=false", "-buildvcs=false", "-o", path, "github.com/orderly/orderly/cmd/orderly")
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("build orderly: %w\n%s", err, output)
+	}
+	return path, nil
+}
+
+// job is what a run of `orderly sync` is to load.
+type job struct {
+	source string
+	key    keyType
+	flags  []string
+	env    []string // overrides the settings that lead to MinIO
+}
+
+func bucketJob(bucket string, key keyType) job { return job{source: "s3://" + bucket + "/", key: key} }
+
+// syncReport is the part of `orderly sync --json` that scenarios check.
+type syncReport struct {
+	FilesListed int `json:"files_listed"`
+	FilesLoaded int `json:"files_loaded"`
+	RowsRead    int `json:"rows_read"`
+}
+
+// syncing is a timed sync that must load so many files.
+func (b *bench) syncing(j job, files int) func(context.Context, database) (usage, error) {
+	return func(ctx context.Context, db database) (usage, error) {
+		used, report, err := b.sync(ctx, db, j)
+		if err == nil && report.FilesLoaded != files {
+			err = fmt.Errorf("%d files were loaded, not %d", report.FilesLoaded, files)
+		}
+		return used, err
+	}
+}
+
+// sync times the whole process, from its start to its exit.
+func (b *bench) sync(ctx context.Context, db database, j job) (used usage, report syncReport, err error) {
+	config := filepath.Join(b.dir, "orderly.yaml")
+	if err := os.WriteFile(config, fmt.Appendf(nil, configTemplate, db.url(), j.source, j.key), 0o600); err != nil {
+		return used, report, err
+	}
+	if err := b.settle(ctx); err != nil {
+		return used, report, err
+	}
+	command := append([]string{b.binary, "sync", "--json", "-c", config}, j.flags...)
+	result, err := metered(ctx, command, append(b.environment(), j.env...))
+	if err != nil {
+		return used, report, fmt.Errorf("orderly sync: %w", err)
+	}
+	err = json.Unmarshal(result.Output, &report)
+	return result.Usage, report, err
+}
+
+// environment lets a child reach no store but the benchmark's own.
+func (b *bench) environment() []string {
+	inherited := slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "AWS_") })
+	return append(inherited, b.minio.Env()...)
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+)
+
+const mib = 1 << 20
+
+func (b *bench) printHeading(ctx context.Context, out io.Writer) error {
+	version, err := queryValue[string](ctx, b.postgres.AdminURL(), "show server_version")
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "%s. PostgreSQL %s, durable, `shared_buffers=1GB`, `max_wal_size=8GB`.\n\n", hardware(), version)
+	if b.scale != 1 {
+		fmt.Fprintf(out, "**At %g times the sizes below.** The targets are set for the full sizes.\n\n", b.scale)
+	}
+	fmt.Fprintln(out, "| Work | Baseline | orderly, median | Baseline, median | Ratio, median (min–max) | Target | Result |")
+	fmt.Fprintln(out, "|---|---|--:|--:|---|---|---|")
+	return nil
+}
+
+func printRow(out io.Writer, s scenario, rounds []round) {
+	ours := sorted(rounds, func(r round) time.Duration { return r.orderly.Wall })
+	theirs := sorted(rounds, func(r round) time.Duration { return r.baseline.Wall })
+	ratios := sorted(rounds, round.ratio)
+	peak := slices.Max(sorted(rounds, func(r round) int64 { return r.orderly.Resident }))
+
+	measured := fmt.Sprintf("%.2f× (%.2f–%.2f)", median(ratios), slices.Min(ratios), slices.Max(ratios))
+	if s.maxMiB > 0 {
+		measured += fmt.Sprintf(", at most %d MiB", (peak+mib-1)/mib)
+	}
+	target, result := s.judge(median(ratios), peak)
+	fmt.Fprintf(out, "| %s | %s | %s | %s | %s | %s | %s |\n",
+		s.work, s.baseline, seconds(median(ours)), seconds(median(theirs)), measured, target, result)
+}
+
+func (s scenario) judge(ratio float64, resident int64) (target, result string) {
+	if s.target == 0 {
+		return "none", "–"
+	}
+	target, met := fmt.Sprintf("≤ %g×", s.target), ratio <= s.target
+	if s.maxMiB > 0 {
+		target += fmt.Sprintf(", ≤ %d MiB", s.maxMiB)
+		met = met && resident <= s.maxMiB*mib
+	}
+	if !met {
+		return target, "**missed**"
+	}
+	return target, "met"
+}
+
+func (b *bench) printNotes(out io.Writer) {
+	for _, note := range b.notes {
+		fmt.Fprintf(out, "\n%s\n", note)
+	}
+}
+
+type figure interface{ ~int64 | ~float64 }
+
+func sorted[T figure](rounds []round, of func(round) T) (figures []T) {
+	for _, r := range rounds {
+		figures = append(figures, of(r))
+	}
+	slices.Sort(figures)
+	return figures
+}
+
+func median[T figure](sorted []T) T { return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2 }
+
+func seconds(d time.Duration) string {
+	if d < time.Second {
+		return fmt.Sprintf("%.3f s", d.Seconds())
+	}
+	return fmt.Sprintf("%.2f s", d.Seconds())
+}
