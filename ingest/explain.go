@@ -51,7 +51,7 @@ func (w *Worker) Explain(ctx context.Context, table string, values []string) ([]
 			if err != nil {
 				return err
 			}
-			found = append(found, Explanation{Table: r.cfg.Name.String(), Key: key, Versions: explain(versions)})
+			found = append(found, Explanation{Table: r.cfg.Name.String(), Key: key, Versions: explain(versions, r.cfg.ManyRowsPerKey)})
 		}
 		explanations = append(explanations, found...)
 		return nil
@@ -65,20 +65,21 @@ func (w *Worker) Explain(ctx context.Context, table string, values []string) ([]
 	return nil, config.Errorf("give one value for each key column: %s", strings.Join(keys, "; "))
 }
 
-func explain(stored []loader.Version) []Version {
+func explain(stored []loader.Version, many bool) []Version {
 	versions := make([]Version, len(stored))
 	for i, v := range stored {
 		versions[i] = Version{
 			Path: v.Path, Line: v.Line, Version: v.Version, InTable: v.Shown,
-			Reason: reason(v, stored), Missing: v.Gone, Row: v.Row,
+			Reason: reason(v, stored, many), Missing: v.Gone, Row: v.Row,
 		}
 	}
 	return versions
 }
 
-func reason(v loader.Version, all []loader.Version) string {
+func reason(v loader.Version, all []loader.Version, many bool) string {
 	winner := all[0]
-	fileIsNewest := slices.ContainsFunc(all, func(other loader.Version) bool { return other.Newest && other.Path == v.Path })
+	// An order of several rows has the greatest version among them.
+	newest := v.Newest || many && slices.ContainsFunc(all, func(other loader.Version) bool { return other.Newest && other.Path == v.Path })
 	switch {
 	case v.Shown:
 		return "wins"
@@ -86,7 +87,7 @@ func reason(v loader.Version, all []loader.Version) string {
 		return "wins, but drop_rows leaves it out"
 	case v.Dropped:
 		return "drop_rows leaves it out"
-	case !v.Newest && (!fileIsNewest || v.Path == winner.Path):
+	case !newest:
 		return "lost to a newer version"
 	case v.Path != winner.Path:
 		return "lost to a greater path with the same version"

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -150,45 +149,6 @@ func (r *run) requireUnchanged(ctx context.Context, tx pgx.Tx, tasks []*task) er
 		}
 	}
 	return nil
-}
-
-// mend loads again the files that have, or should have, rows on the days that
-// differ, once the rows that belong to no file are out of the way.
-func (r *run) mend(ctx context.Context, found findings) error {
-	days := found.days()
-	suspects := map[int64]bool{}
-	for _, d := range found.differences {
-		for _, id := range d.Files {
-			suspects[id] = true
-		}
-	}
-	paths := collect(filter(found.read, func(t *task) bool { return suspects[t.id()] }), (*task).path)
-	scrub := func(tx pgx.Tx) error {
-		if _, err := r.book.Claim(ctx, tx, nil); err != nil {
-			return err
-		}
-		files, err := r.book.Files(ctx, tx, nil)
-		if err != nil {
-			return err
-		}
-		var stored []int64
-		for file := range maps.Values(files) {
-			if file.StoredETag != "" {
-				stored = append(stored, file.ID)
-			}
-		}
-		return r.table.Scrub(ctx, tx, days, stored)
-	}
-	err := r.transact(ctx, func(tx pgx.Tx) error {
-		if err := scrub(tx); err != nil {
-			return err
-		}
-		return r.book.Clear(ctx, tx, paths, days)
-	})
-	if err != nil {
-		return err
-	}
-	return r.syncPaths(ctx, paths)
 }
 
 func (f findings) days() []calendar.Day {

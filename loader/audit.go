@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/pg"
 )
@@ -39,8 +37,8 @@ func (s *Stage) Audit(ctx context.Context, byPath, standIns []int64) ([]Differen
 	}
 
 	differences, err := s.compare(ctx, s.table.name,
-		`select _day, row({declared})::text, _file_id from orderly_expected`,
-		`select _day, row({declared})::text, _file_id from {table}`)
+		s.table.sql(`select {day}, row({declared})::text, _file_id from orderly_expected`),
+		s.table.sql(`select {day}, row({declared})::text, _file_id from {table}`))
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +86,7 @@ func (s *Stage) auditSummaries(ctx context.Context) (differences []Difference, e
 	}
 	for _, summary := range t.cfg.Summaries {
 		name := summary.Name.Quoted()
-		found, err := s.compareQueries(ctx, summary.Name.String(),
+		found, err := s.compare(ctx, summary.Name.String(),
 			`select _of_day, _row::text, null::bigint from (`+t.summaryByDay(summary, name, "orderly_expected")+`) reckoned`,
 			`select day::date, row(s.*)::text, null::bigint from `+name+` s`, days)
 		if err != nil {
@@ -99,12 +97,8 @@ func (s *Stage) auditSummaries(ctx context.Context) (differences []Difference, e
 	return differences, nil
 }
 
-func (s *Stage) compare(ctx context.Context, table, expected, actual string) ([]Difference, error) {
-	return s.compareQueries(ctx, table, s.table.sql(expected), s.table.sql(actual))
-}
-
-// compareQueries takes two queries for a day, a row as text, and a file id.
-func (s *Stage) compareQueries(ctx context.Context, table, expected, actual string, args ...any) ([]Difference, error) {
+// compare takes two queries for a day, a row as text, and a file id.
+func (s *Stage) compare(ctx context.Context, table, expected, actual string, args ...any) ([]Difference, error) {
 	differences, err := pg.Structs[Difference](ctx, s.tx, `
 		select `+literal(table)+`, day, sum(greatest(surplus, 0))::bigint, sum(greatest(-surplus, 0))::bigint, array_remove(array_agg(distinct file), null)
 		from (
@@ -126,31 +120,3 @@ func daysOf(differences []Difference) []calendar.Day {
 	return days
 }
 
-// Scrub deletes the rows on the days that belong to none of the files, then
-// counts those days again and rewrites their summaries. The caller holds the table's lock.
-func (t *Table) Scrub(ctx context.Context, tx pgx.Tx, days []calendar.Day, files []int64) error {
-	if err := t.inZone(ctx, tx); err != nil {
-		return err
-	}
-	_, err := tx.Exec(ctx, t.sql(`delete from {table} where _day = any ($1) and _file_id <> all ($2)`), days, append([]int64{}, files...))
-	if err != nil {
-		return err
-	}
-	gaps, err := pg.Structs[dayCount](ctx, tx, t.sql(`
-		select day, sum(rows)::bigint from (
-			select unnest($2::date[]), 0
-			union all select _day, count(*) from {table} where _day = any ($2) group by 1
-			union all select day, -rows from orderly.days where table_name = $1 and day = any ($2)
-		) counts (day, rows) group by day`), t.name, days)
-	if err != nil {
-		return err
-	}
-	flows := map[calendar.Day]*Flow{}
-	for _, gap := range gaps {
-		flows[gap.Day] = &Flow{In: gap.Rows}
-	}
-	if _, err := t.recordDays(ctx, tx, flows); err != nil {
-		return err
-	}
-	return t.rewriteSummaries(ctx, tx, days)
-}

@@ -91,10 +91,10 @@ func (s *Stage) flag(ctx context.Context, tx pgx.Tx) error {
 	errors := slices.DeleteFunc(slices.Clone(cfg.Checks), func(rule config.Rule) bool { return rule.WarnOnly })
 	return s.table.exec(ctx, tx, `
 		update {flags} {alias} set (_dropped, _failed, _fate) = (
-			select _drops, _fails, case when _drops <> '{}' then 'dropped'
-			                            when _fault is not null or _fails && {errors} then 'bad'
-			                            else 'loaded' end
-			from (select case when coalesce(_fault, 'blank') = 'blank' then {drops} else '{}' end offset 0) d (_drops),
+			select case when _excused then _drops end, _fails,
+			       case when _excused then 'dropped' when _fault is not null or _fails && {errors} then 'bad' else 'loaded' end
+			from (select case when _fault is distinct from 'ragged' then {drops} else '{}' end offset 0) d (_drops),
+			lateral (select _drops <> '{}' and coalesce(_fault, 'blank') = 'blank') e (_excused),
 			lateral (select case when _drops = '{}' and _fault is distinct from 'ragged' then {fails} else '{}' end offset 0) f (_fails))`,
 		"{drops}", namesOf(cfg.DropRows, "is true"), "{fails}", namesOf(cfg.Checks, "is false"),
 		"{errors}", "array["+list(errors, func(rule config.Rule) string { return literal(rule.Name) })+"]::text[]")

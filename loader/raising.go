@@ -23,13 +23,13 @@ func (s *Stage) findRaising(ctx context.Context) (file int64, raised *quality.Ra
 	}
 	cfg := s.table.cfg
 	rows := join(s.staged(), " union all ", func(p part) string {
-		return s.table.sql(`select {declared}, null as _fault from {part}`, "{part}", s.relation(p))
-	}) + s.table.sql(` union all select {declared}, _fault from {flags} where _fault <> 'ragged'`)
+		return s.table.sql(`select {declared} from {part}`, "{part}", s.relation(p))
+	}) + s.table.sql(` union all select {declared} from {flags} where _fault <> 'ragged'`)
 
 	for i, rule := range slices.Concat(cfg.DropRows, cfg.Checks) {
-		exempt := `_fault = 'unreadable'`
+		exempt := "false"
 		if i >= len(cfg.DropRows) {
-			exempt = `case when _fault = 'unreadable' then false else ` + anyOf(cfg.DropRows, "is true") + ` end`
+			exempt = anyOf(cfg.DropRows, "is true")
 		}
 		if err := s.exec(ctx, `select setval('pg_temp.orderly_at_line', 0)`); err != nil {
 			return 0, nil, err
