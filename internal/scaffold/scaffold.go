@@ -1,0 +1,85 @@
+// Package scaffold writes a first orderly.yaml for the files in a source.
+package scaffold
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/internal/infer"
+	"github.com/orderly/orderly/internal/match"
+	"github.com/orderly/orderly/objstore"
+)
+
+// Write samples source, and writes settings that load it into the table orders
+// to a file that does not exist yet. It returns what it was unsure of.
+func Write(ctx context.Context, file, source string) (doubts []string, err error) {
+	taken := config.Errorf("%s already exists, and init never overwrites: move it away, or name another file with -c", file)
+	if _, err := os.Lstat(file); err == nil {
+		return nil, taken
+	}
+	spelled, err := asSetting(source, filepath.Dir(file))
+	if err != nil {
+		return nil, err
+	}
+	files, err := list(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	draft, err := infer.Config(ctx, spelled, files)
+	if err != nil {
+		return nil, err
+	}
+
+	out, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if errors.Is(err, fs.ErrExist) {
+		return nil, taken
+	} else if err != nil {
+		return nil, err
+	}
+	_, err = out.Write(draft.YAML)
+	return draft.Doubts, errors.Join(err, out.Close())
+}
+
+// asSetting spells source for a file in dir, to which directories are relative.
+func asSetting(source, dir string) (string, error) {
+	if strings.HasPrefix(source, "s3://") {
+		return source, nil
+	}
+	switch info, err := os.Stat(source); {
+	case err != nil:
+		return "", config.Errorf("the source must be s3://bucket/prefix/ or a directory: %w", err)
+	case !info.IsDir():
+		return "", config.Errorf("%s is a file: name the folder that holds it, such as %s", source, filepath.Dir(source))
+	case filepath.IsAbs(source):
+		return source, nil
+	}
+	here, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(here, dir)
+	}
+	return filepath.Rel(dir, filepath.Join(here, source))
+}
+
+func list(ctx context.Context, source string) (files []decode.File, err error) {
+	store, err := objstore.Open(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	err = store.List(ctx, func(path string) bool { return !match.Hidden(path) }, func(object objstore.Object) error {
+		files = append(files, decode.File{Path: object.Path, Size: object.Size, Open: func(offset, length int64) (io.ReadCloser, error) {
+			return store.Read(ctx, object, offset, length)
+		}})
+		return nil
+	})
+	return files, err
+}
