@@ -56,6 +56,8 @@ func (a *app) root() *cobra.Command {
 	root.AddCommand(
 		a.initCommand(),
 		a.syncCommand(),
+		a.serveCommand(),
+		a.statusCommand(),
 		a.reingestCommand(),
 		a.purgeCommand(),
 		a.verifyCommand(),

@@ -91,3 +91,4 @@ create table orderly.runs (
 );
 create index runs_by_table on orderly.runs (table_name, id);
 create index runs_running on orderly.runs (id) where status = 'running';
+create index runs_by_end on orderly.runs (table_name, finished_at);

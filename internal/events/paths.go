@@ -1,0 +1,32 @@
+package events
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/match"
+	"github.com/orderly/orderly/internal/pg"
+)
+
+// maxKeyBytes is S3's limit.
+const maxKeyBytes = 1024
+
+// Paths returns, in order and once each, the paths of those objects that are
+// files of the table.
+func Paths(table *config.Table, objects []Object) []string {
+	var paths []string
+	for _, object := range objects {
+		path, inside := strings.CutPrefix("s3://"+object.Bucket+"/"+object.Key, table.Source)
+		if inside && object.possible() && match.Admits(table, path) {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// possible reports whether a file of this name could be stored and recorded.
+func (o Object) possible() bool {
+	return !strings.Contains(o.Bucket, "/") && len(o.Key) <= maxKeyBytes && pg.Storable(o.Key) == o.Key
+}

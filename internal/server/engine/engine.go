@@ -1,0 +1,156 @@
+// Package engine decides when serve loads what.
+//
+// Work that must outlive a replica is a River job (job.go): the files that
+// events name (intake.go) and the scheduled sweeps (schedule.go). Work that any
+// replica can find again is not queued: the sweep at start, and cleared entries
+// and repairs (watch.go). All of it ends in ingest.Worker.Sync (table.go).
+//
+// Here Sync makes one attempt, and the engine does all the retrying, so that a
+// file that waits for its next attempt holds up no other.
+package engine
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/orderly/orderly/ingest"
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/internal/server/backoff"
+	"github.com/orderly/orderly/internal/server/metrics"
+)
+
+// drainTime is how long runs may go on after a stop. It leaves them time to
+// roll back within the 30 seconds that Kubernetes allows by default.
+const drainTime = 20 * time.Second
+
+// Engine loads the tables of one configuration.
+type Engine struct {
+	retry   config.Retry
+	log     *slog.Logger
+	metrics *metrics.Metrics
+	db      *pg.DB
+	worker  *ingest.Worker
+	river   *river.Client[pgx.Tx]
+	tables  []*table
+
+	runs         *semaphore.Weighted
+	intake       chan submission
+	intakeClosed <-chan struct{}
+	started      atomic.Bool
+}
+
+// New returns an engine, which the caller must close. It keeps its queue in db,
+// and takes no more events once ctx ends.
+func New(ctx context.Context, cfg *config.Config, db *pg.DB, m *metrics.Metrics, log *slog.Logger) (e *Engine, err error) {
+	e = &Engine{retry: cfg.Retry, log: log, metrics: m, db: db, intake: make(chan submission), intakeClosed: ctx.Done()}
+	// The worker's pool is as large as db. Each run holds two of its connections
+	// and at times needs a third, so more runs than this could deadlock.
+	e.runs = semaphore.NewWeighted(int64(db.Config().MaxConns-1) / 2)
+	for _, settings := range cfg.Tables {
+		t, err := e.newTable(settings)
+		if err != nil {
+			return nil, err
+		}
+		e.tables = append(e.tables, t)
+	}
+	if e.river, err = e.newRiver(); err != nil {
+		return nil, err
+	}
+	once := *cfg
+	once.Retry.Attempts = 1
+	if e.worker, err = ingest.Open(ctx, config.Seal(&once), ingest.Options{Logger: log}); err != nil {
+		return nil, err
+	}
+	return e, nil
+}
+
+// Close releases the engine's connections, once Run has returned.
+func (e *Engine) Close() error { return e.worker.Close() }
+
+// Run works until ctx ends, and then lets the runs under way finish. It waits
+// for a database that is down, and fails only if it can never start.
+func (e *Engine) Run(ctx context.Context) error {
+	if err := e.keepTrying(ctx, "cannot start yet", func() error { return e.start(ctx) }); err != nil {
+		return err
+	}
+	e.started.Store(true)
+	e.log.InfoContext(ctx, "ready")
+
+	draining, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	context.AfterFunc(ctx, func() { time.AfterFunc(drainTime, cancel) })
+
+	var loops sync.WaitGroup
+	loops.Go(func() { e.takeIn(ctx) })
+	loops.Go(func() { e.rescue(ctx) })
+	for _, t := range e.tables {
+		loops.Go(func() { t.keepScheduled(ctx) })
+		loops.Go(func() { t.sweepOnRequest(ctx, draining) })
+		loops.Go(func() { t.watchRepairs(ctx, draining) })
+	}
+	loops.Wait()
+	<-e.river.Stopped()
+	return nil
+}
+
+func (e *Engine) start(ctx context.Context) error {
+	for _, t := range e.tables {
+		if err := t.trySettings(ctx); err != nil {
+			return err
+		}
+	}
+	if err := e.migrate(ctx); err != nil {
+		return err
+	}
+	return e.river.Start(ctx)
+}
+
+// Ready returns why this replica is not doing all of its work, if it is not.
+func (e *Engine) Ready(ctx context.Context) error {
+	switch {
+	case !e.started.Load():
+		return errors.New("starting")
+	case e.db.Ping(ctx) != nil:
+		return errors.New("the database cannot be reached")
+	}
+	for _, t := range e.tables {
+		if t.halted.Load() != nil {
+			return errors.New("a table is halted: restart with the current configuration")
+		}
+	}
+	return nil
+}
+
+// keepTrying calls attempt until it is free of passing faults.
+func (e *Engine) keepTrying(ctx context.Context, complaint string, attempt func() error) error {
+	for failures := 1; ; failures++ {
+		err := attempt()
+		if !passing(err) {
+			return err
+		}
+		wait := backoff.After(e.retry, failures)
+		e.log.WarnContext(ctx, complaint, "wait", wait.Round(time.Millisecond), "error", err)
+		if !backoff.Sleep(ctx, wait) {
+			return ctx.Err()
+		}
+	}
+}
+
+func passing(err error) bool {
+	return errors.Is(err, ingest.ErrTemporary) || pg.Transient(err)
+}
+
+// refused reports whether err is the fault of this replica's settings.
+func refused(err error) bool {
+	_, is := errors.AsType[*config.Error](err)
+	return is
+}

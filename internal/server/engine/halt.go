@@ -1,0 +1,33 @@
+package engine
+
+import "context"
+
+// halt leaves the table to replicas whose settings are current. Exiting would
+// be worse: a supervisor would start this one again, and its settings, freshly
+// read, would then pass for the newer ones.
+func (t *table) halt(ctx context.Context, why error) {
+	if !t.halted.CompareAndSwap(nil, &why) {
+		return
+	}
+	t.metrics.Halted(t.name)
+	t.log.ErrorContext(ctx, "this replica has stopped loading the table", "error", why)
+	for queue := range t.queues.config() {
+		// Removing a queue waits for its jobs, and the caller may be one of them.
+		go func() {
+			if err := t.river.Queues().Remove(context.WithoutCancel(ctx), queue); err != nil {
+				t.log.WarnContext(ctx, "cannot stop taking jobs", "error", err)
+			}
+		}()
+	}
+}
+
+// Halted returns, by table, why this replica has stopped loading it.
+func (e *Engine) Halted() map[string]string {
+	reasons := map[string]string{}
+	for _, t := range e.tables {
+		if why := t.halted.Load(); why != nil {
+			reasons[t.name] = (*why).Error()
+		}
+	}
+	return reasons
+}

@@ -1,0 +1,117 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/orderly/orderly/internal/events"
+	"github.com/orderly/orderly/internal/pg"
+)
+
+var errStopping = errors.New("the server is stopping")
+
+// submission is the files that one caller waits to see queued.
+type submission struct {
+	paths map[*table][]string
+	done  chan error
+}
+
+// Wants reports whether any of the objects is a file of any table.
+func (e *Engine) Wants(objects []events.Object) bool { return len(e.route(objects)) > 0 }
+
+// Submit queues those of the objects that are files of a table. They are
+// durable once it returns nil.
+func (e *Engine) Submit(ctx context.Context, objects []events.Object) error {
+	s := submission{paths: e.route(objects), done: make(chan error, 1)}
+	if len(s.paths) == 0 {
+		return nil
+	}
+	select {
+	case e.intake <- s:
+	case <-e.intakeClosed:
+		return errStopping
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	select {
+	case err := <-s.done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+func (e *Engine) route(objects []events.Object) map[*table][]string {
+	routes := map[*table][]string{}
+	for _, t := range e.tables {
+		if paths := events.Paths(t.settings, objects); len(paths) > 0 {
+			routes[t] = paths
+		}
+	}
+	return routes
+}
+
+// takeIn queues submissions. Those that arrive during one commit share the next.
+func (e *Engine) takeIn(ctx context.Context) {
+	for {
+		select {
+		case first := <-e.intake:
+			group := append(e.waiting(), first)
+			err := e.insert(ctx, group)
+			for _, s := range group {
+				s.done <- err
+			}
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+func (e *Engine) waiting() (group []submission) {
+	for {
+		select {
+		case s := <-e.intake:
+			group = append(group, s)
+		default:
+			return group
+		}
+	}
+}
+
+func (e *Engine) insert(ctx context.Context, group []submission) error {
+	var jobs []river.InsertManyParams
+	for _, t := range e.tables {
+		job := load{Table: t.name, At: time.Now()}
+		for _, s := range group {
+			job.Paths = append(job.Paths, s.paths[t]...)
+		}
+		if len(job.Paths) > 0 {
+			jobs = append(jobs, river.InsertManyParams{Args: job, InsertOpts: &river.InsertOpts{Queue: t.queues.events}})
+		}
+	}
+	ctx, cancel := context.WithTimeout(ctx, pg.Patience())
+	defer cancel()
+	_, err := e.river.InsertMany(ctx, jobs)
+	if pg.Transient(err) {
+		e.db.Reset() // after a restart or failover every connection is stale
+	}
+	return err
+}
+
+// Queued returns, by table, how many files events have named that are not yet
+// dealt with.
+func (e *Engine) Queued(ctx context.Context) (queued map[string]int64, err error) {
+	if !e.started.Load() {
+		return nil, nil // the queue may not exist yet
+	}
+	err = e.db.QueryRow(ctx, `
+		select jsonb_object_agg(name, n) from (
+			select args ->> 'table' as name, sum(jsonb_array_length(args -> 'paths')) as n
+			from orderly.river_job
+			where state in ('available', 'running', 'scheduled', 'retryable') and args ? 'paths'
+			group by 1) depths`).Scan(&queued)
+	return queued, err
+}

@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+	"github.com/riverqueue/river/rivermigrate"
+	"golang.org/x/time/rate"
+
+	"github.com/orderly/orderly/internal/pg"
+)
+
+const schema = "orderly"
+
+// queues names a table's own queues. With them one table never waits for
+// another, and a replica gets only jobs for the tables that it has.
+type queues struct{ events, retries, sweeps string }
+
+func queuesOf(table string) queues {
+	id := sha256.Sum256([]byte(table)) // River allows few characters in a name
+	return queues{fmt.Sprintf("events_%x", id[:8]), fmt.Sprintf("retries_%x", id[:8]), fmt.Sprintf("sweeps_%x", id[:8])}
+}
+
+func (q queues) config() map[string]river.QueueConfig {
+	return map[string]river.QueueConfig{
+		q.events:  {MaxWorkers: 2, FetchPollInterval: 100 * time.Millisecond},
+		q.retries: {MaxWorkers: 1},
+		q.sweeps:  {MaxWorkers: 1},
+	}
+}
+
+func (e *Engine) newRiver() (*river.Client[pgx.Tx], error) {
+	workers := river.NewWorkers()
+	river.AddWorker(workers, river.WorkFunc(e.work))
+	all := map[string]river.QueueConfig{}
+	for _, t := range e.tables {
+		for name, queue := range t.queues.config() {
+			all[name] = queue
+		}
+	}
+	return river.NewClient(riverpgxv5.New(e.db.Pool), &river.Config{
+		Schema:  schema,
+		Queues:  all,
+		Workers: workers,
+		Logger:  slog.New(quiet{e.log.Handler(), &rate.Sometimes{Interval: 10 * time.Second}}),
+
+		PollOnly:                    true, // LISTEN does not survive a pooler
+		FetchCooldown:               20 * time.Millisecond,
+		JobTimeout:                  -1, // a backfill takes what it takes; see rescue
+		SoftStopTimeout:             drainTime,
+		CompletedJobRetentionPeriod: time.Hour, // the history is in orderly.runs
+	})
+}
+
+// migrate sets up River's tables. Its migrations must commit one by one, so the
+// lock that keeps replicas apart is held by a transaction beside them.
+func (e *Engine) migrate(ctx context.Context) error {
+	migrator, err := rivermigrate.New(riverpgxv5.New(e.db.Pool), &rivermigrate.Config{Schema: schema, Logger: slog.New(slog.DiscardHandler)})
+	if err != nil {
+		return err
+	}
+	return pgx.BeginFunc(ctx, e.db, func(tx pgx.Tx) error {
+		if err := pg.Lock(ctx, tx, "queue migrations"); err != nil {
+			return err
+		}
+		if _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
+			return fmt.Errorf("set up the queue: %w", err)
+		}
+		return nil
+	})
+}
+
+// quiet passes on some of River's complaints: while the database is down, it
+// makes one at every poll.
+type quiet struct {
+	slog.Handler
+	sometimes *rate.Sometimes
+}
+
+func (quiet) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+
+func (q quiet) Handle(ctx context.Context, record slog.Record) (err error) {
+	q.sometimes.Do(func() { err = q.Handler.Handle(ctx, record) })
+	return err
+}

@@ -1,0 +1,86 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/orderly/orderly/internal/server/backoff"
+)
+
+// repairsEvery is how often to look for cleared entries and repairs.
+const repairsEvery = 3 * time.Second
+
+// Sweep has this replica sweep the tables that have this source, soon.
+func (e *Engine) Sweep(source string) {
+	for _, t := range e.tables {
+		if t.settings.Source == source {
+			t.requestSweep()
+		}
+	}
+}
+
+func (t *table) requestSweep() {
+	select {
+	case t.sweepWanted <- struct{}{}:
+	default: // one that has yet to begin will do
+	}
+}
+
+// sweepOnRequest makes the sweeps that must be this replica's own: the first
+// brings in its settings. They begin until ctx ends, and run until draining does.
+func (t *table) sweepOnRequest(ctx, draining context.Context) {
+	for trigger := "start"; ctx.Err() == nil; trigger = "catch-up" {
+		select {
+		case <-t.sweepWanted:
+			_ = t.keepTrying(ctx, "will sweep again", func() error { return t.sweep(draining, trigger) }) // the run has reported it
+		case <-ctx.Done():
+		}
+	}
+}
+
+// watchRepairs loads the files whose entry was cleared or whose repairs changed.
+// Those that a run could not settle wait longer and longer, and apart from new ones.
+func (t *table) watchRepairs(ctx, draining context.Context) {
+	var stuck []string
+	var failures int
+	var nextTry time.Time
+	for backoff.Sleep(ctx, repairsEvery) && t.halted.Load() == nil {
+		pending := t.pending(ctx)
+		todo := without(pending, stuck)
+		if len(todo) == 0 && time.Now().After(nextTry) {
+			todo = pending
+		}
+		if len(todo) == 0 {
+			stuck = pending
+			continue
+		}
+		err := t.sync(draining, "repair", todo)
+		waiting := without(pending, todo)
+		if err == nil && len(waiting) == 0 {
+			stuck, failures = nil, 0
+			continue
+		}
+		// What is pending now, and was before, is what the runs did not settle.
+		stuck = without(pending, without(pending, t.pending(ctx)))
+		failures++
+		nextTry = time.Now().Add(backoff.After(t.retry, failures))
+	}
+}
+
+func (t *table) pending(ctx context.Context) []string {
+	paths, err := t.worker.Pending(ctx, t.name)
+	if err != nil && !passing(err) && ctx.Err() == nil {
+		t.log.ErrorContext(ctx, "cannot look for repairs", "error", err)
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+// without returns the paths that are not among the sorted others.
+func without(paths, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool {
+		_, found := slices.BinarySearch(others, path)
+		return found
+	})
+}

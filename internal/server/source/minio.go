@@ -1,0 +1,100 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	awsconfig "github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"github.com/orderly/orderly/internal/config"
+)
+
+// MinIO returns a function that follows MinIO's notifications for the tables'
+// sources until its context ends.
+func (r Receiver) MinIO(ctx context.Context, tables []*config.Table) (func(context.Context), error) {
+	server, err := findMinIO(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var sources []string
+	for _, table := range tables {
+		if strings.HasPrefix(table.Source, "s3://") && !slices.Contains(sources, table.Source) {
+			sources = append(sources, table.Source)
+		}
+	}
+	return func(ctx context.Context) {
+		var following sync.WaitGroup
+		for _, source := range sources {
+			s := stream{Receiver: r, server: server, source: source}
+			following.Go(func() { r.persist(ctx, "listen "+source, func(up func()) error { return s.follow(ctx, up) }) })
+		}
+		following.Wait()
+	}, nil
+}
+
+// minioServer is where the standard AWS settings say that the buckets are.
+type minioServer struct {
+	endpoint    *url.URL
+	region      string
+	credentials aws.CredentialsProvider
+	transport   *http.Transport
+}
+
+func findMinIO(ctx context.Context) (minioServer, error) {
+	settings, err := awsconfig.LoadDefaultConfig(ctx, awsconfig.WithHTTPClient(awshttp.NewBuildableClient()))
+	if err != nil {
+		return minioServer{}, fmt.Errorf("read the AWS settings: %w", err)
+	}
+	endpoint, err := url.Parse(aws.ToString(s3.NewFromConfig(settings).Options().BaseEndpoint))
+	if err != nil || endpoint.Host == "" {
+		return minioServer{}, config.Errorf("serve.minio_listen needs AWS_ENDPOINT_URL, the address of the MinIO server")
+	}
+	// The SDK's transport knows of AWS_CA_BUNDLE.
+	client, ok := settings.HTTPClient.(*awshttp.BuildableClient)
+	if !ok {
+		return minioServer{}, errors.New("the AWS SDK replaced its HTTP client")
+	}
+	return minioServer{endpoint, cmp.Or(settings.Region, "us-east-1"), settings.Credentials, client.GetTransport()}, nil
+}
+
+// connect returns a client that calls subscribed whenever the server accepts a
+// request. minio-go reconnects without a word, so only its transport can tell.
+func (m minioServer) connect(ctx context.Context, subscribed func()) (*minio.Client, error) {
+	keys, err := m.credentials.Retrieve(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return minio.New(m.endpoint.Host, &minio.Options{
+		Creds:        credentials.NewStaticV4(keys.AccessKeyID, keys.SecretAccessKey, keys.SessionToken),
+		Secure:       m.endpoint.Scheme == "https",
+		Region:       m.region,
+		BucketLookup: minio.BucketLookupPath,
+		MaxRetries:   1,
+		Transport:    announcing{m.transport, subscribed},
+	})
+}
+
+type announcing struct {
+	http.RoundTripper
+	accepted func()
+}
+
+func (a announcing) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := a.RoundTripper.RoundTrip(request)
+	if err == nil && response.StatusCode == http.StatusOK {
+		a.accepted()
+	}
+	return response, err
+}

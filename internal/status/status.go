@@ -1,0 +1,99 @@
+// Package status reads how each table is doing, for `orderly status`, the
+// status page and the metrics. It writes nothing and needs no running worker.
+package status
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/pg"
+)
+
+// Health is the figures by which to judge a table.
+type Health struct {
+	Table       string     `json:"table"`
+	Stale       bool       `json:"stale"`
+	LastSuccess *time.Time `json:"last_success"`                   // nil if it has never loaded
+	Age         float64    `json:"age_seconds,omitempty"`          // of LastSuccess, by the database's clock
+	FreshWithin float64    `json:"fresh_within_seconds,omitempty"` // zero if not set
+
+	Files       Files            `json:"files"`
+	DeadLetters map[string]int64 `json:"dead_letters"` // by reason; a row may have several
+	RowsBad     int64            `json:"rows_bad"`     // dead letters, each counted once
+	Rows        int64            `json:"rows"`
+	RowsLate    int64            `json:"rows_late"` // read by the runs of the last seven days
+}
+
+// Files counts a table's manifest entries by status.
+type Files struct {
+	Loaded   int64 `json:"loaded"`
+	Missing  int64 `json:"missing"`
+	Rejected int64 `json:"rejected"`
+}
+
+// NeedsAttention reports whether the table is stale or a file stands rejected.
+func (h Health) NeedsAttention() bool { return h.Stale || h.Files.Rejected > 0 }
+
+// Report is a table's health with the details. Its JSON is that of `orderly status --json`.
+type Report struct {
+	Health
+	Days     []Day     `json:"days"`     // those with rows, in order
+	Problems []Problem `json:"problems"` // the first few, the worst first
+	Runs     []Run     `json:"runs"`     // the last few, the newest first
+
+	Zone *time.Location `json:"-"` // the table's
+}
+
+// Check returns the health of each table.
+func Check(ctx context.Context, db pg.Beginner, tables []*config.Table) ([]Health, error) {
+	return each(ctx, db, tables, reader.health)
+}
+
+// Read returns a report on each table.
+func Read(ctx context.Context, db pg.Beginner, tables []*config.Table) ([]Report, error) {
+	return each(ctx, db, tables, reader.report)
+}
+
+// reader reads about one table.
+type reader struct {
+	tx      pgx.Tx
+	table   *config.Table
+	name    string
+	written bool // orderly has set up its schema in this database
+}
+
+func each[T any](ctx context.Context, db pg.Beginner, tables []*config.Table, read func(reader, context.Context) (T, error)) ([]T, error) {
+	return pg.Get(ctx, db, func(tx pgx.Tx) (all []T, err error) {
+		var written bool
+		if err := tx.QueryRow(ctx, `select to_regclass('orderly.days') is not null`).Scan(&written); err != nil {
+			return nil, err
+		}
+		for _, table := range tables {
+			one, err := read(reader{tx: tx, table: table, name: table.Name.String(), written: written}, ctx)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, one)
+		}
+		return all, nil
+	})
+}
+
+func (r reader) report(ctx context.Context) (Report, error) {
+	health, err := r.health(ctx)
+	report := Report{Health: health, Days: []Day{}, Problems: []Problem{}, Runs: []Run{}, Zone: r.table.Timezone}
+	if err != nil || !r.written {
+		return report, err
+	}
+	if report.Days, err = r.days(ctx); err != nil {
+		return report, err
+	}
+	if report.Problems, err = r.problems(ctx); err != nil {
+		return report, err
+	}
+	report.Runs, err = r.runs(ctx)
+	return report, err
+}
