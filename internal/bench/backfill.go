@@ -17,7 +17,7 @@ func backfills() []scenario {
 
 func backfill(key keyType, as format) func(context.Context, *bench) (contest, error) {
 	return func(ctx context.Context, b *bench) (contest, error) {
-		data := dailyFiles(key, 100, b.scaled(20_000))
+		data := dailyFiles(key, b.scaledSpan(100), b.scaled(20_000))
 		plain, err := b.bucket(ctx, data, asCSV)
 		if err != nil {
 			return contest{}, err

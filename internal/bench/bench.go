@@ -40,7 +40,8 @@ func (b *bench) start(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if b.minio, err = testrig.StartMinIO(ctx); err != nil {
+	// MinIO's scanner crawls every bucket, on the cores that the timed steps need.
+	if b.minio, err = testrig.StartMinIO(ctx, "MINIO_SCANNER_SPEED=slowest"); err != nil {
 		return err
 	}
 	return b.startPostgres(ctx)
@@ -94,6 +95,10 @@ func (b *bench) close() (err error) {
 
 // scaled applies -scale to a count.
 func (b *bench) scaled(n int) int { return max(1, int(math.Round(float64(n)*b.scale))) }
+
+// scaledSpan is for a number of days or months. It gives a scenario its shape,
+// and so shrinks only below a scale of 0.01, where no one reads the times.
+func (b *bench) scaledSpan(n int) int { return min(n, b.scaled(100*n)) }
 
 func (b *bench) logf(format string, args ...any) {
 	if b.verbose {

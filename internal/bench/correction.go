@@ -22,10 +22,10 @@ func corrections() []scenario {
 
 func correction(key keyType) func(context.Context, *bench) (contest, error) {
 	return func(ctx context.Context, b *bench) (c contest, err error) {
-		if c.orderly, err = b.correcting(ctx, history(key, 120, b.scaled(5000))); err != nil {
+		if c.orderly, err = b.correcting(ctx, history(key, b.scaledSpan(120), b.scaled(5000))); err != nil {
 			return c, err
 		}
-		c.baseline, err = b.correcting(ctx, history(key, 12, b.scaled(5000)))
+		c.baseline, err = b.correcting(ctx, history(key, b.scaledSpan(12), b.scaled(5000)))
 		return c, err
 	}
 }
