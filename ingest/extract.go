@@ -3,7 +3,15 @@ package ingest
 import (
 	"context"
 	"errors"
+	"slices"
+	"time"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/extract"
 )
+
+// extractTrigger marks the runs that load nothing.
+const extractTrigger = "extract"
 
 // ExtractOptions say what to extract. The zero value takes the changed rows of
 // every table that has an `extract` setting.
@@ -31,6 +39,48 @@ type Extraction struct {
 // Extract exports the changed rows of live PostgreSQL tables as Parquet files
 // in their sources, for Sync to load. It returns a result for each table that
 // has an `extract` setting, and the error joins theirs.
-func (w *Worker) Extract(context.Context, ExtractOptions) ([]Extraction, error) {
-	return nil, errors.ErrUnsupported
+func (w *Worker) Extract(ctx context.Context, options ExtractOptions) ([]Extraction, error) {
+	tables, err := w.cfg.Select(options.Table)
+	if err != nil {
+		return nil, err
+	}
+	tables = slices.DeleteFunc(slices.Clone(tables), func(table *config.Table) bool { return table.Extract == nil })
+	switch {
+	case len(tables) == 0 && options.Table != "":
+		return nil, config.Errorf("table %s has no `extract` setting in %s", options.Table, w.cfg.File)
+	case len(tables) == 0:
+		return nil, config.Errorf("no table has an `extract` setting in %s", w.cfg.File)
+	}
+	var extractions []Extraction
+	var errs []error
+	for _, table := range tables {
+		extraction := w.newRun(table).extract(ctx, options.Full)
+		extractions, errs = append(extractions, extraction), append(errs, extraction.Err)
+		if ctx.Err() != nil {
+			break
+		}
+	}
+	return extractions, errors.Join(errs...)
+}
+
+func (r *run) extract(ctx context.Context, full bool) Extraction {
+	var done extract.Result
+	result := r.record(ctx, extractTrigger, func() error {
+		return r.retry(ctx, func() error {
+			attempt, err := extract.Run(ctx, r.db, r.cfg, full)
+			if err == nil {
+				done = attempt
+				r.total.warnings.general(done.Warnings...)
+			}
+			return fromOutbox(err)
+		})
+	})
+	extraction := Extraction{
+		Table: result.Table, Status: result.Status, File: done.File, Rows: done.Rows,
+		Warnings: result.Warnings, Error: result.Error, Err: result.Err,
+	}
+	if done.Watermark != nil {
+		extraction.Watermark = done.Watermark.UTC().Format(time.RFC3339Nano)
+	}
+	return extraction
 }

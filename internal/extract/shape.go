@@ -1,0 +1,71 @@
+package extract
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/pgparquet"
+)
+
+// shape is what to read of the live table. Names are quoted.
+type shape struct {
+	relation  string
+	fields    []string           // the columns that some declared one reads
+	columns   []pgparquet.Column // the same, as the file holds them
+	cursor    string
+	wallClock bool     // the cursor is a timestamp without time zone
+	key       []string // only if an order has several rows
+	settings  string   // a digest; when it changes, every row is read again
+}
+
+func shapeOf(ctx context.Context, tx pgx.Tx, table *config.Table) (shape, error) {
+	s := shape{relation: table.Extract.Table.Quoted()}
+	fields, err := fieldsOf(ctx, tx, table)
+	if err != nil {
+		return s, err
+	}
+	for _, column := range table.Columns {
+		if err := s.bind(table, column, fields); err != nil {
+			return s, table.At.Errorf("column %s: %w", column.Name, err)
+		}
+	}
+	settings := []string{tx.Conn().Config().Database, s.relation, s.cursor, table.Timezone.String(), fmt.Sprint(s.key)}
+	for _, f := range fields {
+		if f.use != unused {
+			column := f.column()
+			s.fields, s.columns = append(s.fields, f.quoted()), append(s.columns, column)
+			settings = append(settings, column.SQL, column.Type.String())
+		}
+	}
+	s.settings = fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%+q", settings)))
+	return s, nil
+}
+
+// bind finds what a declared column reads, and notes if that is the cursor or
+// part of the key.
+func (s *shape) bind(table *config.Table, column config.Column, fields []*field) error {
+	whole, err := claim(column, fields)
+	switch {
+	case err != nil:
+		return err
+	case column.Name == table.Version:
+		if whole == nil || whole.Type != pgtype.TimestampOID && whole.Type != pgtype.TimestamptzOID {
+			return errors.New("as the cursor, it must read a timestamp or timestamptz column of the source")
+		}
+		s.cursor, s.wallClock = whole.quoted(), whole.Type == pgtype.TimestampOID
+	}
+	if table.ManyRowsPerKey && slices.Contains(table.Key, column.Name) {
+		if whole == nil {
+			return errors.New("with `rows_per_key: many`, each part of the key must read a whole column of the source")
+		}
+		s.key = append(s.key, whole.quoted())
+	}
+	return nil
+}

@@ -1,0 +1,109 @@
+// Package mirror keeps one Parquet object for each day of a table.
+//
+// A day is due while its change_seq in orderly.days is not the one noted in
+// orderly.published_days. The note is made after the object is in place, so
+// whatever a crash cuts short is still due. Workers take turns day by day,
+// under a lock that loads never ask for.
+package mirror
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/outbox"
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/internal/pgparquet"
+)
+
+// ErrOutdated means that the table is kept under other settings than the mirror's.
+var ErrOutdated = errors.New("the table's settings are no longer this worker's")
+
+// Mirror is one run's handle on the mirror of a table.
+type Mirror struct {
+	table    *config.Table
+	name     string
+	db       pg.Beginner
+	agrees   func(context.Context, pgx.Tx) (bool, error)
+	columns  []pgparquet.Column
+	settings string
+
+	outbox *outbox.Outbox // nil until there is work
+	// unsure holds the days whose writing failed. The lock may have been lost,
+	// and the write have landed on another worker's.
+	unsure map[calendar.Day]bool
+}
+
+// New returns the mirror of a table that has `publish`. agrees reports whether
+// table is still how the table in db is kept.
+func New(table *config.Table, db pg.Beginner, agrees func(context.Context, pgx.Tx) (bool, error)) *Mirror {
+	m := &Mirror{table: table, name: table.Name.String(), db: db, agrees: agrees, unsure: map[calendar.Day]bool{}}
+	settings := []string{table.Publish}
+	for _, c := range table.Columns {
+		m.columns = append(m.columns, pgparquet.Column{Name: c.Name, SQL: pgx.Identifier{c.Name}.Sanitize(), Type: pgparquet.For(c.Type)})
+		settings = append(settings, c.Name, c.Type.String())
+	}
+	m.settings = fmt.Sprintf("%.12x", sha256.Sum256(fmt.Appendf(nil, "%+q", settings)))
+	return m
+}
+
+// Due returns the days that the mirror lags on, in order. It asks only the database.
+func (m *Mirror) Due(ctx context.Context, tx pgx.Tx) ([]calendar.Day, error) {
+	return pg.Column[calendar.Day](ctx, tx, `
+		select day from orderly.days where table_name = $1 and (day, change_seq) not in (
+			select day, change_seq from orderly.published_days where table_name = $1 and settings = $2)
+		order by day`, m.name, m.settings)
+}
+
+// Publish brings a day up to date, unless another worker has.
+func (m *Mirror) Publish(ctx context.Context, day calendar.Day) error {
+	err := m.locked(ctx, func(lock pgx.Tx) error {
+		// This is read before the rows, so a load in between leaves the day due.
+		var changeSeq int64
+		var done bool
+		err := lock.QueryRow(ctx, `
+			select d.change_seq, (p.change_seq, p.settings) is not distinct from (d.change_seq, $3::text)
+			from orderly.days d left join orderly.published_days p using (table_name, day)
+			where table_name = $1 and day = $2`, m.name, day, m.settings).Scan(&changeSeq, &done)
+		if err != nil || done && !m.unsure[day] {
+			return err
+		}
+		if err := m.write(ctx, lock, day); err != nil {
+			return err
+		}
+		_, err = lock.Exec(ctx, `
+			insert into orderly.published_days (table_name, day, change_seq, settings) values ($1, $2, $3, $4)
+			on conflict (table_name, day) do update set change_seq = $3, settings = $4`, m.name, day, changeSeq, m.settings)
+		return err
+	})
+	if err != nil {
+		m.unsure[day] = true
+	}
+	return err
+}
+
+// Tidy clears the temporary files that a crash left. Publish does so too.
+func (m *Mirror) Tidy(ctx context.Context) error {
+	return m.locked(ctx, func(lock pgx.Tx) error { return m.outbox.Clear(ctx, lock) })
+}
+
+func (m *Mirror) locked(ctx context.Context, work func(lock pgx.Tx) error) error {
+	if m.outbox == nil {
+		opened, err := outbox.Open(ctx, m.table.Publish, "_tmp/")
+		if err != nil {
+			return err
+		}
+		m.outbox = opened
+	}
+	return pgx.BeginFunc(ctx, m.db, func(tx pgx.Tx) error {
+		if err := pg.Lock(ctx, tx, "the mirror of "+m.name); err != nil {
+			return err
+		}
+		return work(tx)
+	})
+}

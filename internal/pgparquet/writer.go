@@ -1,0 +1,67 @@
+package pgparquet
+
+import (
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/parquet-go/parquet-go"
+)
+
+// groupBytes bounds a row group, which is held in memory until it is complete.
+const groupBytes = 32 << 20
+
+// writer turns rows in PostgreSQL's binary format into Parquet.
+type writer struct {
+	out     *parquet.Writer
+	columns []Column
+	row     parquet.Row
+	held    int // bytes in the open row group, before compression
+}
+
+func newWriter(file io.Writer, columns []Column) *writer {
+	// The first page format and plain encoding are what every reader knows.
+	out := parquet.NewWriter(file, schemaOf(columns), parquet.Compression(&parquet.Zstd),
+		parquet.DataPageVersion(1), parquet.DefaultEncoding(&parquet.Plain), parquet.DataPageStatistics(false))
+	return &writer{out: out, columns: columns, row: make(parquet.Row, len(columns))}
+}
+
+func (w *writer) write(fields [][]byte) error {
+	for i, field := range fields {
+		w.held += 4 + len(field)
+		if field == nil {
+			w.row[i] = parquet.NullValue().Level(0, 0, i)
+			continue
+		}
+		value, err := w.columns[i].Type.convert(field)
+		if err != nil {
+			return fmt.Errorf("column %s: %w", w.columns[i].Name, err)
+		}
+		w.row[i] = value.Level(0, 1, i)
+	}
+	if _, err := w.out.WriteRows([]parquet.Row{w.row}); err != nil || w.held < groupBytes {
+		return err
+	}
+	w.held = 0
+	return w.out.Flush()
+}
+
+func schemaOf(columns []Column) *parquet.Schema {
+	root := orderedGroup{Group: parquet.Group{}, position: map[string]int{}}
+	for i, c := range columns {
+		root.Group[c.Name], root.position[c.Name] = parquet.Optional(c.Type.node), i
+	}
+	return parquet.NewSchema("schema", root)
+}
+
+// orderedGroup keeps the order of its columns, which a parquet.Group sorts by name.
+type orderedGroup struct {
+	parquet.Group
+	position map[string]int
+}
+
+func (g orderedGroup) Fields() []parquet.Field {
+	fields := g.Group.Fields()
+	slices.SortFunc(fields, func(a, b parquet.Field) int { return g.position[a.Name()] - g.position[b.Name()] })
+	return fields
+}
