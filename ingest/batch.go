@@ -85,7 +85,8 @@ func (r *run) finish(ctx context.Context, b *batch) error {
 		return r.attempt(ctx, b)
 	})
 	down := len(b.tasks) == size && size >= breakerLimit
-	if errors.As(err, &storeError{}) && !down && !r.enclosed {
+	// No task is left if the error is that of a half, which found the store down.
+	if errors.As(err, &storeError{}) && !down && len(b.tasks) > 0 && !r.enclosed {
 		for _, t := range b.tasks[1:] {
 			r.total.warnings.about(t.path(), "not loaded, as the store kept failing")
 		}
@@ -115,6 +116,9 @@ func (r *run) attempt(ctx context.Context, b *batch) error {
 			return fmt.Errorf("%w for --atomic: load the files in several runs", err)
 		case errors.Is(err, loader.ErrTooWide) || pg.BadData(err):
 			return r.isolate(ctx, b, err)
+		case err != nil && ctx.Err() != nil:
+			r.inDoubt = b // the interrupt may have come during COMMIT
+			return err
 		case err != nil:
 			return err
 		}
@@ -157,18 +161,12 @@ func (r *run) conclude(ctx context.Context, b *batch) {
 	})
 }
 
-// resolveDoubt finds out whether a commit that went unanswered took effect. The
-// lock waits for that transaction to end, one way or the other.
+// resolveDoubt finds out whether a commit that went unanswered took effect.
 func (r *run) resolveDoubt(ctx context.Context) error {
 	if r.inDoubt == nil {
 		return nil
 	}
-	batches, err := pg.Get(ctx, r.db, func(tx pgx.Tx) (int64, error) {
-		if err := r.book.Lock(ctx, tx); err != nil {
-			return 0, err
-		}
-		return r.id.Batches(ctx, tx)
-	})
+	batches, err := pg.Get(ctx, r.db, func(tx pgx.Tx) (int64, error) { return r.id.Batches(ctx, tx) })
 	if err != nil {
 		return err
 	}

@@ -51,8 +51,8 @@ func (r *run) retry(ctx context.Context, attempt func() error) error {
 		return attempt() // the transaction around the run is retried as a whole
 	}
 	ceiling := r.policy.Base
+	err := attempt()
 	for n := 1; ; n++ {
-		err := attempt()
 		switch {
 		case err != nil && ctx.Err() != nil:
 			return ctx.Err()
@@ -73,6 +73,9 @@ func (r *run) retry(ctx context.Context, attempt func() error) error {
 			return ctx.Err()
 		}
 		ceiling *= 2
+		if err = r.holdLease(ctx); err == nil {
+			err = attempt()
+		}
 	}
 }
 

@@ -36,6 +36,7 @@ type run struct {
 	db       pg.Beginner // the pool, or the transaction that encloses the run
 	enclosed bool
 	id       manifest.Run // zero if the run is not recorded
+	lease    lease
 
 	total    *tally
 	inDoubt  *batch  // the one whose commit was not acknowledged
@@ -59,10 +60,12 @@ func (w *Worker) newRun(table *config.Table) *run {
 
 // record does the work as a run in orderly.runs.
 func (r *run) record(ctx context.Context, trigger string, work func() error) Result {
-	var lease pgx.Tx
-	err := r.retry(ctx, func() (err error) {
-		lease, err = r.start(ctx, trigger)
-		return err
+	err := r.retry(ctx, func() error {
+		if err := r.worker.ready(ctx, false); err != nil {
+			return err
+		}
+		r.lease.trigger = trigger
+		return r.holdLease(ctx)
 	})
 	if err != nil {
 		return r.result(ctx, err)
@@ -70,19 +73,32 @@ func (r *run) record(ctx context.Context, trigger string, work func() error) Res
 
 	err = work()
 	if err == nil {
-		err = r.transact(ctx, func(tx pgx.Tx) error { return r.findRejections(ctx, tx) })
+		err = r.transact(ctx, func(tx pgx.Tx) error {
+			if err := r.table.Settle(ctx, tx); err != nil {
+				return err
+			}
+			return r.findRejections(ctx, tx)
+		})
 	}
-	result := r.result(ctx, err)
+	return r.end(ctx, err)
+}
 
-	if ctx.Err() != nil || errors.Is(err, ErrTemporary) {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(context.WithoutCancel(ctx), farewell)
-		defer cancel()
-	}
-	err = r.transact(ctx, func(tx pgx.Tx) error {
-		return r.id.Finish(ctx, tx, string(result.Status), result.Warnings, pg.Storable(result.Error))
+// end records how the run went. failure is what ended it early, if anything did.
+func (r *run) end(ctx context.Context, failure error) Result {
+	closing, cancel := linger(ctx, errors.Is(failure, ErrTemporary))
+	defer cancel()
+	defer r.dropLease(closing)
+
+	result := r.result(ctx, failure)
+	err := r.retry(closing, func() error {
+		if err := r.resolveDoubt(closing); err != nil {
+			return err
+		}
+		result = r.result(ctx, failure)
+		return pgx.BeginFunc(closing, r.db, func(tx pgx.Tx) error {
+			return r.id.Finish(closing, tx, string(result.Status), result.Warnings, pg.Storable(result.Error))
+		})
 	})
-	_ = lease.Rollback(ctx) // this fails only if the connection, and so the lease, is gone
 	switch {
 	case err != nil && result.Err == nil:
 		return r.result(ctx, fmt.Errorf("record the end of the run: %w", err))
@@ -92,27 +108,18 @@ func (r *run) record(ctx context.Context, trigger string, work func() error) Res
 	return result
 }
 
-// start records the run, and returns the transaction that holds its lease.
-func (r *run) start(ctx context.Context, trigger string) (lease pgx.Tx, err error) {
-	if err := r.worker.ready(ctx, false); err != nil {
-		return nil, err
+// linger returns a context that outlasts ctx by the time for a farewell. In a
+// hurry that time starts now.
+func linger(ctx context.Context, hurry bool) (context.Context, context.CancelFunc) {
+	if hurry {
+		return context.WithTimeout(context.WithoutCancel(ctx), farewell)
 	}
-	if r.id == 0 {
-		if r.id, err = pg.Get(ctx, r.db, func(tx pgx.Tx) (manifest.Run, error) { return manifest.NextRun(ctx, tx) }); err != nil {
-			return nil, err
-		}
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(farewell, cancel) })
+	return lingering, func() {
+		stop()
+		cancel()
 	}
-	if lease, err = r.db.Begin(ctx); err != nil {
-		return nil, err
-	}
-	if err = r.id.Lease(ctx, lease); err == nil {
-		err = pgx.BeginFunc(ctx, r.db, func(tx pgx.Tx) error { return r.id.Start(ctx, tx, r.cfg.Name.String(), trigger) })
-	}
-	if err != nil {
-		_ = lease.Rollback(ctx) // err says what matters
-		return nil, err
-	}
-	return lease, nil
 }
 
 // rehearse does the work in a transaction that it rolls back.

@@ -24,13 +24,26 @@ const readerWait = 5 * time.Second
 // readers. They look up the months afresh, and would otherwise wait in a ring.
 const loaderMark = "1869767788, 1"
 
+// Settle marks the months as settled if the table has no reader just now. A run
+// ends with that, or the months that it attached with their rows would keep the
+// next run waiting for readers who came long after them.
+func (t *Table) Settle(ctx context.Context, tx pgx.Tx) error {
+	_, _, err := t.settle(ctx, tx, nil)
+	return err
+}
+
+func (s *Stage) settle(ctx context.Context, tx pgx.Tx, needed []calendar.Day) (settled []calendar.Day, err error) {
+	settled, s.readers, err = s.table.settle(ctx, tx, needed)
+	return settled, err
+}
+
 // settle waits out the table's present readers, and marks the months that
-// were attached before as settled. It waits only if the batch needs one of
-// them, and returns those that it settled.
-func (s *Stage) settle(ctx context.Context, tx pgx.Tx, needed []calendar.Day) ([]calendar.Day, error) {
-	months, err := s.table.months(ctx, tx)
+// were attached before as settled. It waits only if one of them is needed, and
+// returns those that it settled, or else the readers in the way.
+func (t *Table) settle(ctx context.Context, tx pgx.Tx, needed []calendar.Day) ([]calendar.Day, []int32, error) {
+	months, err := t.months(ctx, tx)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	var unsettled []calendar.Day
 	var wait time.Duration
@@ -43,17 +56,17 @@ func (s *Stage) settle(ctx context.Context, tx pgx.Tx, needed []calendar.Day) ([
 		}
 	}
 	if len(unsettled) == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
-	if s.readers, err = s.table.outwaitReaders(ctx, tx, wait); err != nil || len(s.readers) > 0 {
-		return nil, err
+	if readers, err := t.outwaitReaders(ctx, tx, wait); err != nil || len(readers) > 0 {
+		return nil, readers, err
 	}
 	_, err = tx.Exec(ctx, `
 		update orderly.months set settled = true
 		where table_name = $1 and month in (
 			select month from orderly.months where table_name = $1 and month = any ($2) for update skip locked)`,
-		s.table.name, unsettled)
-	return unsettled, err
+		t.name, unsettled)
+	return unsettled, nil, err
 }
 
 // outwaitReaders returns the process ids of the readers that outlast the wait.

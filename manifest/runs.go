@@ -29,7 +29,7 @@ func (r Run) Lease(ctx context.Context, tx pgx.Tx) error {
 }
 
 // Start records a leased run, and marks those whose lease has ended as
-// interrupted.
+// interrupted. A run that was so marked while it had no connection may start again.
 func (r Run) Start(ctx context.Context, tx pgx.Tx, table, trigger string) error {
 	var batch pgx.Batch
 	batch.Queue(`
@@ -38,7 +38,9 @@ func (r Run) Start(ctx context.Context, tx pgx.Tx, table, trigger string) error 
 		set status = 'interrupted', finished_at = clock_timestamp(), error = 'its process ended before the run did'
 		where id = any (array(
 			select id from running where pg_try_advisory_xact_lock(hashtextextended('orderly run ' || id, 0))))`)
-	batch.Queue(`insert into orderly.runs (id, table_name, trigger) values ($1, $2, $3) on conflict do nothing`, r, table, trigger)
+	batch.Queue(`
+		insert into orderly.runs as r (id, table_name, trigger) values ($1, $2, $3)
+		on conflict (id) do update set status = 'running', finished_at = null, error = null where r.status = 'interrupted'`, r, table, trigger)
 	return tx.SendBatch(ctx, &batch).Close()
 }
 
@@ -56,9 +58,10 @@ func (r Run) Progress(ctx context.Context, tx pgx.Tx, batches int64, totals []by
 	return err
 }
 
-// Batches returns how many of the run's batches have committed.
+// Batches returns how many of the run's batches have committed. It waits for
+// one that has recorded its progress to end, one way or the other.
 func (r Run) Batches(ctx context.Context, tx pgx.Tx) (batches int64, err error) {
-	err = tx.QueryRow(ctx, `select coalesce(max(batches), 0) from orderly.runs where id = $1`, r).Scan(&batches)
+	err = tx.QueryRow(ctx, `select coalesce((select batches from orderly.runs where id = $1 for share), 0)`, r).Scan(&batches)
 	return batches, err
 }
 
