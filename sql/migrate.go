@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"github.com/pressly/goose/v3"
@@ -33,11 +35,21 @@ func Migrate(ctx context.Context, tx pgx.Tx, pool *pgxpool.Pool) error {
 		err = applyWithin(ctx, tx, todo)
 	} else {
 		err = apply(ctx, pool)
+		// The lock ends with its connection, while a migration of its last holder
+		// may still commit. That can overtake each step once: the schema, too.
+		for steps := len(todo) + 1; steps > 0 && alreadyExists(err); steps-- {
+			err = apply(ctx, pool)
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("set up schema orderly: %w", err)
 	}
 	return nil
+}
+
+func alreadyExists(err error) bool {
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && slices.Contains([]string{"23505", "42P06", "42P07", "42701", "42710"}, pgErr.Code)
 }
 
 // createSchema asks first, since CREATE SCHEMA IF NOT EXISTS needs a right

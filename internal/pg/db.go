@@ -78,11 +78,17 @@ func Connect(ctx context.Context, url string, connections int) (*DB, error) {
 
 // Begin starts a transaction that sees each commit of others as it happens,
 // whatever the server's default, and never waits for a lock without end.
+//
+// The keepalives have the server end it a minute after this machine has gone
+// silent. By default a lost node would hold the table's lock for two hours.
 func (db *DB) Begin(ctx context.Context) (pgx.Tx, error) {
 	return db.BeginTx(ctx, pgx.TxOptions{BeginQuery: fmt.Sprintf(`
 		begin isolation level read committed;
 		set local lock_timeout = %d;
 		set local idle_in_transaction_session_timeout = 0;
+		set local tcp_keepalives_idle = 30;
+		set local tcp_keepalives_interval = 10;
+		set local tcp_keepalives_count = 3;
 		set local jit = off`, Patience().Milliseconds())})
 }
 

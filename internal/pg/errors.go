@@ -3,9 +3,11 @@ package pg
 import (
 	"context"
 	"crypto/tls"
+	"database/sql/driver"
 	"errors"
 	"io"
 	"net"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgconn"
@@ -32,9 +34,18 @@ func Transient(err error) bool {
 		"57P01", "57P02", "57P03", "57P05", "25006", // restarts and failovers
 		"53100", "53200", "53300", "58030": // the server is short of something
 		return true
+	case "08P01":
+		return slices.ContainsFunc(poolerFaults, func(words string) bool { return strings.Contains(Message(err), words) })
 	default:
-		return strings.HasPrefix(code, "08") && code != "08P01"
+		return strings.HasPrefix(code, "08")
 	}
+}
+
+// poolerFaults are PgBouncer's words for passing faults. It gives them the same
+// code as a wrong password.
+var poolerFaults = []string{
+	"server conn crashed", "server connection closed", "server shutting down", "server login has been failing",
+	"cannot connect", "no more connections allowed", "timeout",
 }
 
 func connectionLost(err error) bool {
@@ -43,7 +54,8 @@ func connectionLost(err error) bool {
 	}
 	_, network := errors.AsType[*net.OpError](err)
 	return network || pgconn.Timeout(err) || errors.Is(err, context.DeadlineExceeded) ||
-		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
+		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed) ||
+		errors.Is(err, driver.ErrBadConn) // the migrations go through database/sql
 }
 
 // BadData reports whether the server refused a value or a row, as opposed to
