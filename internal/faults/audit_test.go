@@ -1,0 +1,162 @@
+package faults
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/orderly/orderly/internal/testrig/model"
+)
+
+// snapshot is the database at one moment.
+type snapshot struct {
+	stored, entries, rows, days, totals, ledger []string
+}
+
+func (w *world) snapshot() snapshot {
+	w.t.Helper()
+	if w.created = w.created || w.query(`select to_regclass('orders') is not null`)[0] == "t"; !w.created {
+		return snapshot{ledger: []string{"0"}}
+	}
+	const mark = "--"
+	lines := w.query("begin isolation level repeatable read;" + strings.Join([]string{
+		`select path, etag from orderly.files where etag is not null`,
+		`select path, etag, status from orderly.manifest`,
+		// The model counts lines as in a CSV file, which has a header.
+		strings.Replace(model.RowsQuery, "_line", "_line + (path like '%.parquet')::int", 1),
+		model.DaysQuery,
+		model.TotalsQuery,
+		`select sum(rows_inserted - rows_deleted) from orderly.runs`,
+	}, "; select '"+mark+"';"))
+	parts := [][]string{nil}
+	for _, line := range lines {
+		if line == mark {
+			parts = append(parts, nil)
+		} else {
+			parts[len(parts)-1] = append(parts[len(parts)-1], line)
+		}
+	}
+	return snapshot{parts[0], slices.Sorted(slices.Values(parts[1])), parts[2], parts[3], parts[4], parts[5]}
+}
+
+// audit checks what holds at any moment, however a run ended: the rows, the
+// days, the summary and the runs' counters are exactly those of the file
+// versions that the database says it has.
+func (w *world) audit() snapshot {
+	w.t.Helper()
+	s := w.snapshot()
+	files := model.Files{}
+	w.stored = map[string]string{}
+	for _, line := range s.stored {
+		path, etag, _ := strings.Cut(line, "|")
+		w.stored[path], files[path] = etag, w.contents[etag]
+	}
+	for _, entry := range s.entries {
+		if f := strings.Split(entry, "|"); f[2] != "rejected" && w.stored[f[0]] != f[1] {
+			w.t.Fatalf("the manifest has %s, but the stored rows are those of %q", entry, w.stored[f[0]])
+		}
+	}
+	wantLines(w.t, "rows", s.rows, files.Rows(w.mode)...)
+	wantLines(w.t, "days", s.days, files.Days(w.mode)...)
+	wantLines(w.t, "summary", s.totals, files.Totals(w.mode)...)
+	wantLines(w.t, "rows inserted less rows deleted, over all runs", s.ledger, fmt.Sprint(len(s.rows)))
+	return s
+}
+
+// due returns the ETag whose rows each path should have after a sweep.
+func (w *world) due() map[string]string {
+	due := map[string]string{}
+	for path, etag := range w.stored {
+		if w.source[path] != "" || !w.removes {
+			due[path] = etag
+		}
+	}
+	for path, etag := range w.source {
+		if w.isGood(etag) {
+			due[path] = etag
+		}
+	}
+	return due
+}
+
+func (w *world) isGood(etag string) bool {
+	_, good := w.contents[etag]
+	return good
+}
+
+// dueExit is how a sweep should end.
+func (w *world) dueExit() int {
+	for _, etag := range w.source {
+		if !w.isGood(etag) {
+			return exitAttention
+		}
+	}
+	return exitDone
+}
+
+func (w *world) wantStored(want map[string]string) snapshot {
+	w.t.Helper()
+	s := w.audit()
+	wantLines(w.t, "file versions in the table", pairs(w.stored), pairs(want)...)
+	return s
+}
+
+// wantUnchanged checks that the table is as at the last audit.
+func (w *world) wantUnchanged() {
+	w.t.Helper()
+	w.wantStored(w.stored)
+}
+
+// wantCurrent checks that the table and the manifest have caught up with the bucket.
+func (w *world) wantCurrent() {
+	w.t.Helper()
+	s := w.wantStored(w.due())
+	for path, etag := range w.source {
+		status := "rejected"
+		if w.isGood(etag) {
+			status = "loaded"
+		}
+		if entry := path + "|" + etag + "|" + status; !slices.Contains(s.entries, entry) {
+			w.t.Fatalf("the manifest lacks %s: %q", entry, s.entries)
+		}
+	}
+}
+
+// wantOldOrNew checks that a single batch took effect in whole or not at all.
+func (w *world) wantOldOrNew() {
+	w.t.Helper()
+	old, due := w.stored, w.due()
+	if w.audit(); !maps.Equal(w.stored, old) {
+		wantLines(w.t, "file versions in a table that changed", pairs(w.stored), pairs(due)...)
+	}
+}
+
+// converge checks the promise: one undisturbed sync makes the table right.
+func (w *world) converge() outcome {
+	w.t.Helper()
+	o := w.sync().wantExit(w.dueExit())
+	w.wantCurrent()
+	return o
+}
+
+// wantCounted checks the counters of the latest run, both as printed and as recorded.
+func (w *world) wantCounted(o outcome, files, inserted, deleted int) {
+	w.t.Helper()
+	want := fmt.Sprintf("%d|%d|%d", files, inserted, deleted)
+	wantLines(w.t, "files loaded, rows inserted and rows deleted in "+o.output, []string{counters(o)}, want)
+	w.wantQuery(latestCounters, want)
+}
+
+const latestCounters = `select files_loaded, rows_inserted, rows_deleted from orderly.runs order by id desc limit 1`
+
+func counters(o outcome) string {
+	return fmt.Sprintf("%d|%d|%d", o.FilesLoaded, o.RowsInserted, o.RowsDeleted)
+}
+
+func pairs(m map[string]string) (lines []string) {
+	for _, key := range slices.Sorted(maps.Keys(m)) {
+		lines = append(lines, key+"|"+m[key])
+	}
+	return lines
+}

@@ -1,0 +1,130 @@
+package faults
+
+import (
+	"crypto/md5"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/testrig/model"
+)
+
+const prefix = "in/"
+
+// world is a bucket and a database, and what the test knows of both.
+type world struct {
+	t        *testing.T
+	mode     model.Mode
+	removes  bool // on_delete: remove
+	dir      string
+	bucket   *testrig.Bucket
+	database string
+
+	// What the next process is given.
+	workerURL string
+	secretKey string
+	patience  time.Duration
+
+	source   map[string]string      // the ETag of each path in the bucket
+	contents map[string][]model.Row // of every good upload, by ETag
+	stored   map[string]string      // the ETag whose rows each path had at the last audit
+	created  bool                   // the table was seen to exist
+}
+
+func newWorld(t *testing.T, mode model.Mode) *world {
+	return newWorldOn(t, mode, testrig.Database(t))
+}
+
+func newWorldOn(t *testing.T, mode model.Mode, database string) *world {
+	w := &world{
+		t: t, mode: mode, dir: t.TempDir(), bucket: testrig.NewBucket(t), database: database,
+		workerURL: database, secretKey: testrig.SecretKey, patience: 5 * time.Minute,
+		source: map[string]string{}, contents: map[string][]model.Row{},
+	}
+	w.configure(model.Settings)
+	return w
+}
+
+func (w *world) configure(settings string) {
+	table := strings.Join([]string{"source: " + w.bucket.URL(prefix), settings, string(w.mode)}, "\n")
+	text := "database: ${DATABASE_URL}\nretry: {attempts: 3, base: 2ms, cap: 100ms}\ntables:\n  orders:" +
+		strings.ReplaceAll("\n"+table, "\n", "\n    ")
+	must(w.t, os.WriteFile(filepath.Join(w.dir, "orderly.yaml"), []byte(text), 0o600))
+}
+
+func (w *world) removeOnDelete() {
+	w.removes = true
+	w.configure(model.Settings + "\non_delete: remove")
+}
+
+func (w *world) put(path string, rows ...model.Row) {
+	w.contents[w.upload(path, model.CSV(rows))] = rows
+}
+
+// spoil uploads content that is rejected.
+func (w *world) spoil(path string) {
+	w.upload(path, []byte("<html>The export failed.</html>\n"))
+}
+
+func (w *world) upload(path string, content []byte) (etag string) {
+	w.bucket.Put(prefix+path, content)
+	w.source[path] = fmt.Sprintf("%x", md5.Sum(content))
+	return w.source[path]
+}
+
+func (w *world) delete(path string) {
+	w.bucket.Delete(prefix + path)
+	delete(w.source, path)
+}
+
+func (w *world) query(sql string) []string {
+	w.t.Helper()
+	return testrig.Query(w.t, w.database, sql)
+}
+
+func (w *world) wantQuery(sql string, want ...string) {
+	w.t.Helper()
+	wantLines(w.t, sql, w.query(sql), want...)
+}
+
+// wantRuns checks the status of every run, in order.
+func (w *world) wantRuns(statuses ...string) {
+	w.t.Helper()
+	w.wantQuery(`select status from orderly.runs order by id`, statuses...)
+}
+
+func (w *world) terminateBackends() {
+	w.query(`select pg_terminate_backend(pid, 300000) from pg_stat_activity
+		where datname = current_database() and application_name = 'orderly'`)
+}
+
+// someoneWaits reports whether a backend is waiting for a lock.
+func (w *world) someoneWaits() bool {
+	return len(w.query(`select 1 from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`)) > 0
+}
+
+func order(id int64, day string, version, amount int) model.Row {
+	return model.Row{ID: id, Day: day, Version: version, Amount: amount, Status: "paid"}
+}
+
+// putOrders uploads two files of two rows each.
+func (w *world) putOrders() {
+	w.put("a.csv", order(1, "2024-01-10", 1, 10), order(2, "2024-02-10", 1, 20))
+	w.put("b.csv", order(3, "2024-02-10", 1, 30), order(4, "2024-03-10", 1, 40))
+}
+
+// withChangePending returns a loaded table whose two files have since been
+// overwritten: 4 rows are to go, and 5 to come, one of them to a new month.
+func withChangePending(t *testing.T, mode model.Mode) *world {
+	w := newWorld(t, mode)
+	w.putOrders()
+	w.converge()
+	w.put("a.csv", order(1, "2024-05-10", 2, 11), order(2, "2024-02-10", 2, 21))
+	w.put("b.csv", order(3, "2024-02-11", 2, 31), order(4, "2024-03-10", 2, 41), order(5, "2024-01-10", 1, 51))
+	w.bucket.Downloads()
+	return w
+}
