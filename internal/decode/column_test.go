@@ -104,9 +104,9 @@ func TestConventionsAreSettledOncePerColumn(t *testing.T) {
 }
 
 func TestLookingAheadOpensOnlyALargeFileAgain(t *testing.T) {
-	for rows, opens := range map[int]int64{10: 1, 100_000: 2} {
+	for rows, opens := range map[int]int64{10: 1, 1100: 2} {
 		var tr traffic
-		content := "day,amount\n" + strings.Repeat("03/04/2026,1.250\n", rows) + "13/04/2026,1.5\n"
+		content := "day,amount,padding\n" + strings.Repeat("03/04/2026,1.250,"+strings.Repeat("x", 1000)+"\n", rows) + "13/04/2026,1.5,x\n"
 		got, _, err := read(t, table(t, orders), tr.watch(file("a.csv", content)))
 		equal(t, err, nil)
 		equal(t, got[0], "2:∅|2026-04-03|1.25|∅")
