@@ -72,6 +72,9 @@ func (r *run) record(ctx context.Context, trigger string, work func() error) Res
 	}
 
 	err = work()
+	if trigger == extractTrigger {
+		return r.end(ctx, err) // it loaded nothing, so neither rejections nor the mirror concern it
+	}
 	if err == nil {
 		err = r.transact(ctx, func(tx pgx.Tx) error {
 			if err := r.table.Settle(ctx, tx); err != nil {
@@ -80,6 +83,7 @@ func (r *run) record(ctx context.Context, trigger string, work func() error) Res
 			return r.findRejections(ctx, tx)
 		})
 	}
+	r.publish(ctx, err)
 	return r.end(ctx, err)
 }
 

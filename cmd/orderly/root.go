@@ -63,6 +63,7 @@ func (a *app) root() *cobra.Command {
 		a.verifyCommand(),
 		a.explainCommand(),
 		a.queryCommand(),
+		a.extractCommand(),
 	)
 	return root
 }

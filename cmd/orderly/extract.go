@@ -1,0 +1,56 @@
+package main
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/orderly/orderly/ingest"
+)
+
+func (a *app) extractCommand() *cobra.Command {
+	var options ingest.ExtractOptions
+	command := &cobra.Command{
+		Use:   "extract",
+		Short: "Export the changed rows of a live PostgreSQL table into the source",
+		Long: `Writes the rows that changed since the last extract to a Parquet file in the
+source, for sync to load. It works on the tables that have an extract setting.`,
+		Example: `  orderly extract && orderly sync
+  orderly extract --full --table orders`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error {
+			options.Table = a.table
+			return a.withWorker(command.Context(), func(worker *ingest.Worker) error {
+				return a.reportExtractions(worker.Extract(command.Context(), options))
+			})
+		},
+	}
+	command.Flags().BoolVar(&options.Full, "full", false, "export every row, whatever the watermark")
+	a.attemptsFlag(command)
+	return command
+}
+
+func (a *app) reportExtractions(extractions []ingest.Extraction, err error) error {
+	var end ending
+	for _, e := range extractions {
+		end.add(e.Table, e.Status, e.Err)
+		if !a.json {
+			a.summariseExtraction(e)
+		} else if err := printJSON(a, e); err != nil {
+			return err
+		}
+	}
+	return end.or(err)
+}
+
+func (a *app) summariseExtraction(e ingest.Extraction) {
+	switch watermark := cmp.Or(e.Watermark, "not set"); {
+	case e.File != "":
+		a.say("%s: wrote %s to %s; watermark %s", e.Table, count(e.Rows, "row"), e.File, watermark)
+	case e.Err == nil:
+		a.say("%s: no rows changed; watermark %s", e.Table, watermark)
+	}
+	for _, warning := range e.Warnings {
+		a.say("  warning: %s", warning)
+	}
+}
