@@ -29,7 +29,7 @@ const contestTables = `
 	create temp table if not exists {rivals} (
 		{key bytewise}, {version definition}, _file_id bigint, _line bigint, _digest bigint, _dropped boolean, _part integer, _tid tid
 	) on commit delete rows;
-	-- the rows that change sides, and those that tie with the winner
+	-- the rows that change sides, that tie with the winner, or (_moves is null) that a duel left undecided
 	create temp table if not exists {moves} (
 		_part integer, _tid tid, _moves boolean, _file_id bigint, _tied_with bigint, _key text
 	) on commit delete rows;
@@ -52,10 +52,18 @@ func (s *Stage) contest(ctx context.Context) (ties []Tie, returned bool, err err
 	if err := s.setDroppedAside(ctx); err != nil {
 		return nil, false, err
 	}
-	if err := s.findRivals(ctx); err != nil {
+	var anyStrays bool
+	if err := s.tx.QueryRow(ctx, s.table.sql(`select exists (select from {strays})`)).Scan(&anyStrays); err != nil {
+		return nil, false, err
+	}
+	undecided, err := s.duel(ctx, anyStrays)
+	if err != nil {
+		return nil, false, fmt.Errorf("compare with the stored rows: %w", err)
+	}
+	if err := s.findRivals(ctx, undecided, anyStrays); err != nil {
 		return nil, false, fmt.Errorf("look up keys: %w", err)
 	}
-	if err := s.judge(ctx); err != nil {
+	if err := s.judge(ctx, undecided); err != nil {
 		return nil, false, fmt.Errorf("pick the winners: %w", err)
 	}
 	if returned, err = s.move(ctx); err != nil {
@@ -83,33 +91,34 @@ func (s *Stage) setDroppedAside(ctx context.Context) error {
 		insert into {touched} select * from dropped`)
 }
 
-func (s *Stage) findRivals(ctx context.Context) error {
-	var anyStrays, anyAside, anyDropped bool
-	err := s.tx.QueryRow(ctx, s.table.sql(`
-		select exists (select from {strays}), exists (select from {aside}), (select true from {aside} where _dropped order by {key} limit 1) is not null`)).
-		Scan(&anyStrays, &anyAside, &anyDropped)
+func (s *Stage) findRivals(ctx context.Context, undecided string, anyStrays bool) error {
+	t := s.table
+	var anyAside, anyDropped bool
+	err := s.tx.QueryRow(ctx, t.sql(`
+		select exists (select from {aside}), (select true from {aside} where _dropped order by {key} limit 1) is not null`)).
+		Scan(&anyAside, &anyDropped)
 	if err != nil {
 		return err
 	}
-	months, err := s.planProbes(ctx, anyStrays)
+	months, err := s.planProbes(ctx, undecided, anyStrays)
 	if err != nil {
 		return err
 	}
 	for _, start := range months {
-		keys := `select distinct {key} from {probes} where _month = ` + literal(start.String())
+		keys := t.sql(`select distinct {key} from {probes} where _month = ` + literal(start.String()))
 		if err := s.probe(ctx, part(start), keys, "false", "true"); err != nil {
 			return err
 		}
 	}
 	if anyDropped {
-		if err := s.probe(ctx, asidePart, `select distinct {key} from {rivals}`, "_dropped", "_dropped"); err != nil {
+		if err := s.probe(ctx, asidePart, t.sql(`select distinct {key} from {rivals}`), "_dropped", "_dropped"); err != nil {
 			return err
 		}
 	}
 	if !anyAside {
 		return nil
 	}
-	unheld := `(select {key} from {stage} union all select {key} from {touched}) except select {key} from {rivals}`
+	unheld := t.sql(`(select {key} from ({undecided}) s union all select {key} from {touched}) except select {key} from {rivals}`, "{undecided}", undecided)
 	return s.probe(ctx, asidePart, unheld, "_dropped", "true")
 }
 
@@ -117,22 +126,27 @@ func (s *Stage) findRivals(ctx context.Context) error {
 func (s *Stage) probe(ctx context.Context, p part, keys, dropped, where string) error {
 	return s.exec(ctx, `
 		insert into {rivals}
-		select found.* from (`+keys+`) k, lateral (
+		select found.* from ({keys}) k, lateral (
 			select {key}, {version}, _file_id, _line, {digest}, `+dropped+`, `+p.String()+`, ctid
 			from {part} where {same key as k} and `+where+` offset 0
-		) found`, "{part}", s.relation(p), "{digest}", s.table.rowDigest())
+		) found`, "{keys}", keys, "{part}", s.relation(p), "{digest}", s.table.rowDigest())
 }
 
-// rowDigest tells apart rows that differ. What comes from the path does not
-// count: two exports of the same order are no tie for being two files.
+// content returns the columns in which tied rows may differ. What comes from the
+// path does not count: two exports of an order are no tie for being two files.
+func (t *Table) content() []config.Column {
+	return slices.DeleteFunc(slices.Clone(t.stored), func(c config.Column) bool {
+		return c.FromPath != nil && !slices.Contains(t.cfg.Key, c.Name)
+	})
+}
+
 func (t *Table) rowDigest() string {
-	content := slices.DeleteFunc(slices.Clone(t.stored), func(c config.Column) bool { return c.FromPath != nil })
-	return "hash_record_extended(row(" + list(content, columnName) + "), 0)"
+	return "hash_record_extended(row(" + list(t.content(), columnName) + "), 0)"
 }
 
 // judge fills the moves table. The greatest (version, path, line) leads its key.
 // With one row per key it wins alone; with many, its whole file wins.
-func (s *Stage) judge(ctx context.Context) error {
+func (s *Stage) judge(ctx context.Context, undecided string) error {
 	wins, digest := `row_number() over ranking = 1`, `_digest`
 	if s.table.cfg.ManyRowsPerKey {
 		wins, digest = `_file_id = first_value(_file_id) over ranking`, `sum(_digest) over (partition by {key}, _file_id)`
@@ -146,7 +160,7 @@ func (s *Stage) judge(ctx context.Context) error {
 			select {key}, _version, _file_id, _line, `+digest+` as _digest, _dropped, _part, _tid
 			from (select * from {rivals}
 			      union all
-			      select {key}, {version}, _file_id, _line, {digest}, false, `+stagePart.String()+`, ctid from {stage}) entrants
+			      select {key}, {version}, _file_id, _line, {digest}, false, `+stagePart.String()+`, _tid from ({undecided}) s) entrants
 		), judged as (
 			select {key}, _file_id, _part, _tid,
 			       (`+wins+` and not _dropped) = (_part = `+asidePart.String()+`) as _moves,
@@ -156,7 +170,8 @@ func (s *Stage) judge(ctx context.Context) error {
 			window ranking as (partition by {key} order by _version desc nulls last, _path desc nulls last, _line desc rows unbounded preceding)
 		)
 		select _part, _tid, _moves, _file_id, _tied_with, case when _tied_with is not null then concat_ws(', ', {key}) end
-		from judged where _moves or _tied_with is not null`, "{digest}", s.table.rowDigest()), slices.Collect(maps.Keys(s.files)))
+		from judged where _moves or _tied_with is not null`,
+		"{undecided}", undecided, "{digest}", s.table.rowDigest()), slices.Collect(maps.Keys(s.files)))
 	return err
 }
 

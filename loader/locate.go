@@ -150,7 +150,7 @@ func (s *Stage) fillOrdinals(ctx context.Context) error {
 
 // planProbes fills the probes table with each arriving key and every month
 // that may hold it, and returns those months.
-func (s *Stage) planProbes(ctx context.Context, anyStrays bool) ([]calendar.Day, error) {
+func (s *Stage) planProbes(ctx context.Context, undecided string, anyStrays bool) ([]calendar.Day, error) {
 	// The spans' ends cut the ordinals into buckets. A binary search finds a
 	// key's bucket, and each bucket lies in only a few spans.
 	bounds := []int64{}
@@ -182,10 +182,10 @@ func (s *Stage) planProbes(ctx context.Context, anyStrays bool) ([]calendar.Day,
 	}
 	hit, err := pg.Column[calendar.Day](ctx, s.tx, s.table.sql(`
 		with arrivals as not materialized (
-			select {key}, _ordinal from {stage}
+			select {key}, _ordinal from ({undecided}) s
 			union all
 			select {key}, _ordinal from {touched} where _ordinal is not null
 		), planned as (insert into {probes} `+probes+` returning _month)
-		select distinct _month from planned order by 1`), bounds, buckets, starts, highs)
+		select distinct _month from planned order by 1`, "{undecided}", undecided), bounds, buckets, starts, highs)
 	return slices.DeleteFunc(hit, func(start calendar.Day) bool { return s.months[start] == nil }), err
 }

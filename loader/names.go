@@ -27,11 +27,13 @@ func definition(c config.Column) string { return quote(c.Name) + " " + c.Type.SQ
 
 // bytewise defines a column whose text compares as bytes: faster than the
 // database's collation, and the same on every server.
-func bytewise(c config.Column) string {
+func bytewise(c config.Column) string { return definition(c) + collation(c) }
+
+func collation(c config.Column) string {
 	if c.Type.Kind == config.Text {
-		return definition(c) + ` collate "C"`
+		return ` collate "C"`
 	}
-	return definition(c)
+	return ""
 }
 
 func list[T any](items []T, spell func(T) string) string {

@@ -44,7 +44,7 @@ func (t *Table) Versions(ctx context.Context, tx pgx.Tx, key []string) ([]Versio
 			select {declared}, true as _shown, false as _dropped from {table} where ({key}) = ({values})
 			union all
 			select {declared}, false, _dropped from {aside} where ({key}) = ({values}))
-		select _path, _line, {version}::text, (select to_json(r) from (select {own}) r), _shown, _dropped,
+		select _path, _line, {version}::text, (select to_json(_row) from (select {own}) _row), _shown, _dropped,
 		       rank() over (order by {version} desc nulls last) = 1,
 		       exists (select from orderly.manifest where table_name = $1 and path = _path and status = 'missing')
 		from stored join (select id, path from orderly.files) files (_file_id, _path) using (_file_id)
