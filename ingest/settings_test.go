@@ -147,6 +147,17 @@ func TestUsersOwnTablesAreNeverTouched(t *testing.T) {
 	s.want(`select * from orders`, "mine")
 }
 
+func TestUsersTriggerSeesTheRowsOfAFirstSweep(t *testing.T) {
+	s := newShop(t, keyed)
+	s.sync()
+	s.query(`create table seen (id bigint);
+		create function see() returns trigger language plpgsql as 'begin insert into seen values (new.id); return new; end';
+		create trigger see after insert on orders for each row execute function see()`)
+	s.put("a.csv", csv("1,2026-03-01,1,10"))
+	s.sync()
+	s.want(`select * from seen`, "1")
+}
+
 func TestWorkerWithOldSettingsMayNotLoad(t *testing.T) {
 	s := newShop(t, keyed)
 	s.put("a.csv", csv("1,2026-03-01,1,10"))

@@ -27,9 +27,14 @@ type firstSweep struct {
 }
 
 // BeginSweep prepares for loading files of that many bytes in all. If the
-// table is empty they take a faster way.
+// table is empty they take a faster way, unless a trigger or a publication
+// expects to see each row inserted.
 func (t *Table) BeginSweep(ctx context.Context, tx pgx.Tx, bytes int64) error {
-	empty := `not exists (select from orderly.days where table_name = $1 and rows <> 0)`
+	empty := `not exists (select from orderly.days where table_name = $1 and rows <> 0)
+		and not exists (select from pg_trigger where tgrelid = relation and not tgisinternal)
+		and not exists (select from pg_publication_rel where prrelid = relation)
+		and not exists (select from pg_publication where puballtables)
+		and not exists (select from pg_publication_namespace)`
 	if t.keyed() {
 		empty += t.sql(` and not exists (select from {aside})`)
 	}
