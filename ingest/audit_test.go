@@ -2,6 +2,8 @@ package ingest
 
 import (
 	"fmt"
+	"net/http"
+	"strings"
 	"testing"
 )
 
@@ -79,6 +81,25 @@ func TestVerifyNeverRemovesRowsOfMissingOrRejectedFiles(t *testing.T) {
 	s.put("new.csv", csv("4,2026-03-01,2,41"))
 	equal(t, "rewritten", s.verify(VerifyOptions{Rewrite: true}).Rewritten, []string{"2026-03-01"})
 	s.holds("1|2026-03-01|11.00|gone.csv", "2|2026-03-01|20.00|gone.csv", "3|2026-03-01|30.00|spoilt.csv", "4|2026-03-01|41.00|new.csv")
+}
+
+func TestVerifyLetsLoadsGoOnMeanwhile(t *testing.T) {
+	s := newShop(t, keyed)
+	s.put("a.csv", csv("1,2026-03-01,1,10"))
+	s.sync()
+	other := s.open()
+	defer other.Close()
+	s.bucket.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+		if strings.HasSuffix(r.URL.Path, "a.csv") {
+			s.bucket.Intercept(nil)
+			s.put("b.csv", csv("1,2026-03-02,2,20"))
+			if _, err := other.Sync(t.Context(), SyncOptions{}); err != nil {
+				t.Error(err)
+			}
+		}
+		next.ServeHTTP(w, r)
+	})
+	equal(t, "unverifiable", s.verified().Unverifiable, []string{"b.csv"})
 }
 
 func TestDryRunPredictsTheSyncAndLeavesNoTrace(t *testing.T) {

@@ -3,7 +3,7 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -30,8 +30,8 @@ type Audit struct {
 	FilesRead   int64        `json:"files_read"`
 	Days        []string     `json:"days"` // those that differ, in order
 	Differences []Difference `json:"differences"`
-	// Unverifiable are the missing and rejected files that have rows stored.
-	// Those rows are taken as right.
+	// Unverifiable are the files with rows stored that are missing, are rejected,
+	// or changed during the audit. Those rows are taken as right.
 	Unverifiable []string `json:"unverifiable"`
 	// Rewritten are the days that differed before they were mended.
 	Rewritten []string `json:"rewritten"`
@@ -95,7 +95,7 @@ func (r *run) audit(ctx context.Context) (found findings, err error) {
 }
 
 // compare stages every file without holding the lock, so that loads go on
-// meanwhile. It then takes the lock, and gives up if any of them got in first.
+// meanwhile, and takes it only to compare.
 func (r *run) compare(ctx context.Context, tx pgx.Tx) (found findings, err error) {
 	s, err := r.survey(ctx, func(*task) bool { return true })
 	if err != nil {
@@ -112,43 +112,37 @@ func (r *run) compare(ctx context.Context, tx pgx.Tx) (found findings, err error
 	if err != nil {
 		return found, err
 	}
-	if err := r.winnow(ctx, stage, &batch{tasks: s.tasks}); err != nil {
-		return found, err
+	if failed := filter(s.tasks, func(t *task) bool { return t.err != nil }); len(failed) > 0 {
+		return found, failed[0].err
 	}
-	all := slices.Concat(s.tasks, s.gone)
-	slices.SortFunc(all, func(a, b *task) int { return cmp.Compare(a.path(), b.path()) })
-	if err := r.requireUnchanged(ctx, tx, all); err != nil {
-		return found, err
-	}
-	found.read = filter(all, (*task).loading)
-	found.standIns = filter(all, func(t *task) bool { return !t.loading() && t.file.StoredETag != "" })
-	found.differences, err = stage.Audit(ctx, collect(all, (*task).id), collect(found.standIns, (*task).id))
-	return found, err
-}
 
-func (r *run) requireUnchanged(ctx context.Context, tx pgx.Tx, tasks []*task) error {
 	if _, err := r.book.Claim(ctx, tx, nil); err != nil {
-		return err
+		return found, err
 	}
 	files, err := r.book.Files(ctx, tx, nil)
 	if err != nil {
-		return err
+		return found, err
 	}
-	for _, t := range tasks {
-		if t.stale || files[t.path()].StoredETag != t.file.StoredETag {
-			t.err = fromStore(fmt.Errorf("%s: %w", t.path(), errUnsettled))
-		}
-		if t.err != nil {
-			return t.err
-		}
-		delete(files, t.path())
-	}
-	for path, file := range files {
-		if file.StoredETag != "" {
-			return fromStore(fmt.Errorf("%s: %w", path, errUnsettled))
+	for _, t := range s.tasks {
+		// What was read of a file that has been loaded since may be out of date.
+		t.stale = t.stale || files[t.path()].Revision != t.file.Revision
+		if t.loading() {
+			found.read = append(found.read, t)
+			delete(files, t.path())
 		}
 	}
-	return nil
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		if files[path].StoredETag != "" {
+			found.standIns = append(found.standIns, &task{file: files[path]})
+		}
+	}
+	if err := r.winnow(ctx, stage, &batch{tasks: s.tasks}); err != nil {
+		return found, err
+	}
+	all := slices.Concat(found.read, found.standIns)
+	slices.SortFunc(all, func(a, b *task) int { return cmp.Compare(a.path(), b.path()) })
+	found.differences, err = stage.Audit(ctx, collect(all, (*task).id), collect(found.standIns, (*task).id))
+	return found, err
 }
 
 func (f findings) days() []calendar.Day {
