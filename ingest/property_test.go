@@ -39,8 +39,8 @@ func TestTableDependsOnFilesNotOnHistory(t *testing.T) {
 // ways are queries that show that the loader took one of its several ways, and
 // whether that way is only for tables with a key.
 var ways = map[string]bool{
-	`select from orderly.months where not settled and month < '2026-01-01'`:                  false, // a month built in private
-	`select from orderly.months where settled`:                                               false, // a month attached empty
+	`select from orders o join pg_inherits i on inhrelid = o.tableoid and i.xmin = o.xmin`:   false, // a month attached with its rows
+	`select from orders o join pg_inherits i on inhrelid = o.tableoid and i.xmin <> o.xmin`:  false, // a month attached empty
 	`select from orderly.months where low is not null`:                                       true,
 	`select from orderly.orders_strays_1c168adb00d2`:                                         true,
 	`select from orderly.orders_aside_1c168adb00d2 where _dropped`:                           true,
