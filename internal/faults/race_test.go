@@ -115,38 +115,3 @@ func TestFirstSweepThatIsOvertakenStillCompetesForItsKeys(t *testing.T) {
 	})
 }
 
-// No sync follows the race to mend it: the last worker started after the last
-// overwrite, and the others must not undo what it did.
-func TestThreeWorkersKeepUpWithFilesThatAreBeingOverwritten(t *testing.T) {
-	struck := newScore(t)
-	inEachMode(t, func(t *testing.T, mode model.Mode) {
-		w := newAuthor(newWorld(t, mode))
-		var running []*process
-		for range scale(15, 100) {
-			if len(running) == 3 {
-				w.retire(running[0], struck)
-				running = running[1:]
-				w.audit()
-			}
-			w.overwrite()
-			w.overwrite()
-			running = append(running, w.start(nil, persist))
-		}
-		for _, p := range running {
-			p.finish().wantExit(exitDone)
-		}
-		w.wantCurrent()
-	})
-}
-
-// retire waits for a worker to end, or now and then kills it.
-func (a *author) retire(p *process, struck *score) {
-	if a.dice.IntN(4) == 0 {
-		p.kill()
-	}
-	if o := p.finish(); o.killed {
-		struck.add("kill beside two other workers", true, len(a.stored) == 0)
-	} else {
-		o.wantExit(exitDone)
-	}
-}

@@ -3,6 +3,7 @@ package faults
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -20,14 +21,15 @@ type reader struct {
 	script []string // "" for a count
 
 	conn   *pgx.Conn
-	rounds atomic.Int64
+	counts atomic.Int64
 }
 
 func kindsOfReader() (readers []*reader) {
+	spanning := make([]string, 300) // so many counts that a whole load can fall within the transaction
 	for style, mode := range map[string]pgx.QueryExecMode{"simple": pgx.QueryExecModeSimpleProtocol, "prepared": pgx.QueryExecModeCacheStatement} {
 		readers = append(readers,
 			&reader{name: style + ", autocommit", mode: mode, script: []string{""}},
-			&reader{name: style + ", read committed", mode: mode, script: []string{"begin", "", "", "", "commit"}},
+			&reader{name: style + ", read committed", mode: mode, script: slices.Concat([]string{"begin"}, spanning, []string{"commit"})},
 			&reader{name: style + ", repeatable read", mode: mode, script: []string{"begin isolation level repeatable read", "", "", "commit"}})
 	}
 	return readers
@@ -57,6 +59,7 @@ func (r *reader) play(script ...string) (err error) {
 func (r *reader) count() error {
 	var rows, sum int
 	err := r.conn.QueryRow(context.Background(), `select count(*), sum(id) from orders`, r.mode).Scan(&rows, &sum)
+	r.counts.Add(1)
 	if err == nil && (rows != 4 || sum != 1+2+3+4) {
 		return fmt.Errorf("saw %d orders, whose ids add up to %d", rows, sum)
 	}
@@ -69,7 +72,7 @@ func keepReading(w *world, readers []*reader) {
 	for _, r := range readers {
 		r.connect(w)
 		group.Go(func() {
-			for ; w.t.Context().Err() == nil; r.rounds.Add(1) {
+			for w.t.Context().Err() == nil {
 				if err := r.play(r.script...); err != nil {
 					w.t.Error(err)
 					return
@@ -80,11 +83,10 @@ func keepReading(w *world, readers []*reader) {
 	w.t.Cleanup(group.Wait)
 }
 
-// awaitReads returns when each reader has got through a whole round from now on.
+// awaitReads returns when each reader has begun and finished a count from now on.
 func awaitReads(p *process, readers []*reader) {
 	for _, r := range readers {
-		goal := r.rounds.Load() + 2
-		for r.rounds.Load() < goal {
+		for goal := r.counts.Load() + 2; r.counts.Load() < goal; {
 			if p.t.Failed() {
 				p.t.FailNow()
 			}
