@@ -85,7 +85,7 @@ func (r *run) warnOfFile(w *warnings, t *task) {
 		w.about(path, "no rows")
 	case known && 2*rows < t.file.StoredRows:
 		w.about(path, fmt.Sprintf("%s, under half of the %d it had", count(rows, "row"), t.file.StoredRows))
-	case !known && 2*rows < r.typical:
+	case !known && 2*rows < r.typical && r.cfg.Extract == nil: // an extract is as large as the change was
 		w.about(path, fmt.Sprintf("under half of the %d rows in a typical recent file", r.typical))
 	}
 	if t.tally.Bad > 0 {

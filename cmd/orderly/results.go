@@ -27,12 +27,12 @@ func (a *app) report(results []ingest.Result, err error, dryRun bool) error {
 }
 
 func (a *app) summarise(r ingest.Result, dryRun bool) {
-	name := r.Table
+	name, verb := r.Table, "loaded"
 	if dryRun {
-		name += " (dry run)"
+		name, verb = name+" (dry run)", "would load"
 	}
 	if r.Err == nil || r.FilesLoaded+r.FilesRejected+r.FilesRemoved > 0 {
-		a.say("%s: %s", name, headline(r))
+		a.say("%s: %s", name, headline(r, verb))
 	}
 	for _, path := range r.Files {
 		a.say("  would load %s", path)
@@ -57,10 +57,13 @@ func (a *app) summarise(r ingest.Result, dryRun bool) {
 	}
 }
 
-func headline(r ingest.Result) string {
-	files := []string{fmt.Sprintf("loaded %d of %s", r.FilesLoaded, count(r.FilesListed, "file"))}
+func headline(r ingest.Result, verb string) string {
+	files := []string{fmt.Sprintf("%s %d of %s", verb, r.FilesLoaded, count(r.FilesListed, "file"))}
 	files = appendIf(files, r.FilesRejected, "rejected")
 	files = appendIf(files, r.FilesRemoved, "removed")
+	if r.FilesListed == 0 && r.FilesRemoved > 0 {
+		files = []string{"removed " + count(r.FilesRemoved, "file")}
+	}
 	files = appendIf(files, r.FilesMissing, "gone (rows kept)")
 	files = appendIf(files, r.FilesSkipped, "skipped")
 	if len(r.Days) == 0 {

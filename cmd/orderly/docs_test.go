@@ -1,0 +1,121 @@
+package main
+
+import (
+	"flag"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/testrig"
+)
+
+const repository = "../.."
+
+var (
+	update = flag.Bool("update", false, "write the output of the manual's commands into it")
+
+	consoleBlock = regexp.MustCompile("(?s)```console\n.*?```")
+	configBlock  = regexp.MustCompile("(?s)```yaml\n(database:.*?)```")
+	link         = regexp.MustCompile(`\]\(([^):#]*)(#[^)]*)?\)`)
+)
+
+// TestManualsCommandsPrintWhatItShows runs the console blocks of a page in order.
+func TestManualsCommandsPrintWhatItShows(t *testing.T) {
+	for page, demo := range map[string]string{"README.md": "testdata/demo", "docs/operations.md": "."} {
+		t.Run(page, func(t *testing.T) {
+			f := newFolder(t)
+			copyDemo(t, filepath.Join(f.dir, demo))
+			f.env = []string{"ORDERLY=" + testrig.Binary(t)}
+			text := readFile(t, filepath.Join(repository, page))
+			ran := consoleBlock.ReplaceAllStringFunc(text, func(block string) string {
+				transcript := "```console\n"
+				for line := range strings.Lines(block) {
+					if command, ok := strings.CutPrefix(line, "$ "); ok {
+						command = strings.Replace(command, "go run ./cmd/orderly", "orderly", 1)
+						transcript += line + f.run(0, "sh", "-c", `orderly() { "$ORDERLY" "$@"; }; `+command).stdout
+					}
+				}
+				return transcript + "```"
+			})
+			if !*update {
+				same(t, ran, text)
+			} else if err := os.WriteFile(filepath.Join(repository, page), []byte(ran), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		})
+	}
+}
+
+// copyDemo leaves behind the database of anyone who has tried the demo.
+func copyDemo(t *testing.T, to string) {
+	t.Helper()
+	from := filepath.Join(repository, "testdata/demo")
+	for _, folder := range []string{"exports", "corrections"} {
+		if err := os.CopyFS(filepath.Join(to, folder), os.DirFS(filepath.Join(from, folder))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	(&folder{t: t, dir: to}).write("orderly.yaml", readFile(t, filepath.Join(from, "orderly.yaml")))
+}
+
+func TestManualsConfigurationsAreValid(t *testing.T) {
+	variable := regexp.MustCompile(`\$\{(\w+)\}`)
+	found := 0
+	for _, page := range pages(t) {
+		for _, block := range configBlock.FindAllStringSubmatch(readFile(t, page), -1) {
+			found++
+			for _, name := range variable.FindAllStringSubmatch(block[1], -1) {
+				t.Setenv(name[1], "postgres://127.0.0.1/unused")
+			}
+			f := &folder{t: t, dir: t.TempDir()}
+			f.write("orderly.yaml", block[1])
+			if _, err := config.Load(filepath.Join(f.dir, "orderly.yaml")); err != nil {
+				t.Errorf("%s: %v", page, err)
+			}
+		}
+	}
+	if found == 0 {
+		t.Error("found no configuration in the manual")
+	}
+}
+
+func TestManualsLinksLeadSomewhere(t *testing.T) {
+	punctuation := regexp.MustCompile("[^a-z0-9_ #\n-]")
+	for _, page := range pages(t) {
+		for _, match := range link.FindAllStringSubmatch(readFile(t, page), -1) {
+			target := page
+			if match[1] != "" {
+				target = filepath.Join(filepath.Dir(page), match[1])
+			}
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s: %v", page, err)
+			} else if match[2] != "" {
+				headings := strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(readFile(t, target)), ""), " ", "-")
+				if !strings.Contains(headings, "#-"+match[2][1:]+"\n") {
+					t.Errorf("%s: %s has no heading %s", page, target, match[2])
+				}
+			}
+		}
+	}
+}
+
+func pages(t *testing.T) []string {
+	t.Helper()
+	found, err := filepath.Glob(filepath.Join(repository, "docs/*.md"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return append(found, filepath.Join(repository, "README.md"))
+}
+
+func readFile(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
