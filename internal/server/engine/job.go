@@ -16,8 +16,12 @@ import (
 	"github.com/orderly/orderly/internal/server/backoff"
 )
 
-// maxCompanions bounds the jobs that one run takes along.
-const maxCompanions = 10_000
+const (
+	// maxCompanions bounds the jobs that one run takes along.
+	maxCompanions = 10_000
+	// maxParts bounds the runs that a fault of every file, such as a wrong key, can cost.
+	maxParts = 16
+)
 
 // load is the one kind of job. Jobs that name files are never unique: one that
 // is running may have looked at the file already.
@@ -25,6 +29,7 @@ type load struct {
 	Table string    `json:"table"`
 	Paths []string  `json:"paths,omitempty"` // none for a sweep
 	At    time.Time `json:"at"`              // when the event came, or the sweep is due
+	Apart bool      `json:"apart,omitempty"` // it shares a run with no other job
 }
 
 func (load) Kind() string { return "orderly_load" }
@@ -84,23 +89,28 @@ func (t *table) work(ctx context.Context, tx pgx.Tx, job *river.Job[load]) error
 		err = t.loadFiles(ctx, paths)
 	}
 
+	var again []load
 	switch {
 	case err == nil:
 		t.settled(b)
-	case refused(err) || errors.Is(err, context.Canceled):
+	case refused(err) || errors.Is(err, context.Canceled) || passing(err) && !fresh:
 		return err
-	case fresh && (passing(err) || len(paths) > 1):
-		// Out of the way of later events. Among several files, one's lasting
-		// fault may hide another's passing one, so they too get another go.
-		retry := load{Table: t.name, Paths: paths, At: job.Args.At}
-		if _, err := t.river.InsertTx(ctx, tx, retry, &river.InsertOpts{Queue: t.queues.retries}); err != nil {
-			return err
-		}
 	case passing(err):
-		return err
+		again = []load{{Table: t.name, Paths: paths, At: job.Args.At}} // out of the way of later events
+	case len(paths) > 1 && !job.Args.Apart:
+		again = split(job.Args, paths)
+	default: // a lasting fault is on record in orderly.runs, and left to the next sweep
 	}
-	// A lasting fault is on record in orderly.runs, and left to the next sweep.
-	return t.complete(ctx, tx, job, b)
+	return t.complete(ctx, tx, job, b, again)
+}
+
+// split parts the files of a run that ended in a lasting fault. Its error does
+// not say which file is to blame, and hides the passing faults of others.
+func split(whole load, paths []string) (parts []load) {
+	for part := range slices.Chunk(paths, (len(paths)+maxParts-1)/maxParts) {
+		parts = append(parts, load{Table: whole.Table, Paths: part, At: whole.At, Apart: true})
+	}
+	return parts
 }
 
 // gather locks the job's companions, so that River passes over them for as long
@@ -113,8 +123,9 @@ func gather(ctx context.Context, tx pgx.Tx, job *river.Job[load]) (batch, error)
 	rows, err := pg.Structs[row](ctx, tx, `
 		select id, args from orderly.river_job
 		where state = 'available' and queue = $1 and scheduled_at <= clock_timestamp() and id <> $2
+		  and not $4 and not args ? 'apart'
 		order by priority, scheduled_at, id limit $3
-		for update skip locked`, job.Queue, job.ID, maxCompanions)
+		for update skip locked`, job.Queue, job.ID, maxCompanions, job.Args.Apart)
 	if err != nil {
 		return batch{}, err
 	}
@@ -127,7 +138,13 @@ func gather(ctx context.Context, tx pgx.Tx, job *river.Job[load]) (batch, error)
 	return b, err
 }
 
-func (t *table) complete(ctx context.Context, tx pgx.Tx, job *river.Job[load], b batch) error {
+// complete takes the batch out of the queue, and puts in what is to be tried again.
+func (t *table) complete(ctx context.Context, tx pgx.Tx, job *river.Job[load], b batch, again []load) error {
+	for _, retry := range again {
+		if _, err := t.river.InsertTx(ctx, tx, retry, &river.InsertOpts{Queue: t.queues.retries}); err != nil {
+			return err
+		}
+	}
 	if len(b.companions) > 0 {
 		those := river.NewJobDeleteManyParams().IDs(b.companions...).First(maxCompanions)
 		if _, err := t.river.JobDeleteManyTx(ctx, tx, those); err != nil {

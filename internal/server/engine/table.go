@@ -48,7 +48,6 @@ func (e *Engine) newTable(settings *config.Table) (*table, error) {
 		turn: make(chan struct{}, 1), sweepWanted: make(chan struct{}, 1),
 	}
 	t.listed.Store(-1)
-	t.requestSweep()
 	return t, err
 }
 

@@ -31,9 +31,9 @@ func (t *table) requestSweep() {
 // brings in its settings. They begin until ctx ends, and run until draining does.
 func (t *table) sweepOnRequest(ctx, draining context.Context) {
 	for trigger := "start"; ctx.Err() == nil; trigger = "catch-up" {
+		_ = t.keepTrying(ctx, "will sweep again", func() error { return t.sweep(draining, trigger) }) // the run has reported it
 		select {
 		case <-t.sweepWanted:
-			_ = t.keepTrying(ctx, "will sweep again", func() error { return t.sweep(draining, trigger) }) // the run has reported it
 		case <-ctx.Done():
 		}
 	}
@@ -55,14 +55,12 @@ func (t *table) watchRepairs(ctx, draining context.Context) {
 			stuck = pending
 			continue
 		}
-		err := t.sync(draining, "repair", todo)
-		waiting := without(pending, todo)
-		if err == nil && len(waiting) == 0 {
-			stuck, failures = nil, 0
+		_ = t.sync(draining, "repair", todo) // the run has reported it
+		after := t.pending(ctx)
+		if stuck = without(after, without(after, pending)); len(stuck) == 0 { // pending both before and after
+			failures = 0
 			continue
 		}
-		// What is pending now, and was before, is what the runs did not settle.
-		stuck = without(pending, without(pending, t.pending(ctx)))
 		failures++
 		nextTry = time.Now().Add(backoff.After(t.retry, failures))
 	}

@@ -26,6 +26,7 @@ var document = template.Must(template.New("page.html").Funcs(template.FuncMap{
 	"heatMap": newHeatMap,
 	"took":    took,
 	"words":   func(kind string) string { return strings.ReplaceAll(kind, "_", " ") },
+	"reason":  func(p status.Problem) string { return strings.TrimPrefix(p.Reason, p.Path+": ") },
 	"pieces":  pieces,
 	"cut":     func(problems []status.Problem) bool { return len(problems) == status.MaxProblems },
 }).ParseFS(files, "page.html", "page.css"))

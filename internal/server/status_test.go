@@ -1,0 +1,55 @@
+package server_test
+
+import (
+	"os/exec"
+	"testing"
+
+	"github.com/orderly/orderly/internal/testrig"
+)
+
+// run runs a command that must end with that exit code, and returns its output.
+func (w *world) run(exit int, args ...string) string {
+	w.t.Helper()
+	cmd := exec.Command(testrig.Binary(w.t), append(args, "-c", w.config())...)
+	output, err := cmd.CombinedOutput()
+	if cmd.ProcessState.ExitCode() != exit {
+		w.t.Fatalf("orderly %s: %v, want exit %d\n%s", args, err, exit, output)
+	}
+	return string(output)
+}
+
+func TestStatusNeedsNoServerAndExits3WhenStale(t *testing.T) {
+	w := newWorld(t)
+	w.table = "fresh_within: 26h"
+	wantIn(t, w.run(3, "status"), "orders: stale; never loaded")
+	wantIn(t, w.run(3, "status", "--json"), `"stale":true,"last_success":null`, `"days":[]`)
+	w.want(`select to_regnamespace('orderly') is null`, "t")
+
+	w.put("a.csv", order(1))
+	w.run(0, "sync")
+	wantIn(t, w.run(0, "status"), "orders: fresh; last success")
+
+	w.query(`update orderly.runs set finished_at = now() - interval '75 hours';
+		insert into orderly.runs (table_name, trigger, status, finished_at, error)
+		values ('orders', 'extract', 'success', now(), null), ('orders', 'sync', 'failed', now(), 'no bucket')`)
+	wantIn(t, w.run(3, "status"), "orders: stale; last success 3d 3h ago, expected within 26h", "failed: no bucket")
+}
+
+func TestStatusShowsFilesDeadLettersLateRowsAndDays(t *testing.T) {
+	w := newWorld(t)
+	w.table = "late_after: 1d"
+	later, bad := order(3), order(4)
+	later.Day, bad.Day, bad.Amount = "2026-03-04", "2100-01-01", -1
+	w.put("a.csv", order(1), order(2), bad)
+	w.put("gone.csv", later)
+	w.run(0, "sync")
+	w.bucket.Delete("in/gone.csv")
+	w.bucket.Put("in/\x1b[31m.csv", nil)
+	w.run(3, "sync")
+
+	wantIn(t, w.run(3, "status"), "orders: needs attention", "1 loaded, 1 missing, 1 rejected", "3 on 2 days; 3 came late",
+		"2026-03-01 █··▄ 2026-03-04, at most 2", "amount_ok: 1 row", `\x1b[31m.csv`)
+	wantIn(t, w.run(3, "status", "--json"), `"dead_letters":{"amount_ok":1}`, `"rows_late":3`,
+		`"days":[{"day":"2026-03-01","rows":2},{"day":"2026-03-04","rows":1}]`,
+		`"path":"a.csv","kind":"bad_rows","reason":"Loaded without 1 bad row. Line 4: `, `"path":"gone.csv","kind":"missing"`)
+}
