@@ -10,7 +10,7 @@ import (
 
 func TestDuckDBReadsEveryTypeBackExactly(t *testing.T) {
 	duckdb := testrig.RequireProgram(t, "duckdb")
-	s := newSite(t, "lake")
+	s := newSite(t)
 	s.configure("lake", `{id: bigint, placed: timestamptz, note: text, paid: boolean, items: integer, tax: "numeric(4,2)",
     amount: "numeric(12,2)", rate: "numeric(38,18)", huge: "numeric(50,1)", free: numeric, weight: double, due: date,
     seen: timestamp, token: uuid, extra: jsonb}`)

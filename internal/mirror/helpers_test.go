@@ -28,22 +28,22 @@ const (
 	second  = "day=2026-03-02/data.parquet"
 )
 
-// site is a table that loads from a directory.
+// site is a table that loads from a directory, and publishes to the directory lake.
 type site struct {
 	*testing.T
 	dir, database string
 }
 
-func newSite(t *testing.T, publish string) *site {
+func newSite(t *testing.T) *site {
 	t.Parallel()
 	s := &site{t, t.TempDir(), testrig.Database(t)}
-	s.configure(publish, columns)
+	s.configure("lake", columns)
 	return s
 }
 
 // newLake returns a site that publishes to a bucket.
 func newLake(t *testing.T) (*site, *testrig.Bucket) {
-	s, bucket := newSite(t, "lake"), testrig.NewBucket(t)
+	s, bucket := newSite(t), testrig.NewBucket(t)
 	s.configure(bucket.URL(""), columns)
 	return s, bucket
 }

@@ -11,7 +11,7 @@ import (
 )
 
 func TestEveryWritingCommandKeepsTheMirrorEqual(t *testing.T) {
-	s := newSite(t, "lake")
+	s := newSite(t)
 	s.write("in/a.csv", header+"1,2026-03-01,one\n2,2026-03-02,two\n")
 	_, err := s.worker().Sync(t.Context(), ingest.SyncOptions{DryRun: true})
 	s.must(err)
@@ -81,7 +81,7 @@ func TestOnlyChangedDaysAreWritten(t *testing.T) {
 }
 
 func TestANewLocationOrColumnRepublishesEveryDay(t *testing.T) {
-	s := newSite(t, "lake")
+	s := newSite(t)
 	s.configure("lake", "{id: bigint, placed: date}")
 	s.write("in/a.csv", header+"1,2026-03-01,one\n")
 	s.write("in/b.csv", header+"2,2026-03-02,two\n")
@@ -105,7 +105,7 @@ func TestANewLocationOrColumnRepublishesEveryDay(t *testing.T) {
 }
 
 func TestTroubleWithTheSourceDoesNotStopTheMirror(t *testing.T) {
-	s := newSite(t, "lake")
+	s := newSite(t)
 	s.write("in/a.csv", header+"1,2026-03-01,one\n")
 	s.write("in/bad.csv", header+"x,2026-03-02,two\n")
 	s.sync()
@@ -121,7 +121,7 @@ func TestTroubleWithTheSourceDoesNotStopTheMirror(t *testing.T) {
 }
 
 func TestASweepClearsLeftoversThoughNothingChanged(t *testing.T) {
-	s := newSite(t, "lake")
+	s := newSite(t)
 	s.write("in/a.csv", header+"1,2026-03-01,one\n")
 	s.sync()
 	s.write("lake/_tmp/.half-written.tmp", "PAR1")

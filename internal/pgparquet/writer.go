@@ -13,7 +13,7 @@ const groupBytes = 32 << 20
 
 // writer turns rows in PostgreSQL's binary format into Parquet.
 type writer struct {
-	out     *parquet.Writer
+	out     *parquet.GenericWriter[parquet.Row]
 	columns []Column
 	row     parquet.Row
 	held    int // bytes in the open row group, before compression
@@ -21,7 +21,9 @@ type writer struct {
 
 func newWriter(file io.Writer, columns []Column) *writer {
 	// The first page format and plain encoding are what every reader knows.
-	out := parquet.NewWriter(file, schemaOf(columns), parquet.Compression(&parquet.Zstd),
+	// SkipPageBounds would keep long values out of the footer, but it leaves false
+	// bounds in the page index, by which readers skip rows.
+	out := parquet.NewGenericWriter[parquet.Row](file, schemaOf(columns), parquet.Compression(&parquet.Zstd),
 		parquet.DataPageVersion(1), parquet.DefaultEncoding(&parquet.Plain), parquet.DataPageStatistics(false))
 	return &writer{out: out, columns: columns, row: make(parquet.Row, len(columns))}
 }
