@@ -119,4 +119,3 @@ func daysOf(differences []Difference) []calendar.Day {
 	}
 	return days
 }
-

@@ -131,7 +131,7 @@ func (s *Stage) count(ctx context.Context, tallies map[int64]*quality.Tally) (fl
 
 func (s *Stage) takeOutFlagged(ctx context.Context, tallies map[int64]*quality.Tally) error {
 	for _, p := range s.staged() {
-		_, err := s.remove(ctx, p, `where ctid = any (array(select _tid from {flags} where _part = $1 and _fate <> 'loaded'))`, "", int32(p))
+		err := s.remove(ctx, p, `where ctid = any (array(select _tid from {flags} where _part = $1 and _fate <> 'loaded'))`, "", int32(p))
 		if err != nil {
 			return err
 		}
@@ -150,7 +150,7 @@ func (s *Stage) withholdOrders(ctx context.Context, tallies map[int64]*quality.T
 		return err
 	}
 	for _, p := range s.staged() {
-		_, err := s.remove(ctx, p, `where `+spoilt, `insert into {flags} (_file_id, _fate) select _file_id, 'sibling' from gone`)
+		err := s.remove(ctx, p, `where `+spoilt, `insert into {flags} (_file_id, _fate) select _file_id, 'sibling' from gone`)
 		if err != nil {
 			return err
 		}

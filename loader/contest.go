@@ -186,7 +186,7 @@ func (s *Stage) move(ctx context.Context) (returned bool, err error) {
 		if part(p) == asidePart {
 			to, returned = "{stage}", true
 		}
-		_, err := s.remove(ctx, part(p), `where ctid = any (array(select _tid from {moves} where _moves and _part = $1))`,
+		err := s.remove(ctx, part(p), `where ctid = any (array(select _tid from {moves} where _moves and _part = $1))`,
 			`insert into `+to+` ({columns}) select {columns} from gone`, p)
 		if err != nil {
 			return false, err

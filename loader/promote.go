@@ -103,7 +103,7 @@ func (s *Stage) removeFiles(ctx context.Context, replaced map[int64][]calendar.D
 		if s.months[start] == nil || s.fresh[start] != nil {
 			continue
 		}
-		if _, err := s.remove(ctx, part(start), `where {day} = any ($1) and _file_id = any ($2)`, free, days, files[start]); err != nil {
+		if err := s.remove(ctx, part(start), `where {day} = any ($1) and _file_id = any ($2)`, free, days, files[start]); err != nil {
 			return err
 		}
 	}

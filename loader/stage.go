@@ -145,7 +145,7 @@ func (s *Stage) Discard(ctx context.Context, ids []int64) error {
 		maps.DeleteFunc(s.flows, func(day calendar.Day, _ *Flow) bool { return day.Month() == start })
 	}
 	for _, p := range s.staged() {
-		if _, err := s.remove(ctx, p, `where _file_id = any ($1)`, "", ids); err != nil {
+		if err := s.remove(ctx, p, `where _file_id = any ($1)`, "", ids); err != nil {
 			return err
 		}
 	}
@@ -184,9 +184,9 @@ func (s *Stage) MakeRoom(ctx context.Context, db pg.Beginner) error {
 	return nil
 }
 
-// remove deletes rows from a part, books them in flows, and returns their
-// number. then, if not empty, is a statement that reads them as "gone".
-func (s *Stage) remove(ctx context.Context, p part, where, then string, args ...any) (total int64, err error) {
+// remove deletes rows from a part, and books them in flows. then, if not empty,
+// is a statement that reads them as "gone".
+func (s *Stage) remove(ctx context.Context, p part, where, then string, args ...any) error {
 	if then != "" {
 		then = ", kept as (" + then + ")"
 	}
@@ -194,7 +194,6 @@ func (s *Stage) remove(ctx context.Context, p part, where, then string, args ...
 		with gone as (delete from {part} `+where+` returning *)`+then+`
 		select _day, count(*) from gone group by 1`, "{part}", s.relation(p)), args...)
 	for _, count := range counts {
-		total += count.Rows
 		switch {
 		case p == stagePart || p == asidePart:
 		case s.fresh[calendar.Day(p)] != nil:
@@ -203,5 +202,5 @@ func (s *Stage) remove(ctx context.Context, p part, where, then string, args ...
 			s.flow(count.Day).Out += count.Rows
 		}
 	}
-	return total, err
+	return err
 }

@@ -38,7 +38,7 @@ func (b *Book) Adopt(ctx context.Context, tx pgx.Tx, acceptSource bool) error {
 	case errors.Is(err, pgx.ErrNoRows):
 	case err != nil || digest == b.settings.Digest:
 		return err
-	case age < time.Since(b.settings.LoadedAt):
+	case 0 <= age && age < time.Since(b.settings.LoadedAt): // below zero, the server's clock was set back
 		return b.outdated()
 	case source != b.settings.Source && !acceptSource:
 		return config.Errorf("source changed from %s to %s: if it holds the same files, run `orderly sync --accept-source`",
