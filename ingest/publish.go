@@ -38,7 +38,7 @@ func worthPublishingAfter(err error) bool {
 }
 
 func (r *run) catchUp(ctx context.Context) error {
-	m := mirror.New(r.cfg, r.db, r.book.Agrees)
+	m := mirror.New(r.cfg, r.worker.mirrors[r.cfg], r.db, r.book.Agrees)
 	var due []calendar.Day
 	err := r.transact(ctx, func(tx pgx.Tx) (err error) {
 		due, err = m.Due(ctx, tx)

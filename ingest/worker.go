@@ -16,6 +16,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/mirror"
+	"github.com/orderly/orderly/internal/outbox"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader"
 	"github.com/orderly/orderly/objstore"
@@ -47,6 +49,7 @@ type Worker struct {
 	options Options
 	db      *pg.DB
 	stores  map[*config.Table]*objstore.Store
+	mirrors map[*config.Table]*outbox.Outbox
 
 	batchFiles int // the constant of that name, but for tests
 
@@ -60,13 +63,21 @@ func Open(ctx context.Context, cfg Config, options Options) (w *Worker, err erro
 	if options.Logger == nil {
 		options.Logger = slog.Default()
 	}
-	w = &Worker{cfg: config.Unseal(cfg), options: options, stores: map[*config.Table]*objstore.Store{}, batchFiles: batchFiles}
+	w = &Worker{
+		cfg: config.Unseal(cfg), options: options, batchFiles: batchFiles,
+		stores: map[*config.Table]*objstore.Store{}, mirrors: map[*config.Table]*outbox.Outbox{},
+	}
 	if w.cfg == nil {
 		return nil, errors.New("ingest.Open needs a Config from LoadConfig")
 	}
 	for _, table := range w.cfg.Tables {
 		if w.stores[table], err = objstore.Open(ctx, table.Source); err != nil {
 			return nil, err
+		}
+		if table.Publish != "" {
+			if w.mirrors[table], err = mirror.Outbox(ctx, table); err != nil {
+				return nil, err
+			}
 		}
 	}
 	if w.db, err = pg.Open(ctx, w.cfg); err != nil {

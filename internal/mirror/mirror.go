@@ -33,16 +33,21 @@ type Mirror struct {
 	columns  []pgparquet.Column
 	settings string
 
-	outbox *outbox.Outbox // nil until there is work
+	outbox *outbox.Outbox
 	// unsure holds the days whose writing failed. The lock may have been lost,
 	// and the write have landed on another worker's.
 	unsure map[calendar.Day]bool
 }
 
+// Outbox opens the location of a table's mirror, which all its runs may share.
+func Outbox(ctx context.Context, table *config.Table) (*outbox.Outbox, error) {
+	return outbox.Open(ctx, table.Publish, "_tmp/")
+}
+
 // New returns the mirror of a table that has `publish`. agrees reports whether
 // table is still how the table in db is kept.
-func New(table *config.Table, db pg.Beginner, agrees func(context.Context, pgx.Tx) (bool, error)) *Mirror {
-	m := &Mirror{table: table, name: table.Name.String(), db: db, agrees: agrees, unsure: map[calendar.Day]bool{}}
+func New(table *config.Table, out *outbox.Outbox, db pg.Beginner, agrees func(context.Context, pgx.Tx) (bool, error)) *Mirror {
+	m := &Mirror{table: table, name: table.Name.String(), outbox: out, db: db, agrees: agrees, unsure: map[calendar.Day]bool{}}
 	settings := []string{table.Publish}
 	for _, c := range table.Columns {
 		m.columns = append(m.columns, pgparquet.Column{Name: c.Name, SQL: pgx.Identifier{c.Name}.Sanitize(), Type: pgparquet.For(c.Type)})
@@ -93,13 +98,6 @@ func (m *Mirror) Tidy(ctx context.Context) error {
 }
 
 func (m *Mirror) locked(ctx context.Context, work func(lock pgx.Tx) error) error {
-	if m.outbox == nil {
-		opened, err := outbox.Open(ctx, m.table.Publish, "_tmp/")
-		if err != nil {
-			return err
-		}
-		m.outbox = opened
-	}
 	return pgx.BeginFunc(ctx, m.db, func(tx pgx.Tx) error {
 		if err := pg.Lock(ctx, tx, "the mirror of "+m.name); err != nil {
 			return err
