@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"fmt"
 	"syscall"
 	"testing"
 
@@ -37,6 +38,31 @@ func TestKillAfterCommitLoadsNothingTwice(t *testing.T) {
 		w.wantCounted(w.converge(), 0, 0, 0)
 		wantLines(t, "downloads", w.bucket.Downloads())
 	})
+}
+
+func TestKilledBackfillResumesAfterItsLastBatch(t *testing.T) {
+	t.Parallel()
+	const fullBatch = 2000
+	w := newWorld(t, model.One)
+	for i := range fullBatch {
+		w.put(fmt.Sprintf("%04d.csv", i), order(int64(i), "2024-01-10", 1, 10))
+	}
+	w.put("last.csv", order(0, "2024-02-10", 2, 11))
+
+	p := w.start(batchCommit)
+	unanswered := p.stopped()
+	unanswered.deliver()
+	unanswered.cut()
+	second := p.stopped()
+	p.kill()
+	second.cut()
+	p.finish()
+	w.audit()
+	w.wantQuery(latestCounters, "2000|2000|0")
+
+	w.bucket.Downloads()
+	w.wantCounted(w.converge(), 1, 1, 1)
+	wantLines(t, "downloads", w.bucket.Downloads(), prefix+"last.csv")
 }
 
 func TestKilledRunBecomesInterruptedAndLiveRunDoesNot(t *testing.T) {
