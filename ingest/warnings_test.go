@@ -75,10 +75,10 @@ func TestNewColumnWarnsOnceOrRejects(t *testing.T) {
 }
 
 func TestLateRowsLoadAndAreCounted(t *testing.T) {
-	s := newShop(t, plain+"late_after: 3d")
+	s := newShop(t, plain+"late_after: 3d\ndrop_rows: {void: amount = 0}")
 	ago := func(days int) string { return time.Now().UTC().AddDate(0, 0, -days).Format(time.DateOnly) }
 	s.put("recent.csv", csv("1,"+ago(0)+",,1", "2,"+ago(2)+",,1", "3,"+ago(5)+",,1"))
-	s.put("old.csv", csv("4,"+ago(40)+",,1"))
+	s.put("old.csv", csv("4,"+ago(40)+",,1", "5,"+ago(40)+",,0"))
 	equal(t, "late rows", s.sync().RowsLate, 2)
 	s.want(`select rows_inserted, rows_late from orderly.runs`, "4|2")
 

@@ -88,7 +88,7 @@ func (s *Stage) flag(ctx context.Context, tx pgx.Tx) error {
 	}
 	// A drop rule may excuse a blank, but not a value that could not be read:
 	// the rule would be judging a null that the file does not hold.
-	errors := slices.DeleteFunc(slices.Clone(cfg.Checks), func(rule config.Rule) bool { return rule.WarnOnly })
+	fatal := slices.DeleteFunc(slices.Clone(cfg.Checks), func(rule config.Rule) bool { return rule.WarnOnly })
 	return s.table.exec(ctx, tx, `
 		update {flags} {alias} set (_dropped, _failed, _fate) = (
 			select case when _excused then _drops end, _fails,
@@ -97,7 +97,7 @@ func (s *Stage) flag(ctx context.Context, tx pgx.Tx) error {
 			lateral (select _drops <> '{}' and coalesce(_fault, 'blank') = 'blank') e (_excused),
 			lateral (select case when _drops = '{}' and _fault is distinct from 'ragged' then {fails} else '{}' end offset 0) f (_fails))`,
 		"{drops}", namesOf(cfg.DropRows, "is true"), "{fails}", namesOf(cfg.Checks, "is false"),
-		"{errors}", "array["+list(errors, func(rule config.Rule) string { return literal(rule.Name) })+"]::text[]")
+		"{errors}", "array["+list(fatal, func(rule config.Rule) string { return literal(rule.Name) })+"]::text[]")
 }
 
 // count adds the flags to the tallies, and reports whether any row must go.
@@ -106,8 +106,10 @@ func (s *Stage) count(ctx context.Context, tallies map[int64]*quality.Tally) (fl
 		File            int64
 		Fate            string
 		Dropped, Failed []string
+		Day             *calendar.Day // of readable rows
 		Rows            int64
-	}](ctx, s.tx, s.table.sql(`select _file_id, _fate, _dropped, _failed, count(*) from {flags} group by 1, 2, 3, 4`))
+	}](ctx, s.tx, s.table.sql(`
+		select _file_id, _fate, _dropped, _failed, case when _fault is null then _day end, count(*) from {flags} group by 1, 2, 3, 4, 5`))
 	for _, group := range groups {
 		tally := tallies[group.File]
 		if tally.Dropped == nil {
@@ -120,10 +122,15 @@ func (s *Stage) count(ctx context.Context, tallies map[int64]*quality.Tally) (fl
 			tally.Failed[name] += group.Rows
 		}
 		switch group.Fate {
+		case "loaded":
+			continue
 		case "bad":
-			tally.Bad, flagged = tally.Bad+group.Rows, true
+			tally.Bad += group.Rows
 		case "dropped":
-			tally.Left, flagged = tally.Left+group.Rows, true
+			tally.Left += group.Rows
+		}
+		if flagged = true; group.Day != nil {
+			tally.Deduct(*group.Day, group.Rows)
 		}
 	}
 	return flagged, err
@@ -150,18 +157,21 @@ func (s *Stage) withholdOrders(ctx context.Context, tallies map[int64]*quality.T
 		return err
 	}
 	for _, p := range s.staged() {
-		err := s.remove(ctx, p, `where `+spoilt, `insert into {flags} (_file_id, _fate) select _file_id, 'sibling' from gone`)
+		err := s.remove(ctx, p, `where `+spoilt, `insert into {flags} (_file_id, _day, _fate) select _file_id, _day, 'sibling' from gone`)
 		if err != nil {
 			return err
 		}
 	}
-	counts, err := pg.Structs[struct{ File, Rows int64 }](ctx, s.tx, s.table.sql(`
-		select _file_id, count(*) from {flags} where _fate = 'sibling' group by 1`))
-	for _, count := range counts {
-		tallies[count.File].Withheld = count.Rows
-	}
+	counts, err := pg.Structs[struct {
+		File int64
+		dayCount
+	}](ctx, s.tx, s.table.sql(`select _file_id, _day, count(*) from {flags} where _fate = 'sibling' group by 1, 2`))
 	if err != nil {
 		return err
+	}
+	for _, count := range counts {
+		tallies[count.File].Withheld += count.Rows
+		tallies[count.File].Deduct(count.Day, count.Rows)
 	}
 	return s.exec(ctx, `set local enable_nestloop to default`)
 }

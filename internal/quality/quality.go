@@ -7,7 +7,7 @@ import "github.com/orderly/orderly/internal/calendar"
 // Tally counts the rows of one file by what became of them.
 type Tally struct {
 	Read int64
-	Days map[calendar.Day]int64 // readable rows, by day
+	Days map[calendar.Day]int64 // good rows, by day
 
 	Bad      int64            // unreadable, or failing a check of severity error
 	Withheld int64            // good, but part of an order that has a bad row
@@ -22,6 +22,13 @@ type Tally struct {
 // Good returns how many rows the file offers to the table.
 func (t *Tally) Good() int64 {
 	return t.Read - t.Bad - t.Withheld - t.Left
+}
+
+// Deduct takes rows that turned out not to be good off their day.
+func (t *Tally) Deduct(day calendar.Day, rows int64) {
+	if t.Days[day] -= rows; t.Days[day] == 0 {
+		delete(t.Days, day)
+	}
 }
 
 // Raised is an SQL error that a rule gave for a row.
