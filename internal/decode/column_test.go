@@ -85,6 +85,23 @@ func TestFixes(t *testing.T) {
 	wantRows(t, orders, ragged, append(cleanRows, "4:3|2026-02-01|1.00|Smith, John", "5:4|2026-02-01|∅|∅")...)
 }
 
+func TestFixMustAccountForShiftedValues(t *testing.T) {
+	for fix, want := range map[string]string{
+		`{"note": "Smith, John"}`:                "2:∅|∅|∅|∅ !field_count",
+		`{"note": "Smith, John", "amount": "5"}`: "2:1|2026-02-01|5.00|Smith, John",
+	} {
+		f := file("a.csv", "id,day,note,amount\n1,2026-02-01,Smith,7,5\n")
+		f.Repairs = map[int64]decode.Repair{2: {Fix: []byte(fix)}}
+		wantRows(t, orders, f, want)
+	}
+}
+
+func TestRepairTouchesOneOfTheObjectsOnALine(t *testing.T) {
+	f := file("a.json", `{"id":1,"day":"2026-02-01","amount":"x"}{"id":2,"day":"2026-02-01","amount":7}`)
+	f.Repairs = map[int64]decode.Repair{1: {Fix: []byte(`{"amount": 1}`)}}
+	wantRows(t, orders, f, "1:1|2026-02-01|1.00|∅", "2:2|2026-02-01|7.00|∅")
+}
+
 func TestConventionsAreSettledOncePerColumn(t *testing.T) {
 	const settings = `day: day, columns: {day: date, n: numeric}`
 	csv := func(rows string) decode.File { return file("a.csv", "day;n\n"+rows) }

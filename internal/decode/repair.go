@@ -44,7 +44,9 @@ func (d *decoder) repairFor(rec *record.Record, b *binding) repair {
 		return r
 	}
 	cells := map[int]*value.Cell{}
+	namesSurplus := false
 	for key, cell := range record.Members(fix) {
+		namesSurplus = namesSurplus || key == label(rec.Header, len(rec.Cells)-1)
 		if cell.IsText() && len(cell.Bytes) == 0 {
 			cell = value.Cell{}
 		}
@@ -55,8 +57,24 @@ func (d *decoder) repairFor(rec *record.Record, b *binding) repair {
 			return r
 		}
 	}
+	// A stray delimiter shifts every value after it, and so at least the last.
+	if last := b.lastColumn(); rec.Ragged && len(rec.Cells) >= rec.Width && last >= 0 && cells[last] == nil && !namesSurplus {
+		r.fault = fmt.Sprintf("the fix leaves column %s, whose value may be shifted: set it too", d.table.Columns[last].Name)
+		return r
+	}
 	r.cells = cells
 	return r
+}
+
+// lastColumn returns the column that reads the rightmost field, or -1.
+func (b *binding) lastColumn() int {
+	column, rightmost := -1, -1
+	for i, origins := range b.origins {
+		if len(origins) > 0 && origins[0].position > rightmost {
+			column, rightmost = i, origins[0].position
+		}
+	}
+	return column
 }
 
 // fixField gives cell to the columns that read the field with this label,

@@ -67,12 +67,15 @@ func (j *jsonReader) next() (*Record, error) {
 	}
 	j.count++
 	r := &j.record
-	if r.Line = j.line; j.inArray {
-		r.Line = j.count
+	line := j.line
+	if j.inArray {
+		line = j.count
 	}
+	// Objects may share a line, but a repair or a tie must tell them apart.
+	r.Line = max(line, r.Line+1)
 	raw, err := j.value()
 	if fault, ok := errors.AsType[*Error](err); ok && fault.Line > 0 {
-		fault.Line = r.Line
+		fault.Line = line
 		if fault.Reason == tooLong && j.count == 1 && !j.inArray {
 			fault.Reason += "; if it holds many orders, set `records` under `read` to the path of their array"
 		}
