@@ -17,6 +17,7 @@ func main() {
 
 	a := &app{stdout: os.Stdout, stderr: os.Stderr}
 	command, err := a.root().ExecuteContextC(ctx)
+	a.clearBar()
 	if err != nil && !a.started {
 		err = usage(fmt.Errorf("%w\nSee `%s --help`", err, command.CommandPath()))
 	}

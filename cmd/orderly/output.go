@@ -5,15 +5,12 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
-
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 )
 
 // printJSON prints each item on a line of its own.
 func printJSON[T any](a *app, items ...T) error {
+	a.clearBar()
 	encoder := json.NewEncoder(a.stdout)
 	encoder.SetEscapeHTML(false)
 	for _, item := range items {
@@ -26,6 +23,7 @@ func printJSON[T any](a *app, items ...T) error {
 
 // say prints a line of results.
 func (a *app) say(format string, args ...any) {
+	a.clearBar()
 	fmt.Fprintln(a.stdout, oneLine(fmt.Sprintf(format, args...)))
 }
 
@@ -50,20 +48,4 @@ func count[N int | int64](n N, noun string) string {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// progressBar draws a run's progress if a person is watching.
-func (a *app) progressBar() func(table string, done, total int64) {
-	if !term.IsTerminal(int(a.stderr.Fd())) {
-		return nil
-	}
-	var bar *progressbar.ProgressBar
-	return func(table string, done, total int64) {
-		if done == 0 {
-			bar = progressbar.NewOptions64(total,
-				progressbar.OptionSetDescription(table), progressbar.OptionSetWriter(a.stderr), progressbar.OptionShowBytes(true),
-				progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
-		}
-		_ = bar.Set64(done) // a bar that cannot be drawn is no reason to stop
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"runtime/debug"
 
+	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/orderly/orderly/ingest"
@@ -27,7 +28,8 @@ type app struct {
 	verbose    bool
 	attempts   int
 
-	started bool // the command line was understood
+	bar     *progressbar.ProgressBar // while one is drawn
+	started bool                     // the command line was understood
 }
 
 func (a *app) root() *cobra.Command {
