@@ -184,10 +184,14 @@ func (r *run) isolate(ctx context.Context, b *batch, cause error) error {
 	b.tasks = nil
 	if len(tasks) == 1 {
 		t := tasks[0]
+		if t.action == remove {
+			r.failures = append(r.failures, fmt.Errorf("%s is gone, but its rows cannot be removed until this is dealt with: %s", t.path(), pg.Message(cause)))
+			return nil
+		}
 		if t.action != load || t.refusal != "" {
 			return fmt.Errorf("%s: %w", t.path(), cause)
 		}
-		t.refusal = (&decode.Rejection{Path: t.path(), Reason: "PostgreSQL refused its rows: " + pg.Message(cause)}).Error()
+		t.refusal = (&decode.Rejection{Path: t.path(), Reason: "PostgreSQL refused its rows, and every sweep will try them again: " + pg.Message(cause)}).Error()
 		return r.finish(ctx, &batch{tasks: tasks})
 	}
 	rejected := r.total.FilesRejected

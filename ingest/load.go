@@ -49,6 +49,10 @@ func (r *run) load(ctx context.Context, b *batch) error {
 		if b.tally, err = r.review(ctx, tx, b.tasks, fed, change); err != nil {
 			return err
 		}
+		if r.options.DryRun { // no commit will come to try deferred constraints
+			_, err = tx.Exec(ctx, `set constraints all immediate; set constraints all deferred`)
+			return err
+		}
 		err = r.recordProgress(ctx, tx, b.tally)
 		committing = err == nil
 		return err
@@ -117,6 +121,7 @@ func (t *task) entry() manifest.Entry {
 	entry := manifest.Entry{
 		ID: t.id(), Path: t.path(), ETag: t.object.ETag, Size: t.object.Size,
 		Status: manifest.Rejected, Error: pg.Storable(t.rejection), Repairs: t.repairs.Digest, Letters: t.letters > 0,
+		Provisional: t.refusal != "",
 	}
 	if t.rejection == "" {
 		entry.Status, entry.Rows = manifest.Loaded, t.tally.Good()
@@ -128,9 +133,6 @@ func (t *task) entry() manifest.Entry {
 }
 
 func (r *run) recordProgress(ctx context.Context, tx pgx.Tx, batch *tally) error {
-	if r.id == 0 {
-		return nil
-	}
 	totals, err := json.Marshal(r.total.plus(batch.Result))
 	if err != nil {
 		return err

@@ -32,13 +32,3 @@ func (r *run) mend(ctx context.Context, found findings) error {
 	}
 	return r.underLock(ctx, func(tx pgx.Tx) error { return r.table.Recount(ctx, tx, days) })
 }
-
-// underLock runs fn with the table's lock, provided that the settings still stand.
-func (r *run) underLock(ctx context.Context, fn func(pgx.Tx) error) error {
-	return r.transact(ctx, func(tx pgx.Tx) error {
-		if _, err := r.book.Claim(ctx, tx, nil); err != nil {
-			return err
-		}
-		return fn(tx)
-	})
-}

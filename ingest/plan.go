@@ -78,7 +78,7 @@ func (r *run) admit(path string) bool {
 // table twice.
 func (r *run) planSweep(ctx context.Context) ([]*task, error) {
 	s, err := r.survey(ctx, func(t *task) bool {
-		return t.action == load || t.file.Status == manifest.Missing || r.options.Atomic && t.rejected()
+		return t.action == load || t.file.Status == manifest.Missing || t.file.HeldBack || r.options.Atomic && t.rejected()
 	})
 	if err != nil {
 		return nil, err
@@ -86,25 +86,31 @@ func (r *run) planSweep(ctx context.Context) ([]*task, error) {
 	if r.total.FilesListed == 0 {
 		r.total.warnings.general(fmt.Sprintf("the listing is empty: no file in %s matches (%d skipped)", r.cfg.Source, r.total.FilesSkipped))
 	}
-	removes := r.cfg.RemoveOnDelete && !r.holdBackMassDelete(s)
+	if err := r.guardMassDelete(ctx, s); err != nil {
+		return nil, err
+	}
 	for _, t := range s.gone {
-		t.removes = removes
+		t.removes = r.cfg.RemoveOnDelete && !r.heldBack
 		t.decide(objstore.Object{}, false)
 	}
 	r.warnOfGone(s.gone, slices.ContainsFunc(s.tasks, func(t *task) bool { return t.file.Reshaped }))
 	return slices.Concat(s.gone, s.tasks), nil
 }
 
-// holdBackMassDelete reports whether so many files are gone that the source is
-// more likely broken than meant to be emptied.
-func (r *run) holdBackMassDelete(s survey) bool {
-	going := len(filter(s.gone, func(t *task) bool { return t.file.StoredETag != "" }))
-	mass := going > 0 && r.total.FilesListed == 0 || going > 10 && 2*going > s.stored
-	if r.heldBack = mass && !r.options.AllowMassDelete; r.heldBack {
-		r.total.warnings.general(fmt.Sprintf(
-			"%d of %d files are gone from the source, so nothing was removed: if that is meant, run `orderly sync --allow-mass-delete`", going, s.stored))
+// guardMassDelete holds the removals back if so many files are gone that the
+// source is more likely broken than meant to be emptied. Files once held back
+// go on counting as too many, or new exports would in time outnumber them.
+func (r *run) guardMassDelete(ctx context.Context, s survey) error {
+	const few = 10
+	going := filter(s.gone, func(t *task) bool { return t.file.StoredETag != "" })
+	held := filter(going, func(t *task) bool { return t.file.HeldBack })
+	mass := len(going) > 0 && r.total.FilesListed == 0 || len(going) > few && 2*len(going) > s.stored || len(held) > few
+	if r.heldBack = r.cfg.RemoveOnDelete && mass && !r.options.AllowMassDelete; !r.heldBack {
+		return nil
 	}
-	return r.heldBack
+	r.total.warnings.general(fmt.Sprintf(
+		"%d of %d files are gone from the source, so nothing was removed: if that is meant, run `orderly sync --allow-mass-delete`", len(going), s.stored))
+	return r.underLock(ctx, func(tx pgx.Tx) error { return r.book.HoldBack(ctx, tx, collect(going, (*task).path)) })
 }
 
 // planPaths returns a task for each of the paths, without listing.
@@ -131,7 +137,7 @@ func (r *run) planPaths(ctx context.Context, paths []string) ([]*task, error) {
 		case t.file.ID != 0:
 			gone = append(gone, t)
 		case r.admit(t.path()):
-			r.total.warnings.about(t.path(), "no such file in "+r.cfg.Source)
+			r.total.warnings.about(t.path(), "no such file in "+r.cfg.Source+", to which paths are relative")
 		default:
 			r.total.warnings.about(t.path(), "skipped, as the table's `match` and `exclude` do not admit it, or a part of it starts with _ or .")
 		}

@@ -67,9 +67,9 @@ func (r *run) requireLoaded(ctx context.Context, tx pgx.Tx, paths []string) erro
 	if err := r.findRejections(ctx, tx); err != nil {
 		return err
 	}
-	reason := "it left the source"
+	reason := "gone from the source"
 	if i := slices.IndexFunc(r.total.Rejections, func(rejection Rejection) bool { return rejection.Path == lost[0] }); i >= 0 {
 		reason = r.total.Rejections[i].Error
 	}
-	return config.Errorf("the table is unchanged, as rebuilding it would lose the rows of %s: %s", some(lost), reason)
+	return config.Errorf("the table is unchanged, as rebuilding it would lose the rows of %s (%s)", some(lost), reason)
 }

@@ -83,3 +83,13 @@ func (r *run) retry(ctx context.Context, attempt func() error) error {
 func (r *run) transact(ctx context.Context, fn func(pgx.Tx) error) error {
 	return r.retry(ctx, func() error { return pgx.BeginFunc(ctx, r.db, fn) })
 }
+
+// underLock runs fn with the table's lock, provided that the settings still stand.
+func (r *run) underLock(ctx context.Context, fn func(pgx.Tx) error) error {
+	return r.transact(ctx, func(tx pgx.Tx) error {
+		if _, err := r.book.Claim(ctx, tx, nil); err != nil {
+			return err
+		}
+		return fn(tx)
+	})
+}

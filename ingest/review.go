@@ -103,12 +103,12 @@ func (r *run) warnOfFile(w *warnings, t *task) {
 
 func (r *run) warnOfTies(w *warnings, ties []loader.Tie) {
 	for _, tie := range ties {
-		rival, remedy := "that of "+tie.Winner+", which wins by its path", "a `version` that tells them apart would settle it"
+		rival, remedy := tie.Winner+", which wins by its path", "if they are different orders, as of two shops, add a column to `key`; if not, use a `version` that tells them apart"
 		if tie.Winner == tie.Loser {
 			rival, remedy = "a later line, which wins", "if an order has several rows, set `rows_per_key: many`"
 		}
-		w.about(tie.Loser, fmt.Sprintf("%s in a tie on key and version (such as key %s) differ from %s; %s",
-			count(tie.Rows, "row"), tie.Key, rival, remedy))
+		w.about(tie.Loser, fmt.Sprintf("a tie on key and version with %s, though the content differs (%s, such as key %s); %s",
+			rival, count(tie.Rows, "row"), tie.Key, remedy))
 	}
 }
 
@@ -144,7 +144,7 @@ func (r *run) warnOfNewColumns(ctx context.Context, tx pgx.Tx, w *warnings, load
 	}
 	for _, t := range loaded {
 		if headers := byFile[t.path()]; len(headers) > 0 {
-			w.about(t.path(), fmt.Sprintf("new column not loaded: %s; declare it under `columns` if you want it", quoted(headers)))
+			w.about(t.path(), fmt.Sprintf("new column not loaded: %s; declare it under `columns` or, if a header was renamed, add it to that column's `from`", quoted(headers)))
 		}
 	}
 	return err
@@ -160,9 +160,9 @@ func (r *run) warnOfGone(gone []*task, reshaped bool) {
 		}
 		switch stored := t.file.StoredETag != ""; {
 		case t.file.Repaired:
-			r.total.warnings.about(t.path(), "gone from the source, so its repairs cannot be applied")
+			r.total.warnings.about(t.path(), "gone from the source, so the repairs cannot be applied")
 		case stored && t.file.Status == "":
-			r.total.warnings.about(t.path(), "gone from the source, so it cannot be read again and keeps its rows")
+			r.total.warnings.about(t.path(), "gone from the source, so not read again; the rows stay")
 		case stored && t.file.Reshaped && (reshaped || r.adopted):
 			outdated = append(outdated, t.path())
 		}

@@ -211,7 +211,7 @@ func (r *run) result(ctx context.Context, err error) Result {
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
-		result.Status, err = Interrupted, fmt.Errorf("interrupted: %w", ctx.Err())
+		result.Status, err = Interrupted, fmt.Errorf("interrupted (%w); the next run goes on after the last batch that committed", ctx.Err())
 	case err != nil:
 		result.Status = Failed
 	case len(result.Rejections) > 0 || r.heldBack:

@@ -97,6 +97,8 @@ func TestRebuildRefusesToLoseRowsOrViews(t *testing.T) {
 	s.settings = strings.Replace(plain, "version: integer, ", "", 1)
 	s.refused(s.tryReingest(rebuild), "view v")
 	s.settings = keyed
+	s.query(`alter table orders add note text`)
+	s.refused(s.tryReingest(rebuild), "note", "by hand")
 	s.delete("b.csv")
 	s.refused(s.tryReingest(rebuild), "b.csv", "missing")
 
@@ -110,8 +112,10 @@ func TestNewSourceMustBeAccepted(t *testing.T) {
 	s.put("a.csv", csv("1,2026-03-01,,10"))
 	s.sync()
 	s.bucket.Put("moved/a.csv", []byte(csv("1,2026-03-01,,10")))
+	s.source = "s3://mistyped/"
+	s.ends(Failed, s.trySync(SyncOptions{AcceptSource: true}))
 	s.source = s.bucket.URL("moved")
-	s.refused(s.trySync(SyncOptions{}), "--accept-source")
+	s.refused(s.trySync(SyncOptions{}), "from "+s.bucket.URL("in"), "--accept-source")
 	equal(t, "files loaded", s.ends(Success, s.trySync(SyncOptions{AcceptSource: true})).FilesLoaded, 0)
 	s.name = "public.orders"
 	equal(t, "files loaded under the table's other name", s.sync().FilesLoaded, 0)

@@ -56,3 +56,13 @@ func TestSummaryOfAnotherDayIsRefused(t *testing.T) {
 	s.refused(s.trySync(SyncOptions{}), "line 8", "months")
 	s.holds()
 }
+
+func TestRejectionThatOtherRowsCausedEndsWithItsCause(t *testing.T) {
+	s := newShop(t, plain+`summaries: {inverse: "select _day as day, 1 / sum(amount) from orders group by 1"}`)
+	s.put("a.csv", csv("1,2026-03-01,,100"))
+	s.put("b.csv", csv("2,2026-03-01,,-100"))
+	s.syncRejects("b.csv", "summary inverse", "division by zero")
+	s.put("c.csv", csv("3,2026-03-01,,5"))
+	s.sync()
+	s.want(`select id from orders order by 1`, "1", "2", "3")
+}

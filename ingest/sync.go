@@ -3,10 +3,13 @@ package ingest
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/internal/match"
 	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/objstore"
 )
 
 // SyncOptions say what to sync, and how. The zero value sweeps every table.
@@ -37,6 +40,11 @@ func (w *Worker) Sync(ctx context.Context, options SyncOptions) ([]Result, error
 	return w.eachTable(ctx, options.Table, func(r *run) Result {
 		r.options = options
 		work := func() error {
+			if options.AcceptSource {
+				if err := r.trySource(ctx); err != nil {
+					return err
+				}
+			}
 			if err := r.prepare(ctx); err != nil {
 				return err
 			}
@@ -49,6 +57,18 @@ func (w *Worker) Sync(ctx context.Context, options SyncOptions) ([]Result, error
 			return r.rehearse(ctx, work)
 		}
 		return r.record(ctx, cmp.Or(options.Trigger, "sync"), work)
+	})
+}
+
+// trySource keeps a mistyped source from being recorded as the table's.
+func (r *run) trySource(ctx context.Context) error {
+	enough := errors.New("enough")
+	return r.retry(ctx, func() error {
+		err := r.store.List(ctx, func(path string) bool { return match.Admits(r.cfg, path) }, func(objstore.Object) error { return enough })
+		if errors.Is(err, enough) {
+			return nil
+		}
+		return fromStore(err)
 	})
 }
 

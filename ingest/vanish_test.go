@@ -13,7 +13,7 @@ func TestVanishedFileKeepsItsRowsUntilPurged(t *testing.T) {
 	s.delete("b.csv")
 	equal(t, "files missing", s.sync().FilesMissing, 1)
 	s.query(`delete from orderly.manifest`)
-	warns(t, s.sync(), "b.csv", "keeps its rows")
+	warns(t, s.sync(), "b.csv", "rows stay")
 	s.entries("a.csv|loaded", "b.csv|missing")
 	s.holds("1|2026-03-02|20.00|b.csv")
 
@@ -70,6 +70,13 @@ func TestMassDeleteIsHeldBack(t *testing.T) {
 		warns(t, s.ends(Attention, s.trySync(SyncOptions{})), "11 of 21", "--allow-mass-delete")
 		s.want(`select min(id), count(*) from orders`, "1|21")
 	}
+	for range 2 { // new files do not outvote the missing ones
+		s.put("new1.csv", csv())
+		s.put("new2.csv", csv())
+		warns(t, s.ends(Attention, s.trySync(SyncOptions{})), "--allow-mass-delete")
+	}
+	s.delete("new1.csv")
+	s.delete("new2.csv")
 	s.ends(Success, s.trySync(SyncOptions{AllowMassDelete: true}))
 	s.want(`select min(id), count(*), (select count(*) from orderly.manifest) from orders`, "12|10|10")
 
@@ -78,4 +85,37 @@ func TestMassDeleteIsHeldBack(t *testing.T) {
 	}
 	warns(t, s.ends(Attention, s.trySync(SyncOptions{})), "listing is empty")
 	s.want(`select count(*) from orders`, "10")
+}
+
+func TestRemovalThatAForeignKeyBlocksStopsNoOtherFile(t *testing.T) {
+	s := newShop(t, keyed+"on_delete: remove")
+	s.put("a.csv", csv("1,2026-03-01,1,10"))
+	s.sync()
+	s.query(`alter table orders add unique (id, day);
+		create table notes (id bigint, day date, foreign key (id, day) references orders (id, day) deferrable initially deferred);
+		insert into notes values (1, '2026-03-01')`)
+	s.put("a.csv", csv("1,2026-03-01,1,11"))
+	s.sync()
+	s.put("a.csv", csv())
+	mentions(t, s.ends(Attention, s.trySync(SyncOptions{DryRun: true})).Rejections[0].Error, "a.csv", "notes")
+
+	s.delete("a.csv")
+	s.put("b.csv", csv("2,2026-03-01,1,20"))
+	mentions(t, s.ends(Failed, s.trySync(SyncOptions{})).Error, "a.csv", "notes")
+	s.holds("1|2026-03-01|11.00|a.csv", "2|2026-03-01|20.00|b.csv")
+}
+
+func TestRepairOutlastsTheRemovalOfItsFile(t *testing.T) {
+	s := newShop(t, keyed)
+	s.put("a.csv", csv("1,2026-03-01,1,ten"))
+	s.syncRejects("ten")
+	equal(t, "unverifiable", s.verified().Unverifiable, []string{"a.csv"})
+	s.query(`update orderly.dead_letters set fix = '{"amount": 10}'`)
+	s.sync()
+	s.delete("a.csv")
+	s.purge("a.csv")
+	s.want(`select from orderly.dead_letters`)
+	s.put("a.csv", csv("1,2026-03-01,1,ten"))
+	s.sync()
+	s.holds("1|2026-03-01|10.00|a.csv")
 }

@@ -30,8 +30,8 @@ type Audit struct {
 	FilesRead   int64        `json:"files_read"`
 	Days        []string     `json:"days"` // those that differ, in order
 	Differences []Difference `json:"differences"`
-	// Unverifiable are the files with rows stored that are missing, are rejected,
-	// or changed during the audit. Those rows are taken as right.
+	// Unverifiable are the files that are missing, are rejected, or changed during
+	// the audit. Their stored rows are taken as right.
 	Unverifiable []string `json:"unverifiable"`
 	// Rewritten are the days that differed before they were mended.
 	Rewritten []string `json:"rewritten"`
@@ -73,7 +73,8 @@ func (w *Worker) Verify(ctx context.Context, options VerifyOptions) ([]Audit, er
 // findings are what one pass over the source found.
 type findings struct {
 	read        []*task
-	standIns    []*task
+	standIns    []*task // not read, but with rows stored
+	unread      []*task // and with none
 	differences []loader.Difference
 }
 
@@ -129,6 +130,8 @@ func (r *run) compare(ctx context.Context, tx pgx.Tx) (found findings, err error
 		if t.loading() {
 			found.read = append(found.read, t)
 			delete(files, t.path())
+		} else if files[t.path()].StoredETag == "" {
+			found.unread = append(found.unread, t)
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(files)) {
@@ -156,7 +159,8 @@ func (f findings) days() []calendar.Day {
 
 func (f findings) report(audit Audit, result Result) Audit {
 	audit.Table, audit.Status, audit.Err, audit.Error = result.Table, result.Status, result.Err, result.Error
-	audit.FilesRead, audit.Days, audit.Unverifiable = int64(len(f.read)), spell(f.days()), collect(f.standIns, (*task).path)
+	audit.FilesRead, audit.Days, audit.Unverifiable = int64(len(f.read)), spell(f.days()), collect(slices.Concat(f.standIns, f.unread), (*task).path)
+	slices.Sort(audit.Unverifiable)
 	audit.Differences = []Difference{}
 	for _, d := range f.differences {
 		audit.Differences = append(audit.Differences, Difference{d.Table, d.Day.String(), d.Missing, d.Extra})

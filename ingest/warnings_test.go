@@ -32,7 +32,10 @@ func TestWarnsOfACopyOnlyWithoutAKey(t *testing.T) {
 			s.put("b.csv", csv("1,2026-03-01,,10"))
 			s.sync()
 			s.put("a (1).csv", csv("1,2026-03-01,,10"))
-			if result := s.sync(); settings == plain {
+			predicted := s.trySync(SyncOptions{DryRun: true}).Warnings
+			result := s.sync()
+			equal(t, "warnings of the dry run", predicted, result.Warnings)
+			if settings == plain {
 				warns(t, result, "a (1).csv", "same content as b.csv")
 			} else {
 				equal(t, "warnings", result.Warnings, nil)
@@ -47,7 +50,7 @@ func TestWarnsOfRowsThatTieAndDiffer(t *testing.T) {
 	warns(t, s.sync(), "a.csv", "key 1", "rows_per_key")
 	s.put("b.csv", csv("2,2026-03-01,1,21", "3,2026-03-01,2,31"))
 	result := s.sync()
-	warns(t, result, "a.csv", "b.csv", "1 row ", "key 2")
+	warns(t, result, "a.csv", "b.csv", "1 row,", "key 2", "two shops")
 	equal(t, "warnings", len(result.Warnings), 1)
 }
 

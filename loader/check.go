@@ -187,7 +187,10 @@ func (s *Stage) Letters(ctx context.Context, file int64, limit int) ([]quality.L
 	_, err := pgx.ForEachRow(rows, []any{&letter.Line, &letter.Record, &faults, &failed}, func() error {
 		letter.Reasons, letter.Details = nil, nil
 		for _, f := range faults {
-			letter.Reasons, letter.Details = append(letter.Reasons, f.Column), append(letter.Details, "column "+f.Column+": "+f.Message)
+			if s.table.cfg.Index(f.Column) >= 0 { // else it is of the whole row
+				f.Message = "column " + f.Column + ": " + f.Message
+			}
+			letter.Reasons, letter.Details = append(letter.Reasons, f.Column), append(letter.Details, f.Message)
 		}
 		for _, check := range s.table.cfg.Checks {
 			if slices.Contains(failed, check.Name) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/orderly/orderly/internal/config"
 )
@@ -32,7 +33,7 @@ func layoutOf(cfg *config.Table) layout {
 func (l layout) conflict(cfg *config.Table) string {
 	switch {
 	case !slices.Equal(l.Key, cfg.Key):
-		return fmt.Sprintf("key changed from %v to %v", l.Key, cfg.Key)
+		return fmt.Sprintf("key changed from [%s] to [%s]", strings.Join(l.Key, ", "), strings.Join(cfg.Key, ", "))
 	case l.Version != cfg.Version:
 		return fmt.Sprintf("version changed from %q to %q", l.Version, cfg.Version)
 	case l.Many != cfg.ManyRowsPerKey:

@@ -109,5 +109,5 @@ func (s *Stage) protectReaders() error {
 		s.table.first = nil
 		return ErrStartOver
 	}
-	return fmt.Errorf("%w waiting for transactions that began reading %s before it had the new month (process ids %v)", pg.ErrBusy, s.table.name, s.readers)
+	return fmt.Errorf("%w waiting for transactions that began reading %s before it had the new month (process ids %v): end them, or run again once they have", pg.ErrBusy, s.table.name, s.readers)
 }

@@ -2,8 +2,14 @@ package loader
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/pg"
 )
 
 // Rebuild builds the table anew under the present settings, whatever changed.
@@ -20,6 +26,9 @@ func (t *Table) Rebuild(ctx context.Context, tx pgx.Tx, fill func() error) (warn
 	}
 	hidden := t.cfg.Name
 	if old != nil {
+		if err := t.refuseForeignColumns(ctx, tx, *old); err != nil {
+			return nil, err
+		}
 		hidden = unique(t.cfg.Name, "new")
 	}
 	t.relation, t.rebuilding = hidden, true
@@ -49,4 +58,15 @@ func (t *Table) Rebuild(ctx context.Context, tx pgx.Tx, fill func() error) (warn
 		}
 	}
 	return append(warnings, lost...), nil
+}
+
+func (t *Table) refuseForeignColumns(ctx context.Context, tx pgx.Tx, old layout) error {
+	added, err := pg.Column[string](ctx, tx, `
+		select attname::text from pg_attribute
+		where attrelid = $1::text::regclass and attnum > 0 and not attisdropped and attname <> all ($2::name[] || '{_day, _file_id, _line}')
+		order by attnum`, t.relation.Quoted(), slices.Collect(maps.Keys(old.Types)))
+	if err == nil && len(added) > 0 {
+		err = config.Errorf("a rebuild would lose the columns that were added to %s by hand (%s): drop them first", t.name, strings.Join(added, ", "))
+	}
+	return err
 }

@@ -29,7 +29,7 @@ func (t *Table) Versions(ctx context.Context, tx pgx.Tx, key []string) ([]Versio
 		return nil, err
 	}
 	if old.conflict(t.cfg) != "" || len(old.Types) != len(t.cfg.Columns) {
-		return nil, config.Errorf("the settings of %s have changed since it was loaded: run `orderly sync` first", t.name)
+		return nil, config.Errorf("the settings of %s have changed since it was loaded: `orderly sync` applies them, or says what does", t.name)
 	}
 	if err := t.inZone(ctx, tx); err != nil {
 		return nil, err

@@ -27,6 +27,10 @@ type Entry struct {
 	Error   string   `json:"error,omitempty"`
 	Repairs string   `json:"repairs"` // the digest of those applied
 	Letters bool     `json:"-"`       // dead letters were drafted
+
+	// Provisional marks a rejection that other rows may have had a part in. It
+	// is recorded under no shape, so every sweep tries the file again.
+	Provisional bool `json:"provisional,omitempty"`
 }
 
 // Changes is what a batch did about the files that it claimed.
@@ -84,6 +88,14 @@ func (b *Book) recordPresent(batch *pgx.Batch, paths []string) {
 
 func (b *Book) markPresent(batch *pgx.Batch, paths []string) {
 	batch.Queue(`update orderly.manifest set status = 'loaded' where table_name = $1 and path = any ($2) and status = 'missing'`, b.table, paths)
+	batch.Queue(`update orderly.files set held_back = false where table_name = $1 and path = any ($2) and held_back`, b.table, paths)
+}
+
+// HoldBack notes that the files vanished in a mass delete. The note stays until
+// a file is back or removed. The caller holds the lock.
+func (b *Book) HoldBack(ctx context.Context, tx pgx.Tx, paths []string) error {
+	_, err := tx.Exec(ctx, `update orderly.files set held_back = true where table_name = $1 and path = any ($2) and not held_back`, b.table, paths)
+	return err
 }
 
 func (b *Book) recordVanished(batch *pgx.Batch, paths []string) {
@@ -113,9 +125,9 @@ func (b *Book) recordRemoved(batch *pgx.Batch, paths []string) {
 	if len(paths) == 0 {
 		return
 	}
-	for _, relation := range []string{"manifest", "files", "bad_rows"} {
-		batch.Queue(`delete from orderly.`+relation+` where table_name = $1 and path = any ($2)`, b.table, paths)
-	}
+	b.retireLetters(batch, `select unnest($2::text[])`, paths)
+	batch.Queue(`delete from orderly.manifest where table_name = $1 and path = any ($2)`, b.table, paths)
+	batch.Queue(`delete from orderly.files where table_name = $1 and path = any ($2)`, b.table, paths)
 }
 
 // Clear deletes the entries of the paths, or all when paths is nil, as a user

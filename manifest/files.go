@@ -35,6 +35,8 @@ type File struct {
 	Status   Status // of that content; empty if it has no entry
 	Reshaped bool   // the settings changed since it was read
 	Repaired bool   // its repairs changed since it was read
+
+	HeldBack bool // it vanished in a mass delete that was held back
 }
 
 // Covers reports whether reading this content again would change nothing.
@@ -48,7 +50,7 @@ func (b *Book) Files(ctx context.Context, tx pgx.Tx, paths []string) (map[string
 	var f File
 	rows, _ := tx.Query(ctx, filesQuery, b.table, b.settings.Shape, paths)
 	_, err := pgx.ForEachRow(rows,
-		[]any{&f.ID, &f.Path, &f.Revision, &f.StoredETag, &f.StoredRows, &f.ReadETag, (*string)(&f.Status), &f.Reshaped, &f.Repaired},
+		[]any{&f.ID, &f.Path, &f.Revision, &f.StoredETag, &f.StoredRows, &f.ReadETag, (*string)(&f.Status), &f.Reshaped, &f.Repaired, &f.HeldBack},
 		func() error {
 			files[f.Path] = f
 			return nil
@@ -60,7 +62,7 @@ func (b *Book) Files(ctx context.Context, tx pgx.Tx, paths []string) (map[string
 func (b *Book) Pending(ctx context.Context, tx pgx.Tx) ([]string, error) {
 	return pg.Column[string](ctx, tx, `
 		select path
-		from (`+filesQuery+`) f (id, path, revision, stored_etag, stored_rows, read_etag, status, reshaped, repaired)
+		from (`+filesQuery+`) f (id, path, revision, stored_etag, stored_rows, read_etag, status, reshaped, repaired, held_back)
 		where status = '' and (stored_etag <> '' or read_etag <> '') or repaired and status <> 'missing'
 		order by path`, b.table, b.settings.Shape, []string(nil))
 }
@@ -144,8 +146,8 @@ func (b *Book) Copies(ctx context.Context, tx pgx.Tx, paths []string) ([][]strin
 	return pg.Column[[]string](ctx, tx, `
 		select array[f.path, original.path]
 		from orderly.files f, lateral (
-			select id, path from orderly.files where table_name = $1 and etag = f.etag order by id limit 1
+			select path from orderly.files where table_name = $1 and etag = f.etag and id <> f.id order by id limit 1
 		) original
-		where f.table_name = $1 and f.path = any ($2) and f.rows > 0 and original.id <> f.id
+		where f.table_name = $1 and f.path = any ($2) and f.rows > 0
 		order by f.path`, b.table, paths)
 }

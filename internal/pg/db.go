@@ -82,7 +82,7 @@ func Connect(ctx context.Context, url string, connections int) (*DB, error) {
 // The keepalives have the server end it a minute after this machine has gone
 // silent. By default a lost node would hold the table's lock for two hours.
 func (db *DB) Begin(ctx context.Context) (pgx.Tx, error) {
-	return db.BeginTx(ctx, pgx.TxOptions{BeginQuery: fmt.Sprintf(`
+	tx, err := db.BeginTx(ctx, pgx.TxOptions{BeginQuery: fmt.Sprintf(`
 		begin isolation level read committed;
 		set local lock_timeout = %d;
 		set local idle_in_transaction_session_timeout = 0;
@@ -90,6 +90,13 @@ func (db *DB) Begin(ctx context.Context) (pgx.Tx, error) {
 		set local tcp_keepalives_interval = 10;
 		set local tcp_keepalives_count = 3;
 		set local jit = off`, Patience().Milliseconds())})
+	return tx, plainly(err)
+}
+
+// Acquire lends a connection, which the caller must release.
+func (db *DB) Acquire(ctx context.Context) (*pgxpool.Conn, error) {
+	conn, err := db.Pool.Acquire(ctx)
+	return conn, plainly(err)
 }
 
 // Close ends the connections and lets go of the embedded server.

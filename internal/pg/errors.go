@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"slices"
@@ -72,14 +73,35 @@ func BadData(err error) bool {
 	return pgErr.Code == "54000" // too large for an index
 }
 
-// Message returns the server's own words for err, with their detail.
+// Message spells err with the server's own words, and their detail, in place of
+// its codes.
 func Message(err error) string {
 	pgErr, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
 		return err.Error()
 	}
-	if pgErr.Detail == "" {
-		return pgErr.Message
+	words := pgErr.Message
+	if pgErr.Detail != "" {
+		words += ": " + pgErr.Detail
 	}
-	return pgErr.Message + ": " + pgErr.Detail
+	return strings.Replace(err.Error(), pgErr.Error(), words, 1)
+}
+
+// loginError is a failure to connect. pgx lists every address and TLS mode that
+// it tried, where the last attempt says all that matters.
+type loginError struct{ *pgconn.ConnectError }
+
+func (e loginError) Unwrap() error { return e.ConnectError }
+
+func (e loginError) Error() string {
+	text := Message(e.ConnectError.Unwrap())
+	return fmt.Sprintf("cannot connect to database %s as %s: %s; check the server and the `database` setting",
+		e.Config.Database, e.Config.User, text[strings.LastIndexByte(text, '\n')+1:])
+}
+
+func plainly(err error) error {
+	if connect, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		return loginError{connect}
+	}
+	return err
 }

@@ -17,6 +17,7 @@ create table orderly.files (
     path       text collate "C" not null,
     revision   bigint not null default 0, -- rises whenever a worker acts on the file
     read_etag  text, -- the content last read, whether it loaded or not
+    held_back  boolean not null default false, -- it vanished in a mass delete that was held back
     -- The content whose rows are stored; null while none are.
     etag       text,
     size       bigint,

@@ -14,7 +14,8 @@ select f.id, f.path, f.revision,
        coalesce(f.read_etag, ''),
        coalesce(m.status, ''),
        coalesce(m.shape <> $2, false),
-       coalesce(r.digest, '') <> coalesce(m.repairs, r.digest, '')
+       coalesce(r.digest, '') <> coalesce(m.repairs, r.digest, ''),
+       f.held_back
 from orderly.files f
 left join orderly.manifest m
        on m.table_name = $1 and m.path = f.path and m.etag = coalesce(f.read_etag, f.etag)
