@@ -114,4 +114,3 @@ func TestFirstSweepThatIsOvertakenStillCompetesForItsKeys(t *testing.T) {
 		w.wantCurrent()
 	})
 }
-
