@@ -1,12 +1,15 @@
 package deploy
 
 import (
+	"crypto/md5"
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -129,4 +132,12 @@ func TestComposeLoadsTheDemoByWebhook(t *testing.T) {
 	} {
 		same(t, query, testrig.Query(t, demo, query), testrig.Query(t, database, query))
 	}
+
+	correct := regexp.MustCompile(`docker compose run .* upload '(.*)'`).FindStringSubmatch(read(t, "../docs/deploy.md"))
+	if correct == nil {
+		t.Fatal("the manual no longer uploads the correction")
+	}
+	upload.run(t, local, slices.Concat(upload.Entrypoint, correct[1:])...)
+	etag := md5.Sum([]byte(read(t, "../testdata/demo/corrections/orders-2026-02-18.csv")))
+	await(t, "the correction", holds(fmt.Sprintf(`exists (select from orderly.manifest where status = 'loaded' and etag = '%x')`, etag)))
 }
