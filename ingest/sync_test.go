@@ -7,10 +7,13 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+
+	"github.com/orderly/orderly/internal/calendar"
 )
 
 func TestOverwriteReplacesExactlyThatFilesRows(t *testing.T) {
@@ -243,6 +246,22 @@ summaries: {per day: "select _day as day, count(*) from \"My Shop\".\"`+strings.
 	s.want(`select table_name, reasons[1] from orderly.dead_letters`, s.name+"|it's {ok}")
 	s.verified()
 	equal(t, "versions", len(s.explain("1", "p")), 2)
+}
+
+func TestComingMonthIsAttachedAheadAndOnce(t *testing.T) {
+	today := calendar.Of(time.Now(), time.UTC)
+	for name, days := range map[string][]calendar.Day{"ahead": {today}, "once": {today, today.NextMonth()}} {
+		t.Run(name, func(t *testing.T) {
+			s := newShop(t, plain)
+			var rows []string
+			for _, day := range days {
+				rows = append(rows, "1,"+day.String()+",,1")
+			}
+			s.put("a.csv", csv(rows...))
+			equal(t, "rows", s.sync("a.csv").RowsInserted, int64(len(days)))
+			s.want(`select month, settled from orderly.months order by 1`, today.Month().String()+"|t", today.NextMonth().String()+"|t")
+		})
+	}
 }
 
 func TestBatchOverManyMonthsIsSplit(t *testing.T) {

@@ -32,11 +32,6 @@ func (t *Table) Settle(ctx context.Context, tx pgx.Tx) error {
 	return err
 }
 
-func (s *Stage) settle(ctx context.Context, tx pgx.Tx, needed []calendar.Day) (settled []calendar.Day, err error) {
-	settled, s.readers, err = s.table.settle(ctx, tx, needed)
-	return settled, err
-}
-
 // settle waits out the table's present readers, and marks the months that
 // were attached before as settled. It waits only if one of them is needed, and
 // returns those that it settled, or else the readers in the way.
@@ -101,7 +96,7 @@ func (s *Stage) protectReaders() error {
 		}
 	}
 	switch {
-	case !outOfSight || s.table.rehearsal || s.table.rebuilding:
+	case !outOfSight || s.table.hidden():
 		return nil
 	case !deletes && (!inSight || s.table.first != nil):
 		return nil // a reader sees none of it, or a first sweep that has got less far

@@ -165,14 +165,20 @@ func (s *Stage) MakeRoom(ctx context.Context, db pg.Beginner) error {
 	// The coming month is attached early, so that it has settled when it is needed.
 	if now := calendar.Of(time.Now(), s.table.cfg.Timezone).Month(); slices.Contains(needed, now) {
 		wanted = append(wanted, now.NextMonth())
+		slices.Sort(wanted)
+		wanted = slices.Compact(wanted)
 	}
 	wanted = slices.DeleteFunc(wanted, func(start calendar.Day) bool { return s.months[start] != nil || s.fresh[start] != nil })
 	if err := s.table.addMonths(ctx, db, wanted); err != nil {
 		return err
 	}
-	if len(wanted) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(s.months)), func(m *month) bool { return !m.Settled }) {
-		var err error
-		if s.settled, err = pg.Get(ctx, db, func(tx pgx.Tx) ([]calendar.Day, error) { return s.settle(ctx, tx, needed) }); err != nil {
+	unsettled := len(wanted) > 0 || slices.ContainsFunc(slices.Collect(maps.Values(s.months)), func(m *month) bool { return !m.Settled })
+	if unsettled && !s.table.hidden() {
+		err := pgx.BeginFunc(ctx, db, func(tx pgx.Tx) (err error) {
+			s.settled, s.readers, err = s.table.settle(ctx, tx, needed)
+			return err
+		})
+		if err != nil {
 			return err
 		}
 	}

@@ -41,7 +41,7 @@ func (t *Table) summaryByDay(summary config.Summary, rowType, source string) str
 
 // rewriteSummaries deletes the days from every summary and inserts them again.
 func (t *Table) rewriteSummaries(ctx context.Context, tx pgx.Tx, days []calendar.Day) error {
-	if t.rehearsal || t.rebuilding || len(days) == 0 {
+	if t.hidden() || len(days) == 0 {
 		return nil
 	}
 	for _, summary := range t.cfg.Summaries {

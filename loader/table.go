@@ -46,6 +46,9 @@ func New(cfg *config.Table, rehearsal bool) *Table {
 
 func (t *Table) keyed() bool { return len(t.cfg.Key) > 0 }
 
+// hidden reports whether no reader will see the batches as they are promoted.
+func (t *Table) hidden() bool { return t.rehearsal || t.rebuilding }
+
 // sql fills in the {placeholders} of a statement: the table's own, and more
 // given in pairs. What is filled in is not searched again, so users' names
 // and expressions may hold braces.
