@@ -72,7 +72,7 @@ func (r *run) extract(ctx context.Context, full bool) Extraction {
 				done = attempt
 				r.total.warnings.general(done.Warnings...)
 			}
-			return fromOutbox(err)
+			return err
 		})
 	})
 	extraction := Extraction{

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/orderly/orderly/internal/blame"
 	"github.com/orderly/orderly/internal/match"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/manifest"
@@ -55,7 +56,7 @@ func (r *run) survey(ctx context.Context, wanted func(*task) bool) (s survey, er
 		for _, path := range slices.Sorted(maps.Keys(files)) {
 			s.gone = append(s.gone, &task{file: files[path]})
 		}
-		return fromStore(err)
+		return blame.Store(err)
 	})
 	slices.SortFunc(s.tasks, func(a, b *task) int { return cmp.Compare(a.path(), b.path()) })
 	return s, err
@@ -181,7 +182,7 @@ func (r *run) look(ctx context.Context, tasks []*task) error {
 			if err == nil || errors.Is(err, objstore.ErrNotFound) {
 				t.decide(object, err == nil)
 			} else {
-				t.err = fromStore(err)
+				t.err = blame.Store(err)
 			}
 			return ctx.Err()
 		})

@@ -7,10 +7,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/internal/blame"
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/mirror"
-	"github.com/orderly/orderly/internal/outbox"
 )
 
 // publish catches the mirror up with all that is committed, by this run or any
@@ -33,8 +33,7 @@ func (r *run) publish(ctx context.Context, ended error) {
 // database has already had all its attempts.
 func worthPublishingAfter(err error) bool {
 	_, refused := errors.AsType[*config.Error](err)
-	_, inStore := errors.AsType[storeError](err)
-	return !refused && (inStore || !errors.Is(err, ErrTemporary))
+	return !refused && (blame.OnStore(err) || !errors.Is(err, ErrTemporary))
 }
 
 func (r *run) catchUp(ctx context.Context) error {
@@ -46,24 +45,16 @@ func (r *run) catchUp(ctx context.Context) error {
 	})
 	// A run for an event that changed nothing does not contact the mirror.
 	if err == nil && len(due) == 0 && len(r.options.Paths) == 0 {
-		err = r.retry(ctx, func() error { return fromOutbox(m.Tidy(ctx)) })
+		err = r.retry(ctx, func() error { return m.Tidy(ctx) })
 	}
 	if err != nil {
 		return fmt.Errorf("publish: %w", err)
 	}
 	for _, day := range due {
-		if err := r.retry(ctx, func() error { return fromOutbox(m.Publish(ctx, day)) }); err != nil {
+		if err := r.retry(ctx, func() error { return m.Publish(ctx, day) }); err != nil {
 			return fmt.Errorf("publish %s: %w", day, err)
 		}
 		r.log.DebugContext(ctx, "published", "day", day.String())
 	}
 	return nil
-}
-
-// fromOutbox marks err as a store's, if it is one.
-func fromOutbox(err error) error {
-	if _, ok := errors.AsType[outbox.StoreError](err); ok {
-		return fromStore(err)
-	}
-	return err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/internal/blame"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/objstore"
 )
@@ -26,22 +27,10 @@ func transient(err error) bool {
 	if errors.Is(err, ErrTemporary) {
 		return false
 	}
-	if _, ok := errors.AsType[storeError](err); ok {
+	if blame.OnStore(err) {
 		return objstore.Transient(err) || errors.Is(err, errUnsettled)
 	}
 	return pg.Transient(err)
-}
-
-// storeError is an error that came from a store, not from the database.
-type storeError struct{ error }
-
-func (e storeError) Unwrap() error { return e.error }
-
-func fromStore(err error) error {
-	if err == nil {
-		return nil
-	}
-	return storeError{err}
 }
 
 // retry calls attempt until it is free of passing faults, with exponential
@@ -58,7 +47,7 @@ func (r *run) retry(ctx context.Context, attempt func() error) error {
 			return ctx.Err()
 		case !transient(err):
 			return err
-		case !errors.As(err, &storeError{}):
+		case !blame.OnStore(err):
 			r.worker.db.Reset() // after a restart or failover every connection is stale
 		}
 		if n >= r.policy.Attempts {

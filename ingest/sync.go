@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/internal/blame"
 	"github.com/orderly/orderly/internal/match"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/objstore"
@@ -68,7 +69,7 @@ func (r *run) trySource(ctx context.Context) error {
 		if errors.Is(err, enough) {
 			return nil
 		}
-		return fromStore(err)
+		return blame.Store(err)
 	})
 }
 

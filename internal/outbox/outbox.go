@@ -19,20 +19,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/internal/blame"
 	"github.com/orderly/orderly/objstore"
 )
-
-// StoreError is an error that came from the store, not from the database.
-type StoreError struct{ error }
-
-func (e StoreError) Unwrap() error { return e.error }
-
-func fromStore(err error) error {
-	if err == nil {
-		return nil
-	}
-	return StoreError{err}
-}
 
 // Outbox writes to one location. In its methods, lock is the transaction that
 // holds the lock.
@@ -47,22 +36,22 @@ type Outbox struct {
 func Open(ctx context.Context, location, folder string) (*Outbox, error) {
 	store, err := objstore.Open(ctx, location)
 	if err != nil {
-		return nil, fromStore(err)
+		return nil, blame.Store(err)
 	}
 	temp, err := objstore.Open(ctx, strings.TrimSuffix(location, "/")+"/"+folder)
-	return &Outbox{store: store, folder: folder, temp: temp}, fromStore(err)
+	return &Outbox{store: store, folder: folder, temp: temp}, blame.Store(err)
 }
 
 // Put stores content at path.
 func (o *Outbox) Put(ctx context.Context, lock pgx.Tx, path string, content *os.File) error {
 	upload := rand.Text() + ".tmp"
 	if err := o.store.Put(ctx, o.folder+upload, content); err != nil {
-		return fromStore(err)
+		return blame.Store(err)
 	}
 	if err := o.clearAllBut(ctx, lock, upload); err != nil {
 		return err
 	}
-	return fromStore(o.store.Move(ctx, o.folder+upload, path))
+	return blame.Store(o.store.Move(ctx, o.folder+upload, path))
 }
 
 // Delete removes the object at path, if there is one.
@@ -70,7 +59,7 @@ func (o *Outbox) Delete(ctx context.Context, lock pgx.Tx, path string) error {
 	if err := o.Clear(ctx, lock); err != nil {
 		return err
 	}
-	return fromStore(o.store.Delete(ctx, path))
+	return blame.Store(o.store.Delete(ctx, path))
 }
 
 // Clear deletes the temporary files that others left.
@@ -87,7 +76,7 @@ func (o *Outbox) clearAllBut(ctx context.Context, lock pgx.Tx, upload string) er
 	}
 	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == upload }) {
 		if err := o.store.Delete(ctx, o.folder+name); err != nil {
-			return fromStore(err)
+			return blame.Store(err)
 		}
 	}
 	return nil
@@ -108,5 +97,5 @@ func paths(ctx context.Context, store *objstore.Store) (found []string, err erro
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	return found, fromStore(err)
+	return found, blame.Store(err)
 }
