@@ -23,7 +23,7 @@ type Difference struct {
 // It shares nothing with Promote, which it is there to check: it ranks all rows
 // at once, and compares them as text.
 func (s *Stage) Audit(ctx context.Context, byPath, standIns []int64) ([]Difference, error) {
-	err := s.exec(ctx, noNestedLoops+`
+	err := s.exec(ctx, hashJoins+`
 		set local extra_float_digits = 3;
 		create temp table orderly_expected on commit drop as select {declared} from {stage} with no data`)
 	if err != nil {

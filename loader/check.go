@@ -153,7 +153,7 @@ func (s *Stage) takeOutFlagged(ctx context.Context, tallies map[int64]*quality.T
 // same file. Its dropped rows no longer compete either.
 func (s *Stage) withholdOrders(ctx context.Context, tallies map[int64]*quality.Tally) error {
 	const spoilt = `(_file_id, {key}) in (select _file_id, {key} from {flags} where _fate = 'bad')`
-	if err := s.exec(ctx, noNestedLoops+`update {flags} set _fate = 'withheld' where _fate = 'dropped' and `+spoilt); err != nil {
+	if err := s.exec(ctx, hashJoins+`update {flags} set _fate = 'withheld' where _fate = 'dropped' and `+spoilt); err != nil {
 		return err
 	}
 	for _, p := range s.staged() {
@@ -173,7 +173,7 @@ func (s *Stage) withholdOrders(ctx context.Context, tallies map[int64]*quality.T
 		tallies[count.File].Withheld += count.Rows
 		tallies[count.File].Deduct(count.Day, count.Rows)
 	}
-	return s.exec(ctx, `set local enable_nestloop to default`)
+	return s.exec(ctx, anyJoins)
 }
 
 // Letters returns the first bad rows of a file, at most limit of them.

@@ -51,7 +51,7 @@ func (s *Stage) Promote(ctx context.Context, replaced map[int64][]calendar.Day) 
 	if change.Emptied, err = s.table.recordDays(ctx, s.tx, s.flows); err != nil {
 		return change, err
 	}
-	if err := s.exec(ctx, `set local enable_nestloop to default`); err != nil {
+	if err := s.exec(ctx, anyJoins); err != nil {
 		return change, err
 	}
 	return change, s.table.rewriteSummaries(ctx, s.tx, slices.Sorted(maps.Keys(s.flows)))
@@ -76,12 +76,16 @@ func (s *Stage) enter(ctx context.Context) (err error) {
 			return fmt.Errorf("%w: the partition for %s was taken away during the load", pg.ErrBusy, start)
 		}
 	}
-	return s.exec(ctx, noNestedLoops)
+	return s.exec(ctx, hashJoins)
 }
 
-// noNestedLoops keeps the planner, which knows nothing of temp tables, from
-// plans whose cost grows with the square of a batch. Lateral probes still loop.
-const noNestedLoops = `set local enable_nestloop = off;`
+// The planner knows nothing of temp tables. hashJoins keeps it from sorting a
+// whole batch, and from plans whose cost grows with its square; lateral probes
+// still loop. anyJoins frees it again for users' SQL.
+const (
+	hashJoins = `set local enable_nestloop = off; set local enable_mergejoin = off;`
+	anyJoins  = `set local enable_nestloop to default; set local enable_mergejoin to default;`
+)
 
 // removeFiles deletes the stored rows of the files, and notes the keys that
 // they may have held.
