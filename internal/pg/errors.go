@@ -36,7 +36,8 @@ func Transient(err error) bool {
 		"53100", "53200", "53300", "58030": // the server is short of something
 		return true
 	case "08P01":
-		return slices.ContainsFunc(poolerFaults, func(words string) bool { return strings.Contains(Message(err), words) })
+		pgErr, _ := errors.AsType[*pgconn.PgError](err)
+		return slices.ContainsFunc(poolerFaults, func(words string) bool { return strings.Contains(pgErr.Message, words) })
 	default:
 		return strings.HasPrefix(code, "08")
 	}
