@@ -36,6 +36,7 @@ func TestStatusNeedsNoServerAndExits3WhenStale(t *testing.T) {
 }
 
 func TestStatusShowsFilesDeadLettersLateRowsAndDays(t *testing.T) {
+	testrig.RequireMinIO(t) // the stand-in cannot list a name with a control character
 	w := newWorld(t)
 	w.table = "late_after: 1d"
 	later, bad := order(3), order(4)
