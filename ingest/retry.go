@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/internal/backoff"
 	"github.com/orderly/orderly/internal/blame"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/objstore"
@@ -34,12 +34,12 @@ func transient(err error) bool {
 }
 
 // retry calls attempt until it is free of passing faults, with exponential
-// backoff and full jitter. Nothing else in orderly retries.
+// backoff and full jitter. Nothing below it retries; serve asks for one attempt
+// and does its own.
 func (r *run) retry(ctx context.Context, attempt func() error) error {
 	if r.enclosed {
 		return attempt() // the transaction around the run is retried as a whole
 	}
-	ceiling := r.policy.Base
 	err := attempt()
 	for n := 1; ; n++ {
 		switch {
@@ -53,15 +53,11 @@ func (r *run) retry(ctx context.Context, attempt func() error) error {
 		if n >= r.policy.Attempts {
 			return fmt.Errorf("%w: %w", ErrTemporary, err)
 		}
-		ceiling = min(ceiling, r.policy.Cap)
-		wait := rand.N(ceiling + 1)
+		wait := backoff.Jittered(r.policy, n)
 		r.log.WarnContext(ctx, "retrying", "attempt", n, "wait", wait.Round(time.Millisecond), "error", err)
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if !backoff.Sleep(ctx, wait) {
 			return ctx.Err()
 		}
-		ceiling *= 2
 		if err = r.holdLease(ctx); err == nil {
 			err = attempt()
 		}

@@ -22,9 +22,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/orderly/orderly/ingest"
+	"github.com/orderly/orderly/internal/backoff"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/pg"
-	"github.com/orderly/orderly/internal/server/backoff"
 	"github.com/orderly/orderly/internal/server/metrics"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/tidwall/gjson"
 
+	"github.com/orderly/orderly/internal/backoff"
 	"github.com/orderly/orderly/internal/pg"
-	"github.com/orderly/orderly/internal/server/backoff"
 )
 
 const (

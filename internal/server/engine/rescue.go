@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/internal/server/backoff"
+	"github.com/orderly/orderly/internal/backoff"
 )
 
 // River takes a job for dead only once it has outrun a time limit, and a load

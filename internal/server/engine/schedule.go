@@ -7,7 +7,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/robfig/cron/v3"
 
-	"github.com/orderly/orderly/internal/server/backoff"
+	"github.com/orderly/orderly/internal/backoff"
 )
 
 // keepScheduled sees to it that the table's next sweep is in the queue. Every

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/orderly/orderly/internal/server/backoff"
+	"github.com/orderly/orderly/internal/backoff"
 )
 
 // repairsEvery is how often to look for cleared entries and repairs.

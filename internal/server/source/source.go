@@ -7,9 +7,9 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/orderly/orderly/internal/backoff"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/events"
-	"github.com/orderly/orderly/internal/server/backoff"
 	"github.com/orderly/orderly/internal/server/metrics"
 )
 

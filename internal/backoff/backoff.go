@@ -1,4 +1,4 @@
-// Package backoff paces the attempts of a server, which never gives up.
+// Package backoff paces the attempts that follow a passing fault.
 package backoff
 
 import (
@@ -12,14 +12,20 @@ import (
 // shortest keeps a retry setting of zero from making a busy loop.
 const shortest = 50 * time.Millisecond
 
-// After returns how long to wait after so many failures in a row: exponential
-// backoff with full jitter.
+// After is Jittered for a server, which never gives up and so always pauses.
 func After(policy config.Retry, failures int) time.Duration {
-	ceiling := max(policy.Base, shortest)
+	policy.Base = max(policy.Base, shortest)
+	return max(shortest, Jittered(policy, failures))
+}
+
+// Jittered returns how long to wait after so many failures in a row: exponential
+// backoff with full jitter.
+func Jittered(policy config.Retry, failures int) time.Duration {
+	ceiling := policy.Base
 	for n := 1; n < failures && ceiling < policy.Cap; n++ {
 		ceiling *= 2
 	}
-	return max(shortest, rand.N(min(ceiling, policy.Cap)+1))
+	return rand.N(min(ceiling, policy.Cap) + 1)
 }
 
 // Sleep waits for d, and reports false if ctx ends first.
