@@ -35,6 +35,8 @@ type Result struct {
 	RowsDeleted  int64 `json:"rows_deleted"`
 	RowsBad      int64 `json:"rows_bad"`
 	RowsLate     int64 `json:"rows_late"`
+	// RowsUnchanged were in the table already, and `unchanged_rows: skip` spared them.
+	RowsUnchanged int64 `json:"rows_unchanged"`
 
 	Dropped      map[string]int64 `json:"dropped"`       // rows matched, by drop rule
 	FailedChecks map[string]int64 `json:"failed_checks"` // rows failing, by check

@@ -46,6 +46,7 @@ type Table struct {
 	Key            []string
 	Version        string
 	ManyRowsPerKey bool
+	SkipUnchanged  bool
 	RemoveOnDelete bool
 	OnNewColumn    NewColumnPolicy
 	MaxBadRows     Tolerance

@@ -12,7 +12,7 @@ import (
 var (
 	tableSettings = []string{
 		"source", "match", "exclude", "columns", "day", "timezone", "key", "version", "rows_per_key",
-		"on_delete", "on_new_column", "max_bad_rows", "drop_rows", "checks", "late_after", "fresh_within",
+		"unchanged_rows", "on_delete", "on_new_column", "max_bad_rows", "drop_rows", "checks", "late_after", "fresh_within",
 		"sweep", "summaries", "publish", "extract", "read",
 	}
 	checkSettings = []string{"sql", "severity"}
@@ -44,6 +44,7 @@ func parseTable(s section, declared relations) *Table {
 		Exclude:        each(s.get("exclude").items(), parseGlob),
 		Columns:        parseColumns(s.need("columns")),
 		Timezone:       parseTimezone(s.get("timezone")),
+		SkipUnchanged:  s.get("unchanged_rows").oneOf("rewrite", "skip") == "skip",
 		RemoveOnDelete: s.get("on_delete").oneOf("keep", "remove") == "remove",
 		OnNewColumn:    cmp.Or(NewColumnPolicy(s.get("on_new_column").oneOf("warn", "ignore", "reject")), WarnOfNewColumn),
 		MaxBadRows:     parseTolerance(s.get("max_bad_rows")),

@@ -49,6 +49,7 @@ var badShapes = []refusal{
 	{withTable("key:"), 10, "has no value"},
 	{withTable("version: updated"), 10, "needs `key`"},
 	{withTable("rows_per_key: many"), 10, "needs `key`"},
+	{withTable("unchanged_rows: keep"), 10, "`rewrite` or `skip`"},
 	{withTable("on_delete: drop"), 10, "`keep` or `remove`"},
 	{withTable("timezone: Local"), 10, "IANA"},
 	{withTable("max_bad_rows: -1"), 10, "a count"},

@@ -48,6 +48,7 @@ func (p *plan) render(sampled, total int) []byte {
 		w.line(2, "day: %s  # partitions the table", p.table.Day)
 	}
 	w.line(2, "timezone: UTC  # of times without an offset, and of the day of those with one")
+	w.line(2, "unchanged_rows: skip  # a row that is already in the table is not written again")
 	w.line(2, "# Without a key, every row of every file loads. With one, the latest export of an order wins.")
 	for _, hint := range p.keyHint {
 		w.line(2, "# %s", hint)
