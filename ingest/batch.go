@@ -8,7 +8,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/internal/blame"
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader"
@@ -87,7 +86,7 @@ func (r *run) finish(ctx context.Context, b *batch) error {
 	})
 	down := len(b.tasks) == size && size >= breakerLimit
 	// No task is left if the error is that of a half, which found the store down.
-	if blame.OnStore(err) && !down && len(b.tasks) > 0 && !r.enclosed {
+	if pg.IsFromStore(err) && !down && len(b.tasks) > 0 && !r.enclosed {
 		for _, t := range b.tasks[1:] {
 			r.total.warnings.about(t.path(), "not loaded, as the store kept failing")
 		}
@@ -129,7 +128,7 @@ func (r *run) attempt(ctx context.Context, b *batch) error {
 			return b.tasks[0].err
 		}
 		if round == maxRounds && len(b.tasks) > 0 {
-			return blame.Store(fmt.Errorf("%s: %w", b.tasks[0].path(), errUnsettled))
+			return pg.FromStore(fmt.Errorf("%s: %w", b.tasks[0].path(), errUnsettled))
 		}
 	}
 	return nil

@@ -10,7 +10,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/internal/quality"
 	"github.com/orderly/orderly/loader"
 )
 
@@ -62,8 +61,8 @@ func (t *task) whereLettersAre() string {
 // withRecords reads the file again for the letters that lack their record: the
 // text of every row is too much to keep in case a check fails it. Letters
 // beyond letterBytes are cut.
-func (r *run) withRecords(ctx context.Context, t *task, letters []quality.Letter) ([]quality.Letter, error) {
-	if !slices.ContainsFunc(letters, func(letter quality.Letter) bool { return letter.Record == nil }) {
+func (r *run) withRecords(ctx context.Context, t *task, letters []decode.Letter) ([]decode.Letter, error) {
+	if !slices.ContainsFunc(letters, func(letter decode.Letter) bool { return letter.Record == nil }) {
 		return letters, nil
 	}
 	enough := errors.New("enough")

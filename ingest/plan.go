@@ -12,8 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/orderly/orderly/internal/blame"
-	"github.com/orderly/orderly/internal/match"
+	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/manifest"
 	"github.com/orderly/orderly/objstore"
@@ -56,19 +55,19 @@ func (r *run) survey(ctx context.Context, wanted func(*task) bool) (s survey, er
 		for _, path := range slices.Sorted(maps.Keys(files)) {
 			s.gone = append(s.gone, &task{file: files[path]})
 		}
-		return blame.Store(err)
+		return pg.FromStore(err)
 	})
 	slices.SortFunc(s.tasks, func(a, b *task) int { return cmp.Compare(a.path(), b.path()) })
 	return s, err
 }
 
 func (r *run) admit(path string) bool {
-	admitted := match.Admits(r.cfg, path)
+	admitted := decode.Admits(r.cfg, path)
 	if admitted && pg.Storable(path) != path {
 		r.total.warnings.about(fmt.Sprintf("%q", path), "skipped, as the name is not valid UTF-8 text; rename it")
 		admitted = false
 	}
-	if !admitted && !match.Hidden(path) {
+	if !admitted && !decode.Hidden(path) {
 		r.total.FilesSkipped++
 	}
 	return admitted
@@ -173,7 +172,7 @@ func (r *run) look(ctx context.Context, tasks []*task) error {
 			t.file = files[path]
 			t.file.Path = path
 			object, err := objstore.Object{}, objstore.ErrNotFound
-			if match.Admits(r.cfg, path) {
+			if decode.Admits(r.cfg, path) {
 				err = outage.guard(func() (err error) {
 					object, err = r.store.Stat(ctx, path)
 					return err
@@ -182,7 +181,7 @@ func (r *run) look(ctx context.Context, tasks []*task) error {
 			if err == nil || errors.Is(err, objstore.ErrNotFound) {
 				t.decide(object, err == nil)
 			} else {
-				t.err = blame.Store(err)
+				t.err = pg.FromStore(err)
 			}
 			return ctx.Err()
 		})

@@ -7,10 +7,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/internal/blame"
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/mirror"
+	"github.com/orderly/orderly/internal/pg"
 )
 
 // publish catches the mirror up with all that is committed, by this run or any
@@ -33,7 +33,7 @@ func (r *run) publish(ctx context.Context, ended error) {
 // database has already had all its attempts.
 func worthPublishingAfter(err error) bool {
 	_, refused := errors.AsType[*config.Error](err)
-	return !refused && (blame.OnStore(err) || !errors.Is(err, ErrTemporary))
+	return !refused && (pg.IsFromStore(err) || !errors.Is(err, ErrTemporary))
 }
 
 func (r *run) catchUp(ctx context.Context) error {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/internal/blame"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader"
 	"github.com/orderly/orderly/objstore"
 )
@@ -78,7 +78,7 @@ func (t *task) fail(err error) {
 	case errors.Is(err, objstore.ErrChanged) || errors.Is(err, objstore.ErrNotFound):
 		t.stale = true
 	default:
-		t.err = blame.Store(err)
+		t.err = pg.FromStore(err)
 	}
 }
 

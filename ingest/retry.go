@@ -8,8 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/internal/backoff"
-	"github.com/orderly/orderly/internal/blame"
+	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/objstore"
 )
@@ -27,7 +26,7 @@ func transient(err error) bool {
 	if errors.Is(err, ErrTemporary) {
 		return false
 	}
-	if blame.OnStore(err) {
+	if pg.IsFromStore(err) {
 		return objstore.Transient(err) || errors.Is(err, errUnsettled)
 	}
 	return pg.Transient(err)
@@ -47,15 +46,15 @@ func (r *run) retry(ctx context.Context, attempt func() error) error {
 			return ctx.Err()
 		case !transient(err):
 			return err
-		case !blame.OnStore(err):
+		case !pg.IsFromStore(err):
 			r.worker.db.Reset() // after a restart or failover every connection is stale
 		}
 		if n >= r.policy.Attempts {
 			return fmt.Errorf("%w: %w", ErrTemporary, err)
 		}
-		wait := backoff.Jittered(r.policy, n)
+		wait := r.policy.Wait(n)
 		r.log.WarnContext(ctx, "retrying", "attempt", n, "wait", wait.Round(time.Millisecond), "error", err)
-		if !backoff.Sleep(ctx, wait) {
+		if !calendar.Sleep(ctx, wait) {
 			return ctx.Err()
 		}
 		if err = r.holdLease(ctx); err == nil {

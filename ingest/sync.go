@@ -7,8 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/internal/blame"
-	"github.com/orderly/orderly/internal/match"
+	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/objstore"
 )
@@ -65,11 +64,11 @@ func (w *Worker) Sync(ctx context.Context, options SyncOptions) ([]Result, error
 func (r *run) trySource(ctx context.Context) error {
 	enough := errors.New("enough")
 	return r.retry(ctx, func() error {
-		err := r.store.List(ctx, func(path string) bool { return match.Admits(r.cfg, path) }, func(objstore.Object) error { return enough })
+		err := r.store.List(ctx, func(path string) bool { return decode.Admits(r.cfg, path) }, func(objstore.Object) error { return enough })
 		if errors.Is(err, enough) {
 			return nil
 		}
-		return blame.Store(err)
+		return pg.FromStore(err)
 	})
 }
 

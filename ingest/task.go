@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/internal/quality"
 	"github.com/orderly/orderly/manifest"
 	"github.com/orderly/orderly/objstore"
 )
@@ -40,7 +39,7 @@ type outcome struct {
 
 	repairs manifest.Repairs
 	report  decode.Report
-	tally   *quality.Tally
+	tally   *decode.Tally
 	letters int // dead letters drafted
 }
 

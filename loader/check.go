@@ -9,8 +9,8 @@ import (
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pg"
-	"github.com/orderly/orderly/internal/quality"
 )
 
 // Check runs the drop rules and checks on the staged rows, takes out those that
@@ -19,10 +19,10 @@ import (
 //
 // One pass over the rows copies the few that any rule singles out to the flags
 // table, where the unreadable ones already are. All the rest happens there.
-func (s *Stage) Check(ctx context.Context) (map[int64]*quality.Tally, error) {
-	tallies := make(map[int64]*quality.Tally, len(s.files))
+func (s *Stage) Check(ctx context.Context) (map[int64]*decode.Tally, error) {
+	tallies := make(map[int64]*decode.Tally, len(s.files))
 	for id, file := range s.files {
-		tally := &quality.Tally{Read: file.rows, Days: make(map[calendar.Day]int64, len(file.days))}
+		tally := &decode.Tally{Read: file.rows, Days: make(map[calendar.Day]int64, len(file.days))}
 		for day, staged := range file.days {
 			tally.Days[day] = staged.rows
 		}
@@ -101,7 +101,7 @@ func (s *Stage) flag(ctx context.Context, tx pgx.Tx) error {
 }
 
 // count adds the flags to the tallies, and reports whether any row must go.
-func (s *Stage) count(ctx context.Context, tallies map[int64]*quality.Tally) (flagged bool, err error) {
+func (s *Stage) count(ctx context.Context, tallies map[int64]*decode.Tally) (flagged bool, err error) {
 	groups, err := pg.Structs[struct {
 		File            int64
 		Fate            string
@@ -136,7 +136,7 @@ func (s *Stage) count(ctx context.Context, tallies map[int64]*quality.Tally) (fl
 	return flagged, err
 }
 
-func (s *Stage) takeOutFlagged(ctx context.Context, tallies map[int64]*quality.Tally) error {
+func (s *Stage) takeOutFlagged(ctx context.Context, tallies map[int64]*decode.Tally) error {
 	for _, p := range s.staged() {
 		err := s.remove(ctx, p, `where ctid = any (array(select _tid from {flags} where _part = $1 and _fate <> 'loaded'))`, "", int32(p))
 		if err != nil {
@@ -151,7 +151,7 @@ func (s *Stage) takeOutFlagged(ctx context.Context, tallies map[int64]*quality.T
 
 // withholdOrders takes out the rest of each order that has a bad row in the
 // same file. Its dropped rows no longer compete either.
-func (s *Stage) withholdOrders(ctx context.Context, tallies map[int64]*quality.Tally) error {
+func (s *Stage) withholdOrders(ctx context.Context, tallies map[int64]*decode.Tally) error {
 	const spoilt = `(_file_id, {key}) in (select _file_id, {key} from {flags} where _fate = 'bad')`
 	if err := s.exec(ctx, hashJoins+`update {flags} set _fate = 'withheld' where _fate = 'dropped' and `+spoilt); err != nil {
 		return err
@@ -177,9 +177,9 @@ func (s *Stage) withholdOrders(ctx context.Context, tallies map[int64]*quality.T
 }
 
 // Letters returns the first bad rows of a file, at most limit of them.
-func (s *Stage) Letters(ctx context.Context, file int64, limit int) ([]quality.Letter, error) {
-	var letters []quality.Letter
-	var letter quality.Letter
+func (s *Stage) Letters(ctx context.Context, file int64, limit int) ([]decode.Letter, error) {
+	var letters []decode.Letter
+	var letter decode.Letter
 	var faults []fault
 	var failed []string
 	rows, _ := s.tx.Query(ctx, s.table.sql(`

@@ -6,15 +6,15 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pg"
-	"github.com/orderly/orderly/internal/quality"
 )
 
 // findRaising finds a row for which a rule raises an error, or returns nil.
 //
 // PostgreSQL does not say which row it was. So each rule runs again while
 // sequences keep track of the row at hand: they alone survive the rollback.
-func (s *Stage) findRaising(ctx context.Context) (file int64, raised *quality.Raised, err error) {
+func (s *Stage) findRaising(ctx context.Context) (file int64, raised *decode.Raised, err error) {
 	err = s.exec(ctx, `
 		create temp sequence if not exists orderly_at_file minvalue -9223372036854775808;
 		create temp sequence if not exists orderly_at_line minvalue 0`)
@@ -47,7 +47,7 @@ func (s *Stage) findRaising(ctx context.Context) (file int64, raised *quality.Ra
 			}
 			continue
 		}
-		raised = &quality.Raised{Rule: rule.Name, Message: pg.Message(ruleErr)}
+		raised = &decode.Raised{Rule: rule.Name, Message: pg.Message(ruleErr)}
 		err := s.tx.QueryRow(ctx, `select f.last_value, l.last_value from pg_temp.orderly_at_file f, pg_temp.orderly_at_line l`).Scan(&file, &raised.Line)
 		if err != nil || raised.Line == 0 {
 			return 0, nil, err

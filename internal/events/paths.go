@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/match"
+	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pg"
 )
 
@@ -18,7 +18,7 @@ func Paths(table *config.Table, objects []Object) []string {
 	var paths []string
 	for _, object := range objects {
 		path, inside := strings.CutPrefix("s3://"+object.Bucket+"/"+object.Key, table.Source)
-		if inside && object.possible() && match.Admits(table, path) {
+		if inside && object.possible() && decode.Admits(table, path) {
 			paths = append(paths, path)
 		}
 	}

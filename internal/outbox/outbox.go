@@ -19,7 +19,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/internal/blame"
+	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/objstore"
 )
 
@@ -36,22 +36,22 @@ type Outbox struct {
 func Open(ctx context.Context, location, folder string) (*Outbox, error) {
 	store, err := objstore.Open(ctx, location)
 	if err != nil {
-		return nil, blame.Store(err)
+		return nil, pg.FromStore(err)
 	}
 	temp, err := objstore.Open(ctx, strings.TrimSuffix(location, "/")+"/"+folder)
-	return &Outbox{store: store, folder: folder, temp: temp}, blame.Store(err)
+	return &Outbox{store: store, folder: folder, temp: temp}, pg.FromStore(err)
 }
 
 // Put stores content at path.
 func (o *Outbox) Put(ctx context.Context, lock pgx.Tx, path string, content *os.File) error {
 	upload := rand.Text() + ".tmp"
 	if err := o.store.Put(ctx, o.folder+upload, content); err != nil {
-		return blame.Store(err)
+		return pg.FromStore(err)
 	}
 	if err := o.clearAllBut(ctx, lock, upload); err != nil {
 		return err
 	}
-	return blame.Store(o.store.Move(ctx, o.folder+upload, path))
+	return pg.FromStore(o.store.Move(ctx, o.folder+upload, path))
 }
 
 // Delete removes the object at path, if there is one.
@@ -59,7 +59,7 @@ func (o *Outbox) Delete(ctx context.Context, lock pgx.Tx, path string) error {
 	if err := o.Clear(ctx, lock); err != nil {
 		return err
 	}
-	return blame.Store(o.store.Delete(ctx, path))
+	return pg.FromStore(o.store.Delete(ctx, path))
 }
 
 // Clear deletes the temporary files that others left.
@@ -76,7 +76,7 @@ func (o *Outbox) clearAllBut(ctx context.Context, lock pgx.Tx, upload string) er
 	}
 	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == upload }) {
 		if err := o.store.Delete(ctx, o.folder+name); err != nil {
-			return blame.Store(err)
+			return pg.FromStore(err)
 		}
 	}
 	return nil
@@ -97,5 +97,5 @@ func paths(ctx context.Context, store *objstore.Store) (found []string, err erro
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
-	return found, blame.Store(err)
+	return found, pg.FromStore(err)
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/infer"
-	"github.com/orderly/orderly/internal/match"
 	"github.com/orderly/orderly/objstore"
 )
 
@@ -75,7 +74,7 @@ func list(ctx context.Context, source string) (files []decode.File, err error) {
 	if err != nil {
 		return nil, err
 	}
-	err = store.List(ctx, func(path string) bool { return !match.Hidden(path) }, func(object objstore.Object) error {
+	err = store.List(ctx, func(path string) bool { return !decode.Hidden(path) }, func(object objstore.Object) error {
 		files = append(files, decode.File{Path: object.Path, Size: object.Size, Open: func(offset, length int64) (io.ReadCloser, error) {
 			return store.Read(ctx, object, offset, length)
 		}})

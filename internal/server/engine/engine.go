@@ -22,7 +22,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/orderly/orderly/ingest"
-	"github.com/orderly/orderly/internal/backoff"
+	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/internal/server/metrics"
@@ -137,9 +137,9 @@ func (e *Engine) keepTrying(ctx context.Context, complaint string, attempt func(
 		if !passing(err) {
 			return err
 		}
-		wait := backoff.After(e.retry, failures)
+		wait := e.retry.Pause(failures)
 		e.log.WarnContext(ctx, complaint, "wait", wait.Round(time.Millisecond), "error", err)
-		if !backoff.Sleep(ctx, wait) {
+		if !calendar.Sleep(ctx, wait) {
 			return ctx.Err()
 		}
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 	"github.com/tidwall/gjson"
 
-	"github.com/orderly/orderly/internal/backoff"
 	"github.com/orderly/orderly/internal/pg"
 )
 
@@ -63,7 +62,7 @@ func (e *Engine) work(ctx context.Context, job *river.Job[load]) error {
 	case ctx.Err() != nil || refused(err):
 		return river.JobSnooze(0) // for another replica
 	}
-	wait := backoff.After(e.retry, int(gjson.GetBytes(job.Metadata, "snoozes").Int())+1)
+	wait := e.retry.Pause(int(gjson.GetBytes(job.Metadata, "snoozes").Int()) + 1)
 	e.log.WarnContext(ctx, "will try again", "table", job.Args.Table, "wait", wait.Round(time.Millisecond), "error", err)
 	return river.JobSnooze(wait)
 }

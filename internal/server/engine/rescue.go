@@ -6,7 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/internal/backoff"
+	"github.com/orderly/orderly/internal/calendar"
 )
 
 // River takes a job for dead only once it has outrun a time limit, and a load
@@ -32,7 +32,7 @@ const rescueQuery = `
 
 // rescue puts the jobs whose lease has ended back in their queues.
 func (e *Engine) rescue(ctx context.Context) {
-	for backoff.Sleep(ctx, rescueEvery) {
+	for calendar.Sleep(ctx, rescueEvery) {
 		// A database that is down is reported by River's own polling.
 		if tag, err := e.db.Exec(ctx, rescueQuery); err == nil && tag.RowsAffected() > 0 {
 			e.log.WarnContext(ctx, "requeued jobs whose worker is gone", "jobs", tag.RowsAffected())

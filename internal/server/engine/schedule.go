@@ -7,7 +7,7 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/robfig/cron/v3"
 
-	"github.com/orderly/orderly/internal/backoff"
+	"github.com/orderly/orderly/internal/calendar"
 )
 
 // keepScheduled sees to it that the table's next sweep is in the queue. Every
@@ -16,7 +16,7 @@ import (
 // that the leader does not have.
 func (t *table) keepScheduled(ctx context.Context) {
 	var queued time.Time
-	for ok := true; ok; ok = backoff.Sleep(ctx, time.Second) {
+	for ok := true; ok; ok = calendar.Sleep(ctx, time.Second) {
 		due := nextSweep(t.schedule, t.settings.Timezone, time.Now())
 		if due.Equal(queued) || t.halted.Load() != nil {
 			continue

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/orderly/orderly/internal/backoff"
+	"github.com/orderly/orderly/internal/calendar"
 )
 
 // repairsEvery is how often to look for cleared entries and repairs.
@@ -45,7 +45,7 @@ func (t *table) watchRepairs(ctx, draining context.Context) {
 	var stuck []string
 	var failures int
 	var nextTry time.Time
-	for backoff.Sleep(ctx, repairsEvery) && t.halted.Load() == nil {
+	for calendar.Sleep(ctx, repairsEvery) && t.halted.Load() == nil {
 		pending := t.pending(ctx)
 		todo := without(pending, stuck)
 		if len(todo) == 0 && time.Now().After(nextTry) {
@@ -62,7 +62,7 @@ func (t *table) watchRepairs(ctx, draining context.Context) {
 			continue
 		}
 		failures++
-		nextTry = time.Now().Add(backoff.After(t.retry, failures))
+		nextTry = time.Now().Add(t.retry.Pause(failures))
 	}
 }
 

@@ -7,7 +7,7 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/orderly/orderly/internal/backoff"
+	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/events"
 	"github.com/orderly/orderly/internal/server/metrics"
@@ -72,10 +72,10 @@ func (r Receiver) persist(ctx context.Context, source string, attempt func(up fu
 	for ctx.Err() == nil {
 		if err := attempt(up); err != nil && ctx.Err() == nil {
 			failures++
-			wait := backoff.After(r.Retry, failures)
+			wait := r.Retry.Pause(failures)
 			r.Metrics.SourceUp(source, false)
 			r.Log.WarnContext(ctx, "cannot receive events", "source", source, "wait", wait.Round(time.Millisecond), "error", err)
-			backoff.Sleep(ctx, wait)
+			calendar.Sleep(ctx, wait)
 		}
 	}
 }

@@ -1,6 +1,4 @@
-// Package quality describes what the checks found in a file. The loader finds
-// it, and the manifest keeps it.
-package quality
+package decode
 
 import "github.com/orderly/orderly/internal/calendar"
 

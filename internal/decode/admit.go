@@ -1,11 +1,9 @@
-// Package match decides which paths in a source are a table's files.
-package match
+package decode
 
 import (
 	"strings"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode"
 )
 
 // Hidden reports whether path is a folder marker, or has a part that starts
@@ -23,5 +21,5 @@ func Admits(table *config.Table, path string) bool {
 	case len(table.Match) > 0:
 		return table.Matches(path)
 	}
-	return decode.Known(path)
+	return Known(path)
 }
