@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader"
 )
@@ -22,181 +22,180 @@ const (
 	maxRounds = 8
 )
 
-// batch is the tasks that share a transaction.
+// batch is the files that share a transaction.
 type batch struct {
-	tasks []*task
-	// onlyRejections withholds every file that would load.
-	onlyRejections bool
+	files          []*file
+	onlyRejections bool // it withholds every file that would load
+	whole          bool // it has had to start over, and takes no row to be stored already
 
 	tally *tally // of the last attempt
 }
 
-// carryOut sees the tasks to their end, batch by batch.
-func (r *run) carryOut(ctx context.Context, tasks []*task) error {
-	tasks = filter(tasks, func(t *task) bool { return t.action != nothing || t.err != nil })
-	r.progress.begin(r, bytesToRead(tasks))
-	if slices.ContainsFunc(tasks, func(t *task) bool { return t.action == load && t.file.StoredETag == "" }) {
+// batcher sees a run's batches to their end.
+type batcher struct {
+	*run
+	progress *progress
+	typical  int64 // rows in a recent file
+}
+
+// carryOut does what the files need, batch by batch.
+func carryOut(ctx context.Context, r *run, files []*file) error {
+	files = filter(files, func(f *file) bool { return f.Action != plan.Nothing })
+	if len(files) == 0 {
+		return nil
+	}
+	b := batcher{run: r, progress: newProgress(r, files)}
+	if slices.ContainsFunc(files, func(f *file) bool { return f.loading() && !f.HasRows() }) {
 		err := r.transact(ctx, func(tx pgx.Tx) (err error) {
-			r.typical, err = r.book.TypicalRows(ctx, tx)
+			b.typical, err = r.book.TypicalRows(ctx, tx)
 			return err
 		})
 		if err != nil {
 			return err
 		}
 	}
-	for len(tasks) > 0 {
-		n := len(tasks)
-		if !r.options.Atomic && !r.options.DryRun {
-			n = firstBatch(tasks, r.worker.batchFiles)
-		}
-		if err := r.finish(ctx, &batch{tasks: tasks[:n]}); err != nil {
+	sizes := []int{len(files)}
+	if !r.options.Atomic && !r.options.DryRun {
+		sizes = plan.Batches(unitsOf(files), r.worker.batchFiles, batchBytes)
+	}
+	for _, size := range sizes {
+		if err := b.finish(ctx, &batch{files: files[:size]}); err != nil {
 			return err
 		}
-		tasks = tasks[n:]
+		files = files[size:]
 	}
 	return nil
 }
 
-func firstBatch(tasks []*task, files int) (n int) {
-	var bytes int64
-	for ; n < min(len(tasks), files); n++ {
-		if bytes += bytesToRead(tasks[n : n+1]); bytes > batchBytes && n > 0 {
-			break
-		}
-	}
-	return n
-}
-
-// finish attempts a batch until each of its tasks is done or has failed. Files
+// finish attempts a batch until each of its files is done or has failed. Files
 // that fail do not stop the run; a failing database or a store that is down do.
-func (r *run) finish(ctx context.Context, b *batch) error {
-	size := len(b.tasks)
-	again := false
+func (r batcher) finish(ctx context.Context, b *batch) error {
+	size := len(b.files)
+	retrying := false
 	err := r.retry(ctx, func() error {
-		if err := r.resolveDoubt(ctx); err != nil {
+		if err := resolveDoubt(ctx, r.run); err != nil {
 			return err
 		}
-		if again {
-			for _, t := range b.tasks {
-				t.err = nil
-			}
+		if retrying {
+			b.files = collect(b.files, (*file).again)
 		}
-		again = true
+		retrying = true
 		return r.attempt(ctx, b)
 	})
-	down := len(b.tasks) == size && size >= breakerLimit
-	// No task is left if the error is that of a half, which found the store down.
-	if pg.IsFromStore(err) && !down && len(b.tasks) > 0 && !r.enclosed {
-		for _, t := range b.tasks[1:] {
-			r.total.warnings.about(t.path(), "not loaded, as the store kept failing")
+	down := len(b.files) == size && size >= breakerLimit
+	// No file is left if the error is that of a half, which found the store down.
+	if pg.IsFromStore(err) && !down && len(b.files) > 0 && !r.enclosed {
+		for _, f := range b.files[1:] {
+			r.total.warnings.about(f.path(), "not loaded, as the store kept failing")
 		}
-		r.failures = append(r.failures, err)
+		r.total.fail(err)
 		return nil
 	}
 	return err
 }
 
 // attempt loads the batch, again and again while files change under it. It
-// leaves in b.tasks those that a passing fault kept from loading.
-func (r *run) attempt(ctx context.Context, b *batch) error {
-	for round := 1; len(b.tasks) > 0; round++ {
-		for _, t := range b.tasks {
-			t.outcome = outcome{stale: t.stale, err: t.err}
+// leaves in b.files those that a passing fault kept from loading.
+func (r batcher) attempt(ctx context.Context, b *batch) error {
+	for round := 1; len(b.files) > 0; round++ {
+		for i, f := range b.files {
+			if f.state != failed { // that has to wait for a retry
+				b.files[i] = f.again()
+			}
 		}
-		if err := r.look(ctx, b.tasks); err != nil {
+		if err := (planner{r.run}).look(ctx, b.files); err != nil {
 			return err
 		}
-		if err := r.register(ctx, b.tasks); err != nil {
+		if err := (planner{r.run}).register(ctx, b.files); err != nil {
 			return err
 		}
 		switch err := r.load(ctx, b); {
-		case errors.Is(err, loader.ErrStartOver):
+		case errors.Is(err, loader.ErrStartOver) && round < maxRounds:
+			b.whole = true
 			continue
 		case errors.Is(err, loader.ErrTooWide) && r.options.Atomic:
 			return fmt.Errorf("%w for --atomic: load the files in several runs", err)
 		case errors.Is(err, loader.ErrTooWide) || pg.BadData(err):
 			return r.isolate(ctx, b, err)
 		case err != nil && ctx.Err() != nil:
-			r.inDoubt = b // the interrupt may have come during COMMIT
+			r.total.inDoubt = b // the interrupt may have come during COMMIT
 			return err
 		case err != nil:
 			return err
 		}
-		r.conclude(ctx, b)
-		if i := slices.IndexFunc(b.tasks, func(t *task) bool { return t.err != nil }); i >= 0 {
-			b.tasks[0], b.tasks[i] = b.tasks[i], b.tasks[0]
-			return b.tasks[0].err
+		conclude(ctx, r.run, b)
+		if i := slices.IndexFunc(b.files, func(f *file) bool { return f.state == failed }); i >= 0 {
+			b.files[0], b.files[i] = b.files[i], b.files[0]
+			return b.files[0].cause
 		}
-		if round == maxRounds && len(b.tasks) > 0 {
-			return pg.FromStore(fmt.Errorf("%s: %w", b.tasks[0].path(), errUnsettled))
+		if round >= maxRounds && len(b.files) > 0 {
+			return pg.FromStore(fmt.Errorf("%s: %w", b.files[0].path(), errUnsettled))
 		}
 	}
 	return nil
 }
 
-// conclude takes in a batch that has committed, and leaves in it the tasks that
+// conclude takes in a batch that has committed, and leaves in it the files that
 // are worth another go.
-func (r *run) conclude(ctx context.Context, b *batch) {
+func conclude(ctx context.Context, r *run, b *batch) {
 	r.total.add(b.tally)
 	r.log.DebugContext(ctx, "batch committed", "files_loaded", b.tally.FilesLoaded, "rows_inserted", b.tally.RowsInserted)
-	hopeless := slices.ContainsFunc(b.tasks, (*task).rejected)
-	for _, t := range b.tasks {
-		if t.err != nil && !transient(t.err) {
-			r.log.ErrorContext(ctx, "cannot read a file", "path", t.path(), "error", t.err)
-			r.failures, hopeless = append(r.failures, t.err), true
+	hopeless := slices.ContainsFunc(b.files, (*file).endsRejected)
+	for _, f := range b.files {
+		if f.state == failed && !transient(f.cause) {
+			r.log.ErrorContext(ctx, "cannot read a file", "path", f.path(), "error", f.cause)
+			r.total.fail(f.cause)
+			hopeless = true
 		}
 	}
 	if r.options.Atomic && (hopeless || b.onlyRejections) {
-		if slices.ContainsFunc(b.tasks, func(t *task) bool { return t.withheld }) {
+		if slices.ContainsFunc(b.files, func(f *file) bool { return f.state == withheld }) {
 			r.total.warnings.general("nothing was loaded, as the run is atomic and a file is rejected or cannot be read")
 		}
-		b.tasks = nil
+		b.files = nil
 		return
 	}
-	b.tasks = filter(b.tasks, func(t *task) bool {
-		if t.err != nil {
-			return transient(t.err)
-		}
-		return t.stale || t.withheld
+	b.files = filter(b.files, func(f *file) bool {
+		return f.state == stale || f.state == withheld || f.state == failed && transient(f.cause)
 	})
 }
 
 // resolveDoubt finds out whether a commit that went unanswered took effect.
-func (r *run) resolveDoubt(ctx context.Context) error {
-	if r.inDoubt == nil {
+func resolveDoubt(ctx context.Context, r *run) error {
+	if r.total.inDoubt == nil {
 		return nil
 	}
-	batches, err := pg.Get(ctx, r.db, func(tx pgx.Tx) (int64, error) { return r.id.Batches(ctx, tx) })
+	batches, err := pg.Get(ctx, r.db, func(tx pgx.Tx) (int64, error) { return r.journal.id.Batches(ctx, tx) })
 	if err != nil {
 		return err
 	}
 	if batches > r.total.batches {
-		r.conclude(ctx, r.inDoubt)
+		conclude(ctx, r, r.total.inDoubt)
 	}
-	r.inDoubt = nil
+	r.total.inDoubt = nil
 	return nil
 }
 
 // isolate deals with a batch that the database refused, such as for a user's
 // constraint, by halving it until the file to blame stands alone.
-func (r *run) isolate(ctx context.Context, b *batch, cause error) error {
-	tasks := b.tasks
-	b.tasks = nil
-	if len(tasks) == 1 {
-		t := tasks[0]
-		if t.action == remove {
-			r.failures = append(r.failures, fmt.Errorf("%s is gone, but its rows cannot be removed until this is dealt with: %s", t.path(), pg.Message(cause)))
+func (r batcher) isolate(ctx context.Context, b *batch, cause error) error {
+	files := b.files
+	b.files = nil
+	if len(files) == 1 {
+		f := files[0]
+		if f.Action == plan.Remove {
+			r.total.fail(fmt.Errorf("%s is gone, but its rows cannot be removed until this is dealt with: %s", f.path(), pg.Message(cause)))
 			return nil
 		}
-		if t.action != load || t.refusal != "" {
-			return fmt.Errorf("%s: %w", t.path(), cause)
+		if f.Action != plan.Load || f.refusal != nil {
+			return fmt.Errorf("%s: %w", f.path(), cause)
 		}
-		t.refusal = (&decode.Rejection{Path: t.path(), Reason: "PostgreSQL refused its rows, and every sweep will try them again: " + pg.Message(cause)}).Error()
-		return r.finish(ctx, &batch{tasks: tasks})
+		f.refusal = f.rejection(0, "PostgreSQL refused its rows, and every sweep will try them again: %s", pg.Message(cause))
+		return r.finish(ctx, &batch{files: files})
 	}
 	rejected := r.total.FilesRejected
-	for half := range slices.Chunk(tasks, (len(tasks)+1)/2) {
-		if err := r.finish(ctx, &batch{tasks: half, onlyRejections: r.options.Atomic}); err != nil {
+	for half := range slices.Chunk(files, (len(files)+1)/2) {
+		if err := r.finish(ctx, &batch{files: half, onlyRejections: r.options.Atomic}); err != nil {
 			return err
 		}
 	}

@@ -9,7 +9,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/loader"
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/manifest"
 )
 
 // Explanation says where an order came from. Its JSON is that of
@@ -37,7 +38,7 @@ type Version struct {
 func (w *Worker) Explain(ctx context.Context, table string, values []string) ([]Explanation, error) {
 	var explanations []Explanation
 	var keys []string
-	err := w.inspect(ctx, table, func(r *run, tx pgx.Tx) error {
+	err := w.inspect(ctx, table, func(r *run) error {
 		width := len(r.cfg.Key)
 		if width > 0 {
 			keys = append(keys, strings.Join(r.cfg.Key, " and ")+" for "+r.cfg.Name.String())
@@ -45,16 +46,24 @@ func (w *Worker) Explain(ctx context.Context, table string, values []string) ([]
 		if width == 0 || len(values)%width != 0 {
 			return nil
 		}
-		var found []Explanation
-		for key := range slices.Chunk(values, width) {
-			versions, err := r.table.Versions(ctx, tx, key)
-			if err != nil {
+		if err := pgx.BeginFunc(ctx, r.db, func(tx pgx.Tx) error { return r.upgrade(ctx, tx) }); err != nil {
+			return err
+		}
+		return pg.Rehearse(ctx, r.db, func(tx pgx.Tx) error {
+			if _, err := tx.Exec(ctx, `set transaction isolation level repeatable read`); err != nil {
 				return err
 			}
-			found = append(found, Explanation{Table: r.cfg.Name.String(), Key: key, Versions: explain(versions, r.cfg.ManyRowsPerKey)})
-		}
-		explanations = append(explanations, found...)
-		return nil
+			var found []Explanation
+			for key := range slices.Chunk(values, width) {
+				explanation, err := explainOrder(ctx, r, tx, key)
+				if err != nil {
+					return err
+				}
+				found = append(found, explanation)
+			}
+			explanations = append(explanations, found...)
+			return nil
+		})
 	})
 	switch {
 	case err != nil || len(explanations) > 0:
@@ -65,32 +74,21 @@ func (w *Worker) Explain(ctx context.Context, table string, values []string) ([]
 	return nil, config.Errorf("give one value for each key column: %s", strings.Join(keys, "; "))
 }
 
-func explain(stored []loader.Version, many bool) []Version {
+// explainOrder asks the loader for an order's versions, and the manifest which of their files are gone.
+func explainOrder(ctx context.Context, r *run, tx pgx.Tx, key []string) (Explanation, error) {
+	stored, err := r.table.Versions(ctx, tx, key)
+	if err != nil {
+		return Explanation{}, err
+	}
+	paths := []string{}
+	for _, v := range stored {
+		paths = append(paths, v.Path)
+	}
+	files, err := r.book.Files(ctx, tx, paths)
 	versions := make([]Version, len(stored))
 	for i, v := range stored {
-		versions[i] = Version{
-			Path: v.Path, Line: v.Line, Version: v.Version, InTable: v.Shown,
-			Reason: reason(v, stored, many), Missing: v.Gone, Row: v.Row,
-		}
+		v.Gone = files[v.Path].Status == manifest.Missing
+		versions[i] = Version{Path: v.Path, Line: v.Line, Version: v.Version, InTable: v.Shown, Reason: v.Reason, Missing: v.Gone, Row: v.Row}
 	}
-	return versions
-}
-
-func reason(v loader.Version, all []loader.Version, many bool) string {
-	winner := all[0]
-	// An order of several rows has the greatest version among them.
-	newest := v.Newest || many && slices.ContainsFunc(all, func(other loader.Version) bool { return other.Newest && other.Path == v.Path })
-	switch {
-	case v.Shown:
-		return "wins"
-	case v.Dropped && v.Path == winner.Path && v.Line == winner.Line:
-		return "wins, but drop_rows leaves it out"
-	case v.Dropped:
-		return "drop_rows leaves it out"
-	case !newest:
-		return "lost to a newer version"
-	case v.Path != winner.Path:
-		return "lost to a greater path with the same version"
-	}
-	return "lost to a later line with the same version"
+	return Explanation{Table: r.cfg.Name.String(), Key: key, Versions: versions}, err
 }

@@ -54,7 +54,8 @@ func (w *Worker) Extract(ctx context.Context, options ExtractOptions) ([]Extract
 	var extractions []Extraction
 	var errs []error
 	for _, table := range tables {
-		extraction := w.newRun(table).extract(ctx, options.Full)
+		var done extract.Result
+		extraction := extractionOf(w.inTurn(ctx, table, func(r *run) Result { return extractTable(ctx, r, options.Full, &done) }), &done)
 		extractions, errs = append(extractions, extraction), append(errs, extraction.Err)
 		if ctx.Err() != nil {
 			break
@@ -63,18 +64,21 @@ func (w *Worker) Extract(ctx context.Context, options ExtractOptions) ([]Extract
 	return extractions, errors.Join(errs...)
 }
 
-func (r *run) extract(ctx context.Context, full bool) Extraction {
-	var done extract.Result
-	result := r.record(ctx, extractTrigger, func() error {
+// extractTable loads nothing, so neither rejections nor the mirror concern it.
+func extractTable(ctx context.Context, r *run, full bool, done *extract.Result) Result {
+	return record(ctx, r, extractTrigger, func() error {
 		return r.retry(ctx, func() error {
 			attempt, err := extract.Run(ctx, r.db, r.cfg, full)
 			if err == nil {
-				done = attempt
+				*done = attempt
 				r.total.warnings.general(done.Warnings...)
 			}
 			return err
 		})
 	})
+}
+
+func extractionOf(result Result, done *extract.Result) Extraction {
 	extraction := Extraction{
 		Table: result.Table, Status: result.Status, File: done.File, Rows: done.Rows,
 		Warnings: result.Warnings, Error: result.Error, Err: result.Err,

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/loader"
 )
@@ -22,38 +20,38 @@ const (
 )
 
 // judge rejects a file that has too many bad rows, and drafts its dead letters.
-func (r *run) judge(ctx context.Context, tx pgx.Tx, stage *loader.Stage, t *task) error {
-	if raised := t.tally.Raised; raised != nil {
-		t.reject(raised.Line, "rule %s raised an error: %s", raised.Rule, raised.Message)
+func (r reader) judge(ctx context.Context, stage *loader.Stage, f *file) error {
+	if raised := f.tally.Raised; raised != nil {
+		f.stop(f.rejection(raised.Line, "rule %s raised an error: %s", raised.Rule, raised.Message))
 		return nil
 	}
-	if t.tally.Bad == 0 {
+	if f.tally.Bad == 0 {
 		return nil
 	}
-	tolerated := r.cfg.MaxBadRows.Allows(t.tally.Bad, t.tally.Read)
+	tolerated := r.cfg.MaxBadRows.Allows(f.tally.Bad, f.tally.Read)
 	limit := lettersIfRejected
 	if tolerated {
 		limit = lettersIfLoaded
 	}
-	letters, err := stage.Letters(ctx, t.id(), limit)
+	letters, err := stage.Letters(ctx, f.id(), limit)
 	if err != nil {
 		return err
 	}
-	if letters, err = r.withRecords(ctx, t, letters); err != nil {
-		t.fail(err)
+	if letters, err = r.withRecords(ctx, f, letters); err != nil {
+		f.stop(err)
 		return ctx.Err()
 	}
-	t.letters = len(letters)
+	f.letters = len(letters)
 	if !tolerated {
-		t.reject(letters[0].Line, "%s (%s, and max_bad_rows is %s; %s)",
-			strings.Join(letters[0].Details, "; "), count(t.tally.Bad, "bad row"), r.cfg.MaxBadRows, t.whereLettersAre())
+		f.stop(f.rejection(letters[0].Line, "%s (%s, and max_bad_rows is %s; %s)",
+			strings.Join(letters[0].Details, "; "), count(f.tally.Bad, "bad row"), r.cfg.MaxBadRows, whereLettersAre(f)))
 	}
-	return r.book.Draft(ctx, tx, t.id(), letters)
+	return r.book.Draft(ctx, r.tx, f.id(), letters)
 }
 
-func (t *task) whereLettersAre() string {
-	if int64(t.letters) < t.tally.Bad {
-		return fmt.Sprintf("orderly.dead_letters was cut to the first %d", t.letters)
+func whereLettersAre(f *file) string {
+	if int64(f.letters) < f.tally.Bad {
+		return fmt.Sprintf("orderly.dead_letters was cut to the first %d", f.letters)
 	}
 	return "see orderly.dead_letters"
 }
@@ -61,13 +59,13 @@ func (t *task) whereLettersAre() string {
 // withRecords reads the file again for the letters that lack their record: the
 // text of every row is too much to keep in case a check fails it. Letters
 // beyond letterBytes are cut.
-func (r *run) withRecords(ctx context.Context, t *task, letters []decode.Letter) ([]decode.Letter, error) {
+func (r reader) withRecords(ctx context.Context, f *file, letters []decode.Letter) ([]decode.Letter, error) {
 	if !slices.ContainsFunc(letters, func(letter decode.Letter) bool { return letter.Record == nil }) {
 		return letters, nil
 	}
 	enough := errors.New("enough")
 	var n, bytes int
-	_, err := r.read(ctx, t, func(row *decode.Row) error {
+	_, err := r.read(ctx, f, func(row *decode.Row) error {
 		if row.Line != letters[n].Line {
 			return nil
 		}

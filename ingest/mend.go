@@ -8,7 +8,7 @@ import (
 
 // mend rewrites the days that an audit found to differ. It takes out the rows
 // that belong to no file, and loads again the files whose rows are wrong.
-func (r *run) mend(ctx context.Context, found findings) error {
+func mend(ctx context.Context, r *run, found findings) error {
 	days := found.days()
 	suspects := map[int64]bool{}
 	for _, d := range found.differences {
@@ -16,7 +16,7 @@ func (r *run) mend(ctx context.Context, found findings) error {
 			suspects[id] = true
 		}
 	}
-	paths := collect(filter(found.read, func(t *task) bool { return suspects[t.id()] }), (*task).path)
+	paths := collect(filter(found.read, func(f *file) bool { return suspects[f.File.ID] }), (*file).path)
 
 	err := r.underLock(ctx, func(tx pgx.Tx) error {
 		if err := r.table.Scrub(ctx, tx, days); err != nil {
@@ -27,7 +27,7 @@ func (r *run) mend(ctx context.Context, found findings) error {
 	if err != nil {
 		return err
 	}
-	if err := r.syncPaths(ctx, paths); err != nil {
+	if err := syncPaths(ctx, r, paths); err != nil {
 		return err
 	}
 	return r.underLock(ctx, func(tx pgx.Tx) error { return r.table.Recount(ctx, tx, days) })

@@ -1,6 +1,10 @@
 package ingest
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/orderly/orderly/ingest/internal/plan"
+)
 
 // progress counts the bytes that a run has read, for Options.Progress.
 type progress struct {
@@ -10,9 +14,10 @@ type progress struct {
 	done, total int64
 }
 
-func (p *progress) begin(r *run, total int64) {
-	p.report, p.table, p.done, p.total = r.worker.options.Progress, r.cfg.Name.String(), 0, total
+func newProgress(r *run, files []*file) *progress {
+	p := &progress{report: r.worker.options.Progress, table: r.cfg.Name.String(), total: plan.Bytes(unitsOf(files))}
 	p.add(0)
+	return p
 }
 
 func (p *progress) add(bytes int64) {

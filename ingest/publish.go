@@ -16,16 +16,16 @@ import (
 // publish catches the mirror up with all that is committed, by this run or any
 // other. ended is what cut the run short, if anything did. A fault of the
 // mirror fails the run, and leaves the load as it is.
-func (r *run) publish(ctx context.Context, ended error) {
+func publish(ctx context.Context, r *run, ended error) {
 	if r.cfg.Publish == "" || ctx.Err() != nil || !worthPublishingAfter(ended) {
 		return
 	}
-	switch err := r.catchUp(ctx); {
+	switch err := catchUp(ctx, r); {
 	case err == nil:
 	case ended != nil || errors.Is(err, mirror.ErrOutdated):
 		r.total.warnings.general("the mirror is behind: " + err.Error())
 	default:
-		r.failures = append(r.failures, err)
+		r.total.fail(err)
 	}
 }
 
@@ -36,7 +36,7 @@ func worthPublishingAfter(err error) bool {
 	return !refused && (pg.IsFromStore(err) || !errors.Is(err, ErrTemporary))
 }
 
-func (r *run) catchUp(ctx context.Context) error {
+func catchUp(ctx context.Context, r *run) error {
 	m := mirror.New(r.cfg, r.worker.mirrors[r.cfg], r.db, r.book.Agrees)
 	var due []calendar.Day
 	err := r.transact(ctx, func(tx pgx.Tx) (err error) {

@@ -2,50 +2,55 @@ package ingest
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader"
-	"github.com/orderly/orderly/objstore"
 )
 
+// reader feeds files to the Stage step, and judges what comes of them.
+type reader struct {
+	*run
+	tx       pgx.Tx
+	progress *progress
+}
+
 // stage reads the files that are to load into temp output, checks them, and
-// gives each task its outcome.
-func (r *run) stage(ctx context.Context, tx pgx.Tx, tasks []*task) (*loader.Stage, error) {
-	tasks = filter(tasks, (*task).loading)
-	stage, err := r.table.Stage(ctx, tx)
-	if err != nil || len(tasks) == 0 {
+// stops those that cannot. whole is as in loader.Source.
+func (r reader) stage(ctx context.Context, files []*file, whole bool) (*loader.Stage, error) {
+	files = filter(files, (*file).loading)
+	stage, err := r.table.Stage(ctx, r.tx)
+	if err != nil || len(files) == 0 {
 		return stage, err
 	}
-	repairs, err := r.book.Repairs(ctx, tx, collect(tasks, (*task).path))
+	repairs, err := r.book.Repairs(ctx, r.tx, collect(files, (*file).path))
 	if err != nil {
 		return nil, err
 	}
-	for _, t := range tasks {
-		t.repairs, t.rejection = repairs[[2]string{t.path(), t.object.ETag}], t.refusal
+	for _, f := range files {
+		f.repairs = repairs[[2]string{f.path(), f.Object.ETag}]
+		f.stop(f.refusal)
 	}
 
 	var outage breaker
-	err = stage.Copy(ctx, collect(filter(tasks, (*task).loading), func(t *task) loader.Source {
-		return loader.Source{ID: t.id(), Size: t.object.Size, Read: func(ctx context.Context, visit func(*decode.Row) error) {
-			t.fail(outage.guard(func() (err error) {
-				t.report, err = r.read(ctx, t, visit)
+	err = stage.Copy(ctx, collect(filter(files, (*file).loading), func(f *file) loader.Source {
+		read := func(ctx context.Context, visit func(*decode.Row) error) {
+			f.stop(outage.guard(func() (err error) {
+				f.report, err = r.read(ctx, f, visit)
 				return err
 			}))
-			r.progress.add(t.object.Size)
-			r.rejectNewColumns(t)
-		}}
+			r.progress.add(f.Object.Size)
+			r.rejectNewColumns(f)
+		}
+		return loader.Source{ID: f.id(), Size: f.Object.Size, Read: read, Path: f.path(), Cleared: f.Cleared(), Whole: whole}
 	}))
 	if err != nil {
 		return nil, err
 	}
-	if err := stage.Discard(ctx, collect(filter(tasks, func(t *task) bool { return !t.loading() }), (*task).id)); err != nil {
+	if err := discardStopped(ctx, stage, files); err != nil {
 		return nil, err
 	}
 
@@ -53,9 +58,9 @@ func (r *run) stage(ctx context.Context, tx pgx.Tx, tasks []*task) (*loader.Stag
 	if err != nil {
 		return nil, err
 	}
-	for _, t := range filter(tasks, (*task).loading) {
-		t.tally = tallies[t.id()]
-		if err := r.judge(ctx, tx, stage, t); err != nil {
+	for _, f := range filter(files, (*file).loading) {
+		f.tally = tallies[f.id()]
+		if err := r.judge(ctx, stage, f); err != nil {
 			return nil, err
 		}
 	}
@@ -63,32 +68,16 @@ func (r *run) stage(ctx context.Context, tx pgx.Tx, tasks []*task) (*loader.Stag
 }
 
 // read visits the rows of exactly the version of the file that was seen.
-func (r *run) read(ctx context.Context, t *task, visit func(*decode.Row) error) (decode.Report, error) {
+func (r reader) read(ctx context.Context, f *file, visit func(*decode.Row) error) (decode.Report, error) {
 	return decode.Read(ctx, r.cfg, decode.File{
-		Path: t.path(), Size: t.object.Size, Repairs: t.repairs.Lines,
-		Open: func(offset, length int64) (io.ReadCloser, error) { return r.store.Read(ctx, t.object, offset, length) },
+		Path: f.path(), Size: f.Object.Size, Repairs: f.repairs.Lines,
+		Open: func(offset, length int64) (io.ReadCloser, error) { return r.store.Read(ctx, f.Object, offset, length) },
 	}, visit)
 }
 
-// fail sorts out what a failed read means. Only content rejects a file.
-func (t *task) fail(err error) {
-	switch _, rejected := errors.AsType[*decode.Rejection](err); {
-	case rejected:
-		t.rejection = err.Error()
-	case errors.Is(err, objstore.ErrChanged) || errors.Is(err, objstore.ErrNotFound):
-		t.stale = true
-	default:
-		t.err = pg.FromStore(err)
-	}
-}
-
-func (t *task) reject(line int64, format string, args ...any) {
-	t.rejection = (&decode.Rejection{Path: t.path(), Line: line, Reason: fmt.Sprintf(format, args...)}).Error()
-}
-
-func (r *run) rejectNewColumns(t *task) {
-	if r.cfg.OnNewColumn == config.RejectNewColumn && t.loading() && len(t.report.Unused) > 0 {
-		t.reject(0, "no column reads %s, and on_new_column is reject: declare it under `columns`, or change that setting",
-			quoted(t.report.Unused))
+func (r reader) rejectNewColumns(f *file) {
+	if r.cfg.OnNewColumn == config.RejectNewColumn && f.loading() && len(f.report.Unused) > 0 {
+		f.stop(f.rejection(0, "no column reads %s, and on_new_column is reject: declare it under `columns`, or change that setting",
+			quoted(f.report.Unused)))
 	}
 }

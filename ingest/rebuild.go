@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/manifest"
 )
@@ -14,45 +15,50 @@ import (
 // rebuild loads every file into a new table that then takes the old one's
 // place, all in one transaction. Stored rows cannot be carried over, so it
 // gives up if any file that has some is gone or is rejected.
-func (r *run) rebuild(ctx context.Context) error {
+func rebuild(ctx context.Context, r *run) error {
+	var inner *run
 	err := r.transact(ctx, func(tx pgx.Tx) error {
-		defer r.enclose(tx)()
-		if err := r.book.Lock(ctx, tx); err != nil {
-			return err
-		}
-		if err := r.book.Adopt(ctx, tx, false); err != nil {
-			return err
-		}
-		s, err := r.survey(ctx, func(*task) bool { return true })
-		if err != nil {
-			return err
-		}
-		hadRows := func(t *task) bool { return t.file.StoredETag != "" }
-		if gone := collect(filter(s.gone, hadRows), (*task).path); len(gone) > 0 {
-			return config.Errorf("cannot rebuild while files are missing from the source (%s): put them back, or give up their rows with `orderly purge` under the old settings", some(gone))
-		}
-		needed := collect(filter(s.tasks, hadRows), (*task).path)
-
-		warnings, err := r.table.Rebuild(ctx, tx, func() error {
-			if err := r.book.Reset(ctx, tx); err != nil {
-				return err
-			}
-			if err := r.sweep(ctx); err != nil {
-				return err
-			}
-			return r.requireLoaded(ctx, tx, needed)
-		})
-		r.total.warnings.general(warnings...)
-		return err
+		inner = r.within(tx)
+		return rebuildIn(ctx, inner, tx)
 	})
-	if err != nil {
-		r.total, r.failures = newTally(), nil // all was rolled back
+	if err == nil { // else all was rolled back
+		r.total = inner.total
 	}
 	return err
 }
 
-func (r *run) requireLoaded(ctx context.Context, tx pgx.Tx, paths []string) error {
-	if err := sumUp(r.failures); err != nil {
+func rebuildIn(ctx context.Context, r *run, tx pgx.Tx) error {
+	if err := r.book.Lock(ctx, tx); err != nil {
+		return err
+	}
+	if err := r.book.Adopt(ctx, tx, false); err != nil {
+		return err
+	}
+	survey, err := planner{r}.survey(ctx, plan.All)
+	if err != nil {
+		return err
+	}
+	withRows := func(units []plan.Unit) []string {
+		return collect(filter(filesOf(units), (*file).HasRows), (*file).path)
+	}
+	if gone := withRows(survey.Gone(false)); len(gone) > 0 {
+		return config.Errorf("cannot rebuild while files are missing from the source (%s): put them back, or give up their rows with `orderly purge` under the old settings", some(gone))
+	}
+	warnings, err := r.table.Rebuild(ctx, tx, func() error {
+		if err := r.book.Reset(ctx, tx); err != nil {
+			return err
+		}
+		if err := sweep(ctx, r); err != nil {
+			return err
+		}
+		return requireLoaded(ctx, r, tx, withRows(survey.Present()))
+	})
+	r.total.warnings.general(warnings...)
+	return err
+}
+
+func requireLoaded(ctx context.Context, r *run, tx pgx.Tx, paths []string) error {
+	if err := r.total.failure(); err != nil {
 		return err
 	}
 	files, err := r.book.Files(ctx, tx, nil)

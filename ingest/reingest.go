@@ -3,11 +3,9 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"time"
 
-	"github.com/bmatcuk/doublestar/v4"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/calendar"
@@ -38,11 +36,11 @@ func (w *Worker) Reingest(ctx context.Context, options ReingestOptions) ([]Resul
 		return nil, err
 	}
 	return w.eachTable(ctx, options.Table, func(r *run) Result {
-		return r.record(ctx, "reingest", func() error {
+		return recordLoad(ctx, r, "reingest", func() error {
 			if options.Rebuild {
-				return r.rebuild(ctx)
+				return rebuild(ctx, r)
 			}
-			return r.reingest(ctx, options)
+			return reingest(ctx, r, options)
 		})
 	})
 }
@@ -75,14 +73,14 @@ func (o ReingestOptions) window(zone *time.Location) (from, to calendar.Day, err
 	return from, to, nil
 }
 
-func (r *run) reingest(ctx context.Context, options ReingestOptions) error {
+func reingest(ctx context.Context, r *run, options ReingestOptions) error {
 	if err := r.prepare(ctx); err != nil {
 		return err
 	}
 	var paths []string // nil for all
 	err := r.transact(ctx, func(tx pgx.Tx) (err error) {
 		if !options.All {
-			if paths, err = r.choose(ctx, tx, options); err != nil || len(paths) == 0 {
+			if paths, err = choose(ctx, r, tx, options); err != nil || len(paths) == 0 {
 				return err
 			}
 		}
@@ -92,48 +90,18 @@ func (r *run) reingest(ctx context.Context, options ReingestOptions) error {
 	case err != nil:
 		return err
 	case options.All:
-		return r.sweep(ctx)
+		return sweep(ctx, r)
 	}
-	return r.syncPaths(ctx, paths)
+	return syncPaths(ctx, r, paths)
 }
 
-func (r *run) choose(ctx context.Context, tx pgx.Tx, options ReingestOptions) ([]string, error) {
+func choose(ctx context.Context, r *run, tx pgx.Tx, options ReingestOptions) ([]string, error) {
 	if !options.byDay() {
-		return r.glob(ctx, tx, options.Globs)
+		return planner{r}.glob(ctx, tx, options.Globs)
 	}
 	from, to, err := options.window(r.cfg.Timezone)
 	if err != nil {
 		return nil, err
 	}
 	return r.book.Feeding(ctx, tx, from, to)
-}
-
-// glob returns the known paths that match, and warns of a glob that none does.
-// A glob that is itself a known path stands for that alone.
-func (r *run) glob(ctx context.Context, tx pgx.Tx, globs []string) ([]string, error) {
-	files, err := r.book.Files(ctx, tx, nil)
-	if err != nil {
-		return nil, err
-	}
-	matched := map[string]bool{}
-	for _, glob := range globs {
-		glob = r.relative(glob)
-		if _, known := files[glob]; known {
-			matched[glob] = true
-			continue
-		}
-		if !doublestar.ValidatePattern(glob) {
-			return nil, config.Errorf("%q is not a valid glob", glob)
-		}
-		found := false
-		for path := range files {
-			if doublestar.MatchUnvalidated(glob, path) {
-				matched[path], found = true, true
-			}
-		}
-		if !found {
-			r.total.warnings.about(glob, "matches no file in the manifest; * stays within a folder, and ** does not")
-		}
-	}
-	return slices.Sorted(maps.Keys(matched)), nil
 }

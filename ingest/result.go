@@ -69,10 +69,11 @@ type DayChange struct {
 // tally is what a batch, or all of a run's batches so far, came to.
 type tally struct {
 	Result
-	batches  int64
-	flows    map[calendar.Day]*loader.Flow
-	loaded   []string
-	warnings warnings
+	batches   int64
+	rewritten int64 // identical rows that were written again
+	flows     map[calendar.Day]*loader.Flow
+	loaded    []string
+	warnings  warnings
 }
 
 func newTally() *tally {
@@ -93,6 +94,7 @@ func (r Result) plus(more Result) Result {
 	r.RowsDeleted += more.RowsDeleted
 	r.RowsBad += more.RowsBad
 	r.RowsLate += more.RowsLate
+	r.RowsUnchanged += more.RowsUnchanged
 	r.Dropped, r.FailedChecks = maps.Clone(r.Dropped), maps.Clone(r.FailedChecks)
 	addCounts(r.Dropped, more.Dropped)
 	addCounts(r.FailedChecks, more.FailedChecks)
@@ -109,6 +111,7 @@ func addCounts(to, more map[string]int64) {
 func (t *tally) add(batch *tally) {
 	t.Result = t.plus(batch.Result)
 	t.batches++
+	t.rewritten += batch.rewritten
 	t.loaded = append(t.loaded, batch.loaded...)
 	t.warnings = append(t.warnings, batch.warnings...)
 	for day, flow := range batch.flows {

@@ -49,15 +49,15 @@ func (r *run) retry(ctx context.Context, attempt func() error) error {
 		case !pg.IsFromStore(err):
 			r.worker.db.Reset() // after a restart or failover every connection is stale
 		}
-		if n >= r.policy.Attempts {
+		if n >= r.worker.cfg.Retry.Attempts {
 			return fmt.Errorf("%w: %w", ErrTemporary, err)
 		}
-		wait := r.policy.Wait(n)
+		wait := r.worker.cfg.Retry.Wait(n)
 		r.log.WarnContext(ctx, "retrying", "attempt", n, "wait", wait.Round(time.Millisecond), "error", err)
 		if !calendar.Sleep(ctx, wait) {
 			return ctx.Err()
 		}
-		if err = r.holdLease(ctx); err == nil {
+		if err = r.journal.holdLease(ctx); err == nil {
 			err = attempt()
 		}
 	}

@@ -7,101 +7,111 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader"
+	"github.com/orderly/orderly/manifest"
 )
+
+// reviewer has what a batch is judged against.
+type reviewer struct {
+	cfg     *config.Table
+	book    *manifest.Book
+	typical int64 // rows in a recent file
+}
 
 // review counts what a batch did, and warns of what is right by the rules but
 // probably not what was meant.
-func (r *run) review(ctx context.Context, tx pgx.Tx, tasks []*task, fed map[int64][]calendar.Day, change loader.Change) (*tally, error) {
+func review(ctx context.Context, tx pgx.Tx, b batcher, files []*file, fed map[int64][]calendar.Day, change loader.Change) (*tally, error) {
 	sum := newTally()
-	sum.flows = change.Days
+	r := reviewer{cfg: b.cfg, book: b.book, typical: b.typical}
+	sum.flows, sum.RowsUnchanged, sum.rewritten = change.Days, change.Unchanged, change.Rewritten
 	for _, flow := range change.Days {
 		sum.RowsInserted += flow.In
 		sum.RowsDeleted += flow.Out
 	}
-	for _, t := range filter(tasks, (*task).going) {
-		r.countFile(sum, t)
+	for _, f := range filter(files, (*file).settles) {
+		r.countFile(sum, f)
 	}
 
-	loaded := filter(tasks, (*task).loading)
-	for _, t := range loaded {
-		r.warnOfFile(&sum.warnings, t)
+	loaded := filter(files, (*file).loading)
+	for _, f := range loaded {
+		r.warnOfFile(&sum.warnings, f)
 		for _, day := range change.Emptied {
-			if slices.Contains(fed[t.id()], day) {
-				sum.warnings.about(t.path(), fmt.Sprintf("the overwrite leaves %s with no rows", day))
+			if slices.Contains(fed[f.id()], day) {
+				sum.warnings.about(f.path(), fmt.Sprintf("the overwrite leaves %s with no rows", day))
 			}
 		}
 	}
-	r.warnOfTies(&sum.warnings, change.Ties)
+	warnOfTies(&sum.warnings, change.Ties)
 	if err := r.warnOfCopies(ctx, tx, &sum.warnings, loaded); err != nil {
 		return nil, err
 	}
 	return sum, r.warnOfNewColumns(ctx, tx, &sum.warnings, loaded)
 }
 
-func (r *run) countFile(sum *tally, t *task) {
+func (r reviewer) countFile(sum *tally, f *file) {
 	switch {
-	case t.action == remove:
+	case f.Action == plan.Remove:
 		sum.FilesRemoved++
-	case t.action == vanish && t.file.StoredETag != "":
+	case f.Action == plan.Vanish && f.HasRows():
 		sum.FilesMissing++
-	case t.rejection != "":
+	case f.state == rejected:
 		sum.FilesRejected++
-	case t.action == load:
+	case f.Action == plan.Load:
 		sum.FilesLoaded++
-		sum.RowsLate += r.lateRows(t)
-		sum.loaded = append(sum.loaded, t.path())
+		sum.RowsLate += r.lateRows(f)
+		sum.loaded = append(sum.loaded, f.path())
 	}
-	if t.tally != nil {
-		sum.RowsRead += t.tally.Read
-		sum.RowsBad += t.tally.Bad
-		addCounts(sum.Dropped, t.tally.Dropped)
-		addCounts(sum.FailedChecks, t.tally.Failed)
+	if f.tally != nil {
+		sum.RowsRead += f.tally.Read
+		sum.RowsBad += f.tally.Bad
+		addCounts(sum.Dropped, f.tally.Dropped)
+		addCounts(sum.FailedChecks, f.tally.Failed)
 	}
 }
 
-func (r *run) lateRows(t *task) (late int64) {
+func (r reviewer) lateRows(f *file) (late int64) {
 	if r.cfg.LateAfter == nil {
 		return 0
 	}
-	for day, rows := range t.tally.Days {
-		if t.object.Modified.Sub((day + 1).Start(r.cfg.Timezone)) > *r.cfg.LateAfter {
+	for day, rows := range f.tally.Days {
+		if f.Object.Modified.Sub((day + 1).Start(r.cfg.Timezone)) > *r.cfg.LateAfter {
 			late += rows
 		}
 	}
 	return late
 }
 
-func (r *run) warnOfFile(w *warnings, t *task) {
-	path, rows := t.path(), t.tally.Good()
-	for _, warning := range t.report.Warnings {
+func (r reviewer) warnOfFile(w *warnings, f *file) {
+	path, rows := f.path(), f.tally.Good()
+	for _, warning := range f.report.Warnings {
 		w.about(path, warning)
 	}
-	switch known := t.file.StoredETag != ""; {
-	case t.tally.Read == 0:
+	switch known := f.HasRows(); {
+	case f.tally.Read == 0:
 		w.about(path, "no rows")
-	case known && 2*rows < t.file.StoredRows:
-		w.about(path, fmt.Sprintf("%s, under half of the %d it had", count(rows, "row"), t.file.StoredRows))
+	case known && 2*rows < f.File.StoredRows:
+		w.about(path, fmt.Sprintf("%s, under half of the %d it had", count(rows, "row"), f.File.StoredRows))
 	case !known && 2*rows < r.typical && r.cfg.Extract == nil: // an extract is as large as the change was
 		w.about(path, fmt.Sprintf("under half of the %d rows in a typical recent file", r.typical))
 	}
-	if t.tally.Bad > 0 {
-		w.about(path, fmt.Sprintf("%s left out; %s", count(t.tally.Bad, "bad row"), t.whereLettersAre()))
+	if f.tally.Bad > 0 {
+		w.about(path, fmt.Sprintf("%s left out; %s", count(f.tally.Bad, "bad row"), whereLettersAre(f)))
 	}
-	if t.tally.Withheld > 0 {
-		w.about(path, count(t.tally.Withheld, "good row")+" held back with the bad rows of the same order")
+	if f.tally.Withheld > 0 {
+		w.about(path, count(f.tally.Withheld, "good row")+" held back with the bad rows of the same order")
 	}
 	for _, check := range r.cfg.Checks {
-		if failed := t.tally.Failed[check.Name]; check.WarnOnly && failed > 0 {
+		if failed := f.tally.Failed[check.Name]; check.WarnOnly && failed > 0 {
 			w.about(path, fmt.Sprintf("%s failed check %s, which only warns", count(failed, "row"), check.Name))
 		}
 	}
 }
 
-func (r *run) warnOfTies(w *warnings, ties []loader.Tie) {
+func warnOfTies(w *warnings, ties []loader.Tie) {
 	for _, tie := range ties {
 		rival, remedy := tie.Winner+", which wins by its path", "if they are different orders, as of two shops, add a column to `key`; if not, use a `version` that tells them apart"
 		if tie.Winner == tie.Loser {
@@ -112,28 +122,28 @@ func (r *run) warnOfTies(w *warnings, ties []loader.Tie) {
 	}
 }
 
-func (r *run) warnOfCopies(ctx context.Context, tx pgx.Tx, w *warnings, loaded []*task) error {
-	added := filter(loaded, func(t *task) bool { return t.file.StoredETag == "" })
+func (r reviewer) warnOfCopies(ctx context.Context, tx pgx.Tx, w *warnings, loaded []*file) error {
+	added := filter(loaded, func(f *file) bool { return !f.HasRows() })
 	if len(r.cfg.Key) > 0 || len(added) == 0 {
 		return nil
 	}
-	copies, err := r.book.Copies(ctx, tx, collect(added, (*task).path))
+	copies, err := r.book.Copies(ctx, tx, collect(added, (*file).path))
 	for _, pair := range copies {
 		w.about(pair[0], "same content as "+pair[1]+", and the table has no key, so those rows are in it twice")
 	}
 	return err
 }
 
-func (r *run) warnOfNewColumns(ctx context.Context, tx pgx.Tx, w *warnings, loaded []*task) error {
+func (r reviewer) warnOfNewColumns(ctx context.Context, tx pgx.Tx, w *warnings, loaded []*file) error {
 	if r.cfg.OnNewColumn != config.WarnOfNewColumn {
 		return nil
 	}
 	var headers []string
 	firstIn := map[string]string{}
-	for _, t := range loaded {
-		for _, header := range t.report.Unused {
+	for _, f := range loaded {
+		for _, header := range f.report.Unused {
 			if header = pg.Storable(header); firstIn[header] == "" {
-				headers, firstIn[header] = append(headers, header), t.path()
+				headers, firstIn[header] = append(headers, header), f.path()
 			}
 		}
 	}
@@ -142,32 +152,32 @@ func (r *run) warnOfNewColumns(ctx context.Context, tx pgx.Tx, w *warnings, load
 	for _, header := range news {
 		byFile[firstIn[header]] = append(byFile[firstIn[header]], header)
 	}
-	for _, t := range loaded {
-		if headers := byFile[t.path()]; len(headers) > 0 {
-			w.about(t.path(), fmt.Sprintf("new column not loaded: %s; declare it under `columns` or, if a header was renamed, add it to that column's `from`", quoted(headers)))
+	for _, f := range loaded {
+		if headers := byFile[f.path()]; len(headers) > 0 {
+			w.about(f.path(), fmt.Sprintf("new column not loaded: %s; declare it under `columns` or, if a header was renamed, add it to that column's `from`", quoted(headers)))
 		}
 	}
 	return err
 }
 
 // warnOfGone speaks of files that have left the source but keep their rows.
-// reshaped says that the others are being read again under new settings.
-func (r *run) warnOfGone(gone []*task, reshaped bool) {
+// reshaped says that the settings have just changed.
+func warnOfGone(w *warnings, gone []plan.Unit, reshaped bool) {
 	var outdated []string
-	for _, t := range gone {
-		if t.action == remove {
+	for _, f := range gone {
+		if f.Action == plan.Remove {
 			continue
 		}
-		switch stored := t.file.StoredETag != ""; {
-		case t.file.Repaired:
-			r.total.warnings.about(t.path(), "gone from the source, so the repairs cannot be applied")
-		case stored && t.file.Status == "":
-			r.total.warnings.about(t.path(), "gone from the source, so not read again; the rows stay")
-		case stored && t.file.Reshaped && (reshaped || r.adopted):
-			outdated = append(outdated, t.path())
+		switch stored := f.HasRows(); {
+		case f.File.Repaired:
+			w.about(f.File.Path, "gone from the source, so the repairs cannot be applied")
+		case stored && f.File.Status == "":
+			w.about(f.File.Path, "gone from the source, so not read again; the rows stay")
+		case stored && f.File.Reshaped && reshaped:
+			outdated = append(outdated, f.File.Path)
 		}
 	}
 	for _, path := range outdated {
-		r.total.warnings.about(path, fmt.Sprintf("the settings changed, but %s gone from the source; the old rows stay", count(int64(len(outdated)), "file")))
+		w.about(path, fmt.Sprintf("the settings changed, but %s gone from the source; the old rows stay", count(int64(len(outdated)), "file")))
 	}
 }

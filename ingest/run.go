@@ -2,12 +2,7 @@ package ingest
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"log/slog"
-	"maps"
-	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -19,138 +14,62 @@ import (
 	"github.com/orderly/orderly/sql"
 )
 
-// farewell is how long an interrupted run may take to record that it was.
-const farewell = 5 * time.Second
-
-// run is one command's work on one table.
+// run is what one command's work on one table has to work with.
 type run struct {
-	worker *Worker
-	cfg    *config.Table
-	store  *objstore.Store
-	book   *manifest.Book
-	table  *loader.Table
-	log    *slog.Logger
-	policy config.Retry
+	worker  *Worker
+	cfg     *config.Table
+	store   *objstore.Store
+	book    *manifest.Book
+	table   *loader.Table
+	log     *slog.Logger
+	options SyncOptions
 
-	options  SyncOptions
 	db       pg.Beginner // the pool, or the transaction that encloses the run
 	enclosed bool
-	id       manifest.Run // zero if the run is not recorded
-	lease    lease
-
-	total    *tally
-	inDoubt  *batch  // the one whose commit was not acknowledged
-	failures []error // of single files, which did not stop the others
-	adopted  bool    // the run brought new settings
-	heldBack bool    // a mass delete was
-	typical  int64   // rows in a recent file
-	progress progress
+	journal  *journal
+	total    *total
 }
 
 func (w *Worker) newRun(table *config.Table) *run {
 	name := table.Name.String()
 	return &run{
-		worker: w, cfg: table, store: w.stores[table], db: w.db, policy: w.cfg.Retry,
-		book:  manifest.For(name, settingsOf(w.cfg, table)),
-		table: loader.New(table, false),
-		log:   w.options.Logger.With("table", name),
-		total: newTally(),
+		worker: w, cfg: table, store: w.stores[table], db: w.db,
+		book:    manifest.For(name, settingsOf(w.cfg, table)),
+		table:   loader.New(table, false),
+		log:     w.options.Logger.With("table", name),
+		journal: &journal{db: w.db, table: name},
+		total:   newTotal(),
 	}
 }
 
-// record does the work as a run in orderly.runs.
-func (r *run) record(ctx context.Context, trigger string, work func() error) Result {
-	err := r.retry(ctx, func() error {
-		if err := r.worker.ready(ctx, false); err != nil {
-			return err
-		}
-		r.lease.trigger = trigger
-		return r.holdLease(ctx)
-	})
-	if err != nil {
-		return r.result(ctx, err)
-	}
-
-	err = work()
-	if trigger == extractTrigger {
-		return r.end(ctx, err) // it loaded nothing, so neither rejections nor the mirror concern it
-	}
-	if err == nil {
-		err = r.transact(ctx, func(tx pgx.Tx) error {
-			if err := r.table.Settle(ctx, tx); err != nil {
-				return err
-			}
-			return r.findRejections(ctx, tx)
-		})
-	}
-	r.publish(ctx, err)
-	return r.end(ctx, err)
-}
-
-// end records how the run went. failure is what ended it early, if anything did.
-func (r *run) end(ctx context.Context, failure error) Result {
-	closing, cancel := linger(ctx, errors.Is(failure, ErrTemporary))
-	defer cancel()
-	defer r.dropLease(closing)
-
-	result := r.result(ctx, failure)
-	err := r.retry(closing, func() error {
-		if err := r.resolveDoubt(closing); err != nil {
-			return err
-		}
-		result = r.result(ctx, failure)
-		return pgx.BeginFunc(closing, r.db, func(tx pgx.Tx) error {
-			return r.id.Finish(closing, tx, string(result.Status), result.Warnings, pg.Storable(result.Error))
-		})
-	})
-	switch {
-	case err != nil && result.Err == nil:
-		return r.result(ctx, fmt.Errorf("record the end of the run: %w", err))
-	case err != nil:
-		result.Warnings = append(result.Warnings, "could not record the end of the run, so the next one will mark it interrupted: "+err.Error())
-	}
-	return result
-}
-
-// linger returns a context that outlasts ctx by the time for a farewell. In a
-// hurry that time starts now.
-func linger(ctx context.Context, hurry bool) (context.Context, context.CancelFunc) {
-	if hurry {
-		return context.WithTimeout(context.WithoutCancel(ctx), farewell)
-	}
-	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(farewell, cancel) })
-	return lingering, func() {
-		stop()
-		cancel()
-	}
+// within returns a run that starts afresh inside tx, where its own transactions
+// become savepoints.
+func (r *run) within(tx pgx.Tx) *run {
+	inner := *r
+	inner.db, inner.enclosed = tx, true
+	inner.table, inner.total = loader.New(r.cfg, r.options.DryRun), newTotal()
+	return &inner
 }
 
 // rehearse does the work in a transaction that it rolls back.
-func (r *run) rehearse(ctx context.Context, work func() error) Result {
-	return r.result(ctx, r.retry(ctx, func() error {
+func rehearse(ctx context.Context, r *run, work func(*run) error) Result {
+	last := r
+	err := r.retry(ctx, func() error {
 		if err := r.worker.ready(ctx, true); err != nil {
 			return err
 		}
 		return pg.Rehearse(ctx, r.db, func(tx pgx.Tx) error {
-			defer r.enclose(tx)()
+			last = r.within(tx)
 			if err := sql.Migrate(ctx, tx, nil); err != nil {
 				return err
 			}
-			if err := work(); err != nil {
+			if err := work(last); err != nil {
 				return err
 			}
-			return r.findRejections(ctx, tx)
+			return last.findRejections(ctx, tx)
 		})
-	}))
-}
-
-// enclose starts the run afresh inside tx, where its own transactions become
-// savepoints, until the function that it returns is called.
-func (r *run) enclose(tx pgx.Tx) (leave func()) {
-	r.db, r.enclosed = tx, true
-	r.table, r.total, r.failures, r.inDoubt = loader.New(r.cfg, r.options.DryRun), newTally(), nil, nil
-	return func() { r.db, r.enclosed = r.worker.db, false }
+	})
+	return last.result(ctx, err)
 }
 
 // prepare brings the table in line with the settings. As a rule it already is,
@@ -170,13 +89,33 @@ func (r *run) prepare(ctx context.Context) error {
 		if err := r.book.Adopt(ctx, tx, r.options.AcceptSource); err != nil {
 			return err
 		}
+		if err := r.upgrade(ctx, tx); err != nil {
+			return err
+		}
 		created, warnings, err := r.table.Define(ctx, tx)
-		r.adopted = true
+		r.total.adopted = true
 		r.total.warnings.general(warnings...)
 		if err != nil || !created {
 			return err
 		}
 		return r.book.Reset(ctx, tx)
+	})
+}
+
+// upgrade brings a table that an earlier release wrote up to date.
+func (r *run) upgrade(ctx context.Context, tx pgx.Tx) error {
+	return r.table.Upgrade(ctx, tx, func() (map[int64]string, error) {
+		if err := r.book.Lock(ctx, tx); err != nil {
+			return nil, err
+		}
+		files, err := r.book.Files(ctx, tx, nil)
+		paths := map[int64]string{}
+		for path, file := range files {
+			if file.StoredETag != "" {
+				paths[file.ID] = path
+			}
+		}
+		return paths, err
 	})
 }
 
@@ -187,53 +126,4 @@ func (r *run) findRejections(ctx context.Context, tx pgx.Tx) error {
 		r.total.Rejections = append(r.total.Rejections, Rejection{Path: rejection[0], Error: rejection[1]})
 	}
 	return err
-}
-
-// result sums the run up. err is what ended it early, if anything did.
-func (r *run) result(ctx context.Context, err error) Result {
-	result := r.total.Result
-	result.Table = r.cfg.Name.String()
-	result.Warnings = r.total.warnings.lines()
-	result.Rejections = append([]Rejection{}, result.Rejections...)
-	result.Days = []string{}
-	for _, day := range slices.Sorted(maps.Keys(r.total.flows)) {
-		result.Days = append(result.Days, day.String())
-		if flow := r.total.flows[day]; r.options.DryRun {
-			result.Changes = append(result.Changes, DayChange{Day: day.String(), RowsIn: flow.In, RowsOut: flow.Out})
-		}
-	}
-	if r.options.DryRun {
-		result.Files = slices.Sorted(slices.Values(r.total.loaded))
-	}
-
-	if err == nil {
-		err = sumUp(r.failures)
-	}
-	switch {
-	case err != nil && ctx.Err() != nil:
-		result.Status, err = Interrupted, fmt.Errorf("interrupted (%w); the next run goes on after the last batch that committed", ctx.Err())
-	case err != nil:
-		result.Status = Failed
-	case len(result.Rejections) > 0 || r.heldBack:
-		result.Status = Attention
-	default:
-		result.Status = Success
-	}
-	if err != nil {
-		result.Err, result.Error = err, err.Error()
-	}
-	return result
-}
-
-// sumUp makes one error of those of single files. It is temporary only if they
-// all are.
-func sumUp(failures []error) error {
-	if len(failures) == 0 {
-		return nil
-	}
-	worst := max(0, slices.IndexFunc(failures, func(err error) bool { return !errors.Is(err, ErrTemporary) }))
-	if len(failures) == 1 {
-		return failures[worst]
-	}
-	return fmt.Errorf("%w (and %d more failures)", failures[worst], len(failures)-1)
 }

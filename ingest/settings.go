@@ -23,10 +23,11 @@ func settingsOf(cfg *config.Config, table *config.Table) manifest.Settings {
 	var agreed facts
 	agreed.note("shape", shape)
 	agreed.note("source", source)
+	agreed.flag("skips unchanged rows", table.SkipUnchanged)
 	for _, summary := range table.Summaries {
 		agreed.note("summary "+summary.Name.String(), summary.SQL)
 	}
-	return manifest.Settings{Source: source, Shape: shape, Digest: agreed.digest(), LoadedAt: cfg.LoadedAt}
+	return manifest.Settings{Source: source, Shape: shape, Digest: agreed.digest(), LoadedAt: cfg.LoadedAt, SkipsUnchanged: table.SkipUnchanged}
 }
 
 // shapeOf digests the settings that decide which rows a file gives. It is

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/objstore"
@@ -39,9 +40,9 @@ type SyncOptions struct {
 func (w *Worker) Sync(ctx context.Context, options SyncOptions) ([]Result, error) {
 	return w.eachTable(ctx, options.Table, func(r *run) Result {
 		r.options = options
-		work := func() error {
+		work := func(r *run) error {
 			if options.AcceptSource {
-				if err := r.trySource(ctx); err != nil {
+				if err := trySource(ctx, r); err != nil {
 					return err
 				}
 			}
@@ -49,19 +50,19 @@ func (w *Worker) Sync(ctx context.Context, options SyncOptions) ([]Result, error
 				return err
 			}
 			if len(options.Paths) > 0 {
-				return r.syncPaths(ctx, options.Paths)
+				return syncPaths(ctx, r, options.Paths)
 			}
-			return r.sweep(ctx)
+			return sweep(ctx, r)
 		}
 		if options.DryRun {
-			return r.rehearse(ctx, work)
+			return rehearse(ctx, r, work)
 		}
-		return r.record(ctx, cmp.Or(options.Trigger, "sync"), work)
+		return recordLoad(ctx, r, cmp.Or(options.Trigger, "sync"), func() error { return work(r) })
 	})
 }
 
 // trySource keeps a mistyped source from being recorded as the table's.
-func (r *run) trySource(ctx context.Context) error {
+func trySource(ctx context.Context, r *run) error {
 	enough := errors.New("enough")
 	return r.retry(ctx, func() error {
 		err := r.store.List(ctx, func(path string) bool { return decode.Admits(r.cfg, path) }, func(objstore.Object) error { return enough })
@@ -72,32 +73,32 @@ func (r *run) trySource(ctx context.Context) error {
 	})
 }
 
-func (r *run) sweep(ctx context.Context) error {
-	tasks, err := r.planSweep(ctx)
+func sweep(ctx context.Context, r *run) error {
+	files, err := planner{r}.sweep(ctx)
 	if err != nil {
 		return err
 	}
-	if bytes := bytesToRead(tasks); bytes > 0 {
+	if bytes := plan.Bytes(unitsOf(files)); bytes > 0 {
 		if err := r.transact(ctx, func(tx pgx.Tx) error { return r.table.BeginSweep(ctx, tx, bytes) }); err != nil {
 			return err
 		}
 	}
-	return r.carryOut(ctx, tasks)
+	return carryOut(ctx, r, files)
 }
 
-func (r *run) syncPaths(ctx context.Context, paths []string) error {
-	tasks, err := r.planPaths(ctx, paths)
+func syncPaths(ctx context.Context, r *run, paths []string) error {
+	files, err := planner{r}.paths(ctx, paths)
 	if err != nil {
 		return err
 	}
-	return r.carryOut(ctx, tasks)
+	return carryOut(ctx, r, files)
 }
 
 // Pending returns the paths in a table whose manifest entry was cleared, or
 // whose repairs changed, since they were read. It does not contact the source.
 func (w *Worker) Pending(ctx context.Context, table string) (paths []string, err error) {
-	err = w.inspect(ctx, table, func(r *run, tx pgx.Tx) error {
-		found, err := r.book.Pending(ctx, tx)
+	err = w.inspect(ctx, table, func(r *run) error {
+		found, err := pg.Get(ctx, r.db, func(tx pgx.Tx) ([]string, error) { return r.book.Pending(ctx, tx) })
 		paths = append(paths, found...)
 		return err
 	})
@@ -106,7 +107,7 @@ func (w *Worker) Pending(ctx context.Context, table string) (paths []string, err
 
 // inspect calls read for the named table, or for every table, without
 // recording a run.
-func (w *Worker) inspect(ctx context.Context, name string, read func(*run, pgx.Tx) error) error {
+func (w *Worker) inspect(ctx context.Context, name string, read func(*run) error) error {
 	tables, err := w.cfg.Select(name)
 	if err != nil {
 		return err
@@ -117,7 +118,7 @@ func (w *Worker) inspect(ctx context.Context, name string, read func(*run, pgx.T
 			if err := w.ready(ctx, false); err != nil {
 				return err
 			}
-			return pg.Rehearse(ctx, r.db, func(tx pgx.Tx) error { return read(r, tx) })
+			return read(r)
 		})
 		if err != nil {
 			return err

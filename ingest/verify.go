@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader"
@@ -54,17 +55,17 @@ type Difference struct {
 func (w *Worker) Verify(ctx context.Context, options VerifyOptions) ([]Audit, error) {
 	var audits []Audit
 	_, err := w.eachTable(ctx, options.Table, func(r *run) Result {
-		audit := Audit{Rewritten: []string{}}
-		found, err := r.audit(ctx)
+		outcome := Audit{Rewritten: []string{}}
+		found, err := audit(ctx, r)
 		if err == nil && options.Rewrite && len(found.differences) > 0 {
-			audit.Rewritten = spell(found.days())
+			outcome.Rewritten = spell(found.days())
 			mender := w.newRun(r.cfg)
-			if err = mender.record(ctx, "verify", func() error { return mender.mend(ctx, found) }).Err; err == nil {
-				found, err = r.audit(ctx)
+			if err = recordLoad(ctx, mender, "verify", func() error { return mend(ctx, mender, found) }).Err; err == nil {
+				found, err = audit(ctx, r)
 			}
 		}
 		result := r.result(ctx, err)
-		audits = append(audits, found.report(audit, result))
+		audits = append(audits, found.report(outcome, result))
 		return result
 	})
 	return audits, err
@@ -72,13 +73,12 @@ func (w *Worker) Verify(ctx context.Context, options VerifyOptions) ([]Audit, er
 
 // findings are what one pass over the source found.
 type findings struct {
-	read        []*task
-	standIns    []*task // not read, but with rows stored
-	unread      []*task // and with none
-	differences []loader.Difference
+	read         []*file
+	unverifiable []string
+	differences  []loader.Difference
 }
 
-func (r *run) audit(ctx context.Context) (found findings, err error) {
+func audit(ctx context.Context, r *run) (found findings, err error) {
 	if err := r.retry(ctx, func() error { return r.worker.ready(ctx, false) }); err != nil {
 		return found, err
 	}
@@ -87,8 +87,7 @@ func (r *run) audit(ctx context.Context) (found findings, err error) {
 	}
 	err = r.retry(ctx, func() error {
 		return pg.Rehearse(ctx, r.db, func(tx pgx.Tx) (err error) {
-			defer r.enclose(tx)()
-			found, err = r.compare(ctx, tx)
+			found, err = compare(ctx, r.within(tx), tx)
 			return err
 		})
 	})
@@ -97,54 +96,57 @@ func (r *run) audit(ctx context.Context) (found findings, err error) {
 
 // compare stages every file without holding the lock, so that loads go on
 // meanwhile, and takes it only to compare.
-func (r *run) compare(ctx context.Context, tx pgx.Tx) (found findings, err error) {
-	s, err := r.survey(ctx, func(*task) bool { return true })
+func compare(ctx context.Context, r *run, tx pgx.Tx) (found findings, err error) {
+	survey, err := planner{r}.survey(ctx, plan.All)
 	if err != nil {
 		return found, err
 	}
-	for i, t := range s.tasks {
-		if !t.rejected() {
-			t.action = load
+	files := filesOf(survey.Present())
+	for i, f := range files {
+		if !f.StandsRejected() {
+			f.Action = plan.Load
 		}
-		t.file.ID = cmp.Or(t.id(), int64(-1-i)) // an audit registers nothing
+		f.File.ID = cmp.Or(f.id(), int64(-1-i)) // an audit registers nothing
 	}
-	r.progress.begin(r, bytesToRead(s.tasks))
-	stage, err := r.stage(ctx, tx, s.tasks)
+	stage, err := reader{r, tx, newProgress(r, files)}.stage(ctx, files, true)
 	if err != nil {
 		return found, err
 	}
-	if failed := filter(s.tasks, func(t *task) bool { return t.err != nil }); len(failed) > 0 {
-		return found, failed[0].err
+	if i := slices.IndexFunc(files, func(f *file) bool { return f.state == failed }); i >= 0 {
+		return found, files[i].cause
 	}
 
 	if _, err := r.book.Claim(ctx, tx, nil); err != nil {
 		return found, err
 	}
-	files, err := r.book.Files(ctx, tx, nil)
+	known, err := r.book.Files(ctx, tx, nil)
 	if err != nil {
 		return found, err
 	}
-	for _, t := range s.tasks {
-		// What was read of a file that has been loaded since may be out of date.
-		t.stale = t.stale || files[t.path()].Revision != t.file.Revision
-		if t.loading() {
-			found.read = append(found.read, t)
-			delete(files, t.path())
-		} else if files[t.path()].StoredETag == "" {
-			found.unread = append(found.unread, t)
+	ids := map[string]int64{} // of the files that count
+	for _, f := range files {
+		if known[f.path()].Revision != f.File.Revision {
+			f.stop(errOvertaken) // what was read of it may be out of date
+		}
+		if f.loading() {
+			found.read, ids[f.path()] = append(found.read, f), f.id()
+		} else if known[f.path()].StoredETag == "" {
+			found.unverifiable = append(found.unverifiable, f.path())
 		}
 	}
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		if files[path].StoredETag != "" {
-			found.standIns = append(found.standIns, &task{file: files[path]})
+	var standIns, byPath []int64
+	for path, state := range known {
+		if ids[path] == 0 && state.StoredETag != "" {
+			found.unverifiable, standIns, ids[path] = append(found.unverifiable, path), append(standIns, state.ID), state.ID
 		}
 	}
-	if err := r.winnow(ctx, stage, &batch{tasks: s.tasks}); err != nil {
+	for _, path := range slices.Sorted(maps.Keys(ids)) {
+		byPath = append(byPath, ids[path])
+	}
+	if err := discardStopped(ctx, stage, files); err != nil {
 		return found, err
 	}
-	all := slices.Concat(found.read, found.standIns)
-	slices.SortFunc(all, func(a, b *task) int { return cmp.Compare(a.path(), b.path()) })
-	found.differences, err = stage.Audit(ctx, collect(all, (*task).id), collect(found.standIns, (*task).id))
+	found.differences, err = stage.Audit(ctx, byPath, standIns)
 	return found, err
 }
 
@@ -159,7 +161,7 @@ func (f findings) days() []calendar.Day {
 
 func (f findings) report(audit Audit, result Result) Audit {
 	audit.Table, audit.Status, audit.Err, audit.Error = result.Table, result.Status, result.Err, result.Error
-	audit.FilesRead, audit.Days, audit.Unverifiable = int64(len(f.read)), spell(f.days()), collect(slices.Concat(f.standIns, f.unread), (*task).path)
+	audit.FilesRead, audit.Days, audit.Unverifiable = int64(len(f.read)), spell(f.days()), append([]string{}, f.unverifiable...)
 	slices.Sort(audit.Unverifiable)
 	audit.Differences = []Difference{}
 	for _, d := range f.differences {

@@ -2,8 +2,8 @@
 // directory. It is all that a program needs to embed orderly: LoadConfig, Open,
 // and then Sync or HandleEvent.
 //
-// A run plans a task for each file that differs from the manifest (plan.go),
-// cuts the tasks into batches and sees each to its end (batch.go), one
+// A run plans a unit of work for each file that differs from the manifest
+// (planner.go), cuts those into batches and sees each to its end (batch.go), one
 // transaction at a time (load.go). Every command that writes goes that way.
 package ingest
 
@@ -51,6 +51,10 @@ type Worker struct {
 	stores  map[*config.Table]*objstore.Store
 	mirrors map[*config.Table]*outbox.Outbox
 
+	// runs has a place for each run that the pool can serve in full. With more,
+	// each could hold some of its connections and wait for the rest for ever.
+	runs chan struct{}
+
 	batchFiles int // the constant of that name, but for tests
 
 	mu                 sync.Mutex
@@ -83,6 +87,7 @@ func Open(ctx context.Context, cfg Config, options Options) (w *Worker, err erro
 	if w.db, err = pg.Open(ctx, w.cfg); err != nil {
 		return nil, err
 	}
+	w.runs = make(chan struct{}, w.db.Config().MaxConns/pg.RunConnections)
 	return w, nil
 }
 
@@ -128,11 +133,21 @@ func (w *Worker) eachTable(ctx context.Context, name string, do func(*run) Resul
 	var results []Result
 	var errs []error
 	for _, table := range tables {
-		result := do(w.newRun(table))
+		result := w.inTurn(ctx, table, do)
 		results, errs = append(results, result), append(errs, result.Err)
 		if ctx.Err() != nil {
 			break
 		}
 	}
 	return results, errors.Join(errs...)
+}
+
+// inTurn makes a run once there are connections for it.
+func (w *Worker) inTurn(ctx context.Context, table *config.Table, do func(*run) Result) Result {
+	select {
+	case w.runs <- struct{}{}:
+		defer func() { <-w.runs }()
+	case <-ctx.Done(): // the run will end at once, and say why
+	}
+	return do(w.newRun(table))
 }

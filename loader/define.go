@@ -9,167 +9,122 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/loader/internal/apply"
+	"github.com/orderly/orderly/loader/internal/define"
+	"github.com/orderly/orderly/loader/internal/offer"
+	"github.com/orderly/orderly/loader/internal/rank"
+	"github.com/orderly/orderly/loader/internal/stage"
+	"github.com/orderly/orderly/loader/internal/table"
 )
+
+// Compile tries the SQL in the table's settings, and returns an error that
+// names the line of the first that does not compile. It needs no table, and
+// the caller rolls tx back.
+func (t *Table) Compile(ctx context.Context, tx pgx.Tx) error {
+	return define.Compile(ctx, t.named(tx))
+}
 
 // Intact reports whether the table and its summaries still exist. It fails if
 // loading would delete rows of the user's own tables.
 func (t *Table) Intact(ctx context.Context, tx pgx.Tx) (bool, error) {
-	var intact bool
-	var cascade *string
-	err := tx.QueryRow(ctx, `
-		select exists (select from orderly.tables where table_name = $1 and relation = to_regclass($2))
-		       and (select count(*) from orderly.summaries where table_name = $1 and definition is not null
-		            and relation = any (array(select to_regclass(unnest($3::text[]))))) = cardinality($3),
-		       (select format('%I of %s', conname, conrelid::regclass) from pg_constraint
-		        where contype = 'f' and confdeltype in ('c', 'n', 'd')
-		          and coalesce(pg_partition_root(confrelid), confrelid) = to_regclass($2) limit 1)`,
-		t.name, t.relation.Quoted(), t.summaryNames()).Scan(&intact, &cascade)
-	if err == nil && cascade != nil {
-		err = config.Errorf("foreign key %s acts on delete, so rewriting a day of %s would change its rows: make it NO ACTION and DEFERRABLE INITIALLY DEFERRED",
-			*cascade, t.name)
-	}
-	return intact, err
+	return define.Intact(ctx, t.named(tx))
 }
 
 // Define creates the table and its summaries, or brings them in line with the
 // settings. It reports whether the table is new, and so empty. The caller
-// holds the table's lock.
+// holds the table's lock, and has called Upgrade.
 func (t *Table) Define(ctx context.Context, tx pgx.Tx) (created bool, warnings []string, err error) {
-	old, err := t.existing(ctx, tx)
-	if err != nil {
-		return false, nil, err
+	named := t.named(tx)
+	old, err := define.Existing(ctx, named)
+	switch {
+	case err != nil:
+	case old == nil:
+		err = define.Create(ctx, named)
+	case old.Conflict(t.cfg) != "":
+		err = config.Errorf("%s: run `orderly reingest --rebuild` to build the table anew from its files", old.Conflict(t.cfg))
+	case !t.rehearsal:
+		if err = t.relabel(ctx, tx, *old); err == nil {
+			warnings, err = define.Grow(ctx, named, *old)
+		}
 	}
-	if old == nil {
-		err = t.create(ctx, tx)
-	} else {
-		warnings, err = t.grow(ctx, tx, *old)
+	if err != nil || t.rehearsal {
+		return old == nil, nil, err
 	}
-	if err != nil {
-		return false, nil, err
-	}
-	more, err := t.defineSummaries(ctx, tx, old == nil)
+	more, err := define.Summaries(ctx, named, old == nil)
 	return old == nil, append(warnings, more...), err
 }
 
-// existing returns the table's layout, or nil if there is no such table.
-func (t *Table) existing(ctx context.Context, tx pgx.Tx) (*layout, error) {
-	var old *layout
-	err := tx.QueryRow(ctx, `
-		select layout from to_regclass($2) found
-		left join orderly.tables on table_name = $1 and relation = found
-		where found is not null`, t.name, t.cfg.Name.Quoted()).Scan(&old)
+// relabel updates the _file_id and _line that skipping has left behind, if the
+// new settings cannot do with those. The files are read again afterwards, but
+// some may be gone.
+func (t *Table) relabel(ctx context.Context, tx pgx.Tx, old table.Layout) error {
+	_, widened := define.Changed(t.cfg, old)
+	labels := rank.WinningLabels
 	switch {
-	case errors.Is(err, pgx.ErrNoRows):
-		return nil, nil
-	case err == nil && old == nil:
-		return nil, notOurs(t.cfg.At, t.cfg.Name)
+	case !old.Skips:
+		return nil
+	case !t.cfg.SkipUnchanged:
+	case slices.ContainsFunc(widened, func(c config.Column) bool { return c.Type.Kind == config.Numeric }):
+		labels = rank.DistinctLabels // its digest will no longer tell a row from another with its label
+	default:
+		return nil
 	}
-	return old, err
-}
-
-func notOurs(at config.Position, name config.Name) error {
-	return at.Errorf("%s exists and orderly did not create it: choose another name, or rename or drop that table", name)
-}
-
-// create makes an empty table, and forgets all about any earlier one.
-func (t *Table) create(ctx context.Context, tx pgx.Tx) error {
-	if err := createSchema(ctx, tx, t.relation.Schema); err != nil {
-		return err
+	s, err := New(old.Settings(t.cfg), false).Stage(ctx, tx)
+	if err == nil {
+		err = stage.Confirm(ctx, s.output)
 	}
-	statements := `
-		create table {table} ({definitions}, _day date not null, _file_id bigint not null, _line bigint not null)
-		partition by range ({partition column});
-		drop table if exists {aside}, {strays};`
-	if t.keyed() {
-		statements += `
-			create table {aside} ({bytewise}, ` + systemColumns + `, _dropped boolean not null default false, _ordinal bigint);
-			create index on {aside} ({key});
-			create index on {aside} ({key}) where _dropped;
-			create index on {aside} (_file_id);
-			create table {strays} ({key bytewise}, _month date, primary key ({key}, _month));`
-	}
-	err := t.exec(ctx, tx, statements,
-		"{definitions}", list(t.cfg.Columns, definition), "{partition column}", quote(t.cfg.Day),
-		"{bytewise}", list(t.cfg.Columns, bytewise), "{key bytewise}", list(t.keyColumns(), bytewise))
 	if err != nil {
-		return fmt.Errorf("create the table: %w", err)
-	}
-	var batch pgx.Batch
-	batch.Queue(`delete from orderly.months where table_name = $1`, t.name)
-	batch.Queue(`
-		insert into orderly.tables as t (table_name, relation, layout) values ($1, $2::text::regclass, $3)
-		on conflict (table_name) do update
-		set relation = excluded.relation, layout = excluded.layout, change_seq = t.change_seq + 1, promoted_by = ''`,
-		t.name, t.relation.Quoted(), layoutOf(t.cfg))
-	batch.Queue(`
-		update orderly.days d set rows = 0, change_seq = t.change_seq, updated_at = clock_timestamp()
-		from orderly.tables t where t.table_name = $1 and d.table_name = $1 and d.rows <> 0`, t.name)
-	return tx.SendBatch(ctx, &batch).Close()
-}
-
-func createSchema(ctx context.Context, tx pgx.Tx, schema string) error {
-	var missing bool
-	if err := tx.QueryRow(ctx, `select to_regnamespace($1) is null`, quote(schema)).Scan(&missing); err != nil || !missing {
 		return err
 	}
-	if err := pg.Lock(ctx, tx, "schema "+schema); err != nil {
+	offers, err := offer.Unchanged(ctx, s.output, labels == rank.WinningLabels && old.Many)
+	if err != nil {
 		return err
 	}
-	_, err := tx.Exec(ctx, "create schema if not exists "+quote(schema))
+	difference, err := rank.Work(ctx, offers, labels)
+	if err != nil {
+		return err
+	}
+	_, err = apply.Apply(ctx, difference, t.token)
 	return err
 }
 
-// grow adds and widens columns.
-func (t *Table) grow(ctx context.Context, tx pgx.Tx, old layout) (warnings []string, err error) {
-	if change := old.conflict(t.cfg); change != "" {
-		return nil, config.Errorf("%s: run `orderly reingest --rebuild` to build the table anew from its files", change)
-	}
-	unchanged := func(c config.Column) bool { return old.Types[c.Name] == c.Type.String() }
-	changed := slices.DeleteFunc(slices.Clone(t.cfg.Columns), unchanged)
-	if len(changed) == 0 {
-		return nil, nil
-	}
-	if t.rehearsal {
-		// Altering the table would lock readers out until the rehearsal ends.
-		t.stored = slices.DeleteFunc(slices.Clone(t.cfg.Columns), func(c config.Column) bool {
-			return !unchanged(c) && c.Name != t.cfg.Version && !slices.Contains(t.cfg.Key, c.Name)
-		})
-		return nil, nil
-	}
-
-	alter := func(tx pgx.Tx) error { return t.alter(ctx, tx, old, changed) }
-	err = withoutBlocking(ctx, tx, func(tx pgx.Tx) (err error) {
-		if slices.ContainsFunc(changed, func(c config.Column) bool { return old.Types[c.Name] != "" }) {
-			warnings, err = withoutViews(ctx, tx, t.relation, alter)
-			return err
-		}
-		return alter(tx)
-	})
-	if err != nil {
-		return nil, fmt.Errorf("change the table's columns: %w", err)
-	}
-	_, err = tx.Exec(ctx, `update orderly.tables set layout = $2 where table_name = $1`, t.name, layoutOf(t.cfg))
-	return warnings, err
+// Rebuild builds the table anew under the present settings, whatever changed.
+// While fill loads the files into a hidden table, readers go on using the old
+// one; they wait only for the swap at the end. The caller holds the table's
+// lock, and fill works inside tx.
+func (t *Table) Rebuild(ctx context.Context, tx pgx.Tx, fill func() error) (warnings []string, err error) {
+	return define.Rebuild(ctx, t.named(tx), fill)
 }
 
-func (t *Table) alter(ctx context.Context, tx pgx.Tx, old layout, changed []config.Column) error {
-	actions := func(columns []config.Column, define func(config.Column) string) string {
-		return list(columns, func(c config.Column) string {
-			if old.Types[c.Name] == "" {
-				return "add column " + define(c)
-			}
-			return "alter column " + columnName(c) + " type " + c.Type.SQL()
-		})
+// Upgrade brings a table that format 1 wrote up to date, without reading any
+// file. Only if there is such a table does it call lock, which takes the
+// table's lock and returns the paths of its files by id.
+func (t *Table) Upgrade(ctx context.Context, tx pgx.Tx, lock func() (map[int64]string, error)) error {
+	if old, err := t.inFormat1(ctx, tx); err != nil || old == nil {
+		return err
 	}
-	keys := slices.DeleteFunc(slices.Clone(changed), func(c config.Column) bool { return !slices.Contains(t.cfg.Key, c.Name) })
-	statements := `alter table {table} {actions};`
-	if t.keyed() {
-		statements += `alter table {aside} {aside actions};`
+	paths, err := lock()
+	if err != nil {
+		return err
 	}
-	if len(keys) > 0 {
-		statements += `alter table {strays} {key actions};`
+	old, err := t.inFormat1(ctx, tx) // another worker may have been first
+	if err != nil || old == nil {
+		return err
 	}
-	return t.exec(ctx, tx, statements,
-		"{actions}", actions(changed, definition), "{aside actions}", actions(changed, bytewise), "{key actions}", actions(keys, bytewise))
+	if err := offer.FromFormat1(ctx, table.New(tx, old.Settings(t.cfg), t.cfg.Name), paths); err != nil {
+		return fmt.Errorf("upgrade table %s: %w", t.cfg.Name, err)
+	}
+	return nil
+}
+
+// inFormat1 returns the layout of a table that is to be upgraded. One that has
+// to be rebuilt is not.
+func (t *Table) inFormat1(ctx context.Context, tx pgx.Tx) (*table.Layout, error) {
+	named := t.named(tx)
+	var old table.Layout
+	err := named.Row(ctx, "layout in format 1", named.Name, named.Table).Scan(&old)
+	if errors.Is(err, pgx.ErrNoRows) || err == nil && old.Conflict(t.cfg) != "" {
+		return nil, nil
+	}
+	return &old, err
 }

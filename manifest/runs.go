@@ -51,8 +51,8 @@ func (r Run) Progress(ctx context.Context, tx pgx.Tx, batches int64, totals []by
 	_, err := tx.Exec(ctx, `
 		update orderly.runs
 		set batches = $2,
-		    (files_loaded, files_rejected, files_removed, rows_read, rows_inserted, rows_deleted, rows_bad, rows_late, dropped, failed_checks) = (
-		        select files_loaded, files_rejected, files_removed, rows_read, rows_inserted, rows_deleted, rows_bad, rows_late, dropped, failed_checks
+		    (files_loaded, files_rejected, files_removed, rows_read, rows_inserted, rows_deleted, rows_unchanged, rows_bad, rows_late, dropped, failed_checks) = (
+		        select files_loaded, files_rejected, files_removed, rows_read, rows_inserted, rows_deleted, rows_unchanged, rows_bad, rows_late, dropped, failed_checks
 		        from jsonb_populate_record(null::orderly.runs, $3))
 		where id = $1`, r, batches, totals)
 	return err

@@ -17,11 +17,14 @@ type Settings struct {
 	Shape    string    // changes when files must be read again
 	Digest   string    // changes when workers must not run side by side
 	LoadedAt time.Time // when the worker read them
+
+	// SkipsUnchanged is no part of Shape: files must be read again only when it ends.
+	SkipsUnchanged bool
 }
 
 // Agrees reports whether the recorded settings are the book's own.
 func (b *Book) Agrees(ctx context.Context, tx pgx.Tx) (agrees bool, err error) {
-	err = tx.QueryRow(ctx, `select exists (select from orderly.settings where table_name = $1 and digest = $2)`,
+	err = tx.QueryRow(ctx, `select exists (select from orderly.settings where table_name = $1 and agreed = $2)`,
 		b.table, b.settings.Digest).Scan(&agrees)
 	return agrees, err
 }
@@ -31,9 +34,10 @@ func (b *Book) Agrees(ctx context.Context, tx pgx.Tx) (agrees bool, err error) {
 // after this worker read its own settings. The caller holds the lock.
 func (b *Book) Adopt(ctx context.Context, tx pgx.Tx, acceptSource bool) error {
 	var source, digest string
+	var skipped bool
 	var age time.Duration // ages compare safely across two clocks; times do not
-	err := tx.QueryRow(ctx, `select source, digest, clock_timestamp() - changed_at from orderly.settings where table_name = $1`,
-		b.table).Scan(&source, &digest, &age)
+	err := tx.QueryRow(ctx, `select source, agreed, skips_unchanged, clock_timestamp() - changed_at from orderly.settings where table_name = $1`,
+		b.table).Scan(&source, &digest, &skipped, &age)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 	case err != nil || digest == b.settings.Digest:
@@ -45,11 +49,14 @@ func (b *Book) Adopt(ctx context.Context, tx pgx.Tx, acceptSource bool) error {
 			source, b.settings.Source)
 	}
 	_, err = tx.Exec(ctx, `
-		insert into orderly.settings (table_name, source, shape, digest, changed_at)
-		values ($1, $2, $3, $4, clock_timestamp())
+		insert into orderly.settings (table_name, source, shape, agreed, skips_unchanged, changed_at)
+		values ($1, $2, $3, $4, $5, clock_timestamp())
 		on conflict (table_name) do update
-		set source = $2, shape = $3, digest = $4, changed_at = excluded.changed_at`,
-		b.table, b.settings.Source, b.settings.Shape, b.settings.Digest)
+		set source = $2, shape = $3, agreed = $4, skips_unchanged = $5, changed_at = excluded.changed_at`,
+		b.table, b.settings.Source, b.settings.Shape, b.settings.Digest, b.settings.SkipsUnchanged)
+	if err == nil && skipped && !b.settings.SkipsUnchanged {
+		_, err = tx.Exec(ctx, `update orderly.manifest set shape = '' where table_name = $1`, b.table)
+	}
 	return err
 }
 

@@ -5,7 +5,7 @@ package sql
 
 import "embed"
 
-//go:embed migrations/*.sql statements/*.sql
+//go:embed migrations/*.sql statements
 var files embed.FS
 
 // Statement returns the text of statements/NAME.sql. It panics if there is no

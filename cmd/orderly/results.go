@@ -67,10 +67,11 @@ func headline(r ingest.Result, verb string) string {
 	files = appendIf(files, r.FilesMissing, "gone (rows kept)")
 	files = appendIf(files, r.FilesSkipped, "skipped")
 	if len(r.Days) == 0 {
-		return strings.Join(files, ", ") + "; no rows changed"
+		return strings.Join(files, ", ") + "; " + strings.Join(appendIf([]string{"no rows changed"}, r.RowsUnchanged, "unchanged"), ", ")
 	}
 	rows := []string{count(r.RowsInserted, "row") + " inserted"}
 	rows = appendIf(rows, r.RowsDeleted, "deleted")
+	rows = appendIf(rows, r.RowsUnchanged, "unchanged")
 	rows = appendIf(rows, r.RowsBad, "bad")
 	rows = appendIf(rows, r.RowsLate, "late")
 	return fmt.Sprintf("%s; %s; %s", strings.Join(files, ", "), strings.Join(rows, ", "), spanOf(r.Days))

@@ -17,6 +17,9 @@ import (
 	"github.com/orderly/orderly/internal/decode/record"
 )
 
+// FetchedWhole is the size up to which Read fetches a file before it visits any row.
+const FetchedWhole = record.SmallFile
+
 var extensions = []string{".csv", ".tsv", ".psv", ".jsonl", ".ndjson", ".json", ".parquet", ".xlsx"}
 
 // Known reports whether path has one of the extensions read by default, in any

@@ -32,11 +32,13 @@ type DB struct {
 	server *embedded.Server // nil unless the database is embedded
 }
 
+// RunConnections is how many a run holds at most: its lease, its batch and one for DDL.
+const RunConnections = 3
+
 // Open starts the embedded server if cfg asks for it. Connections are made
 // when they are first needed.
 func Open(ctx context.Context, cfg *config.Config) (*DB, error) {
-	// A run holds up to three connections: its lease, its batch and one for DDL.
-	connections := 8 + 4*len(cfg.Tables)
+	connections := 8 + (RunConnections+1)*len(cfg.Tables)
 	if cfg.Database != config.Embedded {
 		return Connect(ctx, cfg.Database, connections)
 	}

@@ -11,8 +11,8 @@ import (
 	"sync"
 )
 
-// smallFile is the size up to which a file is fetched once and kept in memory.
-const smallFile = 1 << 20
+// SmallFile is the size up to which a file is fetched once and kept in memory.
+const SmallFile = 4 << 20
 
 var (
 	contentPool = sync.Pool{New: func() any { return new(bytes.Buffer) }}
@@ -68,7 +68,7 @@ func (f *File) stream(r *Reader) (io.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.size > smallFile {
+	if f.size > SmallFile {
 		r.closes(body)
 		return body, nil
 	}

@@ -1,0 +1,122 @@
+package ingest
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/orderly/orderly/ingest/internal/plan"
+	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/manifest"
+	"github.com/orderly/orderly/objstore"
+)
+
+// state is how one attempt at a file is going.
+type state uint8
+
+const (
+	planned  state = iota // the attempt will do as its unit says
+	rejected              // its content is at fault, and the attempt will record that
+	withheld              // it would have loaded, but an atomic run is held back
+	stale                 // the file or its entry has changed: look again
+	failed                // the store failed
+)
+
+// file is a unit of work in one attempt.
+type file struct {
+	plan.Unit
+	// refusal rejects the file unread, after the database refused its rows.
+	refusal error
+
+	state state
+	cause error // of that state
+
+	repairs manifest.Repairs
+	report  decode.Report
+	tally   *decode.Tally
+	letters int // dead letters drafted
+}
+
+var (
+	errWithheld  = errors.New("another file holds the atomic run back")
+	errOvertaken = errors.New("another worker got to the file first")
+)
+
+// stop is the one place where a file's state changes. The cause, unless it is
+// nil, decides to which. Only content rejects a file.
+func (f *file) stop(cause error) {
+	switch _, isRejection := errors.AsType[*decode.Rejection](cause); {
+	case cause == nil:
+	case isRejection:
+		f.state, f.cause = rejected, cause
+	case errors.Is(cause, errWithheld):
+		f.state, f.cause = withheld, cause
+	case errors.Is(cause, errOvertaken) || errors.Is(cause, objstore.ErrChanged) || errors.Is(cause, objstore.ErrNotFound):
+		f.state, f.cause = stale, cause
+	default:
+		f.state, f.cause = failed, pg.FromStore(cause)
+	}
+}
+
+// again returns the file for another attempt.
+func (f *file) again() *file {
+	next := &file{Unit: f.Unit, refusal: f.refusal}
+	if f.state == stale {
+		next.Action = plan.Look
+	}
+	return next
+}
+
+func (f *file) rejection(line int64, format string, args ...any) error {
+	return &decode.Rejection{Path: f.path(), Line: line, Reason: fmt.Sprintf(format, args...)}
+}
+
+func (f *file) path() string { return f.File.Path }
+
+func (f *file) id() int64 { return f.File.ID }
+
+// settles reports whether the attempt is done with the file once it commits.
+func (f *file) settles() bool {
+	return f.Action != plan.Nothing && (f.state == planned || f.state == rejected)
+}
+
+// loading reports whether the file's rows are still on their way to the table.
+func (f *file) loading() bool { return f.Action == plan.Load && f.state == planned }
+
+// replaces reports whether the file's stored rows are to go.
+func (f *file) replaces() bool { return f.loading() || f.Action == plan.Remove && f.state == planned }
+
+// endsRejected reports whether the file will stand rejected after the attempt.
+func (f *file) endsRejected() bool {
+	return f.state == rejected || f.state == planned && f.StandsRejected()
+}
+
+func filesOf(units []plan.Unit) []*file {
+	files := make([]*file, len(units))
+	for i, unit := range units {
+		files[i] = &file{Unit: unit}
+	}
+	return files
+}
+
+func unitsOf(files []*file) []plan.Unit {
+	return collect(files, func(f *file) plan.Unit { return f.Unit })
+}
+
+func filter(files []*file, keep func(*file) bool) []*file {
+	var kept []*file
+	for _, f := range files {
+		if keep(f) {
+			kept = append(kept, f)
+		}
+	}
+	return kept
+}
+
+func collect[T any](files []*file, field func(*file) T) []T {
+	values := make([]T, len(files))
+	for i, f := range files {
+		values[i] = field(f)
+	}
+	return values
+}

@@ -1,0 +1,134 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/manifest"
+)
+
+// gracePeriod is how long an interrupted run may take to record that it was.
+const gracePeriod = 5 * time.Second
+
+// journal is a run's row in orderly.runs, and the lease that shows other workers
+// that the run is alive.
+type journal struct {
+	db      *pg.DB
+	table   string
+	trigger string       // empty if the run is not recorded
+	id      manifest.Run // zero until it is
+	lease   pgx.Tx       // nil while it is not held
+}
+
+// recordLoad does the work of a command that loads as a run in orderly.runs.
+func recordLoad(ctx context.Context, r *run, trigger string, work func() error) Result {
+	return record(ctx, r, trigger, func() error {
+		err := work()
+		if err == nil {
+			err = r.transact(ctx, func(tx pgx.Tx) error {
+				if err := r.table.Settle(ctx, tx); err != nil {
+					return err
+				}
+				return r.findRejections(ctx, tx)
+			})
+		}
+		publish(ctx, r, err)
+		return err
+	})
+}
+
+// record does the work as a run in orderly.runs.
+func record(ctx context.Context, r *run, trigger string, work func() error) Result {
+	err := r.retry(ctx, func() error {
+		if err := r.worker.ready(ctx, false); err != nil {
+			return err
+		}
+		r.journal.trigger = trigger
+		return r.journal.holdLease(ctx)
+	})
+	if err != nil {
+		return r.result(ctx, err)
+	}
+	return recordEnd(ctx, r, work())
+}
+
+// recordEnd records how the run went. failure is what ended it early, if anything did.
+func recordEnd(ctx context.Context, r *run, failure error) Result {
+	closing, cancel := withGrace(ctx, errors.Is(failure, ErrTemporary))
+	defer cancel()
+	defer r.journal.dropLease(closing)
+
+	var result Result
+	err := r.retry(closing, func() error {
+		err := resolveDoubt(closing, r)
+		if result = r.result(ctx, failure); err != nil {
+			return err
+		}
+		return pgx.BeginFunc(closing, r.db, func(tx pgx.Tx) error {
+			return r.journal.id.Finish(closing, tx, string(result.Status), result.Warnings, pg.Storable(result.Error))
+		})
+	})
+	switch {
+	case err != nil && result.Err == nil:
+		return r.result(ctx, fmt.Errorf("record the end of the run: %w", err))
+	case err != nil:
+		result.Warnings = append(result.Warnings, "could not record the end of the run, so the next one will mark it interrupted: "+err.Error())
+	}
+	return result
+}
+
+// withGrace returns a context that outlasts ctx by the grace period. In a hurry
+// that period starts now.
+func withGrace(ctx context.Context, hurry bool) (context.Context, context.CancelFunc) {
+	if hurry {
+		return context.WithTimeout(context.WithoutCancel(ctx), gracePeriod)
+	}
+	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(gracePeriod, cancel) })
+	return lasting, func() {
+		stop()
+		cancel()
+	}
+}
+
+// holdLease records the run as running, unless its lease still holds. A lease
+// ends with its connection, so a run that outlives a restart needs a new one.
+func (j *journal) holdLease(ctx context.Context) (err error) {
+	if j.trigger == "" || j.leaseHolds(ctx) {
+		return nil
+	}
+	j.dropLease(ctx)
+	if j.id == 0 {
+		if j.id, err = pg.Get(ctx, j.db, func(tx pgx.Tx) (manifest.Run, error) { return manifest.NextRun(ctx, tx) }); err != nil {
+			return err
+		}
+	}
+	if j.lease, err = j.db.Begin(ctx); err != nil {
+		return err
+	}
+	if err = j.id.Lease(ctx, j.lease); err == nil {
+		err = pgx.BeginFunc(ctx, j.db, func(tx pgx.Tx) error { return j.id.Start(ctx, tx, j.table, j.trigger) })
+	}
+	if err != nil {
+		j.dropLease(ctx)
+	}
+	return err
+}
+
+func (j *journal) leaseHolds(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, pg.Patience()) // a server that failed over never answers
+	defer cancel()
+	return j.lease != nil && j.id.Lease(ctx, j.lease) == nil
+}
+
+func (j *journal) dropLease(ctx context.Context) {
+	if j.lease != nil {
+		_ = j.lease.Rollback(ctx) // this fails only if the connection, and so the lease, is gone
+		j.lease = nil
+	}
+}

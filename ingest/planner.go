@@ -1,0 +1,221 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/jackc/pgx/v5"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/orderly/orderly/ingest/internal/plan"
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/manifest"
+	"github.com/orderly/orderly/objstore"
+)
+
+// planner fetches what package plan decides on: first the manifest, then the source.
+type planner struct{ *run }
+
+func (p planner) known(ctx context.Context, paths []string) (map[string]manifest.File, error) {
+	return pg.Get(ctx, p.db, func(tx pgx.Tx) (map[string]manifest.File, error) { return p.book.Files(ctx, tx, paths) })
+}
+
+// survey lists the source.
+func (p planner) survey(ctx context.Context, scope plan.Scope) (survey *plan.Survey, err error) {
+	err = p.retry(ctx, func() error {
+		files, err := p.known(ctx, nil)
+		if err != nil {
+			return err
+		}
+		survey, p.total.FilesSkipped = plan.NewSurvey(files, scope), 0
+		err = p.store.List(ctx, p.admit, func(object objstore.Object) error {
+			survey.See(object)
+			return nil
+		})
+		p.total.FilesListed = survey.Listed
+		return pg.FromStore(err)
+	})
+	return survey, err
+}
+
+func (p planner) admit(path string) bool {
+	admitted := decode.Admits(p.cfg, path)
+	if admitted && pg.Storable(path) != path {
+		p.total.warnings.about(fmt.Sprintf("%q", path), "skipped, as the name is not valid UTF-8 text; rename it")
+		admitted = false
+	}
+	if !admitted && !decode.Hidden(path) {
+		p.total.FilesSkipped++
+	}
+	return admitted
+}
+
+// sweep returns each file that differs from the manifest.
+func (p planner) sweep(ctx context.Context) ([]*file, error) {
+	scope := plan.Changed
+	if p.options.Atomic {
+		scope = plan.ChangedOrRejected
+	}
+	survey, err := p.survey(ctx, scope)
+	if err != nil {
+		return nil, err
+	}
+	if survey.Listed == 0 {
+		p.total.warnings.general(fmt.Sprintf("the listing is empty: no file in %s matches (%d skipped)", p.cfg.Source, p.total.FilesSkipped))
+	}
+	work := survey.Sweep(p.cfg.RemoveOnDelete, p.options.AllowMassDelete)
+	if p.total.heldBack = len(work.HeldBack) > 0; p.total.heldBack {
+		p.total.warnings.general(fmt.Sprintf(
+			"%d of %d files are gone from the source, so nothing was removed: if that is meant, run `orderly sync --allow-mass-delete`",
+			len(work.HeldBack), survey.Stored))
+		err = p.underLock(ctx, func(tx pgx.Tx) error { return p.book.HoldBack(ctx, tx, work.HeldBack) })
+	}
+	reshaped := slices.ContainsFunc(work.Present, func(u plan.Unit) bool { return u.File.Reshaped })
+	warnOfGone(&p.total.warnings, work.Gone, reshaped || p.total.adopted)
+	return filesOf(work.Units()), err
+}
+
+// paths returns the files at the paths, without listing.
+func (p planner) paths(ctx context.Context, paths []string) ([]*file, error) {
+	named := map[string]bool{}
+	for _, path := range paths {
+		if path = p.relative(path); pg.Storable(path) == path {
+			named[path] = true
+		}
+	}
+	files, err := p.named(ctx, slices.Sorted(maps.Keys(named)), false)
+	if err != nil {
+		return nil, err
+	}
+	var gone []plan.Unit
+	for _, f := range files {
+		switch {
+		case f.state == failed:
+		case f.Present():
+			p.total.FilesListed++
+		case f.id() != 0:
+			gone = append(gone, f.Unit)
+		case p.admit(f.path()):
+			p.total.warnings.about(f.path(), "no such file in "+p.cfg.Source+", to which paths are relative")
+		default:
+			p.total.warnings.about(f.path(), "skipped, as the table's `match` and `exclude` do not admit it, or a part of it starts with _ or .")
+		}
+	}
+	warnOfGone(&p.total.warnings, gone, p.total.adopted)
+	return files, nil
+}
+
+// named looks at the paths. With removes, the rows of those that are gone are to go.
+func (p planner) named(ctx context.Context, paths []string, removes bool) ([]*file, error) {
+	files := make([]*file, len(paths))
+	for i, path := range paths {
+		files[i] = &file{Unit: plan.Named(path, removes)}
+	}
+	return files, p.retry(ctx, func() error { return p.look(ctx, files) })
+}
+
+// relative accepts a path that was given with the source in front of it.
+func (p planner) relative(path string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(path, strings.TrimSuffix(p.cfg.Source, "/")+"/"), "./")
+}
+
+// look decides on each file that has yet to be looked at.
+func (p planner) look(ctx context.Context, files []*file) error {
+	files = filter(files, func(f *file) bool { return f.Action == plan.Look && f.state == planned })
+	if len(files) == 0 {
+		return nil
+	}
+	known, err := p.known(ctx, collect(files, (*file).path))
+	if err != nil {
+		return err
+	}
+	var group errgroup.Group
+	var outage breaker
+	group.SetLimit(16)
+	for _, f := range files {
+		group.Go(func() error {
+			state := known[f.path()]
+			state.Path = f.path()
+			object, err := p.stat(ctx, &outage, f.path())
+			if f.stop(err); err == nil {
+				if object != f.Object {
+					f.refusal = nil
+				}
+				f.Unit = plan.Decide(state, object, f.Removes)
+			}
+			return ctx.Err()
+		})
+	}
+	return group.Wait()
+}
+
+// stat returns the zero object for a file that is not there, or is not the table's.
+func (p planner) stat(ctx context.Context, outage *breaker, path string) (object objstore.Object, err error) {
+	if decode.Admits(p.cfg, path) {
+		err = outage.guard(func() (err error) {
+			object, err = p.store.Stat(ctx, path)
+			return err
+		})
+	}
+	if errors.Is(err, objstore.ErrNotFound) {
+		return objstore.Object{}, nil
+	}
+	return object, err
+}
+
+// register gives an id to each file that is loaded for the first time.
+func (p planner) register(ctx context.Context, files []*file) error {
+	files = filter(files, func(f *file) bool { return f.loading() && f.id() == 0 })
+	if len(files) == 0 {
+		return nil
+	}
+	ids, err := pg.Get(ctx, p.db, func(tx pgx.Tx) (map[string]int64, error) {
+		return p.book.Register(ctx, tx, collect(files, (*file).path), p.options.DryRun)
+	})
+	if err != nil {
+		return err
+	}
+	for _, f := range files {
+		if f.File.ID = ids[f.path()]; f.id() == 0 {
+			f.stop(errOvertaken) // and has just found it gone
+		}
+	}
+	return nil
+}
+
+// glob returns the known paths that match, and warns of a glob that none does.
+// A glob that is itself a known path stands for that alone.
+func (p planner) glob(ctx context.Context, tx pgx.Tx, globs []string) ([]string, error) {
+	files, err := p.book.Files(ctx, tx, nil)
+	if err != nil {
+		return nil, err
+	}
+	matched := map[string]bool{}
+	for _, glob := range globs {
+		glob = p.relative(glob)
+		if _, known := files[glob]; known {
+			matched[glob] = true
+			continue
+		}
+		if !doublestar.ValidatePattern(glob) {
+			return nil, config.Errorf("%q is not a valid glob", glob)
+		}
+		found := false
+		for path := range files {
+			if doublestar.MatchUnvalidated(glob, path) {
+				matched[path], found = true, true
+			}
+		}
+		if !found {
+			p.total.warnings.about(glob, "matches no file in the manifest; * stays within a folder, and ** does not")
+		}
+	}
+	return slices.Sorted(maps.Keys(matched)), nil
+}

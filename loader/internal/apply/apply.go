@@ -1,0 +1,181 @@
+// Package apply is the step that carries a difference out: it deletes and
+// inserts rows, and brings the days and the summaries in line.
+package apply
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/loader/internal/rank"
+	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/summary"
+	"github.com/orderly/orderly/loader/internal/table"
+)
+
+// Flow counts the rows inserted into and deleted from one day.
+type Flow struct{ In, Out int64 }
+
+// Applied is what a batch did to the table.
+type Applied struct {
+	Flows   map[calendar.Day]Flow
+	Emptied []calendar.Day
+}
+
+type applier struct {
+	*rank.Difference
+	table table.Table
+	flows map[calendar.Day]Flow
+}
+
+// Apply writes the difference. token stands for the run. The caller holds the table's lock.
+func Apply(ctx context.Context, d *rank.Difference, token string) (Applied, error) {
+	a := &applier{Difference: d, table: d.Staged.Table, flows: map[calendar.Day]Flow{}}
+	if err := a.takeOut(ctx); err != nil {
+		return Applied{}, fmt.Errorf("delete the old rows: %w", err)
+	}
+	if a.missesRows() {
+		return Applied{}, table.ErrStartOver
+	}
+	if err := a.putIn(ctx); err != nil {
+		return Applied{}, fmt.Errorf("insert the new rows: %w", err)
+	}
+	if err := a.protectReaders(); err != nil {
+		return Applied{}, err
+	}
+	if err := d.Days.Save(ctx); err != nil {
+		return Applied{}, err
+	}
+	emptied, err := recordDays(ctx, a.table, a.flows, token)
+	if err == nil {
+		err = a.table.Exec(ctx, "any joins")
+	}
+	if err != nil {
+		return Applied{}, err
+	}
+	return Applied{Flows: a.flows, Emptied: emptied}, summary.Rewrite(ctx, a.table, calendar.Days(a.flows))
+}
+
+func (a *applier) book(day calendar.Day, in, out int64) {
+	if in != 0 || out != 0 {
+		a.flows[day] = Flow{a.flows[day].In + in, a.flows[day].Out + out}
+	}
+}
+
+// takeOut carries out the moves, and then the sweeps.
+func (a *applier) takeOut(ctx context.Context) error {
+	// No label may change while rows are still to be found by theirs.
+	turn := func(r rank.Route) string { return fmt.Sprint(r.Relabels, !r.ByLabel, r.From) }
+	for _, route := range slices.SortedFunc(maps.Keys(a.Routes), func(x, y rank.Route) int { return cmp.Compare(turn(x), turn(y)) }) {
+		if err := a.move(ctx, route, a.Routes[route]); err != nil {
+			return err
+		}
+	}
+	for start, days := range calendar.ByMonth(calendar.Days(a.Swept)) {
+		var on []calendar.Day
+		var files []int64
+		for _, day := range days {
+			on, files = append(on, slices.Repeat([]calendar.Day{day}, len(a.Swept[day]))...), append(files, a.Swept[day]...)
+		}
+		if m := a.Staged.Months[start]; m != nil {
+			if err := a.delete(ctx, a.table.On(m.Relation), "delete rows of files", on, files); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// delete runs a statement that deletes rows from the table, and books them.
+func (a *applier) delete(ctx context.Context, t table.Table, statement string, args ...any) error {
+	counts, err := table.Structs[table.DayCount](ctx, t, statement, args...)
+	for _, count := range counts {
+		a.book(count.Day, 0, count.Rows)
+	}
+	return err
+}
+
+func (a *applier) move(ctx context.Context, route rank.Route, days []calendar.Day) error {
+	from := func(relation string) table.Table {
+		return a.table.With(table.Parts{Rows: relation, ByLabel: route.ByLabel, InStage: route.From == stored.Staged})
+	}
+	where := route.From.String()
+	switch route.From {
+	case stored.Kept:
+		return from(a.table.Kept).Exec(ctx, "take rows out", where, days)
+	case stored.Staged:
+		if err := from(a.table.Stage).Exec(ctx, "take rows out", where, days); err != nil {
+			return err
+		}
+	default:
+	}
+	for start, days := range calendar.ByMonth(days) {
+		var err error
+		switch fresh, attached := a.Staged.Fresh[start], a.Staged.Months[start]; {
+		case route.From == stored.Staged && fresh != nil:
+			err = from(fresh.Relation).Exec(ctx, "take rows out", where, days)
+		case route.From == stored.Staged || attached == nil:
+		case route.Relabels:
+			err = from(attached.Relation).Exec(ctx, "relabel rows", where, days)
+		default:
+			err = a.delete(ctx, from(attached.Relation), "take rows out", where, days)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// missesRows reports whether a row that is about to be written again, with no
+// look at its key, may have been deleted by hand. Its key may since have gone to another.
+func (a *applier) missesRows() bool {
+	trusted := false
+	for _, file := range a.Staged.Files {
+		trusted = trusted || !file.Whole
+	}
+	for day, rows := range a.Out {
+		if a.table.Keyed && trusted && a.Rewritten > 0 && a.flows[day].Out < rows {
+			return true
+		}
+	}
+	return false
+}
+
+// protectReaders fails if some reader could see a part of the batch.
+func (a *applier) protectReaders() error {
+	staged := a.Staged
+	var deletes, inSight, outOfSight bool
+	for day, flow := range a.flows {
+		deletes = deletes || flow.Out > 0
+		if m := staged.Months[day.Month()]; flow.In > 0 && m != nil {
+			known := m.Settled || slices.Contains(staged.Settling.Settled, m.Start)
+			inSight, outOfSight = inSight || known, outOfSight || !known
+		}
+	}
+	switch {
+	case !outOfSight || a.table.Hidden:
+		return nil
+	case !deletes && (!inSight || staged.First != nil):
+		return nil // a reader sees none of it, or a first sweep that has got less far
+	case len(staged.Fresh) > 0:
+		staged.First.End()
+		return table.ErrStartOver
+	}
+	return fmt.Errorf("%w waiting for transactions that began reading %s before it had the new month (process ids %v): end them, or run again once they have",
+		pg.ErrBusy, a.table.Name, staged.Settling.Readers)
+}
+
+// recordDays applies the flows to orderly.days, and returns the days that they leave empty.
+func recordDays(ctx context.Context, t table.Table, flows map[calendar.Day]Flow, token string) ([]calendar.Day, error) {
+	var days []calendar.Day
+	var gains []int64
+	for day, flow := range calendar.InOrder(flows) {
+		days, gains = append(days, day), append(gains, flow.In-flow.Out)
+	}
+	return table.Column[calendar.Day](ctx, t, "record days", t.Name, days, gains, token)
+}

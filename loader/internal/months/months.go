@@ -1,0 +1,135 @@
+// Package months keeps a table's partitions: it creates and attaches them
+// without tearing anyone's reads, and knows which of them may hold a key.
+package months
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/loader/internal/table"
+)
+
+// Month is a partition. Statements name it directly: going through the parent
+// would plan for, and lock, every month of the table.
+type Month struct {
+	Start     calendar.Day
+	Relation  string // quoted
+	Settled   bool   // every reader has learnt of it; see readers.go
+	Indexed   bool   // else it is empty, and whoever fills it indexes it
+	Low, High *int64 // the span of its keys; see spans.go
+}
+
+// Set holds months by their first day.
+type Set map[calendar.Day]*Month
+
+// Attached returns the table's partitions.
+func Attached(ctx context.Context, t table.Table) (Set, error) {
+	found, err := table.Structs[Month](ctx, t, "months", t.Name, t.Table)
+	set := make(Set, len(found))
+	for i := range found {
+		set[found[i].Start] = &found[i]
+	}
+	return set, err
+}
+
+// Lock is held by whoever attaches a partition. One who needs the table's lock
+// as well takes that first.
+func Lock(ctx context.Context, t table.Table) error {
+	return pg.Lock(ctx, t.Tx, "the months of "+t.Name)
+}
+
+// AddEmpty attaches the months that are missing, committing them through db a
+// few at a time. Those that are to be Indexed get their indexes now.
+func AddEmpty(ctx context.Context, t table.Table, db pg.Beginner, wanted []Month) error {
+	for some := range slices.Chunk(wanted, 24) {
+		if err := pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error { return addMissing(ctx, t.In(tx), some) }); err != nil {
+			return fmt.Errorf("add a partition: %w", err)
+		}
+	}
+	return nil
+}
+
+func addMissing(ctx context.Context, t table.Table, wanted []Month) error {
+	if err := Lock(ctx, t); err != nil {
+		return err
+	}
+	// If the table was rebuilt meanwhile, our bounds may be wrong for it. The
+	// batch will be refused when it asks for the table's lock.
+	var now table.Layout
+	if err := t.Row(ctx, "layout", t.Name).Scan(&now); err != nil || now.Conflict(t.Config) != "" {
+		return err
+	}
+	attached, err := Attached(ctx, t)
+	if err != nil {
+		return err
+	}
+	for _, want := range wanted {
+		if attached[want.Start] != nil {
+			continue
+		}
+		m, err := Create(ctx, t, want.Start)
+		if err == nil && want.Indexed {
+			err = m.Index(ctx, t)
+		}
+		if err == nil {
+			err = m.Attach(ctx, t)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Create makes a table that is fit to become a partition.
+func Create(ctx context.Context, t table.Table, start calendar.Day) (*Month, error) {
+	m := &Month{Start: start, Relation: table.Unique(t.Config.Name, suffix(start)).Quoted()}
+	return m, t.On(m.Relation).Exec(ctx, "create month")
+}
+
+// Index builds the month's indexes.
+func (m *Month) Index(ctx context.Context, t table.Table) error {
+	m.Indexed = true
+	return t.On(m.Relation).Exec(ctx, "index month")
+}
+
+// Attach makes the month part of the table.
+func (m *Month) Attach(ctx context.Context, t table.Table) error {
+	bounds := table.Parts{Rows: m.Relation, From: bound(t.Config, m.Start), To: bound(t.Config, m.Start.NextMonth())}
+	if err := t.With(bounds).Exec(ctx, "attach month"); err != nil {
+		return err
+	}
+	if err := t.Exec(ctx, "record month", t.Name, m.Start, m.Relation, m.Indexed); err != nil {
+		return err
+	}
+	return m.TakePlainName(ctx, t)
+}
+
+// TakePlainName names the month like orders_2026_03, if that is free.
+func (m *Month) TakePlainName(ctx context.Context, t table.Table) error {
+	name := config.Name{Schema: t.Config.Name.Schema, Table: table.Suffixed(t.Config.Name.Table, suffix(m.Start))}
+	var free bool
+	if err := t.Row(ctx, "name is free", name.Quoted()).Scan(&free); err != nil || !free {
+		return err
+	}
+	was := m.Relation
+	m.Relation = name.Quoted()
+	return t.With(table.Parts{Rows: was, Name: table.Quote(name.Table)}).Exec(ctx, "rename table")
+}
+
+func suffix(start calendar.Day) string { return start.Time().Format("2006_01") }
+
+// bound spells the first value of the day column that falls on day.
+func bound(cfg *config.Table, day calendar.Day) string {
+	if cfg.Columns[cfg.Index(cfg.Day)].Type.Kind == config.Timestamptz {
+		return table.Literal(day.Start(cfg.Timezone).UTC().Format(time.RFC3339))
+	}
+	return table.Literal(day.String())
+}

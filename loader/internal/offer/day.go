@@ -1,0 +1,188 @@
+package offer
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/table"
+)
+
+// A key needs ranking again only if one of its rows is touched: the row is new,
+// or it is kept and gains a holder, or it loses its greatest holder to a lesser
+// one. With many rows per key, so is a shown row whose new holder may have other
+// rows for the key than the table has. The rest of a repeated export is not.
+
+// dayRecord is the work on one day.
+type dayRecord struct {
+	*recorder
+	*stored.Day
+	touched []bool // by number
+}
+
+// lostTop is a row whose greatest holder was withdrawn.
+type lostTop struct {
+	number int32
+	file   int64
+}
+
+func (r *recorder) recordDay(ctx context.Context, day *stored.Day, digests []stored.Digest, files []*markedFile) error {
+	d := &dayRecord{recorder: r, Day: day, touched: make([]bool, len(day.Rows))}
+	lost := d.withdraw()
+	if len(files) > 0 {
+		m := newMatcher(day, digests, len(files[0].marks), r.table.Keyed && !r.table.Many)
+		for _, file := range files {
+			if err := d.hold(file, m); err != nil {
+				return err
+			}
+		}
+		m.save(r.Days)
+	}
+	if err := d.findTops(ctx, lost); err != nil {
+		return err
+	}
+	if r.table.Keyed {
+		d.contestCopies()
+		r.noteTouched(day, d.touched)
+	}
+	return nil
+}
+
+func (d *dayRecord) withdraw() (lost []lostTop) {
+	var file int64
+	var replaced bool
+	for i := range d.Rows {
+		row := &d.Rows[i]
+		if row.Top.File != file {
+			file = row.Top.File
+			_, replaced = d.Replaced[file]
+		}
+		if replaced {
+			lost, row.Top = append(lost, lostTop{int32(i), file}), stored.Place{}
+		}
+	}
+	return lost
+}
+
+// hold records what a file holds.
+func (d *dayRecord) hold(file *markedFile, m *matcher) error {
+	entries := m.match(file.marks)
+	d.touched = append(d.touched, make([]bool, len(d.Rows)-len(d.touched))...)
+	var copies []stored.Entry
+	for i, entry := range entries {
+		mark, row := &file.marks[i], &d.Rows[entry.Number]
+		isNew := row.Where == stored.Staged && row.Offers == 0
+		switch {
+		case isNew && !mark.Sent:
+			return table.ErrStartOver
+		case isNew:
+			row.Siblings = mark.Run
+		case d.mayChangeWinner(row, mark):
+			d.touched[entry.Number] = true
+		}
+		if mark.Sent {
+			copies = append(copies, stored.Entry{Number: entry.Number, Line: mark.Line})
+			d.noteCopy(file, mark, row, isNew)
+		}
+		if place := (stored.Place{File: file.id, Line: entry.Line}); d.order.Compare(place, row.Top) > 0 {
+			row.Top = place
+		}
+		row.Offers++
+		row.Reheld, row.Refresh = row.Reheld || row.Label.File == file.id, row.Refresh || file.Cleared
+	}
+	if len(entries) > 0 {
+		d.holdings.Add(d.Date, stored.Holding{File: file.id, Path: file.Path, Packed: stored.Pack(entries)})
+	}
+	if len(copies) > 0 {
+		d.Copies[d.Date] = append(d.Copies[d.Date], stored.Holding{File: file.id, Packed: stored.Pack(copies)})
+	}
+	return nil
+}
+
+// mayChangeWinner is for a stored row that gains a holder.
+func (d *dayRecord) mayChangeWinner(row *stored.Row, mark *stored.Mark) bool {
+	if row.Where == stored.Kept || !d.table.Many {
+		return row.Where == stored.Kept
+	}
+	// A label that has to name the winning file cannot be taken from the top if that lost.
+	topLost := !d.table.Skips && row.Where == stored.Shown && row.Offers == 0 && row.Held() && row.Top.File != row.Label.File
+	return mark.Run == 0 || mark.Run != row.Siblings || topLost
+}
+
+// noteCopy takes in what the rules said of a row that was sent, and whether its key needs a look.
+func (d *dayRecord) noteCopy(file *markedFile, mark *stored.Mark, row *stored.Row, isNew bool) {
+	row.Dropped = d.Staged.Dropped.Has(file.id, mark.Line)
+	row.Passed = !row.Dropped && !d.Staged.Warned.Has(file.id, mark.Line)
+	// Of a file that is loaded in full, it is not taken on trust that a shown row is still there.
+	if !d.table.Keyed || !isNew && !file.Cleared && !file.Whole {
+		return
+	}
+	if mark.Repeat || row.Dropped {
+		d.Contested.Add(file.id, mark.Line)
+	} else {
+		d.Arriving.Add(file.id, mark.Line)
+	}
+}
+
+// findTops looks among the other files for the greatest holders of the rows
+// that lost theirs.
+func (d *dayRecord) findTops(ctx context.Context, lost []lostTop) error {
+	lost = slices.DeleteFunc(lost, func(l lostTop) bool {
+		return d.order[d.Rows[l.number].Top.File] >= d.order[l.file] && d.Rows[l.number].Held()
+	})
+	if len(lost) == 0 || !d.table.Keyed { // without a key no other file holds them
+		return nil
+	}
+	sought := make([]bool, len(d.Rows))
+	for _, l := range lost {
+		sought[l.number], d.touched[l.number] = true, true
+	}
+	holdings, err := stored.Holdings(ctx, d.table, d.Date, nil)
+	for left := len(lost); left > 0 && len(holdings) > 0; holdings = holdings[1:] {
+		for number, place := range holdings[0].Rows(len(d.Rows)) {
+			if !sought[number] {
+				continue
+			}
+			if row := &d.Rows[number]; d.order.Compare(place, row.Top) > 0 {
+				row.Top = place
+			}
+			sought[number], left = false, left-1
+		}
+	}
+	return err
+}
+
+// contestCopies has the keys of touched rows read from the stage, where they have a copy there.
+func (d *dayRecord) contestCopies() {
+	if !slices.Contains(d.touched, true) {
+		return
+	}
+	for _, copies := range d.Copies[d.Date] {
+		for number, place := range copies.Rows(len(d.Rows)) {
+			if d.touched[number] {
+				d.Contested.Add(place.File, place.Line)
+				d.InFresh, d.touched[number] = true, d.Rows[number].Where == stored.Kept
+			}
+		}
+	}
+}
+
+// noteTouched lists the touched rows for Rank to look up.
+func (r *recorder) noteTouched(day *stored.Day, touched []bool) {
+	files := map[int64]bool{}
+	for number, row := range day.Rows {
+		switch {
+		case !touched[number]:
+		case row.Where == stored.Shown:
+			files[row.Label.File] = true
+			r.touched.Tuples = r.touched.Row(4).Day(day.Date).Int8(row.Label.File).Int8(row.Label.Line).Null()
+		case row.Where == stored.Kept:
+			r.TouchedKept = true
+			r.touched.Tuples = r.touched.Row(4).Day(day.Date).Null().Null().Int4(int32(number))
+		}
+	}
+	if len(files) > 0 {
+		r.TouchedShown[day.Date] = slices.Collect(maps.Keys(files))
+	}
+}

@@ -1,0 +1,186 @@
+// Package offer is the step that records, under the table's lock, which files
+// hold which rows. It writes nothing to the table and picks no winner, but it
+// tells Rank where the winner may have changed.
+package offer
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/loader/internal/stage"
+	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/table"
+)
+
+// groupRows is about how many rows, stored and marked, are fetched at a time.
+// A day is never split.
+const groupRows = 200_000
+
+// Offers is what the files offer once a batch is in.
+type Offers struct {
+	Staged *stage.Output
+	// Replaced are the files that were loaded again or removed, with the days that they fed.
+	Replaced map[int64][]calendar.Day
+	Days     *stored.Days
+	// Copies says which stored row each staged row is a copy of, by day.
+	Copies map[calendar.Day][]stored.Holding
+
+	// With a key, these say what to rank.
+	Arriving  table.Lines // staged rows whose key may have stored rivals
+	Contested table.Lines // staged rows whose key has to be ranked in any case
+	InFresh   bool        // some of those may be in a fresh month
+	// The same goes for the stored rows in the temp table of touched rows.
+	TouchedShown map[calendar.Day][]int64 // the files in their labels, by day
+	TouchedKept  bool
+}
+
+// recorder is Record's state.
+type recorder struct {
+	*Offers
+	table    table.Table
+	order    stored.Order
+	holdings stored.HoldingWriter
+	touched  *table.Sink
+}
+
+func newRecorder(staged *stage.Output, replaced map[int64][]calendar.Day) *recorder {
+	t := staged.Table
+	return &recorder{table: t, touched: t.Sink(t.Touched), Offers: &Offers{
+		Staged: staged, Replaced: replaced, Days: stored.NewDays(t),
+		Copies: map[calendar.Day][]stored.Holding{}, TouchedShown: map[calendar.Day][]int64{},
+	}}
+}
+
+// Record withdraws what the replaced files held, and records what the staged
+// ones hold. It returns table.ErrStartOver if a row that Stage left out is no
+// longer stored.
+func Record(ctx context.Context, staged *stage.Output, replaced map[int64][]calendar.Day) (*Offers, error) {
+	r := newRecorder(staged, replaced)
+	withdrawn, err := stored.Withdraw(ctx, r.table, slices.Collect(maps.Keys(replaced)))
+	if err != nil {
+		return nil, err
+	}
+	marks, paths := map[calendar.Day]int64{}, map[int64]string{}
+	for _, fed := range replaced {
+		for _, day := range fed {
+			marks[day] = 0
+		}
+	}
+	for _, holding := range withdrawn {
+		marks[holding.Day], paths[holding.File] = 0, holding.Path
+	}
+	for id, file := range staged.Files {
+		paths[id] = file.Path
+		for day, rows := range file.Days {
+			marks[day] += rows.Marks
+		}
+	}
+	days := calendar.Days(marks)
+	if r.order, err = stored.LoadOrder(ctx, r.table, days, paths); err != nil {
+		return nil, err
+	}
+	if err := r.Days.Load(ctx, days); err != nil {
+		return nil, err
+	}
+	for len(days) > 0 {
+		n := 0
+		for rows := 0; n < len(days) && rows < groupRows; n++ {
+			rows += int(marks[days[n]]) + r.Days.Size(days[n])
+		}
+		if err := r.recordDays(ctx, days[:n]); err != nil {
+			return nil, err
+		}
+		days = days[n:]
+	}
+	return r.Offers, r.touched.Flush(ctx)
+}
+
+func (r *recorder) recordDays(ctx context.Context, days []calendar.Day) error {
+	marked, err := r.readMarks(ctx, days)
+	if err != nil {
+		return err
+	}
+	digests, err := r.Days.LoadDigests(ctx, calendar.Days(marked))
+	if err != nil {
+		return err
+	}
+	for _, date := range days {
+		if err := r.Days.Edit(date, func(day *stored.Day) error { return r.recordDay(ctx, day, digests[date], marked[date]) }); err != nil {
+			return err
+		}
+		if err := r.touched.Spill(ctx); err != nil {
+			return err
+		}
+	}
+	if err := r.Days.FlushDigests(ctx); err != nil {
+		return err
+	}
+	return r.holdings.Flush(ctx, r.table)
+}
+
+// markedFile is the marks that one file left on one day, in the order of their lines.
+type markedFile struct {
+	*stage.File
+	id    int64
+	marks []stored.Mark
+}
+
+// readMarks returns each day's files in path order, less the rows that were refused.
+func (r *recorder) readMarks(ctx context.Context, days []calendar.Day) (map[calendar.Day][]*markedFile, error) {
+	type fileDay struct {
+		file int64
+		day  calendar.Day
+	}
+	found, byDay := map[fileDay]*markedFile{}, map[calendar.Day][]*markedFile{}
+	err := r.table.Query(ctx, "read marks", func(f table.Fields) {
+		at := fileDay{f.Int8(1), f.Day(0)}
+		file := found[at]
+		if file == nil {
+			file = &markedFile{File: r.Staged.Files[at.file], id: at.file}
+			file.marks = make([]stored.Mark, 0, file.Days[at.day].Marks)
+			found[at], byDay[at.day] = file, append(byDay[at.day], file)
+		}
+		for packed := range slices.Chunk(f[2], stored.MarkSize) {
+			mark := stored.ReadMark(packed)
+			if r.Staged.Dropped.Has(at.file, mark.Line) {
+				mark.Digest = mark.Digest.Dropped()
+			}
+			if !r.Staged.Refused.Has(at.file, mark.Line) {
+				file.marks = append(file.marks, mark)
+			}
+		}
+	}, days)
+	for _, files := range byDay {
+		slices.SortFunc(files, func(a, b *markedFile) int { return cmp.Compare(a.Path, b.Path) })
+		for _, file := range files {
+			slices.SortFunc(file.marks, func(a, b stored.Mark) int { return cmp.Compare(a.Line, b.Line) })
+		}
+	}
+	return byDay, err
+}
+
+// Unchanged returns the offers as they are stored, on every day, for a batch
+// without files. With all set, every key that has a shown row is to be ranked.
+func Unchanged(ctx context.Context, staged *stage.Output, all bool) (*Offers, error) {
+	r := newRecorder(staged, nil)
+	days, err := stored.AllDays(ctx, r.table)
+	if err == nil {
+		err = r.Days.Load(ctx, days)
+	}
+	if err != nil || !all {
+		return r.Offers, err
+	}
+	for _, date := range days {
+		err := r.Days.View(date, func(day *stored.Day) error {
+			r.noteTouched(day, slices.Repeat([]bool{true}, len(day.Rows)))
+			return r.touched.Spill(ctx)
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return r.Offers, r.touched.Flush(ctx)
+}

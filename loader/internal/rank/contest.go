@@ -1,0 +1,248 @@
+package rank
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/loader/internal/months"
+	"github.com/orderly/orderly/loader/internal/offer"
+	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/table"
+)
+
+// rival is one copy of a row whose key is ranked.
+type rival struct {
+	key     int64 // the same for the rivals of one key
+	keyText string
+	content int64 // a hash, for the warning of ties
+
+	where    stored.Where
+	day, in  calendar.Day // in is the month that the table has it in
+	tid      table.TID
+	label    stored.Place // unless it is kept
+	number   int32
+	competes bool // it stands for its stored row, which some file holds
+
+	// Offer has the row's greatest holder or, if that is another, the one by which it wins.
+	Offer
+	shownAs  stored.Place // before the batch
+	offered  bool         // by the batch
+	wins     bool
+	siblings uint16
+}
+
+// contest ranks the keys in the temp table of rivals, some thousands at a time,
+// and notes the verdicts in the stored rows.
+type contest struct {
+	*offer.Offers
+	table  table.Table
+	moves  *moveList
+	ties   ties
+	rivals []rival
+}
+
+func (c *contest) run(ctx context.Context) error {
+	return c.table.Stream(ctx, "rivals by key", func(f table.Fields) {
+		c.rivals = append(c.rivals, rival{
+			key: f.Int8(0), Offer: Offer{Version: f.Int8(1)}, content: f.Int8(2), keyText: string(f[3]),
+			where: stored.WhereOf(f[4]), in: f.Day(5), tid: f.TID(6), day: f.Day(7),
+			label: stored.Place{File: f.Int8(8), Line: f.Int8(9)}, number: f.Int4(10),
+		})
+	}, func(done bool) error {
+		whole := len(c.rivals)
+		for !done && whole > 0 && c.rivals[whole-1].key == c.rivals[len(c.rivals)-1].key {
+			whole-- // more of the last key may follow
+		}
+		err := c.rank(ctx, c.rivals[:whole])
+		c.rivals = slices.Delete(c.rivals, 0, whole)
+		return err
+	})
+}
+
+func (c *contest) rank(ctx context.Context, rivals []rival) error {
+	if len(rivals) == 0 {
+		return nil
+	}
+	byDay := map[calendar.Day][]*rival{}
+	for i := range rivals {
+		byDay[rivals[i].day] = append(byDay[rivals[i].day], &rivals[i])
+	}
+	days := calendar.Days(byDay)
+	order, err := stored.LoadOrder(ctx, c.table, days, nil)
+	if err == nil {
+		err = c.Days.Load(ctx, days)
+	}
+	if err != nil {
+		return err
+	}
+	for _, date := range days {
+		if err := c.Days.Edit(date, func(day *stored.Day) error { return c.identify(ctx, day, byDay[date]) }); err != nil {
+			return err
+		}
+	}
+
+	rule := Rule{Many: c.table.Many, Files: order}
+	if err := c.findLeadersRows(ctx, rule, rivals); err != nil {
+		return err
+	}
+	var verdicts []Verdict
+	for group, offers := range keysOf(rivals) {
+		verdicts = rule.Judge(verdicts[:0], offers)
+		decide(rule, group, offers, verdicts)
+		c.ties.note(rule, group, rule.Leader(offers))
+	}
+
+	for _, date := range days {
+		if err := c.Days.Edit(date, func(day *stored.Day) error { return noteVerdicts(day, byDay[date]) }); err != nil {
+			return err
+		}
+	}
+	return c.moves.sink.Spill(ctx)
+}
+
+// keysOf yields the competing rivals of each key, and their offers.
+func keysOf(rivals []rival) iter.Seq2[[]*rival, []Offer] {
+	return func(yield func([]*rival, []Offer) bool) {
+		var group []*rival
+		var offers []Offer
+		for i := range rivals {
+			if r := &rivals[i]; r.competes {
+				group, offers = append(group, r), append(offers, r.Offer)
+			}
+			if len(group) > 0 && (i+1 == len(rivals) || rivals[i+1].key != rivals[i].key) {
+				if !yield(group, offers) {
+					return
+				}
+				group, offers = group[:0], offers[:0]
+			}
+		}
+	}
+}
+
+// identify finds the stored row that each rival of a day is a copy of.
+func (c *contest) identify(ctx context.Context, day *stored.Day, rivals []*rival) error {
+	numberStaged(c.Copies[day.Date], day, rivals)
+	if err := numberShown(ctx, c.Days, c.Staged.Months, day, rivals); err != nil {
+		return err
+	}
+	for _, r := range rivals {
+		known := 0 <= r.number && int(r.number) < len(day.Rows)
+		if r.where != stored.Staged {
+			if !known || day.Rows[r.number].Where != r.where || day.Rows[r.number].TID != 0 {
+				c.moves.deleteUnknown(r) // put there, or moved there, by hand
+				continue
+			}
+			day.Rows[r.number].TID = r.tid
+		} else if !known {
+			continue
+		}
+		row := &day.Rows[r.number]
+		if r.competes = row.Held() && !row.Ranked && (r.where == stored.Staged || !row.Refresh); r.competes {
+			row.Ranked, r.Place, r.Dropped, r.shownAs, r.offered = true, row.Top, row.Dropped, row.Label, row.Offers > 0
+		}
+	}
+	return nil
+}
+
+// numberStaged numbers the rivals of a day that are staged.
+func numberStaged(copies []stored.Holding, day *stored.Day, rivals []*rival) {
+	staged := map[stored.Place]*rival{}
+	for _, r := range rivals {
+		if r.where == stored.Staged {
+			staged[r.label], r.number = r, stored.NoNumber
+		}
+	}
+	for _, h := range copies {
+		for number, place := range h.Rows(len(day.Rows)) {
+			if r := staged[place]; r != nil {
+				r.number = number
+			}
+		}
+	}
+}
+
+// numberShown numbers the rivals of a day that are in the table.
+func numberShown(ctx context.Context, days *stored.Days, attached months.Set, day *stored.Day, rivals []*rival) error {
+	month := attached[day.Date.Month()]
+	var shown []*rival
+	var labels []stored.Place
+	for _, r := range rivals {
+		if r.where == stored.Shown {
+			if r.number = stored.NoNumber; month != nil && r.in == month.Start {
+				shown, labels = append(shown, r), append(labels, r.label)
+			}
+		}
+	}
+	if len(shown) == 0 {
+		return nil
+	}
+	found, err := days.Find(ctx, day, month.Relation, labels)
+	for _, r := range shown {
+		r.number = found.Number(r.label, r.tid)
+	}
+	return err
+}
+
+// findLeadersRows is for many rows per key. A row whose greatest holder is above
+// the leading file may be held by that file too, and then wins with it.
+func (c *contest) findLeadersRows(ctx context.Context, rule Rule, rivals []rival) error {
+	type holding struct {
+		day  calendar.Day
+		file int64
+	}
+	if !rule.Many {
+		return nil
+	}
+	sought := map[holding]map[int32]*rival{}
+	for group, offers := range keysOf(rivals) {
+		leader := rule.Leader(offers).Place.File
+		for _, r := range group {
+			if at := (holding{r.day, leader}); rule.Files[r.Place.File] > rule.Files[leader] {
+				if sought[at] == nil {
+					sought[at] = map[int32]*rival{}
+				}
+				sought[at][r.number] = r
+			}
+		}
+	}
+	for at, rows := range sought {
+		holdings, err := stored.Holdings(ctx, c.table, at.day, []int64{at.file})
+		if err != nil {
+			return err
+		}
+		for _, h := range holdings {
+			for number, place := range h.Rows(c.Days.Size(at.day)) {
+				if r := rows[number]; r != nil {
+					r.Place = place
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// decide gives a key's rivals their verdicts.
+func decide(rule Rule, group []*rival, offers []Offer, verdicts []Verdict) {
+	leader, siblings := rule.Leader(offers), 0
+	for _, offer := range offers {
+		if rule.Many && rule.Supplies(leader, offer) {
+			siblings++
+		}
+	}
+	for i, r := range group {
+		if r.wins = verdicts[i] == Wins; r.wins && siblings <= stored.MaxRun {
+			r.siblings = uint16(siblings)
+		}
+	}
+}
+
+func noteVerdicts(day *stored.Day, rivals []*rival) error {
+	for _, r := range rivals {
+		if r.wins {
+			day.Rows[r.number].Winner, day.Rows[r.number].Siblings = r.Place, r.siblings
+		}
+	}
+	return nil
+}

@@ -1,0 +1,97 @@
+package rank
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/orderly/orderly/loader/internal/table"
+)
+
+// Tie is a number of rows that differ from the winner of their key, though they
+// have the same version.
+type Tie struct {
+	Winner, Loser string // paths, which may be the same
+	Rows          int64
+	Key           string // of one of them
+}
+
+// ties are counted by the ids of the winning and the losing file.
+type ties map[[2]int64]*Tie
+
+// note counts the ties of one key that the batch has a part in: those of the rows
+// that it offers, and of those that the table had.
+func (t ties) note(rule Rule, group []*rival, leader Offer) {
+	if !slices.ContainsFunc(group, func(r *rival) bool { return r.Version == leader.Version && r.Place != leader.Place }) {
+		return
+	}
+	type side struct{ content, rows int64 }
+	var winning int64
+	var shown side
+	var shownIn int64
+	offered := map[int64]side{} // the other losers, by file
+	for _, r := range group {
+		var tied int64
+		if r.Version == leader.Version {
+			tied = 1
+		}
+		wins := rule.Supplies(leader, r.Offer)
+		if wins {
+			winning += r.content
+		}
+		if file := r.Place.File; r.shownAs.File != 0 {
+			shown, shownIn = side{shown.content + r.content, shown.rows + tied}, r.shownAs.File
+			if !wins {
+				shownIn = file
+			}
+		} else if rule.Many && r.offered && !wins {
+			offered[file] = side{offered[file].content + r.content, offered[file].rows + tied}
+		}
+	}
+
+	if !rule.Many {
+		for _, r := range group {
+			if r.Version == leader.Version && r.content != winning && (r.offered || r.shownAs.File != 0) {
+				t.add(leader.Place.File, r.Place.File, 1, r.keyText)
+			}
+		}
+		return
+	}
+	if _, counted := offered[shownIn]; !counted {
+		offered[shownIn] = shown
+	}
+	for file, loser := range offered {
+		if file != leader.Place.File && loser.rows > 0 && loser.content != winning {
+			t.add(leader.Place.File, file, loser.rows, group[0].keyText)
+		}
+	}
+}
+
+func (t ties) add(winner, loser, rows int64, key string) {
+	files := [2]int64{winner, loser}
+	if t[files] == nil {
+		t[files] = &Tie{Key: key}
+	}
+	t[files].Rows += rows
+}
+
+// named returns the ties with their files' paths, in that order.
+func (t ties) named(ctx context.Context, tbl table.Table) ([]Tie, error) {
+	if len(t) == 0 {
+		return nil, nil
+	}
+	var ids []int64
+	for files := range t {
+		ids = append(ids, files[:]...)
+	}
+	paths := map[int64]string{}
+	err := tbl.Query(ctx, "paths of holders", func(f table.Fields) { paths[f.Int8(0)] = string(f[1]) }, ids)
+	var named []Tie
+	for files, tie := range t {
+		if tie.Winner, tie.Loser = paths[files[0]], paths[files[1]]; tie.Loser != "" {
+			named = append(named, *tie)
+		}
+	}
+	slices.SortFunc(named, func(a, b Tie) int { return cmp.Or(cmp.Compare(a.Winner, b.Winner), cmp.Compare(a.Loser, b.Loser)) })
+	return named, err
+}

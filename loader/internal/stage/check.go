@@ -1,0 +1,197 @@
+package stage
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/loader/internal/table"
+)
+
+// What becomes of a flagged row, as the statements spell it. The rest are bad,
+// or are withheld with the bad rows of their order.
+const (
+	fateLoaded  = "loaded"
+	fateDropped = "dropped"
+	fateBad     = "bad"
+)
+
+// Check runs the drop rules and checks on the rows that were sent, takes out
+// those that may not load, and returns the tally of each file by id. A file for
+// which a rule raises an error is discarded.
+//
+// One pass over the rows copies the few that any rule singles out to the flags
+// table, where the unreadable ones already are. All the rest happens there.
+func Check(ctx context.Context, o *Output) (map[int64]*decode.Tally, error) {
+	tallies := make(map[int64]*decode.Tally, len(o.Files))
+	for id, file := range o.Files {
+		tallies[id] = &decode.Tally{Read: file.Rows, Days: make(map[calendar.Day]int64, len(file.Days))}
+		for day, staged := range file.Days {
+			if staged.Rows > 0 {
+				tallies[id].Days[day] = staged.Rows
+			}
+		}
+	}
+	for {
+		err := pgx.BeginFunc(ctx, o.Table.Tx, func(pgx.Tx) error { return flag(ctx, o) })
+		if err == nil {
+			break
+		}
+		if !pg.BadData(err) {
+			return nil, fmt.Errorf("run the checks: %w", err)
+		}
+		id, raised, searchErr := findRaising(ctx, o)
+		if searchErr != nil {
+			return nil, searchErr
+		} else if raised == nil {
+			return nil, fmt.Errorf("run the checks: %s", pg.Message(err)) // no row is to blame
+		}
+		tallies[id].Raised = raised
+		if err := Discard(ctx, o, []int64{id}); err != nil {
+			return nil, err
+		}
+	}
+	if flagged, err := count(ctx, o.Table, tallies); err != nil || !flagged {
+		return tallies, err
+	}
+	if err := takeOutFlagged(ctx, o, tallies); err != nil {
+		return nil, err
+	}
+	return tallies, noteFates(ctx, o)
+}
+
+func flag(ctx context.Context, o *Output) error {
+	if cfg := o.Table.Config; len(cfg.DropRows)+len(cfg.Checks) > 0 {
+		for _, relation := range o.Relations() {
+			if err := o.Table.On(relation).Exec(ctx, "flag rows"); err != nil {
+				return err
+			}
+		}
+	}
+	return o.Table.Exec(ctx, "judge flagged rows")
+}
+
+// count adds the flags to the tallies, and reports whether there are any.
+func count(ctx context.Context, t table.Table, tallies map[int64]*decode.Tally) (flagged bool, err error) {
+	groups, err := table.Structs[struct {
+		File            int64
+		Fate            string
+		Dropped, Failed []string
+		Day             *calendar.Day // of readable rows
+		Rows            int64
+	}](ctx, t, "count flagged rows")
+	for _, group := range groups {
+		tally := tallies[group.File]
+		if tally.Dropped == nil {
+			tally.Dropped, tally.Failed = map[string]int64{}, map[string]int64{}
+		}
+		for _, name := range group.Dropped {
+			tally.Dropped[name] += group.Rows
+		}
+		for _, name := range group.Failed {
+			tally.Failed[name] += group.Rows
+		}
+		switch group.Fate {
+		case fateLoaded:
+			continue
+		case fateBad:
+			tally.Bad += group.Rows
+		case fateDropped:
+			tally.Left += group.Rows
+		}
+		if group.Day != nil {
+			tally.Deduct(*group.Day, group.Rows)
+		}
+	}
+	return len(groups) > 0, err
+}
+
+func takeOutFlagged(ctx context.Context, o *Output, tallies map[int64]*decode.Tally) error {
+	t := o.Table
+	for _, relation := range o.Relations() {
+		if err := t.On(relation).Exec(ctx, "take out flagged rows", relation); err != nil {
+			return err
+		}
+	}
+	if t.Many {
+		if err := withholdOrders(ctx, o, tallies); err != nil {
+			return err
+		}
+	}
+	if !t.Keyed {
+		return nil
+	}
+	return t.Exec(ctx, "stage dropped rows")
+}
+
+// withholdOrders takes out the rest of each order that has a bad row in the
+// same file. Its dropped rows no longer compete either.
+func withholdOrders(ctx context.Context, o *Output, tallies map[int64]*decode.Tally) error {
+	t := o.Table
+	if err := t.Exec(ctx, "hash joins"); err != nil {
+		return err
+	}
+	if err := t.Exec(ctx, "withhold dropped rows"); err != nil {
+		return err
+	}
+	for _, relation := range o.Relations() {
+		counts, err := table.Structs[struct {
+			File int64
+			table.DayCount
+		}](ctx, t.On(relation), "withhold good rows")
+		if err != nil {
+			return err
+		}
+		for _, count := range counts {
+			tallies[count.File].Withheld += count.Rows
+			tallies[count.File].Deduct(count.Day, count.Rows)
+		}
+	}
+	return t.Exec(ctx, "any joins")
+}
+
+// noteFates tells Offer which marks are not of plain good rows.
+func noteFates(ctx context.Context, o *Output) error {
+	return o.Table.Query(ctx, "fates", func(f table.Fields) {
+		lines := &o.Refused
+		switch fate := string(f[2]); {
+		case fate == fateLoaded:
+			lines = &o.Warned
+		case fate == fateDropped && o.Table.Keyed:
+			lines = &o.Dropped
+		}
+		lines.Add(f.Int8(0), f.Int8(1))
+	})
+}
+
+// Letters returns the first bad rows of a file, at most limit of them.
+func Letters(ctx context.Context, t table.Table, file int64, limit int) ([]decode.Letter, error) {
+	rows, err := table.Structs[struct {
+		Line   int64
+		Record []byte
+		Faults []fault
+		Failed []string
+	}](ctx, t, "letters", file, limit)
+	letters := make([]decode.Letter, len(rows))
+	for i, row := range rows {
+		letter := decode.Letter{Line: row.Line, Record: row.Record}
+		for _, f := range row.Faults {
+			if t.Config.Index(f.Column) >= 0 { // else it is of the whole row
+				f.Message = "column " + f.Column + ": " + f.Message
+			}
+			letter.Reasons, letter.Details = append(letter.Reasons, f.Column), append(letter.Details, f.Message)
+		}
+		for _, check := range t.Config.Checks {
+			if slices.Contains(row.Failed, check.Name) {
+				letter.Reasons, letter.Details = append(letter.Reasons, check.Name), append(letter.Details, "fails check "+check.Name+": "+check.SQL)
+			}
+		}
+		letters[i] = letter
+	}
+	return letters, err
+}

@@ -1,0 +1,191 @@
+package stage
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/loader/internal/months"
+	"github.com/orderly/orderly/loader/internal/table"
+)
+
+const (
+	chunkBytes = 128 << 10 // what a decoder hands over at a time
+	aheadBytes = 32 << 20  // roughly, how far decoding runs ahead of the database
+)
+
+// Source is loader.Source.
+type Source struct {
+	ID             int64
+	Size           int64
+	Read           func(ctx context.Context, visit func(*decode.Row) error)
+	Path           string
+	Cleared, Whole bool
+}
+
+// target is a relation that rows are copied into.
+type target struct {
+	relation targetKind
+	month    calendar.Day // of intoFreshMonth
+}
+
+type targetKind uint8
+
+const (
+	intoStage targetKind = iota
+	intoFreshMonth
+	intoFlags
+	intoMarks
+)
+
+// copier streams the rows of a batch's files to the database.
+type copier struct {
+	*Output
+	connection sync.Mutex
+	seen       bloom        // nil without a key
+	fresh      *freshMonths // nil unless in a first sweep
+	known      *knownRows   // nil if every row is sent
+	pending    map[target]*gathered
+}
+
+// gathered is rows on their way to one target.
+type gathered struct {
+	pieces [][]byte
+	bytes  int
+}
+
+// Copy reads the files, several at a time, and streams their rows to the
+// database in the order given. That keeps each day's rows together on disk,
+// and makes rising keys cheap to index.
+func Copy(ctx context.Context, o *Output, sources []Source) error {
+	c := newCopier(o, sources)
+	err := c.copy(ctx, sources)
+	if c.known != nil && c.known.err != nil { // it has ended the transaction, so it came first
+		return fmt.Errorf("look up the stored rows: %w", c.known.err)
+	}
+	return err
+}
+
+func newCopier(o *Output, sources []Source) *copier {
+	c := &copier{Output: o, pending: map[target]*gathered{}}
+	if mayLeaveOut(o.Table) {
+		c.known = &knownRows{table: o.Table, connection: &c.connection, days: map[calendar.Day]*knownDay{}}
+	}
+	if o.First != nil {
+		c.seen, c.fresh = o.First.seen, &freshMonths{attached: o.Months, chosen: map[calendar.Day]bool{}}
+	} else if o.Table.Keyed {
+		var bytes int64
+		for _, source := range sources {
+			bytes += source.Size
+		}
+		c.seen = newBloom(bytes)
+	}
+	return c
+}
+
+func (c *copier) copy(ctx context.Context, sources []Source) error {
+	reading, stop := context.WithCancel(ctx)
+	writers := make([]*writer, len(sources))
+	for i, source := range sources {
+		writers[i] = c.newWriter(ctx, source)
+		c.Files[source.ID] = writers[i].file
+	}
+
+	ahead := semaphore.NewWeighted(aheadBytes)
+	var decoders, starter errgroup.Group
+	decoders.SetLimit(max(16, runtime.GOMAXPROCS(0)))
+	starter.Go(func() error {
+		for i, w := range writers {
+			// A store hangs up on a download that is left waiting. So a file that
+			// is too large to fetch at once is not opened before its turn.
+			if sources[i].Size > decode.FetchedWhole && decoders.Wait() != nil || ahead.Acquire(reading, w.weight) != nil {
+				break
+			}
+			decoders.Go(func() error { return w.readAll(reading, sources[i]) })
+		}
+		return decoders.Wait()
+	})
+	defer func() {
+		stop()
+		_ = starter.Wait() // only ever the cancellation
+	}()
+
+	for i, w := range writers {
+		if err := c.drain(ctx, w); err != nil {
+			return err
+		}
+		ahead.Release(w.weight)
+		writers[i] = nil
+	}
+	return c.send(ctx, 0)
+}
+
+func (c *copier) drain(ctx context.Context, w *writer) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case chunk, more := <-w.out:
+			if !more {
+				return ctx.Err()
+			}
+			for to, rows := range chunk {
+				if c.pending[to] == nil {
+					c.pending[to] = &gathered{}
+				}
+				c.pending[to].pieces = append(c.pending[to].pieces, *rows)
+				c.pending[to].bytes += len(*rows)
+			}
+			if err := c.send(ctx, table.CopyBytes); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// send copies the largest of what is pending until at most keep bytes wait.
+func (c *copier) send(ctx context.Context, keep int) error {
+	for {
+		var largest target
+		var most, total int
+		for to, g := range c.pending {
+			if total += g.bytes; g.bytes > most {
+				largest, most = to, g.bytes
+			}
+		}
+		if total <= keep {
+			return nil
+		}
+		if err := c.copyInto(ctx, largest, c.pending[largest].pieces); err != nil {
+			return fmt.Errorf("write the temp output: %w", err)
+		}
+		delete(c.pending, largest)
+	}
+}
+
+func (c *copier) copyInto(ctx context.Context, to target, rows [][]byte) (err error) {
+	c.connection.Lock()
+	defer c.connection.Unlock()
+	t := c.Table
+	switch to.relation {
+	case intoStage:
+		return t.Copy(ctx, "copy into stage", rows...)
+	case intoFlags:
+		return t.Copy(ctx, "copy into flags", rows...)
+	case intoMarks:
+		return t.On(t.Marks).Copy(ctx, "copy whole rows", rows...)
+	default:
+	}
+	if c.Fresh[to.month] == nil {
+		if c.Fresh[to.month], err = months.Create(ctx, t, to.month); err != nil {
+			return err
+		}
+	}
+	return t.On(c.Fresh[to.month].Relation).Copy(ctx, "copy into month", rows...)
+}

@@ -1,0 +1,37 @@
+package stage
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/loader/internal/table"
+)
+
+// findRaising finds a row for which a rule raises an error, or returns nil. It
+// runs each rule again while sequences keep track of the row at hand.
+func findRaising(ctx context.Context, o *Output) (file int64, raised *decode.Raised, err error) {
+	t := o.Table
+	for i, rule := range slices.Concat(t.Config.DropRows, t.Config.Checks) {
+		if err := t.Exec(ctx, "begin tracking rows"); err != nil {
+			return 0, nil, err
+		}
+		trial := t.With(table.Parts{Relations: o.Relations(), Query: table.Condition(rule), SparesDropped: i >= len(t.Config.DropRows)})
+		ruleErr := pgx.BeginFunc(ctx, t.Tx, func(pgx.Tx) error { return trial.Exec(ctx, "run rule while tracking") })
+		if !pg.BadData(ruleErr) {
+			if ruleErr != nil {
+				return 0, nil, ruleErr
+			}
+			continue
+		}
+		raised = &decode.Raised{Rule: rule.Name, Message: pg.Message(ruleErr)}
+		if err := t.Row(ctx, "tracked row").Scan(&file, &raised.Line); err != nil || raised.Line == 0 {
+			return 0, nil, err
+		}
+		return file, raised, nil
+	}
+	return 0, nil, nil
+}

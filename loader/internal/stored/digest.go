@@ -1,0 +1,87 @@
+package stored
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/binary"
+	"slices"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/loader/internal/table"
+)
+
+const digestSize = 16
+
+// Digest stands for a row's values: the first 128 bits of their SHA-256. Rows
+// have the same digest if their declared columns print the same.
+type Digest [digestSize]byte
+
+// Dropped returns the digest of the same values when a rule hides them. That
+// is another row, since the rule may have changed between two files.
+func (d Digest) Dropped() Digest {
+	sum := sha256.Sum256(append([]byte("dropped "), d[:]...))
+	return Digest(sum[:])
+}
+
+// Digester digests rows, for one goroutine. A digest stays the same when
+// columns are added or reordered, and when an integer becomes a bigint.
+type Digester struct {
+	columns []digestColumn
+	shared  bool
+	buffer  []byte
+	json    []byte
+}
+
+type digestColumn struct {
+	index int
+	kind  config.Kind
+	tag   uint64 // stands for its name and kind
+}
+
+// NewDigester returns a digester of rows that have the declared columns.
+func NewDigester(cfg *config.Table) *Digester {
+	d := &Digester{shared: len(cfg.Key) > 0}
+	for i, c := range cfg.Columns {
+		name := "value " + c.Name
+		if c.Type.Kind == config.Numeric { // to which integers may be widened
+			name = "numeric " + c.Name
+		}
+		sum := sha256.Sum256([]byte(name))
+		d.columns = append(d.columns, digestColumn{i, c.Type.Kind, binary.BigEndian.Uint64(sum[:])})
+	}
+	slices.SortFunc(d.columns, func(a, b digestColumn) int { return cmp.Compare(a.tag, b.tag) })
+	return d
+}
+
+// Of returns the digest of a row of a file. Without a key every row of every
+// file counts, so files share none, and the file is part of the digest.
+func (d *Digester) Of(row table.Row, file int64) Digest {
+	b := d.buffer[:0]
+	if !d.shared {
+		b = binary.AppendVarint(b, file)
+	}
+	var filled uint64 // stands for which columns are not null
+	for _, c := range d.columns {
+		value := row.Field(c.index)
+		if value == nil {
+			continue
+		}
+		filled ^= c.tag
+		switch c.kind {
+		case config.Integer:
+			b = binary.AppendVarint(b, int64(int32(binary.BigEndian.Uint32(value))))
+			continue
+		case config.Bigint:
+			b = binary.AppendVarint(b, int64(binary.BigEndian.Uint64(value)))
+			continue
+		case config.JSONB:
+			d.json = appendJSON(d.json[:0], value[1:]) // after its version
+			value = d.json
+		default:
+		}
+		b = append(binary.AppendUvarint(b, uint64(len(value))), value...)
+	}
+	d.buffer = binary.BigEndian.AppendUint64(b, filled)
+	sum := sha256.Sum256(d.buffer)
+	return Digest(sum[:])
+}

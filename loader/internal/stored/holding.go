@@ -1,0 +1,84 @@
+package stored
+
+import (
+	"context"
+	"iter"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/loader/internal/table"
+)
+
+// Holding says which rows of a day a file holds, and on which lines.
+type Holding struct {
+	File   int64
+	Path   string
+	Packed []byte
+}
+
+// Entry is one row of a holding.
+type Entry struct {
+	Number int32
+	Line   int64
+}
+
+var entryCounting = &counting{1, 1}
+
+// Pack packs entries, which do best in the order of their lines.
+func Pack(entries []Entry) []byte {
+	p := packer{counting: entryCounting}
+	for _, e := range entries {
+		p.add(record{int64(e.Number), e.Line})
+	}
+	return p.finish()
+}
+
+// Rows yields the number and place of each row that is held, of a day that has so many.
+func (h Holding) Rows(count int) iter.Seq2[int32, Place] {
+	return func(yield func(int32, Place) bool) {
+		for _, r := range unpack(h.Packed, entryCounting, count) {
+			if 0 <= r[0] && r[0] < int64(count) && !yield(int32(r[0]), Place{h.File, r[1]}) {
+				return
+			}
+		}
+	}
+}
+
+// Holdings returns those of a day, the greatest path first: of the files
+// given, or of all for nil.
+func Holdings(ctx context.Context, t table.Table, day calendar.Day, files []int64) ([]Holding, error) {
+	return table.Structs[Holding](ctx, t, "read holdings", t.Name, day, files)
+}
+
+// Withdrawn is a holding that was deleted.
+type Withdrawn struct {
+	Day  calendar.Day
+	File int64
+	Path string
+}
+
+// Withdraw deletes the holdings of the files.
+func Withdraw(ctx context.Context, t table.Table, files []int64) ([]Withdrawn, error) {
+	return table.Structs[Withdrawn](ctx, t, "withdraw holdings", files)
+}
+
+// HoldingWriter gathers new holdings.
+type HoldingWriter struct {
+	days   []calendar.Day
+	files  []int64
+	paths  []string
+	packed [][]byte
+}
+
+// Add adds a holding.
+func (w *HoldingWriter) Add(day calendar.Day, h Holding) {
+	w.days, w.files, w.paths, w.packed = append(w.days, day), append(w.files, h.File), append(w.paths, h.Path), append(w.packed, h.Packed)
+}
+
+// Flush writes what was added.
+func (w *HoldingWriter) Flush(ctx context.Context, t table.Table) error {
+	if len(w.days) == 0 {
+		return nil
+	}
+	defer func() { *w = HoldingWriter{} }()
+	return t.Exec(ctx, "write holdings", t.Name, w.days, w.files, w.paths, w.packed)
+}

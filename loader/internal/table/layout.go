@@ -1,0 +1,108 @@
+package table
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/orderly/orderly/internal/config"
+)
+
+// Layout is the part of the settings that is built into the table. It is
+// stored in orderly.tables.
+type Layout struct {
+	Types    map[string]string `json:"types"`
+	Day      string            `json:"day"`
+	Timezone string            `json:"timezone"`
+	Key      []string          `json:"key"`
+	Version  string            `json:"version"`
+	Many     bool              `json:"many"`
+	Skips    bool              `json:"skips,omitempty"`
+	// PureRules is what RulesOf gave, if those rules depend on a row's values alone.
+	PureRules string `json:"pure_rules,omitempty"`
+}
+
+// RulesOf digests all that decides what the rules say of a row.
+func RulesOf(cfg *config.Table) string {
+	return digest(list(cfg.Columns, definition), list(cfg.DropRows, Condition), list(cfg.Checks, Condition))
+}
+
+// LayoutOf returns the layout that the settings ask for.
+func LayoutOf(cfg *config.Table) Layout {
+	types := make(map[string]string, len(cfg.Columns))
+	for _, c := range cfg.Columns {
+		types[c.Name] = c.Type.String()
+	}
+	return Layout{
+		Types: types, Day: cfg.Day, Timezone: cfg.Timezone.String(),
+		Key: cfg.Key, Version: cfg.Version, Many: cfg.ManyRowsPerKey, Skips: cfg.SkipUnchanged,
+	}
+}
+
+// Settings returns cfg as it was before columns were added or widened. There
+// must be no Conflict.
+func (l Layout) Settings(cfg *config.Table) *config.Table {
+	was := *cfg
+	was.Columns, was.SkipUnchanged = nil, l.Skips
+	for _, c := range cfg.Columns {
+		var err error
+		if c.Type, err = config.ParseType(l.Types[c.Name]); err == nil {
+			was.Columns = append(was.Columns, c)
+		}
+	}
+	return &was
+}
+
+// Conflict names a change in cfg that adding and widening columns cannot
+// make, or returns "".
+func (l Layout) Conflict(cfg *config.Table) string {
+	switch {
+	case !slices.Equal(l.Key, cfg.Key):
+		return fmt.Sprintf("key changed from [%s] to [%s]", strings.Join(l.Key, ", "), strings.Join(cfg.Key, ", "))
+	case l.Version != cfg.Version:
+		return fmt.Sprintf("version changed from %q to %q", l.Version, cfg.Version)
+	case l.Many != cfg.ManyRowsPerKey:
+		return "rows_per_key changed"
+	case l.Day != cfg.Day:
+		return fmt.Sprintf("day changed from %s to %s", l.Day, cfg.Day)
+	case l.Timezone != cfg.Timezone.String():
+		return fmt.Sprintf("timezone changed from %s to %s", l.Timezone, cfg.Timezone)
+	}
+	for _, name := range slices.Sorted(maps.Keys(l.Types)) {
+		i := cfg.Index(name)
+		if i < 0 {
+			return fmt.Sprintf("column %s was removed", name)
+		}
+		now := cfg.Columns[i].Type
+		was, err := config.ParseType(l.Types[name])
+		// A key's place in its month's span depends on its kind; see Ordinal.
+		rekeyed := slices.Contains(cfg.Key, name) && was.Kind != config.Numeric && now.Kind == config.Numeric
+		if err != nil || !holds(now, was) || rekeyed {
+			return fmt.Sprintf("column %s changed from %s to %s", name, l.Types[name], now)
+		}
+	}
+	return ""
+}
+
+// holds reports whether every value of the narrow type is one of the wide type.
+func holds(wide, narrow config.Type) bool {
+	if wide.Kind != config.Numeric {
+		return wide == narrow || wide.Kind == config.Bigint && narrow.Kind == config.Integer
+	}
+	var digits int // before the decimal point
+	switch narrow.Kind {
+	case config.Integer:
+		digits = 10
+	case config.Bigint:
+		digits = 19
+	case config.Numeric:
+		if narrow.Precision == 0 {
+			return wide.Precision == 0
+		}
+		digits = narrow.Precision - narrow.Scale
+	default:
+		return false
+	}
+	return wide.Precision == 0 || wide.Scale >= narrow.Scale && wide.Precision-wide.Scale >= digits
+}

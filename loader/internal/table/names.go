@@ -1,0 +1,130 @@
+package table
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/orderly/orderly/internal/config"
+)
+
+// Names are a table's relations, columns and rules, spelled for its statements.
+type Names struct {
+	Keyed, Many, Skips bool
+
+	Table, Alias string
+	Kept, Strays string
+	Aside        string // where format 1 kept rows
+
+	// The temp tables of a batch. They last as long as their connection, so
+	// Layout tells apart those of different columns.
+	Layout                            string
+	Stage, Flags, Marks, Moves, Moved string
+	Touched, Keys, Probes, Rivals     string
+
+	Declared, Definitions, Bytewise, Nulls string // every declared column
+	Columns                                string // those that the table has
+	Casts                                  string // those, in the place and type of the declared ones
+	Content                                string // a hash of those in which tied rows may differ
+
+	Key, KeyDefinitions, KeyBytewise, KeyAsBytes string
+	SameKey                                      string // as that of the row k
+	KeyValues                                    string // from the texts in $1
+	Version, VersionType, VersionAsBytes         string
+
+	DayColumn, NoDay string
+	// Day is the indexed column that holds a row's day: the user's own where that
+	// is a date, so that their queries gain from the index too.
+	Day string
+
+	AnyDrop, AnyFailure     string // conditions
+	Drops, Failures, Errors string // arrays of the rules' names
+}
+
+func namesOf(cfg *config.Table, relation config.Name, stored []config.Column) *Names {
+	private := func(role string) string {
+		return config.Name{Schema: "orderly", Table: Suffixed(cfg.Name.Table, role+"_"+digest(cfg.Name.String()))}.Quoted()
+	}
+	n := &Names{
+		Keyed: len(cfg.Key) > 0, Many: cfg.ManyRowsPerKey, Skips: cfg.SkipUnchanged,
+		Table: relation.Quoted(), Alias: Quote(cfg.Name.Table),
+		Kept: private("kept"), Strays: private("strays"), Aside: private("aside"),
+		DayColumn: Quote(cfg.Day), Day: "_day", NoDay: "date " + Literal(NoDay.String()),
+	}
+	if cfg.Columns[cfg.Index(cfg.Day)].Type.Kind == config.Date {
+		n.Day = n.DayColumn
+	}
+	n.nameColumns(cfg, stored)
+	n.nameKey(cfg)
+	n.nameRules(cfg)
+
+	n.Layout = digest(n.Definitions, n.Key, n.Version)
+	for role, name := range map[string]*string{
+		"staged": &n.Stage, "flagged": &n.Flags, "marks": &n.Marks, "moving": &n.Moves, "moved": &n.Moved,
+		"changed": &n.Touched, "keys": &n.Keys, "lookups": &n.Probes, "competing": &n.Rivals,
+	} {
+		*name = "pg_temp." + role + "_" + n.Layout
+	}
+	return n
+}
+
+func (n *Names) nameColumns(cfg *config.Table, stored []config.Column) {
+	n.Declared, n.Columns = list(cfg.Columns, columnName), list(stored, columnName)
+	n.Definitions, n.Bytewise = list(cfg.Columns, definition), list(cfg.Columns, bytewise)
+	n.Nulls = list(cfg.Columns, func(c config.Column) string { return "null::" + c.Type.SQL() + " as " + columnName(c) })
+	n.Casts = list(cfg.Columns, func(c config.Column) string {
+		if !slices.ContainsFunc(stored, func(s config.Column) bool { return s.Name == c.Name }) {
+			return "null"
+		}
+		return columnName(c) + "::" + c.Type.SQL()
+	})
+	// What comes from the path does not count: two exports of an order are no tie for being two files.
+	content := slices.DeleteFunc(slices.Clone(stored), func(c config.Column) bool {
+		return c.FromPath != nil && !slices.Contains(cfg.Key, c.Name)
+	})
+	n.Content = "hash_record_extended(row(" + list(content, columnName) + "), 0)"
+}
+
+func (n *Names) nameKey(cfg *config.Table) {
+	var key []config.Column
+	var values []string
+	for i, name := range cfg.Key {
+		key = append(key, cfg.Columns[cfg.Index(name)])
+		values = append(values, fmt.Sprintf("($1::text[])[%d]::%s", i+1, config.Type{Kind: key[i].Type.Kind}.SQL()))
+	}
+	n.Key, n.KeyDefinitions, n.KeyBytewise = list(key, columnName), list(key, definition), list(key, bytewise)
+	n.KeyAsBytes = list(key, func(c config.Column) string { return columnName(c) + Collation(c) + " as " + columnName(c) })
+	n.SameKey = "(" + n.Key + ") = (" + list(key, func(c config.Column) string { return "k." + columnName(c) }) + ")"
+	n.KeyValues = strings.Join(values, ", ")
+
+	n.Version, n.VersionType, n.VersionAsBytes = "null::integer", "integer", "null::integer"
+	if cfg.Version != "" {
+		c := cfg.Columns[cfg.Index(cfg.Version)]
+		n.Version, n.VersionType, n.VersionAsBytes = columnName(c), c.Type.SQL()+Collation(c), columnName(c)+Collation(c)
+	}
+}
+
+func (n *Names) nameRules(cfg *config.Table) {
+	anyOf := func(rules []config.Rule, test string) string {
+		if len(rules) == 0 {
+			return "false"
+		}
+		return "(" + join(rules, " or ", func(rule config.Rule) string { return Condition(rule) + test }) + ")"
+	}
+	namesOf := func(rules []config.Rule, test string) string {
+		return "array_remove(array[" + list(rules, func(rule config.Rule) string {
+			return "case when " + Condition(rule) + test + " then " + Literal(rule.Name) + " end"
+		}) + "]::text[], null)"
+	}
+	n.AnyDrop, n.Drops = anyOf(cfg.DropRows, " is true"), namesOf(cfg.DropRows, " is true")
+	n.AnyFailure, n.Failures = anyOf(cfg.Checks, " is false"), namesOf(cfg.Checks, " is false")
+	fatal := slices.DeleteFunc(slices.Clone(cfg.Checks), func(rule config.Rule) bool { return rule.WarnOnly })
+	n.Errors = "array[" + list(fatal, func(rule config.Rule) string { return Literal(rule.Name) }) + "]::text[]"
+}
+
+// digest is part of the names of stored tables, so it must never change.
+func digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return fmt.Sprintf("%x", sum[:6])
+}

@@ -1,0 +1,51 @@
+package table
+
+import (
+	"strings"
+	"sync"
+	"text/template"
+
+	"github.com/orderly/orderly/sql"
+)
+
+// statementFiles are in sql/statements/loader. Each defines named statements,
+// and fragments of them whose names start with _.
+var statementFiles = []string{"table", "define", "upgrade", "months", "stage", "check", "stored", "rank", "apply", "summary", "audit"}
+
+var statements = sync.OnceValue(func() *template.Template {
+	all := template.New("")
+	for _, file := range statementFiles {
+		template.Must(all.Parse(sql.Statement("loader/" + file)))
+	}
+	return all
+})
+
+// Parts are what a statement needs besides the table's Names.
+type Parts struct {
+	Rows      string   // the relation to work on
+	Relations []string // several of them
+	Name      string   // of what is created or changed
+	Type      string
+	Widened   []struct{ Name, Type string }
+	Query     string // a user's SQL, or another statement
+	From, To  string // the bounds of a partition
+
+	Scan          bool // read Rows once, and not by index for each key
+	ByLabel       bool // find rows by _file_id and _line, and not by ctid
+	InStage       bool // Rows is not yet part of the table
+	SparesDropped bool // do not run Query on dropped rows
+}
+
+// SQL renders the named statement. What is filled in is not searched again, so
+// users' names and expressions may hold anything.
+func (t Table) SQL(name string) string {
+	var text strings.Builder
+	err := statements().ExecuteTemplate(&text, name, struct {
+		*Names
+		Parts
+	}{t.Names, t.parts})
+	if err != nil {
+		panic(err) // the golden test renders every statement
+	}
+	return strings.TrimSpace(text.String())
+}

@@ -1,0 +1,153 @@
+// Package table is what the steps of a load share: a table as one transaction
+// finds it, the names of its relations, and the statements in sql/statements/loader
+// rendered for it.
+package table
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/pg"
+)
+
+// ErrStartOver asks for the batch to be rolled back and staged again, whole.
+var ErrStartOver = errors.New("the table is not as the batch took it to be")
+
+// NoDay files the dropped rows that have no day. It is before any real one.
+var NoDay = calendar.Date(1899, 12, 31)
+
+// Table is a table within one transaction. It is a value: With and In give
+// changed copies.
+type Table struct {
+	*Names
+	Tx       pgx.Tx
+	Config   *config.Table
+	Name     string          // as in the table_name columns
+	Relation config.Name     // Config.Name, except while the table is being rebuilt
+	Stored   []config.Column // Config.Columns, except for those that a rehearsal cannot add
+
+	Hidden     bool // no reader will see the batches as they are applied
+	Triggers   bool // it has any, of users or of constraints
+	AltersRows bool // a trigger may change rows on their way in
+	PureRules  bool // the verdict on a row depends on its values alone
+
+	parts Parts
+}
+
+// New returns a table that may not exist yet, under the given name.
+func New(tx pgx.Tx, cfg *config.Table, relation config.Name) Table {
+	return Table{Names: namesOf(cfg, relation, cfg.Columns), Tx: tx, Config: cfg, Name: cfg.Name.String(), Relation: relation, Stored: cfg.Columns}
+}
+
+// Open returns the table as it is recorded. In a rehearsal the caller will roll back.
+func Open(ctx context.Context, tx pgx.Tx, cfg *config.Table, rehearsal bool) (Table, error) {
+	t := New(tx, cfg, cfg.Name)
+	var relation config.Name
+	var layout Layout
+	var building bool
+	err := t.Row(ctx, "open table", t.Name, cfg.Timezone.String()).
+		Scan(&relation.Schema, &relation.Table, &layout, &building, &t.Triggers, &t.AltersRows, nil)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return t, fmt.Errorf("table %s was dropped during the run: the next sync creates it again", t.Name)
+	} else if err != nil {
+		return t, err
+	}
+	t.Hidden, t.PureRules = rehearsal || building, layout.PureRules == RulesOf(cfg)
+	if building {
+		t.Relation = relation
+	}
+	if rehearsal { // altering the table would lock readers out until it ends
+		t.Stored = slices.DeleteFunc(slices.Clone(cfg.Columns), func(c config.Column) bool {
+			return layout.Types[c.Name] != c.Type.String() && c.Name != cfg.Version && !slices.Contains(cfg.Key, c.Name)
+		})
+	}
+	t.Names = namesOf(cfg, t.Relation, t.Stored)
+	return t, nil
+}
+
+// In returns the table within another transaction.
+func (t Table) In(tx pgx.Tx) Table {
+	t.Tx = tx
+	return t
+}
+
+// With returns the table with parts for its next statement.
+func (t Table) With(parts Parts) Table {
+	t.parts = parts
+	return t
+}
+
+// On returns the table with a relation for its next statement to work on.
+func (t Table) On(relation string) Table { return t.With(Parts{Rows: relation}) }
+
+// Exec runs the named statement.
+func (t Table) Exec(ctx context.Context, name string, args ...any) error {
+	_, err := t.Count(ctx, name, args...)
+	return err
+}
+
+// Count runs the named statement, and returns how many rows it wrote.
+func (t Table) Count(ctx context.Context, name string, args ...any) (int64, error) {
+	tag, err := t.Tx.Exec(ctx, t.SQL(name), args...)
+	return tag.RowsAffected(), err
+}
+
+// Row runs the named query for one row.
+func (t Table) Row(ctx context.Context, name string, args ...any) pgx.Row {
+	return t.Tx.QueryRow(ctx, t.SQL(name), args...)
+}
+
+// Query runs the named query, and visits its rows in their binary form.
+func (t Table) Query(ctx context.Context, name string, visit func(Fields), args ...any) error {
+	rows, _ := t.Tx.Query(ctx, t.SQL(name), append([]any{pgx.QueryResultFormats{pgx.BinaryFormatCode}}, args...)...)
+	defer rows.Close()
+	for rows.Next() {
+		visit(rows.RawValues())
+	}
+	return rows.Err()
+}
+
+// Stream visits the rows of the named query, however many, in their binary
+// form. After every so many, and at the end, it calls pause, which may use the
+// transaction.
+func (t Table) Stream(ctx context.Context, name string, visit func(Fields), pause func(done bool) error) error {
+	if err := t.With(Parts{Query: t.SQL(name)}).Exec(ctx, "open cursor"); err != nil {
+		return err
+	}
+	for done := false; !done; {
+		// Not by Query, which remembers the columns that a statement had the last time.
+		rows := t.Tx.Conn().PgConn().ExecParams(ctx, t.SQL("fetch from cursor"), nil, nil, nil, []int16{pgx.BinaryFormatCode})
+		for done = true; rows.NextRow(); done = false {
+			visit(rows.Values())
+		}
+		if _, err := rows.Close(); err != nil {
+			return err
+		}
+		if err := pause(done); err != nil {
+			return err
+		}
+	}
+	return t.Exec(ctx, "close cursor")
+}
+
+// Column runs the named query and returns its only column.
+func Column[T any](ctx context.Context, t Table, name string, args ...any) ([]T, error) {
+	return pg.Column[T](ctx, t.Tx, t.SQL(name), args...)
+}
+
+// Structs runs the named query and returns its rows, with the columns in field order.
+func Structs[T any](ctx context.Context, t Table, name string, args ...any) ([]T, error) {
+	return pg.Structs[T](ctx, t.Tx, t.SQL(name), args...)
+}
+
+// DayCount is a row of the many statements that count rows by day.
+type DayCount struct {
+	Day  calendar.Day
+	Rows int64
+}

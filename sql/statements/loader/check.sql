@@ -1,0 +1,91 @@
+{{define "flag rows"}}
+-- One pass copies the few rows that any rule singles out.
+insert into {{.Flags}} ({{.Declared}}, _day, _file_id, _line, _relation, _tid)
+select {{.Declared}}, _day, _file_id, _line, tableoid, ctid from {{.Rows}} {{.Alias}}
+where case when {{.AnyDrop}} then true else {{.AnyFailure}} end
+{{end}}
+
+{{define "judge flagged rows"}}
+-- A drop rule may excuse a blank, but not a value that could not be read: the
+-- rule would be judging a null that the file does not hold.
+update {{.Flags}} {{.Alias}} set (_dropped, _failed, _fate) = (
+    select case when _excused then _drops end, _fails,
+           case when _excused then 'dropped' when _fault is not null or _fails && {{.Errors}} then 'bad' else 'loaded' end
+    from (select case when _fault is distinct from 'ragged' then {{.Drops}} else '{}' end offset 0) d (_drops),
+    lateral (select _drops <> '{}' and coalesce(_fault, 'blank') = 'blank') e (_excused),
+    lateral (select case when _drops = '{}' and _fault is distinct from 'ragged' then {{.Failures}} else '{}' end offset 0) f (_fails))
+{{end}}
+
+{{define "count flagged rows"}}
+select _file_id, _fate, _dropped, _failed, case when _fault is null then _day end, count(*)
+from {{.Flags}} group by 1, 2, 3, 4, 5
+{{end}}
+
+{{define "take out flagged rows"}}
+-- $1 the relation
+delete from {{.Rows}}
+where ctid = any (array(select _tid from {{.Flags}} where _relation = $1::text::regclass and _fate <> 'loaded'))
+{{end}}
+
+{{define "_in a bad order" -}}
+(_file_id, {{.Key}}) in (select _file_id, {{.Key}} from {{.Flags}} where _fate = 'bad')
+{{- end}}
+
+{{define "withhold dropped rows"}}
+{{- if .Many}}
+update {{.Flags}} set _fate = 'withheld' where _fate = 'dropped' and {{template "_in a bad order" .}}
+{{- end}}
+{{end}}
+
+{{define "withhold good rows"}}
+{{- if .Many}}
+with gone as (delete from {{.Rows}} where {{template "_in a bad order" .}} returning _day, _file_id, _line),
+noted as (insert into {{.Flags}} (_day, _file_id, _line, _fate) select *, 'withheld' from gone)
+select _file_id, _day, count(*) from gone group by 1, 2
+{{- end}}
+{{end}}
+
+{{define "stage dropped rows"}}
+{{- if .Keyed}}
+-- They are never shown, but compete for their keys.
+insert into {{.Stage}} ({{.Declared}}, _day, _file_id, _line, _dropped)
+select {{.Declared}}, coalesce(_day, {{.NoDay}}), _file_id, _line, true
+from {{.Flags}} where _fate = 'dropped' and row({{.Key}}) is not null
+{{- end}}
+{{end}}
+
+{{define "fates"}}
+-- Of the flagged rows that may have a mark.
+select _file_id, _line, _fate from {{.Flags}} where coalesce(_fault, 'blank') = 'blank'
+{{end}}
+
+{{define "letters"}}
+-- $1 file, $2 how many
+select _line, _record, _faults, _failed from {{.Flags}} where _file_id = $1 and _fate = 'bad' order by _line limit $2
+{{end}}
+
+{{define "begin tracking rows"}}
+-- PostgreSQL does not say for which row a rule raised an error. These keep
+-- track of the row at hand, since sequences alone survive the rollback.
+create temp sequence if not exists orderly_at_file minvalue -9223372036854775808;
+create temp sequence if not exists orderly_at_line minvalue 0;
+select setval('pg_temp.orderly_at_line', 0)
+{{end}}
+
+{{define "run rule while tracking"}}
+select count(*) from (
+{{- range .Relations}}
+    select {{$.Declared}}, _day, _file_id, _line from {{.}} union all
+{{- end}}
+    select {{.Declared}}, _day, _file_id, _line from {{.Flags}} where _fault <> 'ragged' offset 0
+) {{.Alias}}
+where case when setval('pg_temp.orderly_at_file', _file_id) + setval('pg_temp.orderly_at_line', _line) is null then false
+{{- if .SparesDropped}}
+           when {{.AnyDrop}} then false
+{{- end}}
+           else {{.Query}} end
+{{end}}
+
+{{define "tracked row"}}
+select f.last_value, l.last_value from pg_temp.orderly_at_file f, pg_temp.orderly_at_line l
+{{end}}

@@ -1,0 +1,70 @@
+{{define "months"}}
+-- $1 table, $2 its quoted name
+select month, relation::text, settled, indexed, low, high
+from orderly.months join pg_inherits on inhrelid = relation and inhparent = to_regclass($2)
+where table_name = $1
+{{end}}
+
+{{define "layout"}}
+select layout from orderly.tables where table_name = $1
+{{end}}
+
+{{define "create month"}}
+-- CREATE TABLE PARTITION OF would lock readers out; ATTACH does not.
+create table {{.Rows}} (
+    like {{.Table}} including defaults including constraints including generated including storage including compression)
+{{end}}
+
+{{define "index month"}}
+create index on {{.Rows}} ({{.Day}}, _file_id);
+{{- if .Keyed}}
+create {{if not .Many}}unique {{end}}index on {{.Rows}} ({{.Key}});
+{{- end}}
+{{end}}
+
+{{define "attach month"}}
+alter table {{.Table}} attach partition {{.Rows}} for values from ({{.From}}) to ({{.To}})
+{{end}}
+
+{{define "record month"}}
+-- $1 table, $2 month, $3 relation, $4 whether it has its indexes
+insert into orderly.months (table_name, month, relation, indexed) values ($1, $2, $3::text::regclass, $4)
+on conflict (table_name, month) do update
+set relation = excluded.relation, indexed = excluded.indexed, settled = false, low = null, high = null
+{{end}}
+
+{{define "record indexes"}}
+update orderly.months set indexed = true where table_name = $1 and month = $2
+{{end}}
+
+{{define "record span"}}
+update orderly.months set low = $3, high = $4 where table_name = $1 and month = $2
+{{end}}
+
+{{define "name is free"}}
+select to_regclass($1) is null and to_regtype($1) is null
+{{end}}
+
+{{define "readers"}}
+-- The transactions that are reading the table, other than batches.
+-- $1 the table's quoted name, $2 the only transactions to look at, or null
+with locks as materialized (
+    select * from pg_locks
+    where granted and database = (select oid from pg_database where datname = current_database()))
+select array_agg(distinct virtualtransaction), array_agg(distinct coalesce(pid, 0)) from locks
+where locktype = 'relation' and relation = to_regclass($1)
+  and ($2::text[] is null or virtualtransaction = any ($2))
+  and virtualtransaction not in (
+      select virtualtransaction from locks
+      where locktype = 'advisory' and (classid, objid, objsubid) = ({{template "_batch lock"}}, 2))
+{{end}}
+
+{{define "settle months"}}
+update orderly.months set settled = true
+where table_name = $1 and month in (
+    select month from orderly.months where table_name = $1 and month = any ($2) for update skip locked)
+{{end}}
+
+{{/* Batches share this advisory lock, by which they tell each other from readers.
+They look the months up afresh, and would otherwise wait in a ring. */}}
+{{define "_batch lock"}}1869767788, 1{{end}}

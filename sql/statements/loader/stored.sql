@@ -1,0 +1,60 @@
+{{define "read pages"}}
+-- $1 table, $2 days
+select day, page, packed from {{.Rows}} where table_name = $1 and day = any ($2) order by day, page
+{{end}}
+
+{{define "write pages"}}
+-- A page without content is deleted.
+-- $1 table, $2 days, $3 pages, $4 their content
+with pages as (select * from unnest($2::date[], $3::integer[], $4::bytea[]) p (day, page, packed)),
+emptied as (
+    delete from {{.Rows}} where ctid = any (array(
+        select tid from pages p,
+        lateral (select ctid from {{.Rows}} where (table_name, day, page) = ($1, p.day, p.page) offset 0) found (tid)
+        where p.packed is null)))
+insert into {{.Rows}} (table_name, day, page, packed) select $1, * from pages where packed is not null
+on conflict (table_name, day, page) do update set packed = excluded.packed
+{{end}}
+
+{{define "stored days"}}
+select distinct day from orderly.places where table_name = $1 order by day
+{{end}}
+
+{{define "files in path order"}}
+-- Those that hold rows on some days, and some more.
+-- $1 table, $2 days, $3 and $4 the ids and paths of the others
+select file_id from (
+    select file_id, path from orderly.holdings where table_name = $1 and day = any ($2)
+    union
+    select * from unnest($3::bigint[], $4::text[])
+) files order by path collate "C"
+{{end}}
+
+{{define "read holdings"}}
+-- $1 table, $2 day, $3 files (null for all)
+select file_id, path, packed from orderly.holdings
+where table_name = $1 and day = $2 and ($3::bigint[] is null or file_id = any ($3))
+order by path desc
+{{end}}
+
+{{define "write holdings"}}
+insert into orderly.holdings (table_name, day, file_id, path, packed)
+select $1, * from unnest($2::date[], $3::bigint[], $4::text[], $5::bytea[])
+{{end}}
+
+{{define "withdraw holdings"}}
+delete from orderly.holdings where ctid = any (array(
+    select tid from unnest($1::bigint[]) f (id),
+    lateral (select ctid from orderly.holdings where file_id = f.id offset 0) found (tid)))
+returning day, file_id, path
+{{end}}
+
+{{define "read marks"}}
+select _day, _file_id, _marks from {{.Marks}} where _day = any ($1)
+{{end}}
+
+{{define "rows with labels"}}
+-- $1 day, $2 files, $3 lines
+select {{.Casts}}, _file_id, _line, ctid from {{.Rows}}
+where {{.Day}} = $1 and _file_id = any ($2) and _line = any ($3)
+{{end}}

@@ -1,0 +1,45 @@
+{{define "open table"}}
+-- The table as this transaction finds it. Users' SQL reads times in its zone.
+-- $1 table, $2 time zone
+select nspname::text, relname::text, layout, building,
+       exists (select from pg_trigger where tgrelid = relation),
+       exists (select from pg_trigger where tgrelid = relation and tgtype & 7 = 7), -- before insert, for each row
+       set_config('timezone', $2, true)
+from orderly.tables
+join pg_class c on c.oid = relation
+join pg_namespace n on n.oid = relnamespace
+where table_name = $1
+{{end}}
+
+{{define "use time zone"}}
+select set_config('timezone', $1, true)
+{{end}}
+
+{{define "hash joins"}}
+-- The planner knows nothing of temp tables. This keeps it from sorting a whole
+-- batch, and from plans whose cost grows with its square. Lateral probes still loop.
+set local enable_nestloop = off;
+set local enable_mergejoin = off
+{{end}}
+
+{{define "any joins"}}
+set local enable_nestloop to default;
+set local enable_mergejoin to default
+{{end}}
+
+{{define "open cursor"}}
+declare orderly_cursor no scroll cursor for {{.Query}}
+{{end}}
+
+{{define "fetch from cursor"}}
+fetch 50000 from orderly_cursor
+{{end}}
+
+{{define "close cursor"}}
+close orderly_cursor
+{{end}}
+
+{{define "_chosen lines" -}}
+join unnest($1::bigint[], $2::bigint[], $3::bigint[]) _chosen (_file_id, _start, _end) using (_file_id)
+where case when _start + _line < _end then get_bit($4::bytea, _start + _line) = 1 else false end
+{{- end}}
