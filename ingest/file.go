@@ -7,6 +7,7 @@ import (
 	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/internal/quality"
 	"github.com/orderly/orderly/manifest"
 	"github.com/orderly/orderly/objstore"
 )
@@ -33,7 +34,7 @@ type file struct {
 
 	repairs manifest.Repairs
 	report  decode.Report
-	tally   *decode.Tally
+	tally   *quality.Tally
 	letters int // dead letters drafted
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/internal/quality"
 	"github.com/orderly/orderly/loader"
 )
 
@@ -59,8 +60,8 @@ func whereLettersAre(f *file) string {
 // withRecords reads the file again for the letters that lack their record: the
 // text of every row is too much to keep in case a check fails it. Letters
 // beyond letterBytes are cut.
-func (r reader) withRecords(ctx context.Context, f *file, letters []decode.Letter) ([]decode.Letter, error) {
-	if !slices.ContainsFunc(letters, func(letter decode.Letter) bool { return letter.Record == nil }) {
+func (r reader) withRecords(ctx context.Context, f *file, letters []quality.Letter) ([]quality.Letter, error) {
+	if !slices.ContainsFunc(letters, func(letter quality.Letter) bool { return letter.Record == nil }) {
 		return letters, nil
 	}
 	enough := errors.New("enough")

@@ -8,6 +8,7 @@ import (
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/internal/quality"
 	"github.com/orderly/orderly/loader/internal/audit"
 	"github.com/orderly/orderly/loader/internal/stage"
 	"github.com/orderly/orderly/loader/internal/table"
@@ -66,12 +67,12 @@ func (s *Stage) Copy(ctx context.Context, sources []Source) error {
 // Check runs the drop rules and checks on the staged rows, takes out those that
 // may not load, and returns the tally of each file by id. A file for which a
 // rule raises an error is discarded.
-func (s *Stage) Check(ctx context.Context) (map[int64]*decode.Tally, error) {
+func (s *Stage) Check(ctx context.Context) (map[int64]*quality.Tally, error) {
 	return stage.Check(ctx, s.output)
 }
 
 // Letters returns the first bad rows of a file, at most limit of them.
-func (s *Stage) Letters(ctx context.Context, file int64, limit int) ([]decode.Letter, error) {
+func (s *Stage) Letters(ctx context.Context, file int64, limit int) ([]quality.Letter, error) {
 	return stage.Letters(ctx, s.output.Table, file, limit)
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/internal/quality"
 	"github.com/orderly/orderly/sql"
 )
 
@@ -37,7 +38,7 @@ func (b *Book) Repairs(ctx context.Context, tx pgx.Tx, paths []string) (map[[2]s
 
 // Draft holds the dead letters of one file out of sight, until Record knows
 // whether the file was claimed.
-func (b *Book) Draft(ctx context.Context, tx pgx.Tx, file int64, letters []decode.Letter) error {
+func (b *Book) Draft(ctx context.Context, tx pgx.Tx, file int64, letters []quality.Letter) error {
 	_, err := tx.Exec(ctx, `
 		create temp table if not exists orderly_drafts (file_id bigint, line bigint, record jsonb, reasons text[], details text[])
 		on commit drop`)

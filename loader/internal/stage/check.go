@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/calendar"
-	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/internal/quality"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
@@ -27,10 +27,10 @@ const (
 //
 // One pass over the rows copies the few that any rule singles out to the flags
 // table, where the unreadable ones already are. All the rest happens there.
-func Check(ctx context.Context, o *Output) (map[int64]*decode.Tally, error) {
-	tallies := make(map[int64]*decode.Tally, len(o.Files))
+func Check(ctx context.Context, o *Output) (map[int64]*quality.Tally, error) {
+	tallies := make(map[int64]*quality.Tally, len(o.Files))
 	for id, file := range o.Files {
-		tallies[id] = &decode.Tally{Read: file.Rows, Days: make(map[calendar.Day]int64, len(file.Days))}
+		tallies[id] = &quality.Tally{Read: file.Rows, Days: make(map[calendar.Day]int64, len(file.Days))}
 		for day, staged := range file.Days {
 			if staged.Rows > 0 {
 				tallies[id].Days[day] = staged.Rows
@@ -77,7 +77,7 @@ func flag(ctx context.Context, o *Output) error {
 }
 
 // count adds the flags to the tallies, and reports whether there are any.
-func count(ctx context.Context, t table.Table, tallies map[int64]*decode.Tally) (flagged bool, err error) {
+func count(ctx context.Context, t table.Table, tallies map[int64]*quality.Tally) (flagged bool, err error) {
 	groups, err := table.Structs[struct {
 		File            int64
 		Fate            string
@@ -111,7 +111,7 @@ func count(ctx context.Context, t table.Table, tallies map[int64]*decode.Tally) 
 	return len(groups) > 0, err
 }
 
-func takeOutFlagged(ctx context.Context, o *Output, tallies map[int64]*decode.Tally) error {
+func takeOutFlagged(ctx context.Context, o *Output, tallies map[int64]*quality.Tally) error {
 	t := o.Table
 	for _, relation := range o.Relations() {
 		if err := t.On(relation).Exec(ctx, "take out flagged rows", relation); err != nil {
@@ -131,7 +131,7 @@ func takeOutFlagged(ctx context.Context, o *Output, tallies map[int64]*decode.Ta
 
 // withholdOrders takes out the rest of each order that has a bad row in the
 // same file. Its dropped rows no longer compete either.
-func withholdOrders(ctx context.Context, o *Output, tallies map[int64]*decode.Tally) error {
+func withholdOrders(ctx context.Context, o *Output, tallies map[int64]*quality.Tally) error {
 	t := o.Table
 	if err := t.Exec(ctx, "hash joins"); err != nil {
 		return err
@@ -170,16 +170,16 @@ func noteFates(ctx context.Context, o *Output) error {
 }
 
 // Letters returns the first bad rows of a file, at most limit of them.
-func Letters(ctx context.Context, t table.Table, file int64, limit int) ([]decode.Letter, error) {
+func Letters(ctx context.Context, t table.Table, file int64, limit int) ([]quality.Letter, error) {
 	rows, err := table.Structs[struct {
 		Line   int64
 		Record []byte
 		Faults []fault
 		Failed []string
 	}](ctx, t, "letters", file, limit)
-	letters := make([]decode.Letter, len(rows))
+	letters := make([]quality.Letter, len(rows))
 	for i, row := range rows {
-		letter := decode.Letter{Line: row.Line, Record: row.Record}
+		letter := quality.Letter{Line: row.Line, Record: row.Record}
 		for _, f := range row.Faults {
 			if t.Config.Index(f.Column) >= 0 { // else it is of the whole row
 				f.Message = "column " + f.Column + ": " + f.Message

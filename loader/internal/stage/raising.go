@@ -6,14 +6,14 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/internal/quality"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
 // findRaising finds a row for which a rule raises an error, or returns nil. It
 // runs each rule again while sequences keep track of the row at hand.
-func findRaising(ctx context.Context, o *Output) (file int64, raised *decode.Raised, err error) {
+func findRaising(ctx context.Context, o *Output) (file int64, raised *quality.Raised, err error) {
 	t := o.Table
 	for i, rule := range slices.Concat(t.Config.DropRows, t.Config.Checks) {
 		if err := t.Exec(ctx, "begin tracking rows"); err != nil {
@@ -27,7 +27,7 @@ func findRaising(ctx context.Context, o *Output) (file int64, raised *decode.Rai
 			}
 			continue
 		}
-		raised = &decode.Raised{Rule: rule.Name, Message: pg.Message(ruleErr)}
+		raised = &quality.Raised{Rule: rule.Name, Message: pg.Message(ruleErr)}
 		if err := t.Row(ctx, "tracked row").Scan(&file, &raised.Line); err != nil || raised.Line == 0 {
 			return 0, nil, err
 		}

@@ -1,4 +1,7 @@
-package decode
+// Package quality describes what the checks found in a file. The loader finds
+// it, and the manifest keeps it. Those two may not import each other, and both
+// name these types in released signatures, so they stay in a package of their own.
+package quality
 
 import "github.com/orderly/orderly/internal/calendar"
 
