@@ -1,9 +1,12 @@
 package ingest
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -14,7 +17,7 @@ import (
 )
 
 // TestTableDependsOnFilesNotOnHistory plays random histories, and compares the
-// table, its days and its summary with the model after every sync.
+// table, its days, its summary and the counters with the model after every run.
 func TestTableDependsOnFilesNotOnHistory(t *testing.T) {
 	for name, mode := range map[string]model.Mode{"no key": model.NoKey, "one": model.One, "many": model.Many} {
 		t.Run(name, func(t *testing.T) {
@@ -24,11 +27,11 @@ func TestTableDependsOnFilesNotOnHistory(t *testing.T) {
 			rapid.Check(t, func(t *rapid.T) {
 				histories++
 				s.source = s.bucket.URL(fmt.Sprint("h", histories))
-				h := &history{shop: s, folder: fmt.Sprint("h", histories, "/"), mode: mode, reached: reached}
-				h.play(t)
+				h := &history{shop: s, folder: fmt.Sprint("h", histories, "/"), reached: reached}
+				h.play(t, mode)
 			})
 			for way, keyedOnly := range ways {
-				if !reached[way] && (mode != model.NoKey || !keyedOnly) {
+				if !reached[way] && (mode != model.NoKey || !keyedOnly) && !testing.Short() {
 					t.Errorf("no history led to: %s", way)
 				}
 			}
@@ -43,73 +46,86 @@ var ways = map[string]bool{
 	`select from orders o join pg_inherits i on inhrelid = o.tableoid and i.xmin <> o.xmin`:  false, // a month attached empty
 	`select from orderly.months where low is not null`:                                       true,
 	`select from orderly.orders_strays_1c168adb00d2`:                                         true,
-	`select from orderly.orders_aside_1c168adb00d2 where _dropped`:                           true,
-	`select from orderly.orders_aside_1c168adb00d2 where not _dropped`:                       true,
+	`select from {kept} where _dropped`:                                                      true,
+	`select from {kept} where not _dropped`:                                                  true,
 	`select from orderly.runs where batches > 1 and id = (select min(id) from orderly.runs)`: false,
+	`select from orderly.runs where rows_unchanged > 0 and rows_bad > 0`:                     false,
+	`select from orderly.runs where rows_unchanged > 0 and rows_bad = 0`:                     false,
 }
+
+const historyKeys = 15
 
 type history struct {
 	*shop
-	folder  string
-	mode    model.Mode
-	removes bool
-	reached map[string]bool
+	folder   string
+	rules    model.Rules
+	worker   *Worker
+	exporter *model.Exporter
+	reached  map[string]bool
 
 	present map[string][]model.Row // nil rows for a file that cannot be read
 	stored  model.Files
+	loose   model.Paths     // stored under `skip`, and not swept under `rewrite` since
+	cleared model.Paths     // and not loaded since
+	stood   map[string]bool // every path, line and row that was ever stored
+	seq     string          // the latest change_seq
 }
 
-func (h *history) play(t *rapid.T) {
+func (h *history) play(t *rapid.T, mode model.Mode) {
 	h.query(`drop schema if exists orderly cascade; drop table if exists orders, totals`)
-	h.present, h.stored = map[string][]model.Row{}, model.Files{}
-	h.batchFiles = rapid.SampledFrom([]int{1, 2, 100}).Draw(t, "files in a batch")
-	h.settings = model.Settings + "\n" + string(h.mode)
-	if h.removes = rapid.Bool().Draw(t, "on_delete: remove"); h.removes {
-		h.settings += "\non_delete: remove"
+	h.present, h.stored, h.loose, h.cleared, h.stood, h.seq = map[string][]model.Row{}, model.Files{}, model.Paths{}, model.Paths{}, map[string]bool{}, "0"
+	h.batchFiles = rapid.SampledFrom([]int{100, 1, 2, 100}).Draw(t, "files in a batch")
+	h.exporter = model.NewExporter(rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "exporter"), uint64(len(mode)))), historyKeys, 12)
+	if rapid.Bool().Draw(t, "no version") {
+		mode = mode.Unversioned()
 	}
-	worker := h.open()
-	defer func() { h.check(worker.Close()) }()
+	h.rules = model.Rules{
+		Mode:    mode,
+		Skips:   rapid.Bool().Draw(t, "unchanged_rows: skip"),
+		Strict:  rapid.Bool().Draw(t, "max_bad_rows: 0"),
+		Removes: rapid.Bool().Draw(t, "on_delete: remove"),
+	}
+	h.start()
+	defer func() { h.check(h.worker.Close()) }()
 
 	for range rapid.IntRange(1, 6).Draw(t, "first files") {
-		h.upload(t)
+		h.upload(t, paths.Draw(t, "path"))
 	}
-	h.sweep(t, worker)
+	h.sweep(t)
 	for range rapid.IntRange(3, 8).Draw(t, "rounds") {
 		for range rapid.IntRange(1, 4).Draw(t, "changes") {
-			h.change(t, worker)
+			h.change(t)
 		}
-		h.sweep(t, worker)
+		h.sweep(t)
 	}
-	audits, err := worker.Verify(t.Context(), VerifyOptions{})
+	audits, err := h.worker.Verify(t.Context(), VerifyOptions{})
 	if err != nil || len(audits[0].Differences) > 0 {
 		t.Fatalf("verify disagrees with the model: %v %v", err, audits)
 	}
 }
 
-var (
-	paths = rapid.SampledFrom([]string{"a.csv", "B.csv", "a/b.csv", "a-b.csv", "é.csv", "z.csv"})
-	rows  = rapid.Custom(func(t *rapid.T) model.Row {
-		return model.Row{
-			ID:      rapid.Int64Range(0, 14).Draw(t, "id"),
-			Day:     fmt.Sprintf("2025-%02d-%02d", rapid.IntRange(1, 12).Draw(t, "month"), rapid.SampledFrom([]int{1, 28}).Draw(t, "day")),
-			Version: rapid.IntRange(0, 2).Draw(t, "version"),
-			Amount:  rapid.SampledFrom([]int{10, 20, 30, 40, 50, 60, 0, -1}).Draw(t, "amount"),
-			Status:  rapid.SampledFrom([]string{"paid", "sent", "open", "cancelled"}).Draw(t, "status"),
-		}
-	})
-)
-
-func (h *history) upload(t *rapid.T) {
-	path, content := paths.Draw(t, "path"), rapid.SliceOfN(rows, rapid.SampledFrom([]int{4, 12, 0}).Draw(t, "at least"), 24).Draw(t, "rows")
-	h.bucket.Put(h.folder+path, model.CSV(content))
-	h.present[path] = append([]model.Row{}, content...)
+func (h *history) start() {
+	h.settings = h.rules.Settings()
+	h.worker = h.open()
 }
 
-func (h *history) change(t *rapid.T, worker *Worker) {
+var (
+	paths      = rapid.SampledFrom([]string{"a.csv", "B.csv", "a/b.csv", "a-b.csv", "é.csv", "z.csv"})
+	happenings = rapid.SampledFrom([]string{"upload", "upload", "upload", "switch", "delete", "upload", "event", "spoil", "clear", "clear all", "purge"})
+)
+
+func (h *history) upload(t *rapid.T, path string) {
+	rows := h.exporter.Next(h.present[path], h.rules)
+	t.Logf("%s: %v", path, rows)
+	h.bucket.Put(h.folder+path, model.CSV(rows))
+	h.present[path] = append([]model.Row{}, rows...)
+}
+
+func (h *history) change(t *rapid.T) {
 	path := paths.Draw(t, "path")
-	switch rapid.SampledFrom([]string{"upload", "upload", "upload", "delete", "event", "spoil", "clear", "clear all", "purge"}).Draw(t, "change") {
+	switch happenings.Draw(t, "change") {
 	case "upload":
-		h.upload(t)
+		h.upload(t, path)
 	case "spoil":
 		h.bucket.Put(h.folder+path, []byte("id,day\n1,\"2025-01-01\n"))
 		h.present[path] = nil
@@ -117,66 +133,182 @@ func (h *history) change(t *rapid.T, worker *Worker) {
 		h.bucket.Delete(h.folder + path)
 		delete(h.present, path)
 	case "clear":
-		h.query(`delete from orderly.manifest where path = '` + path + `'`)
+		h.clear(`path = '` + path + `'`)
 	case "clear all":
-		h.query(`delete from orderly.manifest`)
+		h.clear(`true`)
+	case "switch":
+		h.check(h.worker.Close())
+		h.rules.Skips = !h.rules.Skips
+		h.start()
 	case "purge":
-		_, err := worker.Purge(t.Context(), "", []string{path})
+		before := maps.Clone(h.stored)
 		if _, there := h.present[path]; !there {
 			delete(h.stored, path)
 		}
-		h.compare(t, err)
+		h.run(t, before, func() ([]Result, error) { return h.worker.Purge(t.Context(), "", []string{path}) })
 	case "event":
-		_, err := worker.Sync(t.Context(), SyncOptions{Paths: []string{path}})
-		if rows := h.present[path]; rows != nil {
-			h.stored[path] = rows
+		before := maps.Clone(h.stored)
+		if h.loads(path) {
+			h.stored[path] = h.present[path]
 		}
-		h.compare(t, err)
+		h.run(t, before, func() ([]Result, error) { return h.worker.Sync(t.Context(), SyncOptions{Paths: []string{path}}) })
 	}
 }
 
-func (h *history) sweep(t *rapid.T, worker *Worker) {
-	results, err := worker.Sync(t.Context(), SyncOptions{AllowMassDelete: true})
+func (h *history) clear(where string) {
+	for _, path := range h.query(`delete from orderly.manifest where ` + where + ` returning path`) {
+		h.cleared[path] = true
+	}
+}
+
+func (h *history) loads(path string) bool {
+	return h.present[path] != nil && h.rules.Accepts(h.present[path])
+}
+
+func (h *history) sweep(t *rapid.T) {
+	before := maps.Clone(h.stored)
 	var entries []string
 	for path, rows := range h.present {
-		if rows != nil {
+		if h.loads(path) {
 			h.stored[path] = rows
+			delete(h.loose, path)
 			entries = append(entries, path+"|loaded")
 		} else {
 			entries = append(entries, path+"|rejected")
 		}
 	}
-	for path := range maps.Clone(h.stored) {
-		if _, there := h.present[path]; !there && h.removes {
+	for path := range before {
+		if _, there := h.present[path]; !there && h.rules.Removes {
 			delete(h.stored, path)
 		} else if !there {
 			entries = append(entries, path+"|missing")
 		}
 	}
-	h.compare(t, err)
+	h.run(t, before, func() ([]Result, error) { return h.worker.Sync(t.Context(), SyncOptions{AllowMassDelete: true}) })
 
 	// A rejected file may also have an entry for its last good content.
-	got := h.query(`select path, status from orderly.manifest m
-		where status = 'rejected' or not exists (select from orderly.manifest where path = m.path and status = 'rejected')`)
 	slices.Sort(entries)
-	slices.Sort(got)
-	if !slices.Equal(entries, got) {
-		t.Fatalf("the manifest has %q, want %q; result: %+v", got, entries, results)
+	agree(t, "the manifest", entries, slices.Sorted(slices.Values(h.query(`select path, status from orderly.manifest m
+		where status = 'rejected' or not exists (select from orderly.manifest where path = m.path and status = 'rejected')`))))
+
+	var kept string
+	if h.rules.Mode != model.NoKey {
+		h.compareExplanations(t)
+		kept = h.kept()
+		agree(t, "the table and the kept rows", h.stored.Stored(h.rules.Mode), h.query(model.StoredQuery(kept)))
 	}
 	for way, keyedOnly := range ways {
-		if !h.reached[way] && (h.mode != model.NoKey || !keyedOnly) {
-			h.reached[way] = h.query(`select exists (` + way + `)`)[0] == "t"
+		if !h.reached[way] && (kept != "" || !keyedOnly) {
+			h.reached[way] = h.query(`select exists (` + strings.ReplaceAll(way, "{kept}", kept) + `)`)[0] == "t"
 		}
 	}
 }
 
-func (h *history) compare(t *rapid.T, err error) {
+// run makes a run that should take the table from the files before to those now stored.
+func (h *history) run(t *rapid.T, before model.Files, command func() ([]Result, error)) {
+	step := model.Step{Mode: h.rules.Mode, Before: before, After: h.stored, Loaded: model.Paths{}}
+	unlisted := model.Paths{}
+	if len(h.cleared) > 0 {
+		listed := h.query(`select path from orderly.manifest`)
+		for path := range before {
+			unlisted[path] = !slices.Contains(listed, path)
+		}
+	}
+	h.bucket.Downloads()
+	results, err := command()
 	if err != nil {
 		t.Fatal(err)
 	}
-	want := slices.Concat(h.stored.Rows(h.mode), []string{"days"}, h.stored.Days(h.mode), []string{"totals"}, h.stored.Totals(h.mode))
-	got := h.query(model.RowsQuery + `; select 'days'; ` + model.DaysQuery + `; select 'totals'; ` + model.TotalsQuery)
+	result := results[0]
+
+	var tally model.Tally
+	for _, key := range slices.Compact(slices.Sorted(slices.Values(h.bucket.Downloads()))) {
+		path := strings.TrimPrefix(key, h.folder)
+		step.Loaded[path] = h.loads(path)
+		tally.Add(h.present[path])
+	}
+	agree(t, "rows counted", tally, model.Tally{
+		Read: result.RowsRead, Bad: result.RowsBad, Dropped: result.Dropped["cancelled"], Warned: result.FailedChecks["modest"],
+	})
+	agree(t, "rows failing amount_ok", tally.Bad, result.FailedChecks["amount_ok"])
+	h.compareTable(t)
+	h.compareWrites(t, step, unlisted, result)
+	maps.DeleteFunc(h.cleared, func(path string, _ bool) bool { return step.Loaded[path] })
+}
+
+func (h *history) compareTable(t *rapid.T) {
+	mode := h.rules.Mode
+	if h.rules.Skips {
+		h.loose.Add(h.stored)
+	}
+	for _, row := range h.stored.Offered(mode) {
+		h.stood[row] = true
+	}
+	lines := h.query(model.RowsQuery + `; select 'days'; ` + model.DaysQuery + `; select 'totals'; ` + model.TotalsQuery)
+	rows := lines[:slices.Index(lines, "days")]
+	agree(t, "the table", slices.Concat(h.stored.RowsLike(mode, rows, h.loose),
+		[]string{"days"}, h.stored.Days(mode), []string{"totals"}, h.stored.Totals(mode)), lines)
+	for _, row := range rows {
+		if !h.stood[row] {
+			t.Fatalf("%s never stood on that line of that file", row)
+		}
+	}
+}
+
+// compareWrites checks that a run wrote what changed and, under `skip`, no
+// more. unlisted are the stored files that had no manifest entry when it began.
+func (h *history) compareWrites(t *rapid.T, step model.Step, unlisted model.Paths, result Result) {
+	lines := h.query(`select batches <= 1 from orderly.runs order by id desc limit 1;
+		select coalesce(max(change_seq), 0) from orderly.days;
+		select day from orderly.days where change_seq > ` + h.seq + ` order by 1`)
+	oneBatch := lines[0] == "t"
+	h.seq = lines[1]
+	agree(t, "days whose change_seq rose", result.Days, lines[2:])
+	agree(t, "rows inserted less rows deleted", int64(len(step.After.Rows(step.Mode))-len(step.Before.Rows(step.Mode))), result.RowsInserted-result.RowsDeleted)
+	if !h.rules.Skips {
+		agree(t, "rows unchanged", 0, result.RowsUnchanged)
+	}
+
+	// One batch may write what the next undoes.
+	if !oneBatch {
+		unlisted = nil
+	}
+	wrote := model.Writes{Inserted: result.RowsInserted, Days: result.Days}
+	if least := step.Least(unlisted); !wrote.Covers(least) {
+		t.Fatalf("the run wrote %+v, want at least %+v", wrote, least)
+	}
+	if !oneBatch || !h.rules.Skips {
+		return
+	}
+	if most := step.Most(h.cleared); !most.Covers(wrote) {
+		t.Fatalf("the run wrote %+v, want at most %+v", wrote, most)
+	}
+	if least, most := step.Unchanged(result.RowsInserted); result.RowsUnchanged < least || result.RowsUnchanged > most {
+		t.Fatalf("%d rows unchanged, want from %d to %d", result.RowsUnchanged, least, most)
+	}
+}
+
+func (h *history) compareExplanations(t *rapid.T) {
+	var keys []string
+	for id := range historyKeys {
+		keys = append(keys, fmt.Sprint(id))
+	}
+	explanations, err := h.worker.Explain(t.Context(), "", keys)
+	h.check(err)
+	for id := range int64(historyKeys) {
+		var versions []string
+		for _, v := range explanations[id].Versions {
+			var row model.Row
+			h.check(json.Unmarshal(v.Row, &row))
+			versions = append(versions, fmt.Sprintf("%s|%d|%s|%t", v.Path, v.Line, row, v.InTable))
+		}
+		agree(t, fmt.Sprint("explain ", id), h.stored.Explain(h.rules.Mode, id), versions)
+	}
+}
+
+func agree[T any](t *rapid.T, what string, want, got T) {
+	t.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {
-		t.Fatalf("(-model +table):\n%s", diff)
+		t.Fatalf("%s (-model +got):\n%s", what, diff)
 	}
 }

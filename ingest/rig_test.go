@@ -16,6 +16,7 @@ import (
 
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/testrig/model"
 )
 
 func TestMain(m *testing.M) {
@@ -162,6 +163,16 @@ func (s *shop) holds(rows ...string) {
 func (s *shop) entries(rows ...string) {
 	s.t.Helper()
 	s.want(`select path, status from orderly.manifest order by 1, 2`, rows...)
+}
+
+// kept names the private table of the rows that are stored but not in the table.
+func (s *shop) kept() string {
+	s.t.Helper()
+	names := s.query(model.KeptQuery)
+	if len(names) != 1 {
+		s.t.Fatalf("tables of kept rows: %q, want one", names)
+	}
+	return names[0]
 }
 
 func (s *shop) check(err error) {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/orderly/orderly/internal/testrig/model"
@@ -11,13 +12,13 @@ import (
 
 // snapshot is the database at one moment.
 type snapshot struct {
-	stored, entries, rows, days, totals, ledger []string
+	stored, entries, rows, days, totals, ledger, inserted []string
 }
 
 func (w *world) snapshot() snapshot {
 	w.t.Helper()
 	if w.created = w.created || w.query(`select to_regclass('orders') is not null`)[0] == "t"; !w.created {
-		return snapshot{ledger: []string{"0"}}
+		return snapshot{ledger: []string{"0"}, inserted: []string{"0"}}
 	}
 	const mark = "--"
 	lines := w.query("begin isolation level repeatable read;" + strings.Join([]string{
@@ -28,6 +29,7 @@ func (w *world) snapshot() snapshot {
 		model.DaysQuery,
 		model.TotalsQuery,
 		`select sum(rows_inserted - rows_deleted) from orderly.runs`,
+		`select sum(rows_inserted) from orderly.runs`,
 	}, "; select '"+mark+"';"))
 	parts := [][]string{nil}
 	for _, line := range lines {
@@ -37,7 +39,7 @@ func (w *world) snapshot() snapshot {
 			parts[len(parts)-1] = append(parts[len(parts)-1], line)
 		}
 	}
-	return snapshot{parts[0], slices.Sorted(slices.Values(parts[1])), parts[2], parts[3], parts[4], parts[5]}
+	return snapshot{parts[0], slices.Sorted(slices.Values(parts[1])), parts[2], parts[3], parts[4], parts[5], parts[6]}
 }
 
 // audit checks what holds at any moment, however a run ended: the rows, the
@@ -46,29 +48,58 @@ func (w *world) snapshot() snapshot {
 func (w *world) audit() snapshot {
 	w.t.Helper()
 	s := w.snapshot()
-	files := model.Files{}
 	w.stored = map[string]string{}
 	for _, line := range s.stored {
 		path, etag, _ := strings.Cut(line, "|")
-		w.stored[path], files[path] = etag, w.contents[etag]
+		w.stored[path] = etag
 	}
 	for _, entry := range s.entries {
 		if f := strings.Split(entry, "|"); f[2] != "rejected" && w.stored[f[0]] != f[1] {
 			w.t.Fatalf("the manifest has %s, but the stored rows are those of %q", entry, w.stored[f[0]])
 		}
 	}
-	wantLines(w.t, "rows", s.rows, files.Rows(w.mode)...)
-	wantLines(w.t, "days", s.days, files.Days(w.mode)...)
-	wantLines(w.t, "summary", s.totals, files.Totals(w.mode)...)
+	files, mode := w.files(), w.rules.Mode
+	if w.rules.Skips {
+		w.loose.Add(files)
+	}
+	wantLines(w.t, "rows", s.rows, files.RowsLike(mode, s.rows, w.loose)...)
+	wantLines(w.t, "days", s.days, files.Days(mode)...)
+	wantLines(w.t, "summary", s.totals, files.Totals(mode)...)
 	wantLines(w.t, "rows inserted less rows deleted, over all runs", s.ledger, fmt.Sprint(len(s.rows)))
+	var err error
+	w.inserted, err = strconv.ParseInt(s.inserted[0], 10, 64)
+	must(w.t, err)
 	return s
+}
+
+// files are those whose rows the table had at the last audit.
+func (w *world) files() model.Files {
+	files := model.Files{}
+	for path, etag := range w.stored {
+		files[path] = w.contents[etag]
+	}
+	return files
+}
+
+// wantStoredOnce checks the table together with the kept rows, after an audit
+// and while no worker runs.
+func (w *world) wantStoredOnce() {
+	w.t.Helper()
+	if !w.created || w.rules.Mode == model.NoKey {
+		return
+	}
+	kept := w.query(model.KeptQuery)
+	if len(kept) != 1 {
+		w.t.Fatalf("tables of kept rows: %q, want one", kept)
+	}
+	w.wantQuery(model.StoredQuery(kept[0]), w.files().Stored(w.rules.Mode)...)
 }
 
 // due returns the ETag whose rows each path should have after a sweep.
 func (w *world) due() map[string]string {
 	due := map[string]string{}
 	for path, etag := range w.stored {
-		if w.source[path] != "" || !w.removes {
+		if w.source[path] != "" || !w.rules.Removes {
 			due[path] = etag
 		}
 	}
@@ -81,8 +112,8 @@ func (w *world) due() map[string]string {
 }
 
 func (w *world) isGood(etag string) bool {
-	_, good := w.contents[etag]
-	return good
+	rows, readable := w.contents[etag]
+	return readable && w.rules.Accepts(rows)
 }
 
 // dueExit is how a sweep should end.
@@ -111,6 +142,7 @@ func (w *world) wantUnchanged() {
 // wantCurrent checks that the table and the manifest have caught up with the bucket.
 func (w *world) wantCurrent() {
 	w.t.Helper()
+	maps.DeleteFunc(w.loose, func(path string, _ bool) bool { return w.isGood(w.source[path]) })
 	s := w.wantStored(w.due())
 	for path, etag := range w.source {
 		status := "rejected"

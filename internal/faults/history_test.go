@@ -2,12 +2,14 @@ package faults
 
 import (
 	"fmt"
+	"maps"
 	"sync"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/testrig/model"
 )
 
 func TestRandomHistoriesOfCrashesEndAsTheModelSays(t *testing.T) {
@@ -19,7 +21,7 @@ func TestRandomHistoriesOfCrashesEndAsTheModelSays(t *testing.T) {
 		if n%2 == 1 {
 			w.removeOnDelete()
 		}
-		newHistory(w, struck).play(scale(12, 24))
+		newHistory(w, n, struck).play(scale(12, 24))
 	})
 }
 
@@ -51,9 +53,9 @@ type fault struct {
 	strike func(*history) (o outcome, hit bool)
 }
 
-func newHistory(w *world, struck *score) *history {
+func newHistory(w *world, variant int, struck *score) *history {
 	killAnywhere := fault{"kill at a random moment", (*history).killAnywhere}
-	return &history{author: newAuthor(w), struck: struck, statements: 250, faults: []fault{
+	return &history{author: newAuthor(w, variant), struck: struck, statements: 250, faults: []fault{
 		killAnywhere, killAnywhere, killAnywhere, killAnywhere, killAnywhere, killAnywhere,
 		{"kill before COMMIT", func(h *history) (outcome, bool) { return h.killAtCommit(func(*statement) {}) }},
 		{"kill after COMMIT", func(h *history) (outcome, bool) { return h.killAtCommit((*statement).deliver) }},
@@ -80,9 +82,19 @@ func (h *history) play(steps int) {
 		if hit {
 			h.struck.add(f.name, o.killed, len(h.stored) == 0)
 		}
+		step, earlier := model.Step{Mode: h.rules.Mode, Before: h.files()}, h.inserted
 		h.review(o)
+		h.wantStoredOnce()
+		step.After = h.files()
+		if most := step.Most(h.cleared).Inserted; h.rules.Skips && h.inserted-earlier > most {
+			h.t.Fatalf("%d rows were inserted, want at most %d", h.inserted-earlier, most)
+		}
+		if !o.cutShort() {
+			maps.DeleteFunc(h.cleared, func(path string, _ bool) bool { return h.isGood(h.source[path]) })
+		}
 	}
 	h.converge()
+	h.wantStoredOnce()
 	h.wantNoRunLeftRunning()
 }
 
@@ -91,7 +103,7 @@ func (h *history) review(o outcome) {
 	if h.workerURL != h.database {
 		h.outwaitPooler()
 	}
-	if o.killed || o.code == exitInterrupted {
+	if o.cutShort() {
 		h.wantOldOrNew()
 		return
 	}

@@ -21,7 +21,7 @@ func TestHistoriesThroughPgBouncerInTransactionModeEndAsTheModelSays(t *testing.
 	inEachMode(t, func(t *testing.T, mode model.Mode) {
 		w := newWorld(t, mode)
 		w.workerURL = startPgBouncer(t, w.database)
-		newHistory(w, struck).play(scale(5, 25))
+		newHistory(w, anyVariant(t), struck).play(scale(5, 25))
 	})
 }
 

@@ -148,6 +148,8 @@ type outcome struct {
 	statements int
 }
 
+func (o outcome) cutShort() bool { return o.killed || o.code == exitInterrupted }
+
 func (o outcome) wantExit(code int) outcome {
 	o.t.Helper()
 	if o.code != code {

@@ -57,7 +57,7 @@ func TestSlowWorkerDoesNotBringBackARemovedFile(t *testing.T) {
 func TestWorkerWithOldSettingsMayNotPromote(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, model.One)
-	w.configure(strings.Replace(model.Settings, "amount >= 0", "amount >= -100", 1))
+	w.configure(strings.Replace(w.rules.Settings(), "amount >= 0", "amount >= -100", 1))
 	w.putOrders()
 	w.converge()
 	w.put("c.csv", order(5, "2024-01-10", 1, -5), order(6, "2024-01-10", 1, 60))
@@ -66,7 +66,7 @@ func TestWorkerWithOldSettingsMayNotPromote(t *testing.T) {
 	download.await(old)
 
 	// The new settings come in through another file, so only they can stop c.csv.
-	w.configure(model.Settings)
+	w.follow(w.rules)
 	w.sync("a.csv").wantExit(exitDone)
 	download.release()
 	old.finish().wantExit(exitUsage).wantOutput("newer settings")
@@ -77,7 +77,7 @@ func TestWorkerWithOldSettingsMayNotPromote(t *testing.T) {
 func TestWorkersStartingAtOnceOnAnEmptyDatabaseLoadEachFileOnce(t *testing.T) {
 	t.Parallel()
 	inRounds(t, scale(3, 24), func() bool { return false }, func(t *testing.T, n int) {
-		w := newAuthor(newWorld(t, modes[n%3].mode))
+		w := newAuthor(newWorld(t, modes[n%3].mode), n)
 		workers := make([]*process, 4)
 		held := make([]*statement, len(workers))
 		for i := range workers {
@@ -96,6 +96,7 @@ func TestWorkersStartingAtOnceOnAnEmptyDatabaseLoadEachFileOnce(t *testing.T) {
 		}
 		w.wantCurrent()
 		w.wantRuns("success", "success", "success", "success")
+		w.wantStoredOnce()
 	})
 }
 

@@ -43,7 +43,7 @@ func withRestarts(t *testing.T, server *testrig.Postgres) {
 		t.Run(m.name, func(t *testing.T) {
 			database, err := server.NewDatabase(t.Context())
 			must(t, err)
-			h := newHistory(newWorldOn(t, m.mode, database), struck)
+			h := newHistory(newWorldOn(t, m.mode, database), anyVariant(t), struck)
 			h.play(scale(3, 15))
 			h.faults = restarts[i : i+1]
 			h.play(1)

@@ -4,17 +4,16 @@ import (
 	"maps"
 	"slices"
 	"testing"
-
-	"github.com/orderly/orderly/internal/testrig/model"
 )
 
 // No sync follows the race to mend it: the last worker started after the last
 // overwrite, and the others must not undo what it did.
 func TestThreeWorkersKeepUpWithFilesThatAreBeingOverwritten(t *testing.T) {
+	t.Parallel()
 	struck := newScore(t)
-	inEachMode(t, func(t *testing.T, mode model.Mode) {
-		r := &race{author: newAuthor(newWorld(t, mode)), struck: struck, age: map[string]int{}}
-		for turn := range scale(12, 60) {
+	inRounds(t, scale(6, 12), func() bool { return false }, func(t *testing.T, n int) {
+		r := &race{author: newAuthor(newWorld(t, modes[n%3].mode), n), struck: struck, age: map[string]int{}}
+		for turn := range scale(8, 30) {
 			if len(r.running) == 3 {
 				r.retire(r.dice.IntN(4) == 0)
 			}
@@ -27,6 +26,7 @@ func TestThreeWorkersKeepUpWithFilesThatAreBeingOverwritten(t *testing.T) {
 			r.retire(false)
 		}
 		r.wantCurrent()
+		r.wantStoredOnce()
 	})
 }
 

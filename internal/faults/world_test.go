@@ -18,8 +18,7 @@ const prefix = "in/"
 // world is a bucket and a database, and what the test knows of both.
 type world struct {
 	t        *testing.T
-	mode     model.Mode
-	removes  bool // on_delete: remove
+	rules    model.Rules
 	dir      string
 	bucket   *testrig.Bucket
 	database string
@@ -30,8 +29,10 @@ type world struct {
 	patience  time.Duration
 
 	source   map[string]string      // the ETag of each path in the bucket
-	contents map[string][]model.Row // of every good upload, by ETag
+	contents map[string][]model.Row // of every readable upload, by ETag
 	stored   map[string]string      // the ETag whose rows each path had at the last audit
+	loose    model.Paths            // stored under `skip`, and not swept under `rewrite` since
+	inserted int64                  // by all runs, at the last audit
 	created  bool                   // the table was seen to exist
 }
 
@@ -41,24 +42,29 @@ func newWorld(t *testing.T, mode model.Mode) *world {
 
 func newWorldOn(t *testing.T, mode model.Mode, database string) *world {
 	w := &world{
-		t: t, mode: mode, dir: t.TempDir(), bucket: testrig.NewBucket(t), database: database,
+		t: t, dir: t.TempDir(), bucket: testrig.NewBucket(t), database: database,
 		workerURL: database, secretKey: testrig.SecretKey, patience: 5 * time.Minute,
-		source: map[string]string{}, contents: map[string][]model.Row{},
+		source: map[string]string{}, contents: map[string][]model.Row{}, loose: model.Paths{},
 	}
-	w.configure(model.Settings)
+	w.follow(model.Rules{Mode: mode})
 	return w
 }
 
+func (w *world) follow(rules model.Rules) {
+	w.rules = rules
+	w.configure(rules.Settings())
+}
+
 func (w *world) configure(settings string) {
-	table := strings.Join([]string{"source: " + w.bucket.URL(prefix), settings, string(w.mode)}, "\n")
+	table := "source: " + w.bucket.URL(prefix) + "\n" + settings
 	text := "database: ${DATABASE_URL}\nretry: {attempts: 3, base: 2ms, cap: 100ms}\ntables:\n  orders:" +
 		strings.ReplaceAll("\n"+table, "\n", "\n    ")
 	must(w.t, os.WriteFile(filepath.Join(w.dir, "orderly.yaml"), []byte(text), 0o600))
 }
 
 func (w *world) removeOnDelete() {
-	w.removes = true
-	w.configure(model.Settings + "\non_delete: remove")
+	w.rules.Removes = true
+	w.follow(w.rules)
 }
 
 func (w *world) put(path string, rows ...model.Row) {

@@ -16,9 +16,25 @@ type Mode string
 // The three modes, spelled as the settings that select them.
 const (
 	NoKey Mode = ""
-	One   Mode = "key: id\nversion: version"
-	Many  Mode = "key: id\nversion: version\nrows_per_key: many"
+	One   Mode = "key: id" + versioned
+	Many  Mode = One + several
+
+	versioned = "\nversion: version"
+	several   = "\nrows_per_key: many"
 )
+
+// Unversioned is the same mode without a `version`, so that path and line decide.
+func (m Mode) Unversioned() Mode { return Mode(strings.Replace(string(m), versioned, "", 1)) }
+
+func (m Mode) many() bool { return strings.HasSuffix(string(m), several) }
+
+// compare orders the rows of one key, the winner last.
+func (m Mode) compare(a, b placed) int {
+	if m == m.Unversioned() {
+		a.Version, b.Version = 0, 0
+	}
+	return cmp.Or(cmp.Compare(a.Version, b.Version), cmp.Compare(a.path, b.path), cmp.Compare(a.line, b.line))
+}
 
 // Settings are the table's settings but for its source and mode. They tolerate
 // any number of bad rows.
@@ -26,9 +42,35 @@ const Settings = `columns: {id: bigint, day: date, version: integer, amount: int
 day: day
 max_bad_rows: 100%
 drop_rows: {cancelled: "status = 'cancelled'"}
-checks: {amount_ok: amount >= 0}
+checks: {amount_ok: amount >= 0, modest: {sql: amount < 50, severity: warn}}
 summaries:
   totals: select _day as day, sum(amount) as total from orders group by 1 having sum(amount) > 0`
+
+// Rules are a choice among the settings that the model knows.
+type Rules struct {
+	Mode    Mode
+	Skips   bool // unchanged_rows: skip
+	Strict  bool // max_bad_rows: 0
+	Removes bool // on_delete: remove
+}
+
+// Settings spells the table's settings but for its source.
+func (r Rules) Settings() string {
+	text := Settings + "\n" + string(r.Mode)
+	if r.Skips {
+		text += "\nunchanged_rows: skip"
+	}
+	if r.Strict {
+		text = strings.Replace(text, "max_bad_rows: 100%", "max_bad_rows: 0", 1)
+	}
+	if r.Removes {
+		text += "\non_delete: remove"
+	}
+	return text
+}
+
+// Accepts reports whether a file with these rows loads.
+func (r Rules) Accepts(rows []Row) bool { return !r.Strict || !slices.ContainsFunc(rows, Row.bad) }
 
 // Queries for what Rows, Days and Totals predict, in the same order and as
 // psql -At prints it.
@@ -39,8 +81,8 @@ const (
 	TotalsQuery = `select day, total from totals order by 1`
 )
 
-// Row is a line of a file. A negative amount makes it bad, and the status
-// "cancelled" drops it.
+// Row is a line of a file. A negative amount makes it bad, one of 50 or more
+// draws a warning, and the status "cancelled" drops it.
 type Row struct {
 	ID      int64
 	Day     string
@@ -52,6 +94,9 @@ type Row struct {
 func (r Row) dropped() bool { return r.Status == "cancelled" }
 
 func (r Row) bad() bool { return !r.dropped() && r.Amount < 0 }
+
+// String spells the declared columns as psql -At does.
+func (r Row) String() string { return strings.Join(r.fields(), "|") }
 
 func (r Row) fields() []string {
 	version := ""
@@ -70,6 +115,23 @@ func CSV(rows []Row) []byte {
 	return text
 }
 
+// Tally is what a run counts of the rows that it reads.
+type Tally struct{ Read, Bad, Dropped, Warned int64 }
+
+// Add counts the rows of a file.
+func (t *Tally) Add(rows []Row) {
+	for _, row := range rows {
+		switch t.Read++; {
+		case row.dropped():
+			t.Dropped++
+		case row.bad():
+			t.Bad++
+		case row.Amount >= 50:
+			t.Warned++
+		}
+	}
+}
+
 // Files holds the last good content of each file that counts, by path.
 type Files map[string][]Row
 
@@ -79,12 +141,15 @@ type placed struct {
 	line int
 }
 
-func (f Files) table(mode Mode) []placed {
+func (p placed) String() string { return fmt.Sprintf("%s|%d|%s", p.path, p.line, p.Row) }
+
+// offered returns the rows that compete, dropped ones too.
+func (f Files) offered(mode Mode) []placed {
 	var candidates []placed
 	for path, rows := range f {
 		spoilt := map[int64]bool{}
 		for _, row := range rows {
-			spoilt[row.ID] = spoilt[row.ID] || mode == Many && row.bad()
+			spoilt[row.ID] = spoilt[row.ID] || mode.many() && row.bad()
 		}
 		for i, row := range rows {
 			if !row.bad() && !spoilt[row.ID] {
@@ -92,26 +157,49 @@ func (f Files) table(mode Mode) []placed {
 			}
 		}
 	}
+	return candidates
+}
+
+func (f Files) table(mode Mode) []placed {
+	candidates := f.offered(mode)
 	best := map[int64]placed{}
 	for _, c := range candidates {
-		b, ok := best[c.ID]
-		if !ok || cmp.Or(cmp.Compare(c.Version, b.Version), cmp.Compare(c.path, b.path), cmp.Compare(c.line, b.line)) > 0 {
+		if b, ok := best[c.ID]; !ok || mode.compare(c, b) > 0 {
 			best[c.ID] = c
 		}
 	}
 	return slices.DeleteFunc(candidates, func(c placed) bool {
-		return c.dropped() || mode == One && c != best[c.ID] || mode == Many && c.path != best[c.ID].path
+		winner := best[c.ID]
+		return c.dropped() || mode != NoKey && (c.path != winner.path || !mode.many() && c != winner)
 	})
 }
 
-// Rows predicts RowsQuery.
-func (f Files) Rows(mode Mode) []string {
-	var rows []string
-	for _, p := range f.table(mode) {
-		rows = append(rows, fmt.Sprintf("%s|%d|%s", p.path, p.line, strings.Join(p.fields(), "|")))
+func spell(rows []placed) []string {
+	var lines []string
+	for _, p := range rows {
+		lines = append(lines, p.String())
 	}
-	slices.Sort(rows)
-	return rows
+	slices.Sort(lines)
+	return lines
+}
+
+// Rows predicts RowsQuery.
+func (f Files) Rows(mode Mode) []string { return spell(f.table(mode)) }
+
+// Offered returns every row that competes, spelled as by Rows.
+func (f Files) Offered(mode Mode) []string { return spell(f.offered(mode)) }
+
+// Explain predicts the versions of an order, the greatest first. Each is
+// spelled as by Rows, followed by whether it is in the table.
+func (f Files) Explain(mode Mode, id int64) []string {
+	versions := slices.DeleteFunc(f.offered(mode), func(p placed) bool { return p.ID != id })
+	slices.SortFunc(versions, func(a, b placed) int { return mode.compare(b, a) })
+	table := f.table(mode)
+	var lines []string
+	for _, p := range versions {
+		lines = append(lines, fmt.Sprintf("%s|%t", p, slices.Contains(table, p)))
+	}
+	return lines
 }
 
 // Days predicts DaysQuery.

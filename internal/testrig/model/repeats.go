@@ -1,0 +1,177 @@
+package model
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// KeptQuery names the private table of kept rows, which a table with a key has.
+const KeptQuery = `select oid::regclass from pg_class
+	where relnamespace = 'orderly'::regnamespace and relkind in ('r', 'p') and not relispartition and relname like 'orders\_kept\_%'`
+
+// StoredQuery is the query for what Stored predicts.
+func StoredQuery(kept string) string {
+	const rows = `select concat(id, '|', day, '|', version, '|', amount, '|', status) collate "C" from `
+	return rows + `orders union all ` + rows + kept + ` order by 1`
+}
+
+// Stored returns each distinct row as often as any one file offers it.
+func (f Files) Stored(mode Mode) []string {
+	var rows []string
+	for id, copies := range f.stored(mode) {
+		rows = append(rows, slices.Repeat([]string{id.String()}, int(copies))...)
+	}
+	slices.Sort(rows)
+	return rows
+}
+
+func (f Files) stored(mode Mode) bag {
+	most := bag{}
+	for path, rows := range f {
+		for id, copies := range mode.count(Files{path: rows}.offered(mode)) {
+			most[id] = max(most[id], copies)
+		}
+	}
+	return most
+}
+
+// identity is what two rows share if they are the same row. Without a key, the
+// rows of different files never are.
+type identity struct {
+	Row
+	path string
+}
+
+func (m Mode) identify(p placed) identity {
+	if m == NoKey {
+		return identity{p.Row, p.path}
+	}
+	return identity{Row: p.Row}
+}
+
+// bag counts the copies of each row.
+type bag map[identity]int64
+
+func (m Mode) count(rows []placed) bag {
+	copies := bag{}
+	for _, p := range rows {
+		copies[m.identify(p)]++
+	}
+	return copies
+}
+
+// Paths is a set of files.
+type Paths map[string]bool
+
+// Add puts all the files in the set.
+func (p Paths) Add(files Files) {
+	for path := range files {
+		p[path] = true
+	}
+}
+
+// RowsLike is Rows, with the freedom that `unchanged_rows: skip` gives. A row
+// that one of the loose files wins takes its path and line from the table's
+// rows, provided that the file named there holds it.
+func (f Files) RowsLike(mode Mode, table []string, loose Paths) []string {
+	table = slices.Clone(table)
+	offered := f.offered(mode)
+	var rows []string
+	for _, winner := range f.table(mode) {
+		i := -1
+		if loose[winner.path] {
+			i = slices.IndexFunc(table, func(row string) bool {
+				return strings.HasSuffix(row, "|"+winner.Row.String()) && slices.ContainsFunc(offered, func(p placed) bool {
+					return mode.identify(p) == mode.identify(winner) && strings.HasPrefix(row, p.path+"|")
+				})
+			})
+		}
+		if i < 0 {
+			rows = append(rows, winner.String())
+			continue
+		}
+		rows = append(rows, table[i])
+		table = slices.Delete(table, i, i+1)
+	}
+	slices.Sort(rows)
+	return rows
+}
+
+// Step is one batch under `unchanged_rows: skip`.
+type Step struct {
+	Mode          Mode
+	Before, After Files
+	Loaded        Paths
+}
+
+// Writes are what a batch does to the table.
+type Writes struct {
+	Inserted int64
+	Days     []string // on which a row came or went, in order
+}
+
+// Covers reports whether w writes as many rows as other, and on all its days.
+func (w Writes) Covers(other Writes) bool {
+	return w.Inserted >= other.Inserted && !slices.ContainsFunc(other.Days, func(day string) bool { return !slices.Contains(w.Days, day) })
+}
+
+// Least is what has to be written: the difference, and the rows won by a
+// loaded file whose manifest entry was cleared.
+func (s Step) Least(cleared Paths) Writes {
+	return s.writes(func(p placed) bool { return cleared[p.path] && s.Loaded[p.path] })
+}
+
+// Most is what may be written: the difference, and the orders that a cleared
+// file has a part in.
+func (s Step) Most(cleared Paths) Writes {
+	return s.writes(func(p placed) bool {
+		for path := range cleared {
+			ofOrder := func(row Row) bool { return row.ID == p.ID }
+			if path == p.path || s.Mode != NoKey && slices.ContainsFunc(slices.Concat(s.Before[path], s.After[path]), ofOrder) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+func (s Step) writes(again func(placed) bool) (w Writes) {
+	left := s.Mode.count(s.Before.table(s.Mode))
+	days := map[string]bool{}
+	for _, p := range s.After.table(s.Mode) {
+		if id := s.Mode.identify(p); left[id] > 0 && !again(p) {
+			left[id]--
+		} else {
+			w.Inserted++
+			days[p.Day] = true
+		}
+	}
+	for id, copies := range left {
+		if copies > 0 {
+			days[id.Day] = true
+		}
+	}
+	w.Days = slices.Sorted(maps.Keys(days))
+	return w
+}
+
+// Unchanged bounds the rows of loaded files that end up in the table without
+// being inserted for them. A row that was not stored before must have been
+// inserted for one of them; a kept row that returns need not.
+func (s Step) Unchanged(inserted int64) (least, most int64) {
+	table, stored := s.Mode.count(s.After.table(s.Mode)), s.Before.stored(s.Mode)
+	var shown, fresh int64
+	for path, rows := range s.After {
+		if !s.Loaded[path] {
+			continue
+		}
+		for id, copies := range s.Mode.count(Files{path: rows}.offered(s.Mode)) {
+			shown += min(copies, table[id])
+		}
+	}
+	for id, copies := range table {
+		fresh += max(0, copies-stored[id])
+	}
+	return shown - inserted, shown - fresh
+}
