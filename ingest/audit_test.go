@@ -102,6 +102,12 @@ func TestVerifyLetsLoadsGoOnMeanwhile(t *testing.T) {
 	equal(t, "unverifiable", s.verified().Unverifiable, []string{"b.csv"})
 }
 
+// everything shows any write to the database.
+const everything = `
+	select query_to_xml(format('select xmin, t::text from %s t order by 2', oid::regclass), false, true, '')::text from pg_class
+	where relkind = 'r' and relnamespace::regnamespace::text in ('public', 'orderly') order by relname;
+	select sequencename, last_value from pg_sequences order by 1`
+
 func TestDryRunPredictsTheSyncAndLeavesNoTrace(t *testing.T) {
 	s := newShop(t, keyed+totals)
 	s.put("a.csv", csv("1,2026-03-01,1,10", "2,2026-03-01,1,20"))
@@ -112,10 +118,6 @@ func TestDryRunPredictsTheSyncAndLeavesNoTrace(t *testing.T) {
 	s.sync()
 	s.put("b.csv", csv("1,2026-05-01,2,11"))
 	s.put("c.csv", csv("3,2026-05-01,2,x"))
-	const everything = `
-		select query_to_xml(format('select xmin, t::text from %s t order by 2', oid::regclass), false, true, '')::text from pg_class
-		where relkind = 'r' and relnamespace::regnamespace::text in ('public', 'orderly') order by relname;
-		select sequencename, last_value from pg_sequences order by 1`
 	before := s.query(everything)
 	result = s.ends(Attention, s.trySync(SyncOptions{DryRun: true}))
 	equal(t, "files", result.Files, []string{"b.csv"})
