@@ -31,6 +31,23 @@ func TestSummaryIsRewrittenOnlyOnTheDaysTouched(t *testing.T) {
 	s.want(`select distinct share::integer from shares`, "1") // each day saw only itself
 }
 
+func TestSummaryKeepsTheTablesNameWhereItIsOnlyText(t *testing.T) {
+	s := newShop(t, plain+`summaries:
+  sources: |
+    select _day as day, -- it's public.orders
+      'public.orders' as plain, 'it''s public.orders' as doubled, E'it\'s public.orders' as escaped,
+      $$public.orders$$ as dollars, $tag$ $$ public.orders$tag$ as tagged,
+      /* it's /* nested */ public.orders' */ (select count(*) from public.orders) as "it's public.orders",
+      (select count(*) from "public"."orders") as quoted
+    from public.orders group by 1`)
+	s.put("a.csv", csv("1,2026-03-01,,10", "2,2026-03-02,,20"))
+	s.sync()
+	// Each count saw only its own day, so those names were taken for the table.
+	s.want(`select distinct plain, doubled, escaped, dollars, tagged, "it's public.orders", quoted from sources`,
+		"public.orders|it's public.orders|it's public.orders|public.orders| $$ public.orders|1|1")
+	s.verified()
+}
+
 func TestNewOrChangedSummaryIsBuiltWhole(t *testing.T) {
 	s := newShop(t, plain)
 	s.put("a.csv", csv("1,2026-03-01,,10", "2,2026-04-01,,20"))

@@ -29,7 +29,7 @@ const (
 	persist = "--attempts=100000"
 )
 
-// process is one `orderly sync`, with a wire of its own.
+// process is one run of orderly, with a wire of its own.
 type process struct {
 	t       *testing.T
 	cmd     *exec.Cmd
@@ -42,9 +42,13 @@ type process struct {
 
 // start begins a sync that stops at the statements that stopAt picks, if it is not nil.
 func (w *world) start(stopAt point, args ...string) *process {
+	return w.startCommand("sync", stopAt, args...)
+}
+
+func (w *world) startCommand(command string, stopAt point, args ...string) *process {
 	p := &process{t: w.t, wire: newWire(w.t, w.workerURL, stopAt), exited: make(chan struct{})}
 	p.secrets = []string{w.secretKey, passwordOf(w.t, w.workerURL)}
-	p.cmd = exec.CommandContext(w.t.Context(), testrig.Binary(w.t), slices.Concat([]string{"sync", "--json", "--verbose"}, args)...)
+	p.cmd = exec.CommandContext(w.t.Context(), testrig.Binary(w.t), slices.Concat([]string{command, "--json", "--verbose"}, args)...)
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = w.dir, &p.stdout, &p.stderr
 	p.cmd.Env = append(os.Environ(),
 		"DATABASE_URL="+p.wire.url, "AWS_SECRET_ACCESS_KEY="+w.secretKey, "ORDERLY_STALL_TIMEOUT="+w.patience.String())
