@@ -15,7 +15,7 @@ import (
 // testdata/releases holds a dump of the database that each released format
 // wrote for the history below. A dump is never changed or removed.
 
-var writeRelease = flag.String("write-release", "", "add testdata/releases/`NAME`.sql for this build's format")
+var writeRelease = flag.String("write-release", "", "add testdata/releases/`NAME`.sql and NAME/ for this build's format")
 
 const releases = "../testdata/releases"
 
@@ -89,14 +89,22 @@ func dumpRelease(t *testing.T) {
 	s.delete("expired.csv")
 	s.query(`update orderly.dead_letters set fix = '{"amount": "30"}' where path = 'repaired.csv'`)
 	s.syncRejects("rejected.csv")
+	s.addToReleases(*writeRelease+".sql", s.dump())
+}
 
-	dump, err := exec.CommandContext(t.Context(), testrig.RequireProgram(t, "pg_dump"), "--inserts", "--no-owner", s.database).Output()
+func (s *shop) dump() []byte {
+	dump, err := exec.CommandContext(s.t.Context(), testrig.RequireProgram(s.t, "pg_dump"), "--inserts", "--no-owner", s.database).Output()
 	s.check(err)
-	dump = regexp.MustCompile(`(?m)^(--.*|\\.*|SET .*|)\n`).ReplaceAll(dump, nil) // comments, psql's commands and the server's settings
-	s.check(os.MkdirAll(releases, 0o755))
-	file, err := os.OpenFile(filepath.Join(releases, *writeRelease+".sql"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	return regexp.MustCompile(`(?m)^(--.*|\\.*|SET .*|)\n`).ReplaceAll(dump, nil) // comments, psql's commands and the server's settings
+}
+
+// addToReleases never overwrites a file.
+func (s *shop) addToReleases(name string, content []byte) {
+	path := filepath.Join(releases, name)
+	s.check(os.MkdirAll(filepath.Dir(path), 0o755))
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	s.check(err)
-	_, err = file.Write(dump)
+	_, err = file.Write(content)
 	s.check(err)
 	s.check(file.Close())
 }

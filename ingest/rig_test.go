@@ -63,14 +63,19 @@ func (s *shop) put(path, content string) { s.bucket.Put("in/"+path, []byte(conte
 
 func (s *shop) delete(path string) { s.bucket.Delete("in/" + path) }
 
-// open returns a new worker, as a new process would have.
-func (s *shop) open() *Worker {
+func (s *shop) configFile() string {
 	s.t.Helper()
 	file := filepath.Join(s.t.TempDir(), "orderly.yaml")
 	text := fmt.Sprintf("database: %s\nretry: {base: 1ms}\ntables:\n  %s:\n    source: %s\n    %s\n",
 		s.database, s.name, s.source, strings.ReplaceAll(s.settings, "\n", "\n    "))
 	s.check(os.WriteFile(file, []byte(text), 0o600))
-	cfg, err := LoadConfig(file)
+	return file
+}
+
+// open returns a new worker, as a new process would have.
+func (s *shop) open() *Worker {
+	s.t.Helper()
+	cfg, err := LoadConfig(s.configFile())
 	s.check(err)
 	worker, err := Open(s.t.Context(), cfg, Options{Logger: slog.New(slog.DiscardHandler)})
 	s.check(err)

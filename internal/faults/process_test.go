@@ -137,7 +137,7 @@ func (p *process) finish() outcome {
 		p.t.Fatal("the run printed a secret")
 	}
 	if p.stdout.Len() > 0 && !o.killed {
-		must(p.t, json.Unmarshal(p.stdout.Bytes(), &o.Result))
+		must(p.t, json.NewDecoder(bytes.NewReader(p.stdout.Bytes())).Decode(&o.Result))
 	}
 	return o
 }
