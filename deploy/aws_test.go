@@ -22,6 +22,7 @@ type statement struct {
 
 // MinIO enforces the S3 half of the policy. It knows nothing of SQS.
 func TestWorkerPolicyIsEnoughToLoadTheDemo(t *testing.T) {
+	testrig.SkipIfShort(t)
 	testrig.RequireMinIO(t)
 	mc := testrig.RequireProgram(t, "mc")
 	minio, err := testrig.StartMinIO(t.Context())

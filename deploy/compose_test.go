@@ -79,6 +79,7 @@ func TestComposeWorkerLogsInAsTheDatabasesUser(t *testing.T) {
 
 // The services run in their order as plain processes. Only addresses and paths are replaced.
 func TestComposeLoadsTheDemoByWebhook(t *testing.T) {
+	testrig.SkipIfShort(t)
 	testrig.RequireMinIO(t)
 	testrig.RequireProgram(t, "mc")
 	all, database := services(t), testrig.Database(t)

@@ -10,6 +10,7 @@ import (
 )
 
 func TestCronSpeaksOnlyWhenARunNeedsALook(t *testing.T) {
+	testrig.SkipIfShort(t)
 	s := newShop(t)
 	write(t, s.dir, "env", "DATABASE_URL='"+s.database+"'\n")
 	lines := strings.Split(strings.TrimSpace(read(t, "cron/orderly")), "\n")

@@ -19,6 +19,7 @@ type shop struct {
 }
 
 func newShop(t *testing.T) shop {
+	testrig.SkipIfShort(t)
 	s := shop{t: t, dir: t.TempDir(), database: testrig.Database(t)}
 	_, tables, _ := strings.Cut(read(t, "kubernetes/orderly.yaml"), "\ntables:")
 	s.config = write(t, s.dir, "orderly.yaml",

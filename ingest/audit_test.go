@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/orderly/orderly/internal/testrig"
 )
 
 func (s *shop) verify(options VerifyOptions) Audit {
@@ -38,6 +40,7 @@ func (s *shop) explain(key ...string) []string {
 }
 
 func TestVerifyFindsAndMendsEveryKindOfDamage(t *testing.T) {
+	testrig.SkipIfShort(t)
 	s := newShop(t, keyed+totals)
 	s.put("a.csv", csv("1,2026-03-01,1,10", "2,2026-03-01,1,20", "3,2026-03-02,1,30", "4,2026-04-01,1,1"))
 	s.put("b.csv", csv("4,2026-04-02,2,40"))

@@ -19,7 +19,9 @@ import (
 // TestTableDependsOnFilesNotOnHistory plays random histories, and compares the
 // table, its days, its summary and the counters with the model after every run.
 func TestTableDependsOnFilesNotOnHistory(t *testing.T) {
-	for name, mode := range map[string]model.Mode{"no key": model.NoKey, "one": model.One, "many": model.Many} {
+	modes := map[string]model.Mode{"no key": model.NoKey, "one": model.One, "many": model.Many}
+	for _, name := range oneIfShort(t, slices.Sorted(maps.Keys(modes))) {
+		mode := modes[name]
 		t.Run(name, func(t *testing.T) {
 			s := newShop(t, "")
 			reached := map[string]bool{}

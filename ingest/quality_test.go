@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/orderly/orderly/internal/testrig"
 )
 
 const checked = keyed + `checks:
@@ -27,6 +29,7 @@ func TestBadRowListsEveryReasonAndItsRecordAsRead(t *testing.T) {
 }
 
 func TestRepairLoadsOnTheNextSyncAndSurvivesReingest(t *testing.T) {
+	testrig.SkipIfShort(t)
 	s := newShop(t, checked)
 	content := csv("1,2026-03-01,9,-1", "2,2026-03-01,1,oops", "3,2026-03-01,1,30")
 	s.put("a.csv", content)
@@ -101,6 +104,7 @@ func TestRuleThatRaisesRejectsOnlyItsFile(t *testing.T) {
 }
 
 func TestRowsThatTheDatabaseRefusesRejectOnlyTheirFile(t *testing.T) {
+	testrig.SkipIfShort(t)
 	s := newShop(t, strings.Replace(keyed, "id: bigint", "id: text", 1))
 	var long string // too long to index, even compressed
 	for range 400 {
@@ -133,6 +137,7 @@ func TestBadRowHoldsBackItsWholeOrder(t *testing.T) {
 }
 
 func TestHopelessFileWritesBoundedDeadLetters(t *testing.T) {
+	testrig.SkipIfShort(t)
 	s := newShop(t, keyed)
 	var rows []string
 	for i := range 3000 {

@@ -39,6 +39,7 @@ func releaseFiles() map[string]string {
 }
 
 func TestDatabasesOfEarlierReleasesStillWork(t *testing.T) {
+	testrig.SkipIfShort(t)
 	if *writeRelease != "" {
 		t.Run("write", dumpRelease)
 		return

@@ -3,6 +3,8 @@ package ingest
 import (
 	"strings"
 	"testing"
+
+	"github.com/orderly/orderly/internal/testrig"
 )
 
 func TestRulesCountRepeatedRows(t *testing.T) {
@@ -20,6 +22,7 @@ func TestRulesCountRepeatedRows(t *testing.T) {
 }
 
 func TestCheckJudgesARowThatIsAlreadyStored(t *testing.T) {
+	testrig.SkipIfShort(t)
 	// Each check passes order 2 in a.csv, and fails it in b.csv.
 	for name, c := range map[string]struct{ before, after string }{
 		"new":                  {"", "checks: {fine: amount < 20}"},
@@ -64,6 +67,7 @@ func TestSameRowMayBeDroppedInOneFileAndNotInAnother(t *testing.T) {
 }
 
 func TestVerifyFindsAndMendsDamageOutsideTheTable(t *testing.T) {
+	testrig.SkipIfShort(t)
 	keyedModes.times(rowSettings).run(t, "", func(t *testing.T, s *shop) {
 		s.load("a.csv", order1, order2)
 		s.load("b.csv", order2, "1,2026-04-01,2,11")

@@ -187,6 +187,14 @@ func (s *shop) check(err error) {
 	}
 }
 
+// oneIfShort leaves a single case under -short, and not the same one to every test.
+func oneIfShort[T any](t *testing.T, all []T) []T {
+	if testing.Short() {
+		return all[len(t.Name())%len(all):][:1]
+	}
+	return all
+}
+
 func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/testrig"
 )
 
 func TestChangedRuleReloadsThePresentFiles(t *testing.T) {
@@ -39,6 +40,7 @@ func TestColumnsAreAddedAndWidenedUnderViews(t *testing.T) {
 }
 
 func TestLayoutChangesNeedARebuild(t *testing.T) {
+	testrig.SkipIfShort(t)
 	s := newShop(t, keyed)
 	s.put("a.csv", csv("1,2026-03-01,1,10"))
 	s.sync()
@@ -56,6 +58,7 @@ func TestLayoutChangesNeedARebuild(t *testing.T) {
 }
 
 func TestRebuildKeepsWhatUsersAttached(t *testing.T) {
+	testrig.SkipIfShort(t)
 	const summary = "summaries: {totals: \"select _day as day, sum(amount) from orders group by 1\"}\n"
 	s := newShop(t, plain+summary)
 	s.put("a.csv", csv("1,2026-03-01,1,10"))
@@ -85,6 +88,7 @@ func TestRebuildKeepsWhatUsersAttached(t *testing.T) {
 }
 
 func TestRebuildRefusesToLoseRowsOrViews(t *testing.T) {
+	testrig.SkipIfShort(t)
 	s := newShop(t, plain)
 	s.put("a.csv", csv("1,2026-03-01,1,10.5"))
 	s.put("b.csv", csv("2,2026-03-01,1,20"))

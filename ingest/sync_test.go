@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/testrig"
 )
 
 func TestOverwriteReplacesExactlyThatFilesRows(t *testing.T) {
@@ -133,6 +134,7 @@ func TestOnlyRealFilesUnderThePrefixLoad(t *testing.T) {
 }
 
 func TestOnlyTheChangedFileOfManyIsDownloaded(t *testing.T) {
+	testrig.SkipIfShort(t)
 	s := newShop(t, keyed)
 	for i := range 1100 {
 		s.put(fmt.Sprintf("%04d.csv", i), csv(fmt.Sprint(i, ",2026-03-01,,1")))
@@ -195,6 +197,7 @@ func TestNamedPathsAreLoadedWithoutListingOrRemoving(t *testing.T) {
 }
 
 func TestKeysOfEveryTypeMeetAcrossMonths(t *testing.T) {
+	testrig.SkipIfShort(t)
 	for _, c := range []struct{ kind, first, again, other string }{
 		{"text", "#1001", "#1001", "#1001 "},
 		{"integer", "-5", "-5", "5"},
@@ -265,6 +268,7 @@ func TestComingMonthIsAttachedAheadAndOnce(t *testing.T) {
 }
 
 func TestBatchOverManyMonthsIsSplit(t *testing.T) {
+	testrig.SkipIfShort(t)
 	s := newShop(t, keyed)
 	for year := range 22 {
 		var rows []string

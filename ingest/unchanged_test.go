@@ -2,9 +2,12 @@ package ingest
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/orderly/orderly/internal/testrig"
 )
 
 const (
@@ -36,8 +39,8 @@ func (c cases) times(others cases) cases {
 // run gives the test a shop for each case, with more settings added.
 func (c cases) run(t *testing.T, more string, test func(*testing.T, *shop)) {
 	t.Parallel()
-	for name, settings := range c {
-		t.Run(name, func(t *testing.T) { test(t, newShop(t, settings+more)) })
+	for _, name := range oneIfShort(t, slices.Sorted(maps.Keys(c))) {
+		t.Run(name, func(t *testing.T) { test(t, newShop(t, c[name]+more)) })
 	}
 }
 
@@ -186,6 +189,7 @@ func TestOverwriteThatShiftsLinesWritesOnlyWhatChanged(t *testing.T) {
 }
 
 func TestRowsThatShareAFileAndLineAreToldApart(t *testing.T) {
+	testrig.SkipIfShort(t)
 	widen := func(s *shop) { s.settings = strings.Replace(s.settings, "(12,2)", "(14,3)", 1) }
 	for name, c := range map[string]struct{ first, then func(*shop) }{
 		"as loaded": {},
@@ -280,6 +284,7 @@ func TestClearedEntryMendsRowsThatWereChangedByHand(t *testing.T) {
 }
 
 func TestRowDeletedByHandNeverLeadsToADoubledKey(t *testing.T) {
+	testrig.SkipIfShort(t)
 	keyedModes.times(rowSettings).run(t, "", func(_ *testing.T, s *shop) {
 		const doubled = `select id from orders group by 1 having count(*) > 1`
 		s.load("a.csv", order1, order2)
@@ -341,6 +346,7 @@ func TestAtomicRunSkipsRowsAcrossItsBatches(t *testing.T) {
 }
 
 func TestLargeLoadThatMostlyRewritesNamesSkip(t *testing.T) {
+	testrig.SkipIfShort(t)
 	s := newShop(t, keyed)
 	rows := make([]string, 20_000)
 	for id := range rows {

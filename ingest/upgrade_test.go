@@ -24,8 +24,9 @@ var releasedCommand = flag.String("released-command", "", "have the orderly at `
 
 // restored gives the test a shop for each dump, on which no command has run.
 func restored(t *testing.T, test func(*testing.T, *shop, release.Dump)) {
+	testrig.SkipIfShort(t, "TestDumpsOfEarlierReleasesUpgradeWithNothingReadOrLost")
 	t.Parallel()
-	for _, dump := range release.Dumps(t, releases) {
+	for _, dump := range oneIfShort(t, release.Dumps(t, releases)) {
 		t.Run(dump.Name, func(t *testing.T) {
 			s := newShop(t, dump.Settings)
 			dump.Restore(t, s.database, s.bucket)

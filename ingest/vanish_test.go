@@ -3,6 +3,8 @@ package ingest
 import (
 	"fmt"
 	"testing"
+
+	"github.com/orderly/orderly/internal/testrig"
 )
 
 func TestVanishedFileKeepsItsRowsUntilPurged(t *testing.T) {
@@ -55,6 +57,7 @@ func TestRejectionEndsWhenTheFileIsDeletedOrExcluded(t *testing.T) {
 }
 
 func TestMassDeleteIsHeldBack(t *testing.T) {
+	testrig.SkipIfShort(t)
 	s := newShop(t, plain+"on_delete: remove")
 	for i := range 22 {
 		s.put(fmt.Sprint(i, ".csv"), csv(fmt.Sprint(i, ",2026-03-01,,1")))

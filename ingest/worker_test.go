@@ -7,9 +7,12 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/orderly/orderly/internal/testrig"
 )
 
 func TestMoreConcurrentSyncsThanConnectionsAllFinish(t *testing.T) {
+	testrig.SkipIfShort(t)
 	const calls = 32
 	s := newShop(t, keyed)
 	for i := range calls {

@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/orderly/orderly/internal/testrig"
 )
 
 func TestListGivesEveryFileUnderItsOwnName(t *testing.T) {
@@ -29,6 +31,7 @@ func TestListGivesEveryFileUnderItsOwnName(t *testing.T) {
 }
 
 func TestListGoesPastOnePage(t *testing.T) {
+	testrig.SkipIfShort(t)
 	eachStore(t, func(t *testing.T, f fixture) {
 		var want []string
 		for i := range 1010 {

@@ -119,6 +119,7 @@ func TestVerifyExits3AndNamesTheDay(t *testing.T) {
 }
 
 func TestInitThenSyncLoadsAnExportAsItIs(t *testing.T) {
+	testrig.SkipIfShort(t)
 	f := newFolder(t)
 	f.write("exports/März.csv", "Bestellungen\r\n\r\nBestell-Nr.;Datum;Summe\r\n007;13.03.2026;1.234,50 €\r\n008;01.04.2026;-0,03 €\r\n")
 	f.write("settings/.keep", "")

@@ -24,6 +24,7 @@ var (
 
 // TestManualsCommandsPrintWhatItShows runs the console blocks of a page in order.
 func TestManualsCommandsPrintWhatItShows(t *testing.T) {
+	testrig.SkipIfShort(t)
 	for page, demo := range map[string]string{"README.md": "testdata/demo", "docs/operations.md": "."} {
 		t.Run(page, func(t *testing.T) {
 			f := newFolder(t)

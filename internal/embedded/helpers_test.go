@@ -83,11 +83,22 @@ func (c command) kill(t *testing.T) {
 	_ = c.Wait() // reports the kill
 }
 
-func newDir(t *testing.T) string { return filepath.Join(t.TempDir(), ".orderly") }
+func newDir(t *testing.T) string {
+	skipIfShort(t)
+	return filepath.Join(t.TempDir(), ".orderly")
+}
+
+// skipIfShort leaves one test of a real server, as each costs an initdb.
+func skipIfShort(t *testing.T) {
+	if testing.Short() && t.Name() != "TestDataOutlastsTheServer" {
+		t.Skip("too slow for -short")
+	}
+}
 
 // newPublicDir is a temporary folder that any user may enter.
 func newPublicDir(t *testing.T) string {
 	t.Helper()
+	skipIfShort(t)
 	dir, err := os.MkdirTemp("/tmp", "orderly-test-public-")
 	must(t, err)
 	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })

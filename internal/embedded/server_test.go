@@ -37,6 +37,7 @@ func TestServerIsUTF8AndDurableWhateverTheEnvironment(t *testing.T) {
 }
 
 func TestWorksDeepInAPrivateFolderAndLeavesItPrivate(t *testing.T) {
+	skipIfShort(t)
 	t.Parallel()
 	private := filepath.Join(t.TempDir(), "private")
 	must(t, os.Mkdir(private, 0o700))

@@ -32,6 +32,7 @@ type site struct {
 
 // newSite has no lookback, so that nothing but the rule under test catches a row.
 func newSite(t *testing.T) *site {
+	testrig.SkipIfShort(t, "TestEveryTypeLoadsAsTheSourceHoldsIt", "TestTheWatermarkFollowsTheRowsAndAnIdleSourceGivesNoFile")
 	t.Parallel()
 	s := &site{T: t, dir: t.TempDir(), source: "in", database: testrig.Database(t), shop: testrig.Database(t)}
 	s.inShop(createOrders)

@@ -84,6 +84,7 @@ func TestATransactionThatOutlastsLookbackIsNotMissed(t *testing.T) {
 }
 
 func TestAPreparedTransactionIsNotMissed(t *testing.T) {
+	testrig.SkipIfShort(t)
 	s := newSite(t)
 	server, err := testrig.StartPostgres(t.Context(), testrig.PostgresOptions{Settings: map[string]string{"max_prepared_transactions": "1", "fsync": "off"}})
 	s.must(err)

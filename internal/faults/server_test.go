@@ -25,6 +25,7 @@ func TestHistoriesOnTheNewestPostgreSQLEndAsTheModelSays(t *testing.T) {
 
 // startPostgres keeps the default durability, which the shared server gives up.
 func startPostgres(t *testing.T, programs string) *testrig.Postgres {
+	testrig.SkipIfShort(t)
 	server, err := testrig.StartPostgres(t.Context(), testrig.PostgresOptions{BinDir: programs})
 	must(t, err)
 	t.Cleanup(func() { must(t, server.Close()) })

@@ -37,6 +37,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T, mode model.Mode) *world {
+	testrig.SkipIfShort(t)
 	return newWorldOn(t, mode, testrig.Database(t))
 }
 

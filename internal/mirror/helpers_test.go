@@ -35,6 +35,7 @@ type site struct {
 }
 
 func newSite(t *testing.T) *site {
+	testrig.SkipIfShort(t, "TestOnlyChangedDaysAreWritten")
 	t.Parallel()
 	s := &site{t, t.TempDir(), testrig.Database(t)}
 	s.configure("lake", columns)

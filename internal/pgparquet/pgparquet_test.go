@@ -31,6 +31,7 @@ func export(t *testing.T, rest string, columns ...pgparquet.Column) (*pgparquet.
 }
 
 func TestALargeResultIsCutIntoRowGroupsAndKeptWhole(t *testing.T) {
+	testrig.SkipIfShort(t)
 	const count = 5000
 	file, err := export(t, fmt.Sprintf("from generate_series(1, %d) n", count),
 		pgparquet.Column{Name: "n", SQL: "n", Type: pgparquet.Bigint},

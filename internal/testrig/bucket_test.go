@@ -127,6 +127,7 @@ func TestStandInHonoursIfMatch(t *testing.T) {
 }
 
 func TestMinIOKeepsObjectsOverARestart(t *testing.T) {
+	SkipIfShort(t)
 	RequireMinIO(t)
 	server, err := StartMinIO(t.Context())
 	must(t, err)

@@ -12,6 +12,7 @@ import (
 )
 
 func TestServersAndFilesGoWhenATestBinaryPanics(t *testing.T) {
+	SkipIfShort(t)
 	const actAsVictim = "TESTRIG_PANIC"
 	if os.Getenv(actAsVictim) != "" {
 		for _, address := range []string{AdminURL(t), use(t, sharedStore).endpoint} {

@@ -15,6 +15,7 @@ func TestQueryPrintsLikePsqlInUTC(t *testing.T) {
 }
 
 func TestRestartKeepsAddressAndCommittedRows(t *testing.T) {
+	SkipIfShort(t)
 	server, err := StartPostgres(t.Context(), PostgresOptions{Settings: map[string]string{"work_mem": "7MB"}})
 	if err != nil {
 		t.Fatal(err)

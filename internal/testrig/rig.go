@@ -96,6 +96,15 @@ func RequireProgram(t testing.TB, name string) string {
 	return path
 }
 
+// SkipIfShort skips a slow test under -short. A helper that makes all its
+// tests slow may name a few that run even so.
+func SkipIfShort(t testing.TB, except ...string) {
+	t.Helper()
+	if test, _, _ := strings.Cut(t.Name(), "/"); testing.Short() && !slices.Contains(except, test) {
+		t.Skip("too slow for -short")
+	}
+}
+
 // RequireMinIO skips a test for which the in-process stand-in for S3 will not do.
 func RequireMinIO(t testing.TB) {
 	t.Helper()
