@@ -12,6 +12,7 @@ func backfills() []scenario {
 		{name: "backfill-parquet", work: "The same rows as Parquet", baseline: "the same `COPY`", target: 0.9, prepare: backfill(orderedKeys, asParquet)},
 		{name: "backfill-gzip", work: "The same rows as gzip CSV", baseline: "the same `COPY`", target: 0.9, prepare: backfill(orderedKeys, asGzip)},
 		{name: "backfill-uuid", work: "The CSV backfill with random uuid keys", baseline: "those objects in one `COPY`", prepare: backfill(randomKeys, asCSV)},
+		{name: "backfill-later", work: "The CSV backfill into a table that has its first day", baseline: "one `COPY` into such a table", target: 1.1, prepare: prepareLaterBackfill},
 	}
 }
 
@@ -28,6 +29,36 @@ func backfill(key keyType, as format) func(context.Context, *bench) (contest, er
 			baseline: b.loading(b.empty, b.plainCopy(plain, key)),
 		}, err
 	}
+}
+
+// prepareLaterBackfill adds a day, so that both sides still load as many rows as in the other backfills.
+func prepareLaterBackfill(ctx context.Context, b *bench) (c contest, err error) {
+	files := dailyFiles(orderedKeys, 1+b.scaledSpan(100), b.scaled(20_000)).files
+	first, later := dataset{"the first day", orderedKeys, files[:1]}, dataset{"the later days", orderedKeys, files[1:]}
+	source, err := b.minio.CreateBucket(ctx)
+	if err != nil {
+		return c, err
+	}
+	if err := b.upload(ctx, source, first, asCSV); err != nil {
+		return c, err
+	}
+	j := bucketJob(source, orderedKeys)
+	ours, err := b.template(ctx, b.syncing(j, 1))
+	if err != nil {
+		return c, err
+	}
+	theirs, err := b.template(ctx, b.plainCopy(source, orderedKeys))
+	if err != nil {
+		return c, err
+	}
+	if err := b.upload(ctx, source, later, asCSV); err != nil {
+		return c, err
+	}
+	laterAlone, err := b.bucket(ctx, later, asCSV)
+	return contest{
+		orderly:  b.loading(ours, b.syncing(j, len(later.files))),
+		baseline: b.loading(theirs, b.copying(laterAlone, script{into: "orders"})),
+	}, err
 }
 
 func dailyFiles(key keyType, days, rows int) dataset {

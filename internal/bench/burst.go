@@ -54,7 +54,7 @@ func (s server) drain(ctx context.Context, files []file) error {
 	if err := sending.Wait(); err != nil {
 		return err
 	}
-	return s.await(ctx, 20*time.Millisecond,
+	return await(ctx, s.conn, 20*time.Millisecond,
 		`select not exists (select from orderly.river_job where state in ('available', 'running', 'scheduled') and args ? 'paths')`)
 }
 

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -45,8 +46,10 @@ func (b *bench) template(ctx context.Context, load func(context.Context, databas
 	if _, err := load(ctx, db); err != nil {
 		return db, err
 	}
-	return db, execute(ctx, db.url(), "vacuum analyze")
+	return db, db.vacuum(ctx)
 }
+
+func (d database) vacuum(ctx context.Context) error { return execute(ctx, d.url(), "vacuum analyze") }
 
 func (b *bench) drop(ctx context.Context, db database) error {
 	b.databases = slices.DeleteFunc(b.databases, func(d database) bool { return d == db })
@@ -82,4 +85,17 @@ func execute(ctx context.Context, address, sql string) error {
 func queryValue[T any](ctx context.Context, address, sql string) (value T, err error) {
 	err = connected(ctx, address, func(conn *pgx.Conn) error { return conn.QueryRow(ctx, sql).Scan(&value) })
 	return value, err
+}
+
+// await polls until the query is true.
+func await(ctx context.Context, conn *pgx.Conn, every time.Duration, query string, args ...any) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	for {
+		var done bool
+		if err := conn.QueryRow(ctx, query, args...).Scan(&done); err != nil || done {
+			return err
+		}
+		time.Sleep(every)
+	}
 }

@@ -29,7 +29,8 @@ func (b *bench) digestCSV(ctx context.Context, key keyType, files contents) (dig
 	if err != nil {
 		return "", err
 	}
-	if err := copyInto(ctx, db, "create unlogged table orders "+key.columns(), "orders", files, ""); err != nil {
+	load := script{before: "create unlogged table orders " + key.columns(), into: "orders"}
+	if err := load.run(ctx, db, files); err != nil {
 		return "", err
 	}
 	rows, err := digestOrders(ctx, db)
@@ -39,7 +40,7 @@ func (b *bench) digestCSV(ctx context.Context, key keyType, files contents) (dig
 	return rows, b.drop(ctx, db)
 }
 
-// reference is what a load of the data must produce, provided that no key comes twice.
+// reference is what a load of the data must produce, provided that no row replaces another.
 func (b *bench) reference(ctx context.Context, data dataset) (rows digest, err error) {
 	if b.references[data.name] == "" {
 		b.references[data.name], err = b.digestCSV(ctx, data.key, data.csv())

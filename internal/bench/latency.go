@@ -64,7 +64,7 @@ func (b *bench) uploadAndAwait(ctx context.Context, s server, f file) (time.Dura
 	if err := b.put(ctx, s.bucket, orderedKeys, f, asCSV); err != nil {
 		return 0, err
 	}
-	err := s.await(ctx, 10*time.Millisecond,
+	err := await(ctx, s.conn, 10*time.Millisecond,
 		`select exists (select from orderly.manifest where table_name = 'orders' and path = $1)`, f.stem+asCSV.extension)
 	return time.Since(began), err
 }
@@ -75,11 +75,4 @@ func percentile[T figure](figures []T, p int) T {
 		return 0
 	}
 	return slices.Sorted(slices.Values(figures))[(len(figures)*p+99)/100-1]
-}
-
-func metOrMissed(met bool) string {
-	if met {
-		return "met"
-	}
-	return "**missed**"
 }

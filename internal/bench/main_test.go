@@ -13,6 +13,9 @@ func TestMain(m *testing.M) {
 }
 
 func TestEveryScenarioProducesTheRightRows(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs the whole benchmark")
+	}
 	testrig.RequireMinIO(t)
 	var table strings.Builder
 	tiny := options{rounds: 1, scale: 0.001, binary: testrig.Binary(t), logSlow: -1}

@@ -1,75 +1,89 @@
 package main
 
-import (
-	"context"
-	"time"
-)
+import "context"
 
 const (
-	exportDays   = 30
-	changedEvery = 50 // one order in so many has changed since the export before
-
-	stagingTable = "create temp table staging (like orders) on commit drop"
-	upsertAll    = `
-		insert into orders select * from staging
-		on conflict (order_id) do update set
-			customer_id = excluded.customer_id, status = excluded.status, amount = excluded.amount,
-			currency = excluded.currency, quantity = excluded.quantity,
-			order_date = excluded.order_date, updated_at = excluded.updated_at`
+	usualRowsPerDay = 20_000
+	skipUnchanged   = "unchanged_rows: skip"
 )
 
 func nightly() []scenario {
+	usual := rolling{key: orderedKeys}
 	return []scenario{{
-		name:     "nightly",
-		work:     "A nightly export of 600,000 rows, 29/30 of them already loaded",
-		baseline: "a staging table, then `INSERT … ON CONFLICT DO UPDATE` of every row",
-		target:   2,
-		prepare:  prepareNightly,
+		name:      "nightly-skip",
+		work:      "A nightly export of 600,000 rows, about 31,600 of them new or changed, with `unchanged_rows: skip`",
+		baseline:  "a temp table, `ANALYZE`, then an upsert of the rows that are new or newer",
+		target:    1,
+		maxGrowth: size{Database: 20 * mb},
+		prepare:   againstSQL(usual, upsertNewer, skipUnchanged),
+	}, {
+		name:     "nightly-overwrite",
+		work:     "That night as one overwritten path",
+		baseline: "`TRUNCATE`, `COPY`, then building the indexes anew",
+		target:   1.2,
+		prepare:  againstSQL(rolling{key: orderedKeys, onePath: true}, reload, skipUnchanged),
+	}, {
+		name:     "nightly-uuid",
+		work:     "That night with random uuid keys",
+		baseline: "the upsert of new or newer rows, with more memory",
+		target:   1.2,
+		prepare:  againstSQL(rolling{key: randomKeys}, upsertNewerTuned, skipUnchanged),
+	}, {
+		name:     "nightly-many",
+		work:     "That night with `rows_per_key: many`, and 1 to 5 lines an order",
+		baseline: "a temp table, then `DELETE` and `INSERT` of the orders that are new or newer",
+		target:   1.2,
+		prepare:  againstSQL(rolling{key: orderedKeys, manyRows: true}, replaceNewer, skipUnchanged, "rows_per_key: many"),
+	}, {
+		name:      "nightly-rewrite",
+		work:      "That night with the default, `unchanged_rows: rewrite`",
+		baseline:  "a temp table, then an upsert of every row",
+		target:    1.5,
+		maxGrowth: size{Private: 20 * mb},
+		prepare:   againstSQL(usual, upsertAll),
+	}, {
+		name:     "nightly-60th",
+		work:     "The 60th night, with `skip`",
+		baseline: "the 2nd",
+		target:   1.2,
+		prepare:  prepareSixtieth,
+	}, {
+		name:     "nightly-6m",
+		work:     "A night of 6M rows, with `skip`",
+		baseline: "one of 600,000",
+		target:   12,
+		maxMiB:   256,
+		prepare:  prepareTenfold,
 	}}
 }
 
-func prepareNightly(ctx context.Context, b *bench) (c contest, err error) {
-	previous, latest := export(0, b.scaled(20_000)), export(1, b.scaled(20_000))
-	latest.files[0].orders = edited(latest.files[0].orders, amendSome)
-	source, err := b.bucket(ctx, previous, asCSV)
-	if err != nil {
+// againstSQL compares the second night of an export, at the usual size, with a script.
+func againstSQL(r rolling, s script, settings ...string) func(context.Context, *bench) (contest, error) {
+	return func(ctx context.Context, b *bench) (c contest, err error) {
+		r.rowsPerDay = b.scaled(usualRowsPerDay)
+		if c.orderly, err = b.syncingNight(ctx, r, 1, settings); err != nil {
+			return c, err
+		}
+		c.baseline, err = b.scriptingSecondNight(ctx, r, s)
 		return c, err
 	}
-	syncOne := b.syncing(bucketJob(source, orderedKeys), 1)
-	ours, err := b.template(ctx, syncOne)
-	if err != nil {
-		return c, err
-	}
-	theirs, err := b.template(ctx, b.plainCopy(source, orderedKeys))
-	if err != nil {
-		return c, err
-	}
-	if err := b.upload(ctx, source, latest, asCSV); err != nil {
-		return c, err
-	}
-	latestAlone, err := b.bucket(ctx, latest, asCSV)
-	return contest{
-		orderly:  b.loading(ours, b.notingDiskCost(syncOne)),
-		baseline: b.loading(theirs, b.upsert(latestAlone)),
-	}, err
 }
 
-// export is one file with 30 days of orders. They span two months, as those of most nights do.
-func export(night, rowsPerDay int) dataset {
-	from := firstDay.AddDate(0, 0, 15+night)
-	stem := "export-" + from.AddDate(0, 0, exportDays).Format(time.DateOnly)
-	return dataset{stem, orderedKeys, []file{{stem, span(night*rowsPerDay, exportDays*rowsPerDay, from, exportDays)}}}
+func prepareSixtieth(ctx context.Context, b *bench) (contest, error) {
+	return b.againstSecondNight(ctx, 1, max(1, b.scaledSpan(60)-1))
 }
 
-func amendSome(o order) order {
-	if o.number%changedEvery == 0 {
-		return o.amended()
-	}
-	return o
+func prepareTenfold(ctx context.Context, b *bench) (contest, error) {
+	return b.againstSecondNight(ctx, 10, 1)
 }
 
-func (b *bench) upsert(bucket string) func(context.Context, database) (usage, error) {
-	return func(ctx context.Context, db database) (usage, error) {
-		return b.timed(ctx, func() error { return copyInto(ctx, db, stagingTable, "staging", b.stream(ctx, bucket), upsertAll) })
+// againstSecondNight compares orderly with itself: a later night, or one so many times as large.
+func (b *bench) againstSecondNight(ctx context.Context, times, night int) (c contest, err error) {
+	r, settings := rolling{key: orderedKeys, rowsPerDay: b.scaled(usualRowsPerDay)}, []string{skipUnchanged}
+	if c.baseline, err = b.syncingNight(ctx, r, 1, settings); err != nil {
+		return c, err
 	}
+	r.rowsPerDay *= times
+	c.orderly, err = b.syncingNight(ctx, r, night, settings)
+	return c, err
 }

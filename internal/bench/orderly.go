@@ -43,10 +43,19 @@ func build(ctx context.Context, dir string) (string, error) {
 
 // job is what a run of `orderly sync` is to load.
 type job struct {
-	source string
-	key    keyType
-	flags  []string
-	env    []string // overrides the settings that lead to MinIO
+	source   string
+	key      keyType
+	settings []string // further lines of the table's configuration
+	flags    []string
+	env      []string // overrides the settings that lead to MinIO
+}
+
+func (j job) config(db database) []byte {
+	config := fmt.Appendf(nil, configTemplate, db.url(), j.source, j.key)
+	for _, setting := range j.settings {
+		config = fmt.Appendf(config, "    %s\n", setting)
+	}
+	return config
 }
 
 func bucketJob(bucket string, key keyType) job { return job{source: "s3://" + bucket + "/", key: key} }
@@ -72,7 +81,7 @@ func (b *bench) syncing(j job, files int) func(context.Context, database) (usage
 // sync times the whole process, from its start to its exit.
 func (b *bench) sync(ctx context.Context, db database, j job) (used usage, report syncReport, err error) {
 	config := filepath.Join(b.dir, "orderly.yaml")
-	if err := os.WriteFile(config, fmt.Appendf(nil, configTemplate, db.url(), j.source, j.key), 0o600); err != nil {
+	if err := os.WriteFile(config, j.config(db), 0o600); err != nil {
 		return used, report, err
 	}
 	if err := b.settle(ctx); err != nil {

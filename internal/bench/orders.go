@@ -76,6 +76,12 @@ func (o order) amended() order {
 	return o
 }
 
+// line is one of the order's rows, counted from 0. Each has an amount of its own.
+func (o order) line(i int) order {
+	o.cents += int64(i) * 125
+	return o
+}
+
 // span is count orders, numbered after the first skip and spread evenly over some days.
 func span(skip, count int, from time.Time, days int) iter.Seq[order] {
 	return func(yield func(order) bool) {

@@ -19,8 +19,8 @@ func (b *bench) printHeading(ctx context.Context, out io.Writer) error {
 	if b.scale != 1 {
 		fmt.Fprintf(out, "**At %g times the sizes below.** The targets are set for the full sizes.\n\n", b.scale)
 	}
-	fmt.Fprintln(out, "| Work | Baseline | orderly, median | Baseline, median | Ratio, median (min–max) | Target | Result |")
-	fmt.Fprintln(out, "|---|---|--:|--:|---|---|---|")
+	fmt.Fprintln(out, "| Work | Baseline | orderly, median | Baseline, median | Ratio, median (min–max) | Growth, at most | Target | Result |")
+	fmt.Fprintln(out, "|---|---|--:|--:|---|---|---|---|")
 	return nil
 }
 
@@ -34,24 +34,46 @@ func printRow(out io.Writer, s scenario, rounds []round) {
 	if s.maxMiB > 0 {
 		measured += fmt.Sprintf(", at most %d MiB", (peak+mib-1)/mib)
 	}
-	target, result := s.judge(median(ratios), peak)
-	fmt.Fprintf(out, "| %s | %s | %s | %s | %s | %s | %s |\n",
-		s.work, s.baseline, seconds(median(ours)), seconds(median(theirs)), measured, target, result)
+	grown, growthCell := size{}, "–"
+	if rounds[0].orderly.Growth != nil {
+		grown = mostGrowth(rounds, func(r round) *size { return r.orderly.Growth })
+		growthCell = fmt.Sprintf("%s, %s of it in schema `orderly`; baseline %s", megabytes(grown.Database), megabytes(grown.Private),
+			megabytes(mostGrowth(rounds, func(r round) *size { return r.baseline.Growth }).Database))
+	}
+	target, result := s.judge(median(ratios), peak, grown)
+	fmt.Fprintf(out, "| %s | %s | %s | %s | %s | %s | %s | %s |\n",
+		s.work, s.baseline, seconds(median(ours)), seconds(median(theirs)), measured, growthCell, target, result)
 }
 
-func (s scenario) judge(ratio float64, resident int64) (target, result string) {
+func mostGrowth(rounds []round, of func(round) *size) size {
+	return size{
+		Database: slices.Max(sorted(rounds, func(r round) int64 { return of(r).Database })),
+		Private:  slices.Max(sorted(rounds, func(r round) int64 { return of(r).Private })),
+	}
+}
+
+func (s scenario) judge(ratio float64, resident int64, grown size) (target, result string) {
 	if s.target == 0 {
 		return "none", "–"
 	}
 	target, met := fmt.Sprintf("≤ %g×", s.target), ratio <= s.target
-	if s.maxMiB > 0 {
-		target += fmt.Sprintf(", ≤ %d MiB", s.maxMiB)
-		met = met && resident <= s.maxMiB*mib
+	limit := func(measured, most, unit int64, label string) {
+		if most > 0 {
+			target += fmt.Sprintf(", ≤ %d %s", most/unit, label)
+			met = met && measured <= most
+		}
 	}
-	if !met {
-		return target, "**missed**"
+	limit(resident, s.maxMiB*mib, mib, "MiB")
+	limit(grown.Database, s.maxGrowth.Database, mb, "MB of growth")
+	limit(grown.Private, s.maxGrowth.Private, mb, "MB of growth in `orderly`")
+	return target, metOrMissed(met)
+}
+
+func metOrMissed(met bool) string {
+	if met {
+		return "met"
 	}
-	return target, "met"
+	return "**missed**"
 }
 
 func (b *bench) printNotes(out io.Writer) {
@@ -71,6 +93,8 @@ func sorted[T figure](rounds []round, of func(round) T) (figures []T) {
 }
 
 func median[T figure](sorted []T) T { return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2 }
+
+func megabytes(bytes int64) string { return fmt.Sprintf("%.1f MB", float64(bytes)/mb) }
 
 func seconds(d time.Duration) string {
 	if d < time.Second {

@@ -13,12 +13,13 @@ const defaultRounds = 3
 
 // scenario is one row of the table.
 type scenario struct {
-	name     string // what -only matches
-	work     string
-	baseline string
-	target   float64 // the greatest ratio allowed; 0 for none
-	maxMiB   int64   // the most resident memory allowed; 0 for no limit
-	rounds   int     // 0 for defaultRounds
+	name      string // what -only matches
+	work      string
+	baseline  string
+	target    float64 // the greatest ratio allowed; 0 for none
+	maxMiB    int64   // the most resident memory allowed; 0 for no limit
+	maxGrowth size    // the most that a run may add; 0 for no limit
+	rounds    int     // 0 for defaultRounds
 
 	// prepare does what the rounds have in common. It is not timed.
 	prepare func(context.Context, *bench) (contest, error)
@@ -42,6 +43,7 @@ type sample struct {
 type usage struct {
 	Wall, CPU time.Duration
 	Resident  int64 // the peak, in bytes
+	Growth    *size // nil unless it was measured
 }
 
 // scenarios are the rows of the table, in order. Another file may append to them in an init function.

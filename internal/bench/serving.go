@@ -31,7 +31,7 @@ func (b *bench) serving(ctx context.Context, db database, listen bool, use func(
 		return err
 	}
 	config := filepath.Join(b.dir, "serve.yaml")
-	settings := fmt.Appendf(nil, configTemplate, db.url(), "s3://"+s.bucket+"/", orderedKeys)
+	settings := bucketJob(s.bucket, orderedKeys).config(db)
 	settings = fmt.Appendf(settings, "serve: {listen: \"127.0.0.1:0\", minio_listen: %t}\n", listen)
 	if err := os.WriteFile(config, settings, 0o600); err != nil {
 		return err
@@ -84,17 +84,4 @@ func awaitStart(log io.Reader, listen bool) (url string, err error) {
 		}
 	}
 	return "", fmt.Errorf("the server did not start: %s", last)
-}
-
-// await polls until the query is true.
-func (s server) await(ctx context.Context, every time.Duration, query string, args ...any) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	for {
-		var done bool
-		if err := s.conn.QueryRow(ctx, query, args...).Scan(&done); err != nil || done {
-			return err
-		}
-		time.Sleep(every)
-	}
 }

@@ -1,0 +1,48 @@
+package main
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+const mb = 1_000_000
+
+// size is bytes on disk, or a change in them.
+type size struct {
+	Database int64
+	Private  int64 // the part that is in schema orderly, with indexes and TOAST
+}
+
+// measuringGrowth is load, but it also reports what that added to the database.
+func measuringGrowth(load func(context.Context, database) (usage, error)) func(context.Context, database) (usage, error) {
+	return func(ctx context.Context, db database) (usage, error) {
+		before, err := db.size(ctx)
+		if err != nil {
+			return usage{}, err
+		}
+		used, err := load(ctx, db)
+		if err != nil {
+			return used, err
+		}
+		after, err := db.size(ctx)
+		used.Growth = &size{after.Database - before.Database, after.Private - before.Private}
+		return used, err
+	}
+}
+
+func (d database) size(ctx context.Context) (s size, err error) {
+	err = connected(ctx, d.url(), func(conn *pgx.Conn) error {
+		// A backend outlives its client for a moment, and its temp tables count until it is gone.
+		err := await(ctx, conn, 10*time.Millisecond, `
+			select count(*) = 1 from pg_stat_activity where datname = current_database() and usename = current_user`)
+		if err != nil {
+			return err
+		}
+		return conn.QueryRow(ctx, `
+			select pg_database_size(current_database()), coalesce(sum(pg_total_relation_size(oid)), 0)::bigint
+			from pg_class where relnamespace = to_regnamespace('orderly') and relkind in ('r', 'm')`).Scan(&s.Database, &s.Private)
+	})
+	return s, err
+}

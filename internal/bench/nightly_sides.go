@@ -1,0 +1,59 @@
+package main
+
+import "context"
+
+// vacuumEvery is in nights, and about as often as autovacuum would come.
+const vacuumEvery = 5
+
+// syncingNight loads the earlier nights one by one, since what they leave behind is part of what is measured.
+func (b *bench) syncingNight(ctx context.Context, r rolling, night int, settings []string) (s side, err error) {
+	source, err := b.minio.CreateBucket(ctx)
+	if err != nil {
+		return s, err
+	}
+	j := bucketJob(source, r.key)
+	j.settings = settings
+	syncOne := b.syncing(j, 1)
+	loaded, err := b.template(ctx, func(ctx context.Context, db database) (used usage, err error) {
+		for earlier := range night {
+			if err := b.upload(ctx, source, r.export(earlier), asCSV); err != nil {
+				return used, err
+			}
+			if used, err = syncOne(ctx, db); err != nil {
+				return used, err
+			}
+			if (earlier+1)%vacuumEvery == 0 {
+				if err := db.vacuum(ctx); err != nil {
+					return used, err
+				}
+			}
+		}
+		return used, nil
+	})
+	if err != nil {
+		return s, err
+	}
+	if err := b.upload(ctx, source, r.export(night), asCSV); err != nil {
+		return s, err
+	}
+	s = b.loading(loaded, measuringGrowth(syncOne))
+	s.want, err = b.reference(ctx, r.tableAfter(night))
+	return s, err
+}
+
+func (b *bench) scriptingSecondNight(ctx context.Context, r rolling, s script) (side, error) {
+	first, err := b.bucket(ctx, r.export(0), asCSV)
+	if err != nil {
+		return side{}, err
+	}
+	create := indexedTable(r.key)
+	if r.manyRows {
+		create = indexedLines(r.key)
+	}
+	loaded, err := b.template(ctx, b.copying(first, script{before: create, into: "orders"}))
+	if err != nil {
+		return side{}, err
+	}
+	second, err := b.bucket(ctx, r.export(1), asCSV)
+	return b.loading(loaded, measuringGrowth(b.copying(second, s))), err
+}
