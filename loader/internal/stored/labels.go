@@ -89,7 +89,8 @@ func (d *Days) tellApart(ctx context.Context, day *Day, month string, sharing ma
 		label, tid := Place{f.Int8(columns), f.Int8(columns + 1)}, f.TID(columns+2)
 		digest := digester.Of(f, label.File)
 		if i := slices.IndexFunc(sharing[label], func(number int32) bool { return digests[day.Date][number] == digest }); i >= 0 {
-			numbers[tid], sharing[label] = sharing[label][i], slices.Delete(sharing[label], i, i+1)
+			numbers[tid] = sharing[label][i]
+			sharing[label] = slices.Delete(sharing[label], i, i+1)
 		} else {
 			changed[tid] = label
 		}
