@@ -47,10 +47,8 @@ func (a *applier) insert(ctx context.Context) error {
 		for day, rows := range a.In {
 			a.book(day, rows, 0)
 		}
-		if a.Inserted.Len() > 0 {
-			if err := a.table.Exec(ctx, "insert staged rows", a.Inserted.Args()...); err != nil {
-				return err
-			}
+		if err := a.insertStaged(ctx); err != nil {
+			return err
 		}
 	}
 	if counted.Len() == 0 && !a.Moved {
@@ -61,6 +59,20 @@ func (a *applier) insert(ctx context.Context) error {
 		a.book(count.Day, count.Rows, 0)
 	}
 	return err
+}
+
+func (a *applier) insertStaged(ctx context.Context) error {
+	var sent int64
+	for _, sum := range a.Staged.ByMonth() {
+		sent += sum.Sent
+	}
+	switch {
+	case a.Inserted.Len() == 0:
+		return nil
+	case a.Inserted.Len() == sent && a.Staged.Dropped.Len() == 0:
+		return a.table.Exec(ctx, "insert the whole stage")
+	}
+	return a.table.Exec(ctx, "insert staged rows", a.Inserted.Args()...)
 }
 
 // indexMonths indexes those of the months that were attached without indexes.

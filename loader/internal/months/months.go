@@ -91,7 +91,7 @@ func addMissing(ctx context.Context, t table.Table, wanted []Month) error {
 // Create makes a table that is fit to become a partition.
 func Create(ctx context.Context, t table.Table, start calendar.Day) (*Month, error) {
 	m := &Month{Start: start, Relation: table.Unique(t.Config.Name, suffix(start)).Quoted()}
-	return m, t.On(m.Relation).Exec(ctx, "create month")
+	return m, m.bounded(t).Exec(ctx, "create month")
 }
 
 // Index builds the month's indexes.
@@ -102,8 +102,7 @@ func (m *Month) Index(ctx context.Context, t table.Table) error {
 
 // Attach makes the month part of the table.
 func (m *Month) Attach(ctx context.Context, t table.Table) error {
-	bounds := table.Parts{Rows: m.Relation, From: bound(t.Config, m.Start), To: bound(t.Config, m.Start.NextMonth())}
-	if err := t.With(bounds).Exec(ctx, "attach month"); err != nil {
+	if err := m.bounded(t).Exec(ctx, "attach month"); err != nil {
 		return err
 	}
 	if err := t.Exec(ctx, "record month", t.Name, m.Start, m.Relation, m.Indexed); err != nil {
@@ -125,6 +124,10 @@ func (m *Month) TakePlainName(ctx context.Context, t table.Table) error {
 }
 
 func suffix(start calendar.Day) string { return start.Time().Format("2006_01") }
+
+func (m *Month) bounded(t table.Table) table.Table {
+	return t.With(table.Parts{Rows: m.Relation, From: bound(t.Config, m.Start), To: bound(t.Config, m.Start.NextMonth())})
+}
 
 // bound spells the first value of the day column that falls on day.
 func bound(cfg *config.Table, day calendar.Day) string {

@@ -69,7 +69,7 @@ func (d *dayRecord) withdraw() (lost []lostTop) {
 func (d *dayRecord) hold(file *markedFile, m *matcher) error {
 	entries := m.match(file.marks)
 	d.touched = append(d.touched, make([]bool, len(d.Rows)-len(d.touched))...)
-	var copies []stored.Entry
+	copies := make([]stored.Entry, 0, file.Days[d.Date].Sent)
 	for i, entry := range entries {
 		mark, row := &file.marks[i], &d.Rows[entry.Number]
 		isNew := row.Where == stored.Staged && row.Offers == 0

@@ -1,6 +1,8 @@
 package offer
 
 import (
+	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"github.com/orderly/orderly/loader/internal/stored"
@@ -12,7 +14,8 @@ type matcher struct {
 	digests []stored.Digest
 	changed []int32 // the numbers that have a new digest
 
-	first map[stored.Digest]int32
+	slots []int32 // by open addressing: for each digest, one more than its lowest number
+	used  int
 	next  map[int32]int32 // from an identical row to the next, by rising number
 	free  []int32
 
@@ -24,26 +27,52 @@ type matcher struct {
 }
 
 func newMatcher(day *stored.Day, digests []stored.Digest, marks int, lastWins bool) *matcher {
+	more := max(marks-len(day.Rows), 0)
+	day.Rows = slices.Grow(day.Rows, more)
 	m := &matcher{
-		day: day, digests: digests[:len(day.Rows)], lastWins: lastWins,
-		first: make(map[stored.Digest]int32, max(len(day.Rows), marks)), next: map[int32]int32{},
-		takenBy: make([]int32, len(day.Rows)),
+		changed: make([]int32, 0, more),
+		day:     day, digests: slices.Grow(digests[:len(day.Rows)], more), lastWins: lastWins,
+		slots: make([]int32, 2<<bits.Len(uint(max(len(day.Rows), marks)))), next: map[int32]int32{},
+		takenBy: make([]int32, len(day.Rows), len(day.Rows)+more),
 	}
 	for number := int32(len(day.Rows)) - 1; number >= 0; number-- {
 		if day.Rows[number].Where == stored.Nowhere {
 			m.free = append(m.free, number)
 			continue
 		}
-		if twin, ok := m.first[digests[number]]; ok {
-			m.next[number] = twin
+		slot := m.slot(&digests[number])
+		if *slot != 0 {
+			m.next[number] = *slot - 1
 		}
-		m.first[digests[number]] = number
+		*slot, m.used = number+1, m.used+1
 	}
 	// To fill gaps rewrites their pages of digests, so that waits until they are many.
 	if 2*len(m.free) < len(day.Rows) {
 		m.free = nil
 	}
 	return m
+}
+
+// slot returns the one that has the digest, or the free one that it would take.
+func (m *matcher) slot(digest *stored.Digest) *int32 {
+	if 2*m.used > len(m.slots) {
+		m.grow()
+	}
+	for i := binary.LittleEndian.Uint64(digest[:]); ; i++ {
+		if slot := &m.slots[i&uint64(len(m.slots)-1)]; *slot == 0 || m.digests[*slot-1] == *digest {
+			return slot
+		}
+	}
+}
+
+func (m *matcher) grow() {
+	old := m.slots
+	m.slots = make([]int32, 2*len(old))
+	for _, taken := range old {
+		if taken != 0 {
+			*m.slot(&m.digests[taken-1]) = taken
+		}
+	}
 }
 
 // match returns what one file holds, for each of its marks in turn. A row that
@@ -53,11 +82,12 @@ func (m *matcher) match(marks []stored.Mark) []stored.Entry {
 	before := m.marks
 	twins := map[int32][]int{} // the marks that matched identical rows, by the first of those
 	for i := range marks {
-		number, known := m.first[marks[i].Digest]
+		slot := m.slot(&marks[i].Digest)
+		number, known := *slot-1, *slot != 0
 		switch {
 		case !known:
 			number = m.add(marks[i].Digest, -1)
-			m.first[marks[i].Digest] = number
+			*slot, m.used = number+1, m.used+1
 		case m.takenBy[number] > before:
 			if twins[number] == nil {
 				twins[number] = []int{int(m.takenBy[number] - before - 1)}

@@ -4,7 +4,6 @@
 package offer
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -42,13 +41,14 @@ type recorder struct {
 	*Offers
 	table    table.Table
 	order    stored.Order
+	filesOn  map[calendar.Day][]int64 // the staged ones
 	holdings stored.HoldingWriter
 	touched  *table.Sink
 }
 
 func newRecorder(staged *stage.Output, replaced map[int64][]calendar.Day) *recorder {
 	t := staged.Table
-	return &recorder{table: t, touched: t.Sink(t.Touched), Offers: &Offers{
+	return &recorder{table: t, filesOn: map[calendar.Day][]int64{}, touched: t.Sink(t.Touched), Offers: &Offers{
 		Staged: staged, Replaced: replaced, Days: stored.NewDays(t),
 		Copies: map[calendar.Day][]stored.Holding{}, TouchedShown: map[calendar.Day][]int64{},
 	}}
@@ -75,7 +75,7 @@ func Record(ctx context.Context, staged *stage.Output, replaced map[int64][]cale
 	for id, file := range staged.Files {
 		paths[id] = file.Path
 		for day, rows := range file.Days {
-			marks[day] += rows.Marks
+			marks[day], r.filesOn[day] = marks[day]+rows.Marks, append(r.filesOn[day], id)
 		}
 	}
 	days := calendar.Days(marks)
@@ -119,47 +119,6 @@ func (r *recorder) recordDays(ctx context.Context, days []calendar.Day) error {
 		return err
 	}
 	return r.holdings.Flush(ctx, r.table)
-}
-
-// markedFile is the marks that one file left on one day, in the order of their lines.
-type markedFile struct {
-	*stage.File
-	id    int64
-	marks []stored.Mark
-}
-
-// readMarks returns each day's files in path order, less the rows that were refused.
-func (r *recorder) readMarks(ctx context.Context, days []calendar.Day) (map[calendar.Day][]*markedFile, error) {
-	type fileDay struct {
-		file int64
-		day  calendar.Day
-	}
-	found, byDay := map[fileDay]*markedFile{}, map[calendar.Day][]*markedFile{}
-	err := r.table.Query(ctx, "read marks", func(f table.Fields) {
-		at := fileDay{f.Int8(1), f.Day(0)}
-		file := found[at]
-		if file == nil {
-			file = &markedFile{File: r.Staged.Files[at.file], id: at.file}
-			file.marks = make([]stored.Mark, 0, file.Days[at.day].Marks)
-			found[at], byDay[at.day] = file, append(byDay[at.day], file)
-		}
-		for packed := range slices.Chunk(f[2], stored.MarkSize) {
-			mark := stored.ReadMark(packed)
-			if r.Staged.Dropped.Has(at.file, mark.Line) {
-				mark.Digest = mark.Digest.Dropped()
-			}
-			if !r.Staged.Refused.Has(at.file, mark.Line) {
-				file.marks = append(file.marks, mark)
-			}
-		}
-	}, days)
-	for _, files := range byDay {
-		slices.SortFunc(files, func(a, b *markedFile) int { return cmp.Compare(a.Path, b.Path) })
-		for _, file := range files {
-			slices.SortFunc(file.marks, func(a, b stored.Mark) int { return cmp.Compare(a.Line, b.Line) })
-		}
-	}
-	return byDay, err
 }
 
 // Unchanged returns the offers as they are stored, on every day, for a batch

@@ -54,7 +54,7 @@ func Work(ctx context.Context, offers *offer.Offers, labels Labels) (*Difference
 	}
 	d.sweepFiles()
 	for _, date := range offers.Days.Loaded() {
-		if err := offers.Days.Edit(date, func(day *stored.Day) error { return d.moveRows(ctx, day) }); err != nil {
+		if err := offers.Days.Finish(date, func(day *stored.Day) error { return d.moveRows(ctx, day) }); err != nil {
 			return nil, err
 		}
 		if err := d.moves.sink.Spill(ctx); err != nil {
@@ -131,7 +131,7 @@ func (d *differ) moveRows(ctx context.Context, day *stored.Day) error {
 			in++
 		}
 		d.count(row, f)
-		if row.Where, row.Label, row.Notes = f.to, f.label, (stored.Notes{}); f.to == stored.Nowhere {
+		if row.Where, row.Label = f.to, f.label; f.to == stored.Nowhere {
 			*row = stored.Row{}
 		}
 	}

@@ -19,15 +19,15 @@ const probesPerPage = 3
 // not among them: it wins by default.
 type search struct {
 	*offer.Offers
-	table                 table.Table
-	anyStrays, anyDropped bool
-	keys                  int64 // at least how many are to be ranked
+	table                          table.Table
+	anyStrays, anyKept, anyDropped bool
+	keys                           int64 // at least how many are to be ranked
 }
 
 // findRivals reports whether there are any.
 func findRivals(ctx context.Context, offers *offer.Offers) (bool, error) {
 	s := &search{Offers: offers, table: offers.Staged.Table}
-	if err := s.table.Row(ctx, "what is listed").Scan(&s.anyStrays, &s.anyDropped); err != nil {
+	if err := s.table.Row(ctx, "what is listed").Scan(&s.anyStrays, &s.anyKept, &s.anyDropped); err != nil {
 		return false, err
 	}
 	for _, step := range []func(context.Context) error{s.listTouchedKeys, s.giveOrdinals, s.findShown, s.listHiddenKeys, s.findOthers} {
@@ -71,7 +71,7 @@ func (s *search) listTouchedKeys(ctx context.Context) error {
 			files = append(files, s.TouchedShown[day]...)
 		}
 		slices.Sort(files)
-		if m := s.Staged.Months[start]; m != nil {
+		if m := s.Staged.Months[start]; m != nil && (t.Many || s.anyKept) {
 			if err := s.listKeys(ctx, t.On(m.Relation), "keys of touched rows in a month", days, slices.Compact(files)); err != nil {
 				return err
 			}

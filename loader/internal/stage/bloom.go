@@ -3,6 +3,8 @@ package stage
 import (
 	"math/bits"
 	"sync/atomic"
+
+	"github.com/orderly/orderly/loader/internal/table"
 )
 
 // bloom is a Bloom filter of fixed size. Each key has all its bits in one word,
@@ -15,11 +17,19 @@ func newBloom(fileBytes int64) bloom {
 	return make(bloom, 1<<bits.Len64(uint64(words)))
 }
 
-// add reports whether the hash was surely not added before.
-func (b bloom) add(hash uint64) bool {
+// add reports whether a row's key was surely not added before.
+func (b bloom) add(keys table.KeyReader, row table.Fields) bool {
+	hash := keys.Hash(row)
+	word := hash
+	if keys.IsInteger() {
+		// Numbers that follow each other get words that do. That is kind to the
+		// cache, and as many as there are words are never mistaken for each other.
+		n := uint64(keys.Ordinal(row))
+		word = n + (n>>bits.TrailingZeros(uint(len(b))))*0x9e3779b97f4a7c15>>32
+	}
 	var mask uint64
 	for i := range 6 {
 		mask |= 1 << (hash >> (28 + 6*i) & 63)
 	}
-	return b[hash&uint64(len(b)-1)].Or(mask)&mask != mask
+	return b[word&uint64(len(b)-1)].Or(mask)&mask != mask
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
@@ -51,6 +52,7 @@ type copier struct {
 	seen       bloom        // nil without a key
 	fresh      *freshMonths // nil unless in a first sweep
 	known      *knownRows   // nil if every row is sent
+	marksHeld  atomic.Int64 // bytes
 	pending    map[target]*gathered
 }
 

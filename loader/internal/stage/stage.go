@@ -57,7 +57,8 @@ type File struct {
 
 // FileDay is a file's rows on one day.
 type FileDay struct {
-	Rows, Marks int64 // those that could be read, and those that left a mark
+	Rows, Marks int64    // those that could be read, and those that left a mark
+	Held        [][]byte // the first of those marks; the temp table has any others
 	Sent        int64
 	Keys        months.Span // of the rows that were sent
 }

@@ -1,25 +1,14 @@
 package stage
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
+	"sync/atomic"
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader/internal/months"
 	"github.com/orderly/orderly/loader/internal/stored"
 	"github.com/orderly/orderly/loader/internal/table"
-)
-
-const (
-	// recordBytes bounds the text of a file's unreadable rows that is staged. The
-	// caller reads the file again for any more that it wants.
-	recordBytes = 1 << 20
-
-	// marksBytes is how many go into one value: few enough that it is not toasted.
-	marksBytes = 80 * stored.MarkSize
 )
 
 // chunk is whole rows, by where they go.
@@ -27,14 +16,15 @@ type chunk map[target]*table.Tuples
 
 // writer turns the rows of one file into chunks.
 type writer struct {
-	file     *File
-	id       int64
-	columns  int
-	keys     table.KeyReader
-	digester *stored.Digester
-	seen     bloom
-	fresh    *freshMonths
-	known    func(calendar.Day) *knownDay // nil if every row is sent
+	file      *File
+	id        int64
+	fields    table.Fields // of the row at hand
+	keys      table.KeyReader
+	digester  *stored.Digester
+	seen      bloom
+	marksHeld *atomic.Int64
+	fresh     *freshMonths
+	known     func(calendar.Day) *knownDay // nil if every row is sent
 
 	out    chan chunk
 	weight int64 // its share of aheadBytes
@@ -47,10 +37,9 @@ type writer struct {
 	target target
 	tuples *table.Tuples
 
-	many        bool
-	run         keyRun
-	key         table.Tuples // scratch space
-	recordsKept int
+	many bool
+	run  keyRun
+	key  table.Tuples // scratch space
 }
 
 type writerDay struct {
@@ -61,27 +50,12 @@ type writerDay struct {
 	marks       []byte
 }
 
-// keyRun is rows next to each other that have the same key. With one row per
-// key, each row is a run.
-type keyRun struct {
-	key     table.Tuples
-	sent    bool
-	repeat  bool // the key may have been sent before the run
-	tooLong bool
-	waiting []waitingMark // for the run's length
-}
-
-type waitingMark struct {
-	stored.Mark
-	day *writerDay
-}
-
 func (c *copier) newWriter(ctx context.Context, source Source) *writer {
 	cfg := c.Table.Config
 	w := &writer{
 		file: &File{Path: source.Path, Cleared: source.Cleared, Whole: source.Whole, Days: map[calendar.Day]*FileDay{}},
-		id:   source.ID, columns: len(cfg.Columns), keys: table.NewKeyReader(cfg), digester: stored.NewDigester(cfg),
-		seen: c.seen, fresh: c.fresh, many: cfg.ManyRowsPerKey,
+		id:   source.ID, fields: make(table.Fields, len(cfg.Columns)), keys: table.NewKeyReader(cfg), digester: stored.NewDigester(cfg),
+		seen: c.seen, marksHeld: &c.marksHeld, fresh: c.fresh, many: cfg.ManyRowsPerKey,
 		out:    make(chan chunk, table.CopyBytes/chunkBytes),
 		weight: min(4*source.Size+chunkBytes/2, aheadBytes/4),
 		chunk:  chunk{}, days: map[calendar.Day]*writerDay{},
@@ -94,12 +68,30 @@ func (c *copier) newWriter(ctx context.Context, source Source) *writer {
 
 func (w *writer) readAll(ctx context.Context, source Source) error {
 	defer close(w.out)
-	source.Read(ctx, func(row *decode.Row) error {
-		if err := w.write(row); err != nil || w.bytes < chunkBytes {
-			return err
+	write := func(r *row) error {
+		if w.write(r); w.bytes < chunkBytes {
+			return nil
 		}
 		return w.flush(ctx)
+	}
+	wait := func() {}
+	if source.Size > decode.FetchedWhole { // smaller files are read several at a time
+		relay := newRelay(write) // which fails only when ctx ends, and that ends the reading too
+		wait, write = relay.close, func(r *row) error {
+			relay.pass(r)
+			return nil
+		}
+	}
+	var maker rowMaker
+	var next row
+	source.Read(ctx, func(decoded *decode.Row) (err error) {
+		if next, err = maker.of(decoded); err != nil {
+			return err
+		}
+		return write(&next)
 	})
+	wait()
+
 	w.endRun()
 	for _, day := range w.days {
 		w.writeMarks(day)
@@ -117,21 +109,23 @@ func (w *writer) flush(ctx context.Context) error {
 	}
 }
 
-func (w *writer) write(row *decode.Row) error {
+func (w *writer) write(row *row) {
 	w.file.Rows++
-	w.enterRun(row)
-	if len(row.Faults) > 0 {
-		return w.writeUnreadable(row)
+	w.fields.Split(row.data)
+	w.enterRun()
+	if row.problem != nil {
+		w.writeUnreadable(row)
+		return
 	}
 	day := w.dayOf(row)
 	day.Rows++
-	digest := w.digester.Of(row, w.id)
+	digest := w.digester.Of(w.fields, w.id)
 	if day.claim(digest) {
-		w.mark(day, stored.Mark{Digest: digest, Line: row.Line})
-		return nil
+		w.mark(day, stored.Mark{Digest: digest, Line: row.line})
+		return
 	}
 
-	repeat, ordinal := w.isRepeat(row), w.keys.Ordinal(row)
+	repeat, ordinal := w.isRepeat(), w.keys.Ordinal(w.fields)
 	day.Sent++
 	day.Keys = day.Keys.Union(months.Span{Low: ordinal, High: ordinal})
 	if day.isFresh && !repeat {
@@ -139,20 +133,19 @@ func (w *writer) write(row *decode.Row) error {
 	} else {
 		w.end(w.beginRow(target{relation: intoStage}, row, 1).Int8(ordinal))
 	}
-	w.mark(day, stored.Mark{Digest: digest, Line: row.Line, Sent: true, Repeat: repeat})
-	return nil
+	w.mark(day, stored.Mark{Digest: digest, Line: row.line, Sent: true, Repeat: repeat})
 }
 
-func (w *writer) dayOf(row *decode.Row) *writerDay {
-	date := row.Day
-	if !row.HasDay {
+func (w *writer) dayOf(row *row) *writerDay {
+	date := row.day
+	if !row.hasDay {
 		date = table.NoDay
 	}
 	if w.day != nil && w.day.date == date {
 		return w.day
 	}
 	if w.day = w.days[date]; w.day == nil {
-		w.day = &writerDay{FileDay: &FileDay{Keys: months.NoKeys}, date: date, month: date.Month(), isFresh: row.HasDay && w.fresh.has(date.Month())}
+		w.day = &writerDay{FileDay: &FileDay{Keys: months.NoKeys}, date: date, month: date.Month(), isFresh: row.hasDay && w.fresh.has(date.Month())}
 		if w.known != nil {
 			w.day.known = w.known(date)
 		}
@@ -161,100 +154,14 @@ func (w *writer) dayOf(row *decode.Row) *writerDay {
 	return w.day
 }
 
-// enterRun starts a new run unless the row goes on with the last.
-func (w *writer) enterRun(row *decode.Row) {
-	if !w.many {
-		w.run.sent = false
-		return
-	}
-	if w.key, _ = w.keys.Append(w.key[:0], row); !bytes.Equal(w.key, w.run.key) {
-		w.endRun()
-		w.run, w.key = keyRun{key: w.key, waiting: w.run.waiting}, w.run.key
-	}
-}
-
-func (w *writer) isRepeat(row *decode.Row) bool {
-	if !w.run.sent && w.seen != nil {
-		w.run.sent, w.run.repeat = true, !w.seen.add(w.keys.Hash(row))
-	}
-	return w.run.repeat
-}
-
-func (w *writer) mark(day *writerDay, mark stored.Mark) {
-	if !w.many {
-		w.appendMark(day, &mark)
-		return
-	}
-	if len(w.run.waiting) == stored.MaxRun {
-		w.run.tooLong = true
-		w.endRun()
-	}
-	w.run.waiting = append(w.run.waiting, waitingMark{mark, day})
-}
-
-func (w *writer) endRun() {
-	for _, waiting := range w.run.waiting {
-		if !w.run.tooLong {
-			waiting.Run = uint16(len(w.run.waiting))
-		}
-		w.appendMark(waiting.day, &waiting.Mark)
-	}
-	w.run.waiting = w.run.waiting[:0]
-}
-
-func (w *writer) appendMark(day *writerDay, mark *stored.Mark) {
-	day.Marks++
-	if day.marks = mark.Append(day.marks); len(day.marks) >= marksBytes {
-		w.writeMarks(day)
-	}
-}
-
-func (w *writer) writeMarks(day *writerDay) {
-	if len(day.marks) > 0 {
-		w.end(w.begin(target{relation: intoMarks}).Row(3).Day(day.date).Int8(w.id).Bytes(day.marks))
-		day.marks = day.marks[:0]
-	}
-}
-
-// fault is a column's problem, as staged in the flags table.
-type fault struct{ Column, Message string }
-
-func (w *writer) writeUnreadable(row *decode.Row) error {
-	kind := "blank"
-	faults := make([]fault, len(row.Faults))
-	for i, f := range row.Faults {
-		faults[i] = fault{f.Column, pg.Storable(f.Message)}
-		if !f.Blank {
-			kind = "unreadable"
-		}
-	}
-	if row.Ragged {
-		kind = "ragged"
-	}
-	faultsJSON, err := json.Marshal(faults)
-	if err != nil {
-		return err
-	}
-	var record []byte
-	if w.recordsKept < recordBytes {
-		record = row.Record()
-		w.recordsKept += len(record)
-	}
-	w.end(w.beginRow(target{relation: intoFlags}, row, 3).Text(kind).Bytes(jsonb(faultsJSON)).Bytes(jsonb(record)))
+func (w *writer) writeUnreadable(row *row) {
+	p := row.problem
+	w.end(w.beginRow(target{relation: intoFlags}, row, 3).Text(p.kind).Bytes(p.faults).Bytes(p.record))
 
 	// A drop rule may yet excuse a blank, and the row then competes for its key.
-	if _, hasKey := w.keys.Append(nil, row); kind == "blank" && hasKey && len(w.keys) > 0 {
-		w.mark(w.dayOf(row), stored.Mark{Digest: w.digester.Of(row, w.id), Line: row.Line, Sent: true, Repeat: w.isRepeat(row)})
+	if _, hasKey := w.keys.Append(nil, w.fields); p.kind == blank && hasKey && len(w.keys) > 0 {
+		w.mark(w.dayOf(row), stored.Mark{Digest: w.digester.Of(w.fields, w.id), Line: row.line, Sent: true, Repeat: w.isRepeat()})
 	}
-	return nil
-}
-
-func jsonb(text []byte) []byte {
-	if text == nil {
-		return nil
-	}
-	const version = 1
-	return append([]byte{version}, text...)
 }
 
 // begin returns the rows that are bound for a target. The caller appends one,
@@ -273,14 +180,14 @@ func (w *writer) begin(to target) table.Tuples {
 }
 
 // beginRow is begin with a row's declared and system columns, and so many to come.
-func (w *writer) beginRow(to target, row *decode.Row, more int) table.Tuples {
-	b := append(w.begin(to).Row(w.columns+3+more), row.Data...)
-	if row.HasDay {
-		b = b.Day(row.Day)
+func (w *writer) beginRow(to target, row *row, more int) table.Tuples {
+	b := append(w.begin(to).Row(len(w.fields)+3+more), row.data...)
+	if row.hasDay {
+		b = b.Day(row.day)
 	} else {
 		b = b.Null()
 	}
-	return b.Int8(w.id).Int8(row.Line)
+	return b.Int8(w.id).Int8(row.line)
 }
 
 func (w *writer) end(b table.Tuples) {

@@ -28,7 +28,8 @@ type Days struct {
 	days     map[calendar.Day]*heldDay
 	unpacked int
 	spare    []Row
-	digests  pageWriter
+
+	digests, places pageWriter
 }
 
 type heldDay struct {
@@ -122,41 +123,38 @@ func (d *Days) unpack(held *heldDay) []Row {
 	return rows
 }
 
-// Save writes the pages that have changed.
+// Finish is Edit for the last time.
+func (d *Days) Finish(day calendar.Day, edit func(*Day) error) error {
+	held := d.days[day]
+	d.unpacked -= len(held.rows)
+	lent := Day{Date: day, Rows: d.unpack(held)}
+	err := edit(&lent)
+	d.notePages(&lent, held.saved)
+	d.spare = lent.Rows
+	delete(d.days, day)
+	return err
+}
+
+// Save writes the pages that the finished days have changed.
 func (d *Days) Save(ctx context.Context) error {
-	var places pageWriter
-	for day, held := range calendar.InOrder(d.days) {
-		if !held.edited {
-			continue
-		}
-		_ = d.View(day, func(edited *Day) error { // only that function could fail
-			d.notePages(&places, edited, held.saved)
-			return nil
-		})
-		if places.bytes >= table.CopyBytes {
-			if err := places.flush(ctx, d.table, placePages); err != nil {
-				return err
-			}
-		}
-	}
-	if err := places.flush(ctx, d.table, placePages); err != nil {
+	if err := d.places.flush(ctx, d.table, placePages); err != nil {
 		return err
 	}
 	return d.FlushDigests(ctx)
 }
 
-func (d *Days) notePages(places *pageWriter, day *Day, saved [][]byte) {
+func (d *Days) notePages(day *Day, saved [][]byte) {
 	rows := day.Rows
 	for len(rows) > 0 && rows[len(rows)-1].Where == Nowhere {
 		rows = rows[:len(rows)-1]
 	}
 	for page := range pagesFor(len(rows)) {
 		if packed := packRows(bytes.Clone(d.rules), onPage(rows, page)); page >= len(saved) || !bytes.Equal(packed, saved[page]) {
-			places.add(day.Date, page, packed)
+			d.places.add(day.Date, page, packed)
 		}
 	}
 	for page := pagesFor(len(rows)); page < max(len(saved), pagesFor(len(day.Rows))); page++ {
-		places.add(day.Date, page, nil)
+		d.places.add(day.Date, page, nil)
 		d.digests.add(day.Date, page, nil)
 	}
 }
@@ -178,9 +176,9 @@ func (d *Days) Passed(day calendar.Day) iter.Seq[int] {
 	}
 }
 
-// Create adds a day that had no rows.
+// Create adds a finished day that had no rows.
 func (d *Days) Create(day Day, digests []Digest) {
-	d.days[day.Date] = &heldDay{size: len(day.Rows), edited: true, rows: day.Rows}
+	d.notePages(&day, nil)
 	var firsts []int32
 	for page := range pagesFor(len(digests)) {
 		firsts = append(firsts, int32(page*pageRows))

@@ -55,14 +55,14 @@ func NewDigester(cfg *config.Table) *Digester {
 
 // Of returns the digest of a row of a file. Without a key every row of every
 // file counts, so files share none, and the file is part of the digest.
-func (d *Digester) Of(row table.Row, file int64) Digest {
+func (d *Digester) Of(row table.Fields, file int64) Digest {
 	b := d.buffer[:0]
 	if !d.shared {
 		b = binary.AppendVarint(b, file)
 	}
 	var filled uint64 // stands for which columns are not null
 	for _, c := range d.columns {
-		value := row.Field(c.index)
+		value := row[c.index]
 		if value == nil {
 			continue
 		}

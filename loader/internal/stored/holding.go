@@ -21,13 +21,13 @@ type Entry struct {
 	Line   int64
 }
 
-var entryCounting = &counting{1, 1}
+var entryCounting = &counting{0, 1}
 
 // Pack packs entries, which do best in the order of their lines.
 func Pack(entries []Entry) []byte {
 	p := packer{counting: entryCounting}
 	for _, e := range entries {
-		p.add(record{int64(e.Number), e.Line})
+		p.add(&record{int64(e.Number), e.Line})
 	}
 	return p.finish()
 }

@@ -14,14 +14,15 @@ import (
 // All numbers are varints.
 type record [6]int64
 
-// counting has a 1 in each field that tends to count up.
-type counting record
+// counting names the two fields that tend to count up.
+type counting [2]int
 
 func (c *counting) advance(r *record) {
-	for i, step := range c {
-		if r[i] != 0 {
-			r[i] += step
-		}
+	if r[c[0]] != 0 {
+		r[c[0]]++
+	}
+	if r[c[1]] != 0 {
+		r[c[1]]++
 	}
 }
 
@@ -32,8 +33,8 @@ type packer struct {
 	packed   []byte
 }
 
-func (p *packer) add(r record) {
-	if r == p.expected {
+func (p *packer) add(r *record) {
+	if e := &p.expected; r[0] == e[0] && r[1] == e[1] && r[2] == e[2] && r[3] == e[3] && r[4] == e[4] && r[5] == e[5] { // == would call memequal
 		p.run++
 	} else {
 		p.packed = append(binary.AppendUvarint(p.packed, p.run), 0)
@@ -44,7 +45,7 @@ func (p *packer) add(r record) {
 				p.packed = binary.AppendVarint(p.packed, r[i]-p.expected[i])
 			}
 		}
-		p.run, p.expected = 0, r
+		p.run, p.expected = 0, *r
 	}
 	p.counting.advance(&p.expected)
 }
@@ -89,8 +90,8 @@ func unpack(packed []byte, c *counting, limit int) iter.Seq2[int, *record] {
 }
 
 var (
-	rowCounting   = &counting{2: 1, 4: 1}
-	notesCounting = &counting{3: 1, 4: 1}
+	rowCounting   = &counting{2, 4}
+	notesCounting = &counting{3, 4}
 )
 
 // The first field of a row has Where in its two lowest bits, and then these.
@@ -103,17 +104,17 @@ func packRows(prefix []byte, rows []Row) []byte {
 	p := packer{counting: rowCounting, packed: prefix}
 	for i := range rows {
 		r := &rows[i]
-		p.add(record{int64(r.Where) | bit(r.Dropped, droppedBit) | bit(r.Passed, passedBit), r.Label.File, r.Label.Line, r.Top.File, r.Top.Line, int64(r.Siblings)})
+		p.add(&record{int64(r.Where) | bit(r.Dropped, droppedBit) | bit(r.Passed, passedBit), r.Label.File, r.Label.Line, r.Top.File, r.Top.Line, int64(r.Siblings)})
 	}
 	return p.finish()
 }
 
 func unpackRows(rows []Row, packed []byte, limit int) []Row {
 	for _, r := range unpack(packed, rowCounting, limit) {
-		rows = append(rows, Row{
-			Where: Where(r[0] & 3), Dropped: has(r[0], droppedBit), Passed: has(r[0], passedBit),
-			Label: Place{r[1], r[2]}, Top: Place{r[3], r[4]}, Siblings: uint16(r[5]),
-		})
+		rows = append(rows, Row{})
+		row := &rows[len(rows)-1]
+		row.Where, row.Dropped, row.Passed = Where(r[0]&3), has(r[0], droppedBit), has(r[0], passedBit)
+		row.Label, row.Top, row.Siblings = Place{r[1], r[2]}, Place{r[3], r[4]}, uint16(r[5])
 	}
 	return rows
 }
@@ -122,7 +123,7 @@ func packNotes(rows []Row) []byte {
 	p := packer{counting: notesCounting}
 	for i := range rows {
 		n := &rows[i].Notes
-		p.add(record{bit(n.Refresh, 0) | bit(n.Reheld, 1) | bit(n.Ranked, 2), int64(n.Offers), n.Winner.File, n.Winner.Line, int64(n.TID)})
+		p.add(&record{bit(n.Refresh, 0) | bit(n.Reheld, 1) | bit(n.Ranked, 2), int64(n.Offers), n.Winner.File, n.Winner.Line, int64(n.TID)})
 	}
 	return p.finish()
 }

@@ -34,21 +34,23 @@ type pageWriter struct {
 	days   []calendar.Day
 	pages  []int
 	packed [][]byte
-	bytes  int
 }
 
 // add takes nil for a page that is to go.
 func (w *pageWriter) add(day calendar.Day, page int, packed []byte) {
 	w.days, w.pages, w.packed = append(w.days, day), append(w.pages, page), append(w.packed, packed)
-	w.bytes += len(packed)
 }
 
 func (w *pageWriter) flush(ctx context.Context, t table.Table, relation string) error {
-	if len(w.days) == 0 {
-		return nil
-	}
 	defer func() { *w = pageWriter{} }()
-	return t.On(relation).Exec(ctx, "write pages", t.Name, w.days, w.pages, w.packed)
+	const atOnce = 128 // 4 MiB of digests
+	for from := 0; from < len(w.days); from += atOnce {
+		to := min(from+atOnce, len(w.days))
+		if err := t.On(relation).Exec(ctx, "write pages", t.Name, w.days[from:to], w.pages[from:to], w.packed[from:to]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // LoadDigests returns the digests of the rows of some loaded days, by number.

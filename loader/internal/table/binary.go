@@ -30,7 +30,7 @@ func (t TID) TIDValue() (pgtype.TID, error) {
 	return pgtype.TID{BlockNumber: uint32(t >> 16), OffsetNumber: uint16(t), Valid: t != 0}, nil
 }
 
-// Fields is a row that was received. It is valid until the next.
+// Fields is a row, with nil for null. It is valid until the next.
 type Fields [][]byte
 
 // Int8 returns a bigint.
@@ -50,8 +50,15 @@ func (f Fields) TID(i int) TID {
 	return TID(binary.BigEndian.Uint32(f[i]))<<16 | TID(binary.BigEndian.Uint16(f[i][4:]))
 }
 
-// Field returns a field's bytes, or nil for null.
-func (f Fields) Field(i int) []byte { return f[i] }
+// Split takes the fields of a row as COPY has them, each after its length.
+func (f Fields) Split(data []byte) {
+	for i := range f {
+		length := int32(binary.BigEndian.Uint32(data))
+		if data, f[i] = data[4:], nil; length >= 0 {
+			f[i], data = data[:length], data[length:]
+		}
+	}
+}
 
 // Tuples are rows to send by COPY. Each method appends to them.
 type Tuples []byte

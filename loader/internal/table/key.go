@@ -10,12 +10,6 @@ import (
 
 var hashSeed = maphash.MakeSeed()
 
-// Row is a row in PostgreSQL's binary form.
-type Row interface {
-	// Field returns the bytes of a column, or nil for null.
-	Field(i int) []byte
-}
-
 // KeyReader reads the key out of rows. Keys that PostgreSQL finds equal
 // have equal hashes and equal ordinals.
 type KeyReader []keyField
@@ -49,19 +43,24 @@ func (k KeyReader) Alone() KeyReader {
 }
 
 // Append appends the key's bytes, and reports whether none of them is null.
-func (k KeyReader) Append(b Tuples, row Row) (_ Tuples, whole bool) {
+func (k KeyReader) Append(b Tuples, row Fields) (_ Tuples, whole bool) {
 	whole = true
 	for _, f := range k {
-		value := row.Field(f.index)
+		value := row[f.index]
 		b, whole = b.Bytes(value), whole && value != nil
 	}
 	return b, whole
 }
 
+// IsInteger reports whether the key is one integer, and so is its own ordinal.
+func (k KeyReader) IsInteger() bool {
+	return len(k) == 1 && (k[0].kind == config.Integer || k[0].kind == config.Bigint)
+}
+
 // Hash is for use within one process.
-func (k KeyReader) Hash(row Row) (hash uint64) {
+func (k KeyReader) Hash(row Fields) (hash uint64) {
 	for _, f := range k {
-		value := row.Field(f.index)
+		value := row[f.index]
 		if f.kind == config.Numeric && value != nil {
 			hash += uint64(binary.BigEndian.Uint32(value[2:])) * 0x9e3779b97f4a7c15 // weight and sign
 			value = value[numericHeader:]
@@ -74,9 +73,9 @@ func (k KeyReader) Hash(row Row) (hash uint64) {
 // Ordinal maps the key to a number that rises with it, as far as keys do rise:
 // 1001, "#1001" and ("eu", 1001) are all 1001. Any function of the key would be
 // correct, but spans of ordinals are stored, so this one must never change.
-func (k KeyReader) Ordinal(row Row) (sum int64) {
+func (k KeyReader) Ordinal(row Fields) (sum int64) {
 	for _, f := range k {
-		sum += ordinal(f.kind, row.Field(f.index))
+		sum += ordinal(f.kind, row[f.index])
 	}
 	return sum
 }

@@ -82,18 +82,23 @@ order by {{.Key}} on conflict do nothing
 {{define "_rows to insert" -}}
 insert into {{.Table}} ({{.Columns}}, _day, _file_id, _line)
 select {{.Columns}}, _day, _file_id, _line from {{.Stage}}
-{{template "_chosen lines"}}
 {{- end}}
+
+{{define "insert the whole stage"}}
+{{template "_rows to insert" .}}
+{{end}}
 
 {{define "insert staged rows"}}
 -- $1 to $4 the lines
 {{template "_rows to insert" .}}
+{{template "_chosen lines"}}
 {{end}}
 
 {{define "insert and count rows"}}
 -- $1 to $4 the staged lines
 with written as (
 {{template "_rows to insert" .}}
+{{template "_chosen lines"}}
 union all
 select {{.Columns}}, _day, _file_id, _line from {{.Moved}}
 returning _day)

@@ -10,9 +10,11 @@ select layout from orderly.tables where table_name = $1
 {{end}}
 
 {{define "create month"}}
--- CREATE TABLE PARTITION OF would lock readers out; ATTACH does not.
+-- CREATE TABLE PARTITION OF would lock readers out; ATTACH does not. The check
+-- spares that a scan.
 create table {{.Rows}} (
-    like {{.Table}} including defaults including constraints including generated including storage including compression)
+    like {{.Table}} including defaults including constraints including generated including storage including compression,
+    constraint orderly_bounds check ({{.DayColumn}} is not null and {{.DayColumn}} >= {{.From}} and {{.DayColumn}} < {{.To}}))
 {{end}}
 
 {{define "index month"}}
@@ -23,7 +25,8 @@ create {{if not .Many}}unique {{end}}index on {{.Rows}} ({{.Key}});
 {{end}}
 
 {{define "attach month"}}
-alter table {{.Table}} attach partition {{.Rows}} for values from ({{.From}}) to ({{.To}})
+alter table {{.Table}} attach partition {{.Rows}} for values from ({{.From}}) to ({{.To}});
+alter table {{.Rows}} drop constraint orderly_bounds
 {{end}}
 
 {{define "record month"}}

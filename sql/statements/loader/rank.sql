@@ -7,7 +7,8 @@ select pg_relation_size($1::text::regclass) / current_setting('block_size')::big
 
 {{define "what is listed"}}
 {{- if .Keyed}}
-select exists (select from {{.Strays}}), (select true from {{.Kept}} where _dropped order by {{.Key}} limit 1) is not null
+select exists (select from {{.Strays}}), exists (select from {{.Kept}}),
+       (select true from {{.Kept}} where _dropped order by {{.Key}} limit 1) is not null
 {{- end}}
 {{end}}
 

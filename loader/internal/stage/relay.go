@@ -1,0 +1,58 @@
+package stage
+
+// relay passes rows to another goroutine, a parcel at a time. One large file can
+// then be decoded on one core while its rows are digested on another.
+type relay struct {
+	parcel      *parcel
+	full, empty chan *parcel
+	done        chan struct{}
+}
+
+type parcel struct {
+	rows []row
+	data []byte
+}
+
+const (
+	parcels    = 4
+	parcelRows = 1024
+)
+
+// newRelay calls write for each row in turn, until that fails.
+func newRelay(write func(*row) error) *relay {
+	r := &relay{parcel: &parcel{}, full: make(chan *parcel, parcels), empty: make(chan *parcel, parcels), done: make(chan struct{})}
+	for range parcels - 1 {
+		r.empty <- &parcel{}
+	}
+	go func() {
+		defer close(r.done)
+		var err error
+		for p := range r.full {
+			for i := 0; i < len(p.rows) && err == nil; i++ {
+				err = write(&p.rows[i])
+			}
+			if p.rows, p.data = p.rows[:0], p.data[:0]; cap(p.data) > 4*chunkBytes {
+				*p = parcel{} // it had a huge row
+			}
+			r.empty <- p
+		}
+	}()
+	return r
+}
+
+func (r *relay) pass(next *row) {
+	p := r.parcel
+	p.rows, p.data = append(p.rows, *next), append(p.data, next.data...)
+	p.rows[len(p.rows)-1].data = p.data[len(p.data)-len(next.data):]
+	if len(p.rows) == parcelRows || len(p.data) >= chunkBytes {
+		r.full <- p
+		r.parcel = <-r.empty
+	}
+}
+
+// close returns when every row has been written.
+func (r *relay) close() {
+	r.full <- r.parcel
+	close(r.full)
+	<-r.done
+}

@@ -1,0 +1,72 @@
+package stage
+
+import (
+	"encoding/json"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/internal/pg"
+)
+
+// recordBytes bounds the text of a file's unreadable rows that is staged. The
+// caller reads the file again for any more that it wants.
+const recordBytes = 1 << 20
+
+// row is a decoded row that no longer needs its decoder.
+type row struct {
+	line    int64
+	day     calendar.Day
+	hasDay  bool
+	data    []byte
+	problem *problem // nil if it could be read
+}
+
+// problem is what the flags table has of an unreadable row.
+type problem struct {
+	kind           string
+	faults, record []byte // jsonb
+}
+
+// The kinds of problem, as the statements spell them.
+const (
+	blank      = "blank" // required columns are empty, and that is all
+	unreadable = "unreadable"
+	ragged     = "ragged"
+)
+
+// fault is a column's problem.
+type fault struct{ Column, Message string }
+
+// rowMaker makes the rows of one file.
+type rowMaker struct{ recordsKept int }
+
+// of shares the decoded row's data.
+func (m *rowMaker) of(decoded *decode.Row) (row, error) {
+	r := row{line: decoded.Line, day: decoded.Day, hasDay: decoded.HasDay, data: decoded.Data}
+	if len(decoded.Faults) == 0 {
+		return r, nil
+	}
+	r.problem = &problem{kind: blank}
+	faults := make([]fault, len(decoded.Faults))
+	for i, f := range decoded.Faults {
+		faults[i] = fault{f.Column, pg.Storable(f.Message)}
+		if !f.Blank {
+			r.problem.kind = unreadable
+		}
+	}
+	if decoded.Ragged {
+		r.problem.kind = ragged
+	}
+	if m.recordsKept < recordBytes {
+		r.problem.record = jsonb(decoded.Record())
+		m.recordsKept += len(r.problem.record)
+	}
+	text, err := json.Marshal(faults)
+	r.problem.faults = jsonb(text)
+	return r, err
+}
+
+func jsonb(text []byte) []byte {
+	const version = 1
+	return append([]byte{version}, text...)
+}
