@@ -76,7 +76,8 @@ func (m *Metrics) count(r ingest.Result) {
 		dropped += n
 	}
 	for outcome, n := range map[string]int64{
-		"read": r.RowsRead, "inserted": r.RowsInserted, "deleted": r.RowsDeleted, "bad": r.RowsBad, "late": r.RowsLate, "dropped": dropped,
+		"read": r.RowsRead, "inserted": r.RowsInserted, "deleted": r.RowsDeleted, "unchanged": r.RowsUnchanged,
+		"bad": r.RowsBad, "late": r.RowsLate, "dropped": dropped,
 	} {
 		m.rows.WithLabelValues(r.Table, outcome).Add(float64(n))
 	}

@@ -3,10 +3,8 @@
 package apply
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
@@ -66,13 +64,23 @@ func (a *applier) book(day calendar.Day, in, out int64) {
 	}
 }
 
+// routes are all that there are. No label may change while rows are still to be found by theirs.
+var routes = []rank.Route{
+	{From: stored.Kept},
+	{From: stored.Staged, ByLabel: true},
+	{From: stored.Shown},
+	{From: stored.Shown, ByLabel: true},
+	{From: stored.Shown, ByLabel: true, Relabels: true},
+	{From: stored.Shown, Relabels: true},
+}
+
 // takeOut carries out the moves, and then the sweeps.
 func (a *applier) takeOut(ctx context.Context) error {
-	// No label may change while rows are still to be found by theirs.
-	turn := func(r rank.Route) string { return fmt.Sprint(r.Relabels, !r.ByLabel, r.From) }
-	for _, route := range slices.SortedFunc(maps.Keys(a.Routes), func(x, y rank.Route) int { return cmp.Compare(turn(x), turn(y)) }) {
-		if err := a.move(ctx, route, a.Routes[route]); err != nil {
-			return err
+	for _, route := range routes {
+		if days := a.Routes[route]; len(days) > 0 {
+			if err := a.move(ctx, route, days); err != nil {
+				return err
+			}
 		}
 	}
 	for start, days := range calendar.ByMonth(calendar.Days(a.Swept)) {

@@ -1,7 +1,7 @@
 package stored
 
 import (
-	"cmp"
+	"bytes"
 	"crypto/sha256"
 	"encoding/binary"
 	"slices"
@@ -35,7 +35,7 @@ type Digester struct {
 type digestColumn struct {
 	index int
 	kind  config.Kind
-	tag   uint64 // stands for its name and kind
+	tag   [6]byte // stands for its name and kind
 }
 
 // NewDigester returns a digester of rows that have the declared columns.
@@ -47,9 +47,9 @@ func NewDigester(cfg *config.Table) *Digester {
 			name = "numeric " + c.Name
 		}
 		sum := sha256.Sum256([]byte(name))
-		d.columns = append(d.columns, digestColumn{i, c.Type.Kind, binary.BigEndian.Uint64(sum[:])})
+		d.columns = append(d.columns, digestColumn{i, c.Type.Kind, [6]byte(sum[:])})
 	}
-	slices.SortFunc(d.columns, func(a, b digestColumn) int { return cmp.Compare(a.tag, b.tag) })
+	slices.SortFunc(d.columns, func(a, b digestColumn) int { return bytes.Compare(a.tag[:], b.tag[:]) })
 	return d
 }
 
@@ -60,13 +60,12 @@ func (d *Digester) Of(row table.Fields, file int64) Digest {
 	if !d.shared {
 		b = binary.AppendVarint(b, file)
 	}
-	var filled uint64 // stands for which columns are not null
 	for _, c := range d.columns {
 		value := row[c.index]
 		if value == nil {
 			continue
 		}
-		filled ^= c.tag
+		b = append(b, c.tag[:]...)
 		switch c.kind {
 		case config.Integer:
 			b = binary.AppendVarint(b, int64(int32(binary.BigEndian.Uint32(value))))
@@ -81,7 +80,7 @@ func (d *Digester) Of(row table.Fields, file int64) Digest {
 		}
 		b = append(binary.AppendUvarint(b, uint64(len(value))), value...)
 	}
-	d.buffer = binary.BigEndian.AppendUint64(b, filled)
-	sum := sha256.Sum256(d.buffer)
+	d.buffer = b
+	sum := sha256.Sum256(b)
 	return Digest(sum[:])
 }

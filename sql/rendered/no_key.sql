@@ -1,0 +1,639 @@
+-- The loader's statements for one table, as a test renders them from sql/statements/loader.
+
+-- == table.sql: open table
+-- The table as this transaction finds it. Users' SQL reads times in its zone.
+-- $1 table, $2 time zone
+select nspname::text, relname::text, layout, building,
+       exists (select from pg_trigger where tgrelid = relation),
+       exists (select from pg_trigger where tgrelid = relation and tgtype & 7 = 7), -- before insert, for each row
+       set_config('timezone', $2, true)
+from orderly.tables
+join pg_class c on c.oid = relation
+join pg_namespace n on n.oid = relnamespace
+where table_name = $1
+
+-- == table.sql: use time zone
+select set_config('timezone', $1, true)
+
+-- == table.sql: hash joins
+-- The planner knows nothing of temp tables. This keeps it from sorting a whole
+-- batch, and from plans whose cost grows with its square. Lateral probes still loop.
+set local enable_nestloop = off;
+set local enable_mergejoin = off
+
+-- == table.sql: any joins
+set local enable_nestloop to default;
+set local enable_mergejoin to default
+
+-- == table.sql: open cursor
+declare orderly_cursor no scroll cursor for SOME SQL
+
+-- == table.sql: fetch from cursor
+fetch 50000 from orderly_cursor
+
+-- == table.sql: close cursor
+close orderly_cursor
+
+-- == define.sql: is intact
+-- Whether the table and its summaries exist, and a foreign key that acts on delete.
+-- $1 table, $2 its quoted name, $3 those of its summaries
+select exists (select from orderly.tables where table_name = $1 and relation = to_regclass($2))
+       and (select count(*) from orderly.summaries where table_name = $1 and definition is not null
+            and relation = any (array(select to_regclass(unnest($3::text[]))))) = cardinality($3),
+       (select format('%I of %s', conname, conrelid::regclass) from pg_constraint
+        where contype = 'f' and confdeltype in ('c', 'n', 'd')
+          and coalesce(pg_partition_root(confrelid), confrelid) = to_regclass($2) limit 1)
+
+-- == define.sql: find table
+-- No row if nothing has the name, and no layout if orderly did not create it.
+-- $1 table, $2 its quoted name
+select layout from to_regclass($2) found
+left join orderly.tables on table_name = $1 and relation = found
+where found is not null
+
+-- == define.sql: lacks schema
+select to_regnamespace($1) is null
+
+-- == define.sql: create schema
+create schema if not exists some_name
+
+-- == define.sql: create table
+create table "public"."orders" ("id" bigint, "day" date, "version" integer, "status" text, _day date not null, _file_id bigint not null, _line bigint not null)
+partition by range ("day");
+drop table if exists "orderly"."orders_aside_1c168adb00d2", "orderly"."orders_kept_1c168adb00d2", "orderly"."orders_strays_1c168adb00d2";
+
+-- == define.sql: register table
+-- Records an empty table, and forgets all about any earlier one.
+-- $1 table, $2 relation, $3 layout, $4 whether it is being rebuilt
+with months as (delete from orderly.months where table_name = $1),
+digests as (delete from orderly.digests where table_name = $1),
+places as (delete from orderly.places where table_name = $1),
+holdings as (delete from orderly.holdings where table_name = $1),
+registered as (
+    insert into orderly.tables as t (table_name, relation, layout, building, format) values ($1, $2::text::regclass, $3, $4, 2)
+    on conflict (table_name) do update
+    set (relation, layout, building, format, change_seq, promoted_by) =
+        (excluded.relation, excluded.layout, excluded.building, excluded.format, t.change_seq + 1, '')
+    returning change_seq)
+update orderly.days set rows = 0, change_seq = (select change_seq from registered), updated_at = clock_timestamp()
+where table_name = $1 and rows <> 0
+
+-- == define.sql: record layout
+update orderly.tables set layout = $2, building = false where table_name = $1
+
+-- == define.sql: add column
+alter table some_relation add column some_name text
+
+-- == define.sql: widen columns
+alter table some_relation
+alter column some_name type bigint
+
+-- == define.sql: columns added by hand
+-- $1 the table's quoted name, $2 its declared columns
+select attname::text from pg_attribute
+where attrelid = $1::text::regclass and attnum > 0 and not attisdropped
+  and attname <> all ($2::name[] || '{_day, _file_id, _line}')
+order by attnum
+
+-- == define.sql: drop table
+drop table some_relation
+
+-- == define.sql: rename table
+alter table some_relation rename to some_name
+
+-- == define.sql: limit lock waits
+-- $1 milliseconds
+select set_config('lock_timeout', $1::bigint::text, true)
+
+-- == define.sql: try rule
+select from (select null::bigint as "id", null::date as "day", null::integer as "version", null::text as "status", null::date as _day, null::bigint as _file_id, null::bigint as _line limit 0) "orders" where SOME SQL
+
+-- == define.sql: try rules as a generated column
+-- PostgreSQL accepts this only if the rules depend on the row's values alone.
+create temp table "orders" (
+    "id" bigint, "day" date, "version" integer, "status" text, _day date,
+    _verdict boolean generated always as ((((status = 'test'
+)) is true) or (((status is not null
+)) is false)) stored)
+
+-- == upgrade.sql: layout in format 1
+-- $1 table, $2 its quoted name
+select layout from orderly.tables where table_name = $1 and format = 1 and relation = to_regclass($2)
+
+-- == upgrade.sql: begin upgrade
+set local work_mem = '64MB';
+set local maintenance_work_mem = '256MB';
+
+-- == upgrade.sql: rows of format 1
+-- Format 1 stored each file's rows whole, in the table or aside.
+select "id"::bigint, "day"::date, "version"::integer, "status"::text, _on_day, _file_id, _line, _shown, _dropped, _tid
+from (
+    select "id", "day", "version", "status", _day as _on_day, _file_id, _line, true as _shown, false as _dropped, ctid as _tid from "public"."orders"
+) _rows
+order by _on_day, _file_id, _line
+
+-- == upgrade.sql: keep rows of format 1
+-- $1 rows aside, $2 their numbers
+insert into "orderly"."orders_kept_1c168adb00d2" ("id", "day", "version", "status", _day, _number, _dropped)
+select "id", "day", "version", "status", coalesce(_day, date E'1899-12-31'), _number, _dropped
+from unnest($1::tid[], $2::integer[]) _chosen (_tid, _number),
+lateral (select * from "orderly"."orders_aside_1c168adb00d2" where ctid = _tid offset 0) _rows
+
+-- == upgrade.sql: end upgrade
+drop table if exists "orderly"."orders_aside_1c168adb00d2"
+
+-- == upgrade.sql: record upgrade
+update orderly.tables set format = 2 where table_name = $1
+
+-- == months.sql: months
+-- $1 table, $2 its quoted name
+select month, relation::text, settled, indexed, low, high
+from orderly.months join pg_inherits on inhrelid = relation and inhparent = to_regclass($2)
+where table_name = $1
+
+-- == months.sql: layout
+select layout from orderly.tables where table_name = $1
+
+-- == months.sql: create month
+-- CREATE TABLE PARTITION OF would lock readers out; ATTACH does not. The check
+-- spares that a scan.
+create table some_relation (
+    like "public"."orders" including defaults including constraints including generated including storage including compression,
+    constraint orderly_bounds check ("day" is not null and "day" >= '2026-03-01' and "day" < '2026-04-01'))
+
+-- == months.sql: index month
+create index on some_relation ("day", _file_id);
+
+-- == months.sql: attach month
+alter table "public"."orders" attach partition some_relation for values from ('2026-03-01') to ('2026-04-01');
+alter table some_relation drop constraint orderly_bounds
+
+-- == months.sql: record month
+-- $1 table, $2 month, $3 relation, $4 whether it has its indexes
+insert into orderly.months (table_name, month, relation, indexed) values ($1, $2, $3::text::regclass, $4)
+on conflict (table_name, month) do update
+set relation = excluded.relation, indexed = excluded.indexed, settled = false, low = null, high = null
+
+-- == months.sql: record indexes
+update orderly.months set indexed = true where table_name = $1 and month = $2
+
+-- == months.sql: record span
+update orderly.months set low = $3, high = $4 where table_name = $1 and month = $2
+
+-- == months.sql: name is free
+select to_regclass($1) is null and to_regtype($1) is null
+
+-- == months.sql: readers
+-- The transactions that are reading the table, other than batches.
+-- $1 the table's quoted name, $2 the only transactions to look at, or null
+with locks as materialized (
+    select * from pg_locks
+    where granted and database = (select oid from pg_database where datname = current_database()))
+select array_agg(distinct virtualtransaction), array_agg(distinct coalesce(pid, 0)) from locks
+where locktype = 'relation' and relation = to_regclass($1)
+  and ($2::text[] is null or virtualtransaction = any ($2))
+  and virtualtransaction not in (
+      select virtualtransaction from locks
+      where locktype = 'advisory' and (classid, objid, objsubid) = (1869767788, 1, 2))
+
+-- == months.sql: settle months
+update orderly.months set settled = true
+where table_name = $1 and month in (
+    select month from orderly.months where table_name = $1 and month = any ($2) for update skip locked)
+
+-- == stage.sql: is empty
+-- The table's change_seq, and whether a sweep may attach months with their rows.
+-- A trigger or a publication expects to see each row inserted.
+select change_seq,
+       not exists (select from orderly.days where table_name = $1 and rows <> 0)
+       and not exists (select from pg_trigger where tgrelid = relation and not tgisinternal)
+       and not exists (select from pg_publication_rel where prrelid = relation)
+       and not exists (select from pg_publication where puballtables)
+       and not exists (select from pg_publication_namespace)
+from orderly.tables where table_name = $1
+
+-- == stage.sql: is alone
+-- Whether no other run has changed the table.
+-- $1 table, $2 its change_seq when the run began, $3 the run's token
+select change_seq = $2 or promoted_by = $3 from orderly.tables where table_name = $1
+
+-- == stage.sql: begin batch
+select pg_advisory_xact_lock_shared(1869767788, 1);
+set local work_mem = '64MB';
+set local maintenance_work_mem = '256MB';
+
+-- Temp tables are reused, as creating them for each load bloats the catalog.
+-- They need emptying only where several batches share a transaction.
+
+-- The rows that were sent.
+create temp table if not exists pg_temp.staged_487644ebc52b (
+    "id" bigint, "day" date, "version" integer, "status" text, _day date, _file_id bigint, _line bigint, _ordinal bigint, _dropped boolean
+) on commit delete rows;
+-- Unreadable rows, and copies of those that a rule singled out.
+create temp table if not exists pg_temp.flagged_487644ebc52b (
+    "id" bigint, "day" date, "version" integer, "status" text, _day date, _file_id bigint, _line bigint, _fault text, _faults jsonb, _record jsonb,
+    _relation oid, _tid tid, _dropped text[], _failed text[], _fate text
+) on commit delete rows;
+create index if not exists flags_index_487644ebc52b on pg_temp.flagged_487644ebc52b (_file_id, _line);
+-- The digest and line of every row, sent or not.
+create temp table if not exists pg_temp.marks_487644ebc52b (_day date, _file_id bigint, _marks bytea) on commit delete rows;
+create index if not exists marks_index_487644ebc52b on pg_temp.marks_487644ebc52b (_day);
+-- The difference: which rows go from where to where.
+create temp table if not exists pg_temp.moving_487644ebc52b (
+    _from text, _on_day date, _old_file bigint, _old_line bigint, _tid tid,
+    _to text, _new_file bigint, _new_line bigint, _new_number integer, _new_dropped boolean, _enters boolean
+) on commit delete rows;
+create index if not exists moves_index_487644ebc52b on pg_temp.moving_487644ebc52b (_on_day);
+-- Rows on their way into the table that do not stand in the stage as they should.
+create temp table if not exists pg_temp.moved_487644ebc52b (
+    "id" bigint, "day" date, "version" integer, "status" text, _day date, _file_id bigint, _line bigint, _enters boolean
+) on commit delete rows;
+delete from pg_temp.staged_487644ebc52b; delete from pg_temp.flagged_487644ebc52b; delete from pg_temp.marks_487644ebc52b; delete from pg_temp.moving_487644ebc52b; delete from pg_temp.moved_487644ebc52b;
+
+-- == stage.sql: copy into stage
+copy pg_temp.staged_487644ebc52b ("id", "day", "version", "status", _day, _file_id, _line, _ordinal) from stdin binary
+
+-- == stage.sql: copy into month
+copy some_relation ("id", "day", "version", "status", _day, _file_id, _line) from stdin binary
+
+-- == stage.sql: copy into flags
+copy pg_temp.flagged_487644ebc52b ("id", "day", "version", "status", _day, _file_id, _line, _fault, _faults, _record) from stdin binary
+
+-- == stage.sql: copy whole rows
+copy some_relation from stdin binary
+
+-- == stage.sql: discard files
+delete from some_relation where _file_id = any ($1)
+
+-- == check.sql: flag rows
+-- One pass copies the few rows that any rule singles out.
+insert into pg_temp.flagged_487644ebc52b ("id", "day", "version", "status", _day, _file_id, _line, _relation, _tid)
+select "id", "day", "version", "status", _day, _file_id, _line, tableoid, ctid from some_relation "orders"
+where case when (((status = 'test'
+)) is true) then true else (((status is not null
+)) is false) end
+
+-- == check.sql: judge flagged rows
+-- A drop rule may excuse a blank, but not a value that could not be read: the
+-- rule would be judging a null that the file does not hold.
+update pg_temp.flagged_487644ebc52b "orders" set (_dropped, _failed, _fate) = (
+    select case when _excused then _drops end, _fails,
+           case when _excused then 'dropped' when _fault is not null or _fails && array[E'known']::text[] then 'bad' else 'loaded' end
+    from (select case when _fault is distinct from 'ragged' then array_remove(array[case when ((status = 'test'
+)) is true then E'test' end]::text[], null) else '{}' end offset 0) d (_drops),
+    lateral (select _drops <> '{}' and coalesce(_fault, 'blank') = 'blank') e (_excused),
+    lateral (select case when _drops = '{}' and _fault is distinct from 'ragged' then array_remove(array[case when ((status is not null
+)) is false then E'known' end]::text[], null) else '{}' end offset 0) f (_fails))
+
+-- == check.sql: count flagged rows
+select _file_id, _fate, _dropped, _failed, case when _fault is null then _day end, count(*)
+from pg_temp.flagged_487644ebc52b group by 1, 2, 3, 4, 5
+
+-- == check.sql: take out flagged rows
+-- $1 the relation
+delete from some_relation
+where ctid = any (array(select _tid from pg_temp.flagged_487644ebc52b where _relation = $1::text::regclass and _fate <> 'loaded'))
+
+-- == check.sql: fates
+-- Of the flagged rows that may have a mark.
+select _file_id, _line, _fate from pg_temp.flagged_487644ebc52b where coalesce(_fault, 'blank') = 'blank'
+
+-- == check.sql: letters
+-- $1 file, $2 how many
+select _line, _record, _faults, _failed from pg_temp.flagged_487644ebc52b where _file_id = $1 and _fate = 'bad' order by _line limit $2
+
+-- == check.sql: begin tracking rows
+-- PostgreSQL does not say for which row a rule raised an error. These keep
+-- track of the row at hand, since sequences alone survive the rollback.
+create temp sequence if not exists orderly_at_file minvalue -9223372036854775808;
+create temp sequence if not exists orderly_at_line minvalue 0;
+select setval('pg_temp.orderly_at_line', 0)
+
+-- == check.sql: run rule while tracking
+select count(*) from (
+    select "id", "day", "version", "status", _day, _file_id, _line from some_relation union all
+    select "id", "day", "version", "status", _day, _file_id, _line from pg_temp.flagged_487644ebc52b where _fault <> 'ragged' offset 0
+) "orders"
+where case when setval('pg_temp.orderly_at_file', _file_id) + setval('pg_temp.orderly_at_line', _line) is null then false
+           else SOME SQL end
+
+-- == check.sql: run rule while tracking, in its other form
+select count(*) from (
+    select "id", "day", "version", "status", _day, _file_id, _line from some_relation union all
+    select "id", "day", "version", "status", _day, _file_id, _line from pg_temp.flagged_487644ebc52b where _fault <> 'ragged' offset 0
+) "orders"
+where case when setval('pg_temp.orderly_at_file', _file_id) + setval('pg_temp.orderly_at_line', _line) is null then false
+           when (((status = 'test'
+)) is true) then false
+           else SOME SQL end
+
+-- == check.sql: tracked row
+select f.last_value, l.last_value from pg_temp.orderly_at_file f, pg_temp.orderly_at_line l
+
+-- == stored.sql: read pages
+-- $1 table, $2 days
+select day, page, packed from some_relation where table_name = $1 and day = any ($2) order by day, page
+
+-- == stored.sql: write pages
+-- A page without content is deleted.
+-- $1 table, $2 days, $3 pages, $4 their content
+with pages as (select * from unnest($2::date[], $3::integer[], $4::bytea[]) p (day, page, packed)),
+emptied as (
+    delete from some_relation where ctid = any (array(
+        select tid from pages p,
+        lateral (select ctid from some_relation where (table_name, day, page) = ($1, p.day, p.page) offset 0) found (tid)
+        where p.packed is null)))
+insert into some_relation (table_name, day, page, packed) select $1, * from pages where packed is not null
+on conflict (table_name, day, page) do update set packed = excluded.packed
+
+-- == stored.sql: stored days
+select distinct day from orderly.places where table_name = $1 order by day
+
+-- == stored.sql: files in path order
+-- Those that hold rows on some days, and some more.
+-- $1 table, $2 days, $3 and $4 the ids and paths of the others
+select file_id from (
+    select file_id, path from orderly.holdings where table_name = $1 and day = any ($2)
+    union
+    select * from unnest($3::bigint[], $4::text[])
+) files order by path collate "C"
+
+-- == stored.sql: read holdings
+-- $1 table, $2 day, $3 files (null for all)
+select file_id, path, packed from orderly.holdings
+where table_name = $1 and day = $2 and ($3::bigint[] is null or file_id = any ($3))
+order by path desc
+
+-- == stored.sql: write holdings
+insert into orderly.holdings (table_name, day, file_id, path, packed)
+select $1, * from unnest($2::date[], $3::bigint[], $4::text[], $5::bytea[])
+
+-- == stored.sql: withdraw holdings
+delete from orderly.holdings where ctid = any (array(
+    select tid from unnest($1::bigint[]) f (id),
+    lateral (select ctid from orderly.holdings where file_id = f.id offset 0) found (tid)))
+returning day, file_id, path
+
+-- == stored.sql: read marks
+select _day, _file_id, _marks from pg_temp.marks_487644ebc52b where _day = any ($1)
+
+-- == stored.sql: rows with labels
+-- $1 day, $2 files, $3 lines
+select "id"::bigint, "day"::date, "version"::integer, "status"::text, _file_id, _line, ctid from some_relation
+where "day" = $1 and _file_id = any ($2) and _line = any ($3)
+
+-- == rank.sql: size
+-- In pages.
+select pg_relation_size($1::text::regclass) / current_setting('block_size')::bigint
+
+-- == rank.sql: paths of holders
+select id, path from unnest($1::bigint[]) id, lateral (select path from orderly.holdings where file_id = id limit 1) holding
+
+-- == apply.sql: take rows out
+-- Deletes rows, and passes on those that are to be kept or shown.
+with gone as (
+    delete from some_relation o using pg_temp.moving_487644ebc52b m
+    where m._to <> 'label' and m._from = $1 and m._on_day = any ($2) and o.ctid = m._tid
+  and o.ctid = any (array(select _tid from pg_temp.moving_487644ebc52b where _from = $1 and _on_day = any ($2) and _tid is not null))
+    returning "id", "day", "version", "status", o._day, m._to, m._new_file, m._new_line, m._new_number, m._new_dropped, m._enters
+),
+shown as (
+    insert into pg_temp.moved_487644ebc52b ("id", "day", "version", "status", _day, _file_id, _line, _enters)
+    select "id", "day", "version", "status", _day, _new_file, _new_line, _enters from gone where _to = 'table'
+)
+select _day, count(*) from gone group by 1
+
+-- == apply.sql: take rows out, in its other form
+-- Deletes rows, and passes on those that are to be kept or shown.
+with gone as (
+    delete from some_relation o using pg_temp.moving_487644ebc52b m
+    where m._to <> 'label' and m._from = $1 and m._on_day = any ($2) and m._tid is null
+  and o."day" = any ($2) and (o._day, o._file_id, o._line) = (m._on_day, m._old_file, m._old_line)
+    returning "id", "day", "version", "status", o._day, m._to, m._new_file, m._new_line, m._new_number, m._new_dropped, m._enters
+),
+shown as (
+    insert into pg_temp.moved_487644ebc52b ("id", "day", "version", "status", _day, _file_id, _line, _enters)
+    select "id", "day", "version", "status", _day, _new_file, _new_line, _enters from gone where _to = 'table'
+)
+select _day, count(*) from gone group by 1
+
+-- == apply.sql: relabel rows
+update some_relation o set _file_id = m._new_file, _line = m._new_line from pg_temp.moving_487644ebc52b m
+where m._to = 'label' and m._from = $1 and m._on_day = any ($2) and o.ctid = m._tid
+  and o.ctid = any (array(select _tid from pg_temp.moving_487644ebc52b where _from = $1 and _on_day = any ($2) and _tid is not null))
+
+-- == apply.sql: relabel rows, in its other form
+update some_relation o set _file_id = m._new_file, _line = m._new_line from pg_temp.moving_487644ebc52b m
+where m._to = 'label' and m._from = $1 and m._on_day = any ($2) and m._tid is null
+  and o."day" = any ($2) and (o._day, o._file_id, o._line) = (m._on_day, m._old_file, m._old_line)
+
+-- == apply.sql: delete rows of files
+-- $1 days, $2 the file to delete from each
+with gone as (
+    delete from some_relation where ctid = any (array(
+        select _tid from unnest($1::date[], $2::bigint[]) _doomed (_on_day, _file),
+        lateral (select ctid from some_relation where "day" = _on_day and _file_id = _file offset 0) _found (_tid)))
+    returning _day)
+select _day, count(*) from gone group by 1
+
+-- == apply.sql: trim fresh month
+-- $1 to $4 the lines that go
+delete from some_relation where ctid = any (array(
+select _rows.ctid from some_relation _rows
+join unnest($1::bigint[], $2::bigint[], $3::bigint[]) _chosen (_file_id, _start, _end) using (_file_id)
+where case when _start + _line < _end then get_bit($4::bytea, _start + _line) = 1 else false end))
+
+-- == apply.sql: insert the whole stage
+insert into "public"."orders" ("id", "day", "version", "status", _day, _file_id, _line)
+select "id", "day", "version", "status", _day, _file_id, _line from pg_temp.staged_487644ebc52b
+
+-- == apply.sql: insert staged rows
+-- $1 to $4 the lines
+insert into "public"."orders" ("id", "day", "version", "status", _day, _file_id, _line)
+select "id", "day", "version", "status", _day, _file_id, _line from pg_temp.staged_487644ebc52b
+join unnest($1::bigint[], $2::bigint[], $3::bigint[]) _chosen (_file_id, _start, _end) using (_file_id)
+where case when _start + _line < _end then get_bit($4::bytea, _start + _line) = 1 else false end
+
+-- == apply.sql: insert and count rows
+-- $1 to $4 the staged lines
+with written as (
+insert into "public"."orders" ("id", "day", "version", "status", _day, _file_id, _line)
+select "id", "day", "version", "status", _day, _file_id, _line from pg_temp.staged_487644ebc52b
+join unnest($1::bigint[], $2::bigint[], $3::bigint[]) _chosen (_file_id, _start, _end) using (_file_id)
+where case when _start + _line < _end then get_bit($4::bytea, _start + _line) = 1 else false end
+union all
+select "id", "day", "version", "status", _day, _file_id, _line from pg_temp.moved_487644ebc52b
+returning _day)
+select _day, count(*) from written group by 1
+
+-- == apply.sql: record days
+-- Returns the days that are left empty. The table's lock is held until commit,
+-- so change_seq rises in commit order.
+-- $1 table, $2 days, $3 what each gains, $4 the run's token
+with promotion as (
+    update orderly.tables set change_seq = change_seq + 1, promoted_by = $4 where table_name = $1 returning change_seq
+), written as (
+    insert into orderly.days as d (table_name, day, rows, change_seq)
+    select $1, day, gain, (select change_seq from promotion) from unnest($2::date[], $3::bigint[]) flows (day, gain)
+    on conflict (table_name, day) do update
+    set rows = d.rows + excluded.rows, change_seq = excluded.change_seq, updated_at = excluded.updated_at
+    returning day, rows)
+select day from written where rows = 0 order by day
+
+-- == apply.sql: miscounts
+-- How many more rows the table has on each day than orderly.days says.
+-- $1 table, $2 days
+select day, sum(rows)::bigint from (
+    select unnest($2::date[]), 0
+    union all select "day", count(*) from "public"."orders" where "day" = any ($2) group by 1
+    union all select day, -rows from orderly.days where table_name = $1 and day = any ($2)
+) counts (day, rows) where day <> date E'1899-12-31' group by day
+
+-- == apply.sql: scrub table
+-- $1 day, $2 the files that its rows should name
+delete from "public"."orders" o where "day" = $1 and _file_id <> all ($2)
+and not exists (select from orderly.holdings h where h.file_id = o._file_id and h.table_name = $3)
+
+-- == summary.sql: summary of no rows
+with "orders" as not materialized (select null::bigint as "id", null::date as "day", null::integer as "version", null::text as "status", null::date as _day, null::bigint as _file_id, null::bigint as _line limit 0) select * from (SOME SQL
+) summary
+
+-- == summary.sql: fill summary
+-- Returns whether any row is of another day than it was reckoned for.
+with reckoned as materialized (select _of_day, row(s.*)::some_name as _row from unnest($1::date[]) _of_day, lateral (
+    with "orders" as not materialized (select "id", "day", "version", "status", _day, _file_id, _line from some_relation where "day" = _of_day)
+    select * from (SOME SQL
+    ) summary
+) s),
+written as (insert into some_name select (_row).* from reckoned)
+select exists (select from reckoned where (_row).day is distinct from _of_day)
+
+-- == summary.sql: clear summary
+delete from some_name where day = any ($1::date[])
+
+-- == summary.sql: days with rows
+-- $1 table, $2 days (null for all)
+select day from orderly.days where table_name = $1 and rows > 0 and ($2::date[] is null or day = any ($2))
+
+-- == summary.sql: find summary
+-- No row if nothing has the name. Else whether orderly created it, and from this query.
+-- $1 table, $2 summary, $3 its quoted name, $4 the query
+select relation is not null, coalesce(definition = $4, false) from to_regclass($3) found
+left join orderly.summaries on summary_name = $2 and table_name = $1 and relation = found
+where found is not null
+
+-- == summary.sql: create summary
+create table some_name as with "orders" as not materialized (select null::bigint as "id", null::date as "day", null::integer as "version", null::text as "status", null::date as _day, null::bigint as _file_id, null::bigint as _line limit 0) select * from (SOME SQL
+) summary with no data
+
+-- == summary.sql: index summary
+create index on some_name (day)
+
+-- == summary.sql: record summary
+insert into orderly.summaries (summary_name, table_name, relation, definition) values ($2, $1, $3::text::regclass, $4)
+on conflict (summary_name) do update set table_name = $1, relation = excluded.relation, definition = $4
+
+-- == summary.sql: retire summaries
+-- $1 table, $2 the quoted names of those still configured
+update orderly.summaries set definition = null
+where table_name = $1 and definition is not null and relation <> all (array(select to_regclass(unnest($2::text[]))))
+returning summary_name
+
+-- == summary.sql: try summary
+create temp view some_name as with "orders" as not materialized (select null::bigint as "id", null::date as "day", null::integer as "version", null::text as "status", null::date as _day, null::bigint as _file_id, null::bigint as _line limit 0) select * from (SOME SQL
+) summary
+
+-- == summary.sql: inspect summary
+-- Whether a view has a column for the day, and a relation that it reads.
+select exists (select from pg_attribute where attrelid = $1::text::regclass and attname = 'day'
+               and atttypid = any ('{date, timestamp, timestamptz}'::regtype[])),
+       (select refobjid::regclass::text from pg_depend d join pg_rewrite r on d.classid = 'pg_rewrite'::regclass and r.oid = d.objid
+        where ev_class = $1::text::regclass and refclassid = 'pg_class'::regclass and refobjid <> ev_class limit 1)
+
+-- == audit.sql: begin audit
+set local extra_float_digits = 3;
+-- What the packed records say: which file holds which row, and where the table shows it.
+create temp table orderly_held (_day date, _number integer, _file_id bigint, _line bigint) on commit drop;
+create temp table orderly_shown (_day date, _number integer, _file_id bigint, _line bigint, _tid tid) on commit drop;
+create temp table orderly_winners (_file_id bigint, _line bigint) on commit drop;
+-- Every stored row, with a null number if the records do not know it.
+create temp view orderly_stored as
+select "id", "day", "version", "status", _day, _number, false as _dropped, _file_id as _label_file, _line as _label_line
+from (select *, ctid as _at from "public"."orders") o
+left join (select _day as _on, _number, _file_id as _file, _line as _label, _tid from orderly_shown) s
+       on (_on, _file, _label) = (_day, _file_id, _line) and (_tid is null or _tid = _at);
+create temp table orderly_expected on commit drop as select "id", "day", "version", "status", _day, _file_id, _line from pg_temp.staged_487644ebc52b with no data
+
+-- == audit.sql: stage stand-ins
+-- The stored rows of the files that could not be read take their place.
+-- $1 those files
+insert into pg_temp.staged_487644ebc52b ("id", "day", "version", "status", _day, _file_id, _line, _dropped)
+select "id", "day", "version", "status", _day, _file_id, _line, _dropped from orderly_held join orderly_stored using (_day, _number)
+where _file_id = any ($1)
+union all
+select "id", "day", "version", "status", _day, _label_file, _label_line, false from orderly_stored
+where _number is null and _label_file = any ($1)
+
+-- == audit.sql: fill expected
+insert into orderly_expected select "id", "day", "version", "status", _day, _file_id, _line from pg_temp.staged_487644ebc52b;
+create index on orderly_expected ("day");
+analyze orderly_expected
+
+-- == audit.sql: compare table
+with sides (day, content, file, side) as (
+    select "day", row("id", "day", "version", "status", _day, _file_id, _line)::text, _file_id, 1 from orderly_expected
+    union all
+    select "day", row("id", "day", "version", "status", _day, _file_id, _line)::text, _file_id, -1 from "public"."orders")
+select day, sum(greatest(surplus, 0))::bigint, sum(greatest(-surplus, 0))::bigint,
+       array_remove(array_agg(distinct least_file) || array_agg(distinct greatest_file), null)
+from (
+    select day, sum(side) as surplus, min(file) as least_file, max(file) as greatest_file
+    from sides group by day, content collate "C" having sum(side) <> 0
+) unmatched group by day order by day
+
+-- == audit.sql: compare holdings
+-- What the files offer, beside what is stored for them.
+-- $1 the files that could not be read
+with sides (day, content, file, side) as (
+    select _day, row("id", "day", "version", "status", _file_id, _line, coalesce(_dropped, false))::text, _file_id, 1
+    from pg_temp.staged_487644ebc52b where _file_id <> all ($1)
+    union all
+    select _day, row("id", "day", "version", "status", _file_id, _line, _dropped)::text, _file_id, -1
+    from orderly_held join orderly_stored using (_day, _number) where _file_id <> all ($1)
+    union all
+    -- Rows that no file holds, or not the one that they name.
+    select _day, row("id", "day", "version", "status")::text, _label_file, -1 from orderly_stored s
+    where (_label_file is null or _label_file <> all ($1)) and not exists (
+        select from orderly_held h where (h._day, h._number) = (s._day, s._number) and h._file_id = coalesce(_label_file, h._file_id)))
+select day, sum(greatest(surplus, 0))::bigint, sum(greatest(-surplus, 0))::bigint,
+       array_remove(array_agg(distinct least_file) || array_agg(distinct greatest_file), null)
+from (
+    select day, sum(side) as surplus, min(file) as least_file, max(file) as greatest_file
+    from sides group by day, content collate "C" having sum(side) <> 0
+) unmatched group by day order by day
+
+-- == audit.sql: compare days
+select day, greatest(sum(rows), 0)::bigint, greatest(-sum(rows), 0)::bigint, null::bigint[]
+from (select _day, count(*) from orderly_expected group by 1
+      union all select day, -rows from orderly.days where table_name = $1) counts (day, rows)
+group by day having sum(rows) <> 0 order by day
+
+-- == audit.sql: expected days
+select distinct _day from orderly_expected
+
+-- == audit.sql: compare summary
+-- $1 the days that have rows
+with sides (day, content, file, side) as (
+    select _of_day, _row::text, null::bigint, 1 from (select _of_day, row(s.*)::some_name as _row from unnest($1::date[]) _of_day, lateral (
+    with "orders" as not materialized (select "id", "day", "version", "status", _day, _file_id, _line from some_relation where "day" = _of_day)
+    select * from (SOME SQL
+    ) summary
+) s) reckoned
+    union all
+    select day::date, row(s.*)::text, null, -1 from some_name s)
+select day, sum(greatest(surplus, 0))::bigint, sum(greatest(-surplus, 0))::bigint,
+       array_remove(array_agg(distinct least_file) || array_agg(distinct greatest_file), null)
+from (
+    select day, sum(side) as surplus, min(file) as least_file, max(file) as greatest_file
+    from sides group by day, content collate "C" having sum(side) <> 0
+) unmatched group by day order by day
