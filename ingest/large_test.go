@@ -3,6 +3,8 @@ package ingest
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/orderly/orderly/internal/decode"
@@ -24,12 +26,13 @@ func TestLargeShuffledExportsEndAsTheModelSays(t *testing.T) {
 				s.sync()
 			}
 			compare := func() {
-				got := s.query(model.RowsQuery)
-				loose := model.Paths{}
-				if rules.Skips {
-					loose.Add(files)
+				got, want := s.query(model.RowsQuery), files.Rows(rules.Mode)
+				if rules.Skips { // any file that holds a row may be named
+					got, want = withoutOrigins(got), withoutOrigins(want)
 				}
-				equal(t, "rows", fmt.Sprint(got), fmt.Sprint(files.RowsLike(rules.Mode, got, loose)))
+				if !slices.Equal(got, want) {
+					t.Fatalf("the table's %d rows are not the model's %d", len(got), len(want))
+				}
 				s.want(model.DaysQuery, files.Days(rules.Mode)...)
 			}
 			load("0.csv", largeExport(0)[:10])
@@ -41,6 +44,13 @@ func TestLargeShuffledExportsEndAsTheModelSays(t *testing.T) {
 			compare()
 		})
 	}
+}
+
+func withoutOrigins(rows []string) []string {
+	for i, row := range rows {
+		rows[i] = strings.SplitN(row, "|", 3)[2]
+	}
+	return slices.Sorted(slices.Values(rows))
 }
 
 // largeExport has a newer version of every other order each night.

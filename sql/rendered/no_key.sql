@@ -594,12 +594,19 @@ from (
 -- == audit.sql: compare holdings
 -- What the files offer, beside what is stored for them.
 -- $1 the files that could not be read
-with sides (day, content, file, side) as (
-    select _day, row("id", "day", "version", "status", _file_id, _line, coalesce(_dropped, false))::text, _file_id, 1
-    from pg_temp.staged_487644ebc52b where _file_id <> all ($1)
+with unmatched as (
+    select * from (
+        select _file_id, _line, _day as _offered_on, row("id", "day", "version", "status", _day, coalesce(_dropped, false)) as _offered
+        from pg_temp.staged_487644ebc52b where _file_id <> all ($1)
+    ) o full join (
+        select _file_id, _line, _day as _stored_on, row("id", "day", "version", "status", _day, _dropped) as _stored
+        from orderly_held join orderly_stored using (_day, _number) where _file_id <> all ($1)
+    ) s using (_file_id, _line)
+    where (_offered *= _stored) is not true
+), sides (day, content, file, side) as (
+    select _offered_on, concat_ws(' ', _file_id, _line, _offered), _file_id, 1 from unmatched where _offered_on is not null
     union all
-    select _day, row("id", "day", "version", "status", _file_id, _line, _dropped)::text, _file_id, -1
-    from orderly_held join orderly_stored using (_day, _number) where _file_id <> all ($1)
+    select _stored_on, concat_ws(' ', _file_id, _line, _stored), _file_id, -1 from unmatched where _stored_on is not null
     union all
     -- Rows that no file holds, or not the one that they name.
     select _day, row("id", "day", "version", "status")::text, _label_file, -1 from orderly_stored s

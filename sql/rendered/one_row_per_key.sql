@@ -564,10 +564,12 @@ select found.* from (select distinct "id" from pg_temp.keys_db18703d75aa) k, lat
 ) found
 
 -- == rank.sql: rivals by key
-select dense_rank() over (order by "id"), dense_rank() over (order by "id", _version nulls first), _content, concat_ws(', ', "id"), _where, coalesce(_month, _day), _tid, _day,
-       coalesce(_file_id, 0), coalesce(_line, 0), coalesce(_number, 0)
-from pg_temp.competing_db18703d75aa
-order by "id", _version nulls first
+select ctid, _content, _where, coalesce(_month, _day), _tid, _day, coalesce(_file_id, 0), coalesce(_line, 0), coalesce(_number, 0),
+       "_version", "id"
+from pg_temp.competing_db18703d75aa order by "id", _version nulls first
+
+-- == rank.sql: key of a rival
+select concat_ws(', ', "id") from pg_temp.competing_db18703d75aa where ctid = $1
 
 -- == rank.sql: rows of a key
 -- $1 the key's values
@@ -801,7 +803,7 @@ select "id", "day", "version", "status", _day, _label_file, _label_line, false f
 where _number is null and _label_file = any ($1)
 
 -- == audit.sql: offers by key
-select dense_rank() over (order by "id"), dense_rank() over (order by "id", _version nulls first), _file_id, _line, coalesce(_dropped, false)
+select _file_id, _line, coalesce(_dropped, false), "_version", "id"
 from (select "id" as "id", "version" as _version, _file_id, _line, _dropped from pg_temp.staged_db18703d75aa) _offers
 order by "id", _version nulls first
 
@@ -826,12 +828,19 @@ from (
 -- == audit.sql: compare holdings
 -- What the files offer, beside what is stored for them.
 -- $1 the files that could not be read
-with sides (day, content, file, side) as (
-    select _day, row("id", "day", "version", "status", _file_id, _line, coalesce(_dropped, false))::text, _file_id, 1
-    from pg_temp.staged_db18703d75aa where _file_id <> all ($1)
+with unmatched as (
+    select * from (
+        select _file_id, _line, _day as _offered_on, row("id", "day", "version", "status", _day, coalesce(_dropped, false)) as _offered
+        from pg_temp.staged_db18703d75aa where _file_id <> all ($1)
+    ) o full join (
+        select _file_id, _line, _day as _stored_on, row("id", "day", "version", "status", _day, _dropped) as _stored
+        from orderly_held join orderly_stored using (_day, _number) where _file_id <> all ($1)
+    ) s using (_file_id, _line)
+    where (_offered *= _stored) is not true
+), sides (day, content, file, side) as (
+    select _offered_on, concat_ws(' ', _file_id, _line, _offered), _file_id, 1 from unmatched where _offered_on is not null
     union all
-    select _day, row("id", "day", "version", "status", _file_id, _line, _dropped)::text, _file_id, -1
-    from orderly_held join orderly_stored using (_day, _number) where _file_id <> all ($1)
+    select _stored_on, concat_ws(' ', _file_id, _line, _stored), _file_id, -1 from unmatched where _stored_on is not null
     union all
     -- Rows that no file holds, or not the one that they name.
     select _day, row("id", "day", "version", "status")::text, _label_file, -1 from orderly_stored s

@@ -151,7 +151,7 @@ func unpackLabels(ctx context.Context, days *stored.Days, day *stored.Day, month
 // pickWinners puts every staged row to the rule.
 func pickWinners(ctx context.Context, t table.Table, rule rank.Rule) error {
 	winners := t.Sink("orderly_winners")
-	var key int64
+	var sorted rank.Sorted
 	var offers []rank.Offer
 	var verdicts []rank.Verdict
 	judge := func() {
@@ -167,11 +167,11 @@ func pickWinners(ctx context.Context, t table.Table, rule rank.Rule) error {
 		offers = offers[:0]
 	}
 	return t.Stream(ctx, "offers by key", func(f table.Fields) {
-		if f.Int8(0) != key {
+		key := sorted.Key
+		if sorted.Take(f, 3); sorted.Key != key {
 			judge()
 		}
-		key = f.Int8(0)
-		offers = append(offers, rank.Offer{Version: f.Int8(1), Place: stored.Place{File: f.Int8(2), Line: f.Int8(3)}, Dropped: f.Bool(4)})
+		offers = append(offers, rank.Offer{Version: sorted.Version, Place: stored.Place{File: f.Int8(0), Line: f.Int8(1)}, Dropped: f.Bool(2)})
 	}, func(done bool) error {
 		if done {
 			judge()

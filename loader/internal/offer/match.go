@@ -53,6 +53,16 @@ func newMatcher(day *stored.Day, digests []stored.Digest, marks int, lastWins bo
 	return m
 }
 
+// lowest returns the lowest number that has the digest. An export mostly repeats
+// its rows in the same order, so it pays to try a guess first.
+func (m *matcher) lowest(digest *stored.Digest, guess int32) (int32, bool) {
+	if len(m.next) == 0 && int(guess) < len(m.digests) && m.digests[guess] == *digest && m.day.Rows[guess].Where != stored.Nowhere {
+		return guess, true
+	}
+	slot := *m.slot(digest)
+	return slot - 1, slot != 0
+}
+
 // slot returns the one that has the digest, or the free one that it would take.
 func (m *matcher) slot(digest *stored.Digest) *int32 {
 	if 2*m.used > len(m.slots) {
@@ -81,13 +91,13 @@ func (m *matcher) match(marks []stored.Mark) []stored.Entry {
 	entries := make([]stored.Entry, len(marks))
 	before := m.marks
 	twins := map[int32][]int{} // the marks that matched identical rows, by the first of those
+	var number int32
 	for i := range marks {
-		slot := m.slot(&marks[i].Digest)
-		number, known := *slot-1, *slot != 0
-		switch {
+		var known bool
+		switch number, known = m.lowest(&marks[i].Digest, number+1); {
 		case !known:
 			number = m.add(marks[i].Digest, -1)
-			*slot, m.used = number+1, m.used+1
+			*m.slot(&marks[i].Digest), m.used = number+1, m.used+1
 		case m.takenBy[number] > before:
 			if twins[number] == nil {
 				twins[number] = []int{int(m.takenBy[number] - before - 1)}

@@ -85,6 +85,9 @@ func Record(ctx context.Context, staged *stage.Output, replaced map[int64][]cale
 	if err := r.Days.Load(ctx, days); err != nil {
 		return nil, err
 	}
+	for day, rows := range marks {
+		r.Days.Expect(day, int(rows))
+	}
 	for len(days) > 0 {
 		n := 0
 		for rows := 0; n < len(days) && rows < groupRows; n++ {

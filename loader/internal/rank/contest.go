@@ -14,9 +14,9 @@ import (
 
 // rival is one copy of a row whose key is ranked.
 type rival struct {
-	key     int64 // the same for the rivals of one key
-	keyText string
-	content int64 // a hash, for the warning of ties
+	key     int64     // the same for the rivals of one key
+	listed  table.TID // in the temp table of rivals
+	content int64     // a hash, for the warning of ties
 
 	where    stored.Where
 	day, in  calendar.Day // in is the month that the table has it in
@@ -44,11 +44,13 @@ type contest struct {
 }
 
 func (c *contest) run(ctx context.Context) error {
+	var sorted Sorted
 	return c.table.Stream(ctx, "rivals by key", func(f table.Fields) {
+		sorted.Take(f, 9)
 		c.rivals = append(c.rivals, rival{
-			key: f.Int8(0), Offer: Offer{Version: f.Int8(1)}, content: f.Int8(2), keyText: string(f[3]),
-			where: stored.WhereOf(f[4]), in: f.Day(5), tid: f.TID(6), day: f.Day(7),
-			label: stored.Place{File: f.Int8(8), Line: f.Int8(9)}, number: f.Int4(10),
+			key: sorted.Key, Offer: Offer{Version: sorted.Version}, listed: f.TID(0), content: f.Int8(1),
+			where: stored.WhereOf(f[2]), in: f.Day(3), tid: f.TID(4), day: f.Day(5),
+			label: stored.Place{File: f.Int8(6), Line: f.Int8(7)}, number: f.Int4(8),
 		})
 	}, func(done bool) error {
 		whole := len(c.rivals)

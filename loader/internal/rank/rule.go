@@ -15,7 +15,7 @@ import (
 
 // Offer is a row that one line of one file gives for a key.
 type Offer struct {
-	Version int64 // its rank among the key's versions; null is the least
+	Version int64 // greater for a greater version of the key; null is the least
 	Place   stored.Place
 	Dropped bool
 }

@@ -17,7 +17,12 @@ type Tie struct {
 }
 
 // ties are counted by the ids of the winning and the losing file.
-type ties map[[2]int64]*Tie
+type ties map[[2]int64]*tied
+
+type tied struct {
+	rows  int64
+	first table.TID // a rival that has one of the keys
+}
 
 // note counts the ties of one key that the batch has a part in: those of the rows
 // that it offers, and of those that the table had.
@@ -31,28 +36,28 @@ func (t ties) note(rule Rule, group []*rival, leader Offer) {
 	var shownIn int64
 	offered := map[int64]side{} // the other losers, by file
 	for _, r := range group {
-		var tied int64
+		var ties int64
 		if r.Version == leader.Version {
-			tied = 1
+			ties = 1
 		}
 		wins := rule.Supplies(leader, r.Offer)
 		if wins {
 			winning += r.content
 		}
 		if file := r.Place.File; r.shownAs.File != 0 {
-			shown, shownIn = side{shown.content + r.content, shown.rows + tied}, r.shownAs.File
+			shown, shownIn = side{shown.content + r.content, shown.rows + ties}, r.shownAs.File
 			if !wins {
 				shownIn = file
 			}
 		} else if rule.Many && r.offered && !wins {
-			offered[file] = side{offered[file].content + r.content, offered[file].rows + tied}
+			offered[file] = side{offered[file].content + r.content, offered[file].rows + ties}
 		}
 	}
 
 	if !rule.Many {
 		for _, r := range group {
 			if r.Version == leader.Version && r.content != winning && (r.offered || r.shownAs.File != 0) {
-				t.add(leader.Place.File, r.Place.File, 1, r.keyText)
+				t.add(leader.Place.File, r.Place.File, 1, r.listed)
 			}
 		}
 		return
@@ -62,17 +67,17 @@ func (t ties) note(rule Rule, group []*rival, leader Offer) {
 	}
 	for file, loser := range offered {
 		if file != leader.Place.File && loser.rows > 0 && loser.content != winning {
-			t.add(leader.Place.File, file, loser.rows, group[0].keyText)
+			t.add(leader.Place.File, file, loser.rows, group[0].listed)
 		}
 	}
 }
 
-func (t ties) add(winner, loser, rows int64, key string) {
+func (t ties) add(winner, loser, rows int64, rival table.TID) {
 	files := [2]int64{winner, loser}
 	if t[files] == nil {
-		t[files] = &Tie{Key: key}
+		t[files] = &tied{first: rival}
 	}
-	t[files].Rows += rows
+	t[files].rows += rows
 }
 
 // named returns the ties with their files' paths, in that order.
@@ -86,12 +91,20 @@ func (t ties) named(ctx context.Context, tbl table.Table) ([]Tie, error) {
 	}
 	paths := map[int64]string{}
 	err := tbl.Query(ctx, "paths of holders", func(f table.Fields) { paths[f.Int8(0)] = string(f[1]) }, ids)
+	if err != nil {
+		return nil, err
+	}
 	var named []Tie
-	for files, tie := range t {
-		if tie.Winner, tie.Loser = paths[files[0]], paths[files[1]]; tie.Loser != "" {
-			named = append(named, *tie)
+	for files, found := range t {
+		tie := Tie{Winner: paths[files[0]], Loser: paths[files[1]], Rows: found.rows}
+		if tie.Loser == "" { // the batch has removed it
+			continue
 		}
+		if err := tbl.Row(ctx, "key of a rival", found.first).Scan(&tie.Key); err != nil {
+			return nil, err
+		}
+		named = append(named, tie)
 	}
 	slices.SortFunc(named, func(a, b Tie) int { return cmp.Or(cmp.Compare(a.Winner, b.Winner), cmp.Compare(a.Loser, b.Loser)) })
-	return named, err
+	return named, nil
 }

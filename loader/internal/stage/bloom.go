@@ -9,12 +9,17 @@ import (
 
 // bloom is a Bloom filter of fixed size. Each key has all its bits in one word,
 // so that of two goroutines adding the same key only one finds it new. An
-// overfull filter only has more keys ranked.
+// overfull filter only sends more rows the slower way.
 type bloom []atomic.Uint64
 
-func newBloom(fileBytes int64) bloom {
-	words := min(max(fileBytes/128, 1<<10), 1<<21) // from 16 KiB to 32 MiB, once rounded up
-	return make(bloom, 1<<bits.Len64(uint64(words)))
+// The most that a filter takes, for a batch and for a whole first sweep.
+const (
+	batchBloomBytes = 16 << 20
+	sweepBloomBytes = 32 << 20
+)
+
+func newBloom(fileBytes, mostBytes int64) bloom {
+	return make(bloom, min(1<<bits.Len64(uint64(max(fileBytes/128, 1<<10))), mostBytes/8))
 }
 
 // add reports whether a row's key was surely not added before.
@@ -32,4 +37,18 @@ func (b bloom) add(keys table.KeyReader, row table.Fields) bool {
 		mask |= 1 << (hash >> (28 + 6*i) & 63)
 	}
 	return b[word&uint64(len(b)-1)].Or(mask)&mask != mask
+}
+
+// seenKeys are the keys that have been sent. A table without a key has neither
+// filter, and a first sweep of one batch needs only its own.
+type seenKeys struct{ inBatch, inSweep bloom }
+
+// add reports whether the batch, and whether the first sweep, may have sent a row's key before.
+func (s seenKeys) add(keys table.KeyReader, row table.Fields) (inBatch, inSweep bool) {
+	inSweep = s.inSweep != nil && !s.inSweep.add(keys, row)
+	if s.inBatch == nil {
+		return inSweep, inSweep
+	}
+	inBatch = !s.inBatch.add(keys, row)
+	return inBatch, inBatch || inSweep
 }

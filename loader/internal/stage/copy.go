@@ -49,7 +49,7 @@ const (
 type copier struct {
 	*Output
 	connection sync.Mutex
-	seen       bloom        // nil without a key
+	seen       seenKeys
 	fresh      *freshMonths // nil unless in a first sweep
 	known      *knownRows   // nil if every row is sent
 	marksHeld  atomic.Int64 // bytes
@@ -79,14 +79,15 @@ func newCopier(o *Output, sources []Source) *copier {
 	if mayLeaveOut(o.Table) {
 		c.known = &knownRows{table: o.Table, connection: &c.connection, days: map[calendar.Day]*knownDay{}}
 	}
+	var bytes int64
+	for _, source := range sources {
+		bytes += source.Size
+	}
 	if o.First != nil {
-		c.seen, c.fresh = o.First.seen, &freshMonths{attached: o.Months, chosen: map[calendar.Day]bool{}}
-	} else if o.Table.Keyed {
-		var bytes int64
-		for _, source := range sources {
-			bytes += source.Size
-		}
-		c.seen = newBloom(bytes)
+		c.seen.inSweep, c.fresh = o.First.seen, &freshMonths{attached: o.Months, chosen: map[calendar.Day]bool{}}
+	}
+	if o.Table.Keyed && (o.First == nil || bytes < o.First.bytes) {
+		c.seen.inBatch = newBloom(bytes, batchBloomBytes)
 	}
 	return c
 }

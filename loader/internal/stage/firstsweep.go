@@ -20,6 +20,7 @@ const maxFreshMonths = 120
 type FirstSweep struct {
 	token     string // tells the run's batches from those of others
 	changeSeq int64  // the table's, when it was found empty
+	bytes     int64  // of all its files
 	seen      bloom  // every key that the run has sent
 	over      bool
 }
@@ -27,13 +28,13 @@ type FirstSweep struct {
 // BeginFirstSweep prepares for loading files of that many bytes in all. It
 // returns nil unless the table is empty.
 func BeginFirstSweep(ctx context.Context, t table.Table, token string, bytes int64) (*FirstSweep, error) {
-	first := &FirstSweep{token: token}
+	first := &FirstSweep{token: token, bytes: bytes}
 	var empty bool
 	if err := t.Row(ctx, "is empty", t.Name).Scan(&first.changeSeq, &empty); err != nil || !empty {
 		return nil, err
 	}
 	if t.Keyed {
-		first.seen = newBloom(bytes)
+		first.seen = newBloom(bytes, sweepBloomBytes)
 	}
 	return first, nil
 }

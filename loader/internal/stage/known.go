@@ -13,13 +13,13 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// To leave a row out is only a guess that it is stored: it goes by 64 bits of
+// To leave a row out is only a guess that it is stored: it goes by a part of
 // the digest, and the table's lock is not held. Offer looks again, by the whole
 // digest and under the lock, and has the batch start over if the guess was wrong.
 
-// knownSlots bounds the memory for guessing, at 8 bytes each. Beyond it the days
+// knownSlots bounds the memory for guessing, at 4 bytes each. Beyond it the days
 // that were fetched first are forgotten, and any more of their rows are sent.
-const knownSlots = 6 << 20
+const knownSlots = 8 << 20
 
 // mayLeaveOut reports whether a row that has passed the rules once need not be sent again.
 func mayLeaveOut(t table.Table) bool {
@@ -42,22 +42,21 @@ type knownRows struct {
 
 // knownDay is a set of the rows of a day, by open addressing.
 type knownDay struct {
-	slots atomic.Pointer[[]uint64] // nil once it is forgotten
-	twins map[uint64]int           // how many more there are of identical rows
+	slots atomic.Pointer[[]uint32] // nil once it is forgotten
+	twins map[int]int              // by slot, how many more there are of identical rows
 }
 
-func shortDigest(digest stored.Digest) uint64 { return binary.BigEndian.Uint64(digest[:]) | 1 }
-
-// slotOf returns the slot that has short, or the free one that it would take.
-func slotOf(slots []uint64, short uint64) int {
-	start, _ := bits.Mul64(short, uint64(len(slots)))
-	i := int(start)
+// slotOf returns the slot that has the digest or else the free one that it would
+// take, and what stands for it there.
+func slotOf(slots []uint32, digest *stored.Digest) (i int, short uint32) {
+	start, _ := bits.Mul64(binary.BigEndian.Uint64(digest[:]), uint64(len(slots)))
+	i, short = int(start), max(binary.BigEndian.Uint32(digest[8:]), 1)
 	for slots[i] != 0 && slots[i] != short {
 		if i++; i == len(slots) {
 			i = 0
 		}
 	}
-	return i
+	return i, short
 }
 
 func (k *knownRows) of(ctx context.Context, day calendar.Day) *knownDay {
@@ -65,7 +64,7 @@ func (k *knownRows) of(ctx context.Context, day calendar.Day) *knownDay {
 	defer k.connection.Unlock()
 	known := k.days[day]
 	if known == nil {
-		known = &knownDay{twins: map[uint64]int{}}
+		known = &knownDay{twins: map[int]int{}}
 		k.days[day] = known
 		if k.err == nil {
 			k.err = k.fetch(ctx, day, known)
@@ -83,16 +82,15 @@ func (k *knownRows) fetch(ctx context.Context, date calendar.Day, known *knownDa
 	if err != nil {
 		return err
 	}
-	slots := make([]uint64, days.Size(date)*4/3+1)
+	slots := make([]uint32, days.Size(date)*4/3+1)
 	for k.slots += len(slots); k.slots > knownSlots && len(k.queue) > 0; k.queue = k.queue[1:] {
 		k.slots -= len(*k.queue[0].slots.Swap(nil))
 	}
 	for number := range days.Passed(date) {
-		short := shortDigest(digests[date][number])
-		if i := slotOf(slots, short); slots[i] == 0 {
+		if i, short := slotOf(slots, &digests[date][number]); slots[i] == 0 {
 			slots[i] = short
 		} else {
-			known.twins[short]++
+			known.twins[i]++
 		}
 	}
 	known.slots.Store(&slots)
@@ -104,7 +102,7 @@ func (k *knownRows) fetch(ctx context.Context, date calendar.Day, known *knownDa
 type claims struct {
 	known *knownDay // nil if the file's rows are all sent
 	taken []uint64  // a bit for each slot
-	twins map[uint64]int
+	twins map[int]int
 }
 
 // claim reports whether a stored row is left for the file to repeat.
@@ -116,18 +114,17 @@ func (c *claims) claim(digest stored.Digest) bool {
 	if slots == nil {
 		return false
 	}
-	short := shortDigest(digest)
-	i := slotOf(*slots, short)
+	i, _ := slotOf(*slots, &digest)
 	if (*slots)[i] == 0 {
 		return false
 	}
 	if c.taken == nil {
-		c.taken, c.twins = make([]uint64, len(*slots)/64+1), map[uint64]int{}
+		c.taken, c.twins = make([]uint64, len(*slots)/64+1), map[int]int{}
 	}
 	if bit := uint64(1) << (i % 64); c.taken[i/64]&bit == 0 {
 		c.taken[i/64] |= bit
 		return true
 	}
-	c.twins[short]++
-	return c.twins[short] <= c.known.twins[short]
+	c.twins[i]++
+	return c.twins[i] <= c.known.twins[i]
 }

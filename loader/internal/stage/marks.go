@@ -20,7 +20,8 @@ const (
 type keyRun struct {
 	key     table.Tuples
 	sent    bool
-	repeat  bool // the key may have been sent before the run
+	repeat  bool // the batch may have sent the key before the run
+	seen    bool // the first sweep may have
 	tooLong bool
 	waiting []waitingMark // for the run's length
 }
@@ -42,11 +43,12 @@ func (w *writer) enterRun() {
 	}
 }
 
-func (w *writer) isRepeat() bool {
-	if !w.run.sent && w.seen != nil {
-		w.run.sent, w.run.repeat = true, !w.seen.add(w.keys, w.fields)
+// send notes that a row of the run is sent.
+func (w *writer) send() {
+	if !w.run.sent {
+		w.run.sent = true
+		w.run.repeat, w.run.seen = w.seen.add(w.keys, w.fields)
 	}
-	return w.run.repeat
 }
 
 func (w *writer) mark(day *writerDay, mark stored.Mark) {

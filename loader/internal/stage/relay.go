@@ -11,6 +11,7 @@ type relay struct {
 type parcel struct {
 	rows []row
 	data []byte
+	err  error // of the writing so far
 }
 
 const (
@@ -34,13 +35,15 @@ func newRelay(write func(*row) error) *relay {
 			if p.rows, p.data = p.rows[:0], p.data[:0]; cap(p.data) > 4*chunkBytes {
 				*p = parcel{} // it had a huge row
 			}
+			p.err = err
 			r.empty <- p
 		}
 	}()
 	return r
 }
 
-func (r *relay) pass(next *row) {
+// pass returns the error of a row that was passed earlier, if there is one.
+func (r *relay) pass(next *row) error {
 	p := r.parcel
 	p.rows, p.data = append(p.rows, *next), append(p.data, next.data...)
 	p.rows[len(p.rows)-1].data = p.data[len(p.data)-len(next.data):]
@@ -48,6 +51,7 @@ func (r *relay) pass(next *row) {
 		r.full <- p
 		r.parcel = <-r.empty
 	}
+	return r.parcel.err
 }
 
 // close returns when every row has been written.

@@ -21,7 +21,7 @@ type writer struct {
 	fields    table.Fields // of the row at hand
 	keys      table.KeyReader
 	digester  *stored.Digester
-	seen      bloom
+	seen      seenKeys
 	marksHeld *atomic.Int64
 	fresh     *freshMonths
 	known     func(calendar.Day) *knownDay // nil if every row is sent
@@ -76,11 +76,8 @@ func (w *writer) readAll(ctx context.Context, source Source) error {
 	}
 	wait := func() {}
 	if source.Size > decode.FetchedWhole { // smaller files are read several at a time
-		relay := newRelay(write) // which fails only when ctx ends, and that ends the reading too
-		wait, write = relay.close, func(r *row) error {
-			relay.pass(r)
-			return nil
-		}
+		relay := newRelay(write)
+		wait, write = relay.close, relay.pass
 	}
 	var maker rowMaker
 	var next row
@@ -125,15 +122,16 @@ func (w *writer) write(row *row) {
 		return
 	}
 
-	repeat, ordinal := w.isRepeat(), w.keys.Ordinal(w.fields)
+	w.send()
+	ordinal := w.keys.Ordinal(w.fields)
 	day.Sent++
 	day.Keys = day.Keys.Union(months.Span{Low: ordinal, High: ordinal})
-	if day.isFresh && !repeat {
+	if day.isFresh && !w.run.seen {
 		w.end(w.beginRow(target{intoFreshMonth, day.month}, row, 0))
 	} else {
 		w.end(w.beginRow(target{relation: intoStage}, row, 1).Int8(ordinal))
 	}
-	w.mark(day, stored.Mark{Digest: digest, Line: row.line, Sent: true, Repeat: repeat})
+	w.mark(day, stored.Mark{Digest: digest, Line: row.line, Sent: true, Repeat: w.run.repeat})
 }
 
 func (w *writer) dayOf(row *row) *writerDay {
@@ -160,7 +158,8 @@ func (w *writer) writeUnreadable(row *row) {
 
 	// A drop rule may yet excuse a blank, and the row then competes for its key.
 	if _, hasKey := w.keys.Append(nil, w.fields); p.kind == blank && hasKey && len(w.keys) > 0 {
-		w.mark(w.dayOf(row), stored.Mark{Digest: w.digester.Of(w.fields, w.id), Line: row.line, Sent: true, Repeat: w.isRepeat()})
+		w.send()
+		w.mark(w.dayOf(row), stored.Mark{Digest: w.digester.Of(w.fields, w.id), Line: row.line, Sent: true, Repeat: w.run.repeat})
 	}
 }
 

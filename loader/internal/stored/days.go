@@ -10,9 +10,9 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// unpackedRows is how many rows stay unpacked between uses. A packed row takes
-// a few bytes at most, and an unpacked one 72.
-const unpackedRows = 1 << 19
+// unpackedRows is how many rows stay unpacked between uses. A batch with more
+// packs them all: a row then takes a few bytes at most, and else 72.
+const unpackedRows = 900_000
 
 // Day is the stored rows of one day, by number.
 type Day struct {
@@ -26,7 +26,7 @@ type Days struct {
 	table    table.Table
 	rules    []byte // starts each page, and says which rules its rows have Passed
 	days     map[calendar.Day]*heldDay
-	unpacked int
+	expected int // about how many rows they have in all
 	spare    []Row
 
 	digests, places pageWriter
@@ -64,6 +64,7 @@ func (d *Days) Load(ctx context.Context, days []calendar.Day) error {
 	return readPages(ctx, d.table, placePages, days, func(day calendar.Day, page int, packed []byte) {
 		held := d.days[day]
 		held.saved = append(held.saved, make([][]byte, page+1-len(held.saved))...)
+		d.expected += (page+1)*pageRows - held.size
 		held.saved[page], held.size = bytes.Clone(packed), (page+1)*pageRows
 	})
 }
@@ -74,15 +75,17 @@ func (d *Days) Loaded() []calendar.Day { return calendar.Days(d.days) }
 // Size returns how many rows a loaded day has, at most.
 func (d *Days) Size(day calendar.Day) int { return d.days[day].size }
 
+// Expect says that a loaded day is about to get so many rows, which it may have already.
+func (d *Days) Expect(day calendar.Day, rows int) { d.expected += max(rows-d.Size(day), 0) }
+
 // Edit lends out a loaded day. Its rows are valid only during edit.
 func (d *Days) Edit(day calendar.Day, edit func(*Day) error) error {
 	held := d.days[day]
-	d.unpacked -= len(held.rows)
 	lent := Day{Date: day, Rows: d.unpack(held)}
 	err := edit(&lent)
 	*held = heldDay{saved: held.saved, size: len(lent.Rows), edited: true}
-	if d.unpacked+len(lent.Rows) <= unpackedRows {
-		held.rows, d.unpacked = lent.Rows, d.unpacked+len(lent.Rows)
+	if d.expected <= unpackedRows {
+		held.rows = lent.Rows
 	} else {
 		held.packed, held.notes, d.spare = packRows(nil, lent.Rows), packNotes(lent.Rows), lent.Rows
 	}
@@ -104,7 +107,7 @@ func (d *Days) unpack(held *heldDay) []Row {
 	if held.rows != nil {
 		return held.rows
 	}
-	rows := slices.Grow(d.spare[:0], held.size)
+	rows := slices.Grow(d.spare[:0], held.size+held.size/16) // with room for a night's changes
 	d.spare = nil
 	if held.edited {
 		rows = unpackRows(rows, held.packed, held.size)
@@ -126,7 +129,6 @@ func (d *Days) unpack(held *heldDay) []Row {
 // Finish is Edit for the last time.
 func (d *Days) Finish(day calendar.Day, edit func(*Day) error) error {
 	held := d.days[day]
-	d.unpacked -= len(held.rows)
 	lent := Day{Date: day, Rows: d.unpack(held)}
 	err := edit(&lent)
 	d.notePages(&lent, held.saved)

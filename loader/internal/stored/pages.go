@@ -61,7 +61,7 @@ func (d *Days) LoadDigests(ctx context.Context, days []calendar.Day) (map[calend
 		return digests, nil
 	}
 	for _, day := range days {
-		digests[day] = make([]Digest, d.Size(day))
+		digests[day] = make([]Digest, d.Size(day), d.Size(day)*17/16)
 	}
 	return digests, readPages(ctx, d.table, digestPages, days, func(day calendar.Day, page int, packed []byte) {
 		into := onPage(digests[day], page)

@@ -32,6 +32,7 @@ type Names struct {
 	SameKey                                      string // as that of the row k
 	KeyValues                                    string // from the texts in $1
 	Version, VersionType, VersionAsBytes         string
+	Comparable                                   string // _version and the key, such that equal values have equal bytes
 
 	DayColumn, NoDay string
 	// Day is the indexed column that holds a row's day: the user's own where that
@@ -99,10 +100,18 @@ func (n *Names) nameKey(cfg *config.Table) {
 	n.KeyValues = strings.Join(values, ", ")
 
 	n.Version, n.VersionType, n.VersionAsBytes = "null::integer", "integer", "null::integer"
+	version := config.Column{Name: "_version"}
 	if cfg.Version != "" {
 		c := cfg.Columns[cfg.Index(cfg.Version)]
+		version.Type = c.Type
 		n.Version, n.VersionType, n.VersionAsBytes = columnName(c), c.Type.SQL()+Collation(c), columnName(c)+Collation(c)
 	}
+	n.Comparable = list(append([]config.Column{version}, key...), func(c config.Column) string {
+		if c.Type.Kind == config.Numeric {
+			return "trim_scale(" + columnName(c) + ")"
+		}
+		return columnName(c)
+	})
 }
 
 func (n *Names) nameRules(cfg *config.Table) {

@@ -30,7 +30,7 @@ where _number is null and _label_file = any ($1)
 
 {{define "offers by key"}}
 {{- if .Keyed}}
-select {{template "_ranks" .}}, _file_id, _line, coalesce(_dropped, false)
+select _file_id, _line, coalesce(_dropped, false), {{.Comparable}}
 from (select {{.KeyAsBytes}}, {{.VersionAsBytes}} as _version, _file_id, _line, _dropped from {{.Stage}}) _offers
 order by {{.Key}}, _version nulls first
 {{- end}}
@@ -70,12 +70,19 @@ with sides (day, content, file, side) as (
 {{define "compare holdings"}}
 -- What the files offer, beside what is stored for them.
 -- $1 the files that could not be read
-with sides (day, content, file, side) as (
-    select _day, row({{.Declared}}, _file_id, _line, coalesce(_dropped, false))::text, _file_id, 1
-    from {{.Stage}} where _file_id <> all ($1)
+with unmatched as (
+    select * from (
+        select _file_id, _line, _day as _offered_on, row({{.Declared}}, _day, coalesce(_dropped, false)) as _offered
+        from {{.Stage}} where _file_id <> all ($1)
+    ) o full join (
+        select _file_id, _line, _day as _stored_on, row({{.Declared}}, _day, _dropped) as _stored
+        from orderly_held join orderly_stored using (_day, _number) where _file_id <> all ($1)
+    ) s using (_file_id, _line)
+    where (_offered *= _stored) is not true
+), sides (day, content, file, side) as (
+    select _offered_on, concat_ws(' ', _file_id, _line, _offered), _file_id, 1 from unmatched where _offered_on is not null
     union all
-    select _day, row({{.Declared}}, _file_id, _line, _dropped)::text, _file_id, -1
-    from orderly_held join orderly_stored using (_day, _number) where _file_id <> all ($1)
+    select _stored_on, concat_ws(' ', _file_id, _line, _stored), _file_id, -1 from unmatched where _stored_on is not null
     union all
     -- Rows that no file holds, or not the one that they name.
     select _day, row({{.Declared}})::text, _label_file, -1 from orderly_stored s

@@ -128,17 +128,17 @@ select found.* from (select distinct {{.Key}} from {{.Keys}}) k, lateral (
 {{- end}}
 {{end}}
 
-{{/* PostgreSQL compares keys and versions, and Rank gets them as numbers. */}}
-{{define "_ranks" -}}
-dense_rank() over (order by {{.Key}}), dense_rank() over (order by {{.Key}}, _version nulls first)
-{{- end}}
-
 {{define "rivals by key"}}
 {{- if .Keyed}}
-select {{template "_ranks" .}}, _content, concat_ws(', ', {{.Key}}), _where, coalesce(_month, _day), _tid, _day,
-       coalesce(_file_id, 0), coalesce(_line, 0), coalesce(_number, 0)
-from {{.Rivals}}
-order by {{.Key}}, _version nulls first
+select ctid, _content, _where, coalesce(_month, _day), _tid, _day, coalesce(_file_id, 0), coalesce(_line, 0), coalesce(_number, 0),
+       {{.Comparable}}
+from {{.Rivals}} order by {{.Key}}, _version nulls first
+{{- end}}
+{{end}}
+
+{{define "key of a rival"}}
+{{- if .Keyed}}
+select concat_ws(', ', {{.Key}}) from {{.Rivals}} where ctid = $1
 {{- end}}
 {{end}}
 
