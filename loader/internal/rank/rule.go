@@ -3,7 +3,7 @@
 //
 // rule.go has the rule itself, which explain and verify ask too. rivals.go finds
 // the rows of the keys that Offer touched, contest.go puts them to the rule, and
-// difference.go turns the verdicts into moves.
+// fate.go and day.go turn the verdicts into moves.
 package rank
 
 import (

@@ -3,7 +3,8 @@
 -- $1 table, $2 time zone
 select nspname::text, relname::text, layout, building,
        exists (select from pg_trigger where tgrelid = relation),
-       exists (select from pg_trigger where tgrelid = relation and tgtype & 7 = 7), -- before insert, for each row
+       exists (select from pg_trigger where tgtype & 7 = 7 -- before insert, for each row
+               and (tgrelid = relation or tgrelid in (select inhrelid from pg_inherits where inhparent = relation))),
        set_config('timezone', $2, true)
 from orderly.tables
 join pg_class c on c.oid = relation

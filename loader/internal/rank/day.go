@@ -1,0 +1,186 @@
+package rank
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/loader/internal/stored"
+)
+
+// moveRows lists the moves of one day's rows, and brings their records in line.
+func (d *differ) moveRows(ctx context.Context, day *stored.Day) error {
+	p := policy{rewrites: !d.table.Skips, winning: d.labels == WinningLabels}
+	d.findFates(day, p)
+	if d.labels == DistinctLabels && d.table.Skips && shareLabels(d.fates) {
+		p.winning = true
+		d.findFates(day, p)
+	}
+	swept := d.sweepDay(day)
+	if err := d.locate(ctx, day, swept); err != nil {
+		return err
+	}
+	d.listSurplus(day)
+
+	var in, out int64
+	for i := range day.Rows {
+		row, f := &day.Rows[i], d.fates[i]
+		if row.Where == stored.Shown && (f.written || f.to != stored.Shown) {
+			out++
+		}
+		if d.moveRow(day.Date, int32(i), row, swept) {
+			in++
+		}
+		d.count(row, f)
+		if row.Where, row.Label = f.to, f.label; f.to == stored.Nowhere {
+			*row = stored.Row{}
+		}
+	}
+	d.out.In[day.Date], d.out.Out[day.Date] = in, out
+	return nil
+}
+
+// findFates fills copies and fates. Of several staged copies of a row it takes
+// the first, or else the one that has the label that the row is to get.
+func (d *differ) findFates(day *stored.Day, p policy) {
+	d.copies = append(d.copies[:0], make([]stored.Place, len(day.Rows))...)
+	for _, copies := range d.Copies[day.Date] {
+		for number, place := range copies.Rows(len(day.Rows)) {
+			winner, _ := winnerOf(&day.Rows[number], false, p)
+			if d.copies[number].File == 0 || p.rewrites && place == winner {
+				d.copies[number] = place
+			}
+		}
+	}
+	d.fates = d.fates[:0]
+	var file int64
+	var replaced bool
+	for i := range day.Rows {
+		row := &day.Rows[i]
+		if row.Label.File != file {
+			file = row.Label.File
+			_, replaced = d.Replaced[file]
+		}
+		d.fates = append(d.fates, fateOf(row, circumstances{copy: d.copies[i], replaced: replaced}, p))
+	}
+}
+
+func shareLabels(fates []fate) bool {
+	seen := make(map[stored.Place]bool, len(fates))
+	for _, f := range fates {
+		if f.to == stored.Shown {
+			if seen[f.label] {
+				return true
+			}
+			seen[f.label] = true
+		}
+	}
+	return false
+}
+
+// sweepDay returns the files that no row of the day goes on naming.
+func (d *differ) sweepDay(day *stored.Day) map[int64]bool {
+	swept, named := map[int64]bool{}, map[int64]bool{}
+	for _, file := range d.out.Swept[day.Date] {
+		swept[file] = true
+	}
+	var left, stays int64 // the last of each, as they come in runs
+	for i, f := range d.fates {
+		if row := &day.Rows[i]; f.to == stored.Shown && !f.written {
+			if f.label.File != stays {
+				stays, named[f.label.File] = f.label.File, true
+			}
+		} else if row.Where == stored.Shown && row.Label.File != left {
+			left, swept[row.Label.File] = row.Label.File, true
+		}
+	}
+	maps.DeleteFunc(swept, func(file int64, _ bool) bool { return named[file] })
+	if d.out.Swept[day.Date] = slices.Sorted(maps.Keys(swept)); len(swept) == 0 {
+		delete(d.out.Swept, day.Date)
+	}
+	return swept
+}
+
+// departure returns the move that a row's stored copy needs, if any.
+func (d *differ) departure(number int32, row *stored.Row, swept map[int64]bool) (m move, needed bool) {
+	f := d.fates[number]
+	if row.Where == stored.Nowhere || row.Where == stored.Staged || f.to == row.Where && !f.written && f.label == row.Label {
+		return m, false
+	}
+	m = move{
+		from: row.Where, label: row.Label, tid: row.TID, fate: f, relabels: f.to == stored.Shown && !f.written,
+		number: number, dropped: row.Dropped, enters: row.Where != stored.Shown,
+	}
+	if f.written && d.copies[number].File != 0 {
+		m.to = stored.Nowhere
+	}
+	return m, m.to != stored.Nowhere || !swept[row.Label.File]
+}
+
+// locate finds the ctid of each row that is to move and shares its label.
+func (d *differ) locate(ctx context.Context, day *stored.Day, swept map[int64]bool) error {
+	var labels []stored.Place
+	for i := range day.Rows {
+		if row := &day.Rows[i]; row.Where == stored.Shown && row.TID == 0 {
+			if _, needed := d.departure(int32(i), row, swept); needed {
+				labels = append(labels, row.Label)
+			}
+		}
+	}
+	month := d.Staged.Months[day.Date.Month()]
+	if len(labels) == 0 || month == nil {
+		return nil
+	}
+	found, err := d.Days.Find(ctx, day, month.Relation, labels)
+	for number, tid := range found.Shared() {
+		day.Rows[number].TID = tid
+	}
+	return err
+}
+
+// moveRow lists the moves of one row, and reports whether a staged copy goes in as it stands.
+func (d *differ) moveRow(day calendar.Day, number int32, row *stored.Row, swept map[int64]bool) bool {
+	if m, needed := d.departure(number, row, swept); needed {
+		m.day = day
+		d.moves.add(m)
+	}
+	f, staged := d.fates[number], d.copies[number]
+	switch {
+	case !f.written || staged.File == 0:
+	case f.to != stored.Shown || f.label != staged:
+		d.moves.add(move{from: stored.Staged, day: day, label: staged, fate: f, number: number, dropped: row.Dropped, enters: row.Where != stored.Shown})
+	default:
+		d.out.Inserted.Add(staged.File, staged.Line)
+		if row.Where != stored.Shown {
+			d.out.Entering.Add(staged.File, staged.Line)
+		}
+		return true
+	}
+	return false
+}
+
+func (d *differ) listSurplus(day *stored.Day) {
+	if d.Staged.Fresh[day.Date.Month()] == nil {
+		return
+	}
+	for _, copies := range d.Copies[day.Date] {
+		for number, place := range copies.Rows(len(day.Rows)) {
+			if place != d.copies[number] || !d.fates[number].written {
+				d.out.Surplus.Add(place.File, place.Line)
+			}
+		}
+	}
+}
+
+func (d *differ) count(row *stored.Row, f fate) {
+	switch {
+	case f.to != stored.Shown || row.Offers == 0:
+	case d.table.Skips && f.written:
+		d.out.Unchanged += int64(row.Offers) - 1
+	case d.table.Skips:
+		d.out.Unchanged += int64(row.Offers)
+	case f.written && row.Where == stored.Shown && !row.Refresh:
+		d.out.Rewritten++
+	}
+}
