@@ -14,13 +14,14 @@ import (
 // of a relation into a hash join.
 const probesPerPage = 3
 
-// search fills the temp table of rivals with every row, staged or stored, of
-// each key that has to be ranked. An arriving row whose key no other row has is
-// not among them: it wins by default.
+// search fills the temp table of rivals with the rows, staged or stored, that may
+// win or lose a key that has to be ranked. An arriving row whose key no other
+// row has is not among them: it wins by default.
 type search struct {
 	*offer.Offers
 	table                          table.Table
 	anyStrays, anyKept, anyDropped bool
+	anyShown                       bool  // some month was looked in
 	keys                           int64 // at least how many are to be ranked
 }
 
@@ -30,7 +31,7 @@ func findRivals(ctx context.Context, offers *offer.Offers) (bool, error) {
 	if err := s.table.Row(ctx, "what is listed").Scan(&s.anyStrays, &s.anyKept, &s.anyDropped); err != nil {
 		return false, err
 	}
-	for _, step := range []func(context.Context) error{s.listTouchedKeys, s.giveOrdinals, s.findShown, s.listHiddenKeys, s.findOthers} {
+	for _, step := range []func(context.Context) error{s.listTouchedKeys, s.giveOrdinals, s.findShown, s.listHiddenKeys, s.findKept, s.findStaged} {
 		if err := step(ctx); err != nil {
 			return false, err
 		}
@@ -126,7 +127,8 @@ func (s *search) findShown(ctx context.Context) error {
 			return err
 		}
 	}
-	return s.listKeys(ctx, s.table, "keys of rivals")
+	s.anyShown = len(probes) > 0
+	return nil
 }
 
 func (s *search) inAnySpan() bool {
@@ -154,19 +156,31 @@ func (s *search) listHiddenKeys(ctx context.Context) error {
 	return s.listKeys(ctx, kept, "keys with dropped rows", s.Arriving.Args()...)
 }
 
-// findOthers finds the kept and the staged rows of the listed keys.
-func (s *search) findOthers(ctx context.Context) error {
-	if s.keys == 0 {
+// findKept finds the kept rows of the keys listed so far. Those of a key that
+// merely arrives still lose to the rows in the table, as nothing has touched either.
+func (s *search) findKept(ctx context.Context) error {
+	if s.keys == 0 || !s.anyKept {
 		return nil
 	}
 	kept, err := s.lookUp(ctx, s.table.Kept, s.keys)
-	if err == nil {
-		err = kept.Exec(ctx, "kept rivals")
-	}
-	if err == nil { // the stage has no index
-		err = s.table.With(table.Parts{Rows: s.table.Stage, Scan: true}).Exec(ctx, "staged rivals")
-	}
 	if err != nil {
+		return err
+	}
+	return kept.Exec(ctx, "kept rivals")
+}
+
+// findStaged finds the staged rows of the keys that are listed or have a rival.
+func (s *search) findStaged(ctx context.Context) error {
+	if s.anyShown {
+		if err := s.listKeys(ctx, s.table, "keys of rivals"); err != nil {
+			return err
+		}
+	}
+	if s.keys == 0 {
+		return nil
+	}
+	// The stage has no index.
+	if err := s.table.With(table.Parts{Rows: s.table.Stage, Scan: true}).Exec(ctx, "staged rivals"); err != nil {
 		return err
 	}
 	for _, m := range calendar.InOrder(s.Staged.Fresh) {

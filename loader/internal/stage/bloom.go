@@ -19,7 +19,9 @@ const (
 )
 
 func newBloom(fileBytes, mostBytes int64) bloom {
-	return make(bloom, min(1<<bits.Len64(uint64(max(fileBytes/128, 1<<10))), mostBytes/8))
+	// A word for each key is plenty. While that is cheap, the files are taken to be compressed.
+	words := max(fileBytes/128, min(fileBytes/16, batchBloomBytes/8-1), 1<<10)
+	return make(bloom, min(1<<bits.Len64(uint64(words)), mostBytes/8))
 }
 
 // add reports whether a row's key was surely not added before.

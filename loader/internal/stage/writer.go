@@ -169,7 +169,7 @@ func (w *writer) begin(to target) table.Tuples {
 	if w.tuples == nil || to != w.target {
 		if w.chunk[to] == nil {
 			w.chunk[to] = new(table.Tuples)
-			if len(w.chunk) <= 2 && w.file.Rows > 256 { // a long file, which most likely goes on in the same places
+			if len(w.chunk) == 1 && w.file.Rows > 256 { // a long file, which most likely goes on in one place
 				*w.chunk[to] = make(table.Tuples, 0, chunkBytes+chunkBytes/16)
 			}
 		}
