@@ -121,7 +121,7 @@ func TestConventionsAreSettledOncePerColumn(t *testing.T) {
 }
 
 func TestLookingAheadOpensOnlyALargeFileAgain(t *testing.T) {
-	for rows, opens := range map[int]int64{10: 1, 1100: 2} {
+	for rows, opens := range map[int]int64{10: 1, decode.FetchedWhole / 1000: 2} {
 		var tr traffic
 		content := "day,amount,padding\n" + strings.Repeat("03/04/2026,1.250,"+strings.Repeat("x", 1000)+"\n", rows) + "13/04/2026,1.5,x\n"
 		got, _, err := read(t, table(t, orders), tr.watch(file("a.csv", content)))

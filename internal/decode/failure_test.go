@@ -36,7 +36,7 @@ func cut(f decode.File, nth int64, err error) decode.File {
 
 func TestStoreFaultsNeverRejectAFile(t *testing.T) {
 	settings := table(t, ordersSheet)
-	large := "day,note\n" + strings.Repeat("03/04/2026,"+strings.Repeat("x", 1000)+"\n", 1100) + "13/04/2026,x\n"
+	large := "day,note\n" + strings.Repeat("03/04/2026,"+strings.Repeat("x", 1000)+"\n", decode.FetchedWhole/1000) + "13/04/2026,x\n"
 	stored := func(w io.Writer) *gzip.Writer { return must(gzip.NewWriterLevel(w, gzip.NoCompression)) }
 	for name, content := range map[string]string{
 		"CSV": clean, "large CSV": large, "large gzip": pack(stored, large), "zstd": pack(zstdWriter, clean), "JSON": firstJSON,
