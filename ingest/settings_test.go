@@ -24,6 +24,7 @@ func TestChangedRuleReloadsThePresentFiles(t *testing.T) {
 }
 
 func TestColumnsAreAddedAndWidenedUnderViews(t *testing.T) {
+	testrig.SkipIfShort(t)
 	s := newShop(t, "columns: {id: integer, day: date, amount: \"numeric(4,2)\"}\nday: day\nkey: id\nsummaries: {peaks: \"select _day as day, max(id) from orders group by 1\"}")
 	s.put("a.csv", csv("1,2026-03-01,7,10"))
 	s.sync()

@@ -1,6 +1,10 @@
 package ingest
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/orderly/orderly/internal/testrig"
+)
 
 const totals = `summaries: {totals: "select _day as day, sum(amount) as total from orders group by 1 having sum(amount) > 0"}`
 
@@ -49,6 +53,7 @@ func TestSummaryKeepsTheTablesNameWhereItIsOnlyText(t *testing.T) {
 }
 
 func TestNewOrChangedSummaryIsBuiltWhole(t *testing.T) {
+	testrig.SkipIfShort(t)
 	s := newShop(t, plain)
 	s.put("a.csv", csv("1,2026-03-01,,10", "2,2026-04-01,,20"))
 	s.sync()

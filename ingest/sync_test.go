@@ -231,6 +231,7 @@ drop_rows: {void: amount = 0}`)
 }
 
 func TestAwkwardNamesStayNames(t *testing.T) {
+	testrig.SkipIfShort(t)
 	s := newShop(t, `columns: {"select": bigint, "Order {key}": date, "a\"b": text, path: text, rows: integer, day: text}
 day: Order {key}
 key: [select, path]

@@ -270,6 +270,7 @@ func TestSwitchingToSkipReadsNothingAndSwitchingBackReadsAll(t *testing.T) {
 }
 
 func TestClearedEntryMendsRowsThatWereChangedByHand(t *testing.T) {
+	testrig.SkipIfShort(t)
 	keyModes.times(rowSettings).run(t, "", func(_ *testing.T, s *shop) {
 		s.load("a.csv", order1, order2, order3)
 		s.load(s.tonight(), order3, order2, order1)

@@ -91,6 +91,7 @@ func TestMassDeleteIsHeldBack(t *testing.T) {
 }
 
 func TestRemovalThatAForeignKeyBlocksStopsNoOtherFile(t *testing.T) {
+	testrig.SkipIfShort(t)
 	s := newShop(t, keyed+"on_delete: remove")
 	s.put("a.csv", csv("1,2026-03-01,1,10"))
 	s.sync()
@@ -109,6 +110,7 @@ func TestRemovalThatAForeignKeyBlocksStopsNoOtherFile(t *testing.T) {
 }
 
 func TestRepairOutlastsTheRemovalOfItsFile(t *testing.T) {
+	testrig.SkipIfShort(t)
 	s := newShop(t, keyed)
 	s.put("a.csv", csv("1,2026-03-01,1,ten"))
 	s.syncRejects("ten")

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 	"time"
+
+	"github.com/orderly/orderly/internal/testrig"
 )
 
 func TestWarnsOfFilesThatShrink(t *testing.T) {
@@ -78,6 +80,7 @@ func TestNewColumnWarnsOnceOrRejects(t *testing.T) {
 }
 
 func TestLateRowsLoadAndAreCounted(t *testing.T) {
+	testrig.SkipIfShort(t)
 	s := newShop(t, plain+"late_after: 3d\ndrop_rows: {void: amount = 0}")
 	ago := func(days int) string { return time.Now().UTC().AddDate(0, 0, -days).Format(time.DateOnly) }
 	s.put("recent.csv", csv("1,"+ago(0)+",,1", "2,"+ago(2)+",,1", "3,"+ago(5)+",,1"))
