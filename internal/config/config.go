@@ -8,6 +8,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/hold"
 )
 
 // Embedded is the value of `database` that asks for a private PostgreSQL.
@@ -78,8 +79,11 @@ type Table struct {
 	ManyRowsPerKey bool
 	SkipUnchanged  bool
 	RemoveOnDelete bool
-	Accumulates    bool      // a path's former contents stay
-	Delivery       *Delivery // nil when each file stands alone
+	Accumulates    bool // a path's former contents stay
+	OverwriteIsSet bool // `on_overwrite` says what an overwrite means
+	FileOrder      FileOrder
+	Accept         []hold.Kind // the reasons for which it is never held
+	Delivery       *Delivery   // nil when each file stands alone
 	Replaces       Replaces
 	ReplacesPer    []string // from_path columns, sorted
 	OnNewColumn    NewColumnPolicy

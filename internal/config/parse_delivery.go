@@ -57,7 +57,9 @@ func (t *Table) parseReplaces(replaces, per setting) {
 }
 
 func (t *Table) parseOnOverwrite(s setting) {
-	switch t.Accumulates = s.oneOf("replace", "accumulate") == "accumulate"; {
+	t.OverwriteIsSet = s.present()
+	t.Accumulates = s.oneOf("replace", "accumulate") == "accumulate"
+	switch {
 	case !t.Accumulates:
 	case t.Replaces == ReplacesTable:
 		s.failf("`accumulate` cannot go with `replaces: table`, under which only the newest content counts")

@@ -14,6 +14,7 @@ var (
 		"source", "match", "exclude", "columns", "day", "timezone", "key", "version", "rows_per_key",
 		"unchanged_rows", "on_delete", "on_new_column", "max_bad_rows", "drop_rows", "checks", "late_after", "fresh_within",
 		"files_due", "sweep", "summaries", "publish", "extract", "read", "delivery", "replaces", "replaces_per", "on_overwrite",
+		"file_order", "accept",
 	}
 	checkSettings = []string{"sql", "severity"}
 	percentage    = regexp.MustCompile(`^(\d*\.?\d+) ?%$`)
@@ -47,6 +48,8 @@ func parseTable(s section, declared relations) *Table {
 		SkipUnchanged:  s.get("unchanged_rows").oneOf("rewrite", "skip") == "skip",
 		RemoveOnDelete: s.get("on_delete").oneOf("keep", "remove") == "remove",
 		Delivery:       parseDelivery(s.get("delivery")),
+		FileOrder:      parseFileOrder(s.get("file_order")),
+		Accept:         parseAccept(s.get("accept")),
 		OnNewColumn:    cmp.Or(NewColumnPolicy(s.get("on_new_column").oneOf("warn", "ignore", "reject")), WarnOfNewColumn),
 		MaxBadRows:     parseTolerance(s.get("max_bad_rows")),
 		DropRows:       each(s.get("drop_rows").entries(), parseRule),

@@ -14,6 +14,7 @@ import (
 
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/hold"
 )
 
 // FetchedWhole is the size up to which Read fetches a file before it visits any row.
@@ -46,10 +47,23 @@ type File struct {
 
 // Report holds what is worth telling about a file besides its rows.
 type Report struct {
-	Unused   []string // headers, top-level JSON keys or Parquet columns that no column reads
-	Warnings []string // without the path, so that equal ones can be grouped
-	Skipped  int64    // lines that `skip_matching` left out
-	Sections Sections // as far as they were read, even if visit ended that
+	Unused   []string     // headers, top-level JSON keys or Parquet columns that no column reads
+	Warnings []string     // without the path, so that equal ones can be grouped
+	Skipped  int64        // lines that `skip_matching` left out
+	Sections Sections     // as far as they were read, even if visit ended that
+	Doubts   []hold.Doubt // those that the file raises by itself
+
+	// By these, a file is set beside the one before it.
+	Lacking []string // the columns for which it has no field, in some section or in all
+	Filled  []string // the columns, of those read from fields, that have a value in some row
+	Ending  Ending
+}
+
+// Ending is how a text ends that has no other sign of being whole: plain or
+// compressed CSV without a footer. It is zero for any other file.
+type Ending struct {
+	Bytes   int64 // the length of the text, unpacked
+	LineEnd bool  // its last line is closed
 }
 
 // Rejection says that a file's content is at fault, so reading it again will

@@ -1,0 +1,109 @@
+package fileorder
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/orderly/orderly/internal/decode/value"
+)
+
+// Uncertainty says why the greater of two exports may not be the newer. It is empty if their rank is sure.
+type Uncertainty string
+
+// The uncertainties.
+const (
+	Sure      Uncertainty = ""
+	YearLast  Uncertainty = "the names differ in a date whose year comes last"
+	MonthName Uncertainty = "the names differ in the name of a month"
+	Wrapped   Uncertainty = "the lesser name was written later and has later days, as when a counter starts again"
+	Written   Uncertainty = "the lesser name was written later"
+)
+
+const (
+	year  = `(?:19|20)\d\d`
+	month = `(?:1[0-2]|0?[1-9])`
+	day   = `(?:3[01]|[12]\d|0?[1-9])`
+	gap   = `(?:[-._/ ]|/[A-Za-z_]+=)` // as in year=2026/month=3
+)
+
+// Each has the date as its first group.
+var (
+	yearFirst = regexp.MustCompile(`(?:^|\D)(` +
+		year + gap + month + `(?:` + gap + day + `)?\b|` +
+		year + gap + month + gap + day + `|` +
+		year + `(?:1[0-2]|0[1-9])(?:3[01]|[12]\d|0[1-9]))`)
+	yearLast = regexp.MustCompile(`(?:^|\D)(` +
+		`(?:` + day + `[-._/ ])?` + day + `[-._/ ]` + year + `|` +
+		`[0-3]\d[0-3]\d` + year + `)(?:\D|$)`)
+	letters = regexp.MustCompile(`\pL+`)
+)
+
+// Uncertainty judges the rank of two exports, which are given in that order.
+func (o Order) Uncertainty(lesser, greater Export) Uncertainty {
+	low, dated := o.instant(lesser)
+	high, _ := o.instant(greater)
+	settledByOrder := !low.Equal(high) && (dated || !o.Admits(lesser.Name))
+	if settledByOrder || lesser.Name == greater.Name || isHistory(lesser.Name) {
+		return Sure
+	}
+	a, b := stem(lesser.Name), stem(greater.Name)
+	writtenLater := lesser.Written.After(greater.Written)
+	switch {
+	case firstDifferInYearFirstDate(a, b):
+		return Sure
+	case differ(yearLastDates(a), yearLastDates(b)):
+		return YearLast
+	case differ(monthNames(a), monthNames(b)):
+		return MonthName
+	case !writtenLater:
+		return Sure
+	case lesser.LastDay > greater.LastDay:
+		return Wrapped
+	case padded(a) != padded(b) && digits.ReplaceAllString(a, "0") == digits.ReplaceAllString(b, "0"):
+		return Sure
+	}
+	return Written
+}
+
+// differ reports whether both names have some, and not the same.
+func differ[T comparable](a, b []T) bool { return len(a) > 0 && len(b) > 0 && !slices.Equal(a, b) }
+
+func firstDifferInYearFirstDate(a, b string) bool {
+	inA, inB := yearFirst.FindAllStringSubmatchIndex(a, -1), yearFirst.FindAllStringSubmatchIndex(b, -1)
+	for i := range min(len(inA), len(inB)) {
+		beforeA, dateA := a[:inA[i][2]], a[inA[i][2]:inA[i][3]]
+		beforeB, dateB := b[:inB[i][2]], b[inB[i][2]:inB[i][3]]
+		if padded(beforeA) != padded(beforeB) {
+			return false
+		}
+		// Two spellings of a date do not sort against each other.
+		sameSpelling := digits.ReplaceAllString(dateA, "0") == digits.ReplaceAllString(dateB, "0")
+		if padded(dateA) != padded(dateB) {
+			return sameSpelling
+		}
+	}
+	return false
+}
+
+// yearLastDates leaves out a number that merely stands before a date, as in part-3-2026-03-01.
+func yearLastDates(name string) (dates []string) {
+	for _, found := range yearLast.FindAllStringSubmatchIndex(name, -1) {
+		date := name[found[2]:found[3]]
+		fromYear := name[found[3]-len("2026"):]
+		onlyMonth := len(digits.FindAllString(date, -1)) == 2
+		if start := yearFirst.FindStringIndex(fromYear); onlyMonth && start != nil && start[0] == 0 {
+			continue
+		}
+		dates = append(dates, date)
+	}
+	return dates
+}
+
+func monthNames(name string) (months []int) {
+	for _, word := range letters.FindAllString(name, -1) {
+		if number := value.MonthNamed(word); number > 0 {
+			months = append(months, number)
+		}
+	}
+	return months
+}
