@@ -68,13 +68,16 @@ func newRequest(table *config.Table, options EraseOptions) (request, error) {
 	case len(options.Values) == 0:
 		return request{}, config.Errorf("give the values to erase")
 	}
-	req := request{column: table.Columns[i], texts: options.Values}
+	req := request{column: table.Columns[i], texts: slices.Clone(options.Values)}
 	for n, text := range options.Values {
 		value, err := decode.Value(table, req.column, text)
 		if err != nil {
 			return request{}, config.Errorf("value %d, for column %s, %w", n+1, req.column.Name, err)
 		}
 		req.values = append(req.values, value)
+		if req.column.Type.Kind == config.Text && string(value) != text {
+			req.texts = append(req.texts, string(value))
+		}
 	}
 	return req, nil
 }

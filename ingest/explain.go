@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/manifest"
 )
@@ -77,7 +78,7 @@ func (w *Worker) Explain(ctx context.Context, table string, values []string) ([]
 
 // explainOrder asks the loader for an order's versions, and the manifest which of their files are gone.
 func explainOrder(ctx context.Context, r *run, tx pgx.Tx, key []string) (Explanation, error) {
-	stored, err := r.table.Versions(ctx, tx, key)
+	stored, err := r.table.Versions(ctx, tx, decode.SpellKey(r.cfg, key))
 	if err != nil {
 		return Explanation{}, err
 	}

@@ -28,20 +28,3 @@ func TestLinesThatAreLeftOutAreCountedAndReturnWithoutTheSetting(t *testing.T) {
 	s.amounts("1|10.00", "2|20.00", "3|30.00")
 	s.verified()
 }
-
-func TestTidyJoinsKeysAlsoOfFilesThatHaveExpired(t *testing.T) {
-	const settings = "columns: {id: text, day: date, version: integer, amount: integer}\nday: day\nkey: id\nversion: version\n"
-	s := newShop(t, settings)
-	s.put("a.csv", csv("A ,2026-03-01,1,10"))
-	s.put("b.csv", csv(`="A",2026-03-01,2,20`))
-	s.put("c.csv", csv("A,2026-03-01,3,30"))
-	warns(t, s.sync(), "a.csv, b.csv", "tidy")
-	s.counts(3)
-
-	s.delete("a.csv")
-	s.settings = settings + "read: {tidy: true}\n"
-	s.sync()
-	s.want(`select id, amount from orders order by 2`, "A |10", "A|30")
-	s.ends(Success, s.tryReingest(ReingestOptions{Rebuild: true, KeepMissing: true}))
-	s.want(`select id, amount from orders`, "A|30")
-}

@@ -1,12 +1,12 @@
 package decode
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math"
 	"slices"
 
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode/value"
 	"github.com/orderly/orderly/internal/pg"
 )
 
@@ -65,6 +65,16 @@ func (c *computer) hold(row *Row) (full bool) {
 	return len(c.rows) == waitingRows || c.bytes >= waitingBytes
 }
 
+func (c *computer) rowsAndTwins(yield func(*Row) bool) {
+	for i := range c.rows {
+		for row := &c.rows[i]; row != nil; row = row.written {
+			if !yield(row) {
+				return
+			}
+		}
+	}
+}
+
 // release computes the rows that wait, and passes them on.
 func (d *decoder) release(visit func(*Row) error) error {
 	c := d.computer
@@ -91,8 +101,8 @@ func (d *decoder) compute(computed computedColumn) error {
 	for k := range c.inputs {
 		c.inputs[k] = c.inputs[k][:0]
 	}
-	for i := range c.rows {
-		switch row := &c.rows[i]; {
+	for row := range c.rowsAndTwins {
+		switch {
 		case row.fixed[computed.index] != nil:
 		case row.Ragged && !column.inKey || row.bare && column.varies || d.lacksAny(row, computed.inputs):
 			row.uncomputed = append(row.uncomputed, computed.index)
@@ -116,7 +126,7 @@ func (d *decoder) compute(computed computedColumn) error {
 		switch content := field[lengthSize:]; {
 		case failures[i] != nil:
 			row.Faults = append(row.Faults, Fault{Column: column.Name, Message: "its `sql` failed: " + pg.Message(d.tell(failures[i]))})
-		case string(field) == nullField || column.isKey && column.Type.Kind == config.Text && len(bytes.TrimSpace(content)) == 0:
+		case string(field) == nullField || column.isTextKey() && len(value.SpellKey(content)) == 0:
 			if column.Required {
 				row.Faults = append(row.Faults, blankFault(column))
 			}
@@ -124,6 +134,9 @@ func (d *decoder) compute(computed computedColumn) error {
 			row.Faults = append(row.Faults, Fault{Column: column.Name, Message: "its `sql` gave infinity or NaN"})
 		default:
 			row.replace(computed.index, field)
+			if column.isTextKey() {
+				d.spellComputedKey(row, computed.index)
+			}
 		}
 	}
 	return nil

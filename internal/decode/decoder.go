@@ -29,9 +29,6 @@ type decoder struct {
 	section  string // the name of the one at hand
 	sections Sections
 
-	literalKeys []int // see tidy.go
-	literal     value.Cell
-
 	each        *expander // nil without `each`
 	arrayColumn column    // stands for its array
 	inLetters   bool      // the records are those of dead letters
@@ -45,10 +42,9 @@ type column struct {
 	inElement []name     // those of them that read an element, from there on
 	varies    bool       // it has any such, or is computed from one that does
 	fromPath  value.Cell // its value, with from_path
+	inPath    string     // that value as the path spells it
 	isKey     bool
 	inKey     bool      // it is a key column, or one that such is computed from
-	literal   bool      // it is a text key that no correction may change
-	untidy    bool      // one would have, or `tidy` would
 	secret    bool      // no message may quote its values
 	remains   bool      // in an erased row
 	present   bool      // in the section's header, or in some JSON record of it
@@ -82,7 +78,6 @@ func newDecoder(table *config.Table, file File, source *record.File) *decoder {
 			d.columns[i].varies = slices.ContainsFunc(d.columns, func(c column) bool { return sources[c.Name] && c.inElement != nil })
 		}
 	}
-	d.literalKeys = literalKeys(d)
 	if file.Compute != nil {
 		d.computer = newComputer(d)
 	}
@@ -144,6 +139,7 @@ func (d *decoder) emit(rec *record.Record, b *binding, visit func(*Row) error) e
 func (d *decoder) build(rec *record.Record, b *binding, repair *repair, visit func(*Row) error) error {
 	row := &d.row
 	row.Data, row.Ragged, row.Erased, row.fixed = row.Data[:0], rec.Ragged && repair.cells == nil, false, repair.cells
+	row.written = nil
 	if err := d.appendFields(rec, b, repair); err != nil {
 		return err
 	}
@@ -158,7 +154,9 @@ func (d *decoder) build(rec *record.Record, b *binding, repair *repair, visit fu
 	case len(row.Faults) > 0 && seemsNoRow(rec):
 		row.Faults[len(row.Faults)-1].Message += noRowHint
 	}
-	d.notePadding(row)
+	if d.eraser != nil {
+		d.noteWritten(rec, b, repair)
+	}
 	switch {
 	case repair.discard:
 		return nil

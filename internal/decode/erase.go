@@ -85,12 +85,14 @@ func Settle(parts []*Orders) (again bool) {
 type eraser struct {
 	Erasures
 	columns []erasedColumn
+	written []writtenColumn
 	orders  *Orders // nil unless an order has several rows
 	key     []byte
 }
 
 type erasedColumn struct {
 	index   int
+	kind    config.Kind
 	digests map[[sha256.Size]byte]bool
 }
 
@@ -98,11 +100,13 @@ type erasedColumn struct {
 func newEraser(d *decoder) *eraser {
 	e := &eraser{Erasures: d.file.Erasures}
 	for name, digests := range e.Digests {
-		e.columns = append(e.columns, erasedColumn{d.index(name), digests})
+		i := d.index(name)
+		e.columns = append(e.columns, erasedColumn{index: i, kind: d.columns[i].Type.Kind, digests: digests})
 	}
 	if len(e.columns) == 0 {
 		return nil
 	}
+	e.written = writtenColumns(d)
 	if d.table.ManyRowsPerKey {
 		e.orders = d.file.Orders
 	}
@@ -113,7 +117,7 @@ func newEraser(d *decoder) *eraser {
 func (d *decoder) erase(row *Row) {
 	e, leavesNothing := d.eraser, false
 	for _, c := range e.columns {
-		if field := row.Field(c.index); field != nil && c.digests[e.Digest(d.columns[c.index].Type.Kind, field)] {
+		if e.matches(c, row) || row.written != nil && e.matches(c, row.written) {
 			row.Erased, leavesNothing = true, leavesNothing || d.columns[c.index].remains
 		}
 	}
@@ -125,6 +129,11 @@ func (d *decoder) erase(row *Row) {
 			row.replace(i, []byte(nullField))
 		}
 	}
+}
+
+func (e *eraser) matches(c erasedColumn, row *Row) bool {
+	field := row.Field(c.index)
+	return field != nil && c.digests[e.Digest(c.kind, field)]
 }
 
 func (e *eraser) followOrder(columns []column, row *Row) {

@@ -14,7 +14,7 @@ import (
 // the whole file.
 func (d *decoder) appendFields(rec *record.Record, b *binding, repair *repair) error {
 	row := &d.row
-	isOrdinary := !rec.Ragged && len(rec.Marks) == 0 && repair.cells == nil && !repair.discard && len(d.table.Read.Nulls) == 0 && (len(rec.Corrections) == 0 || d.literalKeys == nil)
+	isOrdinary := !rec.Ragged && len(rec.Marks) == 0 && repair.cells == nil && !repair.discard && len(d.table.Read.Nulls) == 0
 	for i, position := range b.direct {
 		row.starts[i] = len(row.Data)
 		// Nearly every cell takes this shortcut. Any other, or one that fails, goes the long way.
@@ -37,11 +37,8 @@ func (d *decoder) appendField(i int, rec *record.Record, b *binding, repair *rep
 	if !isFixed {
 		cell = b.cell(i, c, rec)
 	}
-	if !isFixed && c.literal && len(rec.Corrections) > 0 {
-		cell = d.uncorrected(i, rec, b, cell)
-	}
 	if !isFixed && len(rec.Marks) > 0 {
-		cell = d.marked(i, rec, b, cell)
+		d.noteErrorValue(c, rec, b.direct[i], cell)
 	}
 	switch {
 	case row.Ragged && !c.inKey || c.SQL != "" && !isFixed:
@@ -120,6 +117,9 @@ func (d *decoder) isNull(c *column, cell *value.Cell) bool {
 		return cell.Kind == value.Null
 	}
 	text := bytes.TrimSpace(cell.Bytes)
+	if c.isTextKey() {
+		text = value.SpellKey(cell.Bytes)
+	}
 	if len(text) == 0 {
 		keepsBlanks := c.Type.Kind == config.Text || c.Type.Kind == config.JSONB && cell.Kind == value.String
 		if !keepsBlanks || c.isKey || c.FillDown || d.table.Read.Tidy && cell.Kind == value.Text {

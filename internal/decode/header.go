@@ -103,9 +103,6 @@ func (d *decoder) report() Report {
 			report.Warnings = append(report.Warnings, fmt.Sprintf("column %s is null: the file has no field %s", c.Name, describe([]*column{c})))
 		}
 		report.Warnings = append(report.Warnings, c.sheetWarnings()...)
-		if c.untidy {
-			report.Warnings = append(report.Warnings, untidyWarning(c))
-		}
 		if order := c.encoder.Inferred().DateOrder; order != "" {
 			report.Warnings = append(report.Warnings, fmt.Sprintf(
 				"column %s was read in the order %s, judging by its values; set `date_order: %[2]s` under `read` to make sure", c.Name, order))

@@ -58,17 +58,6 @@ func TestRepeatOfTheHeaderIsNoRow(t *testing.T) {
 	wantRows(t, orders, file("a.csv", header+"day,id,amount,note\n"), "2:∅|∅|∅|note !id !day !amount")
 }
 
-func TestTextKeyKeepsItsSpellingUnlessTidy(t *testing.T) {
-	for written, tidied := range map[string]string{`="007"`: "007", ` "tea" `: "tea", "tea ": "tea", "\ttea": "tea"} {
-		says(t, wantRows(t, orders+", key: [note]", withNote(written), rowOne+written).Warnings, "`tidy: true`")
-		equal(t, wantRows(t, orders+", key: [note], read: {tidy: true}", withNote(written), rowOne+tidied).Warnings, nil)
-	}
-	spaced := file("a.csv", "id, day, amount, note\n1, 2026-01-31, 2, a\n")
-	says(t, wantRows(t, orders+", key: [note]", spaced, rowOne+" a").Warnings, "tidy")
-	equal(t, wantRows(t, orders+", key: [id]", spaced, rowOne+"a").Warnings, nil)
-	equal(t, wantRows(t, orders+", key: [note]", withNote("a b"), rowOne+"a b").Warnings, nil)
-}
-
 func TestTidyStripsTextInEveryFormat(t *testing.T) {
 	const tidy = orders + ", read: {tidy: true}"
 	wantRows(t, tidy, withNote("\" a b\t\""), rowOne+"a b")
@@ -84,9 +73,7 @@ func TestValueOfAHiveFolderIsDecoded(t *testing.T) {
 	} {
 		wantRows(t, settings, file(path, "day\n2026-01-31\n"), "2:2026-01-31|"+want)
 	}
-	encoded := file("shop=a%2Fb/a.csv", "day\n2026-01-31\n")
-	says(t, wantRows(t, settings+", key: [shop]", encoded, "2:2026-01-31|a%2Fb").Warnings, "tidy")
-	wantRows(t, settings+", key: [shop], read: {tidy: true}", encoded, "2:2026-01-31|a/b")
+	wantRows(t, settings+", key: [shop]", file("shop=a%2Fb%20/a.csv", "day\n2026-01-31\n"), "2:2026-01-31|a/b")
 }
 
 func TestDelimiterOfSeveralCharacters(t *testing.T) {

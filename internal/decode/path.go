@@ -21,11 +21,10 @@ func (d *decoder) readFromPath(c *column) bool {
 	}
 	start, end := max(found[2], 0), max(found[3], 0) // the group may be optional
 	text := path[start:end]
+	c.inPath = text
 	inFolder := !strings.Contains(text, "/") && strings.Contains(path[end:], "/")
 	if inFolder && strings.Contains(path[strings.LastIndexByte(path[:start], '/')+1:start], "=") {
-		if corrected := unhived(text); corrected != text && !d.keepsSpelling(c) {
-			text = corrected
-		}
+		text = unhived(text)
 	}
 	c.fromPath = value.TextCell([]byte(text))
 	return true

@@ -43,6 +43,8 @@ type Row struct {
 	record     *record.Record      // nil once the reader has gone on
 	fixed      map[int]*value.Cell // by column
 	uncomputed []int               // the columns that lacked an input
+	written    *Row                // its twin, if it has one; see written.go
+	isTwin     bool
 }
 
 // Fault is one reason why a row is bad.
@@ -66,6 +68,11 @@ func (r *Row) Field(i int) []byte {
 // whole returns field i with its length.
 func (r *Row) whole(i int) []byte {
 	return r.Data[r.starts[i]:][:lengthSize+len(r.Field(i))]
+}
+
+// textField returns a text with its length.
+func textField(text []byte) []byte {
+	return append(binary.BigEndian.AppendUint32(nil, uint32(len(text))), text...)
 }
 
 // replace puts another field, with its length, in the place of field i.

@@ -72,18 +72,16 @@ func TestACellMergedDownFillsItsRows(t *testing.T) {
 	wantRows(t, idAndDay+`, read: {footer: ^T, totals: {sum: {id: '^T,(.*)'}}}`, file("a.xlsx", summed), "2:1|2026-01-31", "3:1|2026-02-01")
 }
 
-func TestSheetCorrectionsChangeNoKeyWithoutTidy(t *testing.T) {
+func TestSheetCorrectionsReachTheKey(t *testing.T) {
 	f := file("a.xlsx", merged(orderRow+onlyDay, "C2:C3"))
 	wantWarnings(t, wantRows(t, "day: day, key: [note], columns: {day: date, note: text}", f, "2:2026-01-31|a", "3:2026-02-01|a"))
 
 	const computed = `day: day, key: [k], columns: {day: date, note: text, k: {type: text, sql: "concat(note, '-')"}}`
-	wantWarnings(t, wantRows(t, computed, f, "2:2026-01-31|a|∅", "3:2026-02-01|∅|∅"), "`tidy: true`")
-	wantWarnings(t, wantRows(t, computed+", read: {tidy: true}", f, "2:2026-01-31|a|∅", "3:2026-02-01|a|∅"))
+	wantWarnings(t, wantRows(t, computed, f, "2:2026-01-31|a|∅", "3:2026-02-01|a|∅"))
 
 	const keyed = "day: day, key: [id], columns: {id: text, day: date}"
 	f = file("a.xlsx", handmade(map[string]string{"styles": `<xf numFmtId="71"/>`, "rows": `<row><c s="2"><v>46053</v></c><c s="2"><v>46053</v></c></row>`}, 0))
-	wantWarnings(t, wantRows(t, keyed, f, "2:46053|2026-01-31"), "`tidy: true`")
-	wantWarnings(t, wantRows(t, keyed+", read: {tidy: true}", f, "2:2026-01-31|2026-01-31"))
+	wantWarnings(t, wantRows(t, keyed, f, "2:2026-01-31|2026-01-31"))
 }
 
 func TestErrorValueInATextColumnNamesNulls(t *testing.T) {

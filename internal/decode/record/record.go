@@ -61,7 +61,7 @@ func (r *Record) FileLine() int64 { return r.Offset + r.Line }
 type Mark struct {
 	Position int
 	Kind     MarkKind
-	Was      value.Cell // as earlier releases read it
+	Was      value.Cell // of a ThaiDate, its serial number
 }
 
 // MarkKind is what a Mark tells.

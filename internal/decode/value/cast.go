@@ -71,7 +71,7 @@ func (c *Cast) read(field []byte) {
 		cell.Set(Number, field, 0)
 	case config.Double:
 		if cell.Set(Float64, nil, int64(binary.BigEndian.Uint64(field))); c.to != config.Double { // as a float it would be taken to 15 digits
-			c.text = cell.appendText(c.text[:0])
+			c.text = cell.AppendText(c.text[:0])
 			cell.Set(Number, c.text, 0)
 		}
 	case config.Date:
@@ -96,7 +96,7 @@ func (c *Cast) Loses(cell *Cell, encoded []byte) error {
 	case c.from == c.to:
 	case c.to == config.Double:
 		f := math.Float64frombits(binary.BigEndian.Uint64(encoded))
-		if c.text = cell.appendText(c.text[:0]); !bytes.Equal(significant(c.text), significant(strconv.AppendFloat(nil, f, 'e', -1, 64))) {
+		if c.text = cell.AppendText(c.text[:0]); !bytes.Equal(significant(c.text), significant(strconv.AppendFloat(nil, f, 'e', -1, 64))) {
 			return errRoundsAsDouble
 		}
 	case c.to == config.Date:

@@ -81,9 +81,10 @@ func (c *Cell) Set(kind Kind, text []byte, n int64) {
 func (c *Cell) float() float64 { return math.Float64frombits(uint64(c.Int)) }
 
 // String spells the cell as a text column would hold it.
-func (c *Cell) String() string { return string(c.appendText(nil)) }
+func (c *Cell) String() string { return string(c.AppendText(nil)) }
 
-func (c *Cell) appendText(dst []byte) []byte {
+// AppendText is String, without the allocation.
+func (c *Cell) AppendText(dst []byte) []byte {
 	switch c.Kind {
 	case Decimal:
 		return AppendScaled(dst, strconv.AppendInt(make([]byte, 0, 20), c.Int, 10), int(c.Scale))

@@ -14,6 +14,7 @@ import (
 
 var (
 	errUnreadable = errors.New("cannot be read")
+	errBlank      = errors.New("is blank")
 	errNUL        = errors.New("holds a NUL character, which PostgreSQL cannot store")
 	errNotUTF8    = errors.New("is not valid UTF-8")
 	errNotBool    = errors.New("is not true or false")
@@ -110,8 +111,13 @@ func appendBytes(dst, b []byte) []byte {
 func (e *Encoder) text(dst []byte, c *Cell) ([]byte, error) {
 	text := c.Bytes
 	if !c.IsText() {
-		e.digits = c.appendText(e.digits[:0])
+		e.digits = c.AppendText(e.digits[:0])
 		text = e.digits
+	}
+	if e.isKey {
+		if text = SpellKey(text); len(text) == 0 {
+			return nil, errBlank
+		}
 	}
 	for e.tidy && len(text) > 0 && isPadding(text[0]) {
 		text = text[1:]
@@ -141,7 +147,7 @@ func isPlainASCII(text []byte) bool {
 }
 
 func (e *Encoder) boolean(dst []byte, c *Cell) ([]byte, error) {
-	e.digits = c.appendText(e.digits[:0])
+	e.digits = c.AppendText(e.digits[:0])
 	for i, b := range e.digits {
 		if 'A' <= b && b <= 'Z' {
 			e.digits[i] += 'a' - 'A'

@@ -44,10 +44,10 @@ func (c *Cell) AppendJSON(dst []byte) []byte {
 	case Null:
 		return append(dst, "null"...)
 	case Number, Decimal, Bool, JSON:
-		return c.appendText(dst)
+		return c.AppendText(dst)
 	case Float32, Float64:
 		if f := c.float(); !math.IsNaN(f) && !math.IsInf(f, 0) {
-			return (&Cell{Kind: c.Kind, Int: c.Int}).appendText(dst)
+			return (&Cell{Kind: c.Kind, Int: c.Int}).AppendText(dst)
 		}
 	default:
 	}

@@ -67,7 +67,7 @@ func (e *Encoder) moment(c *Cell) (moment, error) {
 		}
 		return moment{c.Int, c.Kind == Instant || c.Kind == Int96 && e.typ.Kind == config.Timestamptz}, nil
 	default: // a number may be 20260131, or what date_format describes
-		e.digits = c.appendText(e.digits[:0])
+		e.digits = c.AppendText(e.digits[:0])
 		return e.spelledMoment(e.digits)
 	}
 }

@@ -1,0 +1,87 @@
+package decode
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/decode/value"
+)
+
+// An erasure has only the digest of a value as it was stored at the time, which
+// may have been with spaces or a wrapping. So in a table that has erasures, a row
+// whose texts were stripped or corrected has a twin with those texts as written.
+// The twin gets its own computed columns, and a rule may match either.
+
+// writtenColumn is a text column that is a key or has erasures.
+type writtenColumn struct {
+	index int
+	text  []byte // the last that was not blank, which `fill_down` copies
+}
+
+func writtenColumns(d *decoder) (columns []writtenColumn) {
+	for i, c := range d.columns {
+		hasErasures := d.file.Erasures.Digests[c.Name] != nil
+		if c.Type.Kind == config.Text && (c.isKey || hasErasures) {
+			columns = append(columns, writtenColumn{index: i})
+		}
+	}
+	return columns
+}
+
+// noteWritten gives the row at hand its twin, if it needs one.
+func (d *decoder) noteWritten(rec *record.Record, b *binding, repair *repair) {
+	for n := range d.eraser.written {
+		written := &d.eraser.written[n]
+		c := &d.columns[written.index]
+		field := d.row.Field(written.index)
+		if field == nil {
+			continue
+		}
+		cell, isFixed := repair.cell(written.index)
+		if !isFixed {
+			cell = b.cell(written.index, c, rec)
+		}
+		switch {
+		case c.FillDown && d.isNull(c, cell):
+		case isFixed:
+			written.text = cell.AppendText(written.text[:0])
+		case c.FromPath != nil:
+			written.text = append(written.text[:0], c.inPath...)
+		default:
+			uncorrected := uncorrected(rec, b.direct[written.index], cell)
+			written.text = uncorrected.AppendText(written.text[:0])
+		}
+		if !bytes.Equal(field, written.text) {
+			d.row.twin().replace(written.index, textField(written.text))
+		}
+	}
+}
+
+// uncorrected returns the cell at a position as it stands in the file.
+func uncorrected(rec *record.Record, position int, cell *value.Cell) value.Cell {
+	if literal, differs := rec.Literal(position); differs {
+		return literal
+	}
+	for _, mark := range rec.Marks {
+		if mark.Position == position && mark.Kind == record.ThaiDate {
+			return mark.Was
+		}
+	}
+	return *cell
+}
+
+// twin returns the row as written, which starts as a copy.
+func (r *Row) twin() *Row {
+	if r.written == nil {
+		twin := *r
+		twin.Data = slices.Clone(r.Data)
+		twin.Faults = slices.Clone(r.Faults)
+		twin.starts = slices.Clone(r.starts)
+		twin.uncomputed = slices.Clone(r.uncomputed)
+		twin.isTwin = true
+		r.written = &twin
+	}
+	return r.written
+}
