@@ -13,6 +13,7 @@ import (
 
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/hold"
 )
 
 const (
@@ -132,8 +133,9 @@ func TestEachMemberHasItsOwnHeaderFooterAndTotals(t *testing.T) {
 	wantRejection(t, settings, both("id\n1\n"), `member "b.csv": line 1: column day`)
 	wantRejection(t, settings, both(""), `member "b.csv": the file is empty`)
 	wantRejection(t, idAndDay, file("a.zip", zipOf("a.csv", march1, "b.json", `{"id": 1}`)), `member "b.json": column day`)
-	wantWarnings(t, wantRows(t, settings, both("day\nT,0\n2026-03-02\n"), "2:1|2026-03-01"),
-		`column id is null in member "b.csv"`, `member "b.csv": line 3 reads as a row, but the footer on line 2`)
+	wantWarnings(t, wantRows(t, settings, both("day\nT,0\n"), "2:1|2026-03-01"), `column id is null in member "b.csv"`)
+	wantDoubt(t, wantRows(t, settings, both("id,day\nT,0\n2,2026-03-02\n"), "2:1|2026-03-01"),
+		hold.LeftOut, `member "b.csv", line 3 reads as a row, but the footer on line 2`)
 }
 
 func TestRepairsFindTheirLineWhateverTheFooter(t *testing.T) {
@@ -213,7 +215,7 @@ func TestCutOrCorruptArchiveIsRejected(t *testing.T) {
 
 func TestLargeArchiveIsStreamedAndStoreFaultsDoNotRejectIt(t *testing.T) {
 	long := "id,day,note\n1,03/04/2026," + strings.Repeat("x", decode.FetchedWhole) + "\n"
-	content := zipBy(zip.Store, "b.csv", "id,day\n2,13/04/2026\n", "a.csv", long, "c.pdf", long)
+	content := zipBy(zip.Store, "b.csv", "id,day\n2,13/04/2026\n", "a.csv", long, "c.pdf", "%PDF-1.7\n"+long)
 	var tr traffic
 	wantRows(t, idAndDay+", read: {date_order: dmy}", tr.watch(file("a.zip", content)), "2:1|2026-04-03", "4:2|2026-04-13")
 	equal(t, tr.bytes < decode.FetchedWhole+1<<20 && tr.opens <= 6, true)

@@ -10,7 +10,8 @@ import (
 func TestFromPicksTheFirstPresentHeader(t *testing.T) {
 	const settings = `day: day, columns: {day: date, a: {type: text, from: [Net, Gross, Total]}, b: {type: text, from: "x[2]"}, c: {type: text, from: "Tax %"}, d: text}`
 	report := wantRows(t, settings, file("a.csv", "Total,gross,day,x,x,Tax,Tax %,y,y\n1,2,2026-01-31,3,4,5,6,7,8\n"), "2:2026-01-31|2|4|6|∅")
-	equal(t, report, decode.Report{Unused: []string{"x", "y"}, Warnings: []string{`column d is null: the file has no field "d"`}})
+	equal(t, report.Unused, []string{"x", "y"})
+	equal(t, report.Warnings, []string{`column d is null: the file has no field "d"`})
 }
 
 func TestFromPath(t *testing.T) {
@@ -109,7 +110,7 @@ func TestConventionsAreSettledOncePerColumn(t *testing.T) {
 	report := wantRows(t, settings, csv("03/04/2026;1.234\n04/13/2026;5,5\n"), "2:2026-03-04|1234", "3:2026-04-13|5.5")
 	equal(t, len(report.Warnings) == 1 && strings.Contains(report.Warnings[0], "date_order: mdy"), true)
 	report = wantRows(t, settings+`, read: {date_order: dmy, decimal: "."}`, csv("03/04/2026;1.234\n04/13/2026;5,5\n"), "2:2026-04-03|1.234", "3:∅|∅ !day !n")
-	equal(t, report, decode.Report{})
+	equal(t, report.Warnings, nil)
 
 	wantRejection(t, settings, csv("03/04/2026;1\n"), "line 2: column day", "date_order")
 	wantRejection(t, settings, csv("2026-01-31;1,234\n"), "line 2: column n", "`decimal")

@@ -50,7 +50,8 @@ func TestOrdinaryFilesReadLikeACleanOne(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			var tr traffic
-			equal(t, wantRows(t, orders, tr.watch(file("misnamed.json", content)), cleanRows...), decode.Report{})
+			report := wantRows(t, orders, tr.watch(file("misnamed.json", content)), cleanRows...)
+			equal(t, report, decode.Report{Filled: []string{"id", "day", "amount", "note"}, Ending: report.Ending})
 			equal(t, tr.opens, 1)
 		})
 	}

@@ -59,11 +59,11 @@ type Report struct {
 	Ending  Ending
 }
 
-// Ending is how a text ends that has no other sign of being whole: plain or
-// compressed CSV without a footer. It is zero for any other file.
+// Ending is how a text ends whose format has no sign of being whole: plain or
+// compressed CSV. It is zero for any other file.
 type Ending struct {
 	Bytes   int64 // the length of the text, unpacked
-	LineEnd bool  // its last line is closed
+	LineEnd bool  // its last line is closed, or it has come to its footer
 }
 
 // Rejection says that a file's content is at fault, so reading it again will

@@ -22,12 +22,18 @@ type decoder struct {
 	computer *computer // nil without `sql`
 	eraser   *eraser   // nil without erasures
 	totals   *totals   // nil without `totals`
-	tail     tail
 	unused   []string
 	row      Row
 	notes    record.Notes
 	section  string // the name of the one at hand
 	sections Sections
+
+	footerLine int64 // in the section at hand, or zero
+	allNull    []int // the columns that are read from fields, and have had no value
+	currencies currencies
+	suspects   []suspect
+	sample     rowSample
+	trial      trial
 
 	each        *expander // nil without `each`
 	arrayColumn column    // stands for its array
@@ -67,6 +73,9 @@ func newDecoder(table *config.Table, file File, source *record.File) *decoder {
 			secret: i >= len(table.Columns) || file.Erasures.Digests[c.Name] != nil, remains: Remains(table, c.Name), present: c.SQL != "",
 		}
 		d.columns[i].names, d.columns[i].inElement = namesOf(c, table.Read.Each)
+		if d.columns[i].names != nil {
+			d.allNull = append(d.allNull, i)
+		}
 		if c.FillDown && d.filler == nil {
 			d.filler = newFiller(len(fields))
 		}
@@ -78,6 +87,8 @@ func newDecoder(table *config.Table, file File, source *record.File) *decoder {
 			d.columns[i].varies = slices.ContainsFunc(d.columns, func(c column) bool { return sources[c.Name] && c.inElement != nil })
 		}
 	}
+	d.currencies = newCurrencies(d.columns)
+	d.sample.shapes = make([]shape, len(fields))
 	if file.Compute != nil {
 		d.computer = newComputer(d)
 	}
@@ -106,7 +117,9 @@ func (d *decoder) run(visit func(*Row) error) error {
 		return err
 	}
 	options := d.options()
-	options.Tail, options.Notes = d.readTail, &d.notes
+	options.Tail = d.readTail
+	options.Aside = d.searchAside
+	options.Notes = &d.notes
 	return d.eachSection(options, func(reader *record.Reader) error { return d.readSection(reader, visit) })
 }
 
@@ -157,6 +170,8 @@ func (d *decoder) build(rec *record.Record, b *binding, repair *repair, visit fu
 	if d.eraser != nil {
 		d.noteWritten(rec, b, repair)
 	}
+	d.noteCurrencies(rec.Line)
+	d.noteFilled(row)
 	switch {
 	case repair.discard:
 		return nil

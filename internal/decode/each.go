@@ -84,6 +84,7 @@ func (d *decoder) emitAll(rec *record.Record, b *binding, visit func(*Row) error
 
 // expand fills flat for each row in turn. A record without elements has one all the same.
 func (e *expander) expand(rec *record.Record, b *binding, visit func(*part) error) error {
+	e.flat.Line = rec.Line
 	for i := range e.columns {
 		cell, rank := b.choose(b.origins[i], &e.columns[i], rec)
 		e.shared[i] = choice{*cell, rank}

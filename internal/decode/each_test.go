@@ -22,7 +22,7 @@ func TestEachElementIsARowOnItsRecordsLine(t *testing.T) {
 	one, two := order(1, `[{"sku": "a", "qty": 1}, {"Qty": 2, "SKU": "b"}, {"sku": "a", "qty": 1}]`), order(2, `[{"sku": "c"}]`)
 	want := []string{"1:1|2026-03-01|a|1", "1:1|2026-03-01|b|2", "1:1|2026-03-01|a|1", "2:2|2026-03-01|c|∅"}
 	report := wantRows(t, items, file("a.jsonl", one+two), want...)
-	equal(t, report, decode.Report{Unused: []string{"sku"}})
+	equal(t, report, decode.Report{Filled: []string{"id", "day", "sku", "qty"}, Unused: []string{"sku"}})
 	wantRows(t, items, file("a.json", strings.ReplaceAll("["+one+","+two+"]", "\n", "")), want...)
 	wantRows(t, items, file("a.json", strings.ReplaceAll(one+two, "line_items", "lineItems")), want...)
 	wantRows(t, strings.Replace(items, "each:", "records: data, each:", 1), file("a.json", `{"data": [`+one+","+two+"]}"), want...)

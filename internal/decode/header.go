@@ -93,26 +93,24 @@ func (d *decoder) checkPresent(reader *record.Reader) error {
 	return &record.Error{Column: missing[0].Name, Reason: reason}
 }
 
-func (d *decoder) report() Report {
-	report := Report{Unused: d.unused, Skipped: d.notes.Skipped, Sections: d.sections}
+func (d *decoder) warnings() (warnings []string) {
 	for i := range d.columns {
 		c := &d.columns[i]
 		if c.lacking.section != "" {
-			report.Warnings = append(report.Warnings, fmt.Sprintf("column %s is null in %s: there is no field %s", c.Name, c.lacking, describe([]*column{c})))
+			warnings = append(warnings, fmt.Sprintf("column %s is null in %s: there is no field %s", c.Name, c.lacking, describe([]*column{c})))
 		} else if c.lacking.count > 0 {
-			report.Warnings = append(report.Warnings, fmt.Sprintf("column %s is null: the file has no field %s", c.Name, describe([]*column{c})))
+			warnings = append(warnings, fmt.Sprintf("column %s is null: the file has no field %s", c.Name, describe([]*column{c})))
 		}
-		report.Warnings = append(report.Warnings, c.sheetWarnings()...)
+		warnings = append(warnings, c.sheetWarnings()...)
 		if order := c.encoder.Inferred().DateOrder; order != "" {
-			report.Warnings = append(report.Warnings, fmt.Sprintf(
+			warnings = append(warnings, fmt.Sprintf(
 				"column %s was read in the order %s, judging by its values; set `date_order: %[2]s` under `read` to make sure", c.Name, order))
 		}
 	}
 	if d.notes.EscapedLetter {
-		report.Warnings = append(report.Warnings, "`escape` stands before a letter, which is read as that letter: \\n is n, not a line break")
+		warnings = append(warnings, "`escape` stands before a letter, which is read as that letter: \\n is n, not a line break")
 	}
-	report.Warnings = append(report.Warnings, d.notes.Warnings...)
-	return report
+	return append(warnings, d.notes.Warnings...)
 }
 
 // describe lists the names by which columns are looked for.

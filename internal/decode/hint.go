@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode/record"
 	"github.com/orderly/orderly/internal/decode/value"
 )
@@ -26,7 +25,7 @@ func (c *column) hint(cell *value.Cell) string {
 	switch text, kind := bytes.TrimSpace(cell.Bytes), c.Type.Kind; {
 	case placeholder.Match(text):
 		return "; if it stands for no value, list it in `nulls` under `read`"
-	case slices.Contains([]config.Kind{config.Numeric, config.Double, config.Integer, config.Bigint}, kind) && markedSum.Match(text):
+	case isNumeric(kind) && markedSum.Match(text):
 		return "; to read it, declare the field as text and compute the number from it with `sql`"
 	}
 	return ""

@@ -45,7 +45,8 @@ func (d *decoder) enter(reader *record.Reader) {
 	if d.section = reader.Section; d.section != "" {
 		d.sections = append(d.sections, Section{d.section, reader.Offset})
 	}
-	d.totals, d.tail = newTotals(d), tail{}
+	d.totals = newTotals(d)
+	d.footerLine = 0
 	if d.filler != nil {
 		d.filler = newFiller(len(d.columns))
 	}
@@ -70,6 +71,7 @@ func (d *decoder) readSection(reader *record.Reader, visit func(*Row) error) (er
 		if err := d.checkPresent(reader); err != nil {
 			return err
 		}
+		d.searchAbove(reader)
 	}
 	for {
 		rec, err := reader.Next()
@@ -83,6 +85,7 @@ func (d *decoder) readSection(reader *record.Reader, visit func(*Row) error) (er
 			b, err = d.adopt(rec.Header)
 		}
 		if err == nil {
+			d.inspect(rec, b)
 			err = d.emitAll(rec, b, visit)
 		}
 		if err == nil && d.totals != nil {
@@ -109,11 +112,6 @@ func (d *decoder) leave(reader *record.Reader) error {
 		if c := &d.columns[i]; !d.has(c) {
 			c.lacking.add(d.section, 0)
 		}
-	}
-	if d.tail.firstRow > 0 {
-		d.notes.Warn(d.section, fmt.Sprintf(
-			"line %d reads as a row, but the footer on line %d ended the data, so nothing after it is loaded; put a second batch in a file of its own, or make `footer` stricter",
-			d.tail.firstRow, d.tail.start))
 	}
 	return d.checkPresent(reader)
 }

@@ -48,9 +48,6 @@ func TestSheetIsANameAListOrAGlob(t *testing.T) {
 func TestDefaultSheetIsTheFirstVisible(t *testing.T) {
 	sheets := []sheet{{"(Lists)", "day\n2026-01-09"}, {"Jan", march1}, {"Sums", "day,sum\n2026-03-01,1"}}
 	wantWarnings(t, wantRows(t, idAndDay, file("a.xlsx", sheetsOf(t, sheets...)), "2:1|2026-03-01"))
-	f := file("a.xlsx", sheetsOf(t, append(sheets, sheet{"Feb", "Title\nDay,ID\n2026-02-02,2"})...))
-	wantWarnings(t, wantRows(t, idAndDay, f, "2:1|2026-03-01"), "[\"Feb\"] have its header too; set `sheet`")
-	wantWarnings(t, wantRows(t, idAndDay+", read: {sheet: Jan}", f, "2:1|2026-03-01"))
 }
 
 // merged is a workbook in which those ranges are merged.

@@ -68,6 +68,7 @@ func (d *decoder) tally(rec *record.Record, b *binding) error {
 			}
 			err = s.sum.Add(&c.encoder, cell)
 		}
+		c.encoder.TakeCurrency() // or it would pass for the next row's
 		if err != nil && s.fault == nil {
 			s.fault = &record.Error{Line: rec.Line, Column: c.Name, Reason: c.explain(cell, err)}
 		}
@@ -75,38 +76,33 @@ func (d *decoder) tally(rec *record.Record, b *binding) error {
 	return nil
 }
 
-// lookIn takes from a line the figures that no line above had, and reports
-// whether any is still lacking.
-func (t *totals) lookIn(line *record.TailLine) bool {
-	lacking := t.count.lookIn(line)
+// lookIn takes from a line the figures that no line above had.
+func (t *totals) lookIn(line *record.TailLine) {
+	t.count.lookIn(line)
 	for i := range t.sums {
-		lacking = t.sums[i].lookIn(line) || lacking
+		t.sums[i].lookIn(line)
 	}
-	return lacking
 }
 
-func (s *statement) lookIn(line *record.TailLine) (lacking bool) {
+func (s *statement) lookIn(line *record.TailLine) {
 	if s.pattern == nil || s.line > 0 {
-		return false
+		return
 	}
-	groups := s.pattern.FindSubmatch(line.Text)
-	if groups == nil || groups[1] == nil {
-		return true
+	if groups := s.pattern.FindSubmatch(line.Text); groups != nil && groups[1] != nil {
+		s.line, s.figure = line.Line, line.Figure(groups[1])
 	}
-	s.line, s.figure = line.Line, line.Figure(groups[1])
-	return false
 }
 
 // checkTotals rejects a file whose records are not what its footer says.
 func (d *decoder) checkTotals() error {
 	t := d.totals
-	if d.tail.start == 0 {
+	if d.footerLine == 0 {
 		return &record.Error{Reason: fmt.Sprintf(
 			"no line matches `footer` %s, so the file has no totals and may be cut short; it has %s", d.table.Read.Footer, words.Count(t.records, "record"))}
 	}
-	fault := t.checkCount(d.tail.start)
+	fault := t.checkCount(d.footerLine)
 	for i := range t.sums {
-		fault = cmp.Or(fault, t.checkSum(&t.sums[i], &d.columns[t.sums[i].column], d.tail.start))
+		fault = cmp.Or(fault, t.checkSum(&t.sums[i], &d.columns[t.sums[i].column], d.footerLine))
 	}
 	if fault != nil {
 		return fault
@@ -127,6 +123,7 @@ func (t *totals) checkCount(footer int64) *record.Error {
 
 func (t *totals) checkSum(s *columnSum, c *column, footer int64) *record.Error {
 	equal, err := s.sum.Equals(&c.encoder, &s.figure)
+	c.encoder.TakeCurrency() // a footer is no row
 	if s.fault != nil && s.line > 0 {
 		s.fault.Reason = fmt.Sprintf("the file cannot be summed, as %s; the footer's sum is %s, and the other values add up to %s",
 			s.fault.Reason, Shown(s.figure.String()), &s.sum)

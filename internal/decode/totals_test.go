@@ -9,6 +9,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/internal/hold"
 )
 
 const (
@@ -130,7 +131,7 @@ func TestTotalsOfASheet(t *testing.T) {
 	wantRejection(t, totalled, sheetOf(append(rows, []any{"TRAILER", 2000, 39980.01})...), "is 39980.00")
 }
 
-func TestRowsAfterTheFooterAreTold(t *testing.T) {
+func TestRowsAfterTheFooterRaiseADoubt(t *testing.T) {
 	const first, row = "id,day,amount,note\n1,2026-01-31,5,\nTRAILER,1,5\n", "2:1|2026-01-31|5.00|∅"
 	for _, settings := range []string{totalled, orders + ", read: {footer: ^TRAILER}"} {
 		for after, line := range map[string]int{
@@ -143,15 +144,14 @@ func TestRowsAfterTheFooterAreTold(t *testing.T) {
 			"Tax,,1.50,\nExported,2026-02-01,,\n,,,\n2,2026-02-01\n\xff\"": 0,
 			strings.Repeat("x", 17<<20):                                    0,
 		} {
-			warnings := strings.Join(wantRows(t, settings, file("a.csv", first+after), row).Warnings, "\n")
-			if want := fmt.Sprintf("line %d reads as a row, but the footer on line 3", line); (line > 0 || warnings != "") && !strings.HasPrefix(warnings, want) {
-				t.Errorf("%.40q gives %q, want line %d", after, warnings, line)
+			evidence := ""
+			if line > 0 {
+				evidence = fmt.Sprintf("line %d reads as a row, but the footer on line 3", line)
 			}
+			wantDoubt(t, wantRows(t, settings, file("a.csv", first+after), row), hold.LeftOut, evidence)
 		}
 		report := wantRows(t, settings, sheetOf([]any{1, "2026-01-31", 5}, []any{"TRAILER", 1, 5}, []any{"Tax", 1}, []any{2, "2026-02-01", 6}), row)
-		if !strings.HasPrefix(strings.Join(report.Warnings, "\n"), "line 5 reads as a row") {
-			t.Errorf("the sheet gives %q", report.Warnings)
-		}
+		wantDoubt(t, report, hold.LeftOut, "line 5 reads as a row")
 	}
 }
 

@@ -18,12 +18,15 @@ type csvReader struct {
 	sieve
 	shortRows bool
 	footer    *regexp.Regexp
-	tail      func(*TailLine) bool
+	tail      func(*TailLine)
 	record    Record
+	isMember  bool
+	above     []TailLine
+	aboveSize int
 }
 
 func (r *Reader) startCSV(t *text, options Options) (err error) {
-	c := &csvReader{text: t, footer: options.Footer, tail: options.Tail, shortRows: options.ShortRows}
+	c := &csvReader{text: t, footer: options.Footer, tail: options.Tail, shortRows: options.ShortRows, isMember: r.Section != ""}
 	c.quoted, c.escape, c.sieve = !options.NoQuote, options.Escape, newSieve(options, nil)
 	delimiters := []string{",", ";", "\t", "|"}
 	if options.Delimiter != "" {
@@ -38,14 +41,21 @@ func (r *Reader) startCSV(t *text, options Options) (err error) {
 		return err
 	}
 	r.Header, r.Next, c.sieve = c.record.Header, c.next, newSieve(options, c.record.Header)
+	if err := c.settleWidth(); err != nil {
+		return err
+	}
+	r.Above = c.recordsAbove()
 	c.escapedLetter = false // as a title may have had
-	return c.settleWidth()
+	return nil
 }
 
 func (c *csvReader) next() (*Record, error) {
 	for {
 		if err := c.expectData(); err != nil {
 			c.notes.EscapedLetter = c.notes.EscapedLetter || c.escapedLetter
+			if !c.isMember {
+				c.notes.Ending = c.ending
+			}
 			return nil, err
 		}
 		size, err := c.splitAt(0)
@@ -62,14 +72,20 @@ func (c *csvReader) next() (*Record, error) {
 		if isEmptyRow(r.Cells) || c.repeatsHeader(r.Cells) {
 			continue
 		}
-		named := len(r.Header.Names)
-		for c.shortRows && len(r.Cells) < r.Width {
-			r.Cells = append(r.Cells, value.Cell{})
-		}
-		if r.Ragged = isRagged(r.Cells, r.Width, named); !r.Ragged {
-			r.Cells = r.Cells[:named]
-		}
+		r.SpansLines = c.breaks > 0 && c.quoted
+		c.fit(r)
 		return r, nil
+	}
+}
+
+// fit leaves a record one cell for each name, or else marks it as ragged.
+func (c *csvReader) fit(r *Record) {
+	named := len(r.Header.Names)
+	for c.shortRows && len(r.Cells) < r.Width {
+		r.Cells = append(r.Cells, value.Cell{})
+	}
+	if r.Ragged = isRagged(r.Cells, r.Width, named); !r.Ragged {
+		r.Cells = r.Cells[:named]
 	}
 }
 

@@ -32,6 +32,7 @@ func (c *csvReader) findHeader(match func(*Header) (int, error), delimiters []st
 		if search.found != nil {
 			return c.consumeHeader(search.found)
 		}
+		c.keepAbove(c.unread()[:len(line)]) // reading on may have moved the line
 		c.pos, c.line = c.pos+size, c.line+1
 	}
 	return search.failure()

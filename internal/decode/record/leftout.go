@@ -12,6 +12,13 @@ type Notes struct {
 	Skipped       int64 // lines that `skip_matching` left out
 	EscapedLetter bool  // `escape` stood before a letter, as in \n
 	Warnings      []string
+	Ending        Ending // of a CSV file that is no member of an archive
+}
+
+// Ending is how a text ends.
+type Ending struct {
+	Bytes   int64 // its length in UTF-8
+	LineEnd bool  // its last line is closed, or it has come to its footer
 }
 
 // sieve knows the lines below the header that are no rows.
@@ -36,11 +43,15 @@ func newSieve(options Options, h *Header) sieve {
 
 // skips counts the line if it is to be left out.
 func (s *sieve) skips(line []byte) bool {
-	if s.skip == nil || len(line) == 0 || !s.skip.Match(line) {
+	if !s.matchesSkip(line) {
 		return false
 	}
 	s.notes.Skipped++
 	return true
+}
+
+func (s *sieve) matchesSkip(line []byte) bool {
+	return s.skip != nil && len(line) > 0 && s.skip.Match(line)
 }
 
 // repeatsHeader is true where files were joined, or a report starts a new page.

@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	maxMembers = 10_000 // that are read, in all of a file's archives
-	maxNesting = 2      // archives within one another
+	maxMembers = 10_000  // that are read, in all of a file's archives
+	maxAside   = 1 << 30 // bytes unpacked, of the members that are only looked at
+	maxNesting = 2       // archives within one another
 
 	encryptedFlag = 1
 	bzip2Method   = 12
@@ -44,7 +45,7 @@ func (f *File) startArchive(r *Reader, z *zipFile, options Options) error {
 	if f.depth == maxNesting {
 		return errDeepZip
 	}
-	members, err := f.chooseMembers(z, options)
+	members, unknown, err := f.chooseMembers(z, options)
 	if err != nil {
 		return err
 	}
@@ -61,14 +62,33 @@ func (f *File) startArchive(r *Reader, z *zipFile, options Options) error {
 				return within(section, err)
 			}
 		}
+		if options.Aside != nil {
+			f.offerMembers(r.walk, unknown, len(members), options)
+		}
 		return nil
 	}
 	return nil
 }
 
-// chooseMembers returns those to read, in the order of their names.
-func (f *File) chooseMembers(z *zipFile, options Options) ([]member, error) {
-	var chosen, others []member
+// offerMembers passes on those that are left out for their extensions. They are numbered after the loaded ones.
+func (f *File) offerMembers(w *walk, members []member, loaded int, options Options) {
+	aside := options.Aside
+	if w.aside == nil {
+		w.aside = &walk{left: maxAside, visit: func(r *Reader) error { return aside(OtherMember, r) }}
+	}
+	options.Tail, options.Aside, options.Notes = nil, nil, nil
+	for i, m := range members {
+		if w.aside.members++; w.aside.members > maxMembers || w.aside.left <= 0 {
+			return
+		}
+		// The faults of a member that is not loaded do not matter.
+		_ = f.readMember(w.aside, m, f.inner("member", loaded+i, m.name, options), options)
+	}
+}
+
+// chooseMembers returns those to read, in the order of their names, and those that are left out for their extensions.
+func (f *File) chooseMembers(z *zipFile, options Options) (chosen, unknown []member, err error) {
+	var others []member
 	for _, file := range z.File {
 		slashed := strings.ReplaceAll(file.Name, `\`, "/")
 		switch m := (member{file, path.Clean("/" + slashed)[1:]}); {
@@ -92,23 +112,24 @@ func (f *File) chooseMembers(z *zipFile, options Options) ([]member, error) {
 	}
 	switch {
 	case len(chosen)+len(others) == 0:
-		return nil, errorAt(0, "the zip archive has no files but hidden ones, if any, which is usually a failed export")
+		return nil, nil, errorAt(0, "the zip archive has no files but hidden ones, if any, which is usually a failed export")
 	case chosen == nil && options.Member != "":
-		return nil, errorAt(0, "the zip archive has no member %q; set `member` under `read` to match some of %s", options.Member, listed(names))
+		return nil, nil, errorAt(0, "the zip archive has no member %q; set `member` under `read` to match some of %s", options.Member, listed(names))
 	case chosen == nil && len(others) == 1:
-		return others, nil
+		return others, nil, nil
 	case chosen == nil:
-		return nil, errorAt(0, "the zip archive has no member with a known extension; set `member` under `read` to match some of %s", listed(names))
+		return nil, nil, errorAt(0, "the zip archive has no member with a known extension; set `member` under `read` to match some of %s", listed(names))
 	case options.Member == "":
+		unknown = others
 		f.warnOf(options, "the members %s are left out, as their extensions are not known; set `member` under `read` to say which to load", names)
 	}
 	slices.SortFunc(chosen, func(a, b member) int { return cmp.Compare(a.name, b.name) })
 	for i, m := range chosen[1:] {
 		if m.name == chosen[i].name {
-			return nil, errorAt(0, "the zip archive has two members named %.200q, and nothing tells whether one replaces the other", m.name)
+			return nil, nil, errorAt(0, "the zip archive has two members named %.200q, and nothing tells whether one replaces the other", m.name)
 		}
 	}
-	return chosen, nil
+	return chosen, unknown, nil
 }
 
 // admit refuses what the list of members shows to be unreadable, before any is read.

@@ -36,6 +36,8 @@ type Record struct {
 	Width   int    // the number of fields that a ragged record should have had
 	Fetched []bool // which cells of a columnar file were read; nil for all
 	JSON    []byte // the record itself, if the file is JSON
+	// SpansLines means that quotes in a CSV record hold a line break.
+	SpansLines bool
 	// Corrections are the cells of a CSV file that have lost spaces or a wrapping.
 	Corrections []Correction
 	Marks       []Mark // of a sheet
@@ -84,8 +86,11 @@ type Options struct {
 	Match func(*Header) (score int, err error)
 	// Needs marks the fields worth fetching from a columnar file. Nil fetches all.
 	Needs func(*Header) []bool
-	// Tail, if set, is given the footer's line and those after it, for as long as it returns true.
-	Tail func(*TailLine) bool
+	// Tail, if set, is given the footer's line and those after it.
+	Tail func(*TailLine)
+	// Aside, if set, is given the sections that are not loaded for want of a setting,
+	// as far as they can be read. Its error only ends the reading of that sheet or member.
+	Aside func(Aside, *Reader) error
 	// Notes, if set, is added to.
 	Notes *Notes
 	// Private has sections and warnings give numbers in place of the names of sheets and members.
@@ -98,6 +103,8 @@ type Reader struct {
 	ArrayPath string  // leads to the first array of objects within the first JSON object
 	Section   string  // names the member, or the sheet if several are read, as in `member "a.csv"`
 	Offset    int64   // as in Record
+	// Above has the lines above the header that have no more than its fields. A sheet's may have fewer.
+	Above []*Record
 
 	// Next returns io.EOF after the last record.
 	Next    func() (*Record, error)

@@ -17,6 +17,7 @@ type walk struct {
 	offset  int64 // the lines of the sections so far
 	left    int64 // the bytes that may yet be unpacked
 	members int   // so far
+	aside   *walk // through the members that are not loaded, once there are any
 }
 
 // Sections gives visit a reader for each section in turn, which it must read to

@@ -16,7 +16,7 @@ const maxStrayQuotes = 100
 type TailLine struct {
 	Line   int64
 	Text   []byte  // as `footer` sees it
-	Record *Record // what it would be without `footer`; nil if ragged, or if `footer` matches it
+	Record *Record // what it would be without `footer`; nil if ragged, or if `footer` or `skip_matching` matches it
 
 	delimiter string       // of CSV
 	cells     []value.Cell // of a sheet
@@ -47,7 +47,7 @@ func (c *csvReader) readTail() error {
 			return err
 		}
 		tail.Line, tail.Record = c.line, nil
-		if !c.footer.Match(line) {
+		if !c.footer.Match(line) && !c.matchesSkip(line) {
 			_, err := c.split(line, true)
 			if err != nil && strays < maxStrayQuotes { // a cell may hold a line break
 				strays++
@@ -56,25 +56,40 @@ func (c *csvReader) readTail() error {
 			if err != nil && !isMalformed(err) {
 				return err
 			}
-			if r := &c.record; err == nil && !isEmptyRow(c.cells) && !isRagged(c.cells, r.Width, len(r.Header.Names)) {
-				r.Line, r.Cells, r.Ragged, tail.Record = c.line, c.cells[:len(r.Header.Names)], false, r
+			if err == nil {
+				tail.Record = c.tailRecord()
 			}
 		}
-		if tail.Text = c.unread()[:len(line)]; !c.tail(&tail) {
-			break
-		}
+		tail.Text = c.unread()[:len(line)]
+		c.tail(&tail)
 		c.pos, c.line = c.pos+size, c.line+1
 	}
+	c.ending.LineEnd = true
 	return c.drain()
+}
+
+// tailRecord returns the cells that were split last as a record, or nil if they make none.
+func (c *csvReader) tailRecord() *Record {
+	r := &c.record
+	r.Line, r.Cells = c.line, c.cells
+	if isEmptyRow(r.Cells) || c.repeatsHeader(r.Cells) {
+		return nil
+	}
+	if c.fit(r); r.Ragged {
+		return nil
+	}
+	return r
 }
 
 // readTail passes on the rows from the footer's, as far as they can be read.
 func (s *sheetReader) readTail() {
 	for more := s.tail != nil; more; {
 		tail := TailLine{Line: s.record.Line, Text: []byte(joinCells(s.record.Cells)), cells: s.record.Cells}
-		if !s.footer.Match(tail.Text) && !s.fit().Ragged {
+		isNoRow := s.footer.Match(tail.Text) || s.matchesSkip(tail.Text) || s.repeatsHeader(s.record.Cells)
+		if !isNoRow && !s.fit().Ragged {
 			tail.Record = &s.record
 		}
-		more = s.tail(&tail) && s.nextRow() == nil
+		s.tail(&tail)
+		more = s.nextRow() == nil
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"strings"
 	"sync"
 	"unicode/utf8"
 
@@ -13,6 +14,9 @@ import (
 )
 
 const textBufferSize = 128 << 10
+
+// lineClosers has the Ctrl-Z with which DOS ended a file.
+const lineClosers = "\n\r\x1a"
 
 var (
 	textPool = sync.Pool{New: func() any { return new([textBufferSize]byte) }}
@@ -30,6 +34,7 @@ type text struct {
 	line     int64 // of the first unread byte
 	atEOF    bool  // buf holds all that is left
 	memory   meter
+	ending   Ending // of what has been read from src
 }
 
 func (f *File) newText(r *Reader, src io.Reader, head []byte, label string) (*text, error) {
@@ -79,6 +84,10 @@ func (t *text) more() error {
 	for len(t.buf) < cap(t.buf) && !t.atEOF {
 		n, err := t.src.Read(t.buf[len(t.buf):cap(t.buf)])
 		t.buf = t.buf[:len(t.buf)+n]
+		if n > 0 {
+			t.ending.Bytes += int64(n)
+			t.ending.LineEnd = strings.IndexByte(lineClosers, t.buf[len(t.buf)-1]) >= 0
+		}
 		if t.atEOF = errors.Is(err, io.EOF); err != nil && !t.atEOF {
 			return err
 		}
@@ -88,9 +97,11 @@ func (t *text) more() error {
 
 // drain reads to the end, where a checksum may yet show the file to be corrupt.
 func (t *text) drain() error {
-	if _, err := io.Copy(io.Discard, t.src); err != nil {
+	n, err := io.Copy(io.Discard, t.src)
+	if err != nil {
 		return err
 	}
+	t.ending.Bytes += n
 	t.pos, t.atEOF = len(t.buf), true
 	return io.EOF
 }

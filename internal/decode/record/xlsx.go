@@ -14,10 +14,13 @@ type sheetReader struct {
 	sieve
 	rows   sheetRows
 	footer *regexp.Regexp
-	tail   func(*TailLine) bool
+	tail   func(*TailLine)
 	merges merges
 	record Record
 	end    error // of the rows
+
+	above     []*Record
+	aboveSize int
 }
 
 // findHeader returns how well the header fits.
@@ -26,6 +29,7 @@ func (s *sheetReader) findHeader(options Options) (score int, err error) {
 		s.record.Header = positionalHeader(options.Names)
 		return 0, nil
 	}
+	s.sieve = newSieve(options, nil)
 	search := headerSearch{match: options.Match}
 	for s.record.Line < maxTitleLines {
 		if err := s.nextRow(); errors.Is(err, io.EOF) {
@@ -37,6 +41,7 @@ func (s *sheetReader) findHeader(options Options) (score int, err error) {
 			s.record.Header = search.found
 			return search.score, nil
 		}
+		s.keepAbove()
 	}
 	if s.record.Line == 0 {
 		return 0, errNoCells

@@ -24,6 +24,7 @@ type workbook struct {
 	name     string
 	sheets   []sheet
 	from1904 bool
+	score    int // how well the header fits, in the sheet that was read last
 
 	formats      numberFormats
 	strings      *sharedStrings

@@ -11,6 +11,8 @@ import (
 // errNoCells is the failure to find a header in a sheet that is quite empty.
 var errNoCells = errorAt(0, "there is no header: the sheet is empty")
 
+const hiddenSheetsWarning = "the hidden sheets %s are left out; to load one, give its name in `sheet` under `read`"
+
 func (f *File) startWorkbook(r *Reader, z *zipFile, options Options) (err error) {
 	defer shield("xlsx", &err)
 	switch {
@@ -79,7 +81,7 @@ func (b *workbook) choose(options Options) ([]int, error) {
 		return nil, b.errNoSheet(options.Sheets[0])
 	}
 	slices.Sort(chosen)
-	b.file.warnOf(options, "the hidden sheets %s are left out; to load one, give its name in `sheet` under `read`",
+	b.file.warnOf(options, hiddenSheetsWarning,
 		b.names(func(i int) bool { return hidden[i] && !slices.Contains(chosen, i) }))
 	return slices.Compact(chosen), nil
 }
@@ -101,6 +103,9 @@ func (b *workbook) readSheets(w *walk, chosen []int, options Options) error {
 			err = r.pass()
 		}
 		r.Close()
+		if err == nil && options.Sheets == nil && options.Aside != nil {
+			b.offerOthers(i, options)
+		}
 		if errors.Is(err, errNoCells) {
 			if empty++; empty < len(chosen) {
 				continue
@@ -131,25 +136,52 @@ func (b *workbook) startSheet(r *Reader, i int, options Options) (err error) {
 		return &Error{Line: fault.Line, Column: fault.Column, Reason: fault.Reason + "; if this sheet has no orders, leave it out of `sheet`"}
 	case err != nil:
 		return err
-	case options.Sheets == nil && options.Notes != nil && !options.NoHeader:
-		b.file.warnOf(options, "only the first visible sheet is loaded, though the sheets %s have its header too; set `sheet` under `read` to a name, a list or \"*\"",
-			b.names(func(j int) bool { return j != i && b.hasHeader(j, score, options) }))
 	}
-	s.footer, s.tail, s.sieve = options.Footer, options.Tail, newSieve(options, s.record.Header)
-	r.Header, r.Next, r.lines = s.record.Header, s.next, s.lines
+	b.score = score
+	s.serve(r, options)
 	return nil
 }
 
-// hasHeader reports whether a sheet that is not loaded has a header with that score. Its faults do not matter.
-func (b *workbook) hasHeader(i, score int, options Options) bool {
-	var r Reader
-	defer r.Close()
+// serve has a reader give the rows below the header.
+func (s *sheetReader) serve(r *Reader, options Options) {
+	s.footer, s.tail, s.sieve = options.Footer, options.Tail, newSieve(options, s.record.Header)
+	r.Header, r.Next, r.lines = s.record.Header, s.next, s.lines
+	r.Above = s.recordsAbove()
+}
+
+// offerOthers passes on the visible sheets that have the header of the one that is loaded, and warns of hidden ones.
+func (b *workbook) offerOthers(loaded int, options Options) {
+	var hidden []string
+	for i, other := range b.sheets {
+		if i == loaded {
+			continue
+		}
+		r := &Reader{Section: b.file.inner("sheet", i, other.name, options)}
+		switch {
+		case !b.startOther(r, i, options):
+		case !other.hidden:
+			_ = options.Aside(OtherSheet, r) // the faults of a sheet that is not loaded do not matter
+		case !options.NoHeader:
+			hidden = append(hidden, other.name)
+		}
+		r.Close()
+	}
+	b.file.warnOf(options, hiddenSheetsWarning, hidden)
+}
+
+// startOther reports whether a sheet that is not loaded has a header that fits as well as the loaded one's.
+func (b *workbook) startOther(r *Reader, i int, options Options) bool {
 	defer shield("xlsx", new(error))
-	s, err := b.openSheet(&r, i)
+	s, err := b.openSheet(r, i)
 	if err != nil {
 		return false
 	}
+	options.Tail, options.Notes = nil, nil
 	s.rows.strings = &b.asideStrings
-	own, err := s.findHeader(options)
-	return err == nil && own >= score
+	score, err := s.findHeader(options)
+	if err != nil || score < b.score {
+		return false
+	}
+	s.serve(r, options)
+	return true
 }

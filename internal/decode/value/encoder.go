@@ -33,6 +33,7 @@ type Encoder struct {
 	zone     zone
 	spelling convention
 	digits   []byte // scratch space
+	currency []byte // see TakeCurrency
 }
 
 // NewEncoder returns an encoder for a column of table.

@@ -3,31 +3,26 @@ package value
 import (
 	"bytes"
 	"regexp"
-	"slices"
 	"unicode"
 	"unicode/utf8"
 
-	"golang.org/x/text/currency"
 	"golang.org/x/text/width"
 )
 
 var plainNumber = regexp.MustCompile(`^-?\d+(\.\d+)?$`)
-
-// currencyWords are the currency signs that are spelled with letters.
-var currencyWords = []string{"円", "元", "원", "kr", "kr.", "zł", "Kč", "Ft", "Fr.", "lei", "Rs", "Rs.", "Rp", "RM", "руб", "руб."}
 
 // spelledDecimal reads a number the way people write one, such as -1.234,50 €.
 func (e *Encoder) spelledDecimal(text []byte) (decimal, error) {
 	if !isPlainASCII(text) {
 		text = width.Fold.Bytes(text)
 	}
-	body, negative, ok := undress(withoutApostrophes(trim(text)))
+	number, ok := undress(withoutApostrophes(trim(text)))
 	if !ok {
 		return decimal{}, errNotNumber
 	}
 	var pointBuf, commaBuf [40]byte
-	withPoint, fitsPoint := ungroup(pointBuf[:0], body, '.', ',')
-	withComma, fitsComma := ungroup(commaBuf[:0], body, ',', '.')
+	withPoint, fitsPoint := ungroup(pointBuf[:0], number.body, '.', ',')
+	withComma, fitsComma := ungroup(commaBuf[:0], number.body, ',', '.')
 	plain, says := withPoint, point
 	switch {
 	case !fitsPoint && !fitsComma:
@@ -46,7 +41,8 @@ func (e *Encoder) spelledDecimal(text []byte) (decimal, error) {
 	if err != nil {
 		return d, err
 	}
-	d.negative = negative
+	d.negative = number.negative
+	e.currency = number.currency
 	return d, e.spelling.admit(says)
 }
 
@@ -58,11 +54,18 @@ func withoutApostrophes(text []byte) []byte {
 	return text
 }
 
+// undressed is a number apart from what stood around its digits.
+type undressed struct {
+	body     []byte
+	negative bool
+	currency []byte // nil without one
+}
+
 // undress takes the sign and the currency off both ends of a number.
-func undress(text []byte) (body []byte, negative, ok bool) {
+func undress(text []byte) (number undressed, ok bool) {
 	start, end := bytes.IndexAny(text, "0123456789"), bytes.LastIndexAny(text, "0123456789")+1
 	if start < 0 {
-		return nil, false, false
+		return number, false
 	}
 	// A mark before the first digit belongs to the number, except in "Rs.50".
 	if start > 0 && (text[start-1] == '.' || text[start-1] == ',') {
@@ -70,42 +73,34 @@ func undress(text []byte) (body []byte, negative, ok bool) {
 			start--
 		}
 	}
-	before, body, after := text[:start], text[start:end], bytes.TrimPrefix(text[end:], []byte("."))
+	number.body = text[start:end]
+	before, after := text[:start], bytes.TrimPrefix(text[end:], []byte("."))
 	signs := 0
 	if bytes.Count(before, []byte("(")) == 1 && bytes.Count(after, []byte(")")) == 1 {
-		negative, signs = true, 1
+		number.negative, signs = true, 1
 	} else if bytes.ContainsAny(text, "()") {
-		return nil, false, false
+		return number, false
 	}
 	for _, side := range [...][]byte{before, after} {
 		minuses := bytes.Count(side, []byte("-")) + bytes.Count(side, []byte("−"))
 		signs += minuses + bytes.Count(side, []byte("+"))
-		negative = negative || minuses > 0
-		if word := bytes.TrimFunc(side, isSignOrSpace); len(word) > 0 && !isCurrency(word) {
-			return nil, false, false
+		number.negative = number.negative || minuses > 0
+		word := bytes.TrimFunc(side, isSignOrSpace)
+		if len(word) > 0 && !isCurrency(word) {
+			return number, false
+		}
+		isLettered := len(word) > 0 && 'A' <= word[0] && word[0] <= 'Z'
+		if isLettered || len(word) > 0 && number.currency == nil { // in "$5 CAD" the code says more
+			number.currency = word
 		}
 	}
 	// "TOP-100" is somebody's code rather than a debt in Tonga.
 	isCode := len(before) == 4 && before[3] == '-' && 'A' <= before[2] && before[2] <= 'Z'
-	return body, negative, signs <= 1 && !isCode
+	return number, signs <= 1 && !isCode
 }
 
 func isSignOrSpace(r rune) bool {
 	return r == '-' || r == '−' || r == '+' || r == '(' || r == ')' || unicode.IsSpace(r)
-}
-
-// isCurrency accepts €, US$, EUR and the like. Cents are refused: 50¢ is not 50.
-func isCurrency(word []byte) bool {
-	country := bytes.TrimRightFunc(word, func(r rune) bool { return r != '¢' && unicode.Is(unicode.Sc, r) })
-	isUpper := !bytes.ContainsFunc(country, func(r rune) bool { return r < 'A' || r > 'Z' })
-	if utf8.RuneCount(word[len(country):]) == 1 {
-		return isUpper && len(country) <= 3
-	}
-	if isUpper && len(word) == 3 {
-		_, err := currency.ParseISO(string(word))
-		return err == nil
-	}
-	return slices.Contains(currencyWords, string(word))
 }
 
 // ungroup respells body plainly, if it is sound with these two marks. Spaces

@@ -1,0 +1,112 @@
+package decode
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/hold"
+)
+
+// A number loads without its currency sign. So amounts in several currencies
+// would be summed as one, unless another column tells them apart.
+
+// currencyName matches the name of a column that is meant to do so.
+var currencyName = regexp.MustCompile(`(?i)currency|(^|[^a-z])(ccy|curr?)($|[^a-z])|w(ä|ae)hrung|devise|divisa|moneda|moeda|valuta|waluta|通貨|币种`)
+
+// currencies is what the signs in a file's numbers have shown.
+type currencies struct {
+	columns []signedColumn // those of a numeric type that are read from fields
+	doubt   *hold.Doubt
+}
+
+type signedColumn struct {
+	*column
+	signs []currencySign // each at its first sighting
+}
+
+type currencySign struct {
+	text  string
+	place sightings
+	names []string // by column: what it says of the currency in that row, if anything
+}
+
+func newCurrencies(columns []column) currencies {
+	var c currencies
+	for i := range columns {
+		if columns[i].names != nil && isNumeric(columns[i].Type.Kind) {
+			c.columns = append(c.columns, signedColumn{column: &columns[i]})
+		}
+	}
+	return c
+}
+
+func isNumeric(kind config.Kind) bool {
+	return slices.Contains([]config.Kind{config.Numeric, config.Double, config.Integer, config.Bigint}, kind)
+}
+
+// noteCurrencies takes the signs of the row at hand, which is at that line of its section.
+func (d *decoder) noteCurrencies(line int64) {
+	for i := range d.currencies.columns {
+		c := &d.currencies.columns[i]
+		if sign := c.encoder.TakeCurrency(); sign != nil {
+			d.noteCurrency(c, sign, line)
+		}
+	}
+}
+
+func (d *decoder) noteCurrency(c *signedColumn, text []byte, line int64) {
+	isKnown := slices.ContainsFunc(c.signs, func(s currencySign) bool { return s.text == string(text) })
+	if isKnown || d.currencies.doubt != nil || len(d.row.Faults) > 0 || len(c.signs) == maxSigns {
+		return
+	}
+	sign := currencySign{text: string(text), names: d.currencyNames()}
+	sign.place.add(d.section, line)
+	for _, earlier := range c.signs {
+		if !value.SameCurrency(earlier.text, sign.text) && !d.tellsApart(earlier, sign) {
+			d.currencies.doubt = currenciesDoubt(c.column, earlier, sign)
+			return
+		}
+	}
+	c.signs = append(c.signs, sign)
+}
+
+// maxSigns is more than there are currencies, and bounds the work on a file of invented ones.
+const maxSigns = 500
+
+func (d *decoder) currencyNames() []string {
+	names := make([]string, len(d.columns))
+	for i := range d.columns {
+		switch c := &d.columns[i]; {
+		case currencyName.MatchString(c.Name):
+			names[i] = Shown(string(d.row.Field(i)))
+		case c.Type.Kind == config.Text:
+			names[i] = value.CurrencyIn(d.row.Field(i))
+		}
+	}
+	return names
+}
+
+// tellsApart reports whether some column names a different currency in each of two rows.
+func (d *decoder) tellsApart(a, b currencySign) bool {
+	for i := range d.columns {
+		isComputed := d.columns[i].SQL != "" // so it has no value yet, and its name must do
+		bothNamed := a.names[i] != "" && b.names[i] != ""
+		if bothNamed && (isComputed || a.names[i] != b.names[i]) {
+			return true
+		}
+	}
+	return false
+}
+
+func currenciesDoubt(c *column, a, b currencySign) *hold.Doubt {
+	return &hold.Doubt{
+		Kind: hold.Currencies,
+		Evidence: fmt.Sprintf("column %s has the sign of one currency in %s and of another in %s, and no other column names the currency",
+			c.Name, a.place, b.place),
+		Answer: fmt.Sprintf("to keep them apart, declare a column that has the currency, such as `%s: {type: text, from: %q}`",
+			c.Name+"_as_written", c.names[0].text),
+	}
+}

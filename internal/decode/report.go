@@ -1,0 +1,42 @@
+package decode
+
+import (
+	"slices"
+
+	"github.com/orderly/orderly/internal/hold"
+)
+
+func (d *decoder) report() Report {
+	report := Report{
+		Unused:   d.unused,
+		Warnings: d.warnings(),
+		Skipped:  d.notes.Skipped,
+		Sections: d.sections,
+		Ending:   Ending(d.notes.Ending),
+	}
+	for i := range d.columns {
+		c := &d.columns[i]
+		if c.lacking.count > 0 {
+			report.Lacking = append(report.Lacking, c.Name)
+		}
+		if c.names != nil && !slices.Contains(d.allNull, i) {
+			report.Filled = append(report.Filled, c.Name)
+		}
+	}
+	for _, doubt := range []*hold.Doubt{d.leftOutDoubt(), d.currencies.doubt} {
+		if doubt != nil {
+			doubt.Evidence = storable(doubt.Evidence)
+			report.Doubts = append(report.Doubts, *doubt)
+		}
+	}
+	return report
+}
+
+// noteFilled looks only at the columns that have had no value so far, which are soon few or none.
+func (d *decoder) noteFilled(row *Row) {
+	for n := len(d.allNull) - 1; n >= 0; n-- {
+		if row.Field(d.allNull[n]) != nil {
+			d.allNull = slices.Delete(d.allNull, n, n+1)
+		}
+	}
+}
