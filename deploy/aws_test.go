@@ -53,7 +53,7 @@ func underPolicies(t *testing.T, files ...string) (mc string, admin, worker []st
 func TestWriterPolicyIsEnoughToPublishAndLeaveNoVersions(t *testing.T) {
 	mc, admin, worker := underPolicies(t, "worker-policy.json", "writer-policy.json")
 	run(t, admin, mc, "version", "enable", "store/exports")
-	database := testrig.Database(t)
+	database := testrig.EmptyDatabase(t)
 	const source = "    source:"
 	config := write(t, t.TempDir(), "orderly.yaml", strings.Replace(read(t, "kubernetes/orderly.yaml"), source, "    publish: s3://exports/lake/\n"+source, 1))
 	run(t, append(worker, "DATABASE_URL="+database), testrig.Binary(t), "sync", "-c", config)
@@ -68,7 +68,7 @@ func TestWriterPolicyIsEnoughToPublishAndLeaveNoVersions(t *testing.T) {
 
 func TestWorkerPolicyIsEnoughToLoadTheDemo(t *testing.T) {
 	mc, admin, worker := underPolicies(t, "worker-policy.json")
-	database := testrig.Database(t)
+	database := testrig.EmptyDatabase(t)
 	worker = append(worker, "DATABASE_URL="+database)
 	run(t, worker, testrig.Binary(t), "sync", "-c", "kubernetes/orderly.yaml")
 	files, err := os.ReadDir("../testdata/demo/exports")

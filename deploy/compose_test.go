@@ -82,7 +82,7 @@ func TestComposeLoadsTheDemoByWebhook(t *testing.T) {
 	testrig.SkipIfShort(t)
 	testrig.RequireMinIO(t)
 	testrig.RequireProgram(t, "mc")
-	all, database := services(t), testrig.Database(t)
+	all, database := services(t), testrig.EmptyDatabase(t)
 	store, bucket, worker, upload := all["minio"], all["bucket"], all["worker"], all["upload"]
 
 	// MinIO needs the worker's address before the worker has one.
@@ -124,7 +124,7 @@ func TestComposeLoadsTheDemoByWebhook(t *testing.T) {
 	await(t, "runs that events began", holds(`exists (select from orderly.runs where trigger = 'event' and files_loaded > 0)`))
 
 	// The demo's own configuration, on its own folder, is the measure.
-	demo := testrig.Database(t)
+	demo := testrig.EmptyDatabase(t)
 	direct := strings.NewReplacer("database: embedded", "database: "+demo, "source: exports", "source: "+upload.Volumes[0].Source+"/exports")
 	run(t, nil, testrig.Binary(t), "sync", "-c", write(t, t.TempDir(), "orderly.yaml", direct.Replace(read(t, "../testdata/demo/orderly.yaml"))))
 	for _, query := range []string{

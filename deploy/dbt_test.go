@@ -20,7 +20,7 @@ type shop struct {
 
 func newShop(t *testing.T) shop {
 	testrig.SkipIfShort(t)
-	s := shop{t: t, dir: t.TempDir(), database: testrig.Database(t)}
+	s := shop{t: t, dir: t.TempDir(), database: testrig.EmptyDatabase(t)}
 	_, tables, _ := strings.Cut(read(t, "kubernetes/orderly.yaml"), "\ntables:")
 	s.config = write(t, s.dir, "orderly.yaml",
 		"database: ${DATABASE_URL}\ntables:"+strings.Replace(tables, "s3://exports/orders/", "exports", 1))

@@ -112,7 +112,7 @@ const everything = `
 	select sequencename, last_value from pg_sequences order by 1`
 
 func TestDryRunPredictsTheSyncAndLeavesNoTrace(t *testing.T) {
-	s := newShop(t, keyed+totals)
+	s := newEmptyShop(t, keyed+totals)
 	s.put("a.csv", csv("1,2026-03-01,1,10", "2,2026-03-01,1,20"))
 	result := s.ends(Success, s.trySync(SyncOptions{DryRun: true}))
 	equal(t, "changes", result.Changes, []DayChange{{"2026-03-01", 2, 0}})

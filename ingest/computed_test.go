@@ -107,7 +107,7 @@ max_bad_rows: 10`)
 }
 
 func TestExpressionThatMayNotBeUsedIsRefusedWithItsLine(t *testing.T) {
-	s := newShop(t, "")
+	s := newEmptyShop(t, "")
 	s.put("a.csv", "day,note,later\n2026-03-01,now,1\n")
 	s.query(`create function fickle(text) returns text stable language sql as 'select $1';
 		create function steady(text) returns text immutable language sql as 'select upper($1)'`)

@@ -391,7 +391,7 @@ func TestKeepMissingCarriesLargeFilesInSeveralBatches(t *testing.T) {
 
 func TestKeepMissingMayBeTheFirstCommandAfterAnUpgrade(t *testing.T) {
 	restored(t, func(t *testing.T, s *shop, dump release.Dump) {
-		upgraded := &shop{t: t, database: testrig.Database(t), bucket: s.bucket, name: s.name, source: s.source, settings: s.settings}
+		upgraded := &shop{t: t, database: testrig.EmptyDatabase(t), bucket: s.bucket, name: s.name, source: s.source, settings: s.settings}
 		dump.Restore(t, upgraded.database, s.bucket)
 		upgraded.syncRejects("rejected.csv")
 		s.edit("version: integer", "version: text")

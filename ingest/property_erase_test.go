@@ -31,7 +31,7 @@ func TestHistoryWithErasuresEndsAsTheModelSays(t *testing.T) {
 		h.play(t, anyOf(dice, modelModes), 1, 3)
 	})
 	for _, way := range []string{"by name", "by buyer", "by id", "without a key", "with one row per key", "with many", "under skip", "under rewrite"} {
-		if !reached["erasure "+way] {
+		if !reached["erasure "+way] && !testing.Short() { // under -short, rapid plays a fifth of the histories
 			t.Errorf("no history had an erasure %s that took a row out of the table", way)
 		}
 	}

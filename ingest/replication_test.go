@@ -23,10 +23,10 @@ type publisher struct {
 }
 
 func newPublisher(t *testing.T, server *testrig.Postgres, settings string) publisher {
-	p := publisher{shop: newShop(t, settings)}
-	var err error
-	p.database, err = server.NewDatabase(t.Context())
-	p.check(err)
+	t.Parallel()
+	database, err := server.NewDatabase(t.Context())
+	testrig.Must(t, err)
+	p := publisher{shop: newShopOn(t, database, settings)}
 	subscriber, err := server.NewDatabase(t.Context())
 	p.check(err)
 	p.admin, p.subscriber = superuserIn(t, server.AdminURL(), p.database), superuserIn(t, server.AdminURL(), subscriber)

@@ -55,8 +55,20 @@ type shop struct {
 func newShop(t *testing.T, settings string) *shop {
 	t.Helper()
 	t.Parallel()
+	return newShopOn(t, testrig.Database(t), settings)
+}
+
+// newEmptyShop has a database that was never migrated.
+func newEmptyShop(t *testing.T, settings string) *shop {
+	t.Helper()
+	t.Parallel()
+	return newShopOn(t, testrig.EmptyDatabase(t), settings)
+}
+
+func newShopOn(t *testing.T, database, settings string) *shop {
+	t.Helper()
 	bucket := testrig.NewBucket(t)
-	return &shop{t: t, database: testrig.Database(t), bucket: bucket, name: "orders", source: bucket.URL("in"), settings: settings}
+	return &shop{t: t, database: database, bucket: bucket, name: "orders", source: bucket.URL("in"), settings: settings}
 }
 
 func (s *shop) put(path, content string) { s.bucket.Put("in/"+path, []byte(content)) }

@@ -51,7 +51,7 @@ func (s *shop) readableBy(role string, relations ...string) {
 }
 
 func TestDefaultPrivilegesOpenNothingThatIsCreatedLater(t *testing.T) {
-	s := newShop(t, keyed+totals)
+	s := newEmptyShop(t, keyed+totals)
 	s.put("a.csv", csv("1,2026-03-01,1,10", "1,2026-03-02,2,20"))
 	s.sync()
 	reader, _ := s.otherRole("reader", "")
@@ -73,7 +73,7 @@ func TestDefaultPrivilegesOpenNothingThatIsCreatedLater(t *testing.T) {
 }
 
 func TestDefaultPrivilegesReachNeitherTheFirstMonthsNorPrivateTables(t *testing.T) {
-	s := newShop(t, keyed+totals)
+	s := newEmptyShop(t, keyed+totals)
 	reader, _ := s.otherRole("reader", "")
 	s.query(`alter default privileges grant select on tables to ` + reader)
 	s.load("a.csv", "1,2026-03-01,1,10")
@@ -95,7 +95,7 @@ func TestDefaultPrivilegesDoNotReachWhatAnUpgradeCreates(t *testing.T) {
 }
 
 func TestNoMonthIsAWayRoundRowSecurity(t *testing.T) {
-	s := newShop(t, keyed)
+	s := newEmptyShop(t, keyed)
 	s.load("a.csv", "1,2026-03-01,1,10", "2,2026-03-01,1,500")
 	_, reader := s.otherRole("reader", "in role pg_read_all_data")
 	s.query(`alter table orders enable row level security; create policy small on orders using (amount < 100)`)
@@ -108,7 +108,7 @@ func TestNoMonthIsAWayRoundRowSecurity(t *testing.T) {
 }
 
 func TestMaterializedViewIsFilledAgainAsItsOwner(t *testing.T) {
-	s := newShop(t, keyed)
+	s := newEmptyShop(t, keyed)
 	s.load("a.csv", "1,2026-03-01,1,10", "2,2026-03-01,1,500")
 	name, reader := s.otherRole("reader", "role "+s.ownRole())
 	s.query(`alter table orders enable row level security; create policy small on orders using (amount < 100);
@@ -121,7 +121,7 @@ func TestMaterializedViewIsFilledAgainAsItsOwner(t *testing.T) {
 func TestRoleThatRowSecurityRestrictsIsRefused(t *testing.T) {
 	for _, relation := range []string{"orders", "totals"} {
 		t.Run(relation, func(t *testing.T) {
-			s := newShop(t, keyed+totals)
+			s := newEmptyShop(t, keyed+totals)
 			s.load("a.csv", "1,2026-03-01,1,10", "2,2026-03-02,1,500")
 			s.query(fmt.Sprintf(`alter table %[1]s enable row level security, force row level security;
 				create policy early on %[1]s using (day < '2026-03-02') with check (true)`, relation))
@@ -139,7 +139,7 @@ func TestRoleThatRowSecurityRestrictsIsRefused(t *testing.T) {
 }
 
 func TestMembersOfTheOwningRoleCorrectEachOthersMonths(t *testing.T) {
-	s := newShop(t, keyed+totals)
+	s := newEmptyShop(t, keyed+totals)
 	s.sync()
 	_, ann := s.otherRole("ann", "in role "+s.ownRole())
 	_, bob := s.otherRole("bob", "in role "+s.ownRole())
@@ -155,7 +155,7 @@ func TestMembersOfTheOwningRoleCorrectEachOthersMonths(t *testing.T) {
 }
 
 func TestMonthsFollowTheTableToANewOwner(t *testing.T) {
-	s := newShop(t, keyed)
+	s := newEmptyShop(t, keyed)
 	s.load("a.csv", "1,2026-03-01,1,10")
 	owner, _ := s.otherRole("owner", "role "+s.ownRole())
 	s.query(`grant create on schema public to ` + owner + `; alter table orders owner to ` + owner)
@@ -166,7 +166,7 @@ func TestMonthsFollowTheTableToANewOwner(t *testing.T) {
 func TestRoleThatMayOnlyWriteTheTableMakesCorrections(t *testing.T) {
 	for name, settings := range map[string]string{"rewriting": keyed + totals, "skipping": many + skipping + "\n" + totals} {
 		t.Run(name, func(t *testing.T) {
-			s := newShop(t, settings)
+			s := newEmptyShop(t, settings)
 			s.load("a.csv", "1,2026-03-01,1,10", "2,2026-04-01,1,20")
 			role, writer := s.otherRole("writer", "")
 			s.query(`grant usage on schema orderly to ` + role + `; grant select, insert, update, delete on orders, totals to ` + role +

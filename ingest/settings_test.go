@@ -206,7 +206,7 @@ func TestWorkerWithOldSettingsRemovesNothing(t *testing.T) {
 }
 
 func TestSQLThatDoesNotCompileNamesItsLineAndWritesNothing(t *testing.T) {
-	s := newShop(t, "")
+	s := newEmptyShop(t, "")
 	s.query(`create table rates (day date)`)
 	for setting, words := range map[string]string{
 		`checks: {a: amont > 0}`: "amont",

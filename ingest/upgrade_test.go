@@ -28,7 +28,7 @@ func restored(t *testing.T, test func(*testing.T, *shop, release.Dump)) {
 	t.Parallel()
 	for _, dump := range oneIfShort(t, release.Dumps(t, releases)) {
 		t.Run(dump.Name, func(t *testing.T) {
-			s := newShop(t, dump.Settings)
+			s := newEmptyShop(t, dump.Settings)
 			dump.Restore(t, s.database, s.bucket)
 			test(t, s, dump)
 		})

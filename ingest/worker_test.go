@@ -18,7 +18,7 @@ import (
 func TestMoreConcurrentSyncsThanConnectionsAllFinish(t *testing.T) {
 	testrig.SkipIfShort(t)
 	const calls = 32
-	s := newShop(t, keyed)
+	s := newEmptyShop(t, keyed)
 	for i := range calls {
 		s.put(fmt.Sprint(i, ".csv"), csv(fmt.Sprintf("%d,2026-%02d-01,1,1", i, 1+i%6), "99,2026-01-01,1,1"))
 	}
@@ -43,7 +43,7 @@ func TestMoreConcurrentSyncsThanConnectionsAllFinish(t *testing.T) {
 }
 
 func TestSyncsKeepToTheLeastConnections(t *testing.T) {
-	s := newShop(t, keyed)
+	s := newEmptyShop(t, keyed)
 	const calls = 6
 	for i := range calls {
 		s.put(fmt.Sprint(i, ".csv"), csv(fmt.Sprintf("%d,2026-%02d-01,1,1", i, 1+i)))
@@ -89,7 +89,7 @@ func withLimit(t *testing.T, database, limit string) string {
 }
 
 func TestZoneThatTheServerLacksIsRefusedWithItsOtherName(t *testing.T) {
-	s := newShop(t, keyed)
+	s := newEmptyShop(t, keyed)
 	s.put("a.csv", csv("1,2026-01-01,1,1"))
 	result := s.try(func(w *Worker) ([]Result, error) {
 		w.cfg.Tables[0].Timezone = time.FixedZone("Pacific/Bygone", 14*60*60)

@@ -30,7 +30,7 @@ tables:
 func newTwoTables(t *testing.T) *folder {
 	t.Helper()
 	f := newFolder(t)
-	f.env = []string{"DATABASE_URL=" + testrig.Database(t), "TZ=America/Los_Angeles"}
+	f.env = []string{"DATABASE_URL=" + testrig.EmptyDatabase(t), "TZ=America/Los_Angeles"}
 	f.write("orderly.yaml", twoTables)
 	f.write("orders/a.csv", "id,day,note\n1,2026-03-01,\"注文, \"\"quoted\"\"\nand \x1b[31mred\"\n2,2026-03-02,\n")
 	return f
@@ -122,7 +122,7 @@ func TestVerifyExits3AndNamesTheDay(t *testing.T) {
 
 func TestVerifyCountsExpiredFilesAndNeverAdvisesWhatItHasJustDone(t *testing.T) {
 	f := newFolder(t)
-	f.write("orderly.yaml", "database: "+testrig.Database(t)+"\ntables: {orders: {source: in, day: day, columns: {id: bigint, day: date}}}")
+	f.write("orderly.yaml", "database: "+testrig.EmptyDatabase(t)+"\ntables: {orders: {source: in, day: day, columns: {id: bigint, day: date}}}")
 	for id := range 7 {
 		f.write(fmt.Sprintf("in/%d.csv", id), fmt.Sprintf("id,day\n%d,2026-03-0%d\n", id, id+1))
 	}

@@ -13,7 +13,7 @@ import (
 func TestInitShowsWhatSyncThenLoads(t *testing.T) {
 	testrig.SkipIfShort(t)
 	f := newFolder(t)
-	database := testrig.Database(t)
+	database := testrig.EmptyDatabase(t)
 	f.write("exports/report.txt", "Column1\tColumn2\tColumn3\tColumn4\nRef\tStart\tPosted\tFee\nS\t2026-01-01\t\t--\nA1 \t\t2026-01-02\t'-10.68'\n\n2 record(s) downloaded\n")
 	has(t, f.orderly(0, "init", "exports", "--database", database, "--table", "shop.fees", "--key", "Ref").stdout, `tried it on 1 file: 2 rows would load
   report.txt           line 3      line 4

@@ -42,7 +42,7 @@ func randomTimes(random *rand.Rand) (texts []string) {
 }
 
 func TestBytesAreThoseThatPostgreSQLSends(t *testing.T) {
-	conn := must(pgx.Connect(t.Context(), testrig.Database(t)))
+	conn := must(pgx.Connect(t.Context(), testrig.EmptyDatabase(t)))
 	defer conn.Close(t.Context())
 	must(conn.Exec(t.Context(), "set timezone = 'America/New_York'"))
 	random := rand.New(rand.NewPCG(1, 2))

@@ -34,7 +34,7 @@ type site struct {
 func newSite(t *testing.T) *site {
 	testrig.SkipIfShort(t, "TestEveryTypeLoadsAsTheSourceHoldsIt", "TestTheWatermarkFollowsTheRowsAndAnIdleSourceGivesNoFile")
 	t.Parallel()
-	s := &site{T: t, dir: t.TempDir(), source: "in", database: testrig.Database(t), shop: testrig.Database(t)}
+	s := &site{T: t, dir: t.TempDir(), source: "in", database: testrig.Database(t), shop: testrig.EmptyDatabase(t)}
 	s.inShop(createOrders)
 	s.configure("lookback: 0s", ordinary)
 	return s

@@ -82,7 +82,7 @@ func atEach(t *testing.T, points point, stride int, strike func(*statement)) {
 	for n := 1 + dice(t).IntN(stride); n <= total; n += stride {
 		t.Run(fmt.Sprint(n), func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t, model.One)
+			w := newEmptyWorld(t, model.One)
 			w.putOrders()
 			p := w.start(nth(n, points))
 			s := p.stopped()
@@ -96,7 +96,7 @@ func atEach(t *testing.T, points point, stride int, strike func(*statement)) {
 }
 
 func countPoints(t *testing.T, points point) (total int) {
-	w := newWorld(t, model.One)
+	w := newEmptyWorld(t, model.One)
 	w.putOrders()
 	p := w.start(points)
 	for s := p.next(); s != nil; s = p.next() {

@@ -141,7 +141,7 @@ func TestInterruptDuringCommitReportsWhatWasCommitted(t *testing.T) {
 
 func TestKillWhileAMigrationCommitsDoesNotFailTheNextWorker(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, model.One)
+	w := newEmptyWorld(t, model.One)
 	w.putOrders()
 	killed := w.start(commitAfter(saying("create table orderly.manifest")))
 	commit := killed.stopped()

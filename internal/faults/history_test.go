@@ -17,7 +17,7 @@ func TestRandomHistoriesOfCrashesEndAsTheModelSays(t *testing.T) {
 	struck := newScore(t)
 	// The long form goes on until enough kills have hit a live process.
 	inRounds(t, scale(6, 12), func() bool { return *long && struck.kills() < *kills }, func(t *testing.T, n int) {
-		w := newWorld(t, modes[n%3].mode)
+		w := newEmptyWorld(t, modes[n%3].mode)
 		if n%2 == 1 {
 			w.removeOnDelete()
 		}

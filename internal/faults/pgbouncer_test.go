@@ -10,7 +10,7 @@ import (
 func TestHistoriesThroughPgBouncerInTransactionModeEndAsTheModelSays(t *testing.T) {
 	struck := newScore(t)
 	inEachMode(t, func(t *testing.T, mode model.Mode) {
-		w := newWorld(t, mode)
+		w := newEmptyWorld(t, mode)
 		w.workerURL = testrig.PgBouncer(t, w.database)
 		newHistory(w, anyVariant(t), struck).play(scale(5, 25))
 	})

@@ -77,7 +77,7 @@ func TestWorkerWithOldSettingsMayNotPromote(t *testing.T) {
 func TestWorkersStartingAtOnceOnAnEmptyDatabaseLoadEachFileOnce(t *testing.T) {
 	t.Parallel()
 	inRounds(t, scale(3, 24), never, func(t *testing.T, n int) {
-		w := newAuthor(newWorld(t, modes[n%3].mode), n)
+		w := newAuthor(newEmptyWorld(t, modes[n%3].mode), n)
 		workers := make([]*process, 4)
 		held := make([]*statement, len(workers))
 		for i := range workers {

@@ -21,7 +21,7 @@ type upgrade struct {
 
 func newUpgrade(t *testing.T, dump release.Dump) upgrade {
 	t.Parallel()
-	w := newWorld(t, model.NoKey)
+	w := newEmptyWorld(t, model.NoKey)
 	w.configure(dump.Settings)
 	dump.Restore(t, w.database, w.bucket)
 	return upgrade{w, dump}

@@ -12,7 +12,7 @@ func TestThreeWorkersKeepUpWithFilesThatAreBeingOverwritten(t *testing.T) {
 	t.Parallel()
 	struck := newScore(t)
 	inRounds(t, scale(6, 12), never, func(t *testing.T, n int) {
-		r := &race{author: newAuthor(newWorld(t, modes[n%3].mode), n), struck: struck, age: map[string]int{}}
+		r := &race{author: newAuthor(newEmptyWorld(t, modes[n%3].mode), n), struck: struck, age: map[string]int{}}
 		for turn := range scale(8, 30) {
 			if len(r.running) == 3 {
 				r.retire(r.dice.IntN(4) == 0)

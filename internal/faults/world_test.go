@@ -42,6 +42,12 @@ func newWorld(t *testing.T, mode model.Mode) *world {
 	return newWorldOn(t, mode, testrig.Database(t))
 }
 
+// newEmptyWorld has a database that was never migrated.
+func newEmptyWorld(t *testing.T, mode model.Mode) *world {
+	testrig.SkipIfShort(t)
+	return newWorldOn(t, mode, testrig.EmptyDatabase(t))
+}
+
 func newWorldOn(t *testing.T, mode model.Mode, database string) *world {
 	w := &world{
 		t: t, dir: t.TempDir(), bucket: testrig.NewBucket(t), database: database,

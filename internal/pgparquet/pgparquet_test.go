@@ -19,7 +19,7 @@ func TestMain(m *testing.M) { testrig.Main(m) }
 var must = testrig.Must
 
 func export(t *testing.T, rest string, columns ...pgparquet.Column) (*pgparquet.File, error) {
-	db, err := pg.Connect(t.Context(), testrig.Database(t), 1)
+	db, err := pg.Connect(t.Context(), testrig.EmptyDatabase(t), 1)
 	must(t, err)
 	defer db.Close()
 	return pg.Get(t.Context(), db, func(tx pgx.Tx) (*pgparquet.File, error) { return pgparquet.Export(t.Context(), tx, columns, rest) })

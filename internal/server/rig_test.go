@@ -44,7 +44,7 @@ type world struct {
 func newWorld(t *testing.T) *world {
 	testrig.SkipIfShort(t, "TestTokenGuardsEventsAndThePageOnly", "TestEventDuringItsFilesLoadIsNotLost")
 	t.Parallel()
-	return &world{t: t, database: testrig.Database(t), bucket: testrig.NewBucket(t), files: model.Files{}}
+	return &world{t: t, database: testrig.EmptyDatabase(t), bucket: testrig.NewBucket(t), files: model.Files{}}
 }
 
 // config writes the settings as they are now.

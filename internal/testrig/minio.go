@@ -33,7 +33,7 @@ func StartMinIO(ctx context.Context, extraEnv ...string) (*MinIO, error) {
 	}
 	m := &MinIO{address: loopback(port), Endpoint: "http://" + loopback(port), extraEnv: extraEnv}
 	m.Client = newClient(m.Endpoint)
-	if m.scratch, err = newScratch("minio"); err != nil {
+	if m.scratch, err = newScratchIn(serverDir(), "minio"); err != nil {
 		return nil, err
 	}
 	if err := m.start(ctx); err != nil {

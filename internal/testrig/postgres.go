@@ -2,7 +2,10 @@ package testrig
 
 import (
 	"context"
+	"crypto/hmac"
 	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/url"
@@ -45,13 +48,14 @@ func StartPostgres(ctx context.Context, options PostgresOptions) (*Postgres, err
 		options:  embedded.Options{BinDir: options.BinDir, Port: port, Settings: options.Settings},
 		password: rand.Text(),
 	}
-	if p.scratch, err = newScratch("postgres"); err != nil {
+	if p.scratch, err = newScratchIn(serverDir(), "postgres"); err != nil {
 		return nil, err
 	}
 	if p.server, err = embedded.StartWith(ctx, p.scratch.dir, p.options); err != nil {
 		return nil, errors.Join(err, p.scratch.close())
 	}
-	if err := p.exec(ctx, fmt.Sprintf("alter role %s password '%s'", embedded.Superuser, p.password)); err != nil {
+	keepSession(p.server.URL())
+	if err := p.exec(ctx, fmt.Sprintf("alter role %s password '%s'", embedded.Superuser, quickVerifier(p.password))); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
 	return p, nil
@@ -85,6 +89,7 @@ func (p *Postgres) Restart(ctx context.Context, how Shutdown) error {
 
 // Close stops the server and removes its data.
 func (p *Postgres) Close() error {
+	forgetSession(p.server.URL())
 	return errors.Join(p.server.Abort(), p.scratch.close())
 }
 
@@ -92,8 +97,29 @@ func (p *Postgres) Close() error {
 func (p *Postgres) createDatabase(ctx context.Context, clauses string) (string, error) {
 	name := fmt.Sprintf("test_%d", p.databases.Add(1))
 	return name, p.exec(ctx,
-		fmt.Sprintf("create role %s login password '%s'", name, p.password),
+		p.createRole(name),
 		fmt.Sprintf("create database %[1]s owner %[1]s %s", name, clauses))
+}
+
+// createRole returns the statement that does so.
+func (p *Postgres) createRole(name string) string {
+	return fmt.Sprintf("create role %s login password '%s'", name, quickVerifier(p.password))
+}
+
+// quickVerifier is the password as PostgreSQL stores it for SCRAM, but hashed
+// once instead of 4,096 times, which a client has to repeat at every connection.
+func quickVerifier(password string) string {
+	sign := func(key []byte, text string) []byte {
+		mac := hmac.New(sha256.New, key)
+		mac.Write([]byte(text))
+		return mac.Sum(nil)
+	}
+	salt := rand.Text()
+	salted := sign([]byte(password), salt+"\x00\x00\x00\x01") // PBKDF2's first round
+	storedKey := sha256.Sum256(sign(salted, "Client Key"))
+	serverKey := sign(salted, "Server Key")
+	encode := base64.StdEncoding.EncodeToString
+	return fmt.Sprintf("SCRAM-SHA-256$1:%s$%s:%s", encode([]byte(salt)), encode(storedKey[:]), encode(serverKey))
 }
 
 // exec runs statements as the superuser, each in its own transaction.

@@ -2,10 +2,39 @@ package testrig
 
 import "testing"
 
-func TestEachDatabaseIsEmptyAndOwnedByAnOrdinaryRole(t *testing.T) {
+func TestEachDatabaseIsApartAndOwnedByAnOrdinaryRole(t *testing.T) {
 	first, second := Database(t), Database(t)
 	Query(t, first, "create table orders (id int)")
 	wantLines(t, Query(t, second, "select to_regclass('orders') is null, current_setting('is_superuser')"), "t|off")
+}
+
+func TestDatabaseIsAsIfItsOwnerHadMigratedIt(t *testing.T) {
+	const contents = `
+		select relname, relowner::regrole::text = current_user, replace(relacl::text, current_user, '') from pg_class
+		where relnamespace = 'orderly'::regnamespace order by 1;
+		select proname, proowner::regrole::text = current_user, replace(proacl::text, current_user, '') from pg_proc
+		where pronamespace = 'orderly'::regnamespace order by 1;
+		select nspowner::regrole::text = current_user from pg_namespace where nspname = 'orderly';
+		select max(version_id), 'a' < 'B' from orderly.migrations`
+	byHand := EmptyDatabase(t)
+	wantLines(t, Query(t, byHand, "select to_regnamespace('orderly') is null"), "t")
+	Must(t, migrate(t.Context(), byHand))
+	wantLines(t, Query(t, Database(t), contents), Query(t, byHand, contents)...)
+}
+
+func TestQueryInheritsNothingFromTheOneBefore(t *testing.T) {
+	url := EmptyDatabase(t)
+	const state = "select current_setting('timezone'), to_regclass('left_over')"
+	for _, before := range []string{
+		"set timezone = 'Asia/Tokyo'; create temporary table left_over ()",
+		"begin; create table left_over ()",
+	} {
+		Query(t, url, before)
+		wantLines(t, Query(t, url, state), "UTC|")
+	}
+	backend := Query(t, url, "select pg_backend_pid()")[0]
+	Query(t, AdminURL(t), "select pg_terminate_backend("+backend+", 60000)")
+	wantLines(t, Query(t, url, state), "UTC|")
 }
 
 func TestQueryPrintsLikePsqlInUTC(t *testing.T) {

@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"context"
 	"testing"
-
-	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// Query runs one or more statements in a new session in UTC, and returns the rows as psql -At prints them:
+// Query runs one or more statements as in a new session in UTC, and returns the rows as psql -At prints them:
 // fields joined by "|", with null as nothing. No rows give nil. An error fails the test.
+// The connection may be an earlier query's, which ALTER DATABASE and ALTER ROLE have not reached.
 func Query(t testing.TB, url, sql string) []string {
 	t.Helper()
 	// Not the test's context, which has ended by the time clean-ups run.
@@ -21,16 +20,11 @@ func Query(t testing.TB, url, sql string) []string {
 }
 
 func query(ctx context.Context, url string, statements ...string) ([]string, error) {
-	config, err := pgconn.ParseConfig(url)
+	conn, err := openSession(ctx, url)
 	if err != nil {
 		return nil, err
 	}
-	config.RuntimeParams["timezone"] = "UTC"
-	conn, err := pgconn.ConnectConfig(ctx, config)
-	if err != nil {
-		return nil, err
-	}
-	defer conn.Close(ctx)
+	defer releaseSession(ctx, url, conn)
 	var rows []string
 	for _, statement := range statements {
 		results, err := conn.Exec(ctx, statement).ReadAll()

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"os"
+	"syscall"
 	"testing"
 
 	"github.com/orderly/orderly/internal/embedded/lifeline"
@@ -19,8 +20,27 @@ type scratch struct {
 	line  *os.File
 }
 
-func newScratch(purpose string) (*scratch, error) {
-	dir, err := os.MkdirTemp("", "orderly-test-"+purpose+"-")
+func newScratch(purpose string) (*scratch, error) { return newScratchIn(os.TempDir(), purpose) }
+
+// serverDir is where a server keeps its data. Tests have it in memory, if there is room
+// and TMPDIR does not ask for another place. The benchmark always has it in the temporary folder.
+func serverDir() string {
+	const (
+		memory = "/dev/shm"
+		needed = 4 << 30
+	)
+	if !testing.Testing() || os.Getenv("TMPDIR") != "" {
+		return os.TempDir()
+	}
+	var stat syscall.Statfs_t
+	if err := syscall.Statfs(memory, &stat); err != nil || stat.Bavail*uint64(stat.Bsize) < needed {
+		return os.TempDir()
+	}
+	return memory
+}
+
+func newScratchIn(parent, purpose string) (*scratch, error) {
+	dir, err := os.MkdirTemp(parent, "orderly-test-"+purpose+"-")
 	if err != nil {
 		return nil, err
 	}
