@@ -67,6 +67,17 @@ func newWatchdog(ctx context.Context, patience time.Duration) *watchdog {
 	return &watchdog{ctx: ctx, cancel: cancel, timer: timer, patience: patience}
 }
 
+// ended returns why the request was cancelled, or nil if it was not.
+func (w *watchdog) ended() error {
+	if w.ctx.Err() == nil {
+		return nil
+	}
+	if cause := context.Cause(w.ctx); Transient(cause) {
+		return cause
+	}
+	return w.ctx.Err()
+}
+
 // watchedUpload counts each request for more bytes as progress.
 type watchedUpload struct {
 	io.ReadCloser
@@ -85,16 +96,18 @@ type watchedDownload struct {
 }
 
 func (d watchedDownload) Read(p []byte) (int, error) {
+	// The transport hangs up only some time after a cancellation, and gives bytes until then.
+	if err := d.ended(); err != nil {
+		return 0, err
+	}
 	d.timer.Reset(d.patience)
 	n, err := d.ReadCloser.Read(p)
 	d.timer.Stop()
-	switch {
-	case err == nil, errors.Is(err, io.EOF):
+	if err == nil || errors.Is(err, io.EOF) {
 		return n, err
-	case Transient(context.Cause(d.ctx)):
-		return n, context.Cause(d.ctx)
-	case d.ctx.Err() != nil:
-		return n, d.ctx.Err()
+	}
+	if why := d.ended(); why != nil {
+		return n, why
 	}
 	return n, transientf("the download was cut: %v", err)
 }

@@ -47,3 +47,20 @@ func TestSlowNetworkOrConsumerIsNoStall(t *testing.T) {
 		must(t, response.Body.Close())
 	})
 }
+
+func TestCancelledDownloadGivesNoBytesThatHaveAlreadyArrived(t *testing.T) {
+	arrived := smithyhttp.ClientDoFunc(func(*http.Request) (*http.Response, error) {
+		return &http.Response{Body: io.NopCloser(strings.NewReader("abc"))}, nil
+	})
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "/", http.NoBody)
+	must(t, err)
+	response, err := stallGuard{client: arrived, patience: time.Hour}.Do(request)
+	must(t, err)
+	defer response.Body.Close()
+	cancel()
+	content, err := io.ReadAll(response.Body)
+	wantIs(t, err, context.Canceled)
+	equal(t, "", string(content))
+}
