@@ -125,10 +125,7 @@ func TestRidesOutACrashOfPostgreSQL(t *testing.T) {
 	release()
 
 	w.put("b.csv", order(2))
-	eventually(func() bool { // as a sender does
-		status, _ := r.request(http.MethodPost, "/events", "Bearer "+token, w.event(created, "b.csv"))
-		return status == http.StatusOK
-	})
+	r.postUntilTaken(w.event(created, "b.csv"))
 	w.awaitModel()
 	w.awaitIdle()
 }

@@ -11,17 +11,20 @@ import (
 const idleFiles = 5000
 
 // recordFiles enters files as loaded and gone, which is quicker than loading them.
+// It reports its own reads at once, lest they be taken for the replica's.
 func (w *world) recordFiles(n int) {
 	w.query(fmt.Sprintf(`
 		insert into orderly.files (table_name, path, etag, read_etag, size, rows) select 'orders', 'old/' || n, 'e', 'e', 1, 0 from generate_series(1, %[1]d) n;
 		insert into orderly.manifest (table_name, path, etag, size, status, rows_loaded) select 'orders', 'old/' || n, 'e', 1, 'missing', 0 from generate_series(1, %[1]d) n;
 		insert into orderly.bad_rows (table_name, path, etag, line, reasons, details) select 'orders', 'old/' || n, 'e', 2, '{x}', '{x}' from generate_series(1, %[1]d) n;
 		insert into orderly.runs (table_name, trigger, status, finished_at) select 'orders', 'event', 'success', now() from generate_series(1, %[1]d) n;
-		analyze orderly.files, orderly.manifest, orderly.bad_rows, orderly.runs`, n))
+		analyze orderly.files, orderly.manifest, orderly.bad_rows, orderly.runs;
+		select pg_stat_force_next_flush()`, n))
 }
 
 // rowsRead returns how many rows and index entries were read from the tables
-// that grow with the files. A session reports its own at the latest when it ends.
+// that grow with the files. A session reports its own at the latest when it ends,
+// so this ends the replica's, whose next statements may fail.
 func (w *world) rowsRead() int {
 	w.query(`select pg_terminate_backend(pid, 60000) from pg_stat_activity where datname = current_database() and application_name = 'orderly'`)
 	n, err := strconv.Atoi(w.query(`
@@ -66,7 +69,7 @@ func TestIdlingReadsNoFilesAndStillNoticesEdits(t *testing.T) {
 	_, err = conn.Exec(t.Context(), `begin; delete from orderly.manifest where path = 'a.csv'`)
 	must(t, err)
 	w.put("b.csv", order(2))
-	r.post(w.event("ObjectCreated:Put", "b.csv"))
+	r.postUntilTaken(w.event(created, "b.csv"))
 	w.awaitModel()
 	r.awaitMetrics(`orderly_manifest_files{status="loaded",table="orders"} 2`, `orderly_table_rows{table="orders"} 2`)
 	w.awaitLooks()

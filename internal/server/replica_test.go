@@ -126,6 +126,21 @@ func (r *replica) post(event string) {
 	}
 }
 
+// postUntilTaken sends an event again after a 503, as a sender does. A replica
+// gives that answer when the connection that it took for the event was lost.
+func (r *replica) postUntilTaken(event string) {
+	r.t.Helper()
+	var status int
+	var answer string
+	eventually(func() bool {
+		status, answer = r.request(http.MethodPost, "/events", "Bearer "+token, event)
+		return status != http.StatusServiceUnavailable
+	})
+	if status != http.StatusOK {
+		r.t.Fatalf("POST /events: %d %s", status, answer)
+	}
+}
+
 func (r *replica) awaitMetrics(lines ...string) {
 	r.t.Helper()
 	var metrics string
