@@ -406,7 +406,7 @@ func TestKeepMissingMayBeTheFirstCommandAfterAnUpgrade(t *testing.T) {
 
 func TestKeepMissingCarriesWhatTheFirstReleaseWrote(t *testing.T) {
 	testrig.SkipIfShort(t)
-	s := newShop(t, releaseSettings)
+	s := newEmptyShop(t, releaseSettings)
 	text, err := os.ReadFile(filepath.Join(releases, "1.sql"))
 	s.check(err)
 	s.query(string(text))

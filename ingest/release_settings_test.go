@@ -107,7 +107,7 @@ func TestSettingsOfEarlierReleasesStillWork(t *testing.T) {
 		file := filepath.Join("settings", name+".sql")
 		if *writeRelease != "" {
 			t.Run(name, func(t *testing.T) {
-				s := newShop(t, c.settings)
+				s := newEmptyShop(t, c.settings)
 				c.past(s)
 				s.putInOrder(c.present...)
 				s.sync()
@@ -122,7 +122,7 @@ func TestSettingsOfEarlierReleasesStillWork(t *testing.T) {
 		}
 		for _, dump := range dumps {
 			t.Run(filepath.Base(filepath.Dir(filepath.Dir(dump)))+"/"+name, func(t *testing.T) {
-				s := newShop(t, c.settings)
+				s := newEmptyShop(t, c.settings)
 				text, err := os.ReadFile(dump)
 				s.check(err)
 				s.query(string(text))

@@ -50,7 +50,7 @@ func TestDatabasesOfEarlierReleasesStillWork(t *testing.T) {
 	}
 	for _, dump := range dumps {
 		t.Run(filepath.Base(dump), func(t *testing.T) {
-			s := newShop(t, releaseSettings)
+			s := newEmptyShop(t, releaseSettings)
 			text, err := os.ReadFile(dump)
 			s.check(err)
 			s.query(string(text))
@@ -81,7 +81,7 @@ func TestDatabasesOfEarlierReleasesStillWork(t *testing.T) {
 }
 
 func dumpRelease(t *testing.T) {
-	s := newShop(t, releaseSettings)
+	s := newEmptyShop(t, releaseSettings)
 	s.put("expired.csv", csv("1,2026-03-01,1,10", "2,2026-03-01,1,20"))
 	for path, content := range releaseFiles() {
 		s.put(path, content)

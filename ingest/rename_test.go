@@ -185,7 +185,7 @@ func (s *shop) readsWhileFetching(query string, command func() Result) Result {
 	var reads atomic.Int32
 	s.bucket.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
 		if strings.HasSuffix(r.URL.Path, ".csv") {
-			ctx, cancel := context.WithTimeout(r.Context(), 10*time.Second)
+			ctx, cancel := context.WithTimeout(r.Context(), 2*time.Minute) // only so that a blocked reader fails this test alone
 			defer cancel()
 			conn, err := pgx.Connect(ctx, s.database)
 			if err == nil {

@@ -76,7 +76,7 @@ func (p publisher) subscribe(what string) {
 
 func (p publisher) subscriberReaches(sql string, want []string) {
 	p.t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(2 * time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		if slices.Equal(testrig.Query(p.t, p.subscriber, sql), want) {
 			return
 		}

@@ -55,7 +55,7 @@ func (s *shop) answers() release.Answers {
 func TestDumpsOfEarlierReleasesUpgradeWithNothingReadOrLost(t *testing.T) {
 	if *writeRelease != "" {
 		for mode, settings := range release.Modes {
-			t.Run(mode, func(t *testing.T) { newShop(t, settings).writeDumpAndRecord(mode) })
+			t.Run(mode, func(t *testing.T) { newEmptyShop(t, settings).writeDumpAndRecord(mode) })
 		}
 		return
 	}
