@@ -19,6 +19,25 @@ func SpellKey(table *config.Table, typed []string) []string {
 	return key
 }
 
+// KeySpaces are the characters that are stripped from a text key.
+const KeySpaces = "\t\n\v\f\r \u0085\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u2028\u2029\u202f\u205f\u3000"
+
+// RespellKey takes a text key that was stored as the file at path wrote it, and returns
+// the spelling that it would get now. One that would be blank, or cannot be stored, stays as it is.
+func RespellKey(c *config.Column, path string, stored []byte) []byte {
+	text := stored
+	if c.FromPath != nil {
+		if written, corrected, found := findInPath(c, path); found && written == string(stored) {
+			text = []byte(corrected)
+		}
+	}
+	text = value.SpellKey(text)
+	if len(text) == 0 || bytes.IndexByte(text, 0) >= 0 {
+		return stored
+	}
+	return text
+}
+
 func (c *column) isTextKey() bool { return c.isKey && c.Type.Kind == config.Text }
 
 // spellComputedKey is for a row that has just been given a text key by its `sql`.

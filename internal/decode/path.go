@@ -14,20 +14,26 @@ const hiveNull = "__HIVE_DEFAULT_PARTITION__"
 
 // readFromPath gives a from_path column its value, and reports whether the path has one.
 func (d *decoder) readFromPath(c *column) bool {
-	path := d.file.Path
-	found := c.FromPath.FindStringSubmatchIndex(path)
-	if found == nil {
-		return false
+	written, corrected, found := findInPath(c.Column, d.file.Path)
+	if found {
+		c.inPath = written
+		c.fromPath = value.TextCell([]byte(corrected))
 	}
-	start, end := max(found[2], 0), max(found[3], 0) // the group may be optional
-	text := path[start:end]
-	c.inPath = text
-	inFolder := !strings.Contains(text, "/") && strings.Contains(path[end:], "/")
+	return found
+}
+
+func findInPath(c *config.Column, path string) (written, corrected string, found bool) {
+	match := c.FromPath.FindStringSubmatchIndex(path)
+	if match == nil {
+		return "", "", false
+	}
+	start, end := max(match[2], 0), max(match[3], 0) // the group may be optional
+	written = path[start:end]
+	inFolder := !strings.Contains(written, "/") && strings.Contains(path[end:], "/")
 	if inFolder && strings.Contains(path[strings.LastIndexByte(path[:start], '/')+1:start], "=") {
-		text = unhived(text)
+		return written, unhived(written), true
 	}
-	c.fromPath = value.TextCell([]byte(text))
-	return true
+	return written, written, true
 }
 
 // unhived decodes the value of a name=value folder. One like 100% was not encoded.

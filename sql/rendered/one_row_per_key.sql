@@ -1196,6 +1196,9 @@ from (
     from sides group by day, content collate "C" having sum(side) <> 0
 ) unmatched group by day order by day
 
+-- == restage.sql: copy changed rows into stage
+copy pg_temp.staged_db18703d75aa ("id", "day", "version", "status", _day, _file_id, _line, _ordinal, _dropped) from stdin binary
+
 -- == erase.sql: begin erasing
 create temp table orderly_erased (_value text) on commit drop
 
@@ -1208,9 +1211,6 @@ with _stored as not materialized (
     select "id", "day", "version", "status", _day, 0, 0, ctid, _number from "orderly"."orders_kept_1c168adb00d2")
 select SOME SQL, (some_name in (select _value from orderly_erased)) is true, _day, _file_id, _line, _tid, _number from _stored
 where some_name in (select _value from orderly_erased)
-
--- == erase.sql: copy hidden rows into stage
-copy pg_temp.staged_db18703d75aa ("id", "day", "version", "status", _day, _file_id, _line, _dropped) from stdin binary
 
 -- == erase.sql: days of erased rows
 select distinct _day from some_relation where some_name in (select _value from orderly_erased)
@@ -1226,6 +1226,28 @@ delete from some_relation where some_name in (select _value from orderly_erased)
 -- A wider span is as right. $1 table, $2 the ordinals that none may end on
 update orderly.months set low = low - (low = any ($2))::integer, high = high + (high = any ($2))::integer
 where table_name = $1 and (low = any ($2) or high = any ($2)) and low > -9223372036854775807 and high < 9223372036854775807
+
+-- == respell.sql: key is untidy
+case when some_name collate "C" ~ '^[!-<>-~]' and right(some_name, 1) collate "C" between '!' and '~' then false
+     else convert_to(some_name, 'UTF8') like any ($1::bytea[]) end
+
+-- == respell.sql: key is percent-encoded
+strpos(some_name, '%') > 0
+
+-- == respell.sql: days of untidy keys
+select _day from "public"."orders" where SOME SQL
+union
+select _day from "orderly"."orders_kept_1c168adb00d2" where SOME SQL
+order by 1
+
+-- == respell.sql: rows with untidy keys
+-- $2 the day
+select "id", "day", "version", "status", _file_id, _line, ctid, null::integer from "public"."orders" where "day" = $2 and (SOME SQL)
+union all
+select "id", "day", "version", "status", 0, 0, ctid, _number from "orderly"."orders_kept_1c168adb00d2" where _day = $2 and (SOME SQL)
+
+-- == respell.sql: delete untidy strays
+delete from "orderly"."orders_strays_1c168adb00d2" k where (SOME SQL) and not exists (select from "public"."orders" where ("id") = (k."id"))
 
 -- == carry.sql: begin spool
 set local work_mem = '64MB';

@@ -1,21 +1,20 @@
 // Package erase takes the rows that have certain values out of what is stored,
 // and reads no file to do so.
 //
-// It stages again what their files hold on the days concerned, as a load under
-// the new rules would have: a mark for every row, and what remains of the erased
-// ones in their place. Offer, Rank and Apply then do as they always do.
+// Package restage puts what remains of those rows in their place, as a load under
+// the new rules would have.
 package erase
 
 import (
 	"bytes"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/loader/internal/months"
+	"github.com/orderly/orderly/loader/internal/restage"
 	"github.com/orderly/orderly/loader/internal/stored"
 	"github.com/orderly/orderly/loader/internal/table"
 )
@@ -36,13 +35,10 @@ type Erasure struct {
 
 // candidate is a stored row that has one of the values, or the key of a row that does.
 type candidate struct {
-	matches bool
-	key     string
-	remains table.Fields
-
-	label  stored.Place // if it is shown
-	tid    table.TID
-	number int32 // if it is kept
+	matches  bool
+	key      string
+	remains  *restage.Row
+	location restage.Location
 }
 
 // order is what one file or delivery has for a key.
@@ -83,15 +79,12 @@ func Find(ctx context.Context, t table.Table, column config.Column, values [][]b
 		return nil, err
 	}
 	for date, candidates := range found {
-		days := stored.NewDays(t)
-		if err := days.Load(ctx, []calendar.Day{date}); err != nil {
-			return nil, err
-		}
-		err := days.View(date, func(day *stored.Day) error {
-			if err := e.number(ctx, days, day, attached[date.Month()], candidates); err != nil {
+		err := restage.View(ctx, t, date, func(day *restage.Day) error {
+			if err := e.number(ctx, day, attached, candidates); err != nil {
 				return err
 			}
-			return e.noteOrders(ctx, day)
+			e.noteOrders(day)
+			return nil
 		})
 		if err != nil {
 			return nil, err
@@ -117,57 +110,43 @@ func (e *Erasure) candidates(ctx context.Context) (map[calendar.Day][]*candidate
 	found, n, keys := map[calendar.Day][]*candidate{}, len(e.table.Config.Columns), table.NewKeyReader(e.table.Config)
 	return found, e.on("").Query(ctx, "rows to erase", func(f table.Fields) {
 		key, _ := keys.Append(nil, f)
+		remains := make(table.Fields, n)
+		for i := range remains {
+			remains[i] = bytes.Clone(f[i])
+		}
 		c := &candidate{
-			matches: f.Bool(n), key: string(key), remains: slices.Clone(f[:n]),
-			label: stored.Place{File: f.Int8(n + 2), Line: f.Int8(n + 3)}, tid: f.TID(n + 4), number: stored.NoNumber,
-		}
-		for i, value := range c.remains {
-			c.remains[i] = bytes.Clone(value)
-		}
-		if f[n+5] != nil {
-			c.number = f.Int4(n + 5)
+			matches: f.Bool(n), key: string(key),
+			remains: &restage.Row{Fields: remains, Dropped: true}, location: restage.LocationOf(f[n+2:]),
 		}
 		found[f.Day(n+1)] = append(found[f.Day(n+1)], c)
 	})
 }
 
 // number passes over a row that was put there by hand, which Finish deletes.
-func (e *Erasure) number(ctx context.Context, days *stored.Days, day *stored.Day, month *months.Month, candidates []*candidate) (err error) {
-	var labels []stored.Place
-	for _, c := range candidates {
-		if c.number == stored.NoNumber {
-			labels = append(labels, c.label)
-		}
+func (e *Erasure) number(ctx context.Context, day *restage.Day, attached months.Set, candidates []*candidate) error {
+	locations := make([]restage.Location, len(candidates))
+	for i, c := range candidates {
+		locations[i] = c.location
 	}
-	var shown stored.Labels
-	if len(labels) > 0 && month != nil {
-		if shown, err = days.Find(ctx, day, month.Rows(e.table), labels); err != nil {
-			return err
-		}
-	}
+	numbers, err := day.Numbers(ctx, attached, locations)
 	e.rows[day.Date] = map[int32]*candidate{}
-	for _, c := range candidates {
-		if c.number == stored.NoNumber {
-			c.number = shown.Number(c.label, c.tid)
-		}
-		e.rows[day.Date][c.number] = c
+	for i, number := range numbers {
+		e.rows[day.Date][number] = candidates[i]
 	}
-	return nil
+	return err
 }
 
-func (e *Erasure) noteOrders(ctx context.Context, day *stored.Day) error {
+func (e *Erasure) noteOrders(day *restage.Day) {
 	if !e.table.Many {
-		return nil
+		return
 	}
-	holdings, err := stored.Holdings(ctx, e.table, day.Date, nil)
-	for _, h := range holdings {
+	for _, h := range day.Holdings {
 		for number := range h.Rows(len(day.Rows)) {
 			if c := e.rows[day.Date][number]; c != nil && c.matches {
 				e.orders[orderOf(h.Holder, c)] = true
 			}
 		}
 	}
-	return err
 }
 
 // erases reports whether a file loses a row, which may be no candidate at all.

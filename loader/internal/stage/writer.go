@@ -2,7 +2,6 @@ package stage
 
 import (
 	"context"
-	"encoding/hex"
 	"sync/atomic"
 
 	"github.com/orderly/orderly/internal/calendar"
@@ -64,10 +63,7 @@ func (c *copier) newWriter(ctx context.Context, source Source, out *queue) *writ
 		out: out, chunk: chunk{}, days: map[calendar.Day]*writerDay{},
 	}
 	w.file.Holder = stored.Holder{File: source.ID, Path: source.Path, Delivery: source.Delivery}
-	if len(cfg.ReplacesPer) > 0 {
-		per := w.digester.Of(decode.PathFields(cfg, source.Path, cfg.ReplacesPer), 0)
-		w.file.Per = hex.EncodeToString(per[:])
-	}
+	w.file.Per = stored.PerOf(cfg, source.Path)
 	if cfg.Replaces == config.ReplacesTable { // a snapshot counts even if it has no rows
 		w.file.Days[table.NoDay] = &FileDay{Keys: months.NoKeys}
 	}

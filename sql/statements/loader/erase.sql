@@ -25,10 +25,6 @@ where {{template "_is erased" .}}
 {{- end}}
 {{end}}
 
-{{define "copy hidden rows into stage"}}
-copy {{.Stage}} ({{.Declared}}, _day, {{.Origin}}, _dropped) from stdin binary
-{{end}}
-
 {{define "days of erased rows"}}
 select distinct _day from {{.Rows}} where {{template "_is erased" .}}
 {{end}}

@@ -1,0 +1,69 @@
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/words"
+)
+
+// respellKeys strips and corrects the text keys that an earlier format stored as
+// written. The caller holds the lock, and has brought the table in line with the settings.
+func respellKeys(ctx context.Context, r *run, tx pgx.Tx) error {
+	if err := r.readErasures(ctx, tx); err != nil {
+		return err
+	}
+	respelled, err := r.table.RespellKeys(ctx, tx, r.erasures.Erasures)
+	if err != nil {
+		return fmt.Errorf("respell the keys: %w", r.tellLess(err))
+	}
+	if respelled.Rows == 0 && len(respelled.Days) == 0 {
+		return nil
+	}
+	for id, rows := range respelled.Good {
+		if err := r.book.AddRows(ctx, tx, id, rows, respelled.Fed[id]); err != nil {
+			return err
+		}
+	}
+	sum := newTally()
+	sum.count(respelled.Days)
+	for _, column := range slices.Sorted(maps.Keys(respelled.Erased)) {
+		erased, err := eraseAgain(ctx, *r, tx, r.cfg.Columns[r.cfg.Index(column)], respelled.Erased[column])
+		if err != nil {
+			return r.tellLess(err)
+		}
+		sum.add(erased)
+	}
+	sum.warnings.general(respelledWarning(respelled.Rows, sum))
+	r.total.add(sum)
+	return nil
+}
+
+// eraseAgain applies standing rules to the rows that have only now got their values, in a copy of the run.
+func eraseAgain(ctx context.Context, r run, tx pgx.Tx, column config.Column, values [][]byte) (*tally, error) {
+	req := request{column: column, values: values}
+	for _, value := range values {
+		if column.Type.Kind == config.Text {
+			req.texts = append(req.texts, string(value))
+		}
+	}
+	r.options.AllowMassDelete = true
+	sum, _, _, err := eraseIn(ctx, &r, tx, req)
+	return sum, err
+}
+
+func respelledWarning(respelled int64, sum *tally) string {
+	text := "the upgrade stripped or corrected the key of " + words.Count(respelled, "stored row")
+	switch gain := sum.RowsInserted - sum.RowsDeleted; {
+	case gain < 0:
+		return fmt.Sprintf("%s; as each order now has one spelling, the table has %s fewer", text, words.Count(-gain, "row"))
+	case gain > 0:
+		return fmt.Sprintf("%s; as each order now has one spelling, the table has %s more", text, words.Count(gain, "row"))
+	}
+	return text + "; the table has as many rows as before"
+}

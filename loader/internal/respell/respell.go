@@ -1,0 +1,154 @@
+// Package respell strips and corrects the text keys that an earlier format stored
+// as written. Package restage does the rest, so orders that become one compete as usual.
+package respell
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/loader/internal/restage"
+	"github.com/orderly/orderly/loader/internal/stage"
+	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/table"
+)
+
+// Outcome is what the caller has to know of the rows that were respelled.
+type Outcome struct {
+	Rows int64 // stored ones, shown or kept
+	// Good is by how many each file's good rows have changed, as drop rules see the new keys.
+	// Fed has the days on which it has gained some. Both are by id.
+	Good map[int64]int64
+	Fed  map[int64][]calendar.Day
+	// Erased has, by column, the new values that an erasure matches, in binary form.
+	Erased map[string][][]byte
+}
+
+// Work is the respelling of one table. Whoever does it holds the table's lock.
+type Work struct {
+	Outcome
+	table    table.Table
+	erasures decode.Erasures
+	days     []calendar.Day   // yet to be staged
+	pers     map[int64]string // the new stored.Holder.Per of the files for which that changes
+}
+
+// Find looks for the days that may have such keys, in one scan.
+func Find(ctx context.Context, t table.Table, erasures decode.Erasures) (w *Work, err error) {
+	w = &Work{
+		table: t, erasures: erasures,
+		Outcome: Outcome{Good: map[int64]int64{}, Fed: map[int64][]calendar.Day{}, Erased: map[string][][]byte{}},
+	}
+	if len(textKeys(t.Config)) == 0 {
+		return w, nil
+	}
+	if w.days, err = table.Column[calendar.Day](ctx, w.onUntidy(), "days of untidy keys", untidyPatterns()); err != nil {
+		return nil, err
+	}
+	return w, w.findPers(ctx)
+}
+
+func textKeys(cfg *config.Table) []config.Column {
+	return slices.DeleteFunc(slices.Clone(cfg.Columns), func(c config.Column) bool { return !isTextKey(cfg, c) })
+}
+
+func isTextKey(cfg *config.Table, c config.Column) bool {
+	return c.Type.Kind == config.Text && slices.Contains(cfg.Key, c.Name)
+}
+
+// onUntidy readies a statement with a condition that every key meets whose spelling changes, and few others.
+func (w *Work) onUntidy() table.Table {
+	var conditions []string
+	for _, c := range textKeys(w.table.Config) {
+		key := w.table.With(table.Parts{Name: table.Quote(c.Name)})
+		conditions = append(conditions, key.SQL("key is untidy"))
+		if c.FromPath != nil {
+			conditions = append(conditions, key.SQL("key is percent-encoded"))
+		}
+	}
+	return w.table.With(table.Parts{Query: strings.Join(conditions, " or ")})
+}
+
+// untidyPatterns are for LIKE, on a key in UTF-8.
+func untidyPatterns() [][]byte {
+	patterns := [][]byte{[]byte(`="%`)}
+	for _, space := range decode.KeySpaces {
+		patterns = append(patterns, []byte(string(space)+"%"), []byte("%"+string(space)))
+	}
+	return patterns
+}
+
+// Done reports whether every day has been staged.
+func (w *Work) Done() bool { return len(w.days) == 0 }
+
+// Stage fills empty temp output with the next few days.
+func (w *Work) Stage(ctx context.Context, o *stage.Output) error {
+	allAtOnce := len(w.pers) > 0 // a file cannot replace some files on one day, and others on another
+	for ; !w.Done() && (allAtOnce || !restage.Full(o)); w.days = w.days[1:] {
+		if err := restage.View(ctx, w.table, w.days[0], func(day *restage.Day) error { return w.stageDay(ctx, o, day) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *Work) stageDay(ctx context.Context, o *stage.Output, day *restage.Day) error {
+	rows, err := w.untidyRows(ctx, o, day)
+	if err != nil {
+		return err
+	}
+	if rows, err = respellAll(ctx, o, rows); err != nil {
+		return err
+	}
+	if len(rows) == 0 && len(w.pers) == 0 {
+		return nil
+	}
+	if err := judge(ctx, o, day.Date, rows); err != nil {
+		return err
+	}
+	w.movePers(day)
+
+	byNumber := make(map[int32]*restage.Row, len(rows))
+	changed := make([]*restage.Row, len(rows))
+	for i, r := range rows {
+		byNumber[r.number] = &r.Row
+		changed[i] = &r.Row
+		w.noteErased(r)
+	}
+	w.Rows += int64(len(rows))
+	return day.Stage(ctx, o, changed, func(h stored.Holder, number int32, _ int64) (*restage.Row, bool) {
+		now := byNumber[number]
+		if now != nil && now.Dropped != day.Rows[number].Dropped {
+			w.noteVerdict(h.File, day.Date, now.Dropped)
+		}
+		return now, false
+	})
+}
+
+func (w *Work) noteVerdict(file int64, day calendar.Day, dropped bool) {
+	if dropped {
+		w.Good[file]--
+		return
+	}
+	w.Good[file]++
+	if !slices.Contains(w.Fed[file], day) {
+		w.Fed[file] = append(w.Fed[file], day)
+	}
+}
+
+func (w *Work) noteErased(r *row) {
+	for i, c := range w.table.Config.Columns {
+		digests, value := w.erasures.Digests[c.Name], r.Fields[i]
+		if digests != nil && value != nil && digests[w.erasures.Digest(c.Type.Kind, value)] {
+			w.Erased[c.Name] = append(w.Erased[c.Name], value)
+		}
+	}
+}
+
+// Finish takes the old spellings out of the means to find keys, where an erasure would not look for them.
+func (w *Work) Finish(ctx context.Context) error {
+	return w.onUntidy().Exec(ctx, "delete untidy strays", untidyPatterns())
+}
