@@ -95,3 +95,15 @@ func TestErasureMatchesWhatWasComputedFromTheKeyAsWritten(t *testing.T) {
 	wantRows(t, settings, erasing(f, "copy", "bob "), "2:2026-01-31|ann|ann")
 	wantRows(t, settings, erasing(f, "copy", "ann "), "2:2026-01-31|ann|∅")
 }
+
+// The upgrade looks for stored keys by these.
+func TestKeySpacesAreThoseThatAreStripped(t *testing.T) {
+	settings := table(t, keyedByNote)
+	var stripped []rune
+	for r := range rune(0x10000) {
+		if decode.SpellKey(settings, []string{"a" + string(r)})[0] == "a" {
+			stripped = append(stripped, r)
+		}
+	}
+	equal(t, string(stripped), decode.KeySpaces)
+}
