@@ -43,32 +43,42 @@ func (a *app) initCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&wishes.Database, "database", "", "load into the PostgreSQL at this `URL`; its password is not written (default: embedded)")
-	command.Flags().StringSliceVar(&wishes.Key, "key", nil, "the `COLUMNS` that identify an order, with commas between")
+	command.Flags().StringSliceVar(&wishes.Key, "key", nil, "the `COLUMNS` that identify an order, with commas between (default: what the sample shows)")
 	return command
 }
 
 func (a *app) sayDraft(draft infer.Draft) {
-	a.say("wrote %s; read it, then run `orderly sync`", a.configFile)
+	if len(draft.Decisions) > 0 {
+		a.say("wrote %s; `orderly sync` will not run until you have decided %s", a.configFile, words.Count(len(draft.Decisions), "line"))
+	} else {
+		a.say("wrote %s; read it, then run `orderly sync`", a.configFile)
+	}
 	for _, doubt := range draft.Doubts {
 		a.say("  check: %s", doubt)
 	}
 	tried, once := draft.Rehearsal, ""
 	if len(draft.Decisions) > 0 {
-		once = ", once you have decided on the lines below"
+		once = ", if you take the lines below as they stand"
 	}
 	if len(tried.Columns) > 0 {
 		outcome := words.Count(tried.Rows, "row") + " would load"
+		if tried.Overlaps {
+			outcome += " (some in place of others)"
+		}
 		if tried.BadRows > 0 {
 			outcome += fmt.Sprintf(" and %d would be bad", tried.BadRows)
 		}
 		if tried.Rejected > 0 {
 			outcome += fmt.Sprintf(", with %s rejected", words.Count(tried.Rejected, "file"))
 		}
-		a.say("tried it on %s: %s%s", words.Count(tried.Files+tried.Rejected, "file"), outcome, once)
+		if tried.Held > 0 {
+			outcome += fmt.Sprintf(", with %s held unless accepted", words.Count(tried.Held, "file"))
+		}
+		a.say("tried it on %s: %s%s", words.Count(tried.Files+tried.Rejected+tried.Held, "file"), outcome, once)
 		a.sayFirstRows(tried)
 	}
 	for _, decision := range draft.Decisions {
-		a.say("decide line %d of %s: %s", decision.Line, a.configFile, decision.Text)
+		a.say("%s: line %d: %s", a.configFile, decision.Line, decision.Text)
 	}
 }
 

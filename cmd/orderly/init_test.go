@@ -1,9 +1,12 @@
 package main
 
 import (
+	"fmt"
+	"maps"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,8 +42,8 @@ func TestInitKeepsThePasswordOutOfItsFileAndOutput(t *testing.T) {
 	out := f.orderly(0, "init", "exports", "--json", "--database", "postgres://ann:sesame@127.0.0.1:1/shop")
 	written := readFile(t, filepath.Join(f.dir, "orderly.yaml"))
 	has(t, written, `database: "postgres://ann@127.0.0.1:1/shop"`)
-	has(t, out.stdout, `{"file":"orderly.yaml","table":"orders","doubts":[`, "PGPASSWORD", `"text":"# date_order: dmy`,
-		`"trial":{"files":1,"files_rejected":0,"rows":1,"rows_bad":0}`, `"first_rows":[{"path":"a.csv","line":2,"values":{"day":"2026-04-03","id":"1"}}]`)
+	has(t, out.stdout, `{"file":"orderly.yaml","table":"orders","doubts":[`, "PGPASSWORD", `"text":"decide date_order: dmy`,
+		`"trial":{"files":1,"files_rejected":0,"files_held":0,"rows":1,"rows_bad":0}`, `"first_rows":[{"path":"a.csv","line":2,"values":{"day":"2026-04-03","id":"1"}}]`)
 	if strings.Contains(written+out.stdout+out.stderr, "sesame") {
 		t.Errorf("the password is in %s%v", written, out)
 	}
@@ -48,12 +51,102 @@ func TestInitKeepsThePasswordOutOfItsFileAndOutput(t *testing.T) {
 
 func TestInitWritesNothingForFlagsThatCannotHold(t *testing.T) {
 	f := newFolder(t)
-	f.write("exports/a.csv", "id,day\n1,2026-01-31\n1,2026-01-31\n")
-	has(t, f.orderly(2, "init", "exports", "--key", "id").stderr, "lines 2 and 3", "rows_per_key")
+	f.write("exports/a.csv", "id,day\n1,2026-01-31\n1,2026-02-28\n")
+	has(t, f.orderly(2, "init", "exports", "--key", "id").stderr, "lines 2 and 3", "add a column")
 	has(t, f.orderly(2, "init", "exports", "--table", "a.b.c").stderr, "--table")
 	has(t, f.orderly(2, "init", "exports", "--table", "orderly.orders").stderr, "reserved")
 	has(t, f.orderly(2, "init", "exports", "--database", "shop").stderr, "--database")
 	if _, err := os.Stat(filepath.Join(f.dir, "orderly.yaml")); err == nil {
 		t.Error("a file was written")
 	}
+}
+
+func TestNothingRunsUntilALineIsDecided(t *testing.T) {
+	f := newFolder(t)
+	f.write("exports/a.csv", "order_id,day,amount\n1,2026-01-31,5\n1,2026-01-31,3\n")
+	has(t, f.orderly(0, "init", "exports").stdout, "will not run until you have decided 1 line", "orderly.yaml: line 13: decide rows_per_key: many")
+	for _, command := range []string{"sync", "status", "verify"} {
+		has(t, f.orderly(2, command).stderr, "orderly.yaml: line 13: decide rows_per_key: many", "or one, with `accept: [ties]`")
+	}
+
+	testrig.SkipIfShort(t)
+	f.write("orderly.yaml", strings.Replace(readFile(t, filepath.Join(f.dir, "orderly.yaml")), "decide ", "", 1))
+	f.orderly(0, "sync")
+	same(t, f.orderly(0, "query", "--csv", "select sum(amount) from orders").stdout, "sum\n8\n")
+}
+
+// tillLine is a line of an order, as the shop itself has it.
+type tillLine struct {
+	day, quantity, cents int
+	sku                  string
+}
+
+// till is a shop's own record of its orders, by number.
+type till map[int][]tillLine
+
+// sell adds a day's orders, of one to three lines. Some have the same line twice.
+func (s till) sell(day int) {
+	for id := 1000 + 10*day; id < 1008+10*day; id++ {
+		for n := range 1 + id%3 {
+			item := (id + n*(id%4)) % 7
+			s[id] = append(s[id], tillLine{day: day, quantity: 1 + item%3, cents: 499 + 250*item, sku: fmt.Sprintf("SKU-%d", item)})
+		}
+	}
+}
+
+// rows spells the lines of the orders from a day on.
+func (s till) rows(from int, separator string) (rows []string) {
+	for _, id := range slices.Sorted(maps.Keys(s)) {
+		for _, line := range s[id] {
+			if line.day >= from {
+				fields := []string{fmt.Sprint(id), fmt.Sprintf("2026-03-%02d", line.day), line.sku, fmt.Sprint(line.quantity), money(line.cents)}
+				rows = append(rows, strings.Join(fields, separator))
+			}
+		}
+	}
+	return rows
+}
+
+func (s till) revenue() (cents int) {
+	for _, order := range s {
+		for _, line := range order {
+			cents += line.quantity * line.cents
+		}
+	}
+	return cents
+}
+
+func money(cents int) string { return fmt.Sprintf("%d.%02d", cents/100, cents%100) }
+
+func TestInitAndSyncGiveTheRightTableForOverlappingLineItems(t *testing.T) {
+	testrig.SkipIfShort(t)
+	f := newFolder(t)
+	bucket, database := testrig.NewBucket(t), testrig.Database(t)
+	f.env = []string{"DATABASE_URL=" + database}
+	shop := till{}
+	night := func(day int) {
+		shop.sell(day)
+		export := "Order ID,Order Date,SKU,Quantity,Unit Price\n" + lines(shop.rows(day-2, ",")...)
+		bucket.Put(fmt.Sprintf("orders/export-2026-03-%02d.csv", day), []byte(export))
+	}
+	syncs := func() {
+		t.Helper()
+		f.orderly(0, "sync")
+		got := testrig.Query(t, database, "select order_id, order_date, sku, quantity, unit_price from orders")
+		same(t, lines(slices.Sorted(slices.Values(got))...), lines(slices.Sorted(slices.Values(shop.rows(0, "|")))...))
+		same(t, testrig.Query(t, database, "select sum(quantity * unit_price) from orders")[0], money(shop.revenue()))
+	}
+
+	for day := 1; day <= 9; day++ {
+		night(day)
+	}
+	has(t, f.orderly(0, "init", bucket.URL("orders/"), "--database", "${DATABASE_URL}").stdout, "then run `orderly sync`")
+	syncs()
+
+	// One order's price is corrected, one loses a line and one gains a line.
+	shop[1090][0].cents -= 100
+	shop[1091] = shop[1091][1:]
+	shop[1083] = append(shop[1083], tillLine{day: 8, quantity: 2, cents: 1250, sku: "GIFT"})
+	night(10)
+	syncs()
 }

@@ -47,6 +47,9 @@ func Parse(path string, content []byte) (*Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := refuseUndecided(path, root); err != nil {
+		return nil, err
+	}
 
 	doc := &document{file: path, dir: dir}
 	top := setting{doc: doc, line: root.Line, node: root}.section(topSettings)

@@ -26,11 +26,14 @@ func (p *plan) adopt(s *sample) {
 		read.Member = s.read.Member
 		p.doubt("%s has members such as %.60q, and those named %q will be read; check `member`", path, s.members[:min(len(s.members), maxSamples)], read.Member)
 	}
+	for _, setting := range s.narrow {
+		p.decide(setting, "if no later file has orders under another name, which would be left out; else widen it with * or more names")
+	}
 	if p.suggested.Encoding == "" || p.suggested.Encoding == rawBytes && s.read.Encoding != "" {
 		p.suggested.Encoding = s.read.Encoding
 	}
 	if !p.suggested.NoQuote && s.read.NoQuote {
-		p.suggested.NoQuote, p.hints["quote"] = true, "if quotes are ordinary text"
+		p.suggested.NoQuote, p.hints["quote"] = true, "if quotes are ordinary text; else delete this line, and mend the file"
 		p.doubt("%s has unbalanced quotes; if they are ordinary text, set `quote: none`", path)
 	}
 	if s.cut {
@@ -61,15 +64,15 @@ func (p *plan) settleEncoding(samples []*sample) {
 		p.doubt("%s and %s are in different encodings, so any `encoding` would garble one; convert them to UTF-8, or give each kind a table with `match`", s.file.Path, other.file.Path)
 	case encoding == rawBytes:
 		p.hints["encoding"] = "put in the files' own, such as windows-1252, gbk or shift_jis"
-		p.doubt("%s is not UTF-8, and has too little text to tell what it is; it will be rejected until you set `encoding`", s.file.Path)
+		p.doubt("%s is not UTF-8, and has too little text to tell what it is; set `encoding`", s.file.Path)
 	default:
 		i := slices.IndexFunc(s.readings, func(r reading) bool { return r.encoding == encoding })
 		chosen, or := s.readings[i], ""
 		if j := slices.IndexFunc(s.readings, func(r reading) bool { return r.line != chosen.line }); j >= 0 {
 			or = ", or else " + s.readings[j].String()
 		}
-		p.hints["encoding"] = fmt.Sprintf("if this reads rightly: %q", chosen.line)
-		p.doubt("%s is not UTF-8 and will be rejected until you set `encoding`; it may be %s%s", s.file.Path, chosen, or)
+		p.hints["encoding"] = fmt.Sprintf("or another, unless this reads rightly: %q", chosen.line)
+		p.doubt("%s is not UTF-8, and its `encoding` may be %s%s", s.file.Path, chosen, or)
 	}
 }
 
@@ -83,7 +86,7 @@ func (p *plan) settleEscape(samples []*sample) {
 		p.table.Read.Escape = s.read.Escape
 		return
 	}
-	p.suggested.Escape, p.hints["escape"] = s.read.Escape, `it also makes \n an n`
+	p.suggested.Escape, p.hints["escape"] = s.read.Escape, `if every backslash is an escape, so that \n is an n; else delete this line`
 	p.doubt("%s escapes quotes with a backslash, but `escape` would also take the other backslashes out of %s", s.file.Path, other.file.Path)
 }
 
@@ -96,7 +99,7 @@ func (p *plan) settleShortRows(samples []*sample) {
 		p.table.Read.ShortRows = true
 		p.doubt("the rows of %s leave off their blank last fields, so `short_rows` fills those with nulls", s.file.Path)
 	default:
-		p.suggested.ShortRows, p.hints["short_rows"] = true, "if the fields that a row lacks are its last ones"
+		p.suggested.ShortRows, p.hints["short_rows"] = true, "if the fields that a row lacks are its last ones; else false"
 		p.doubt("some rows of %s have too few fields; if the missing ones are the last, set `short_rows`", s.file.Path)
 	}
 }
@@ -124,7 +127,7 @@ func (p *plan) settleNonRows(samples []*sample) {
 	p.table.Read.SkipMatching, p.table.Read.Footer = anyOf(skipped), anyOf(closing)
 	if s := firstThat(samples, func(s *sample) bool { return s.doubtful != nil }); s != nil {
 		p.table.Read.Footer = nil
-		p.suggested.Footer, p.hints["footer"] = anyOf(append(closing, s.doubtful.pattern)), fmt.Sprintf("if %.60q is no order", s.doubtful.text)
+		p.suggested.Footer, p.hints["footer"] = anyOf(append(closing, s.doubtful.pattern)), fmt.Sprintf("if %.60q is no order; else delete this line", s.doubtful.text)
 		p.doubt("%s ends with the line %.60q; if that is no order, set `footer`", s.file.Path, s.doubtful.text)
 	}
 }

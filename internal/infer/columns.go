@@ -15,6 +15,9 @@ func (p *plan) declareColumns(fields []*field) {
 		if f.isTwin || record.Key(c.Name) != f.key {
 			c.From = []string{f.label}
 		}
+		if later := p.laterNames[f.label]; later != nil {
+			c.From = append([]string{f.label}, later...)
+		}
 		if f.isEpoch() {
 			c.DateFormat = "%s"
 		} else if isTime(c) && f.shortDates.yearIsFirst() {

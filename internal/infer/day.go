@@ -90,7 +90,6 @@ func (p *plan) useDay(c *config.Column, f *field) {
 	}
 	if f.continued > 0 && f.isFull() {
 		c.FillDown, p.notes[c.Name] = true, "blank on an order's later rows"
-		p.doubt("%s is blank on an order's later rows, so `fill_down` copies it from above; set `key` to keep that within one order", c.Name)
 	}
 }
 

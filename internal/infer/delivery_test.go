@@ -28,7 +28,7 @@ func draftFor(t *testing.T, files ...string) drafted {
 		}
 	}
 	draft := must(infer.Config(t.Context(), source, infer.Wishes{}))
-	return drafted{must(parse(t, string(draft.YAML))).Tables[0], string(draft.YAML), strings.Join(draft.Doubts, "\n")}
+	return drafted{must(parse(t, decided(string(draft.YAML)))).Tables[0], string(draft.YAML), strings.Join(draft.Doubts, "\n")}
 }
 
 func lacks(t *testing.T, text string, phrases ...string) {
@@ -60,13 +60,13 @@ func TestMarkerGivesADelivery(t *testing.T) {
 	contains(t, d.doubts, "000000_0 is newer", "`quiet")
 }
 
-func TestDoubtfulMarkerIsOnlySuggested(t *testing.T) {
+func TestDoubtfulMarkerIsLeftToDecide(t *testing.T) {
 	for _, d := range []drafted{
 		draftFor(t, "orders_20260130", orders(1), "orders_20260131", orders(2), "READY", ""),
 		draftFor(t, "a/x", orders(1), "a/READY", "", "b/x", orders(2), "c/x", orders(3)),
 	} {
-		contains(t, d.yaml, `# delivery: {marker: "READY"}`)
-		if d.table.Delivery != nil || decode.Admits(d.table, "a/READY") || !decode.Admits(d.table, "a/x") {
+		contains(t, d.yaml, `decide delivery: {marker: "READY"}`)
+		if decode.Admits(d.table, "a/READY") || !decode.Admits(d.table, "a/x") {
 			t.Errorf("the wrong files would load:\n%s", d.yaml)
 		}
 	}
@@ -97,9 +97,9 @@ func TestFaultyListsAreTold(t *testing.T) {
 		`{"entries": [{"url": "s3://b/in/a`:          "cut short",
 	} {
 		d := draftFor(t, "a.csv", orders(1), "manifest.json", content)
-		contains(t, d.yaml, `# delivery: {listed_in: "**/*manifest.json"}`, "from 1 of 1 files")
+		contains(t, d.yaml, `decide delivery: {listed_in: "**/*manifest.json"}`, "from 1 of 1 files")
 		contains(t, d.doubts, cause)
-		if d.table.Delivery != nil || decode.Admits(d.table, "manifest.json") {
+		if decode.Admits(d.table, "manifest.json") {
 			t.Errorf("the list would load:\n%s", d.yaml)
 		}
 		d = draftFor(t, "a.csv", orders(1), "a.manifest", "a.csv\nb.csv", "b.manifest", content)
@@ -118,21 +118,16 @@ func TestDataMayBeNamedLikeASign(t *testing.T) {
 	lacks(t, d.yaml, "delivery", "exclude")
 }
 
-func TestOverlapIsTold(t *testing.T) {
-	var rolling, snapshots []string
-	for day := range 60 {
-		rolling = append(rolling, fmt.Sprintf("%02d.csv", day), orders(day, day+1, day+2))
-		snapshots = append(snapshots, fmt.Sprintf("%d/part-%02d.csv", day/30, day%30), orders(day%30))
-	}
-	const remedies = "`key` to keep the latest of each order, `replaces: days` if each export holds whole days, or `replaces: table`"
-	d := draftFor(t, rolling...)
-	contains(t, d.doubts, "58.csv and 59.csv overlap: 2 values of order_id are in both", remedies, "docs/exporters.md")
-	if d.table.Key != nil || d.table.Replaces != "" {
-		t.Errorf("a remedy was guessed:\n%s", d.yaml)
-	}
-	contains(t, draftFor(t, append(snapshots, "0/_SUCCESS", "", "1/_SUCCESS", "")...).doubts, "0/part-29.csv and 1/part-29.csv overlap")
-	contains(t, draftFor(t, "a.csv", "1|2026-01-30\n2|2026-01-31\n", "b.csv", "2|2026-01-31\n3|2026-02-01\n").doubts, "1 row is in both")
+func TestThePartsOfADeliveryMayShareAnOrder(t *testing.T) {
+	const header = "order_id,day,sku"
+	wantSettings(t, `delivery: {marker: "_SUCCESS"}; key: [order_id]; rows_per_key: many`,
+		"part-0.csv", csv(header, "1,2026-01-31,a"), "part-1.csv", csv(header, "1,2026-01-31,b"), "_SUCCESS", "")
+}
 
-	lacks(t, draftFor(t, "a.csv", orders(1, 2)+",2026-01-31\n", "b.csv", orders(3)+",2026-01-31\n").doubts, "overlap")
-	lacks(t, draftFor(t, "part-0.csv", orders(1, 1, 2), "part-1.csv", orders(2, 3), "_SUCCESS", "").doubts, "overlap")
+func TestDeliveriesTooLargeToCompareAreLeftToDecide(t *testing.T) {
+	var files []string
+	for i := range 60 {
+		files = append(files, fmt.Sprintf("%d/part-%02d.csv", i/30, i%30), orders(i%30))
+	}
+	wantSettings(t, `delivery: {marker: "_SUCCESS"}; key: [order_id]; decide replaces: days`, append(files, "0/_SUCCESS", "", "1/_SUCCESS", "")...)
 }

@@ -38,7 +38,7 @@ func wantRows(t *testing.T, files []decode.File, rows string, phrases ...string)
 	return draft
 }
 
-// wantDecision checks that the files wait for one line, and load these rows once its # is gone.
+// wantDecision checks that the files wait for one line, and load these rows once that is decided.
 func wantDecision(t *testing.T, files []decode.File, start, rows string) infer.Draft {
 	t.Helper()
 	draft := must(draftOf(t, files))
@@ -46,9 +46,8 @@ func wantDecision(t *testing.T, files []decode.File, start, rows string) infer.D
 		t.Fatalf("got %v and\n%s\nwant %s and\n%s\nby\n%s", draft.Decisions, shown(draft), start, rows, draft.YAML)
 	}
 	contains(t, strings.Split(string(draft.YAML), "\n")[draft.Decisions[0].Line-1], start)
-	if _, err := load(t, string(draft.YAML), files...); err == nil {
-		t.Errorf("the files load without %s", start)
-	}
+	_, err := parse(t, string(draft.YAML))
+	contains(t, fmt.Sprint(err), fmt.Sprintf("line %d: %s", draft.Decisions[0].Line, start))
 	return draft
 }
 
@@ -83,7 +82,7 @@ func TestEveryRowHasTheDay(t *testing.T) {
 	wantRows(t, one("a.csv", "order date,booked\n2026-01-30,2026-01-31\n,2026-02-01\n"), "2026-01-30|2026-01-31\n∅|2026-02-01", "day: booked")
 	wantDraft(t, one("a.csv", "ship date,booked\n2026-01-30,2026-01-31\n"), 1, "day: booked")
 	wantRows(t, one("2026-02-02/a.csv", "id,paid,n,m\n1,2026-01-31,1,1\n2,,2,2\n"), "1|2026-01-31|1|1|2026-02-02\n2|∅|2|2|2026-02-02")
-	wantDecision(t, one("a.csv", "id,paid,n,m\n1,2026-01-31,1,1\n2,,2,2\n"), "# max_bad_rows: 1", "1|2026-01-31|1|1")
+	wantDecision(t, one("a.csv", "id,paid,n,m\n1,2026-01-31,1,1\n2,,2,2\n"), "decide max_bad_rows: 1", "1|2026-01-31|1|1")
 
 	settlement := must(draftOf(t, one("a.csv", "start,posted,amount\n2026-01-01,,9\n,2026-01-02,4\n2026-01-01,2026-01-03,5\n")))
 	contains(t, string(settlement.YAML), `sql: "coalesce(posted, start)"`, "day: row_date")
@@ -125,7 +124,7 @@ func TestALineThatMayBeAnOrderIsNotLeftOut(t *testing.T) {
 	const start = "id,day,note,total\n1,2026-01-30,a,2.50\n"
 	for _, end := range []string{"2,2026-01-3", "2,2026-01-31,b", "2,,b,3.00\n", "2\n", ",,mug,3.00\n3,2026-01-31,c,1\n", "Thank you\n"} {
 		draft := must(draftOf(t, one("a.csv", start+end)))
-		if _, err := load(t, string(draft.YAML), file("a.csv", start+end)); err == nil || len(draft.Decisions) != 1 {
+		if _, err := parse(t, string(draft.YAML)); err == nil || len(draft.Decisions) != 1 {
 			t.Errorf("%q: %v, %v\n%s", end, err, draft.Decisions, draft.YAML)
 		}
 	}
@@ -140,22 +139,22 @@ func TestDialects(t *testing.T) {
 
 	const escaped = "day,note\n2026-01-31,\"a \\\"big\\\" pot\"\n"
 	wantRows(t, one("a.csv", escaped), `2026-01-31|a "big" pot`, ` escape: "\\"`)
-	wantDecision(t, one("a.csv", escaped+"2026-01-31,C:\\temp\n"), "# escape:", "2026-01-31|a \"big\" pot\n2026-01-31|C:temp")
-	wantDecision(t, append(one("a.csv", escaped), file("b.csv", "day,note\n2026-01-31,C:\\temp\n")), "# escape:", `2026-01-31|a "big" pot`)
+	wantDecision(t, one("a.csv", escaped+"2026-01-31,C:\\temp\n"), "decide escape:", "2026-01-31|a \"big\" pot\n2026-01-31|C:temp")
+	wantDecision(t, append(one("a.csv", escaped), file("b.csv", "day,note\n2026-01-31,C:\\temp\n")), "decide escape:", `2026-01-31|a "big" pot`)
 
 	const short = "id,day,fee,note\n1,2026-01-31\n2,2026-01-31,1.5\n"
 	wantRows(t, one("a.csv", short+"3,2026-01-31,2.5,x\n"), "1|2026-01-31|∅|∅\n2|2026-01-31|1.5|∅\n3|2026-01-31|2.5|x")
-	wantDecision(t, one("a.csv", short+"3,2026-01-31,2.5,\n"), "# short_rows", "1|2026-01-31|∅|∅\n2|2026-01-31|1.5|∅\n3|2026-01-31|2.5|∅")
-	wantDecision(t, one("a.csv", "id,day,fee,note\n1,2026-01-31,shifted\n2,2026-01-31,1.5,x\n"), "# max_bad_rows", "2|2026-01-31|1.5|x")
+	wantDecision(t, one("a.csv", short+"3,2026-01-31,2.5,\n"), "decide short_rows", "1|2026-01-31|∅|∅\n2|2026-01-31|1.5|∅\n3|2026-01-31|2.5|∅")
+	wantDecision(t, one("a.csv", "id,day,fee,note\n1,2026-01-31,shifted\n2,2026-01-31,1.5,x\n"), "decide max_bad_rows", "2|2026-01-31|1.5|x")
 }
 
 func TestTheLikelierDateOrderIsSuggested(t *testing.T) {
-	wantDecision(t, one("a.csv", "id,day\n1,01/04/2026\n2,01/05/2026\n"), "# date_order: mdy", "1|2026-01-04\n2|2026-01-05")
-	wantDecision(t, one("a.csv", "id,day\n1,04/01/2026\n2,05/01/2026\n"), "# date_order: dmy", "1|2026-01-04\n2|2026-01-05")
+	wantDecision(t, one("a.csv", "id,day\n1,01/04/2026\n2,01/05/2026\n"), "decide date_order: mdy", "1|2026-01-04\n2|2026-01-05")
+	wantDecision(t, one("a.csv", "id,day\n1,04/01/2026\n2,05/01/2026\n"), "decide date_order: dmy", "1|2026-01-04\n2|2026-01-05")
 }
 
 func TestAZoneWithSeveralMeaningsIsLeftToDecide(t *testing.T) {
-	wantDecision(t, one("a.csv", "id,at\n1,2026-01-31 10:00:00 GMT\n2,2026-07-01 10:00:00 BST\n"), "# timezone: Europe/London",
+	wantDecision(t, one("a.csv", "id,at\n1,2026-01-31 10:00:00 GMT\n2,2026-07-01 10:00:00 BST\n"), "decide timezone: Europe/London",
 		"1|2026-01-31 10:00:00+00\n2|2026-07-01 09:00:00+00")
 }
 
@@ -169,11 +168,11 @@ func TestAnEncodingIsSuggestedWithALineToJudgeItBy(t *testing.T) {
 		"windows-1252": "Théière pour les amis de la société", "windows-1251": "Чайник для заварки на стол",
 	} {
 		content := encoded(encoding, "order date,description of the item in the order\n2026-01-31,"+text+"\n")
-		draft := wantDecision(t, one("a.csv", content), "# encoding: "+encoding, "2026-01-31|"+text)
+		draft := wantDecision(t, one("a.csv", content), "decide encoding: "+encoding, "2026-01-31|"+text)
 		contains(t, draft.Decisions[0].Text, text)
 		contains(t, strings.Join(draft.Doubts, "\n"), text)
 	}
-	wantDecision(t, one("a.csv", encoded("gbk", "交易时间,商品说明,金额\n2026-01-31,tea,1.50\n")), "# encoding: gb18030", "2026-01-31|tea|1.50")
+	wantDecision(t, one("a.csv", encoded("gbk", "交易时间,商品说明,金额\n2026-01-31,tea,1.50\n")), "decide encoding: gb18030", "2026-01-31|tea|1.50")
 }
 
 func TestNoEncodingIsSuggestedThatWouldGarble(t *testing.T) {
@@ -181,13 +180,20 @@ func TestNoEncodingIsSuggestedThatWouldGarble(t *testing.T) {
 	mixed := must(draftOf(t, []decode.File{legacy, file("b.csv", "day,note\n2026-01-31,café\n")}))
 	lacks(t, string(mixed.YAML), "encoding")
 	contains(t, strings.Join(mixed.Doubts, "\n"), "different encodings")
-	contains(t, string(must(draftOf(t, []decode.File{legacy, file("b.csv", "\ufeffday,note\n2026-01-31,café\n")})).YAML), "# encoding: windows-1252")
+	contains(t, string(must(draftOf(t, []decode.File{legacy, file("b.csv", "\ufeffday,note\n2026-01-31,café\n")})).YAML), "decide encoding: windows-1252")
 
 	// Two characters tell nothing, and the English around them must not.
 	few := must(draftOf(t, one("a.csv", encoded("gbk", "day,note\n2026-01-31,one of the things in the order for 赵鑫\n"))))
-	contains(t, string(few.YAML), "# encoding: NAME")
+	contains(t, string(few.YAML), "decide encoding: NAME")
 	contains(t, shown(few), "order for \ufffd")
 
 	_, err := draftOf(t, one("a.csv", "day,note\n2026-01-31,café\n2026-01-31,thé\n2026-01-31,caf\xc3\n"))
 	contains(t, fmt.Sprint(err), "line 4", "damaged")
+}
+
+func TestARenamedHeaderIsLeftToDecide(t *testing.T) {
+	const renamed = "id,day,Total\n2,2026-02-01,3.50\n"
+	files := []decode.File{file("1.csv", "id,day,amount\n1,2026-01-31,2.50\n"), file("2.csv", renamed), file("3.csv", renamed)}
+	draft := wantDecision(t, files, `decide from: ["amount", "Total"]`, "1|2026-01-31|2.50")
+	lacks(t, string(draft.YAML), "total:")
 }

@@ -33,9 +33,9 @@ const (
 	clock
 	offset
 	nested
-	repeatedID
-	currencies // several
-	keptText   // for a placeholder that `nulls` may not list
+	notOperation // of a change feed
+	currencies   // several
+	keptText     // for a placeholder that `nulls` may not list
 )
 
 // field is what is known of one header, in one file or in all.
@@ -51,10 +51,10 @@ type field struct {
 	placeholders       map[string]bool
 	currency           string
 	zone               string // an abbreviation with several meanings
+	deletion           string // how a change feed with these values would spell a delete
 	shortDates         shortDates
 
 	lastID uint64
-	ids    map[uint64]bool
 }
 
 func newField(h *record.Header, i int) *field {
@@ -84,15 +84,6 @@ func hashID(cell *value.Cell) uint64 { return maphash.String(idSeed, strings.Tri
 
 func (f *field) isLastID(cell *value.Cell) bool { return !cell.IsBlank() && hashID(cell) == f.lastID }
 
-func (f *field) addID(cell *value.Cell) {
-	if f.ids == nil {
-		f.ids = map[uint64]bool{}
-	}
-	f.lastID = hashID(cell)
-	f.note(repeatedID, f.ids[f.lastID])
-	f.ids[f.lastID] = true
-}
-
 func (f *field) add(cell *value.Cell, line int64, continues bool) {
 	text := bytes.TrimSpace(cell.Bytes)
 	if !cell.IsText() && cell.Kind != value.JSON {
@@ -107,8 +98,10 @@ func (f *field) add(cell *value.Cell, line int64, continues bool) {
 		}
 		return
 	}
-	if f.values++; f.meaning.orderIDRank > 0 {
-		f.addID(cell)
+	f.values++
+	if !f.has(notOperation) {
+		f.deletion = deletions[string(text)]
+		f.note(notOperation, f.deletion == "")
 	}
 	f.note(nested, cell.Kind == value.JSON)
 	f.note(notBoolean, !bytes.EqualFold(text, []byte("true")) && !bytes.EqualFold(text, []byte("false")))
@@ -184,6 +177,7 @@ func (f *field) absorb(other *field, path string) {
 	f.isTwin = f.isTwin || other.isTwin
 	maps.Copy(f.placeholders, other.placeholders)
 	f.zone = cmp.Or(f.zone, other.zone)
+	f.deletion = cmp.Or(f.deletion, other.deletion)
 	f.addCurrency(other.currency)
 	f.shortDates.absorb(other.shortDates)
 	f.number.absorb(&other.number, path)

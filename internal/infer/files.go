@@ -9,8 +9,6 @@ import (
 	"github.com/orderly/orderly/internal/decode"
 )
 
-const maxSamples = 8
-
 // Wants reports whether the file at path may be data, a marker or a list.
 func Wants(file string) bool {
 	folder, name := path.Split(file)
@@ -36,7 +34,7 @@ func (p *plan) chooseFiles(ctx context.Context, source Source) (files []decode.F
 	if p.useLists(lists) {
 		return p.listed(lists, files), len(files), nil
 	}
-	if files, err = p.byExtension(ctx, files); err != nil {
+	if files, err = p.matchExports(ctx, files); err != nil {
 		return nil, 0, err
 	}
 	total = len(files)
@@ -57,37 +55,4 @@ func (p *plan) exclude(file, glob string) {
 	if decode.Admits(&p.table, file) && !p.table.IsSign(file) {
 		p.table.Exclude = append(p.table.Exclude, glob)
 	}
-}
-
-// pick takes files from the first to the last, since exports change over time.
-// One is from the export before the last, which is the likeliest to overlap it.
-func (p *plan) pick(files []decode.File) []decode.File {
-	if len(files) <= maxSamples {
-		return files
-	}
-	last := files[len(files)-1]
-	for _, f := range slices.Backward(files[:len(files)-1]) {
-		if !p.sameDelivery(f.Path, last.Path) {
-			picked := append(spread(files, maxSamples-1), f)
-			slices.SortFunc(picked, byPath)
-			return slices.CompactFunc(picked, func(a, b decode.File) bool { return a.Path == b.Path })
-		}
-	}
-	return spread(files, maxSamples)
-}
-
-func (p *plan) sameDelivery(a, b string) bool {
-	return p.table.Delivery != nil && p.deliveries[a] == p.deliveries[b]
-}
-
-// spread picks up to n files evenly, with the first and the last.
-func spread(files []decode.File, n int) []decode.File {
-	if len(files) <= n {
-		return files
-	}
-	picked := make([]decode.File, n)
-	for i := range picked {
-		picked[i] = files[i*(len(files)-1)/(n-1)]
-	}
-	return picked
 }

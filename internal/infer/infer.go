@@ -1,12 +1,13 @@
 // Package infer drafts an orderly.yaml from a sample of a source's files.
 //
 // It reads them with the loader's own parsers. Whatever the files leave open
-// and could lose or garble data is only suggested, in a comment.
+// and could lose or garble data is a line to decide, with which nothing runs.
 package infer
 
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -22,7 +23,7 @@ type Draft struct {
 	Rehearsal Rehearsal
 }
 
-// Decision is a line that stays a comment, although the sampled files do not load without it.
+// Decision is a line that the user must settle before the draft can be used.
 type Decision struct {
 	Line int    `json:"line"`
 	Text string `json:"text"`
@@ -56,10 +57,14 @@ func Config(ctx context.Context, source Source, wishes Wishes) (Draft, error) {
 	} else if len(files) == 0 {
 		return Draft{}, config.Errorf("%s has no files to learn from", source.Setting)
 	}
+	p.listExports(files, source.Modified)
+	p.shopInPath = findShops(files)
+	p.datePatterns = findDatePatterns(p.names)
 	samples, err := p.studyAll(ctx, p.pick(files))
 	if err != nil {
 		return Draft{}, err
 	}
+	p.joinRenamed(samples)
 	fields := merge(samples)
 	if len(fields) == 0 {
 		return Draft{}, config.Errorf("the files in %s have no columns", source.Setting)
@@ -73,14 +78,11 @@ func Config(ctx context.Context, source Source, wishes Wishes) (Draft, error) {
 	p.declareColumns(fields)
 	p.suggestZone(fields)
 	p.chooseDay(fields, samples, files)
-	if len(wishes.Key) == 0 {
-		p.suggestKey(fields)
-		p.noteOverlap(samples)
-	} else if err := p.useKey(wishes.Key, fields); err != nil {
+	if err := p.useKey(wishes.Key, fields); err != nil {
 		return Draft{}, err
 	}
 	p.settleSpellings(fields, samples)
-	rehearsal, err := p.rehearse(ctx, samples)
+	rehearsal, err := p.settleRows(ctx, fields, samples)
 	if err != nil {
 		return Draft{}, err
 	}
@@ -93,17 +95,30 @@ type plan struct {
 	wishes         Wishes
 	sampled, total int // files
 
-	table         config.Table
-	suggested     config.Read       // options that are written as comments
-	maxBadRows    int               // likewise
-	suggestedZone string            // likewise
-	hints         map[string]string // how to decide on those, by setting
-	keyHint       []string          // lines, also written as comments
-	notes         map[string]string // by column
-	doubts        []string
+	table             config.Table
+	suggested         config.Read         // options that are left to decide
+	maxBadRows        int                 // likewise
+	suggestedZone     string              // likewise
+	suggestedDelivery *config.Delivery    // likewise
+	hints             map[string]string   // the choices for each setting that is left to decide
+	notes             map[string]string   // by column
+	laterNames        map[string][]string // of the headers that seem to have been renamed
+	doubts            []string
 
-	suggestedDelivery *config.Delivery
-	deliveries        map[string]string // the name of each part's delivery, by path
+	deliveries   map[string]string    // the name of each part's delivery, by path
+	names        []string             // of all files, or deliveries
+	written      map[string]time.Time // by those names
+	datePatterns []string             // the ways to read a date in them, the likeliest first
+	shopInPath   *regexp.Regexp       // nil if the paths name no shops
+	shopColumn   string
+	batches      []*batch // those that are sampled
+}
+
+// decide leaves a setting to the user. The choices are worded to follow its value.
+func (p *plan) decide(setting, choices string) {
+	if p.hints[setting] == "" {
+		p.hints[setting] = choices
+	}
 }
 
 func (p *plan) doubt(format string, args ...any) {

@@ -44,15 +44,15 @@ func parse(t *testing.T, yaml string) (*config.Config, error) {
 	return config.Load(path)
 }
 
+// decided takes every line to decide as it stands.
+func decided(yaml string) string { return strings.ReplaceAll(yaml, "  "+config.Undecided, "  ") }
+
 // load counts the rows that yaml loads, up to the first that is bad.
 func load(t *testing.T, yaml string, files ...decode.File) (rows int, err error) {
 	t.Helper()
 	cfg, err := parse(t, yaml)
 	if err != nil {
 		t.Fatalf("%v in\n%s", err, yaml)
-	}
-	if len(cfg.Tables[0].Key) > 0 {
-		t.Error("a key was guessed")
 	}
 	for _, f := range files {
 		if _, err := decode.Read(t.Context(), cfg.Tables[0], f, func(row *decode.Row) error {
@@ -73,7 +73,7 @@ var contains = testrig.Mentions
 func wantDraft(t *testing.T, files []decode.File, rows int, phrases ...string) infer.Draft {
 	t.Helper()
 	draft := must(draftOf(t, files))
-	if got, err := load(t, string(draft.YAML), files...); got != rows || err != nil {
+	if got, err := load(t, decided(string(draft.YAML)), files...); got != rows || err != nil {
 		t.Errorf("loaded %d rows of %d: %v\n%s", got, rows, err, draft.YAML)
 	}
 	contains(t, string(draft.YAML), phrases...)
@@ -89,7 +89,7 @@ func TestTypesAreSafe(t *testing.T) {
 	draft := wantDraft(t, one("a.csv", content), 5001,
 		"invoice_no: text", "branch: text", "total: numeric", "qty: bigint", "customer_id: bigint", "contact: text", "paid: boolean", "ref: uuid",
 		"updated_at: timestamp\n", "order_date: date", `created: {type: timestamptz, date_format: "%s"}`, "card: text", "batch: bigint",
-		"day: order_date", "# key: [invoice_no]", "# rows_per_key: many", "# version: updated_at")
+		"day: order_date", " key: [invoice_no]", "decide rows_per_key: many", " version: updated_at")
 	contains(t, strings.Join(draft.Doubts, "\n"), `line 5002 has "C7"`)
 }
 
@@ -113,9 +113,9 @@ func TestEveryHeaderGetsAUsableName(t *testing.T) {
 
 func TestLayouts(t *testing.T) {
 	const order = `{"id": 1, "created_at": "2026-01-31T10:00:00Z", "items": [{"sku": "a"}]}`
-	wantDraft(t, one("a.csv", "Name,Created at,Lineitem name\n#1,2026-01-31 10:00:00 -0500,a\n#1,,b\n"), 2, "fill_down: true", "# key: [name]")
+	wantDraft(t, one("a.csv", "Name,Created at,Lineitem name\n#1,2026-01-31 10:00:00 -0500,a\n#1,,b\n"), 2, "fill_down: true", " key: [name]")
 	wantDraft(t, one("a.csv", "Orders, January\nExported;2026-02-01\n\nid;day;sum\n1;2026-01-31;1,5\n2;2026-01-31;2,5\n"), 2, "sum: numeric")
-	wantDraft(t, one("a.TBL", "1|2026-01-31|a, b|\n2|2026-01-31|c|\n"), 2, `"**/*.TBL"`, "header: false", "day: column_2")
+	wantDraft(t, one("a.TBL", "1|2026-01-31|a, b|\n2|2026-01-31|c|\n"), 2, `"**/*.TBL{`, "header: false", "day: column_2")
 	wantDraft(t, one("a.json", `{"data": {"orders": [`+order+","+order+`]}}`), 2, `records: "data.orders"`, "items: jsonb")
 	wantDraft(t, append(one("a.json", order), file("b.json", "[]")), 1)
 	wantDraft(t, one("a.json", order), 1, "day: created_at")
@@ -127,7 +127,7 @@ func TestLayouts(t *testing.T) {
 	must(book.NewSheet("Data"))
 	must(0, book.SetSheetRow("Data", "A2", &[]string{"day", "fee"}))
 	must(0, book.SetSheetRow("Data", "A3", &[]any{"2026-01-31", 0.1 + 0.7}))
-	wantDraft(t, one("a.xlsx", must(book.WriteToBuffer()).String()), 1, `sheet: "Data"`, "fee: numeric")
+	wantDraft(t, one("a.xlsx", must(book.WriteToBuffer()).String()), 1, `sheet: "*data*"`, "fee: numeric")
 
 	var columnar bytes.Buffer
 	must(0, parquet.Write(&columnar, []struct {
@@ -137,7 +137,7 @@ func TestLayouts(t *testing.T) {
 	wantDraft(t, one("a.parquet", columnar.String()), 1, "day: date", "tags: jsonb")
 }
 
-func TestRiskySettingsAreOnlySuggested(t *testing.T) {
+func TestRiskySettingsAreLeftToDecide(t *testing.T) {
 	for _, c := range []struct{ setting, value, content string }{
 		{"date_order", "dmy", "id,day\n1,03/04/2026\n"},
 		{"decimal", `"."`, "day,weight\n2026-01-31,1.250\n"},
@@ -150,11 +150,10 @@ func TestRiskySettingsAreOnlySuggested(t *testing.T) {
 		f := file("a.csv", c.content)
 		draft := must(draftOf(t, []decode.File{f}))
 		contains(t, strings.Join(draft.Doubts, "\n"), "`"+c.setting)
-		if _, err := load(t, string(draft.YAML), f); err == nil {
-			t.Errorf("%s was guessed:\n%s", c.setting, draft.YAML)
-		}
 		option := c.setting + ": " + c.value
-		if rows, err := load(t, strings.Replace(string(draft.YAML), "# "+option, option, 1), f); rows != 1 || err != nil {
+		_, err := parse(t, string(draft.YAML))
+		contains(t, fmt.Sprint(err), "decide "+option+"  # ")
+		if rows, err := load(t, decided(string(draft.YAML)), f); rows != 1 || err != nil {
 			t.Errorf("with %s: %d rows, %v\n%s", option, rows, err, draft.YAML)
 		}
 	}
@@ -190,7 +189,7 @@ func FuzzDraftParses(f *testing.F) {
 		if _, ok := errors.AsType[*config.Error](err); ok && strings.Contains(err.Error(), "the draft") {
 			t.Error(err)
 		} else if err == nil {
-			if _, err := parse(t, string(draft.YAML)); err != nil {
+			if _, err := parse(t, decided(string(draft.YAML))); err != nil {
 				t.Errorf("%v in\n%s", err, draft.YAML)
 			}
 		}

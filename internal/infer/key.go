@@ -1,95 +1,173 @@
 package infer
 
 import (
-	"hash/maphash"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/hold"
 )
 
-// suggestKey words a key, and leaves it to the user: a wrong one would drop rows.
-func (p *plan) suggestKey(fields []*field) {
-	i := findOrderID(fields, func(f *field) bool { return f.values == f.rows && f.kind() != config.JSONB })
-	if i < 0 {
-		p.keyHint = []string{"key: [COLUMN]"}
-		return
-	}
-	p.keyHint = []string{"key: [" + p.table.Columns[i].Name + "]"}
-	if fields[i].has(repeatedID) {
-		p.keyHint = append(p.keyHint, "rows_per_key: many  # if the rows that share an id are the lines of one order")
-	}
-	p.suggestVersion(fields)
-	p.doubt("no `key` is set, so an order that is exported twice loads twice; %s looks like one", p.table.Columns[i].Name)
+// fewRows is how many values may all differ by chance.
+const fewRows = 10
+
+// key is columns that may identify rows.
+type key struct {
+	columns []string
+	id      identity
 }
 
-func (p *plan) suggestVersion(fields []*field) {
-	for i, f := range fields {
-		if f.meaning.isUpdate && isTime(p.table.Columns[i]) && f.values > 0 {
-			p.keyHint = append(p.keyHint, "version: "+p.table.Columns[i].Name)
-			return
-		}
-	}
+// noKey tells rows apart by all that they hold.
+var noKey = key{id: byContent}
+
+func (k key) String() string { return "[" + strings.Join(k.columns, ", ") + "]" }
+
+// keyChooser works out `key` and `rows_per_key`.
+type keyChooser struct {
+	*plan
+	*survey
+	shops []string
 }
 
-// useKey sets the key that the user named, by columns or by headers.
-func (p *plan) useKey(names []string, fields []*field) error {
-	for _, name := range names {
-		i := p.table.Index(name)
-		if i < 0 {
-			i = slices.IndexFunc(fields, func(f *field) bool { return f.label == name || !f.isTwin && f.key == record.Key(name) })
-		}
-		if i < 0 {
-			var known []string
-			for _, c := range p.table.Columns {
-				known = append(known, c.Name)
-			}
-			return config.Errorf("--key: the files have no column %q; they have %s", name, strings.Join(known, ", "))
-		}
-		c := p.table.Columns[i]
-		if c.Type.Kind == config.JSONB {
-			return config.Errorf("--key: %s holds objects or arrays, which cannot identify an order", c.Name)
-		} else if !slices.Contains(p.table.Key, c.Name) {
-			p.table.Key = append(p.table.Key, c.Name)
-		}
+func (c *keyChooser) keyOf(id identity, positions ...int) key {
+	columns := slices.Clone(c.shops)
+	for _, i := range positions {
+		columns = append(columns, c.table.Columns[i].Name)
 	}
-	// Rows that repeat an order's id and leave its date blank are its lines, and no contradiction.
-	day, id := p.table.Index(p.table.Day), findOrderID(fields, func(*field) bool { return true })
-	p.table.ManyRowsPerKey = day >= 0 && p.table.Columns[day].FillDown && slices.Equal(p.table.Key, []string{p.table.Columns[max(id, 0)].Name})
-	p.suggestVersion(fields)
-	return nil
+	return key{columns, id}
 }
 
-// keyCheck looks for rows of one file that contradict the key. Another file may well have the same orders.
-type keyCheck struct {
-	table *config.Table
-	path  string
-	lines map[[2]uint64]int64
+// chooseKey sets the key, and returns which rows are the same under it.
+func (p *plan) chooseKey(s *survey, shops []string) (identity, error) {
+	c := &keyChooser{plan: p, survey: s, shops: shops}
+	chosen, err := c.choose()
+	if err != nil {
+		return nil, err
+	}
+	if len(chosen.columns) > 0 && len(p.wishes.Key) == 0 && c.isReused(chosen) {
+		delete(p.hints, "key")
+		p.decide("key", fmt.Sprintf("if every row counts, since most values of %s that come again have other dates or amounts; or %[1]s, if a later export replaces them", chosen))
+		chosen, p.table.ManyRowsPerKey = noKey, false
+		delete(p.hints, "rows_per_key")
+	}
+	p.table.Key = chosen.columns
+	return chosen.id, nil
 }
 
-var secondSeed = maphash.MakeSeed()
-
-func (k *keyCheck) add(row *decode.Row) error {
-	if len(k.table.Key) == 0 || row.Ragged {
-		return nil
+func (c *keyChooser) choose() (key, error) {
+	if len(c.order) == 0 {
+		return noKey, nil
 	}
-	var key []byte
-	var shown []string
-	for _, name := range k.table.Key {
-		i := k.table.Index(name)
-		if row.Field(i) == nil {
-			return config.Errorf("--key: %s has no value in line %d of %s", name, row.Line, k.path)
+	order := c.keyOf(byOrder, c.order...)
+	within := c.repeatsOf(byOrder)
+	if c.isGuess {
+		return c.tryGuess(order, within), nil
+	}
+	hasItems := len(c.items) > 0 || c.line >= 0 || c.own >= 0 && lineID.MatchString(c.table.Columns[c.own].Name)
+	isChangeFeed := within.versions > 0 && within.lines == 0
+	if c.dayColumn().FillDown || hasItems && !isChangeFeed {
+		return c.keyOfLines(order, within), nil
+	}
+	if own, has := c.ownKey(); has && !c.determines(byOrder, byOwnID) {
+		if c.determines(byOrder, byMoment) {
+			c.decide("key", fmt.Sprintf("if each row counts; or %s, if the rows of an order are its versions", order))
 		}
-		text := textOf(k.table, i, row)
-		key, shown = append(append(key, text...), 0), append(shown, name+" "+decode.Shown(text))
+		return own, nil
 	}
-	hash := [2]uint64{maphash.Bytes(idSeed, key), maphash.Bytes(secondSeed, key)}
-	if first, seen := k.lines[hash]; seen && !k.table.ManyRowsPerKey {
-		return config.Errorf("--key: lines %d and %d of %s both have %s, so only one would load. Add a column to --key or, "+
-			"if they are the lines of one order, leave --key out and set `key` with `rows_per_key: many` in the file", first, row.Line, k.path, strings.Join(shown, " and "))
+	return c.keyOfOrders(order, within)
+}
+
+func (p *plan) dayColumn() config.Column { return p.table.Columns[p.table.Index(p.table.Day)] }
+
+// ownKey is a row's own id, unless that is a mere count of the rows in each file.
+func (c *keyChooser) ownKey() (key, bool) {
+	if c.own < 0 || !c.determines(byOwnID, byOrder) || c.repeatsOf(byOwnID).tied > 0 {
+		return noKey, false
 	}
-	k.lines[hash] = row.Line
-	return nil
+	return c.keyOf(byOwnID, c.own), true
+}
+
+// tryGuess takes a column that is not named like a key only if the exports bear it out.
+func (c *keyChooser) tryGuess(guess key, within repeats) key {
+	again := c.recurrencesOf(guess.id)
+	comesAgain := again.all > 0 && !most(again.moved, again.all)
+	isUnique := within.all == 0
+	isProved := isUnique && again.moved == 0 && again.unchanged > fewRows && !c.namesEvents(c.names)
+	switch {
+	case isProved:
+		return guess
+	case isUnique && comesAgain && again.unchanged < again.all:
+		c.decide("key", "if it identifies a row, which later exports change; or [], if every row counts")
+		return guess
+	case comesAgain && again.unchanged < again.all || c.version >= 0:
+		c.decide("key", "if every row counts; rows seem to change, so name the columns that identify one")
+	}
+	return noKey
+}
+
+// keyOfOrders is for rows with no sign of being lines.
+func (c *keyChooser) keyOfOrders(order key, within repeats) (key, error) {
+	if within.all == 0 {
+		return order, nil
+	}
+	where := fmt.Sprintf("lines %d and %d of %s", within.example[0].number, within.example[1].number, within.in)
+	switch {
+	case within.versions > 0 && within.tied > 0:
+		c.table.Accept = append(c.table.Accept, hold.Ties)
+		c.decide("accept", "if the last of an order's rows with one version is the newest; if they are its lines, add the column that tells them apart to `key`")
+	case within.versions > 0:
+	case within.moments > 0 && len(c.wishes.Key) > 0:
+		return noKey, config.Errorf("--key: %s have the same %s, and rows that do so differ in %s, so they are not the lines of one order; add a column to --key",
+			where, strings.Join(order.columns, " and "), c.table.Day)
+	case within.moments > 0:
+		c.decide("key", fmt.Sprintf("if every row counts, as %s do with one id; or %s with `version: %s`, if only the latest does", where, order, c.table.Day))
+		return noKey, nil
+	default:
+		c.table.ManyRowsPerKey = true
+		c.decide("rows_per_key", fmt.Sprintf("if %s are lines of one order; or one, with `accept: [ties]`, if only the last counts", where))
+	}
+	return order, nil
+}
+
+// keyOfLines takes the order if it is exported whole, since a line that it loses then leaves the table.
+func (c *keyChooser) keyOfLines(order key, within repeats) key {
+	again := c.recurrencesOf(byOrder)
+	changeAlone := within.relisted > 0 || within.versions > 0 && again.whole == 0
+	comeApart := again.partial > again.whole || again.split > 0 || within.days > 0
+	if !comeApart && !changeAlone {
+		c.table.ManyRowsPerKey = true
+		return order
+	}
+	if own, has := c.ownKey(); has {
+		return own
+	}
+	if c.line >= 0 && c.repeatsOf(byLine).tied == 0 {
+		return c.keyOf(byLine, append(slices.Clone(c.order), c.line)...)
+	}
+	const whole = "each export has all the present lines of its orders, and no others"
+	if len(c.wishes.Key) == 0 && c.itemsAreFilled && c.repeatsOf(byItem).tied == 0 {
+		c.decide("key", fmt.Sprintf("if lines are exported one by one; or %s with `rows_per_key: many`, if %s", order, whole))
+		return c.keyOf(byItem, slices.Concat(c.order, c.items)...)
+	}
+	c.table.ManyRowsPerKey = true
+	c.decide("rows_per_key", "if "+whole+"; if lines are exported one by one, put what identifies a line in `key`, or set no key")
+	return order
+}
+
+// isReused reports whether a key's values stand for other things in later exports,
+// as when each file counts from 1, or each is another shop's.
+func (c *keyChooser) isReused(k key) bool {
+	again := c.recurrencesOf(k.id)
+	if again.all == 0 {
+		return false
+	}
+	day := c.dayColumn()
+	dayMoves := day.FromPath != nil || stampWords.MatchString(day.Name) || updateWords.MatchString(day.Name)
+	ids := 0
+	for _, e := range c.exports[1:] {
+		ids += len(groupsOf(e.rows, k.id))
+	}
+	allRepriced := again.unchanged == 0 && again.repriced > 2 && most(again.repriced, ids)
+	return !dayMoves && most(again.moved, again.all) || allRepriced
 }

@@ -15,9 +15,18 @@ func keyed(t *testing.T, files []decode.File, key ...string) (infer.Draft, error
 	return infer.Config(t.Context(), infer.Source{Setting: "in", Location: "s3://b/in/", Files: files}, infer.Wishes{Key: key})
 }
 
-func TestOnlyAFullColumnIsSuggestedAsTheKey(t *testing.T) {
-	wantDraft(t, one("a.csv", "Order ID,Transaction ID,day\n,T1,2026-01-31\n,T2,2026-01-31\n"), 2, "# key: [transaction_id]")
-	wantDraft(t, one("a.csv", "Order ID,day\n--,2026-01-31\nA2,2026-01-31\n"), 2, "# key: [COLUMN]")
+func TestOnlyAFullColumnIsTheKey(t *testing.T) {
+	wantSettings(t, "key: [transaction_id]", "a.csv", "Order ID,Transaction ID,day\n,T1,2026-01-31\n,T2,2026-01-31\n")
+	wantSettings(t, "", "a.csv", "Order ID,day\n--,2026-01-31\nA2,2026-01-31\n")
+}
+
+func TestAKeyMayBeWishedForLineItems(t *testing.T) {
+	for _, later := range []string{"A,2026-01-31,tea", "A,,tea"} {
+		draft := must(keyed(t, one("a.csv", csv("Ref,day,sku", "A,2026-01-31,mug", later)), "ref"))
+		if table := must(parse(t, string(draft.YAML))).Tables[0]; !table.ManyRowsPerKey || shown(draft) != "A|2026-01-31|mug\nA|2026-01-31|tea" {
+			t.Errorf("got\n%s", draft.YAML)
+		}
+	}
 }
 
 func TestTheKeyIsWritten(t *testing.T) {
@@ -34,7 +43,7 @@ func TestTheKeyIsWritten(t *testing.T) {
 
 func TestAKeyThatTheSampleContradictsIsAnError(t *testing.T) {
 	for content, says := range map[string]string{
-		"id,day\nA,2026-01-31\nB,2026-01-31\nA ,2026-02-01\n": `lines 2 and 4 of a.csv both have id "A"`,
+		"id,day\nA,2026-01-31\nB,2026-01-31\nA ,2026-02-01\n": `lines 2 and 4 of a.csv have the same id`,
 		"id,day\n1,2026-01-31\n,2026-01-31\n2,2026-01-31\n":   "id has no value in line 3",
 		"id,day\n1,2026-01-31\n--,2026-01-31\n":               "id has no value in line 3",
 		"id,n\n1,1\n,2\n":                                     "id has no value in 1 of 2 rows",

@@ -79,8 +79,8 @@ func findLists(ctx context.Context, location string, all []decode.File) (*lists,
 	for _, ending := range slices.Sorted(maps.Keys(candidates)) {
 		files, before := candidates[ending], len(found.read)
 		picked := spread(files, maxSamples)
-		if len(files) > maxSamples { // the last two are the likeliest to overlap
-			picked[maxSamples-2] = files[len(files)-2]
+		if len(files) > maxSamples { // the last are the likeliest to overlap
+			copy(picked[maxSamples-neighbours:], files[len(files)-neighbours:])
 		}
 		for _, f := range picked {
 			content, err := contentOf(f)
@@ -129,7 +129,8 @@ func (p *plan) useLists(l *lists) bool {
 	delivery := &config.Delivery{ListedIn: l.glob()}
 	if !slices.ContainsFunc(l.read, func(one list) bool { return one.fault == nil }) {
 		p.suggestedDelivery = delivery
-		p.doubt("%s: %v; so `delivery` is only suggested, and files will load whether or not a list names them", l.read[0].path, l.read[0].fault)
+		p.doubt("%s: %v", l.read[0].path, l.read[0].fault)
+		p.decide("delivery", "once the lists name files in this source, and are not in `exclude`; or delete this line, and files load whether or not a list names them")
 		return false
 	}
 	p.table.Delivery = delivery

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -57,11 +58,11 @@ func (p *plan) useMarker(markers, files []decode.File, modified map[string]time.
 	switch a, b := datedApart(vouched); {
 	case 2*unmarked > len(hasMarker):
 		p.suggestedDelivery = delivery
-		p.doubt("only some folders have a %s, so `delivery` is only suggested: with it, the other %d would wait for one", name, unmarked)
+		p.decide("delivery", fmt.Sprintf("if a folder without a %s is unfinished, as %d would then be; else delete this line", name, unmarked))
 		return files
 	case a != "":
 		p.suggestedDelivery = delivery
-		p.doubt("there is a %s, but %s and %s look like separate exports, so `delivery` is only suggested: it would take a folder's new files for a rewrite once the old ones had expired", name, a, b)
+		p.decide("delivery", fmt.Sprintf("if %s and %s are parts of one export; delete this line if they are separate ones, as their dates suggest", a, b))
 		return files
 	}
 	p.table.Delivery = delivery

@@ -3,12 +3,13 @@ package infer
 import (
 	"cmp"
 	"context"
-	"errors"
-	"maps"
+	"fmt"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/orderly/orderly/internal/decode"
 )
@@ -22,106 +23,118 @@ var (
 	readme      = regexp.MustCompile(`(?i)^(read_?me|licen[cs]e|notes?|changelog)(\.\w+)?$`)
 )
 
-// kindOfFile is the files whose names end alike. All that load by default are one kind.
-type kindOfFile struct {
-	files []decode.File
-	size  int64
-	known bool
-	probe *sample // nil if its largest file cannot be read
-}
+const (
+	usualPacking = "{,.gz,.zst,.bz2,.xz,.snappy}"
+	// usualGlob names the files that load without `match`, which a `match` must not lose.
+	usualGlob = "**/*.{csv,CSV,tsv,psv,jsonl,ndjson,json,parquet,avro,xlsx,zip}" + usualPacking
+)
 
-// byExtension returns the files that the table will load, and writes the `match`
-// that they need. Content decides, since a .txt or .zip file may hold anything.
-func (p *plan) byExtension(ctx context.Context, all []decode.File) (files []decode.File, err error) {
-	kinds := kindsOf(all)
-	if len(kinds) == 0 || len(kinds) == 1 && kinds[0].known {
-		return slices.DeleteFunc(slices.Clone(all), isReadme), nil
+var packing = regexp.MustCompile(`(?i)\.(zip|gz|zst|bz2|xz|snappy)$`)
+
+// matchExports returns the files that the table will load, and writes the `match` and
+// `exclude` that they need. Content decides, since a name may stand for anything.
+func (p *plan) matchExports(ctx context.Context, all []decode.File) (files []decode.File, err error) {
+	data, copies := withoutCopies(slices.DeleteFunc(slices.Clone(all), isReadme))
+	kinds := kindsOf(data)
+	if err := p.probe(ctx, kinds); err != nil || len(kinds) == 0 {
+		return nil, err
 	}
-	kinds = kinds[:min(len(kinds), maxSamples)]
+	main := slices.MaxFunc(kinds, func(a, b *kindOfFile) int { return a.rank() - b.rank() })
+	var others []*kindOfFile
 	for _, k := range kinds {
-		largest := slices.MaxFunc(k.files, func(a, b decode.File) int { return cmp.Compare(a.Size, b.Size) })
-		if k.probe, err = p.study(ctx, largest, probeCells); err != nil && !errors.As(err, new(*decode.Rejection)) {
-			return nil, err
-		}
-	}
-	main := kinds[max(0, slices.IndexFunc(kinds, (*kindOfFile).hasOrders))]
-	files = slices.Clone(main.files)
-	for _, k := range kinds {
-		if k != main && k.probe.isLike(main.probe) && !isCopy(k.files, files) {
+		if k == main || k.goesWith(main) {
 			files = append(files, k.files...)
+		} else {
+			others = append(others, k)
 		}
 	}
 	slices.SortFunc(files, byPath)
-	if len(files) > len(main.files) || !main.known {
-		p.match(files, all)
+	p.match(files)
+	p.leaveOut(copies, files, func(f decode.File) string { return "**/*" + globEscaper.Replace(packing.FindString(f.Path)) })
+	if len(copies) > 0 {
+		p.doubt("archives such as %s lie beside their unpacked files, and are left out", copies[0].Path)
 	}
-	for _, f := range all {
-		if !decode.Admits(&p.table, f.Path) && !isReadme(f) {
-			p.doubt("%d of the files, such as %s, will be skipped for their extension; set `match` to load them", len(all)-len(files), f.Path)
-			break
-		}
+	for _, k := range others {
+		p.leaveOutKind(k, main, files)
 	}
+	readmes := slices.DeleteFunc(slices.Clone(all), func(f decode.File) bool { return !isReadme(f) })
+	p.leaveOut(readmes, files, func(f decode.File) string { return "**/" + globEscaper.Replace(path.Base(f.Path)) })
 	return files, nil
+}
+
+func (p *plan) leaveOutKind(k, main *kindOfFile, files []decode.File) {
+	example := k.files[0].Path
+	if !decode.Admits(&p.table, example) {
+		p.doubt("files such as %s will be skipped for their extension; set `match` to load them", example)
+		return
+	}
+	p.leaveOut(k.files, files, func(f decode.File) string { return familyOf(f.Path) })
+	p.doubt("files such as %s have other columns than %s, and are left out; give them a table of their own", example, main.files[0].Path)
+	if k.hasOrders() && k.nameRank() >= main.nameRank() {
+		p.decide("exclude", fmt.Sprintf("if this table is for files like %s; for %s, run init on a source that has only those", main.files[0].Path, example))
+	}
+}
+
+// leaveOut excludes files by a glob for their like or, where that would take wanted ones too, by their paths.
+func (p *plan) leaveOut(unwanted, wanted []decode.File, globOf func(decode.File) string) {
+	for _, f := range unwanted {
+		if !decode.Admits(&p.table, f.Path) {
+			continue
+		}
+		glob := globOf(f)
+		if slices.ContainsFunc(wanted, func(w decode.File) bool { return doublestar.MatchUnvalidated(glob, w.Path) }) {
+			glob = globEscaper.Replace(f.Path)
+		}
+		p.exclude(f.Path, glob)
+	}
 }
 
 func isReadme(f decode.File) bool {
 	return !decode.Known(f.Path) && readme.MatchString(path.Base(f.Path))
 }
 
-// kindsOf returns the kind that loads by default first, and the others by size.
-func kindsOf(all []decode.File) []*kindOfFile {
-	byEnding := map[string]*kindOfFile{}
-	for _, f := range slices.DeleteFunc(slices.Clone(all), isReadme) {
-		ending, known := "."+strings.ToLower(suffix.FindString(f.Path)), decode.Known(f.Path)
-		if known {
-			ending = ""
+// withoutCopies sets apart the archives that lie beside their unpacked selves, and would load twice.
+func withoutCopies(all []decode.File) (files, copies []decode.File) {
+	unpacked := map[string]bool{}
+	for _, f := range all {
+		if decode.Known(f.Path) && !packing.MatchString(f.Path) {
+			unpacked[withoutEnding(f.Path)] = true
+			unpacked[path.Dir(f.Path)] = true
 		}
-		k := cmp.Or(byEnding[ending], &kindOfFile{known: known})
-		byEnding[ending], k.files, k.size = k, append(k.files, f), k.size+f.Size
-	}
-	return slices.SortedFunc(maps.Values(byEnding), func(a, b *kindOfFile) int {
-		if a.known {
-			return -1
-		} else if b.known {
-			return 1
-		}
-		return cmp.Or(cmp.Compare(b.size, a.size), byPath(a.files[0], b.files[0]))
-	})
-}
-
-// hasOrders also trusts a file that loads by default, if a column is named like a date.
-func (k *kindOfFile) hasOrders() bool {
-	return k.probe.hasDates() || k.known && k.probe != nil && slices.ContainsFunc(k.probe.fields, func(f *field) bool { return f.meaning.isTime })
-}
-
-// isCopy reports whether one of the files lies beside its unpacked self, which would load twice.
-func isCopy(files, others []decode.File) bool {
-	stem := func(f decode.File) string { return suffix.ReplaceAllString(suffix.ReplaceAllString(f.Path, ""), "") }
-	taken := map[string]bool{}
-	for _, f := range others {
-		taken[stem(f)], taken[path.Dir(f.Path)] = true, true
-	}
-	return slices.ContainsFunc(files, func(f decode.File) bool { return taken[stem(f)] })
-}
-
-// match names the files by their endings, and excludes what else those would admit.
-func (p *plan) match(files, all []decode.File) {
-	for _, f := range files {
-		glob := "**/*" + globEscaper.Replace(suffix.FindString(f.Path))
-		if !slices.Contains(p.table.Match, glob) {
-			p.table.Match = append(p.table.Match, glob)
-		}
-	}
-	if slices.Contains(p.table.Match, "**/*") { // nothing in the names marks the exports
-		p.table.Match = []string{"**"}
+		unpacked[f.Path] = true
 	}
 	for _, f := range all {
-		if _, chosen := slices.BinarySearchFunc(files, f, byPath); chosen {
-			continue
-		} else if ending := suffix.FindString(f.Path); isReadme(f) || ending == "" {
-			p.exclude(f.Path, "**/"+globEscaper.Replace(path.Base(f.Path)))
+		isCopy := unpacked[withoutEnding(f.Path)] || unpacked[packing.ReplaceAllString(f.Path, "")]
+		if packing.MatchString(f.Path) && isCopy {
+			copies = append(copies, f)
 		} else {
-			p.exclude(f.Path, "**/*"+globEscaper.Replace(ending))
+			files = append(files, f)
 		}
+	}
+	return files, copies
+}
+
+// match adds the endings that the files need to those that load by default.
+func (p *plan) match(files []decode.File) {
+	var globs []string
+	needed := false
+	for _, f := range files {
+		ending := suffix.FindString(f.Path)
+		if ending == "" { // nothing in the names marks the exports
+			p.table.Match = []string{"**"}
+			return
+		}
+		needed = needed || !decode.Known(f.Path)
+		format := cmp.Or(packing.ReplaceAllString(ending, ""), ending)
+		glob := "**/*" + globEscaper.Replace(format) + usualPacking
+		if !doublestar.MatchUnvalidated(glob, f.Path) {
+			glob = "**/*" + globEscaper.Replace(ending)
+		}
+		if !doublestar.MatchUnvalidated(usualGlob, f.Path) && !slices.Contains(globs, glob) {
+			globs = append(globs, glob)
+		}
+	}
+	if needed {
+		p.table.Match = slices.Concat(globs, []string{usualGlob})
 	}
 }

@@ -3,6 +3,7 @@ package infer_test
 import (
 	"archive/zip"
 	"bytes"
+	"compress/gzip"
 	"io"
 	"slices"
 	"strings"
@@ -77,17 +78,17 @@ func TestAvroFilesAreMatchedAndTyped(t *testing.T) {
 	w := must(ocf.NewWriter(&out, avro.MustSchemaFor[order]()))
 	must(0, w.Encode(order{1, "2026-01-31"}))
 	must(0, w.Close())
-	wantRows(t, one("a.avro", out.String()), "1|2026-01-31", `"**/*.avro"`, "id: bigint", "day: date")
+	wantRows(t, one("a.avro", out.String()), "1|2026-01-31", "id: bigint", "day: date")
 }
 
 func TestTheMembersWithOrdersAreRead(t *testing.T) {
 	const both = "1|2026-01-31\n2|2026-01-31"
-	draft := wantRows(t, one("a.zip", zipped("a.csv", orders(1)+"1 row\n", "b.csv", "A title\n"+orders(2)+"1 row\n")), both, `"**/*.zip"`)
+	draft := wantRows(t, one("a.zip", zipped("a.csv", orders(1)+"1 row\n", "b.csv", "A title\n"+orders(2)+"1 row\n")), both)
 	lacks(t, string(draft.YAML), "member")
 	wantRows(t, one("a.zip", zipped("jan.txt", orders(1), "feb.txt", orders(2), "README", "Hello")), "2|2026-01-31\n1|2026-01-31")
-	wantRows(t, one("a.zip", zipped("customers.csv", "name,city\nAnn,Rome\n", "orders_2026-01.csv", orders(1, 2), "refunds.csv", orders(3))), both, `member: "orders_*.csv"`)
-	wantRows(t, one("a.zip", zipped("orders_01.csv", orders(1, 2), "orders_01_by_shop.csv", "shop,sum\nx,3\n")), both, `member: "orders_??.csv"`)
-	wantRows(t, one("a.zip", zipped(encoded("gbk", "2088_明细.csv"), orders(1, 2), encoded("gbk", "2088_明细(汇总).csv"), "shop,sum\nx,3\n")), both)
+	wantRows(t, one("a.zip", zipped("customers.csv", "name,city\nAnn,Rome\n", "orders_2026-01.csv", orders(1, 2), "refunds.csv", orders(3))), both, `member: "**/*orders*"`)
+	wantDecision(t, one("a.zip", zipped("orders_01.csv", orders(1, 2), "orders_01_by_shop.csv", "shop,sum\nx,3\n")), `decide member: "orders_??.csv"`, both)
+	wantDecision(t, one("a.zip", zipped(encoded("gbk", "2088_明细.csv"), orders(1, 2), encoded("gbk", "2088_明细(汇总).csv"), "shop,sum\nx,3\n")), "decide member", both)
 	wantRows(t, one("a.zip", zipped("2088_业务明细.csv", orders(1, 2), "2088_业务汇总.csv", "shop,sum\nx,3\n")), both)
 }
 
@@ -108,7 +109,45 @@ func workbook(sheets ...string) []decode.File {
 func TestTheSheetsWithOrdersAreRead(t *testing.T) {
 	const both = "1|2026-01-31\n2|2026-01-31"
 	wantRows(t, workbook("Jan", orders(1), "Feb", orders(2), ".Earlier", orders(3)), both, `sheet: "*"`)
-	wantRows(t, workbook("Cover", "shop,sum x,3", "EU", orders(1), "US", orders(2), "Refunds", orders(3)), both, `sheet: ["EU", "US"]`)
-	wantRows(t, workbook("All", orders(1, 2), "Jan", orders(1), "Feb", orders(2)), both, `sheet: "All"`)
-	wantRows(t, workbook("Jan", orders(1), "Feb", orders(2), "All", orders(1, 2)), both)
+	wantRows(t, workbook("Cover", "shop,sum x,3", "Orders EU", orders(1), "Orders US", orders(2), "Refunds", orders(3)), both, `sheet: "*orders*"`)
+	wantRows(t, workbook("All", orders(1, 2), "Jan", orders(1), "Feb", orders(2)), both, `sheet: "*all*"`)
+	lacks(t, string(wantRows(t, workbook("Jan", orders(1, 2), "Notes", "shop,sum x,3"), both).YAML), "sheet")
+}
+
+func TestSheetsThatMayMissLaterOnesAreLeftToDecide(t *testing.T) {
+	const both = "1|2026-01-31\n2|2026-01-31"
+	wantDecision(t, workbook("Cover", "shop,sum x,3", "EU", orders(1), "US", orders(2)), `decide sheet: ["EU", "US"]`, both)
+	wantDecision(t, workbook("Cover", "shop,sum x,3", "Jan", orders(1, 2)), `decide sheet: "Jan"`, both)
+}
+
+func TestLaterFilesOfTheSameKindAreNotSkipped(t *testing.T) {
+	table := draftFor(t, "a.txt", orders(1)).table
+	for _, later := range []string{"b.txt.gz", "2026/c.txt", "d.csv", "e.csv.gz", "f.zip", "g.parquet"} {
+		if !decode.Admits(table, later) {
+			t.Errorf("%s is skipped by %q", later, table.Match)
+		}
+	}
+	table = draftFor(t, "a.csv", orders(1), "a.csv.gz", "any", "b.csv.gz", packed(orders(2), func(w io.Writer) io.WriteCloser { return gzip.NewWriter(w) })).table
+	if table.Match != nil || !slices.Equal(table.Exclude, []string{"a.csv.gz"}) {
+		t.Errorf("got match %q and exclude %q", table.Match, table.Exclude)
+	}
+}
+
+func TestFilesWithOtherColumnsAreExcluded(t *testing.T) {
+	shipments := csv("order_id,shipped_on,carrier", "1,2026-02-01,DHL")
+	d := draftFor(t, "orders-1.csv", orders(1), "shipments-1.csv", shipments, "customers.csv", csv("name,city", "Ann,Rome"))
+	lacks(t, d.yaml, "decide", "carrier", "city")
+	if !decode.Admits(d.table, "orders-2.csv") || decode.Admits(d.table, "shipments-2.csv") || decode.Admits(d.table, "customers.csv") {
+		t.Errorf("the wrong files would load:\n%s", d.yaml)
+	}
+	contains(t, draftFor(t, "orders.csv", orders(1), "order_items.csv", csv("sku,sold_on,qty", "a,2026-01-31,1")).yaml, "decide exclude: [")
+}
+
+func TestAFileThatWouldBeHeldIsNotSaidToLoad(t *testing.T) {
+	files := []decode.File{file("1.csv", "id,day,total\n1,2026-01-31,2.50\nTotal,,2.50\n"), file("2.csv", "7,2026-02-01,1.00\nid,day,total\n2,2026-02-01,3.00\n")}
+	draft := must(draftOf(t, files))
+	contains(t, string(draft.YAML), "decide accept: [left_out]")
+	if tried := draft.Rehearsal; tried.Files != 1 || tried.Held != 1 || tried.Rows != 1 {
+		t.Errorf("got %+v", tried)
+	}
 }

@@ -31,9 +31,9 @@ var (
 		regexp.MustCompile(`^created_(at|on)$|(order|ordered|purchase|sale|placed)_?(date|at|on|time|day)|bestelldatum|注文日|受注日|下单时间|创建时间`),
 	}
 	orderIDWords = []*regexp.Regexp{
-		regexp.MustCompile(`^(id|invoice_?(id|no|number)?|transaction_id)$|交易单号|交易号`),
+		regexp.MustCompile(`^(id|invoice_?(id|no|number)?|transaction_id|(sale|receipt|booking|purchase)_?(id|no|number))$|rechnungs_?(nr|nummer)|交易单号|交易号`),
 		regexp.MustCompile(`^name$`), // Shopify's #1001, which unlike its Id is on every row
-		regexp.MustCompile(`order_?(id|no|nr|number|key)$|^order$|bestell_?(nr|nummer)|注文番号|受注番号|订单号`),
+		regexp.MustCompile(`order_?(id|no|nr|number|key)$|^order(_?(ref|reference|code|name))?$|bestell_?(nr|nummer)|注文番号|受注番号|订单号`),
 	}
 )
 

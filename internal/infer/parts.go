@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,6 +19,8 @@ const maxParts = 60
 var (
 	// asideName marks a part that has the orders' header, but not more of the orders.
 	asideName = regexp.MustCompile(`(?i)refund|return|cancel|void|retour|storn|退款|返品|copy|kopie|backup|\bold\b|\btest|draft|example|sample|template|summary|pivot`)
+	// kindWord says what a part holds, and not of when or where.
+	kindWord = regexp.MustCompile(`(?i)orders?|sales|transactions?|bestellungen|data|export|details?|\ball\b|注文|订单|明细`)
 	// varying is what differs between the names of one export's members, or is not safe to spell.
 	varying = regexp.MustCompile(`[\d,\x{fffd}]([\d,_.\-\x{fffd}]*[\d,\x{fffd}])?`)
 )
@@ -39,11 +42,43 @@ func (r *reader) chooseParts(read config.Read) config.Read {
 		return read
 	}
 	visible := slices.DeleteFunc(slices.Clone(r.source.Sheets), func(name string) bool { return slices.Contains(r.source.HiddenSheets, name) })
-	read.Sheets = r.withOrders(visible, func(i int) config.Read { return config.Read{Member: read.Member, Sheets: visible[i : i+1]} })
-	if len(read.Sheets) > 1 && len(read.Sheets) == len(visible) {
-		read.Sheets = []string{"*"} // the next file's may have other names
-	}
+	read.Sheets = r.chooseSheets(read, visible)
 	return read
+}
+
+// chooseSheets names them as widely as it can, since the next file's may have other names.
+func (r *reader) chooseSheets(read config.Read, visible []string) []string {
+	chosen, alike := r.withOrders(visible, func(i int) config.Read { return config.Read{Member: read.Member, Sheets: visible[i : i+1]} })
+	// Without `sheet` the first is read, and sync holds a file that has orders on another.
+	if len(chosen) == 0 || alike == 1 && chosen[0] == visible[0] {
+		return nil
+	}
+	if len(chosen) == len(visible) {
+		return []string{"*"}
+	}
+	if word := commonWord(lowered(chosen), lowered(visible)); word != "" {
+		return []string{"*" + word + "*"}
+	}
+	r.narrow = append(r.narrow, "sheet")
+	return chosen
+}
+
+func lowered(names []string) (lower []string) {
+	for _, name := range names {
+		lower = append(lower, strings.ToLower(name))
+	}
+	return lower
+}
+
+// commonWord returns a word for orders that the chosen names have and the others lack, or "".
+func commonWord(chosen, all []string) string {
+	for _, word := range kindWord.FindAllString(chosen[0], -1) {
+		isWrong := func(name string) bool { return strings.Contains(name, word) != slices.Contains(chosen, name) }
+		if !slices.ContainsFunc(all, isWrong) {
+			return word
+		}
+	}
+	return ""
 }
 
 // peek has the file tell its members or sheets. Any fault is met again when it is read.
@@ -60,11 +95,22 @@ func (r *reader) chooseMembers(read config.Read, members []string) string {
 			globs, examples = append(globs, glob), append(examples, name)
 		}
 	}
-	chosen := r.withOrders(globs, func(i int) config.Read { return config.Read{Member: examples[i], Sheets: read.Sheets} })
-	switch {
-	case len(chosen) == 0, len(chosen) == len(globs) && !slices.ContainsFunc(members, func(name string) bool { return !record.Known(name) }):
+	chosen, _ := r.withOrders(globs, func(i int) config.Read { return config.Read{Member: examples[i], Sheets: read.Sheets} })
+	taken := slices.DeleteFunc(slices.Clone(members), func(name string) bool { return !slices.Contains(chosen, memberGlob(name, members)) })
+	selects := func(has func(string) bool) bool {
+		return !slices.ContainsFunc(members, func(name string) bool { return has(name) != slices.Contains(taken, name) })
+	}
+	if len(taken) == 0 || len(taken) == len(members) && selects(record.Known) {
 		return ""
-	case len(chosen) == 1:
+	}
+	if ending := suffix.FindString(taken[0]); ending != "" && selects(func(name string) bool { return strings.HasSuffix(name, ending) }) {
+		return "**/*" + ending
+	}
+	if word := commonWord(taken, members); word != "" && selects(func(name string) bool { return strings.Contains(path.Base(name), word) }) {
+		return "**/*" + word + "*"
+	}
+	r.narrow = append(r.narrow, "member")
+	if len(chosen) == 1 {
 		return chosen[0]
 	}
 	return "{" + strings.Join(chosen, ",") + "}"
@@ -85,7 +131,8 @@ func memberGlob(name string, members []string) string {
 }
 
 // withOrders returns the part likeliest to hold the orders, and those that go on with them.
-func (r *reader) withOrders(names []string, readOf func(i int) config.Read) (chosen []string) {
+// It also counts the parts that have their columns.
+func (r *reader) withOrders(names []string, readOf func(i int) config.Read) (chosen []string, alike int) {
 	var parts []part
 	prober := *r
 	prober.cells = probeCells
@@ -95,7 +142,7 @@ func (r *reader) withOrders(names []string, readOf func(i int) config.Read) (cho
 		}
 	}
 	if len(parts) == 0 {
-		return nil
+		return nil, 0
 	}
 	taken := []part{slices.MaxFunc(parts, func(a, b part) int { return a.rank() - b.rank() })}
 	for _, p := range parts {
@@ -108,8 +155,9 @@ func (r *reader) withOrders(names []string, readOf func(i int) config.Read) (cho
 		if slices.Contains(taken, p) {
 			chosen = append(chosen, p.name)
 		}
+		count(&alike, p.probe.isLike(taken[0].probe))
 	}
-	return chosen
+	return chosen, alike
 }
 
 // rank prefers a part with dates, and then one named for orders.

@@ -19,8 +19,10 @@ const firstRows = 3
 type Rehearsal struct {
 	Files    int      `json:"files"`
 	Rejected int      `json:"files_rejected"`
+	Held     int      `json:"files_held"`
 	Rows     int      `json:"rows"`
 	BadRows  int      `json:"rows_bad"`
+	Overlaps bool     `json:"-"` // some of the Rows replace others
 	Columns  []Column `json:"-"`
 	First    []Row    `json:"-"`
 }

@@ -1,46 +1,53 @@
 package infer
 
 import (
+	"cmp"
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/internal/hold"
 )
 
 var errEnough = errors.New("enough rows")
 
-// rehearse loads the samples, without a database, by the draft as written and with its suggestions taken.
-func (p *plan) rehearse(ctx context.Context, samples []*sample) (result Rehearsal, err error) {
-	if p.table.Day == "" {
-		return result, p.checkKeyFilled(samples)
-	}
+// rehearse loads the samples, without a database, by the draft with every line to decide taken as it stands.
+func (p *plan) rehearse(ctx context.Context, samples []*sample, r roles) (result Rehearsal, runs map[string]fileRun, err error) {
 	table, err := p.parsed()
 	if err != nil {
-		return result, err
+		return result, nil, err
 	}
+	runs = map[string]fileRun{}
 	for _, s := range samples {
-		run, err := rehearseFile(ctx, table, s)
+		run, err := rehearseFile(ctx, table, s, r)
 		if rejection, ok := errors.AsType[*decode.Rejection](err); ok {
 			p.doubt("sync will reject %v", rejection)
 			result.Rejected++
 			continue
 		} else if err != nil {
-			return result, err
+			return result, nil, err
 		}
 		if run.good+run.bad < s.rows && (p.table.Read.Footer != nil || p.table.Read.SkipMatching != nil) {
 			p.doubt("`footer` and `skip_matching` are not set after all, since they would leave out orders of %s", s.file.Path)
 			p.table.Read.Footer, p.table.Read.SkipMatching, p.maxBadRows = nil, nil, 0
-			return p.rehearse(ctx, samples)
+			return p.rehearse(ctx, samples, r)
 		}
+		runs[s.file.Path] = run
 		if run.bad > 0 {
 			if p.maxBadRows == 0 {
 				p.doubt("sync will reject %v; mend the row, or let the rest load with `max_bad_rows`", run.firstFault)
 			}
 			p.maxBadRows = max(p.maxBadRows, run.bad)
+		}
+		if len(run.doubts) > 0 {
+			p.noteHeld(s.file.Path, run.doubts)
+			result.Held++
+			continue
 		}
 		result.Files, result.Rows, result.BadRows = result.Files+1, result.Rows+run.good, result.BadRows+run.bad
 		if len(result.First) == 0 {
@@ -50,7 +57,19 @@ func (p *plan) rehearse(ctx context.Context, samples []*sample) (result Rehearsa
 	for _, c := range table.Columns {
 		result.Columns = append(result.Columns, Column{c.Name, c.Type.String()})
 	}
-	return result, nil
+	return result, runs, nil
+}
+
+// noteHeld leaves it to the user to answer what sync would hold a file for.
+func (p *plan) noteHeld(path string, doubts []hold.Doubt) {
+	for _, doubt := range doubts {
+		if slices.Contains(p.table.Accept, doubt.Kind) {
+			continue
+		}
+		p.table.Accept = append(p.table.Accept, doubt.Kind)
+		p.doubt("sync would hold %s: %s", path, doubt.Evidence)
+		p.decide("accept", fmt.Sprintf("to load files like %s all the same; or delete this line and, %s", path, cmp.Or(doubt.Answer, "for each, mend the file")))
+	}
 }
 
 // parsed reads the draft back as sync would, but for a database whose variables may not be set yet.
@@ -64,36 +83,27 @@ func (p *plan) parsed() (*config.Table, error) {
 	return cfg.Tables[0], nil
 }
 
-// checkKeyFilled is what can be told of a key by a draft that cannot load yet.
-func (p *plan) checkKeyFilled(samples []*sample) error {
-	for i, f := range merge(samples) {
-		if name := p.table.Columns[i].Name; slices.Contains(p.table.Key, name) && f.values < f.rows {
-			return config.Errorf("--key: %s has no value in %d of %d rows", name, f.rows-f.values, f.rows)
-		}
-	}
-	if len(p.table.Key) > 0 {
-		p.doubt("without a `day` the rows could not be tried, so the key may have repeats")
-	}
-	return nil
-}
-
 // fileRun is how the rehearsal of one file went.
 type fileRun struct {
 	good, bad  int
 	firstFault error
 	first      []Row
+	traces     []*trace // of the good rows
+	whole      bool     // it was read to its end
+	doubts     []hold.Doubt
 }
 
-func rehearseFile(ctx context.Context, table *config.Table, s *sample) (run fileRun, err error) {
-	file, keys := s.file, keyCheck{table: table, path: s.file.Path, lines: map[[2]uint64]int64{}}
+func rehearseFile(ctx context.Context, table *config.Table, s *sample, r roles) (run fileRun, err error) {
+	file := s.file
 	file.Compute = func(c config.Column, rows int, inputs [][]byte) ([]byte, map[int]error, error) {
 		return coalesce(table, c, rows, inputs), nil, nil
 	}
-	_, err = decode.Read(ctx, table, file, func(row *decode.Row) error {
-		if err := keys.add(row); err != nil {
+	report, err := decode.Read(ctx, table, file, func(row *decode.Row) error {
+		if err := checkKeyOf(table, file.Path, row); err != nil {
 			return err
 		}
 		if len(row.Faults) == 0 {
+			run.traces = append(run.traces, new(r.trace(table, row)))
 			if run.good++; run.good <= firstRows {
 				run.first = append(run.first, newRow(table, file.Path, row))
 			}
@@ -108,6 +118,7 @@ func rehearseFile(ctx context.Context, table *config.Table, s *sample) (run file
 	if errors.Is(err, errEnough) {
 		err = nil
 	}
+	run.whole, run.doubts = !s.cut, report.Doubts
 	return run, err
 }
 

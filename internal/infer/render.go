@@ -19,7 +19,8 @@ var plainName = regexp.MustCompile(`^\pL[\pL\pM\d_.]*$`)
 // page is YAML being written. A library would not place the comments.
 type page struct {
 	bytes.Buffer
-	decided   bool // take every suggestion that the files need
+	decided   bool // take every line to decide as it stands
+	hints     map[string]string
 	decisions []Decision
 }
 
@@ -27,18 +28,46 @@ func (w *page) line(depth int, format string, args ...any) {
 	fmt.Fprintln(w, strings.Repeat("  ", depth)+fmt.Sprintf(format, args...))
 }
 
-// decision writes a setting that the files need, but that only the user can vouch for.
+// decision writes a setting that only the user can vouch for.
 func (w *page) decision(depth int, setting, hint string) {
 	if w.decided {
 		w.line(depth, "%s", setting)
 		return
 	}
-	text := "# " + strings.Replace(setting, "encoding: "+rawBytes, "encoding: "+unknownEncoding, 1) + "  # " + hint
+	setting = strings.Replace(setting, "encoding: "+rawBytes, "encoding: "+unknownEncoding, 1)
+	text := config.Undecided + setting + "  # " + asComment(hint)
 	w.decisions = append(w.decisions, Decision{bytes.Count(w.Bytes(), []byte("\n")) + 1, text})
 	w.line(depth, "%s", text)
 }
 
+// setting writes one with a note, or with its choices if it is left to decide.
+func (w *page) setting(depth int, setting, note string) {
+	name, _, _ := strings.Cut(setting, ":")
+	switch {
+	case w.hints[name] != "":
+		w.decision(depth, setting, w.hints[name])
+	case note != "":
+		w.line(depth, "%s  # %s", setting, note)
+	default:
+		w.line(depth, "%s", setting)
+	}
+}
+
+// asComment keeps what a file's name or content holds from ending the line, or from being invalid YAML.
+func asComment(text string) string {
+	return strings.Map(func(r rune) rune {
+		if !strconv.IsPrint(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
 func (w *page) globs(setting string, globs []string) {
+	if w.hints[setting] != "" {
+		w.setting(2, setting+": "+spellList(globs), "")
+		return
+	}
 	if len(globs) > 0 {
 		w.line(2, "%s:", setting)
 	}
@@ -69,7 +98,7 @@ func spellName(name string) string {
 }
 
 func (p *plan) render(decided bool) *page {
-	w := &page{decided: decided}
+	w := &page{decided: decided, hints: p.hints}
 	w.line(0, "# Written by `orderly init` from %d of %d files.", p.sampled, p.total)
 	if database := p.wishes.Database; database == "" || database == config.Embedded {
 		w.line(0, "database: embedded  # a private PostgreSQL in .orderly/; or a postgres:// URL")
@@ -81,22 +110,12 @@ func (p *plan) render(decided bool) *page {
 	w.line(2, "source: %s", quote(p.table.Source))
 	w.globs("match", p.table.Match)
 	w.globs("exclude", p.table.Exclude)
-	if d := p.table.Delivery; d != nil {
-		w.line(2, "delivery: %s  # the parts of an export load together, once all are there", spellDelivery(d))
-	} else if d := p.suggestedDelivery; d != nil {
-		note := "only if the files of a folder are the parts of one export"
-		if d.ListedIn != "" {
-			note = "once the lists name files in this source; then remove any `exclude` for them"
-		}
-		w.line(2, "# delivery: %s  # %s", spellDelivery(d), note)
+	if d := cmp.Or(p.table.Delivery, p.suggestedDelivery); d != nil {
+		w.setting(2, "delivery: "+spellDelivery(d), "the parts of an export load together, once all are there")
 	}
 	w.line(2, "columns:")
 	for _, c := range p.table.Columns {
-		if note := p.notes[c.Name]; note != "" {
-			w.line(3, "%s: %s  # %s", c.Name, spellColumn(c), strings.Join(strings.Fields(note), " "))
-		} else {
-			w.line(3, "%s: %s", c.Name, spellColumn(c))
-		}
+		w.column(c, p.notes[c.Name])
 	}
 	if p.table.Day == "" {
 		w.decision(2, "day: COLUMN", "required: the date column that partitions the table")
@@ -108,21 +127,7 @@ func (p *plan) render(decided bool) *page {
 	} else {
 		w.decision(2, "timezone: "+p.suggestedZone, p.hints["timezone"])
 	}
-	w.line(2, "unchanged_rows: skip  # a row that is already in the table is not written again")
-	if len(p.table.Key) == 0 {
-		w.line(2, "# Without a key, every row of every file loads. With one, the latest export of an order wins.")
-	} else {
-		w.line(2, "key: [%s]  # the latest export of an order wins", strings.Join(p.table.Key, ", "))
-	}
-	if p.table.ManyRowsPerKey {
-		w.line(2, "rows_per_key: many  # the rows that share a key are the lines of one order")
-	}
-	for _, hint := range p.keyHint {
-		w.line(2, "# %s", hint)
-	}
-	if p.maxBadRows > 0 {
-		w.decision(2, fmt.Sprintf("max_bad_rows: %d", p.maxBadRows), "in a file; they are kept as dead letters, and the rest load")
-	}
+	p.renderRows(w)
 	p.renderRead(w)
 	return w
 }
@@ -131,28 +136,47 @@ func spellDelivery(d *config.Delivery) string {
 	if d.ListedIn != "" {
 		return "{listed_in: " + quote(d.ListedIn) + "}"
 	}
+	if d.Group != nil {
+		return fmt.Sprintf("{quiet: %.0fm, group: %s}", d.Quiet.Minutes(), quoteBare(d.Group.String()))
+	}
 	return "{marker: " + quote(d.Marker) + "}"
 }
 
-func spellColumn(c config.Column) string {
-	var options string
-	if len(c.From) > 0 {
-		options += ", from: " + quote(c.From[0])
+func (w *page) column(c config.Column, note string) {
+	options := spellOptions(c)
+	if note != "" {
+		note = "  # " + asComment(note)
+	}
+	switch {
+	case len(c.From) > 1:
+		w.line(3, "%s:%s", c.Name, note)
+		for _, option := range options {
+			w.line(4, "%s", option)
+		}
+		w.decision(4, "from: "+spellList(c.From), "if the header was renamed; if these are different things, give each a column")
+	case len(options) == 1:
+		w.line(3, "%s: %s%s", c.Name, c.Type, note)
+	default:
+		w.line(3, "%s: {%s}%s", c.Name, strings.Join(options, ", "), note)
+	}
+}
+
+func spellOptions(c config.Column) []string {
+	options := []string{"type: " + c.Type.String()}
+	if len(c.From) == 1 {
+		options = append(options, "from: "+quote(c.From[0]))
 	}
 	if c.FromPath != nil {
-		options += ", from_path: " + quote(c.FromPath.String())
+		options = append(options, "from_path: "+quote(c.FromPath.String()))
 	}
 	if c.DateFormat != "" {
-		options += ", date_format: " + quote(c.DateFormat)
+		options = append(options, "date_format: "+quote(c.DateFormat))
 	}
 	if c.SQL != "" {
-		options += ", sql: " + quote(c.SQL)
+		options = append(options, "sql: "+quote(c.SQL))
 	}
 	if c.FillDown {
-		options += ", fill_down: true"
+		options = append(options, "fill_down: true")
 	}
-	if options == "" {
-		return c.Type.String()
-	}
-	return "{type: " + c.Type.String() + options + "}"
+	return options
 }

@@ -10,13 +10,9 @@ func (p *plan) renderRead(w *page) {
 	w.line(2, "read:")
 	w.line(3, "tidy: true  # strips the spaces around text")
 	for _, option := range spellRead(p.table.Read) {
-		w.line(3, "%s", option)
+		w.setting(3, option, "")
 	}
-	suggested := spellRead(p.suggested)
-	if len(suggested) > 0 {
-		w.line(3, "# Only guesses, but the files need them. Check each, and remove its #.")
-	}
-	for _, option := range suggested {
+	for _, option := range spellRead(p.suggested) {
 		setting, _, _ := strings.Cut(option, ":")
 		w.decision(3, option, p.hints[setting])
 	}

@@ -3,6 +3,7 @@ package infer
 import (
 	"bytes"
 	"errors"
+	"hash/maphash"
 	"io"
 	"slices"
 
@@ -19,11 +20,13 @@ const maxCells = 10_000_000
 type sample struct {
 	file            decode.File
 	read            config.Read
+	wishedKey       []string
 	sheets, members []string
+	narrow          []string // as the reader has it
 	fields          []*field
 	rows            int
 	cut             bool     // before its end
-	hashes          []uint64 // of the rows
+	hashes          []uint64 // of the first rows
 	dates           dateSets
 	nonRows
 
@@ -86,6 +89,9 @@ func (s *sample) useHeader(h *record.Header) {
 		s.hasForeign = s.hasForeign || !isASCII([]byte(h.Names[i]))
 	}
 	s.orderID = findOrderID(s.current, func(*field) bool { return true })
+	if len(s.wishedKey) == 1 {
+		s.orderID = slices.IndexFunc(s.current, func(f *field) bool { return f.isNamed(s.wishedKey[0]) })
+	}
 }
 
 func (s *sample) add(rec *record.Record) {
@@ -135,9 +141,23 @@ func (s *sample) continues(rec *record.Record) bool {
 	return s.orderID >= 0 && s.orderID < len(rec.Cells) && s.current[s.orderID].isLastID(&rec.Cells[s.orderID])
 }
 
+func hashRow(rec *record.Record) uint64 {
+	var h maphash.Hash
+	h.SetSeed(idSeed)
+	for i := range rec.Cells {
+		_, _ = h.WriteString(rec.Cells[i].String() + "\x00") // it never fails
+	}
+	return h.Sum64()
+}
+
 func (s *sample) addRow(rec *record.Record) {
-	s.rows, s.hashes = s.rows+1, append(s.hashes, hashRow(rec))
+	if s.rows++; s.rows <= probeCells {
+		s.hashes = append(s.hashes, hashRow(rec))
+	}
 	continues := s.continues(rec)
+	if s.orderID >= 0 && s.orderID < len(rec.Cells) && !rec.Cells[s.orderID].IsBlank() {
+		s.current[s.orderID].lastID = hashID(&rec.Cells[s.orderID])
+	}
 	for i := range rec.Cells {
 		cell, f := &rec.Cells[i], s.current[i]
 		dates := f.date.fits

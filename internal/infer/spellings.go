@@ -41,14 +41,14 @@ func (p *plan) settleSpellings(fields []*field, samples []*sample) {
 	read.Delimiter, read.Decimal, read.DateOrder = unanimous(delimiters), unanimous(marks), unanimous(orders)
 	if read.Decimal == 0 && openNumber != nil {
 		p.suggested.Decimal, p.hints["decimal"] = '.', fmt.Sprintf(`or ",": the mark before the decimals, in a column that has %q`, openNumber.number.open)
-		p.doubt("the marks in %s could be for decimals or for thousands; its files will be rejected until you set `decimal`", openNumber.label)
+		p.doubt("the marks in %s could be for decimals or for thousands; decide on `decimal`", openNumber.label)
 	}
 	if read.DateOrder == "" && openDate != nil {
 		p.suggested.DateOrder, p.hints["date_order"] = "dmy", fmt.Sprintf("or mdy, if %q has the month first", openDate.date.open)
 		if openDate.shortDates.secondVariesMore() {
 			p.suggested.DateOrder, p.hints["date_order"] = "mdy", fmt.Sprintf("or dmy, if %q has the day first", openDate.date.open)
 		}
-		p.doubt("the dates in %s could have the day or the month first; its files will be rejected until you set `date_order`", openDate.label)
+		p.doubt("the dates in %s could have the day or the month first; decide on `date_order`", openDate.label)
 	}
 }
 

@@ -42,7 +42,7 @@ func (p *plan) studyAll(ctx context.Context, files []decode.File) ([]*sample, er
 func (p *plan) study(ctx context.Context, file decode.File, cells int) (*sample, error) {
 	source := record.NewFile(ctx, file.Path, file.Size, file.Open)
 	defer source.Close()
-	r := reader{source: source, file: file, cells: cells, preferred: p.suggested.Encoding}
+	r := reader{source: source, file: file, cells: cells, wishedKey: p.wishes.Key, preferred: p.suggested.Encoding}
 	s, err := r.readSomehow(r.chooseParts(config.Read{Member: p.table.Read.Member, Sheets: p.table.Read.Sheets, Records: p.table.Read.Records}))
 	if err == nil && s.short > 0 {
 		s = r.withShortRows(s)
@@ -55,6 +55,7 @@ func (p *plan) study(ctx context.Context, file decode.File, cells int) (*sample,
 	} else if err != nil {
 		return nil, decode.Reject(file.Path, err)
 	}
+	s.narrow = r.narrow
 	return s, nil
 }
 
@@ -63,11 +64,13 @@ type reader struct {
 	source    *record.File
 	file      decode.File
 	cells     int
-	preferred string // the encoding of earlier files
+	wishedKey []string
+	preferred string   // the encoding of earlier files
+	narrow    []string // the settings, of `sheet` and `member`, that may miss a later file's parts
 }
 
 func (r *reader) scan(read config.Read) (*sample, error) {
-	s := &sample{file: r.file, orderID: -1}
+	s := &sample{file: r.file, wishedKey: r.wishedKey, orderID: -1}
 	return s, s.scan(r.source, read, r.cells)
 }
 

@@ -24,7 +24,7 @@ func (p *plan) suggestZone(fields []*field) {
 	for i, f := range fields {
 		if f.zone != "" && isTime(p.table.Columns[i]) {
 			p.suggestedZone, p.hints["timezone"] = likeliestZones[f.zone], fmt.Sprintf("or another zone that has %s", f.zone)
-			p.doubt("%s has times in %s, which has several meanings; its files will be rejected until you set `timezone`", f.label, f.zone)
+			p.doubt("%s has times in %s, which has several meanings; decide on `timezone`", f.label, f.zone)
 			return
 		}
 	}

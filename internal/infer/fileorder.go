@@ -1,0 +1,230 @@
+package infer
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/fileorder"
+)
+
+// nearDays is how far the date in an export's name usually lies from its last row, at most.
+const nearDays = 35
+
+// dateShapes are the ways to spell a date in a name, with a space for the separator.
+// A later list is tried only if nothing in an earlier one fits.
+var dateShapes = [][]string{
+	{"%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%b %d %Y", "%b %d, %Y", "%Y %b %d"},
+	{"%Y %m", "%m %Y", "%b %Y", "%Y %b"},
+	{"%y %m %d", "%d %m %y", "%m %d %y", "%d %b %y"},
+}
+
+func dateIn(name, pattern string) (calendar.Day, bool) {
+	t, found := value.FindTime(name, pattern)
+	return calendar.Date(t.Date()), found && 1990 <= t.Year() && t.Year() < 2100
+}
+
+// findDatePatterns returns the spellings of a date that the names have: all of them, or failing that most.
+func findDatePatterns(names []string) []string {
+	names = spread(names, 200)
+	for _, shapes := range dateShapes {
+		var best []string
+		mostFound := len(names) / 2
+		for _, pattern := range withSeparators(shapes) {
+			found := 0
+			for _, name := range names {
+				_, has := dateIn(maskRandom(name), pattern)
+				count(&found, has)
+			}
+			if found > mostFound {
+				best, mostFound = nil, found
+			}
+			if found == mostFound && most(found, len(names)) {
+				best = append(best, pattern)
+			}
+		}
+		if len(best) > 0 {
+			return best
+		}
+	}
+	return nil
+}
+
+func withSeparators(shapes []string) (patterns []string) {
+	for _, shape := range shapes {
+		for _, separator := range []string{"-", ".", "_", "/", "", " "} {
+			// Six digits or fewer may be any number.
+			isMereNumber := separator == "" && !strings.Contains(shape, "%b") && (len(shape) < len("%Y %m %d") || strings.Contains(shape, "%y"))
+			if !isMereNumber {
+				patterns = append(patterns, strings.ReplaceAll(shape, " ", separator))
+			}
+		}
+	}
+	return patterns
+}
+
+func sortsByName(pattern string) bool {
+	return strings.HasPrefix(strings.ToUpper(pattern), "%Y") && !strings.Contains(pattern, "%b")
+}
+
+// likelyOrder is the best that is known of `file_order`, so far.
+func (p *plan) likelyOrder() fileorder.Order {
+	switch {
+	case p.table.FileOrder != config.ByName:
+		return fileorder.Order(p.table.FileOrder)
+	case len(p.datePatterns) > 0:
+		return fileorder.Order(p.datePatterns[0])
+	case p.namesTellNoOrder():
+		return fileorder.Order(config.ByTime)
+	}
+	return fileorder.Order(config.ByName)
+}
+
+// namesTellNoOrder reports whether they are random, or have a month without a year.
+func (p *plan) namesTellNoOrder() bool {
+	unordered := 0
+	for _, name := range p.names {
+		stem := withoutEnding(name)
+		before, _, isMasked := strings.Cut(maskMonths(maskRandom(stem)), "*")
+		// A counter or a time that comes first sets the order.
+		count(&unordered, isMasked && !digits.MatchString(before))
+	}
+	return most(unordered, len(p.names))
+}
+
+// settleFileOrder sets it where names do not sort as the exports were made.
+func (p *plan) settleFileOrder(s *survey) {
+	if len(p.datePatterns) > 0 && p.useDatePattern(s) {
+		return
+	}
+	p.datePatterns = nil
+	if !p.namesTellNoOrder() && p.namesRankSurely(s) {
+		return
+	}
+	p.table.FileOrder = config.ByTime
+	if !p.timesFollowRows(s) {
+		p.decide("file_order", "if the export written last is the newest, which the rows leave in doubt; or name, with `accept: [order]`, if the greatest name is")
+	}
+}
+
+// settleTimeOrder keeps `file_order: time`, which a copy of the files upsets, only where rank counts.
+// It leaves nothing to decide if the times in doubt would choose between no rows.
+func (p *plan) settleTimeOrder(s *survey, id identity) {
+	if p.table.FileOrder != config.ByTime {
+		return
+	}
+	mayTieUnseen := p.sampled < p.total && len(p.table.Key) > 0 && p.table.Version == ""
+	isRanked := p.table.Replaces != "" || mayTieUnseen
+	s.eachRecurrence(id, func(again recurrence) {
+		isRanked = isRanked || again.was.version() == again.is.version() && !again.was.equals(again.is, byContent)
+	})
+	if !isRanked {
+		delete(p.hints, "file_order")
+	}
+	if !isRanked && len(p.table.Key) == 0 {
+		p.table.FileOrder = config.ByName
+	} else if p.hints["file_order"] == "" {
+		p.doubt("the names do not say which export is newer, so the one written later wins; copying the files would change that")
+	}
+}
+
+// useDatePattern takes the spelling that puts each export nearest to its rows, and reports whether there is one.
+func (p *plan) useDatePattern(s *survey) bool {
+	distances := map[string]int{}
+	for _, pattern := range p.datePatterns {
+		for _, e := range s.exports {
+			if day, has := dateIn(e.name, pattern); has {
+				distances[pattern] += int(max(day-e.last, e.last-day))
+			}
+		}
+	}
+	slices.SortStableFunc(p.datePatterns, func(a, b string) int { return distances[a] - distances[b] })
+	best := p.datePatterns[0]
+	isNear := distances[best] <= nearDays*len(s.exports)
+	if strings.Contains(best, "%y") && !isNear {
+		return false
+	}
+	order := fileorder.Order(best)
+	undated := slices.IndexFunc(p.names, func(name string) bool { return !order.Admits(name) })
+	if sortsByName(best) && (undated >= 0 || p.namesSortAs(order)) {
+		return true
+	}
+	p.table.FileOrder = config.FileOrder(best)
+	// Spellings that differ only in their separators read the same date.
+	rival := slices.IndexFunc(p.datePatterns, func(other string) bool {
+		return !slices.Equal(letters.FindAllString(other, -1), letters.FindAllString(best, -1))
+	})
+	switch {
+	case undated >= 0:
+		p.decide("file_order", fmt.Sprintf("and `exclude` or rename files such as %s, which has no such date; or time", p.names[undated]))
+	case rival >= 0 && (!isNear || distances[p.datePatterns[rival]] <= 2*distances[best]):
+		p.decide("file_order", fmt.Sprintf("or %q: how %s spells its date", p.datePatterns[rival], p.names[len(p.names)-1]))
+	}
+	return true
+}
+
+// ranked returns the names of each shop's exports in an order.
+func (p *plan) ranked(order fileorder.Order) map[string][]string {
+	byShop, ranks := map[string][]string{}, map[string]fileorder.Rank{}
+	for _, name := range p.names {
+		shop := shopOf(p.shopInPath, name)
+		if p.table.Delivery != nil {
+			shop = cmp.Or(shop, shopOf(p.shopInPath, name+"/"))
+		}
+		byShop[shop], ranks[name] = append(byShop[shop], name), p.rank(order, name)
+	}
+	for _, names := range byShop {
+		slices.SortFunc(names, func(a, b string) int { return cmp.Compare(ranks[a], ranks[b]) })
+	}
+	return byShop
+}
+
+func (p *plan) namesSortAs(order fileorder.Order) bool {
+	byName := p.ranked(fileorder.Order(config.ByName))
+	for shop, names := range p.ranked(order) {
+		if !slices.Equal(names, byName[shop]) {
+			return false
+		}
+	}
+	return true
+}
+
+// namesRankSurely reports whether sync would trust the names of every two sampled exports.
+func (p *plan) namesRankSurely(s *survey) bool {
+	byName := fileorder.Order(config.ByName)
+	describe := func(e *export) fileorder.Export {
+		return fileorder.Export{Name: e.name, Written: p.written[e.name], LastDay: e.last}
+	}
+	for _, lesser := range s.exports {
+		for _, greater := range s.exports {
+			competes := lesser.batch.shop == greater.batch.shop && p.rank(byName, lesser.name) < p.rank(byName, greater.name)
+			if competes && byName.Uncertainty(describe(lesser), describe(greater)) != fileorder.Sure {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// timesFollowRows reports whether the exports with later rows were written later. They were not in a copied bucket.
+func (p *plan) timesFollowRows(s *survey) bool {
+	newest := map[*export]int64{}
+	for _, e := range s.exports {
+		if newest[e] = group(e.rows).version(); s.version < 0 {
+			newest[e] = int64(e.last)
+		}
+	}
+	for _, a := range s.exports {
+		for _, b := range s.exports {
+			hasLaterRows := a.batch.shop == b.batch.shop && newest[b] > newest[a]
+			if hasLaterRows && !p.written[b.name].After(p.written[a.name]) {
+				return false
+			}
+		}
+	}
+	return true
+}

@@ -1,0 +1,113 @@
+package infer
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/orderly/orderly/internal/decode"
+)
+
+// maxKinds is how many kinds of file are looked into.
+const maxKinds = 24
+
+// kindOfFile is the files that are named alike. All endings that load by default count as one.
+type kindOfFile struct {
+	files []decode.File
+	size  int64
+	known bool
+	probe *sample // nil if its largest file was not read, or cannot be
+}
+
+// kindsOf returns the kinds that load by default first, and then by size.
+// Among many names that follow no pattern, only the endings tell kinds apart.
+func kindsOf(all []decode.File) []*kindOfFile {
+	kinds := groupByKind(all, familyOf)
+	if len(kinds) > maxKinds {
+		kinds = groupByKind(all, func(string) string { return "" })
+	}
+	slices.SortFunc(kinds, func(a, b *kindOfFile) int {
+		switch {
+		case a.known == b.known:
+			return cmp.Or(cmp.Compare(b.size, a.size), byPath(a.files[0], b.files[0]))
+		case a.known:
+			return -1
+		}
+		return 1
+	})
+	return kinds
+}
+
+func groupByKind(all []decode.File, family func(string) string) []*kindOfFile {
+	kinds := map[[2]string]*kindOfFile{}
+	for _, f := range all {
+		ending, known := "."+strings.ToLower(suffix.FindString(f.Path)), decode.Known(f.Path)
+		if known {
+			ending = ""
+		}
+		name := [2]string{family(f.Path), ending}
+		if kinds[name] == nil {
+			kinds[name] = &kindOfFile{known: known}
+		}
+		kinds[name].files = append(kinds[name].files, f)
+		kinds[name].size += f.Size
+	}
+	return slices.Collect(maps.Values(kinds))
+}
+
+func (p *plan) probe(ctx context.Context, kinds []*kindOfFile) (err error) {
+	if len(kinds) == 1 {
+		return nil
+	}
+	for _, k := range kinds[:min(len(kinds), maxKinds)] {
+		largest := slices.MaxFunc(k.files, func(a, b decode.File) int { return cmp.Compare(a.Size, b.Size) })
+		if k.probe, err = p.study(ctx, largest, probeCells); err != nil && !errors.As(err, new(*decode.Rejection)) {
+			return err
+		}
+	}
+	return nil
+}
+
+// hasOrders also trusts a file that loads by default, if a column is named like a date.
+func (k *kindOfFile) hasOrders() bool {
+	return k.probe.hasDates() || k.known && k.probe != nil && slices.ContainsFunc(k.probe.fields, func(f *field) bool { return f.meaning.isTime })
+}
+
+// rank prefers files with dates, then those that load by default, and then those named for orders.
+func (k *kindOfFile) rank() int {
+	if !k.hasOrders() {
+		return 0
+	}
+	if k.known {
+		return 20 + k.nameRank()
+	}
+	return 10 + k.nameRank()
+}
+
+func (k *kindOfFile) nameRank() (rank int) {
+	name := k.files[0].Path
+	if orderList.MatchString(name) {
+		rank++
+	}
+	if asideName.MatchString(name) || eventWords.MatchString(name) {
+		rank -= 2
+	}
+	return rank
+}
+
+// goesWith reports whether the files are more of the same exports. One that loads
+// by default and cannot be read is not hidden from sync, which will say what is wrong with it.
+func (k *kindOfFile) goesWith(main *kindOfFile) bool {
+	if k.probe == nil || main.probe == nil || len(k.probe.fields) == 0 {
+		return k.known
+	}
+	gainedColumns := k.probe.hasColumnsOf(main.probe) || main.probe.hasColumnsOf(k.probe)
+	return k.probe.isLike(main.probe) || gainedColumns && k.nameRank() == main.nameRank() && k.hasOrders()
+}
+
+func (s *sample) hasColumnsOf(other *sample) bool {
+	return !slices.ContainsFunc(other.fields, func(f *field) bool { return !s.has(f) })
+}

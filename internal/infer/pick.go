@@ -1,0 +1,114 @@
+package infer
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/internal/fileorder"
+)
+
+const (
+	maxSamples = 8 // batches of one shop, or parts of one batch
+	maxShops   = 6
+	neighbours = 4 // the latest batches, which show whether exports overlap
+)
+
+// batch is what may have been written at one time: a delivery, or the files
+// whose paths are the same as far as their date, or one file.
+type batch struct {
+	name, shop string
+	files      []decode.File
+	follows    bool // the batch before it is sampled too
+	whole      bool // all its files are
+}
+
+// exportName is the name by which sync would rank a file.
+func (p *plan) exportName(file string) string {
+	if p.table.Delivery == nil {
+		return file
+	}
+	return cmp.Or(p.deliveries[file], file)
+}
+
+// listExports notes every file or delivery of the source, for what its names tell.
+func (p *plan) listExports(files []decode.File, modified map[string]time.Time) {
+	p.written = map[string]time.Time{}
+	for _, f := range files {
+		name := p.exportName(f.Path)
+		if known, seen := p.written[name]; !seen || modified[f.Path].After(known) {
+			p.written[name] = modified[f.Path]
+		}
+	}
+	p.names = slices.Sorted(maps.Keys(p.written))
+}
+
+func (p *plan) rank(order fileorder.Order, name string) fileorder.Rank {
+	return order.Rank(fileorder.Export{Name: name, Written: p.written[name]}, name)
+}
+
+// batchesOf returns each shop's batches, the oldest first.
+func (p *plan) batchesOf(files []decode.File) map[string][]*batch {
+	order, ranks := p.likelyOrder(), map[string]fileorder.Rank{}
+	for _, f := range files {
+		ranks[f.Path] = p.rank(order, p.exportName(f.Path))
+	}
+	ranked := slices.Clone(files)
+	slices.SortStableFunc(ranked, func(a, b decode.File) int { return cmp.Compare(ranks[a.Path], ranks[b.Path]) })
+
+	byShop := map[string][]*batch{}
+	for _, f := range ranked {
+		name, shop := p.exportName(f.Path), shopOf(p.shopInPath, f.Path)
+		if p.table.Delivery == nil {
+			name = cmp.Or(throughDate.FindString(name), name)
+		}
+		batches := byShop[shop]
+		if len(batches) == 0 || batches[len(batches)-1].name != name {
+			batches = append(batches, &batch{name: name, shop: shop})
+		}
+		last := batches[len(batches)-1]
+		last.files = append(last.files, f)
+		byShop[shop] = batches
+	}
+	return byShop
+}
+
+// pick takes each shop's latest batches, and others from the first on, since exports change over time.
+func (p *plan) pick(files []decode.File) (picked []decode.File) {
+	byShop := p.batchesOf(files)
+	older := maxSamples - neighbours
+	if len(byShop) > 1 {
+		older = 1
+	}
+	for _, shop := range spread(slices.Sorted(maps.Keys(byShop)), maxShops) {
+		batches := byShop[shop]
+		latest := max(0, len(batches)-neighbours)
+		taken := slices.Concat(spread(batches[:latest], older), batches[latest:])
+		for _, b := range taken {
+			at, parts := slices.Index(batches, b), maxSamples
+			if at < latest {
+				parts = 1
+			}
+			b.follows = at > 0 && slices.Contains(taken, batches[at-1])
+			b.whole = len(b.files) <= parts
+			b.files = spread(b.files, parts)
+			picked = append(picked, b.files...)
+		}
+		p.batches = append(p.batches, taken...)
+	}
+	return picked
+}
+
+// spread picks up to n evenly, with the first and, if n allows, the last.
+func spread[T any](all []T, n int) []T {
+	if len(all) <= n {
+		return all
+	}
+	picked := make([]T, n)
+	for i := range picked {
+		picked[i] = all[i*(len(all)-1)/max(n-1, 1)]
+	}
+	return picked
+}

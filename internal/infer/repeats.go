@@ -1,0 +1,95 @@
+package infer
+
+import "slices"
+
+// repeats counts the ids that have several rows within one export, by how those differ.
+type repeats struct {
+	all      int
+	lines    int // in what was bought
+	versions int
+	moments  int
+	days     int
+	relisted int // one line has several versions
+	tied     int // in content, but not in version
+
+	in      string // where the first of them is
+	example group
+}
+
+func (s *survey) repeatsOf(id identity) (r repeats) {
+	bought := func(t *trace) uint64 { return combine(t.item, t.line) }
+	byVersion := func(t *trace) uint64 { return uint64(t.version) }
+	for _, e := range s.exports {
+		for _, g := range groupsOf(e.rows, id) {
+			if len(g) == 1 {
+				continue
+			}
+			isFirst := r.all == 0 || r.in == e.name && g[0].number < r.example[0].number
+			if isFirst {
+				r.in, r.example = e.name, g
+			}
+			r.all++
+			count(&r.lines, g.variesIn(bought))
+			count(&r.versions, g.hasVersions())
+			count(&r.moments, g.variesIn(byMoment))
+			count(&r.days, g.variesIn(byDay))
+			count(&r.relisted, someGroup(g, bought, group.hasVersions))
+			count(&r.tied, someGroup(g, byVersion, func(g group) bool { return g.variesIn(byContent) }))
+		}
+	}
+	return r
+}
+
+func count(n *int, holds bool) {
+	if holds {
+		*n++
+	}
+}
+
+func someGroup(rows []*trace, id identity, holds func(group) bool) bool {
+	for _, g := range groupsOf(rows, id) {
+		if holds(g) {
+			return true
+		}
+	}
+	return false
+}
+
+// recurrences counts the ids that come again in a later export, by how they come.
+type recurrences struct {
+	all        int
+	unchanged  int
+	moved      int // with another value in the day column
+	repriced   int // with other amounts, and no newer version
+	whole      int // with all of several lines, or with one that is unchanged
+	partial    int // without a line, and with none that is unchanged
+	split      int // with other lines only, in another file of the same batch
+	lostStamps int // changed, and without the version that they had
+}
+
+func (r *recurrences) add(again recurrence) {
+	was, is := again.was, again.is
+	bought := func(t *trace) uint64 { return combine(combine(t.item, t.line), t.own) }
+	lines := groupsOf(is, bought)
+	lacksLine := slices.ContainsFunc(was, func(t *trace) bool { return lines[bought(t)] == nil })
+	// An order that lost a line has the others as they were, and perhaps with a new version.
+	keepsLine := was.shares(is, func(t *trace) uint64 { return combine(bought(t), t.money) })
+	isUnchanged := was.equals(is, byContent)
+
+	r.all++
+	count(&r.unchanged, isUnchanged)
+	count(&r.moved, !was.shares(is, byMoment))
+	count(&r.repriced, !was.equals(is, byMoney) && is.version() <= was.version())
+	count(&r.whole, len(was) > 1 && (!lacksLine || keepsLine && len(is) > 1))
+	count(&r.partial, lacksLine && (!keepsLine || len(is) == 1))
+	count(&r.split, again.earlier.batch == again.later.batch && !was.shares(is, bought))
+	count(&r.lostStamps, !isUnchanged && is.version() == noVersion && was.version() != noVersion)
+}
+
+func (s *survey) recurrencesOf(id identity) (r recurrences) {
+	s.eachRecurrence(id, r.add)
+	return r
+}
+
+// most reports whether n is over half of all.
+func most(n, all int) bool { return 2*n > all }

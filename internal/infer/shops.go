@@ -1,0 +1,170 @@
+package infer
+
+import (
+	"fmt"
+	"hash/maphash"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode"
+)
+
+var (
+	// timeFolder is named for a time or a run. It applies to a name in which those are masked.
+	timeFolder = regexp.MustCompile(`(?i)^(\w+=)?[-_. *]*((q|w|week|run|export|batch|job|snapshot|v|t|z)[-_. *]*)*$|^(year|month|day|hour|week)=`)
+	// stageWords say what became of an export, or how much of the orders it has.
+	stageWords = regexp.MustCompile(`(?i)archiv|backup|processed|incoming|inbox|histor|backfill|initial|incr|delta|correct|fix|update|change|status|pending|shipped|paid|` +
+		`(^|[^a-z])(old|new|done|current|latest|late|full|all|daily|weekly|monthly|open|closed|copy|final|load)([^a-z]|$)`)
+	shopInName = regexp.MustCompile(`(?:^|/)([^/\d]+?)[-_. ]*\d[^/]*$`)
+	partition  = regexp.MustCompile(`^\w+=`)
+)
+
+func shopOf(pattern *regexp.Regexp, file string) string {
+	if pattern == nil {
+		return ""
+	}
+	if found := pattern.FindStringSubmatch(file); found != nil {
+		return found[1]
+	}
+	return ""
+}
+
+// findShops returns a `from_path` for the part of the paths that may name a shop, or nil.
+func findShops(files []decode.File) *regexp.Regexp {
+	for level := range strings.Count(files[0].Path, "/") {
+		folder := strings.Split(files[0].Path, "/")[level]
+		pattern := regexp.MustCompile("^" + strings.Repeat("[^/]+/", level) + partition.FindString(folder) + "([^/]+)/")
+		isNumberedShop := shopWords.MatchString(strings.TrimSuffix(partition.FindString(folder), "="))
+		isTimed := timeFolder.MatchString(digits.ReplaceAllString(maskMonths(maskRandom(folder)), "*")) || throughDate.MatchString(folder)
+		if (isNumberedShop || !isTimed) && namesShops(pattern, files) {
+			return pattern
+		}
+	}
+	if namesShops(shopInName, files) && haveSameDates(files) {
+		return shopInName
+	}
+	return nil
+}
+
+// namesShops reports whether every file has a value, there are several, and none is a stage.
+func namesShops(pattern *regexp.Regexp, files []decode.File) bool {
+	shops := map[string]bool{}
+	for _, f := range files {
+		shops[shopOf(pattern, f.Path)] = true
+	}
+	for shop := range shops {
+		if shop == "" || stageWords.MatchString(shop) {
+			return false
+		}
+	}
+	return len(shops) > 1
+}
+
+// haveSameDates reports whether two files differ only in what stands before their numbers.
+func haveSameDates(files []decode.File) bool {
+	shops := map[string]string{}
+	for _, f := range files {
+		shop := shopOf(shopInName, f.Path)
+		rest := path.Dir(f.Path) + "/" + strings.TrimPrefix(withoutEnding(path.Base(f.Path)), shop)
+		if other, seen := shops[rest]; seen && other != shop && maskMonths(shop) == shop && throughDate.MatchString(rest) {
+			return true
+		}
+		shops[rest] = shop
+	}
+	return false
+}
+
+// settleShops returns the columns that tell whose an order is, where its number alone may not.
+// It then makes them part of every identity in the survey.
+func (p *plan) settleShops(s *survey) (columns []string) {
+	hasShopColumn := s.shop >= 0 && len(s.order) > 0 && !s.isGuess && len(p.wishes.Key) == 0
+	if hasShopColumn && !s.determines(byOrder, byShop) {
+		// An order may also move between shops, or have lines from several.
+		if s.determines(byOrder, byMoment) {
+			p.decide("key", fmt.Sprintf("if each %s numbers its own orders; if one number is always one order, take that column out", p.table.Columns[s.shop].Name))
+		}
+		columns = append(columns, p.table.Columns[s.shop].Name)
+		s.eachRow(func(_ *export, t *trace) { t.scope(t.shop) })
+	}
+	if p.shopInPath == nil || len(p.table.Columns) == maxColumns || !p.pathsNameShops(s) {
+		for _, b := range p.batches {
+			b.shop = ""
+		}
+		p.shopInPath = nil
+		return columns
+	}
+	column := config.Column{Name: p.sqlName("shop"), Type: config.Type{Kind: config.Text}, FromPath: p.shopInPath}
+	p.table.Columns, p.shopColumn = append(p.table.Columns, column), column.Name
+	s.eachRow(func(e *export, t *trace) { t.scope(maphash.String(idSeed, e.batch.shop)) })
+	return append(columns, column.Name)
+}
+
+func (s *survey) eachRow(visit func(*export, *trace)) {
+	for _, e := range s.exports {
+		for _, t := range e.rows {
+			visit(e, t)
+		}
+	}
+}
+
+func (t *trace) scope(shop uint64) {
+	t.order, t.own, t.content = combine(t.order, shop), combine(t.own, shop), combine(t.content, shop)
+}
+
+// pathsNameShops judges by the orders that two of them have under one number.
+func (p *plan) pathsNameShops(s *survey) bool {
+	id := byOrder
+	if len(s.order) == 0 {
+		id = byContent
+	}
+	var across recurrences
+	var one, other string
+	differ := 0
+	s.eachRecurrence(id, func(again recurrence) {
+		if again.earlier.batch.shop != again.later.batch.shop {
+			across.add(again)
+			count(&differ, !again.was.equals(again.is, byMoney))
+			one, other = again.earlier.batch.shop, again.later.batch.shop
+		}
+	})
+	if across.all == 0 {
+		one, other = s.shopsAtOneTime()
+	}
+	if one == "" || most(across.unchanged, across.all) {
+		return false
+	}
+	p.doubt("%s and %s are taken for different shops, which may use the same order numbers", one, other)
+	// Corrections would have other amounts too, but not for most of the orders.
+	allRepriced := most(differ, across.all) && most(across.all, max(s.countOf(one, id), s.countOf(other, id)))
+	areDifferent := across.all == 0 || most(across.moved, across.all) || allRepriced
+	if !areDifferent || len(p.wishes.Key) > 0 {
+		p.decide("key", fmt.Sprintf("if %s and %s number their orders apart; if one number is one order in both, take the shop out", one, other))
+	}
+	return true
+}
+
+// shopsAtOneTime returns two whose exports cover some of the same days, if there are any.
+func (s *survey) shopsAtOneTime() (one, other string) {
+	for _, a := range s.exports {
+		i := slices.IndexFunc(s.exports, func(b *export) bool {
+			return a.batch.shop != b.batch.shop && a.first <= b.last && b.first <= a.last
+		})
+		if i >= 0 {
+			return a.batch.shop, s.exports[i].batch.shop
+		}
+	}
+	return "", ""
+}
+
+func (s *survey) countOf(shop string, id identity) int {
+	ids := map[uint64]bool{}
+	s.eachRow(func(e *export, t *trace) {
+		if e.batch.shop == shop {
+			ids[id(t)] = true
+		}
+	})
+	return len(ids)
+}

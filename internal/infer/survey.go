@@ -1,0 +1,205 @@
+package infer
+
+import (
+	"cmp"
+	"encoding/binary"
+	"hash/maphash"
+	"math"
+	"slices"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode"
+)
+
+const noVersion = math.MinInt64
+
+// trace is what is kept of a sampled row, to compare it with others: hashes of
+// the columns in each role, and what has an order as a number.
+type trace struct {
+	order, own, line, shop, item, money, content uint64
+
+	version int64
+	moment  int64 // the value of the day column
+	number  int32 // of its line
+	day     calendar.Day
+}
+
+func (r *roles) trace(table *config.Table, row *decode.Row) trace {
+	hash := func(columns ...int) (sum uint64) {
+		for _, i := range columns {
+			if i >= 0 {
+				sum = combine(sum, maphash.Bytes(idSeed, row.Field(i)))
+			}
+		}
+		return sum
+	}
+	t := trace{
+		order: hash(r.order...), own: hash(r.own), line: hash(r.line), shop: hash(r.shop),
+		item: hash(r.items...), money: hash(r.money...), content: hash(r.content...),
+		version: noVersion, moment: numberIn(row.Field(table.Index(table.Day))), number: int32(row.Line), day: row.Day,
+	}
+	if r.version >= 0 {
+		t.version = numberIn(row.Field(r.version))
+	}
+	return t
+}
+
+func combine(a, b uint64) uint64 { return maphash.Comparable(idSeed, [2]uint64{a, b}) }
+
+// numberIn reads a date, a time or a bigint from its binary form.
+func numberIn(field []byte) int64 {
+	switch len(field) {
+	case 4:
+		return int64(int32(binary.BigEndian.Uint32(field)))
+	case 8:
+		return int64(binary.BigEndian.Uint64(field))
+	}
+	return noVersion
+}
+
+// export is the sampled rows of a file or a delivery.
+type export struct {
+	name        string
+	batch       *batch
+	rows        []*trace
+	whole       bool // no row of it is missing from the sample
+	first, last calendar.Day
+}
+
+func (e *export) add(rows []*trace) {
+	for _, row := range rows {
+		if len(e.rows) == 0 {
+			e.first, e.last = row.day, row.day
+		}
+		e.first, e.last = min(e.first, row.day), max(e.last, row.day)
+		e.rows = append(e.rows, row)
+	}
+}
+
+// survey is the sampled exports that have rows, each shop's together and the oldest first.
+type survey struct {
+	roles
+	exports []*export
+}
+
+func (p *plan) surveyOf(r roles, runs map[string]fileRun) *survey {
+	s := &survey{roles: r}
+	for _, b := range p.batches {
+		var e *export
+		for _, f := range b.files {
+			if name := p.exportName(f.Path); e == nil || e.name != name {
+				e = &export{name: name, batch: b, whole: b.whole || p.table.Delivery == nil}
+				s.exports = append(s.exports, e)
+			}
+			e.add(runs[f.Path].traces)
+			e.whole = e.whole && runs[f.Path].whole
+		}
+	}
+	s.exports = slices.DeleteFunc(s.exports, func(e *export) bool { return len(e.rows) == 0 })
+	return s
+}
+
+// sortExports puts them as sync will rank them.
+func (p *plan) sortExports(s *survey) {
+	order := p.likelyOrder()
+	slices.SortStableFunc(s.exports, func(a, b *export) int {
+		return cmp.Or(cmp.Compare(a.batch.shop, b.batch.shop), cmp.Compare(p.rank(order, a.name), p.rank(order, b.name)))
+	})
+}
+
+// identity gives equal numbers to the rows that a key would take for one.
+type identity func(*trace) uint64
+
+func byOrder(t *trace) uint64   { return t.order }
+func byOwnID(t *trace) uint64   { return t.own }
+func byLine(t *trace) uint64    { return combine(t.order, t.line) }
+func byItem(t *trace) uint64    { return combine(t.order, t.item) }
+func byContent(t *trace) uint64 { return t.content }
+func byMoney(t *trace) uint64   { return t.money }
+func byMoment(t *trace) uint64  { return uint64(t.moment) }
+func byDay(t *trace) uint64     { return uint64(t.day) }
+func byShop(t *trace) uint64    { return t.shop }
+
+// group is the rows of one export that have one identity.
+type group []*trace
+
+func groupsOf(rows []*trace, id identity) map[uint64]group {
+	groups := map[uint64]group{}
+	for _, row := range rows {
+		groups[id(row)] = append(groups[id(row)], row)
+	}
+	return groups
+}
+
+func (g group) variesIn(id identity) bool {
+	return slices.ContainsFunc(g[1:], func(t *trace) bool { return id(t) != id(g[0]) })
+}
+
+// version is the greatest that a row has.
+func (g group) version() int64 {
+	return slices.MaxFunc(g, func(a, b *trace) int { return cmp.Compare(a.version, b.version) }).version
+}
+
+// hasVersions reports whether the rows have several. A blank one may stand for the row's above.
+func (g group) hasVersions() bool {
+	greatest := g.version()
+	return slices.ContainsFunc(g, func(t *trace) bool { return t.version != noVersion && t.version != greatest })
+}
+
+// equals reports whether two groups are the same in some respect, whatever the order of their rows.
+func (g group) equals(other group, in identity) bool {
+	var sum uint64
+	for _, t := range g {
+		sum += in(t)
+	}
+	for _, t := range other {
+		sum -= in(t)
+	}
+	return sum == 0 && len(g) == len(other)
+}
+
+// shares reports whether some row of each group is the same in some respect.
+func (g group) shares(other group, in identity) bool {
+	if in(g[0]) == in(other[0]) {
+		return true
+	}
+	others := groupsOf(other, in)
+	return slices.ContainsFunc(g, func(t *trace) bool { return others[in(t)] != nil })
+}
+
+// recurrence is an identity that an export has, and that an earlier one had.
+type recurrence struct {
+	earlier, later *export
+	was, is        group
+}
+
+func (s *survey) eachRecurrence(id identity, visit func(recurrence)) {
+	type sighting struct {
+		in   *export
+		rows group
+	}
+	latest := map[uint64]sighting{}
+	for _, e := range s.exports {
+		for key, rows := range groupsOf(e.rows, id) {
+			if before, seen := latest[key]; seen {
+				visit(recurrence{earlier: before.in, later: e, was: before.rows, is: rows})
+			}
+			latest[key] = sighting{e, rows}
+		}
+	}
+}
+
+// determines reports whether rows with one identity always agree in another.
+func (s *survey) determines(id, other identity) bool {
+	seen := map[uint64]uint64{}
+	for _, e := range s.exports {
+		for _, row := range e.rows {
+			if value, known := seen[id(row)]; known && value != other(row) {
+				return false
+			}
+			seen[id(row)] = other(row)
+		}
+	}
+	return true
+}

@@ -1,0 +1,69 @@
+package infer
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/orderly/orderly/internal/config"
+)
+
+var (
+	// ownUpdate says when the row itself changed, unlike customer_updated_at.
+	ownUpdate = regexp.MustCompile(`^((order|row|record|last|date|time|system)_?)*(update|modif|change)[a-z]*(_(at|on|date|time|timestamp|ts|utc|gmt))*$|^(更新|修改)`)
+	counter   = regexp.MustCompile(`^((order|row|record)_)?(version|revision|rev|lsn)(_(no|number))?$`)
+	operation = regexp.MustCompile(`^(op|operation|change_type|cdc_operation)$`)
+	// deletions gives a change feed's word for a delete by its other words.
+	deletions = map[string]string{
+		"I": "D", "U": "D", "D": "D", "c": "d", "r": "d", "u": "d", "d": "d",
+		"insert": "delete", "update": "delete", "delete": "delete", "INSERT": "DELETE", "UPDATE": "DELETE", "DELETE": "DELETE",
+	}
+)
+
+// findVersion returns the position of the column that says which row is newer, or -1.
+func (p *plan) findVersion(fields []*field) int {
+	var counters, own, others []int
+	for i, f := range fields {
+		switch c := p.table.Columns[i]; {
+		case f.values == 0:
+		case c.Type.Kind == config.Bigint && counter.MatchString(c.Name):
+			counters = append(counters, i)
+		case isTime(c) && ownUpdate.MatchString(c.Name):
+			own = append(own, i)
+		case isTime(c) && f.meaning.isUpdate:
+			others = append(others, i)
+		}
+	}
+	switch {
+	case len(own) > 1:
+		p.decide("version", fmt.Sprintf("or %s: the one that grows with every change of a row", p.table.Columns[own[1]].Name))
+	case len(own) == 0 && len(counters) == 0 && len(others) > 0:
+		p.decide("version", "if it grows with every change of a row; else delete this line, and the later export wins")
+	}
+	return append(slices.Concat(own, counters, others), -1)[0]
+}
+
+func (p *plan) settleVersion(s *survey, id identity) {
+	if len(p.table.Key) == 0 || s.version < 0 {
+		return
+	}
+	p.table.Version = p.table.Columns[s.version].Name
+	if s.recurrencesOf(id).lostStamps > 0 {
+		p.decide("version", "if a changed order that comes again without one is older; else delete this line, and the later export wins")
+	}
+}
+
+// settleDeletes hides the orders that a change feed deletes.
+func (p *plan) settleDeletes(fields []*field) {
+	for i, f := range fields {
+		name := p.table.Columns[i].Name
+		if len(p.table.Key) == 0 || !operation.MatchString(name) || f.values == 0 || f.has(notOperation) {
+			continue
+		}
+		condition := fmt.Sprintf("%s = '%s'", name, f.deletion)
+		p.table.DropRows = []config.Rule{{Name: "deleted", SQL: condition}}
+		p.doubt("%s is taken to say what happened to a row, so an order leaves the table with %s", name, strings.TrimPrefix(condition, name+" = "))
+		return
+	}
+}
