@@ -8,7 +8,7 @@ import (
 )
 
 func TestLettersOfAnArchiveNameTheMemberAndAreRepairedByLine(t *testing.T) {
-	s := newShop(t, keyed+"match: '*.zip'\nchecks: {positive: amount > 0}\n")
+	s := newShop(t, keyed+"checks: {positive: amount > 0}\n")
 	var content strings.Builder
 	archive := zip.NewWriter(&content)
 	s.check(archive.AddFS(fstest.MapFS{

@@ -5,14 +5,14 @@ import "testing"
 func TestSweepNamesAFewOfTheFilesThatItSkips(t *testing.T) {
 	s := newShop(t, keyed+"exclude: '*.md'\n")
 	s.put("a.csv", csv(order(1, 1, 10)))
-	for _, path := range []string{"README.md", "_tmp/a.zip", "b.zip", "c.txt", "d.zip", "e.zip"} {
+	for _, path := range []string{"README.md", "_tmp/a.dat", "b.dat", "c.txt", "d.dat", "e.dat"} {
 		s.put(path, "?")
 	}
 	result := s.sync()
-	warns(t, result, "skipped b.zip, c.txt, d.zip and 1 more", "`match`", `"**/*.zip"`)
+	warns(t, result, "skipped b.dat, c.txt, d.dat and 1 more", "`match`", `"**/*.dat"`)
 	equal(t, "files skipped", result.FilesSkipped, 5)
 
-	s.settings = keyed + "exclude: ['*.md', '*.zip', '*.txt']\n"
+	s.settings = keyed + "exclude: ['*.md', '*.dat', '*.txt']\n"
 	equal(t, "warnings", s.sync().Warnings, []string{})
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/orderly/orderly/internal/arrivals"
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/erasure"
+	"github.com/orderly/orderly/internal/lake"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/internal/words"
 	"github.com/orderly/orderly/manifest"
@@ -35,6 +36,7 @@ type listing struct {
 	unnamed      []string  // those of them that no list names
 	unrecordable []string  // those whose path the manifest cannot hold
 	signs        plan.Signs
+	lake         lake.Evidence
 	erases       bool // the table has erasures
 }
 
@@ -59,20 +61,30 @@ func (l *listing) ofFiles(ctx context.Context) error {
 	}
 	l.Survey = plan.NewSurvey(files, l.scope)
 	var dbErr error
+	var concerned []objstore.Object // by what the listing may yet show of a data lake
 	err = l.store.List(ctx, l.admit, func(object objstore.Object) error {
 		recordable := files[object.Path].ID != 0
 		if !recordable {
 			recordable, dbErr = l.canRecord(ctx, object.Path)
 		}
-		if recordable {
+		switch {
+		case recordable && lake.Concerns(object.Path):
+			concerned = append(concerned, object)
+		case recordable:
 			l.See(object)
 		}
 		return dbErr
 	})
+	l.Lake = l.lake
+	for _, object := range concerned {
+		l.See(object)
+	}
+	l.skipped += l.Uncommitted()
 	return cmp.Or(dbErr, pg.FromStore(err))
 }
 
 func (l *listing) admit(path string) bool {
+	isEvidence := l.lake.Note(path)
 	if d := l.cfg.Delivery; d != nil && (l.cfg.IsSign(path) && pg.Storable(path) == path || strings.HasSuffix(path, "/") && d.NamesHidden()) {
 		return true
 	}
@@ -81,7 +93,7 @@ func (l *listing) admit(path string) bool {
 		l.total.warnings.about(fmt.Sprintf("%q", path), "skipped, as the name is not valid UTF-8 text; rename it")
 		admitted, l.unrecordable = false, append(l.unrecordable, path)
 	}
-	if !admitted && !decode.Hidden(path) {
+	if !admitted && !isEvidence && !decode.Hidden(path) {
 		l.skipped++
 		if pg.Storable(path) == path && !l.cfg.Excludes(path) && !l.cfg.IsSign(path) {
 			l.unmatched.add(path)
@@ -121,6 +133,9 @@ func (l *listing) ofDeliveries(ctx context.Context, markers map[string]time.Time
 	if err != nil {
 		return err
 	}
+	if err := l.probeAbove(ctx, objects); err != nil {
+		return err
+	}
 	for folder, written := range l.signs.Markers {
 		if markers != nil && written.After(markers[folder]) {
 			l.signs.Markers[folder] = markers[folder]
@@ -156,7 +171,9 @@ func (l *listing) ofDeliveries(ctx context.Context, markers map[string]time.Time
 		grouping.CannotRecord(path)
 	}
 	l.Survey = plan.NewSurvey(files, l.scope)
+	l.Lake = l.lake
 	l.SeeDeliveries(grouping, parts, recorded)
+	l.skipped += l.Uncommitted()
 	return nil
 }
 

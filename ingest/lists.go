@@ -15,6 +15,7 @@ import (
 	"github.com/orderly/orderly/internal/arrivals"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/internal/lake"
 	"github.com/orderly/orderly/internal/partlist"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/manifest"
@@ -124,7 +125,8 @@ func parseList(cfg *config.Table, object objstore.Object, content []byte, exists
 		return plan.List{Object: object, Unusable: true, Fault: pg.Storable(reason)}
 	}
 	entries, err := partlist.Parse(content)
-	if err != nil {
+	isEmptyTable := len(content) == 0 && lake.IsSymlinkManifest(object.Path)
+	if err != nil && !isEmptyTable {
 		return faulty(err.Error())
 	}
 	parts := make(map[string]int64, len(entries))

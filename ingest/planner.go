@@ -73,6 +73,10 @@ func (p planner) sweep(ctx context.Context) ([]*file, error) {
 
 // paths returns the files at the paths, without listing.
 func (p planner) paths(ctx context.Context, paths []string) ([]*file, error) {
+	paths, err := p.withConcerned(ctx, paths)
+	if err != nil {
+		return nil, err
+	}
 	named := map[string]bool{}
 	for _, path := range paths {
 		if path = p.relative(path); pg.Storable(path) != path {
@@ -94,7 +98,10 @@ func (p planner) paths(ctx context.Context, paths []string) ([]*file, error) {
 	failing := collect(filter(files, func(f *file) bool { return f.state == failed }), (*file).path)
 	known := map[string]bool{}
 	for _, f := range files {
-		known[f.path()] = f.id() != 0
+		known[f.path()] = f.id() != 0 || f.Uncommitted
+		if f.Uncommitted {
+			p.total.FilesSkipped++
+		}
 	}
 	for _, present := range p.total.seen {
 		if present {
@@ -158,6 +165,10 @@ func (p planner) lookAtFiles(ctx context.Context, files []*file) error {
 	if err != nil {
 		return err
 	}
+	evidence, err := p.evidenceOn(ctx, collect(files, (*file).path))
+	if err != nil {
+		return err
+	}
 	var group errgroup.Group
 	var outage breaker
 	group.SetLimit(16)
@@ -170,7 +181,7 @@ func (p planner) lookAtFiles(ctx context.Context, files []*file) error {
 				if object != f.Object {
 					f.refusal = nil
 				}
-				f.Unit = plan.Decide(state, object, f.Removes)
+				f.Unit = plan.DecideLoose(evidence, state, object, f.Removes)
 			}
 			return ctx.Err()
 		})

@@ -107,12 +107,12 @@ func (r reader) read(ctx context.Context, f *file, compute decode.Compute, visit
 	if r.spool != nil {
 		return decode.Report{}, r.readStored(ctx, f, compute, visit)
 	}
-	if d := r.cfg.Delivery; f.Object.Size == 0 && f.Object.ETag != "" && d != nil && d.Marker+d.ListedIn != "" { // which vouches for it
-		return decode.Report{}, nil
-	}
+	d := r.cfg.Delivery
+	vouchedFor := d != nil && d.Marker+d.ListedIn != ""
 	return decode.Read(ctx, r.cfg, decode.File{
 		Path: f.path(), Size: f.Object.Size, Repairs: f.repairs.Lines, Compute: compute, Erasures: r.erasures.Erasures, Orders: &f.orders,
-		Open: func(offset, length int64) (io.ReadCloser, error) { return r.store.Read(ctx, f.Object, offset, length) },
+		MayBeEmpty: vouchedFor && f.Object.ETag != "", // a file without an ETag is unreadable
+		Open:       func(offset, length int64) (io.ReadCloser, error) { return r.store.Read(ctx, f.Object, offset, length) },
 	}, visit)
 }
 

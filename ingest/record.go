@@ -61,7 +61,7 @@ func changes(files []*file) (c manifest.Changes) {
 func entryOf(f *file) manifest.Entry {
 	entry := manifest.Entry{
 		ID: f.id(), Path: f.path(), ETag: f.Object.ETag, Size: f.Object.Size,
-		Repairs: f.repairs.Digest, Letters: f.letters > 0, Provisional: f.refusal != nil,
+		Repairs: f.repairs.Digest, Letters: f.letters > 0, Provisional: f.refusal != nil || f.InLakeTable,
 		Delivery: f.DeliveryName(), Modified: f.Written(),
 	}
 	if f.newID != 0 {

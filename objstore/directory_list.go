@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/orderly/orderly/internal/hidden"
 )
 
 // walk is one listing of a directory.
@@ -71,7 +73,7 @@ func (w walk) follow(ctx context.Context, path string, trail []fs.FileInfo) erro
 		return nil
 	case slices.ContainsFunc(trail, func(above fs.FileInfo) bool { return os.SameFile(above, info) }):
 		return nil // a link back up would never end
-	case isHidden(filepath.Base(path)) && !w.admit(path+"/"):
+	case hidden.Folder(filepath.Base(path)) && !w.admit(path+"/"):
 		return nil
 	}
 	return w.folder(ctx, path+"/", append(trail, info))
@@ -104,12 +106,8 @@ func (w walk) unreadable(path string) Object {
 
 // unlessIgnorable drops an error about something that is gone or hidden.
 func unlessIgnorable(path string, err error) error {
-	if isAbsent(err) || slices.ContainsFunc(strings.Split(path, "/"), isHidden) {
+	if isAbsent(err) || hidden.InFolder(path+"/") {
 		return nil
 	}
 	return err
-}
-
-func isHidden(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_")
 }

@@ -64,7 +64,7 @@ func Open(ctx context.Context, location string) (*Store, error) {
 // error means that the listing was complete.
 //
 // Folder markers are skipped. In a directory, admit is asked before a file is
-// hashed, and also, as "name/", before a folder that starts with "." or "_" is
+// hashed, and also, as "name/", before a hidden folder, such as _temporary, is
 // entered; such a folder is skipped if unreadable. Symbolic links are followed,
 // and broken ones skipped. An unreadable file is listed with an empty ETag, and
 // fails its own Read.

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/orderly/orderly/internal/hidden"
 )
 
 // Matches reports whether a `match` glob names path, which is relative to the
@@ -38,17 +40,20 @@ func (t *Table) IsSign(path string) bool {
 		return false
 	}
 	// Exporters give the lists themselves names like _manifest, but work in progress lies in hidden folders.
-	cut := strings.LastIndexByte(path, '/') + 1
-	folder, name := "/"+path[:cut], path[cut:]
-	hidden := strings.Contains(folder, "/_") || strings.Contains(folder, "/.")
+	name := path[strings.LastIndexByte(path, '/')+1:]
 	if d.ListedIn == "" {
-		return !hidden && name == d.Marker && name != ""
+		return !hidden.InFolder(path) && name == d.Marker && name != ""
 	}
-	return name != "" && (!hidden && name[0] != '.' || d.NamesHidden()) && doublestar.MatchUnvalidated(d.ListedIn, path)
+	isVisible := !isHiddenList(path) || d.NamesHidden()
+	return name != "" && isVisible && doublestar.MatchUnvalidated(d.ListedIn, path)
 }
 
-// NamesHidden reports whether ListedIn itself has a part that starts with _ or a dot.
-func (d *Delivery) NamesHidden() bool {
-	folders := "/" + d.ListedIn[:strings.LastIndexByte(d.ListedIn, '/')+1]
-	return strings.Contains(folders, "/_") || strings.Contains("/"+d.ListedIn, "/.")
+// ReadsLists reports whether only the files that a list names are loaded.
+func (t *Table) ReadsLists() bool { return t.Delivery != nil && t.Delivery.ListedIn != "" }
+
+// NamesHidden reports whether ListedIn itself has a hidden folder, or a name that starts with a dot.
+func (d *Delivery) NamesHidden() bool { return isHiddenList(d.ListedIn) }
+
+func isHiddenList(path string) bool {
+	return hidden.InFolder(path) || strings.Contains("/"+path, "/.")
 }

@@ -58,10 +58,32 @@ func wantWarnings(t *testing.T, report decode.Report, phrases ...string) {
 	}
 }
 
-func TestArchivesLoadOnlyWhenNamed(t *testing.T) {
-	for _, path := range []string{"a.zip", "a.csv.zip", "a.csv.xz", "a.csv.snappy", "a.avro"} {
-		equal(t, decode.Admits(table(t, idAndDay), path), false)
-		equal(t, decode.Admits(table(t, idAndDay+`, match: "a.*"`), path), true)
+func TestWhatLoadsUnasked(t *testing.T) {
+	settings := table(t, idAndDay)
+	for _, path := range []string{"a.zip", "a.csv.ZIP", "a.csv.xz", "a.jsonl.snappy", "a.avro", "_NULL_/a.csv", "x/_shop=1/a.csv"} {
+		if !decode.Admits(settings, path) {
+			t.Errorf("%s is left out", path)
+		}
+	}
+	for _, path := range []string{"a.txt", "a.xz", "_NULL_.csv", "_a=1.csv", "_temporary/_NULL_/a.csv", ".a=1/a.csv", "metadata/v1.metadata.json"} {
+		if decode.Admits(settings, path) {
+			t.Errorf("%s is admitted", path)
+		}
+	}
+}
+
+func TestFileThatUnpacksToNothingHasNoRowsOnlyIfItMayBeEmpty(t *testing.T) {
+	for name, content := range map[string]string{
+		"a.csv":        "",
+		"a.csv.gz":     pack(gzip.NewWriter, ""),
+		"a.csv.snappy": "\x00\x00\x00\x00",
+		"a.zip":        zipOf("a.csv", ""),
+		"b.zip":        zipOf(),
+	} {
+		f := file(name, content)
+		wantRejection(t, idAndDay, f, "usually a failed export")
+		f.MayBeEmpty = true
+		equal(t, wantRows(t, idAndDay, f), decode.Report{})
 	}
 }
 

@@ -111,7 +111,6 @@ func TestAvroLayouts(t *testing.T) {
 	wantRejection(t, orders+", read: {format: avro}", file("a.avro", clean), "does not start as an Avro", "`format`")
 	wantRejection(t, orders+`, read: {footer: ^T, totals: {count: '^T,(\d+)'}}`, file("a.avro", content), "Avro have no footer")
 	wantRejection(t, orders, file("a.avro", avroHeader(`"bytes"`, "null")), "type bytes, not records")
-	equal(t, decode.Known("a.avro"), false)
 
 	lax := `{"type": "record", "name": "my-orders", "fields": [` + avroDay + `, {"name": "No te", "type": "string", "default" : null}]}`
 	wantRows(t, orders, file("a.avro", avroHeader(lax, "null")+avroBlock(1, jan31+sized("tea"))), "1:∅|2026-01-31|∅|tea")

@@ -26,8 +26,8 @@ func WithReserve(ctx context.Context, reserve func(bytes int64) error) context.C
 	return record.WithReserve(ctx, reserve)
 }
 
-// Known reports whether path has one of the extensions read by default, in any
-// case, plain or with .gz, .zst or .bz2.
+// Known reports whether path has the extension of a zip archive or of a format
+// that can be read, in any case, plain or with that of a compression.
 func Known(path string) bool { return record.Known(path) }
 
 // File is one version of a stored file.
@@ -38,6 +38,8 @@ type File struct {
 	// the first stream is closed, to look ahead and for ranges of Parquet.
 	Open    func(offset, length int64) (io.ReadCloser, error)
 	Repairs map[int64]Repair // by line
+	// MayBeEmpty gives no rows for a file that is, or unpacks to, zero bytes. Else that is a failed export.
+	MayBeEmpty bool
 
 	// Without Compute, the columns that have `sql` are null.
 	Compute  Compute

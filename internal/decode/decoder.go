@@ -103,7 +103,7 @@ func (d *decoder) index(name string) int {
 
 // options tell package record how to find the header and what to fetch.
 func (d *decoder) options() record.Options {
-	options := record.Options{Read: d.table.Read, Match: d.match, Needs: d.needs, Private: d.private}
+	options := record.Options{Read: d.table.Read, Match: d.match, Needs: d.needs, Private: d.private, MayBeEmpty: d.file.MayBeEmpty}
 	for _, c := range d.table.Declared() {
 		if options.NoHeader && c.Reads() != nil {
 			options.Names = append(options.Names, c.Name)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/internal/lake"
 	"github.com/orderly/orderly/internal/pg"
 )
 
@@ -13,17 +14,24 @@ import (
 const maxKeyBytes = 1024
 
 // Paths returns, in order and once each, the paths of those objects that are
-// files of the table, or its markers or lists.
+// files of the table, its markers or lists, or what a data lake says of its files.
 func Paths(table *config.Table, objects []Object) []string {
 	var paths []string
 	for _, object := range objects {
 		path, inside := strings.CutPrefix("s3://"+object.Bucket+"/"+object.Key, table.Source)
-		if inside && object.possible() && (decode.Admits(table, path) || table.IsSign(path)) {
+		if inside && object.possible() && matters(table, path) {
 			paths = append(paths, path)
 		}
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+func matters(table *config.Table, path string) bool {
+	if lake.ChangesOthers(path) && !table.ReadsLists() {
+		return true
+	}
+	return decode.Admits(table, path) || table.IsSign(path)
 }
 
 // possible reports whether a file of this name could be stored and recorded.

@@ -106,6 +106,9 @@ func (g *Grouping) lacks(d *Delivery, anyNew bool) arrivals.Wait {
 	if part := g.unrecordable[d.Name]; part != "" {
 		return arrivals.Wait{Reason: "the database cannot hold the path of one of its parts: rename that part"}
 	}
+	if slices.ContainsFunc(d.Parts, func(p Unit) bool { return p.InLakeTable }) {
+		return arrivals.Wait{} // it is rejected, and no marker would change that
+	}
 	if g.rules.ListedIn != "" {
 		return arrivals.Wait{Reason: g.listLacks(d, anyNew)}
 	}

@@ -21,8 +21,11 @@ func (s *Survey) SeeDeliveries(g *Grouping, objects []objstore.Object, recorded 
 		d := s.delivery(name)
 		d.Delivery, d.seen = state, state
 	}
+	superseded := s.voidSuperseded()
 	for _, object := range objects {
-		s.See(object)
+		if !superseded[object.Path] {
+			s.See(object)
+		}
 	}
 	for name, list := range g.Lists {
 		if s.delivery(name); list.Fault != "" {
@@ -57,7 +60,7 @@ func (s *Survey) join(u *Unit) bool {
 	}
 	name := g.nameOf(u, u.File.Path)
 	if name == "" {
-		if u.Present() {
+		if u.Present() && u.Fault == "" {
 			u.Fault = fmt.Sprintf("the path gives no delivery, as it does not match `group` %s", g.rules.Group)
 		}
 		return false
@@ -115,6 +118,7 @@ func (s *Survey) Narrow(paths map[string]bool) (markerAbove bool) {
 		}
 	}
 	s.present = slices.DeleteFunc(s.present, func(u Unit) bool { return !paths[u.File.Path] })
+	s.void = slices.DeleteFunc(s.void, func(u Unit) bool { return u.Uncommitted && !paths[u.File.Path] })
 	s.Listed = int64(len(s.present))
 	maps.DeleteFunc(s.unseen, func(path string, _ manifest.File) bool { return !paths[path] })
 	for name, d := range s.deliveries {
@@ -145,6 +149,11 @@ func (s *Survey) Purge(named func(path string) bool) (work []Unit) {
 	for path, file := range s.unseen {
 		if named(path) {
 			work = append(work, Decide(file, objstore.Object{}, true))
+		}
+	}
+	for _, u := range s.void {
+		if named(u.File.Path) {
+			work = append(work, u)
 		}
 	}
 	for _, d := range s.deliveries {

@@ -39,6 +39,9 @@ type Unit struct {
 
 	Delivery *Delivery // nil if it stands alone
 	Fault    string    // rejects it unread
+
+	InLakeTable bool // that is its Fault, which may end though its content stays
+	Uncommitted bool // it is there, but counts as absent
 }
 
 // Named returns the unit for a path that has yet to be looked at.
@@ -54,7 +57,7 @@ func Decide(file manifest.File, object objstore.Object, removes bool) Unit {
 func (u Unit) decide(removes bool) Unit {
 	moves := u.HasRows() && u.File.Delivery != u.DeliveryName()
 	switch u.Removes = removes; {
-	case u.Present() && u.File.Covers(u.Object.ETag) && (!moves || u.File.Status == manifest.Rejected):
+	case u.Present() && u.covered() && (!moves || u.File.Status == manifest.Rejected):
 		u.Action = Confirm
 	case u.Present():
 		u.Action = Load

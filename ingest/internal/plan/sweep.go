@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/orderly/orderly/internal/lake"
 	"github.com/orderly/orderly/manifest"
 	"github.com/orderly/orderly/objstore"
 )
@@ -21,11 +22,13 @@ const (
 // Survey sets a listing beside the manifest, one object at a time.
 type Survey struct {
 	Listed int64
-	Stored int // files with rows stored
+	Stored int           // files with rows stored
+	Lake   lake.Evidence // must be complete before See is given a file that it concerns
 
 	scope   Scope
 	unseen  map[string]manifest.File
 	present []Unit // but for parts
+	void    []Unit // of files whose rows go, whatever the settings say
 
 	grouping   *Grouping // nil without `delivery`
 	deliveries map[string]*Delivery
@@ -47,8 +50,12 @@ func (s *Survey) See(object objstore.Object) {
 	file := s.unseen[object.Path]
 	file.Path = object.Path
 	delete(s.unseen, object.Path)
+	u := s.decideOn(file, object)
+	if u.Uncommitted {
+		s.void = append(s.void, u)
+		return
+	}
 	s.Listed++
-	u := Decide(file, object, false)
 	if s.grouping != nil && s.join(&u) {
 		return
 	}
@@ -60,7 +67,7 @@ func (s *Survey) See(object objstore.Object) {
 // Work returns the units that are in scope, and those of all files that are
 // gone. removes says whose rows then go.
 func (s *Survey) Work(removes func(path string) bool) []Unit {
-	work := slices.Clone(s.present)
+	work := slices.Concat(s.present, s.void)
 	for path, file := range s.unseen {
 		work = append(work, Decide(file, objstore.Object{}, removes(path)))
 	}
@@ -71,9 +78,9 @@ func (s *Survey) Work(removes func(path string) bool) []Unit {
 }
 
 // Files returns a unit for every file in scope or gone, and for every part. Only
-// the parts that a rewrite has left behind are to be removed.
+// the parts that a rewrite has left behind, and void files, are to be removed.
 func (s *Survey) Files() []Unit {
-	units := slices.Clone(s.present)
+	units := slices.Concat(s.present, s.void)
 	for _, file := range s.unseen {
 		units = append(units, Decide(file, objstore.Object{}, false))
 	}

@@ -7,12 +7,13 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/klauspost/compress/flate"
+
+	"github.com/orderly/orderly/internal/hidden"
 )
 
 const (
@@ -22,15 +23,14 @@ const (
 
 	encryptedFlag = 1
 	bzip2Method   = 12
+
+	excelLock = "/~$" // starts the name of the file that marks a workbook as open
 )
 
 var (
 	errEncrypted   = errorAt(0, "the zip archive is encrypted; send it without a password")
 	errManyMembers = errorAt(0, "the zip archive has more than the limit of 10,000 members to read; split it, or set `member` under `read`")
 	errDeepZip     = errorAt(0, "the zip archives are nested deeper than the limit of 2")
-
-	// hiddenMember matches what macOS, Hadoop and Excel put beside the data.
-	hiddenMember = regexp.MustCompile(`(^|/)([._]|~\$)`)
 
 	otherMethods = map[uint16]string{9: "Deflate64", 14: "LZMA", 93: "zstd", 95: "xz", 98: "PPMd"}
 )
@@ -95,8 +95,8 @@ func (f *File) chooseMembers(z *zipFile, options Options) (chosen, unknown []mem
 		case strings.HasSuffix(slashed, "/") || file.Mode().IsDir() && file.UncompressedSize64 == 0:
 		case m.name == options.Member:
 			chosen = append(chosen, m)
-		case hiddenMember.MatchString(m.name):
-		case options.Member == "" && isReadable(m.name), options.Member != "" && doublestar.MatchUnvalidated(options.Member, m.name):
+		case hidden.Path(m.name) || strings.Contains("/"+m.name, excelLock):
+		case options.Member == "" && Known(m.name), options.Member != "" && doublestar.MatchUnvalidated(options.Member, m.name):
 			chosen = append(chosen, m)
 		default:
 			others = append(others, m)
@@ -112,7 +112,7 @@ func (f *File) chooseMembers(z *zipFile, options Options) (chosen, unknown []mem
 	}
 	switch {
 	case len(chosen)+len(others) == 0:
-		return nil, nil, errorAt(0, "the zip archive has no files but hidden ones, if any, which is usually a failed export")
+		return nil, nil, errEmptyArchive
 	case chosen == nil && options.Member != "":
 		return nil, nil, errorAt(0, "the zip archive has no member %q; set `member` under `read` to match some of %s", options.Member, listed(names))
 	case chosen == nil && len(others) == 1:
@@ -156,7 +156,10 @@ func (w *walk) admit(members []member, archiveSize int64) error {
 }
 
 func (f *File) readMember(w *walk, m member, section string, options Options) error {
-	if m.UncompressedSize64 == 0 {
+	switch {
+	case m.UncompressedSize64 == 0 && options.MayBeEmpty:
+		return nil
+	case m.UncompressedSize64 == 0:
 		return errEmpty
 	}
 	content, err := m.Open()

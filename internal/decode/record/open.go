@@ -3,11 +3,20 @@ package record
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 	"strings"
 )
 
-var errEmpty = errorAt(0, "the file is empty (zero bytes), which is usually a failed export")
+var (
+	errEmpty        = errorAt(0, "the file is empty (zero bytes), which is usually a failed export")
+	errEmptyPacked  = errorAt(0, "the file is empty once it is unpacked, which is usually a failed export")
+	errEmptyArchive = errorAt(0, "the zip archive has no files but hidden ones, if any, which is usually a failed export")
+)
+
+func isEmptiness(err error) bool {
+	return errors.Is(err, errEmpty) || errors.Is(err, errEmptyPacked) || errors.Is(err, errEmptyArchive)
+}
 
 // start gives the reader its records or, if the file holds others, its sections.
 func (f *File) start(r *Reader, options Options) error {
@@ -35,6 +44,9 @@ func (f *File) start(r *Reader, options Options) error {
 	head, err := peek(src)
 	if err != nil {
 		return err
+	}
+	if packed && len(head) == 0 {
+		return errEmptyPacked
 	}
 	if err := f.refuseBinary(head, packed); err != nil {
 		return err
@@ -64,7 +76,7 @@ func (f *File) startText(r *Reader, src *bufio.Reader, head []byte, options Opti
 	switch {
 	case options.Format == "xlsx":
 		return errorAt(0, "the file is no workbook, but `format` under `read` is xlsx")
-	case options.Format == "json" || options.Format == "" && looksLikeJSON(text.unread(), contentExtension(f.path)):
+	case options.Format == "json" || options.Format == "" && looksLikeJSON(text.unread(), extension(f.path)):
 		return r.startJSON(text, options.Records, IsJSONLines(f.path))
 	case options.Each != "":
 		return errNoArrays("does not start as JSON does, and so reads as CSV")

@@ -93,6 +93,8 @@ type Options struct {
 	Aside func(Aside, *Reader) error
 	// Notes, if set, is added to.
 	Notes *Notes
+	// MayBeEmpty gives a file or member of zero bytes, unpacked, no section. Else it is an *Error.
+	MayBeEmpty bool
 	// Private has sections and warnings give numbers in place of the names of sheets and members.
 	Private bool
 }

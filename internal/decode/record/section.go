@@ -30,6 +30,8 @@ func (f *File) read(w *walk, options Options) error {
 	r := &Reader{Section: f.section, walk: w}
 	defer r.Close()
 	switch err := f.start(r, options); {
+	case options.MayBeEmpty && isEmptiness(err):
+		return nil
 	case err != nil:
 		return err
 	case r.sections != nil:

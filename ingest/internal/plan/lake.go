@@ -1,0 +1,94 @@
+package plan
+
+import (
+	"github.com/orderly/orderly/internal/lake"
+	"github.com/orderly/orderly/manifest"
+	"github.com/orderly/orderly/objstore"
+)
+
+// DecideLoose is Decide for a file that no list vouches for, and so may be
+// uncommitted or a superseded file of a lake's table.
+func DecideLoose(evidence *lake.Evidence, file manifest.File, object objstore.Object, removes bool) Unit {
+	if evidence.Uncommitted(object.Path) {
+		return Unit{File: file, Uncommitted: true}.decide(true) // rows that it has should never have loaded
+	}
+	u := Unit{File: file, Object: object}
+	if table, inTable := evidence.TableOf(object.Path); inTable {
+		u.Fault = table.Refusal()
+		u.InLakeTable = true
+	}
+	return u.decide(removes)
+}
+
+// covered reports whether the manifest already has its verdict on what the source holds.
+//
+// The rejection of a file for where it lies is recorded under no settings. So it
+// counts as Reshaped, and the file is read as soon as it no longer lies in a table.
+func (u *Unit) covered() bool {
+	if !u.InLakeTable {
+		return u.File.Covers(u.Object.ETag)
+	}
+	recorded := u.File
+	recorded.Reshaped = false
+	return u.File.Status == manifest.Rejected && u.File.Reshaped && recorded.Covers(u.Object.ETag)
+}
+
+// decideOn chooses the action for an object of the listing.
+func (s *Survey) decideOn(file manifest.File, object objstore.Object) Unit {
+	if s.grouping != nil && s.grouping.rules.ListedIn != "" {
+		return Decide(file, object, false)
+	}
+	return DecideLoose(&s.Lake, file, object, false)
+}
+
+// Uncommitted counts the parts that were listed, and are skipped for that.
+func (s *Survey) Uncommitted() (parts int64) {
+	for i := range s.void {
+		if s.void[i].Uncommitted {
+			parts++
+		}
+	}
+	return parts
+}
+
+// voidSuperseded takes out the rows of a lake table's files that its lists do not
+// name, where no rewritten list will: those that loaded as loose files, and
+// those of a Delta partition that was dropped together with its list. It returns their paths.
+func (s *Survey) voidSuperseded() map[string]bool {
+	voided := map[string]bool{}
+	g := s.grouping
+	listed := s.listedTables()
+	for path, file := range s.unseen {
+		table, inTable := s.Lake.TableOf(path)
+		isUnlisted := inTable && listed[table] && g.listedBy[path] == ""
+		if !isUnlisted || file.StoredETag == "" {
+			continue
+		}
+		_, listRemains := g.Lists[file.Delivery]
+		wasLoose := !g.cfg.IsSign(file.Delivery)
+		wasDropped := lake.IsSymlinkManifest(file.Delivery) && !listRemains
+		if wasLoose || wasDropped {
+			s.void = append(s.void, Decide(file, objstore.Object{}, true))
+			delete(s.unseen, path)
+			voided[path] = true
+		}
+	}
+	return voided
+}
+
+// listedTables returns those of which a list names a file. It returns none while
+// any list is unusable, since that might name the files that seem superseded.
+func (s *Survey) listedTables() map[lake.Table]bool {
+	for _, list := range s.grouping.Lists {
+		if list.Unusable {
+			return nil
+		}
+	}
+	tables := map[lake.Table]bool{}
+	for part := range s.grouping.listedBy {
+		if table, inTable := s.Lake.TableOf(part); inTable {
+			tables[table] = true
+		}
+	}
+	return tables
+}
