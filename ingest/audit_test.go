@@ -11,9 +11,9 @@ import (
 
 func (s *shop) verify(options VerifyOptions) Audit {
 	s.t.Helper()
-	worker := s.open()
+	worker := s.borrow()
 	audits, err := worker.Verify(s.t.Context(), options)
-	s.check(worker.Close())
+	s.giveBack(worker)
 	s.check(err)
 	return audits[0]
 }
@@ -28,9 +28,9 @@ func (s *shop) verified() Audit {
 
 func (s *shop) explain(key ...string) []string {
 	s.t.Helper()
-	worker := s.open()
+	worker := s.borrow()
 	explanations, err := worker.Explain(s.t.Context(), "", key)
-	s.check(worker.Close())
+	s.giveBack(worker)
 	s.check(err)
 	var lines []string
 	for _, v := range explanations[0].Versions {

@@ -127,6 +127,7 @@ func TestExpressionThatMayNotBeUsedIsRefusedWithItsLine(t *testing.T) {
 	s.want(`select to_regnamespace('orderly'), to_regclass('orders')`, "|")
 
 	s.query(`do $$ begin execute format('alter database %I set datestyle = ''German, DMY''', current_database()); end $$`)
+	closeSparePool(s.database)
 	for sql, want := range map[string]string{
 		"note = 'now'": "true", "steady(note)": "NOW", "day || '!'": "2026-03-01!", "concat(note, 1.5, day) -- why": "now1.52026-03-01",
 		"to_char(day::timestamptz + interval '1 day', 'DD Mon')": "02 Mar", "'01/02/2026'::date": "2026-01-02",

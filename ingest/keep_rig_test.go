@@ -74,8 +74,8 @@ func (s *shop) stored() []string {
 
 func (s *shop) explainAll() (lines []string) {
 	s.t.Helper()
-	worker := s.open()
-	defer func() { s.check(worker.Close()) }()
+	worker := s.borrow()
+	defer s.giveBack(worker)
 	key := worker.cfg.Tables[0].Key
 	if len(key) == 0 {
 		return nil

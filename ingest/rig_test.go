@@ -54,6 +54,7 @@ type shop struct {
 
 func newShop(t *testing.T, settings string) *shop {
 	t.Helper()
+	skipMostIfShort(t)
 	t.Parallel()
 	return newShopOn(t, testrig.Database(t), settings)
 }
@@ -61,6 +62,7 @@ func newShop(t *testing.T, settings string) *shop {
 // newEmptyShop has a database that was never migrated.
 func newEmptyShop(t *testing.T, settings string) *shop {
 	t.Helper()
+	skipMostIfShort(t)
 	t.Parallel()
 	return newShopOn(t, testrig.EmptyDatabase(t), settings)
 }
@@ -100,9 +102,9 @@ func (s *shop) open() *Worker {
 // try makes one run with a new worker.
 func (s *shop) try(command func(*Worker) ([]Result, error)) Result {
 	s.t.Helper()
-	worker := s.open()
+	worker := s.borrow()
 	results, err := command(worker)
-	s.check(worker.Close())
+	s.giveBack(worker)
 	if len(results) != 1 {
 		s.t.Fatalf("got %d results: %v", len(results), err)
 	}
