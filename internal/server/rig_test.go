@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"flag"
 	"fmt"
 	"net/url"
 	"os"
@@ -14,7 +15,13 @@ import (
 	"github.com/orderly/orderly/internal/testrig/model"
 )
 
-func TestMain(m *testing.M) { testrig.Main(m) }
+func TestMain(m *testing.M) {
+	// These tests mostly wait for a replica's timers, so more run at once than there are cores.
+	if err := flag.Set("test.parallel", "6"); err != nil {
+		panic(err)
+	}
+	testrig.Main(m)
+}
 
 const (
 	token = "open-sesame"

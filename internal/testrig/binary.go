@@ -15,7 +15,7 @@ const command = "github.com/orderly/orderly/cmd/orderly"
 // packageDir is where the test binary started. It lies in the module, wherever a test moves to later.
 var packageDir, _ = filepath.Abs(".")
 
-// Binary returns the path of the orderly command, built once per test binary.
+// Binary returns the path of the orderly command, built without the race detector.
 func Binary(t testing.TB) string {
 	t.Helper()
 	return use(t, sharedBinary)
@@ -28,7 +28,8 @@ var sharedBinary = sync.OnceValues(func() (string, error) {
 	}
 	closeAtExit(scratch.close)
 	path := filepath.Join(scratch.dir, "orderly")
-	if _, err := runGo("build", "-race=false", "-buildvcs=false", "-o", path, command); err != nil {
+	// Go keeps a linked program in its cache only for `go run`, so cp stands in for running it.
+	if _, err := runGo("run", "-race=false", "-buildvcs=false", "-exec", "cp", command, path); err != nil {
 		return "", err
 	}
 	return path, dependOnSources()
@@ -42,6 +43,9 @@ func FastTests(t testing.TB) string {
 }
 
 var sharedTests = sync.OnceValues(func() (string, error) {
+	if !raceDetector {
+		return os.Executable()
+	}
 	scratch, err := newScratch("tests")
 	if err != nil {
 		return "", err
