@@ -1,5 +1,6 @@
 // Report turns the output of go test -json into what plain go test prints, plus the reason for
-// each skip and a closing count. It fails if a test failed or was skipped, or if none ran.
+// each skip, the longest times and a closing count. It fails if a test failed or was skipped, or if none ran.
+// The action "race", which .ci/run adds, says that what follows ran with the race detector.
 package main
 
 import (
@@ -14,16 +15,20 @@ import (
 )
 
 // event is a line of go test -json.
-type event struct{ Action, Package, Test, Output string }
+type event struct {
+	Action, Package, Test, Output string
+	Elapsed                       float64 // seconds
+}
 
 // report counts outcomes, and holds each test's output until its outcome is known.
 type report struct {
 	outcomes map[string]int
 	pending  map[string]map[string][]string // by package, then test; "" is the package's own
+	times    times
 }
 
 func main() {
-	r := report{outcomes: map[string]int{}, pending: map[string]map[string][]string{}}
+	r := report{outcomes: map[string]int{}, pending: map[string]map[string][]string{}, times: newTimes()}
 	for input := json.NewDecoder(os.Stdin); ; {
 		var e event
 		if err := input.Decode(&e); errors.Is(err, io.EOF) {
@@ -33,7 +38,9 @@ func main() {
 			os.Exit(1)
 		}
 		r.add(e)
+		r.times.add(e)
 	}
+	r.times.print()
 	passed, failed, skipped := r.outcomes["pass"], r.outcomes["fail"], r.outcomes["skip"]
 	fmt.Printf("%d passed, %d failed, %d skipped\n", passed, failed, skipped)
 	if passed == 0 || failed+skipped > 0 {
