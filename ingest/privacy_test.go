@@ -34,34 +34,55 @@ func (w *watched) hear(result Result) Result {
 	return result
 }
 
-// traces names the places that have the value: the database, the mirror, and what was said.
-func (w *watched) traces(value string) (places []string) {
+// traces names the places that have one of the values: the database, the mirror, and what was said.
+func (w *watched) traces(values ...string) (places []string) {
 	w.t.Helper()
-	dump := string(w.dump())
-	if at := max(strings.Index(dump, value), strings.Index(dump, hex.EncodeToString([]byte(value)))); at >= 0 {
-		places = append(places, "the dump: "+dump[strings.LastIndexByte(dump[:at], '\n')+1:at+len(value)])
-	}
-	w.check(filepath.WalkDir(w.mirror, func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(path, ".parquet") {
-			return err
+	dump, mirrored := string(w.dump()), w.mirrored()
+	for _, value := range values {
+		if at := max(strings.Index(dump, value), strings.Index(dump, hex.EncodeToString([]byte(value)))); at >= 0 {
+			places = append(places, "the dump: "+dump[strings.LastIndexByte(dump[:at], '\n')+1:at+len(value)])
 		}
-		rows, err := exec.CommandContext(w.t.Context(), testrig.RequireProgram(w.t, "duckdb"), "-csv", "-c", fmt.Sprintf("from '%s'", path)).Output()
-		if bytes.Contains(rows, []byte(value)) {
-			places = append(places, path)
+		for path, rows := range mirrored {
+			if strings.Contains(rows, value) {
+				places = append(places, path)
+			}
 		}
-		return err
-	}))
-	if strings.Contains(w.said.String(), value) {
-		places = append(places, "the output: "+w.said.String())
+		if strings.Contains(w.said.String(), value) {
+			places = append(places, "the output: "+w.said.String())
+		}
 	}
 	return places
 }
 
+// mirrored has the rows of each Parquet file in the mirror, as DuckDB reads them.
+func (w *watched) mirrored() map[string]string {
+	w.t.Helper()
+	const heading = "==file=="
+	var commands []string
+	w.check(filepath.WalkDir(w.mirror, func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, ".parquet") {
+			commands = append(commands, "-c", fmt.Sprintf(".print '%s%s'", heading, path), "-c", fmt.Sprintf("from '%s'", path))
+		}
+		return err
+	}))
+	if len(commands) == 0 {
+		return nil
+	}
+	duckdb := exec.CommandContext(w.t.Context(), testrig.RequireProgram(w.t, "duckdb"), "-csv", "-bail")
+	duckdb.Args = append(duckdb.Args, commands...)
+	output, err := duckdb.Output()
+	w.check(err)
+	files := map[string]string{}
+	for _, section := range strings.Split(string(output), heading)[1:] {
+		path, rows, _ := strings.Cut(section, "\n")
+		files[path] = rows
+	}
+	return files
+}
+
 func (w *watched) hasNoTraceOf(values ...string) {
 	w.t.Helper()
-	for _, value := range values {
-		equal(w.t, "traces of "+value, w.traces(value), nil)
-	}
+	equal(w.t, "traces of "+strings.Join(values, ", "), w.traces(values...), nil)
 }
 
 func TestColumnThatIsNotStoredLeavesNoTrace(t *testing.T) {

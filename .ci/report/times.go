@@ -16,13 +16,15 @@ type times struct {
 	race     bool
 	packages map[string]float64
 	tests    map[string]float64
-	subtests map[string]float64 // the sum for each test
+	parents  map[string]bool // the tests and subtests that have subtests
 }
 
 func newTimes() times {
-	return times{packages: map[string]float64{}, tests: map[string]float64{}, subtests: map[string]float64{}}
+	return times{packages: map[string]float64{}, tests: map[string]float64{}, parents: map[string]bool{}}
 }
 
+// add gives a test with subtests the sum of their times. Its own may lack
+// theirs, if they are parallel, or include their wait for a turn.
 func (t *times) add(e event) {
 	if e.Action == "race" {
 		t.race = true
@@ -30,19 +32,22 @@ func (t *times) add(e event) {
 	if e.Action != "pass" && e.Action != "fail" {
 		return
 	}
-	_, name, _ := strings.Cut(e.Package, "/orderly/")
+	_, label, _ := strings.Cut(e.Package, "/orderly/")
 	if t.race {
-		name += " (race)"
+		label += " (race)"
 	}
-	test, _, isSubtest := strings.Cut(e.Test, "/")
-	switch {
-	case test == "":
-		t.packages[name] = e.Elapsed
-	case isSubtest:
-		t.subtests[name+" "+test] += e.Elapsed
-	default:
-		// Subtests end first. Their time is in the test's own only if they ran in turn.
-		t.tests[name+" "+test] = max(e.Elapsed, t.subtests[name+" "+test])
+	if e.Test == "" {
+		t.packages[label] = e.Elapsed
+		return
+	}
+	for i, letter := range e.Test {
+		if letter == '/' {
+			t.parents[label+" "+e.Test[:i]] = true
+		}
+	}
+	if !t.parents[label+" "+e.Test] { // its subtests would have ended before it
+		top, _, _ := strings.Cut(e.Test, "/")
+		t.tests[label+" "+top] += e.Elapsed
 	}
 }
 
