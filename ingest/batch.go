@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,26 +32,38 @@ type batch struct {
 	tally *tally // of the last attempt
 }
 
+// isOne reports whether no more than one file or delivery of the batch changes any rows.
+func (b *batch) isOne() bool { return len(together(filter(b.files, (*file).replaces))) <= 1 }
+
 // batcher sees a run's batches to their end.
 type batcher struct {
 	*run
 	progress *progress
 	typical  int64 // rows in a recent file
-	guarded  bool  // new content may be held back
 }
 
 // carryOut does what the files need, batch by batch.
 func carryOut(ctx context.Context, r *run, files []*file) error {
 	files = filter(files, func(f *file) bool { return f.Action != plan.Nothing })
-	if len(files) == 0 {
-		return nil
-	}
-	slices.SortStableFunc(files, func(a, b *file) int { return plan.Compare(&a.Unit, &b.Unit, r.cfg.Replaces != "") })
-	guarded, err := isGuarded(ctx, r)
-	if err != nil {
+	files, err := withoutHeld(ctx, r, files)
+	if err != nil || len(files) == 0 {
 		return err
 	}
-	b := batcher{run: r, progress: newProgress(r, files), guarded: guarded}
+	r.rankFiles(files)
+	replaces := r.cfg.Replaces != ""
+	slices.SortStableFunc(files, func(a, b *file) int {
+		return cmp.Or(cmp.Compare(a.Turn(replaces), b.Turn(replaces)), cmp.Compare(a.rank, b.rank))
+	})
+	if replaces && r.total.earlier == nil {
+		err := r.transact(ctx, func(tx pgx.Tx) (err error) {
+			r.total.earlier, err = r.table.Rows(ctx, tx)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	b := batcher{run: r, progress: newProgress(r, files)}
 	if slices.ContainsFunc(files, func(f *file) bool { return f.loading() && !f.HasRows() }) {
 		err := r.transact(ctx, func(tx pgx.Tx) (err error) {
 			b.typical, err = r.book.TypicalRows(ctx, tx)
@@ -117,17 +130,17 @@ func (r batcher) attempt(ctx context.Context, b *batch) error {
 		if err := (planner{r.run}).register(ctx, b.files); err != nil {
 			return err
 		}
-		err = r.load(ctx, b)
-		switch mass, isMass := errors.AsType[*massDelete](err); {
-		case isMass && (r.options.Atomic || len(together(b.files)) == 1):
-			files, b.files = b.files, nil
-			return r.holdBack(ctx, files, mass)
+		holds := countHolds(b.files)
+		switch err := r.load(ctx, b); {
+		case errors.Is(err, errInDoubt) && countHolds(b.files) > holds:
+			round-- // the next attempt records those, and has fewer files to judge
+			continue
 		case errors.Is(err, loader.ErrStartOver) && round < maxRounds:
 			b.whole = true
 			continue
 		case errors.Is(err, loader.ErrTooWide) && r.options.Atomic:
 			return fmt.Errorf("%w for --atomic: load the files in several runs", err)
-		case isMass || errors.Is(err, loader.ErrTooWide) || pg.BadData(err):
+		case errors.Is(err, errInDoubt) || errors.Is(err, loader.ErrTooWide) || pg.BadData(err):
 			return r.isolate(ctx, b, err)
 		case err != nil && ctx.Err() != nil:
 			r.total.inDoubt = b // the interrupt may have come during COMMIT
@@ -147,13 +160,20 @@ func (r batcher) attempt(ctx context.Context, b *batch) error {
 	return nil
 }
 
+func countHolds(files []*file) int {
+	return len(filter(files, func(f *file) bool { return f.hold != nil }))
+}
+
 // conclude takes in a batch that has committed, and leaves in it the files that
 // are worth another go.
 func conclude(ctx context.Context, r *run, b *batch) {
 	r.total.add(b.tally)
 	r.log.DebugContext(ctx, "batch committed", "files_loaded", b.tally.FilesLoaded, "rows_inserted", b.tally.RowsInserted)
-	hopeless := slices.ContainsFunc(b.files, (*file).endsRejected)
+	hopeless := slices.ContainsFunc(b.files, (*file).needsAttention)
 	for _, f := range b.files {
+		if f.state == held {
+			r.total.held[f.hold.Content] = true
+		}
 		if f.state == failed && !transient(f.cause) && !f.bystander {
 			r.log.ErrorContext(ctx, "cannot read a file", "path", f.path(), "error", f.cause)
 			r.total.fail(f.cause)
@@ -162,7 +182,7 @@ func conclude(ctx context.Context, r *run, b *batch) {
 	}
 	if r.options.Atomic && (hopeless || b.onlyRejections) {
 		if slices.ContainsFunc(b.files, func(f *file) bool { return f.state == withheld }) {
-			r.total.warnings.general("nothing was loaded, as the run is atomic and a file is rejected or cannot be read")
+			r.total.warnings.general("nothing was loaded, as the run is atomic and a file is rejected, is held or cannot be read")
 		}
 		b.files = nil
 		return
@@ -188,7 +208,7 @@ func resolveDoubt(ctx context.Context, r *run) error {
 	return nil
 }
 
-// isolate deals with a batch that the database or the guard refused, such as for
+// isolate deals with a batch that is in doubt or that the database refused, such as for
 // a user's constraint, by halving it until the file or delivery to blame stands alone.
 func (r batcher) isolate(ctx context.Context, b *batch, cause error) error {
 	groups := together(b.files)

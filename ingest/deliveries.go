@@ -122,7 +122,7 @@ func claimDeliveries(ctx context.Context, tx pgx.Tx, book arrivals.Book, files [
 func statesOf(files []*file) (states []arrivals.Delivery) {
 	for _, parts := range together(filter(files, (*file).settles)) {
 		if d := parts[0].Delivery; d != nil {
-			states = append(states, d.State(!slices.ContainsFunc(parts, (*file).endsRejected)))
+			states = append(states, d.State(!slices.ContainsFunc(parts, (*file).needsAttention)))
 		}
 	}
 	return states

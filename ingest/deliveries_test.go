@@ -12,6 +12,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/orderly/orderly/internal/hold"
 )
 
 const marked = "delivery: {marker: _SUCCESS}\n"
@@ -35,12 +37,6 @@ func (s *shop) waits(name string, words ...string) {
 		s.t.Fatalf("loaded %d files, and waiting are %v; want none and %s", result.FilesLoaded, result.Waiting, name)
 	}
 	mentions(s.t, result.Waiting[0].Reason, words...)
-}
-
-// holdsBack syncs, and expects the guard to speak these words.
-func (s *shop) holdsBack(words ...string) {
-	s.t.Helper()
-	warns(s.t, s.ends(Attention, s.trySync(SyncOptions{})), append(words, "held back", "--allow-mass-delete")...)
 }
 
 // beforeAnswering holds back the answer to the first request for such a path, until do returns.
@@ -354,7 +350,7 @@ func TestRewriteThatLosesMostRowsIsHeldBack(t *testing.T) {
 	s.put("d/b.csv", csv(orderRange(1, 14)...))
 	s.put("f/a.csv", csv(order(0, 2, 1)))
 	s.put("_SUCCESS", "")
-	s.holdsBack("d: ", "the delivery with 14 of its 30 rows")
+	s.syncHolds(hold.Shrinks, "d: ", "the delivery with 14 of its 30 rows")
 	s.counts(130)
 	equal(t, "unverifiable", s.verified().Unverifiable, []string{"d/a.csv", "d/b.csv"})
 	s.ends(Success, s.trySync(SyncOptions{AllowMassDelete: true}))

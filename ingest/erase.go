@@ -82,6 +82,13 @@ func newRequest(table *config.Table, options EraseOptions) (request, error) {
 	return req, nil
 }
 
+// massErasure rolls back one that would take most of the table.
+type massErasure struct{ before, after int64 }
+
+func (m *massErasure) Error() string {
+	return fmt.Sprintf("would leave the table with %d of its %d rows", m.after, m.before)
+}
+
 // erase does all that is stored in one transaction, and needs no source for it.
 func erase(ctx context.Context, r *run, req request) error {
 	if err := r.prepare(ctx); err != nil {
@@ -105,7 +112,7 @@ func erase(ctx context.Context, r *run, req request) error {
 				return r.tellLess(pg.CheckDeferred(ctx, tx))
 			}
 			r.total.inDoubt = &batch{tally: sum}
-			return batcher{run: r}.recordProgress(ctx, tx, sum)
+			return r.recordProgress(ctx, tx, sum)
 		})
 		if err == nil {
 			r.total.inDoubt = nil
@@ -113,8 +120,8 @@ func erase(ctx context.Context, r *run, req request) error {
 		}
 		return err
 	})
-	if mass, ok := errors.AsType[*massDelete](err); ok {
-		r.total.heldBack = true
+	if mass, ok := errors.AsType[*massErasure](err); ok {
+		r.total.refused = true
 		r.total.warnings.general(fmt.Sprintf("nothing was erased, as that %s: if that is meant, add --allow-mass-delete", mass))
 		return nil
 	} else if err != nil {
@@ -190,8 +197,12 @@ func eraseIn(ctx context.Context, r *run, tx pgx.Tx, req request) (sum *tally, h
 	for _, rows := range days {
 		before += rows
 	}
-	if mass := shrinks("the table", before, before+sum.RowsInserted-sum.RowsDeleted); mass != nil && !r.options.AllowMassDelete {
-		return nil, nil, nil, mass
+	lost := sum.RowsDeleted - sum.RowsInserted
+	if (loss{float64(before), float64(lost)}).isMass() && !r.options.AllowMassDelete {
+		return nil, nil, nil, &massErasure{before, before - lost}
+	}
+	if err := r.book.NextGeneration(ctx, tx); err != nil {
+		return nil, nil, nil, err
 	}
 
 	stage, err := r.table.Stage(ctx, tx)

@@ -48,16 +48,20 @@ func (w *Worker) Explain(ctx context.Context, table string, values []string) ([]
 		if width == 0 || len(values)%width != 0 {
 			return nil
 		}
-		if err := pgx.BeginFunc(ctx, r.db, func(tx pgx.Tx) error { return r.upgrade(ctx, tx) }); err != nil {
-			return err
-		}
 		return pg.Rehearse(ctx, r.db, func(tx pgx.Tx) error {
 			if _, err := tx.Exec(ctx, `set transaction isolation level repeatable read`); err != nil {
 				return err
 			}
+			exists, err := r.requireFormat(ctx, tx)
+			if err != nil {
+				return err
+			}
 			var found []Explanation
 			for key := range slices.Chunk(values, width) {
-				explanation, err := explainOrder(ctx, r, tx, key)
+				explanation := Explanation{Table: r.cfg.Name.String(), Key: key, Versions: []Version{}}
+				if exists {
+					explanation, err = explainOrder(ctx, r, tx, key)
+				}
 				if err != nil {
 					return err
 				}

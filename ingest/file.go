@@ -7,6 +7,8 @@ import (
 
 	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/internal/fileorder"
+	"github.com/orderly/orderly/internal/hold"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/internal/quality"
 	"github.com/orderly/orderly/manifest"
@@ -20,6 +22,7 @@ const (
 	planned  state = iota // the attempt will do as its unit says
 	withheld              // it would have loaded, but an atomic run is held back
 	blocked               // it would have, but another part of its delivery is rejected
+	held                  // its content is in doubt, and the attempt will record that
 	rejected              // its content is at fault, and the attempt will record that
 	stale                 // the file or its entry has changed: look again
 	failed                // the store failed
@@ -30,11 +33,18 @@ type file struct {
 	plan.Unit
 	// refusal rejects the file unread, after the database refused its rows.
 	refusal error
+	// hold keeps it unread too, after an attempt put its content in doubt.
+	hold *hold.Hold
+	rank fileorder.Rank
 
 	state     state
 	cause     error // of that state
 	bystander bool  // that cause lies with another part of its delivery
 	newID     int64 // stands for its new content, if the stored one is to keep its own
+
+	takesOver         *manifest.File     // a file that is gone, and has just its rows
+	overwrites        manifest.Described // its stored content, if this is new
+	inRewrittenFolder bool
 
 	repairs manifest.Repairs
 	report  decode.Report
@@ -48,6 +58,7 @@ type file struct {
 
 var (
 	errWithheld  = errors.New("another file holds the atomic run back")
+	errHeld      = errors.New("its content is held")
 	errOvertaken = errors.New("another worker got to the file first")
 )
 
@@ -58,6 +69,8 @@ func (f *file) stop(cause error) {
 	case cause == nil:
 	case isRejection:
 		f.state, f.cause = rejected, cause
+	case errors.Is(cause, errHeld):
+		f.state, f.cause = held, cause
 	case errors.Is(cause, errWithheld):
 		f.state, f.cause = withheld, cause
 	case errors.Is(cause, errOvertaken) || errors.Is(cause, objstore.ErrChanged) || errors.Is(cause, objstore.ErrNotFound):
@@ -71,9 +84,11 @@ func (f *file) stop(cause error) {
 func (f *file) again() *file {
 	next := &file{Unit: f.Unit, refusal: f.refusal}
 	switch {
-	case f.state == stale && f.File.Former: // another worker has purged it
+	case f.state != stale:
+		next.hold = f.hold
+	case f.File.Former: // another worker has purged it
 		next.Action = plan.Nothing
-	case f.state == stale:
+	default:
 		next.Action = plan.Look
 	}
 	return next
@@ -90,7 +105,7 @@ func (f *file) id() int64 { return cmp.Or(f.newID, f.File.ID) }
 
 // settles reports whether the attempt is done with the file once it commits.
 func (f *file) settles() bool {
-	return f.Action != plan.Nothing && (f.state == planned || f.state == rejected)
+	return f.Action != plan.Nothing && (f.state == planned || f.state == held || f.state == rejected)
 }
 
 // loading reports whether the file's rows are still on their way to the table.
@@ -110,6 +125,9 @@ func (f *file) corrected() bool {
 func (f *file) endsRejected() bool {
 	return f.state == rejected || f.state == planned && f.StandsRejected()
 }
+
+// needsAttention reports whether it will stand rejected or held.
+func (f *file) needsAttention() bool { return f.endsRejected() || f.state == held }
 
 func filesOf(units []plan.Unit) []*file {
 	files := make([]*file, len(units))

@@ -6,7 +6,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader"
@@ -28,6 +27,12 @@ func (r batcher) load(ctx context.Context, b *batch) error {
 		if err := r.narrow(ctx, stage, b); err != nil {
 			return err
 		}
+		if err := findMoves(ctx, r.run, tx, b.files); err != nil {
+			return err
+		}
+		if err := findRewrittenFolders(ctx, r.run, tx, b.files); err != nil {
+			return err
+		}
 		if err := stage.MakeRoom(ctx, r.db); err != nil {
 			return err
 		}
@@ -41,17 +46,21 @@ func (r batcher) load(ctx context.Context, b *batch) error {
 		if err := r.narrow(ctx, stage, b); err != nil {
 			return err
 		}
-		change, err := promote(ctx, stage, b.files, fed) // Offer, Rank and Apply
+		hearing, err := openHearing(ctx, r.run, tx, stage, b.files)
 		if err != nil {
 			return err
 		}
-		if err := r.guard(ctx, tx, b.files, change); err != nil {
+		change, err := r.promote(ctx, stage, b.files, fed) // Offer, Rank and Apply
+		if err != nil {
 			return err
 		}
 		if err := r.record(ctx, tx, b.files); err != nil {
 			return err
 		}
-		if b.tally, err = review(ctx, tx, r, b.files, fed, change); err != nil {
+		if err := hearing.judge(ctx, change.Evidence, r.options.Atomic || b.isOne()); err != nil {
+			return err
+		}
+		if b.tally, err = review(ctx, tx, r, b.files, change); err != nil {
 			return err
 		}
 		if r.options.DryRun {
@@ -89,7 +98,11 @@ func discardStopped(ctx context.Context, stage *loader.Stage, files []*file) err
 // the days that the others fed.
 func (r batcher) claim(ctx context.Context, tx pgx.Tx, files []*file) (map[int64][]calendar.Day, error) {
 	files = filter(files, (*file).settles)
-	fed, err := r.book.Claim(ctx, tx, collect(files, func(f *file) manifest.File { return f.File }))
+	states := collect(files, func(f *file) manifest.File { return f.File })
+	for _, f := range takenOver(files) {
+		states = append(states, *f.takesOver)
+	}
+	fed, err := r.book.Claim(ctx, tx, states)
 	if err != nil {
 		return nil, err
 	}
@@ -101,17 +114,26 @@ func (r batcher) claim(ctx context.Context, tx pgx.Tx, files []*file) (map[int64
 			f.stop(errOvertaken)
 		}
 	}
+	for _, f := range takenOver(files) {
+		if _, claimed := fed[f.takesOver.ID]; !claimed {
+			f.stop(errOvertaken)
+		}
+	}
 	return fed, claimDeliveries(ctx, tx, r.arrivals, files)
 }
 
 // promote replaces what is stored for the files with what is staged.
-func promote(ctx context.Context, stage *loader.Stage, files []*file, fed map[int64][]calendar.Day) (loader.Change, error) {
-	days, regrouped := map[int64][]calendar.Day{}, map[int64]string{}
+func (r batcher) promote(ctx context.Context, stage *loader.Stage, files []*file, fed map[int64][]calendar.Day) (loader.Change, error) {
+	replaced, regrouped := map[int64][]calendar.Day{}, r.regrouped(files)
+	for id := range regrouped {
+		replaced[id] = nil
+	}
 	for _, f := range filter(files, (*file).replaces) {
-		if days[f.id()] = fed[f.id()]; f.Action == plan.Regroup {
-			regrouped[f.id()] = f.DeliveryName()
-		}
+		replaced[f.id()] = fed[f.id()]
+	}
+	for _, f := range takenOver(files) {
+		replaced[f.takesOver.ID] = fed[f.takesOver.ID]
 	}
 	stage.Regroup(regrouped)
-	return stage.Promote(ctx, days)
+	return stage.Promote(ctx, replaced)
 }

@@ -59,11 +59,11 @@ func (p planner) sweep(ctx context.Context) ([]*file, error) {
 		p.total.warnings.general(fmt.Sprintf("the listing is empty: no file in %s matches (%d skipped)", p.cfg.Source, p.total.FilesSkipped))
 	}
 	work := survey.Sweep(p.cfg.RemoveOnDelete && !p.keeping, p.options.AllowMassDelete)
+	p.total.sweep = sweepFacts{gone: map[string]bool{}, removes: p.cfg.RemoveOnDelete && !p.keeping && len(work.HeldBack) == 0}
+	for i := range work.Units {
+		p.total.sweep.gone[work.Units[i].File.Path] = !work.Units[i].Present()
+	}
 	if len(work.HeldBack) > 0 {
-		p.total.heldBack = true
-		p.total.warnings.general(fmt.Sprintf(
-			"%d of %d files are gone from the source, so nothing was removed: if that is meant, run `orderly sync --allow-mass-delete`",
-			len(work.HeldBack), survey.Stored))
 		err = p.underLock(ctx, func(tx pgx.Tx) error { return p.book.HoldBack(ctx, tx, work.HeldBack) })
 	}
 	reshaped := slices.ContainsFunc(work.Units, func(u plan.Unit) bool { return u.Present() && u.File.Reshaped })
@@ -194,12 +194,24 @@ func (p planner) stat(ctx context.Context, outage *breaker, path string) (object
 	if decode.Admits(p.cfg, path) {
 		err = outage.guard(func() (err error) {
 			object, err = p.store.Stat(ctx, path)
+			if err == nil && p.cfg.FileOrder == config.ByTime {
+				object, err = p.asListed(ctx, object)
+			}
 			return err
 		})
 	}
 	if errors.Is(err, objstore.ErrNotFound) {
 		return objstore.Object{}, nil
 	}
+	return object, err
+}
+
+// asListed returns an object with the time that a sweep would see, which may be finer than Stat gives.
+func (p planner) asListed(ctx context.Context, object objstore.Object) (objstore.Object, error) {
+	err := p.store.ListPrefix(ctx, object.Path, func(path string) bool { return path == object.Path }, func(listed objstore.Object) error {
+		object = listed
+		return nil
+	})
 	return object, err
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/hold"
 	"github.com/orderly/orderly/manifest"
 	"github.com/orderly/orderly/objstore"
 )
@@ -41,7 +42,12 @@ func (w *Worker) PurgeWith(ctx context.Context, options PurgeOptions) ([]Result,
 	}
 	return w.eachTable(ctx, options.Table, func(r *run) Result {
 		r.options.DryRun = options.DryRun
-		return loadOrRehearse(ctx, r, "purge", func(r *run) error { return purge(ctx, r, options.Globs, options.ETag) })
+		return loadOrRehearse(ctx, r, "purge", func(r *run) error {
+			if err := purge(ctx, r, options.Globs, options.ETag); err != nil {
+				return err
+			}
+			return settleHolds(ctx, r)
+		})
 	})
 }
 
@@ -49,18 +55,32 @@ func purge(ctx context.Context, r *run, globs []string, etag string) error {
 	if err := prepareToLoad(ctx, r); err != nil {
 		return err
 	}
+	holds, err := r.allHolds(ctx)
+	if err != nil {
+		return err
+	}
 	var paths []string
 	var formers []manifest.File
-	err := r.transact(ctx, func(tx pgx.Tx) (err error) {
-		if formers, err = r.book.Formers(ctx, tx); err == nil {
-			paths, err = planner{r}.glob(ctx, tx, globs, formers)
+	err = r.transact(ctx, func(tx pgx.Tx) (err error) {
+		if formers, err = r.book.Formers(ctx, tx); err != nil {
+			return err
 		}
+		more := slices.Clone(formers)
+		for _, h := range holds {
+			more = append(more, manifest.File{Path: h.Name}, manifest.File{Path: h.Part})
+		}
+		paths, err = planner{r}.glob(ctx, tx, globs, more)
 		return err
 	})
 	if err != nil {
 		return err
 	}
+	forgotten, err := purgeHolds(ctx, r, holds, paths, etag)
+	if err != nil {
+		return err
+	}
 	r.purging = true
+	defer func() { r.purging = false }()
 	files, err := planner{r}.named(ctx, paths, true)
 	if err != nil {
 		return err
@@ -84,9 +104,29 @@ func purge(ctx context.Context, r *run, globs []string, etag string) error {
 		switch {
 		case etag == "" && present(path):
 			r.total.warnings.about(path, "not purged, being still in the source; delete or exclude it first")
-		case etag != "" && !slices.ContainsFunc(files, func(f *file) bool { return f.path() == path }):
+		case etag != "" && !forgotten && !slices.ContainsFunc(files, func(f *file) bool { return f.path() == path }):
 			r.total.warnings.about(path, "not purged, as no content of it that is gone from the source has the ETag "+etag)
 		}
 	}
 	return carryOut(ctx, r, files)
+}
+
+// purgeHolds forgets the content at the paths that went while it was held, and reports whether there was any.
+func purgeHolds(ctx context.Context, r *run, holds []hold.Hold, paths []string, etag string) (bool, error) {
+	isOther := func(h hold.Hold) bool {
+		isNamed := slices.Contains(paths, h.Name) || slices.Contains(paths, h.Part)
+		return !isNamed || etag != "" && etag != h.Digest
+	}
+	if holds = slices.DeleteFunc(holds, isOther); len(holds) == 0 {
+		return false, nil
+	}
+	if _, err := lookAtHolds(ctx, r, holds); err != nil { // it may have gone since the last run
+		return false, err
+	}
+	holds, err := r.allHolds(ctx)
+	if err != nil {
+		return false, err
+	}
+	gone := slices.DeleteFunc(holds, func(h hold.Hold) bool { return isOther(h) || !h.Gone })
+	return len(gone) > 0, r.underLock(ctx, func(tx pgx.Tx) error { return r.holds.Forget(ctx, tx, gone) })
 }

@@ -22,6 +22,11 @@ type reader struct {
 // stage reads the files that are to load into temp output, checks them, and
 // stops those that cannot. whole is as in loader.Source.
 func (r reader) stage(ctx context.Context, all []*file, whole bool) (*loader.Stage, error) {
+	r.rankFiles(all)
+	for _, f := range filter(all, func(f *file) bool { return f.hold != nil && f.state == planned }) {
+		f.stop(errHeld)
+	}
+	stopTogether(all)
 	files := filter(all, (*file).loading)
 	if err := r.readErasures(ctx, r.tx); err != nil {
 		return nil, err
@@ -36,6 +41,7 @@ func (r reader) stage(ctx context.Context, all []*file, whole bool) (*loader.Sta
 	}
 	for _, f := range files {
 		f.repairs = repairs[[2]string{f.path(), f.Object.ETag}]
+		r.requireDated(f)
 		if f.stop(f.refusal); f.Fault != "" {
 			f.stop(f.rejection(0, "%s", f.Fault))
 		}
@@ -91,15 +97,18 @@ func (r reader) copy(ctx context.Context, stage *loader.Stage, files []*file, wh
 			r.rejectNewColumns(f)
 		}
 		return loader.Source{
-			ID: f.id(), Size: f.Object.Size, Read: read, Path: f.path(), Delivery: f.DeliveryName(),
-			Cleared: f.Cleared(), Whole: whole || r.onlyAdds(f),
+			ID: f.id(), Size: f.Object.Size, Read: read, Path: f.path(), Written: f.ContentTime(),
+			Position: loader.Position{Delivery: f.DeliveryName(), Rank: f.rank},
+			Cleared:  f.Cleared() || r.cfg.Rewrites, Whole: whole || r.onlyAdds(f),
 		}
 	}))
 }
 
-// onlyAdds reports whether a part can take over no stored row, however alike.
+// onlyAdds reports whether a file's rows are sure to be stored anew, however like others they are.
 func (r reader) onlyAdds(f *file) bool {
-	return f.Delivery != nil && !f.Delivery.Rewritten && !f.HasRows() && len(r.cfg.Key) == 0 && r.cfg.Replaces == ""
+	keepsRows := len(r.cfg.Key) > 0 || r.cfg.Replaces != ""
+	isRewrite := f.Delivery != nil && f.Delivery.Rewritten
+	return !keepsRows && !isRewrite && !f.HasRows()
 }
 
 // read visits the rows of exactly the version of the file that was seen.

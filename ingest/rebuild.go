@@ -19,9 +19,9 @@ const orKeep = "add --keep-missing to carry the stored rows into the new setting
 // rebuild loads every file into a new table that then takes the old one's
 // place, all in one transaction. Unless it is to keep them, it gives up if any
 // file that has stored rows is gone or is rejected.
-func rebuild(ctx context.Context, r *run, keepMissing bool) error {
+func rebuild(ctx context.Context, r *run, options ReingestOptions) error {
 	build := fromFilesAlone
-	if keepMissing {
+	if options.KeepMissing {
 		build = (&carrier{unread: map[int64]bool{}}).build
 	}
 	var inner *run
@@ -29,11 +29,13 @@ func rebuild(ctx context.Context, r *run, keepMissing bool) error {
 	for errors.Is(err, errCarryMore) {
 		err = r.transact(ctx, func(tx pgx.Tx) error {
 			inner = r.within(tx)
+			inner.rebuilding = true
 			return rebuildIn(ctx, inner, tx, build)
 		})
 	}
 	if err == nil { // else all was rolled back
 		r.total = inner.total
+		r.total.earlier = nil // what is still held is judged against the new table
 	}
 	return err
 }
@@ -53,6 +55,9 @@ func rebuildIn(ctx context.Context, r *run, tx pgx.Tx, build func(context.Contex
 		return err
 	}
 	if err := r.followColumns(ctx, tx); err != nil {
+		return err
+	}
+	if _, err := placeStored(ctx, r, tx); err != nil {
 		return err
 	}
 	var found inventory
@@ -127,6 +132,9 @@ func requireLoaded(ctx context.Context, r *run, tx pgx.Tx, paths []string) error
 	reason := "gone from the source"
 	if i := slices.IndexFunc(r.total.Rejections, func(rejection Rejection) bool { return rejection.Path == lost[0] }); i >= 0 {
 		reason = r.total.Rejections[i].Error
+	}
+	if len(r.total.Held) > 0 && reason == "gone from the source" {
+		reason = r.total.Held[0].Name + " is held: " + r.total.Held[0].Reason
 	}
 	if len(r.total.Waiting)+len(r.total.Rejections) > 0 && reason == "gone from the source" && r.cfg.Delivery != nil {
 		reason = "its delivery is incomplete or rejected"

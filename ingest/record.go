@@ -17,7 +17,13 @@ func (r batcher) record(ctx context.Context, tx pgx.Tx, files []*file) (err erro
 	if r.spool != nil {
 		return r.book.RecordCarried(ctx, tx, collect(files, entryOf))
 	}
+	if err := r.recordHolds(ctx, tx, files); err != nil {
+		return err
+	}
 	c := changes(files)
+	for id, position := range r.regrouped(files) {
+		c.Regrouped = append(c.Regrouped, manifest.Entry{ID: id, Delivery: position.Delivery, Rank: []byte(position.Rank)})
+	}
 	for i := range c.Read {
 		if c.Read[i].Error, err = r.worker.charset.Fit(ctx, tx, c.Read[i].Error); err != nil {
 			return err
@@ -39,21 +45,26 @@ func (r batcher) record(ctx context.Context, tx pgx.Tx, files []*file) (err erro
 func changes(files []*file) (c manifest.Changes) {
 	for _, f := range filter(files, (*file).settles) {
 		switch {
+		case f.state == held:
+			if f.Action == plan.Load {
+				c.Held = append(c.Held, f.path())
+			}
 		case f.Action == plan.Load:
 			c.Read = append(c.Read, entryOf(f))
 		case f.Action == plan.Confirm:
 			if c.Present = append(c.Present, f.path()); f.Delivery != nil && !f.StandsRejected() {
 				c.Parts = append(c.Parts, manifest.Entry{ID: f.id(), Delivery: f.Delivery.Name, Modified: f.Written()})
 			}
-		case f.Action == plan.Vanish:
+		case f.Action == plan.Vanish || f.Action == plan.Regroup:
 			c.Vanished = append(c.Vanished, f.path())
-		case f.Action == plan.Regroup:
-			c.Vanished, c.Parts = append(c.Vanished, f.path()), append(c.Parts, manifest.Entry{ID: f.id(), Delivery: f.DeliveryName()})
 		case f.Action == plan.Remove && f.File.Former:
 			c.Formers = append(c.Formers, f.id())
 		case f.Action == plan.Remove:
 			c.Removed = append(c.Removed, f.path())
 		}
+	}
+	for _, f := range takenOver(files) {
+		c.Removed = append(c.Removed, f.takesOver.Path)
 	}
 	return c
 }
@@ -75,10 +86,19 @@ func entryOf(f *file) manifest.Entry {
 	}
 	entry.Status, entry.Rows, entry.Days = manifest.Loaded, f.tally.Good(), spell(calendar.Days(f.tally.Days))
 	entry.RowsRead, entry.RowsBad = f.tally.Read, f.tally.Bad
+	entry.Traits, entry.Rank, entry.Written = traitsOf(f), []byte(f.rank), f.ContentTime()
 	return entry
 }
 
-func (r batcher) recordProgress(ctx context.Context, tx pgx.Tx, batch *tally) error {
+func traitsOf(f *file) manifest.Traits {
+	traits := manifest.Traits{RowsDigest: f.tally.Digest, Filled: append([]string{}, f.report.Filled...), Unread: headerDigests(f.report.Unused)}
+	if f.report.Ending.LineEnd {
+		traits.ClosedLength = f.report.Ending.Bytes
+	}
+	return traits
+}
+
+func (r *run) recordProgress(ctx context.Context, tx pgx.Tx, batch *tally) error {
 	totals, err := json.Marshal(r.total.plus(batch.Result))
 	if err != nil {
 		return err

@@ -40,10 +40,14 @@ func (w *Worker) Reingest(ctx context.Context, options ReingestOptions) ([]Resul
 	}
 	return w.eachTable(ctx, options.Table, func(r *run) Result {
 		return recordLoad(ctx, r, "reingest", func() error {
+			work := reingest
 			if options.Rebuild {
-				return rebuild(ctx, r, options.KeepMissing)
+				work = rebuild
 			}
-			return reingest(ctx, r, options)
+			if err := work(ctx, r, options); err != nil {
+				return err
+			}
+			return settleHolds(ctx, r)
 		})
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/orderly/orderly/internal/hold"
 )
 
 const (
@@ -119,8 +121,8 @@ func TestGuardHoldsAShortFileBackUntilItIsAllowed(t *testing.T) {
 			warns(t, s.ends(Attention, s.trySync(options)), "3.csv", "held back")
 			s.counts(30)
 		}
-		s.holdsBack("3.csv: ", "14 of its")
-		s.holdsBack("3.csv: ", "14 of its 31 rows")
+		s.syncHolds(hold.Shrinks, "3.csv: ", "14 of its")
+		s.syncHolds(hold.Shrinks, "3.csv: ", "14 of its 31 rows")
 		s.counts(31)
 		equal(t, "unverifiable", s.verified().Unverifiable, []string{"3.csv"})
 
@@ -132,7 +134,7 @@ func TestGuardHoldsAShortFileBackUntilItIsAllowed(t *testing.T) {
 
 		s.load("4.csv", whole...)
 		s.put("5.csv", csv(whole[0]))
-		s.holdsBack("5.csv: ")
+		s.syncHolds(hold.Shrinks, "5.csv: ")
 		s.load("6.csv", whole...) // which replaces it
 		s.want(`select name from orderly.mass_deletes where not allowed`)
 		s.delete("6.csv")

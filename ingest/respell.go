@@ -13,8 +13,9 @@ import (
 )
 
 // respellKeys strips and corrects the text keys that an earlier format stored as
-// written. The caller holds the lock, and has brought the table in line with the settings.
-func respellKeys(ctx context.Context, r *run, tx pgx.Tx) error {
+// written. It counts in all the rows that this changes.
+// The caller holds the lock, and has brought the table in line with the settings.
+func respellKeys(ctx context.Context, r *run, tx pgx.Tx, all *tally) error {
 	if err := r.readErasures(ctx, tx); err != nil {
 		return err
 	}
@@ -40,7 +41,7 @@ func respellKeys(ctx context.Context, r *run, tx pgx.Tx) error {
 		sum.add(erased)
 	}
 	sum.warnings.general(respelledWarning(respelled.Rows, sum))
-	r.total.add(sum)
+	all.add(sum)
 	return nil
 }
 

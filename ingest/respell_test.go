@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
-
 	"github.com/orderly/orderly/internal/testrig"
 )
 
@@ -36,12 +34,8 @@ func (s *shop) storeAsWritten(columns ...string) {
 
 func (s *shop) upgrade() Result {
 	s.t.Helper()
-	ctx := s.t.Context()
-	return s.ends(Success, s.try(func(w *Worker) ([]Result, error) {
-		return w.eachTable(ctx, "", func(r *run) Result {
-			return r.result(ctx, r.underLock(ctx, func(tx pgx.Tx) error { return respellKeys(ctx, r, tx) }))
-		})
-	}))
+	s.query(`update orderly.tables set format = 2; update orderly.settings set fingerprint = ''`)
+	return s.sync()
 }
 
 func TestOrderHasOneSpellingInLoadsAndCommands(t *testing.T) {

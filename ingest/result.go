@@ -1,9 +1,11 @@
 package ingest
 
 import (
+	"fmt"
 	"maps"
 
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/words"
 	"github.com/orderly/orderly/loader"
 )
 
@@ -13,7 +15,7 @@ type Status string
 // The ways for a run to end.
 const (
 	Success     Status = "success"
-	Attention   Status = "attention" // all else was loaded, but a file stands rejected or a mass delete was held back
+	Attention   Status = "attention" // all else was loaded, but some content stands rejected or held
 	Failed      Status = "failed"
 	Interrupted Status = "interrupted"
 )
@@ -28,7 +30,8 @@ type Result struct {
 	FilesLoaded   int64 `json:"files_loaded"`
 	FilesRejected int64 `json:"files_rejected"` // by this run
 	FilesRemoved  int64 `json:"files_removed"`
-	FilesMissing  int64 `json:"files_missing"` // found gone by this run; their rows stay
+	FilesMissing  int64 `json:"files_missing"`         // found gone by this run; their rows stay
+	FilesMoved    int64 `json:"files_moved,omitempty"` // of those loaded, how many took the place of one that is gone
 
 	RowsRead     int64 `json:"rows_read"`
 	RowsInserted int64 `json:"rows_inserted"`
@@ -46,11 +49,13 @@ type Result struct {
 	Days       []string    `json:"days"` // those rewritten, in order
 	Warnings   []string    `json:"warnings"`
 	Rejections []Rejection `json:"rejections"` // every file that stands rejected, by this run or an earlier one
+	Held       []Held      `json:"held"`       // likewise
 	Waiting    []Waiting   `json:"waiting"`    // every delivery that was incomplete when last looked at
 
-	// Only a dry run lists the files that would load, and the rows of each day.
-	Files   []string    `json:"files,omitempty"`
-	Changes []DayChange `json:"changes,omitempty"`
+	// Only a dry run lists what the settings would alter, the files that would load, and the rows of each day.
+	Alterations []string    `json:"alterations,omitempty"`
+	Files       []string    `json:"files,omitempty"`
+	Changes     []DayChange `json:"changes,omitempty"`
 
 	// Only an erasure lists the files in the source that still have the data.
 	SourceFiles []string `json:"source_files,omitempty"`
@@ -63,6 +68,13 @@ type Result struct {
 type Rejection struct {
 	Path  string `json:"path"`
 	Error string `json:"error"`
+}
+
+// Held is a file or delivery whose content can mean two things, or would destroy much. None of it has loaded.
+type Held struct {
+	Name   string `json:"name"`
+	Kind   string `json:"kind"`
+	Reason string `json:"reason"` // with each way to answer
 }
 
 // Waiting is an incomplete delivery. It changes nothing, and is no failure.
@@ -81,11 +93,10 @@ type DayChange struct {
 // tally is what a batch, or all of a run's batches so far, came to.
 type tally struct {
 	Result
-	batches   int64
-	rewritten int64 // identical rows that were written again
-	flows     map[calendar.Day]*loader.Flow
-	loaded    []string
-	warnings  warnings
+	batches  int64
+	flows    map[calendar.Day]*loader.Flow
+	loaded   []string
+	warnings warnings
 }
 
 func newTally() *tally {
@@ -95,13 +106,24 @@ func newTally() *tally {
 	}
 }
 
-// count takes in what a batch did to the days.
+// count takes in what was done to the days.
 func (t *tally) count(flows map[calendar.Day]*loader.Flow) {
-	t.flows = flows
+	t.addFlows(flows)
 	for _, flow := range flows {
 		t.RowsInserted += flow.In
 		t.RowsDeleted += flow.Out
 	}
+}
+
+// countAdoption is count for a step that no file called for, and says what that changed.
+func (t *tally) countAdoption(step string, flows map[calendar.Day]*loader.Flow) {
+	if len(flows) == 0 {
+		return
+	}
+	in, out := t.RowsInserted, t.RowsDeleted
+	t.count(flows)
+	t.warnings.general(fmt.Sprintf("%s took %s out of the table and put %d in, on %s",
+		step, words.Count(t.RowsDeleted-out, "row"), t.RowsInserted-in, words.Count(len(flows), "day")))
 }
 
 // plus returns the counters of r with those of more added.
@@ -110,6 +132,7 @@ func (r Result) plus(more Result) Result {
 	r.FilesRejected += more.FilesRejected
 	r.FilesRemoved += more.FilesRemoved
 	r.FilesMissing += more.FilesMissing
+	r.FilesMoved += more.FilesMoved
 	r.RowsRead += more.RowsRead
 	r.RowsInserted += more.RowsInserted
 	r.RowsDeleted += more.RowsDeleted
@@ -133,10 +156,13 @@ func addCounts(to, more map[string]int64) {
 func (t *tally) add(batch *tally) {
 	t.Result = t.plus(batch.Result)
 	t.batches++
-	t.rewritten += batch.rewritten
 	t.loaded = append(t.loaded, batch.loaded...)
 	t.warnings = append(t.warnings, batch.warnings...)
-	for day, flow := range batch.flows {
+	t.addFlows(batch.flows)
+}
+
+func (t *tally) addFlows(flows map[calendar.Day]*loader.Flow) {
+	for day, flow := range flows {
 		if t.flows[day] == nil {
 			t.flows[day] = &loader.Flow{}
 		}

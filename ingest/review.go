@@ -3,12 +3,10 @@ package ingest
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/ingest/internal/plan"
-	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/internal/words"
@@ -26,36 +24,28 @@ type reviewer struct {
 
 // review counts what a batch did, and warns of what is right by the rules but
 // probably not what was meant.
-func review(ctx context.Context, tx pgx.Tx, b batcher, files []*file, fed map[int64][]calendar.Day, change loader.Change) (*tally, error) {
+func review(ctx context.Context, tx pgx.Tx, b batcher, files []*file, change loader.Change) (*tally, error) {
 	sum := newTally()
 	r := reviewer{cfg: b.cfg, book: b.book, charset: &b.worker.charset, typical: b.typical}
-	sum.RowsUnchanged, sum.rewritten = change.Unchanged, change.Rewritten
+	sum.RowsUnchanged = change.Unchanged
 	sum.count(change.Days)
 	if b.spool != nil {
 		warnOfCarried(&sum.warnings, b.cfg, files)
 		files = nil // none was read
 	}
-	for _, f := range filter(files, (*file).settles) {
-		r.countFile(sum, f)
+	moved := map[int64]bool{}
+	for _, f := range takenOver(files) {
+		moved[f.takesOver.ID] = true
+		sum.FilesMoved++
 	}
-
+	for _, f := range filter(files, func(f *file) bool { return f.settles() && f.state != held }) {
+		if !moved[f.id()] || f.Action == plan.Remove {
+			r.countFile(sum, f)
+		}
+	}
 	loaded := filter(files, (*file).loading)
 	for _, f := range loaded {
 		r.warnOfFile(&sum.warnings, f)
-		for _, day := range change.Emptied {
-			if slices.Contains(fed[f.id()], day) {
-				sum.warnings.about(f.path(), fmt.Sprintf("the overwrite leaves %s with no rows", day))
-			}
-		}
-	}
-	warnOfTies(&sum.warnings, change.Ties, r.cfg.Read.Each != "")
-	warnOfNulls(&sum.warnings, change.Nulls)
-	for _, short := range change.ShortDays {
-		sum.warnings.about(short.Name, fmt.Sprintf("its earliest day, %s, has %s, and replaces %d: if the export starts within that day, leave the day out of it, or use a `key` without `replaces`",
-			short.Day, words.Count(short.Rows, "row"), short.Replaced))
-	}
-	if err := r.warnOfCopies(ctx, tx, &sum.warnings, loaded); err != nil {
-		return nil, err
 	}
 	return sum, r.warnOfNewColumns(ctx, tx, &sum.warnings, loaded)
 }
@@ -104,59 +94,24 @@ func (r reviewer) warnOfFile(w *warnings, f *file) {
 	for _, warning := range f.report.Warnings {
 		w.about(path, warning)
 	}
-	switch known := f.HasRows(); {
+	switch {
 	case f.Delivery != nil: // parts come in any size
 	case f.tally.Read == 0:
 		w.about(path, "no rows")
-	case known && 2*rows < f.File.StoredRows:
-		w.about(path, fmt.Sprintf("%s, under half of the %d it had", words.Count(rows, "row"), f.File.StoredRows))
-	case !known && 2*rows < r.typical && r.cfg.Extract == nil: // an extract is as large as the change was
+	case !f.HasRows() && f.takesOver == nil && 2*rows < r.typical && r.cfg.Extract == nil: // an extract is as large as the change was
 		w.about(path, fmt.Sprintf("under half of the %d rows in a typical recent file", r.typical))
 	}
 	if f.tally.Bad > 0 {
 		w.about(path, fmt.Sprintf("%s left out; %s", words.Count(f.tally.Bad, "bad row"), whereLettersAre(f)))
 	}
 	if f.tally.Withheld > 0 {
-		w.about(path, words.Count(f.tally.Withheld, "good row")+" held back with the bad rows of the same order")
+		w.about(path, words.Count(f.tally.Withheld, "good row")+" left out with the bad rows of the same order")
 	}
 	for _, check := range r.cfg.Checks {
 		if failed := f.tally.Failed[check.Name]; check.WarnOnly && failed > 0 {
 			w.about(path, fmt.Sprintf("%s failed check %s, which only warns", words.Count(failed, "row"), check.Name))
 		}
 	}
-}
-
-func warnOfTies(w *warnings, ties []loader.Tie, each bool) {
-	for _, tie := range ties {
-		rival, remedy := tie.Winner+", which wins by its path", "if they are different orders, as of two shops, add a column to `key`; if not, use a `version` that tells them apart"
-		if tie.Winner == tie.Loser {
-			rival, remedy = "a later line, which wins", "if an order has several rows, set `rows_per_key: many`"
-			if each {
-				remedy = "one record gives all of an order's rows, so use a `version` that tells the records apart"
-			}
-		}
-		w.about(tie.Loser, fmt.Sprintf("a tie on key and version with %s, though the content differs (%s, such as key %s); %s",
-			rival, words.Count(tie.Rows, "row"), tie.Key, remedy))
-	}
-}
-
-func warnOfNulls(w *warnings, nulls []loader.Tie) {
-	for _, null := range nulls {
-		w.about(null.Loser, fmt.Sprintf("%s lost to %s only because the version is null (such as key %s); in a change feed, choose a `version` that every row has, deletes too",
-			words.Count(null.Rows, "row"), null.Winner, null.Key))
-	}
-}
-
-func (r reviewer) warnOfCopies(ctx context.Context, tx pgx.Tx, w *warnings, loaded []*file) error {
-	added := filter(loaded, func(f *file) bool { return !f.HasRows() })
-	if len(r.cfg.Key) > 0 || r.cfg.HasGuard() || len(added) == 0 {
-		return nil
-	}
-	copies, err := r.book.Copies(ctx, tx, collect(added, (*file).path))
-	for _, pair := range copies {
-		w.about(pair[0], "same content as "+pair[1]+", and the table has no key, so those rows are in it twice")
-	}
-	return err
 }
 
 func (r reviewer) warnOfNewColumns(ctx context.Context, tx pgx.Tx, w *warnings, loaded []*file) error {

@@ -20,14 +20,19 @@ func settingsOf(cfg *config.Config, table *config.Table) manifest.Settings {
 	agreed := []digest.Fact{
 		digest.Text("shape", shape),
 		digest.Text("source", source),
-		digest.Flag("skips unchanged rows", table.SkipUnchanged),
+		digest.Flag("rewrites", table.Rewrites),
+		digest.Flag("on_overwrite is set", table.OverwriteIsSet),
+		digest.Text("file_order", string(table.FileOrder)),
 		digest.Flag("removes on delete", table.RemoveOnDelete),
 		digest.Flag("accumulates", table.Accumulates),
 		digest.Text("match", slices.Sorted(slices.Values(table.Match))...),
 		digest.Text("exclude", slices.Sorted(slices.Values(table.Exclude))...),
 	}
+	for _, kind := range table.Accept {
+		agreed = append(agreed, digest.Flag("accepts "+string(kind), true))
+	}
 	for _, summary := range table.Summaries {
 		agreed = append(agreed, digest.Text("summary "+summary.Name.String(), summary.SQL))
 	}
-	return manifest.Settings{Source: source, Shape: shape, Digest: digest.OfFacts(agreed), LoadedAt: cfg.LoadedAt, SkipsUnchanged: table.SkipUnchanged}
+	return manifest.Settings{Source: source, Shape: shape, Digest: digest.OfFacts(agreed), LoadedAt: cfg.LoadedAt}
 }

@@ -27,8 +27,9 @@ type SyncOptions struct {
 	// Atomic loads all of a table's files in one transaction, or none of them
 	// if any is rejected.
 	Atomic bool
-	// AllowMassDelete lets in a file that deletes most of what it replaces, and
-	// lets `on_delete: remove` remove most of a table.
+	// AllowMassDelete accepts content that is held only because it shrinks, and lets
+	// `on_delete: remove` remove most of a table. It is for one table, which
+	// must be named if several have something held.
 	AllowMassDelete bool
 	// AcceptSource confirms that a changed `source` holds the same files.
 	AcceptSource bool
@@ -38,10 +39,18 @@ type SyncOptions struct {
 }
 
 // Sync loads the files that are new or changed, and returns a result for each
-// table. The error joins theirs. A rejected file is no error: see Result.Status.
+// table. The error joins theirs. A rejected or held file is no error: see Result.Status.
 func (w *Worker) Sync(ctx context.Context, options SyncOptions) ([]Result, error) {
+	var shrinking string
+	if options.AllowMassDelete {
+		var err error
+		if shrinking, err = w.tableToShrink(ctx, options); err != nil {
+			return nil, err
+		}
+	}
 	return w.eachTable(ctx, options.Table, func(r *run) Result {
 		r.options = options
+		r.options.AllowMassDelete = r.cfg.Name.String() == shrinking
 		return loadOrRehearse(ctx, r, cmp.Or(options.Trigger, "sync"), func(r *run) error {
 			if options.AcceptSource {
 				if err := trySource(ctx, r); err != nil {
@@ -51,10 +60,14 @@ func (w *Worker) Sync(ctx context.Context, options SyncOptions) ([]Result, error
 			if err := prepareToLoad(ctx, r); err != nil {
 				return err
 			}
+			work := sweep
 			if len(options.Paths) > 0 {
-				return syncPaths(ctx, r, options.Paths)
+				work = func(ctx context.Context, r *run) error { return syncPaths(ctx, r, options.Paths) }
 			}
-			return sweep(ctx, r)
+			if err := work(ctx, r); err != nil {
+				return err
+			}
+			return settleHolds(ctx, r)
 		})
 	})
 }
@@ -81,10 +94,7 @@ func sweep(ctx context.Context, r *run) error {
 			return err
 		}
 	}
-	if err := carryOut(ctx, r, files); err != nil {
-		return err
-	}
-	return forgetHolds(ctx, r, func(string) bool { return true })
+	return carryOut(ctx, r, files)
 }
 
 func syncPaths(ctx context.Context, r *run, paths []string) error {
@@ -94,20 +104,16 @@ func syncPaths(ctx context.Context, r *run, paths []string) error {
 	} else if err != nil {
 		return err
 	}
-	judged := map[string]bool{}
-	for _, f := range files {
-		judged[f.Content().Name] = true
-	}
-	if err := carryOut(ctx, r, files); err != nil {
-		return err
-	}
-	return forgetHolds(ctx, r, func(name string) bool { return judged[name] })
+	return carryOut(ctx, r, files)
 }
 
 // Pending returns the paths in a table whose manifest entry was cleared, or
 // whose repairs changed, since they were read. It does not contact the source.
 func (w *Worker) Pending(ctx context.Context, table string) (paths []string, err error) {
 	err = w.inspect(ctx, table, func(r *run) error {
+		if err := w.ready(ctx, false); err != nil {
+			return err
+		}
 		found, err := pg.Get(ctx, r.db, func(tx pgx.Tx) ([]string, error) { return r.book.Pending(ctx, tx) })
 		paths = append(paths, found...)
 		return err
@@ -116,7 +122,7 @@ func (w *Worker) Pending(ctx context.Context, table string) (paths []string, err
 }
 
 // inspect calls read for the named table, or for every table, without
-// recording a run.
+// recording a run or migrating the schema.
 func (w *Worker) inspect(ctx context.Context, name string, read func(*run) error) error {
 	tables, err := w.cfg.Select(name)
 	if err != nil {
@@ -125,7 +131,7 @@ func (w *Worker) inspect(ctx context.Context, name string, read func(*run) error
 	for _, table := range tables {
 		r := w.newRun(table)
 		err := r.retry(ctx, func() error {
-			if err := w.ready(ctx, false); err != nil {
+			if err := w.ready(ctx, true); err != nil {
 				return err
 			}
 			return read(r)

@@ -6,12 +6,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/orderly/orderly/internal/arrivals"
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/hold"
 )
-
-// manyRewritten is how many repeated rows make `unchanged_rows: skip` worth a word.
-const manyRewritten = 10_000
 
 // total is what a run has come to so far.
 type total struct {
@@ -19,15 +16,28 @@ type total struct {
 	inDoubt  *batch  // the one whose commit was not acknowledged
 	failures []error // of single files, which did not stop the others
 	adopted  bool    // the run brought new settings
-	heldBack bool    // a mass delete was
+	refused  bool    // an erasure would have taken too much
 	rowsLost bool    // a damaged month could not be mended
 
-	unrecorded []Rejection        // of files whose path the manifest cannot hold
-	held       []arrivals.Content // that the guard has held back
-	seen       map[string]bool    // the paths that were looked at, and whether each is there
+	unrecorded []Rejection            // of files whose path the manifest cannot hold
+	held       map[hold.Content]bool  // that the run has held, or has found so in the source
+	earlier    map[calendar.Day]int64 // under `replaces`, the rows that the table had before the run's first batch
+	sweep      sweepFacts
+	seen       map[string]bool // the paths that were looked at, and whether each is there
 }
 
-func newTotal() *total { return &total{tally: newTally(), seen: map[string]bool{}} }
+// sweepFacts are what a listing of the whole source has shown.
+type sweepFacts struct {
+	gone    map[string]bool // the known files that it lacks; nil if the run has made no such listing
+	removes bool            // their rows go
+}
+
+func newTotal() *total {
+	return &total{tally: newTally(), seen: map[string]bool{}, held: map[hold.Content]bool{}}
+}
+
+// changes counts the files whose rows the run has stored or removed.
+func (t *total) changes() int64 { return t.FilesLoaded + t.FilesRemoved }
 
 func (t *total) fail(err error) { t.failures = append(t.failures, err) }
 
@@ -46,14 +56,11 @@ func (t *total) failure() error {
 // result sums the run up. err is what ended it early, if anything did.
 func (r *run) result(ctx context.Context, err error) Result {
 	t := r.total
-	if t.rewritten >= manyRewritten && 2*t.rewritten > t.RowsRead {
-		t.warnings.general(fmt.Sprintf("%d of the %d rows read were in the table already, and were written again: `unchanged_rows: skip` would spare that",
-			t.rewritten, t.RowsRead))
-	}
 	result := t.Result
 	result.Table = r.cfg.Name.String()
 	result.Warnings = t.warnings.lines()
 	result.Rejections = append(append([]Rejection{}, result.Rejections...), t.unrecorded...)
+	result.Held = append([]Held{}, result.Held...)
 	result.Waiting = append([]Waiting{}, result.Waiting...)
 	result.FilesRejected += int64(len(t.unrecorded))
 	result.Days = spell(calendar.Days(t.flows))
@@ -72,7 +79,7 @@ func (r *run) result(ctx context.Context, err error) Result {
 		result.Status, err = Interrupted, fmt.Errorf("interrupted (%w); the next run goes on after the last batch that committed", ctx.Err())
 	case err != nil:
 		result.Status = Failed
-	case len(result.Rejections) > 0 || t.heldBack || t.rowsLost:
+	case len(result.Rejections)+len(result.Held) > 0 || t.refused || t.rowsLost:
 		result.Status = Attention
 	default:
 		result.Status = Success

@@ -8,8 +8,8 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/ingest/internal/plan"
-	"github.com/orderly/orderly/internal/arrivals"
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/hold"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader"
 )
@@ -31,7 +31,7 @@ type Audit struct {
 	FilesRead   int64        `json:"files_read"`
 	Days        []string     `json:"days"` // those that differ, in order
 	Differences []Difference `json:"differences"`
-	// Unverifiable are the files that are missing, rejected or held back, are in a
+	// Unverifiable are the files that are missing, rejected or held, are in a
 	// delivery that is or that waits, or changed during the audit. Their stored rows are taken as right.
 	Unverifiable []string `json:"unverifiable"`
 	// Rewritten are the days that differed before they were mended.
@@ -52,6 +52,7 @@ type Difference struct {
 }
 
 // Verify reads the source again and compares every day with what the files say.
+// Without Rewrite it changes nothing, and it never adopts changed settings.
 func (w *Worker) Verify(ctx context.Context, options VerifyOptions) ([]Audit, error) {
 	var audits []Audit
 	_, err := w.eachTable(ctx, options.Table, func(r *run) Result {
@@ -79,14 +80,14 @@ type findings struct {
 }
 
 func audit(ctx context.Context, r *run) (found findings, err error) {
-	if err := r.retry(ctx, func() error { return r.worker.ready(ctx, false) }); err != nil {
-		return found, err
-	}
-	if err := r.prepare(ctx); err != nil {
-		return found, err
-	}
 	err = r.retry(ctx, func() error {
+		if err := r.worker.ready(ctx, true); err != nil {
+			return err
+		}
 		return pg.Rehearse(ctx, r.db, func(tx pgx.Tx) (err error) {
+			if err := r.requirePrepared(ctx, tx); err != nil {
+				return err
+			}
 			found, err = compare(ctx, r.within(tx), tx)
 			return err
 		})
@@ -135,16 +136,18 @@ func compare(ctx context.Context, r *run, tx pgx.Tx) (found findings, err error)
 // toAudit returns every file that is there, set to be read unless its stored rows
 // stand, and the parts that a rewrite has left behind.
 func toAudit(ctx context.Context, r *run, tx pgx.Tx, survey *plan.Survey) (files []*file, err error) {
-	var held []arrivals.Content
-	if r.cfg.HasGuard() {
-		if held, err = r.arrivals.MassDeletes(ctx, tx, false); err != nil {
-			return nil, err
-		}
+	holds, err := r.holds.All(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	isHeld := map[hold.Content]bool{}
+	for _, h := range holds {
+		isHeld[h.Content] = true
 	}
 	files = filter(filesOf(survey.Files()), func(f *file) bool { return f.Present() || f.Action == plan.Remove })
 	for _, parts := range together(files) {
 		d := parts[0].Delivery
-		stands := d == nil && parts[0].StandsRejected() || d != nil && d.Stands() || len(arriving(parts)) > 0 && slices.Contains(held, parts[0].Content())
+		stands := d == nil && parts[0].StandsRejected() || d != nil && d.Stands() || isArriving(parts) && isHeld[parts[0].Content()]
 		for _, f := range parts {
 			if stands {
 				f.Action = plan.Nothing

@@ -56,10 +56,12 @@ func (w *warnings) lines() []string {
 // some names the first few of the paths.
 func some(paths []string) string { return words.First(maxNamed, paths, len(paths)) }
 
-func quoted(names []string) string {
+func quoted(names []string) string { return strings.Join(quotedEach(names), ", ") }
+
+func quotedEach(names []string) []string {
 	spelled := make([]string, len(names))
 	for i, name := range names {
 		spelled[i] = strconv.Quote(name)
 	}
-	return strings.Join(spelled, ", ")
+	return spelled
 }

@@ -134,7 +134,7 @@ func (w *Worker) ready(ctx context.Context, rehearsal bool) error {
 	if w.migrated || rehearsal {
 		return nil
 	}
-	err := pgx.BeginFunc(ctx, w.db, func(tx pgx.Tx) error { return sql.Migrate(ctx, tx, nil) })
+	err := pgx.BeginFunc(ctx, w.db, func(tx pgx.Tx) error { return sql.Migrate(ctx, tx) })
 	w.migrated = err == nil
 	return err
 }

@@ -2,14 +2,11 @@ package loader
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/loader/internal/access"
 	"github.com/orderly/orderly/loader/internal/apply"
 	"github.com/orderly/orderly/loader/internal/define"
 	"github.com/orderly/orderly/loader/internal/offer"
@@ -74,19 +71,11 @@ func (t *Table) update(ctx context.Context, tx pgx.Tx, old table.Layout) (warnin
 	return define.Grow(ctx, t.named(tx), old)
 }
 
-// relabel updates the _file_id and _line that skipping has left behind, if the
-// new settings cannot do with those. The files are read again afterwards, but
-// some may be gone.
+// relabel gives each row a _file_id and _line of its own before a column becomes
+// a wider numeric, after which its digest no longer tells it from another with the same.
 func (t *Table) relabel(ctx context.Context, tx pgx.Tx, old table.Layout) error {
 	_, widened := define.Changed(t.cfg, old)
-	labels := rank.WinningLabels
-	switch {
-	case !old.Skips:
-		return nil
-	case !t.cfg.SkipUnchanged:
-	case slices.ContainsFunc(widened, func(c config.Column) bool { return c.Type.Kind == config.Numeric }):
-		labels = rank.DistinctLabels // its digest will no longer tell a row from another with its label
-	default:
+	if !slices.ContainsFunc(widened, func(c config.Column) bool { return c.Type.Kind == config.Numeric }) {
 		return nil
 	}
 	s, err := New(old.Settings(t.cfg), false).Stage(ctx, tx)
@@ -96,11 +85,11 @@ func (t *Table) relabel(ctx context.Context, tx pgx.Tx, old table.Layout) error 
 	if err != nil {
 		return err
 	}
-	offers, err := offer.Unchanged(ctx, s.output, labels == rank.WinningLabels && old.Many)
+	offers, err := offer.Unchanged(ctx, s.output)
 	if err != nil {
 		return err
 	}
-	difference, err := rank.Work(ctx, offers, labels)
+	difference, err := rank.Work(ctx, offers, rank.DistinctLabels)
 	if err != nil {
 		return err
 	}
@@ -114,50 +103,4 @@ func (t *Table) relabel(ctx context.Context, tx pgx.Tx, old table.Layout) error 
 // lock, and fill works inside tx.
 func (t *Table) Rebuild(ctx context.Context, tx pgx.Tx, fill func() error) (warnings []string, err error) {
 	return define.Rebuild(ctx, t.named(tx), fill)
-}
-
-// Upgrade brings a table that format 1 wrote up to date, without reading any
-// file. Only if there is such a table does it call lock, which takes the
-// table's lock and returns the paths of its files by id.
-func (t *Table) Upgrade(ctx context.Context, tx pgx.Tx, lock func() (map[int64]string, error)) error {
-	if old, err := t.inFormat1(ctx, tx); err != nil || old == nil {
-		return err
-	}
-	paths, err := lock()
-	if err != nil {
-		return err
-	}
-	old, err := t.inFormat1(ctx, tx) // another worker may have been first
-	if err != nil || old == nil {
-		return err
-	}
-	if err := fromFormat1(ctx, table.New(tx, old.Settings(t.cfg), t.cfg.Name), paths); err != nil {
-		return fmt.Errorf("upgrade table %s: %w", t.cfg.Name, err)
-	}
-	return nil
-}
-
-func fromFormat1(ctx context.Context, t table.Table, paths map[int64]string) error {
-	if err := t.RequireAllRows(ctx); err != nil {
-		return err
-	}
-	if err := access.CloseSchema(ctx, t); err != nil {
-		return err
-	}
-	if err := offer.FromFormat1(ctx, t, paths); err != nil || !t.Keyed {
-		return err
-	}
-	return access.Private(ctx, t, t.Kept)
-}
-
-// inFormat1 returns the layout of a table that is to be upgraded. One that has
-// to be rebuilt is not.
-func (t *Table) inFormat1(ctx context.Context, tx pgx.Tx) (*table.Layout, error) {
-	named := t.named(tx)
-	var old table.Layout
-	err := named.Row(ctx, "layout in format 1", named.Name, named.Table).Scan(&old)
-	if errors.Is(err, pgx.ErrNoRows) || err == nil && old.Conflict(t.cfg) != "" {
-		return nil, nil
-	}
-	return &old, err
 }

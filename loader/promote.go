@@ -6,6 +6,7 @@ import (
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/loader/internal/apply"
+	"github.com/orderly/orderly/loader/internal/evidence"
 	"github.com/orderly/orderly/loader/internal/months"
 	"github.com/orderly/orderly/loader/internal/offer"
 	"github.com/orderly/orderly/loader/internal/rank"
@@ -15,32 +16,12 @@ import (
 // Change is what a promotion did to the table.
 type Change struct {
 	Days      map[calendar.Day]*Flow
-	Emptied   []calendar.Day
-	Ties      []Tie
-	Nulls     []Tie // rows that lose only because their version is null
-	ShortDays []ShortDay
-
 	Unchanged int64 // rows of the files that were in the table already, and were not written
-	Rewritten int64 // those that were
+	Evidence  Evidence
 }
 
 // Flow counts the rows inserted into and deleted from one day.
-type Flow struct{ In, Out int64 }
-
-// Tie is a number of rows that differ from the winner of their key, though they
-// have the same version.
-type Tie struct {
-	Winner, Loser string // paths, which may be the same
-	Rows          int64
-	Key           string // of one of them
-}
-
-// ShortDay is the earliest day of a file or delivery, on which it has fewer rows than it replaces.
-type ShortDay struct {
-	Name           string
-	Day            calendar.Day
-	Rows, Replaced int64
-}
+type Flow = apply.Flow
 
 // Promote replaces the stored rows of some files with those in the stage.
 // replaced gives the days that each of these files fed, by id; it includes any
@@ -67,23 +48,18 @@ func (s *Stage) Promote(ctx context.Context, replaced map[int64][]calendar.Day) 
 	if err != nil {
 		return Change{}, err
 	}
-	applied, err := apply.Apply(ctx, difference, s.token)
-	return changeOf(offers, difference, applied), err
-}
-
-func changeOf(offers *offer.Offers, difference *rank.Difference, applied apply.Applied) Change {
-	change := Change{Days: map[calendar.Day]*Flow{}, Emptied: applied.Emptied, Unchanged: difference.Unchanged, Rewritten: difference.Rewritten}
-	for day, flow := range applied.Flows {
-		change.Days[day] = new(Flow(flow))
+	values, err := evidence.CountValues(ctx, s.output.Table, s.watched, calendar.Days(difference.In))
+	if err != nil {
+		return Change{}, err
 	}
-	for _, tie := range difference.Ties {
-		change.Ties = append(change.Ties, Tie(tie))
+	flows, err := apply.Apply(ctx, difference, s.token)
+	if err != nil {
+		return Change{}, err
 	}
-	for _, null := range difference.Nulls {
-		change.Nulls = append(change.Nulls, Tie(null))
+	change := Change{Days: map[calendar.Day]*Flow{}, Unchanged: difference.Unchanged, Evidence: offers.Witness.Evidence}
+	for day, flow := range flows {
+		change.Days[day] = &flow
 	}
-	for _, day := range offers.ShortDays {
-		change.ShortDays = append(change.ShortDays, ShortDay(day))
-	}
-	return change
+	change.Evidence.Nulled, err = values.Fewer(ctx)
+	return change, err
 }

@@ -29,6 +29,7 @@ type Stage struct {
 	output   *stage.Output
 	token    string
 	declared *config.Table // as in Table
+	watched  []string      // see Watch
 }
 
 // Stage opens the temp output of a batch in tx.
@@ -42,31 +43,17 @@ func (t *Table) Stage(ctx context.Context, tx pgx.Tx) (*Stage, error) {
 	return &Stage{output: output, token: t.token, declared: t.declared}, err
 }
 
-// Source is a file to copy into the stage.
-type Source struct {
-	ID   int64
-	Size int64
-	// Read visits the file's rows. If it does not get through them all, the
-	// caller must Discard the file.
-	Read func(ctx context.Context, visit func(*decode.Row) error)
-
-	Path string // by which its rows rank
-	// Cleared has all its rows written again, changed or not.
-	Cleared bool
-	// Whole stages all its rows, and takes none of them to be stored already.
-	Whole bool
-	// Delivery names the one that it is a part of, if any. That ranks before Path.
-	Delivery string
-}
+type (
+	// Source is a file to copy into the stage.
+	Source = stage.Source
+	// Position is where a file ranks.
+	Position = stage.Position
+)
 
 // Copy reads the files, several at a time, and streams their rows to the
 // database in the order given.
 func (s *Stage) Copy(ctx context.Context, sources []Source) error {
-	all := make([]stage.Source, len(sources))
-	for i, source := range sources {
-		all[i] = stage.Source(source)
-	}
-	return stage.Copy(ctx, s.output, all)
+	return stage.Copy(ctx, s.output, sources)
 }
 
 // Computer returns what decoding needs for the table's computed columns. Once it has failed, so does Copy.
@@ -95,9 +82,9 @@ func (s *Stage) Discard(ctx context.Context, ids []int64) error {
 	return stage.Discard(ctx, s.output, ids)
 }
 
-// Regroup has files join other deliveries, given by id, with the rows that are
-// stored for them. Promote must count them as replaced.
-func (s *Stage) Regroup(deliveries map[int64]string) { s.output.Regrouped = deliveries }
+// Regroup has files, given by id, rank elsewhere with the rows that are stored
+// for them. Promote must count them as replaced.
+func (s *Stage) Regroup(positions map[int64]Position) { s.output.Regrouped = positions }
 
 // MakeRoom does what is slow and needs no lock: it sees to it that every month
 // of the batch has a partition. Empty ones are committed through db, ahead of

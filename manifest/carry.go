@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/fileorder"
 )
 
 // ResetBut is Reset, except for the stored contents that have the ids. Those keep
@@ -23,31 +25,33 @@ func (b *Book) ResetBut(ctx context.Context, tx pgx.Tx, ids []int64) error {
 		set revision = revision + 1, reset_etag = coalesce(etag, reset_etag), rows_read = 0, rows_bad = 0,
 		    etag = null, size = null, rows = null, days = '{}', shape = null, loaded_at = null
 		where table_name = $1 and id <> all ($2)`, b.table, ids)
+	batch.Queue(nextGeneration, b.table)
 	return tx.SendBatch(ctx, &batch).Close()
 }
 
 // Contents returns the stored contents among the ids, former ones too, and the size of each.
-// They have only their ID, Path, Revision, ETags, Delivery and Former.
+// They have only their ID, Path, Revision, ETags, Delivery, Rank and Former.
 func (b *Book) Contents(ctx context.Context, tx pgx.Tx, ids []int64) (contents []File, sizes []int64, err error) {
 	var f File
 	var size int64
+	var rank []byte
 	rows, _ := tx.Query(ctx, `
-		select id, path, revision, etag, delivery, former <> 0, size from orderly.files
+		select id, path, revision, etag, delivery, former <> 0, size, rank from orderly.files
 		where table_name = $1 and id = any ($2) and etag is not null order by path, id`, b.table, ids)
-	_, err = pgx.ForEachRow(rows, []any{&f.ID, &f.Path, &f.Revision, &f.StoredETag, &f.Delivery, &f.Former, &size}, func() error {
-		f.LoadedETag = f.StoredETag
+	_, err = pgx.ForEachRow(rows, []any{&f.ID, &f.Path, &f.Revision, &f.StoredETag, &f.Delivery, &f.Former, &size, &rank}, func() error {
+		f.LoadedETag, f.Rank = f.StoredETag, fileorder.Rank(rank)
 		contents, sizes = append(contents, f), append(sizes, size)
 		return nil
 	})
 	return contents, sizes, err
 }
 
-// RecordCarried writes the Rows and Days that claimed contents have under the new settings, and leaves all else.
+// RecordCarried writes the Rows, Days and RowsDigest that claimed contents have under the new settings, and leaves all else.
 func (b *Book) RecordCarried(ctx context.Context, tx pgx.Tx, entries []Entry) error {
 	_, err := tx.Exec(ctx, `
 		with carried as (
-			update orderly.files f set (revision, rows, days) = (revision + 1, e.rows, coalesce(e.days, '{}'))
-			from jsonb_to_recordset($2) e (id bigint, rows bigint, days date[]) where f.id = e.id
+			update orderly.files f set (revision, rows, days, rows_digest) = (revision + 1, e.rows, coalesce(e.days, '{}'), e.rows_digest)
+			from jsonb_to_recordset($2) e (id bigint, rows bigint, days date[], rows_digest text) where f.id = e.id
 			returning f.path, f.etag, f.rows, f.former)
 		update orderly.manifest m set rows_loaded = c.rows from carried c
 		where (m.table_name, m.path, m.etag) = ($1, c.path, c.etag) and c.former = 0 and m.status <> 'rejected'`, b.table, entries)

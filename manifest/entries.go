@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -36,7 +37,11 @@ type Entry struct {
 	// Succeeds is the id of the path's stored content, if that is to stay as a former one.
 	Succeeds int64 `json:"-"`
 
+	Traits
+	Rank []byte `json:"rank"`
+
 	// These are as in File.
+	Written  time.Time `json:"written,omitzero"`
 	Delivery string    `json:"delivery"`
 	Modified time.Time `json:"modified,omitzero"`
 	RowsRead int64     `json:"rows_read"`
@@ -50,9 +55,11 @@ type Changes struct {
 	Present  []string // paths seen in the source with their content unchanged
 	Vanished []string // paths gone from the source, whose rows stay
 	Removed  []string // paths whose rows were removed
+	Held     []string // paths whose content is held
 
-	Parts   []Entry // of the parts that were not read, only ID, Delivery and Modified
-	Formers []int64 // the ids of former contents whose rows were removed
+	Parts     []Entry // of the parts that were not read, only ID, Delivery and Modified
+	Regrouped []Entry // of the files that rank elsewhere unread, only ID, Delivery and Rank
+	Formers   []int64 // the ids of former contents whose rows were removed
 }
 
 // Record writes the changes to claimed files, with the dead letters that were
@@ -61,6 +68,7 @@ func (b *Book) Record(ctx context.Context, tx pgx.Tx, changes Changes) error {
 	var batch pgx.Batch
 	b.recordRead(&batch, changes.Read)
 	b.recordPresent(&batch, changes.Present)
+	b.recordHeld(&batch, changes.Held)
 	b.recordVanished(&batch, changes.Vanished)
 	b.recordRemoved(&batch, changes.Removed)
 	b.recordLetters(&batch, changes.Read)
@@ -69,8 +77,18 @@ func (b *Book) Record(ctx context.Context, tx pgx.Tx, changes Changes) error {
 			update orderly.files f set (delivery, modified) = (e.delivery, coalesce(e.modified, f.modified))
 			from jsonb_to_recordset($1) e (id bigint, delivery text, modified timestamptz) where f.id = e.id`, changes.Parts)
 	}
+	if len(changes.Regrouped) > 0 {
+		batch.Queue(`
+			update orderly.files f set (delivery, rank) = (e.delivery, decode(e.rank, 'base64'))
+			from jsonb_to_recordset($1) e (id bigint, delivery text, rank text) where f.id = e.id`, changes.Regrouped)
+	}
 	if len(changes.Formers) > 0 {
 		batch.Queue(`delete from orderly.files where id = any ($1)`, changes.Formers)
+	}
+	anyLoaded := slices.ContainsFunc(changes.Read, func(e Entry) bool { return e.Status == Loaded })
+	anyWent := len(changes.Vanished)+len(changes.Removed)+len(changes.Formers) > 0
+	if anyLoaded || anyWent {
+		batch.Queue(nextGeneration, b.table)
 	}
 	return tx.SendBatch(ctx, &batch).Close()
 }
@@ -123,12 +141,23 @@ func (b *Book) HoldBack(ctx context.Context, tx pgx.Tx, paths []string) error {
 	return err
 }
 
-func (b *Book) recordVanished(batch *pgx.Batch, paths []string) {
-	if len(paths) == 0 {
-		return
+// HeldBack counts the files that HoldBack has noted.
+func (b *Book) HeldBack(ctx context.Context, tx pgx.Tx) (files int64, err error) {
+	err = tx.QueryRow(ctx, `select count(*) from orderly.files where table_name = $1 and held_back`, b.table).Scan(&files)
+	return files, err
+}
+
+// recordHeld leaves the stored content as the last that was read.
+func (b *Book) recordHeld(batch *pgx.Batch, paths []string) {
+	if len(paths) > 0 {
+		b.markPresent(batch, paths)
+		b.forgetRejections(batch, paths)
 	}
-	// A file that comes back is read again, unless its stored rows are all
-	// that was last seen of it.
+}
+
+// forgetRejections is for paths that no longer have the content last read. If that
+// comes back it is read again, unless its rows are the stored ones.
+func (b *Book) forgetRejections(batch *pgx.Batch, paths []string) {
 	batch.Queue(`
 		update orderly.files f
 		set revision = revision + 1,
@@ -137,6 +166,13 @@ func (b *Book) recordVanished(batch *pgx.Batch, paths []string) {
 		where `+atPaths, b.table, paths)
 	b.retireLetters(batch, `select path from orderly.manifest where table_name = $1 and path = any ($2) and status = 'rejected'`, paths)
 	batch.Queue(`delete from orderly.manifest where table_name = $1 and path = any ($2) and status = 'rejected'`, b.table, paths)
+}
+
+func (b *Book) recordVanished(batch *pgx.Batch, paths []string) {
+	if len(paths) == 0 {
+		return
+	}
+	b.forgetRejections(batch, paths)
 	batch.Queue(`
 		insert into orderly.manifest (table_name, path, etag, size, status, rows_loaded, shape)
 		select table_name, path, etag, size, 'missing', rows, shape

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/fileorder"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/sql"
 )
@@ -16,6 +17,9 @@ var filesQuery = sql.Statement("files")
 
 // atPaths chooses from orderly.files the paths in $2, but not their former contents.
 const atPaths = `table_name = $1 and path = any ($2) and former = 0`
+
+// underFolder chooses the paths under the folder $2, which ends with a slash.
+const underFolder = `path > $2 and path < left($2, -1) || '0'`
 
 // Status is what a manifest entry says of a file's content.
 type Status string
@@ -43,8 +47,10 @@ type File struct {
 
 	HeldBack bool // it vanished in a mass delete that was held back
 
-	LoadedETag string // StoredETag, or what that was before the table was emptied
-	Former     bool   // it is a former content of its path, and only ID, Revision and the stored content are set
+	Written    time.Time      // the store's time for the stored content when it first loaded; zero if not known
+	Rank       fileorder.Rank // set only by Contents
+	LoadedETag string         // StoredETag, or what that was before the table was emptied
+	Former     bool           // it is a former content of its path, and only ID, Revision and the stored content are set
 
 	// Of a part of a delivery:
 	Delivery          string    // that its stored rows rank with
@@ -62,15 +68,15 @@ func (f File) Covers(etag string) bool {
 func (b *Book) Files(ctx context.Context, tx pgx.Tx, paths []string) (map[string]File, error) {
 	files := make(map[string]File, len(paths))
 	var f File
-	var modified pgtype.Timestamptz
+	var modified, written pgtype.Timestamptz
 	rows, _ := tx.Query(ctx, filesQuery, b.table, b.settings.Shape, paths)
 	_, err := pgx.ForEachRow(rows,
 		[]any{
 			&f.ID, &f.Path, &f.Revision, &f.StoredETag, &f.StoredRows, &f.ReadETag, (*string)(&f.Status), &f.Reshaped, &f.Repaired, &f.HeldBack,
-			&f.LoadedETag, &f.Delivery, &modified, &f.RowsRead, &f.RowsBad, &f.Parts,
+			&f.LoadedETag, &f.Delivery, &modified, &f.RowsRead, &f.RowsBad, &f.Parts, &written,
 		},
 		func() error {
-			f.Modified = modified.Time
+			f.Modified, f.Written = modified.Time, written.Time
 			files[f.Path] = f
 			return nil
 		})
@@ -79,7 +85,7 @@ func (b *Book) Files(ctx context.Context, tx pgx.Tx, paths []string) (map[string
 
 // PathsIn returns the known paths under a folder, which ends with a slash.
 func (b *Book) PathsIn(ctx context.Context, tx pgx.Tx, folder string) ([]string, error) {
-	return pg.Column[string](ctx, tx, `select path from orderly.files where table_name = $1 and path > $2 and path < left($2, -1) || '0'`, b.table, folder)
+	return pg.Column[string](ctx, tx, `select path from orderly.files where table_name = $1 and `+underFolder, b.table, folder)
 }
 
 // Formers returns the contents that `on_overwrite: accumulate` has kept, the oldest first.
@@ -180,16 +186,4 @@ func (b *Book) TypicalRows(ctx context.Context, tx pgx.Tx) (rows int64, err erro
 		from (select rows from orderly.files where table_name = $1 and etag is not null
 		      order by loaded_at desc, id desc limit 20) recent`, b.table).Scan(&rows)
 	return rows, err
-}
-
-// Copies pairs each of the paths with another whose stored content has the
-// same ETag, where there is one.
-func (b *Book) Copies(ctx context.Context, tx pgx.Tx, paths []string) ([][]string, error) {
-	return pg.Column[[]string](ctx, tx, `
-		select array[f.path, original.path]
-		from orderly.files f, lateral (
-			select path from orderly.files where table_name = $1 and etag = f.etag and id <> f.id order by id limit 1
-		) original
-		where f.table_name = $1 and f.path = any ($2) and f.former = 0 and f.rows > 0
-		order by f.path`, b.table, paths)
 }

@@ -18,13 +18,11 @@ type Settings struct {
 	Digest   string    // changes when workers must not run side by side
 	LoadedAt time.Time // when the worker read them
 
-	// SkipsUnchanged is no part of Shape: files must be read again only when it ends.
-	SkipsUnchanged bool
 }
 
 // Agrees reports whether the recorded settings are the book's own.
 func (b *Book) Agrees(ctx context.Context, tx pgx.Tx) (agrees bool, err error) {
-	err = tx.QueryRow(ctx, `select exists (select from orderly.settings where table_name = $1 and agreed = $2)`,
+	err = tx.QueryRow(ctx, `select exists (select from orderly.settings where table_name = $1 and fingerprint = $2)`,
 		b.table, b.settings.Digest).Scan(&agrees)
 	return agrees, err
 }
@@ -34,10 +32,9 @@ func (b *Book) Agrees(ctx context.Context, tx pgx.Tx) (agrees bool, err error) {
 // after this worker read its own settings. The caller holds the lock.
 func (b *Book) Adopt(ctx context.Context, tx pgx.Tx, acceptSource bool) error {
 	var source, digest string
-	var skipped bool
 	var age time.Duration // ages compare safely across two clocks; times do not
-	err := tx.QueryRow(ctx, `select source, agreed, skips_unchanged, clock_timestamp() - changed_at from orderly.settings where table_name = $1`,
-		b.table).Scan(&source, &digest, &skipped, &age)
+	err := tx.QueryRow(ctx, `select source, fingerprint, clock_timestamp() - changed_at from orderly.settings where table_name = $1`,
+		b.table).Scan(&source, &digest, &age)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 	case err != nil || digest == b.settings.Digest:
@@ -49,17 +46,37 @@ func (b *Book) Adopt(ctx context.Context, tx pgx.Tx, acceptSource bool) error {
 			source, b.settings.Source)
 	}
 	_, err = tx.Exec(ctx, `
-		insert into orderly.settings (table_name, source, shape, agreed, skips_unchanged, changed_at)
-		values ($1, $2, $3, $4, $5, clock_timestamp())
+		insert into orderly.settings as was (table_name, source, shape, fingerprint, changed_at)
+		values ($1, $2, $3, $4, clock_timestamp())
 		on conflict (table_name) do update
-		set source = $2, shape = $3, agreed = $4, skips_unchanged = $5, changed_at = excluded.changed_at`,
-		b.table, b.settings.Source, b.settings.Shape, b.settings.Digest, b.settings.SkipsUnchanged)
+		set source = $2, shape = $3, fingerprint = $4, changed_at = excluded.changed_at, generation = was.generation + 1`,
+		b.table, b.settings.Source, b.settings.Shape, b.settings.Digest)
 	if err == nil && source != "" && source != b.settings.Source { // a copy has other times, and is no rewrite
 		_, err = tx.Exec(ctx, `update orderly.files set modified = null where table_name = $1 and modified is not null`, b.table)
 	}
-	if err == nil && skipped && !b.settings.SkipsUnchanged {
-		_, err = tx.Exec(ctx, `update orderly.manifest set shape = '' where table_name = $1`, b.table)
+	return err
+}
+
+// Recorded returns the Source, Shape and Digest that were last adopted. They are empty if none were.
+func (b *Book) Recorded(ctx context.Context, tx pgx.Tx) (s Settings, err error) {
+	err = tx.QueryRow(ctx, `select source, shape, fingerprint from orderly.settings where table_name = $1`, b.table).Scan(&s.Source, &s.Shape, &s.Digest)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return s, nil
 	}
+	return s, err
+}
+
+const nextGeneration = `update orderly.settings set generation = generation + 1 where table_name = $1`
+
+// Generation rises whenever the settings change, or a file loads or goes. Held content is then judged again.
+func (b *Book) Generation(ctx context.Context, tx pgx.Tx) (generation int64, err error) {
+	err = tx.QueryRow(ctx, `select generation from orderly.settings where table_name = $1`, b.table).Scan(&generation)
+	return generation, err
+}
+
+// NextGeneration is for one who changes the stored rows without Record. The caller holds the lock.
+func (b *Book) NextGeneration(ctx context.Context, tx pgx.Tx) error {
+	_, err := tx.Exec(ctx, nextGeneration, b.table)
 	return err
 }
 

@@ -6,18 +6,12 @@ import (
 	"io/fs"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 // Migrate brings the orderly schema up to date, wholly or not at all. Any
 // number of workers may call it at once.
-//
-// With a nil pool it works in tx, which must be READ COMMITTED. Otherwise it
-// commits a transaction of its own, whatever becomes of tx.
-func Migrate(ctx context.Context, tx pgx.Tx, pool *pgxpool.Pool) error {
-	if pool != nil {
-		return pgx.BeginTxFunc(ctx, pool, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(own pgx.Tx) error { return Migrate(ctx, own, nil) })
-	}
+// It works in tx, which must be READ COMMITTED.
+func Migrate(ctx context.Context, tx pgx.Tx) error {
 	names, err := fs.Glob(files, "migrations/*.sql") // numbered from 1 without gaps
 	if err != nil {
 		return err
@@ -39,6 +33,16 @@ func Migrate(ctx context.Context, tx pgx.Tx, pool *pgxpool.Pool) error {
 		}
 	}
 	return nil
+}
+
+// Version counts the migrations that the database has had, and reports whether Migrate has nothing to do.
+func Version(ctx context.Context, tx pgx.Tx) (version int, current bool, err error) {
+	names, err := fs.Glob(files, "migrations/*.sql")
+	if err != nil {
+		return 0, false, err
+	}
+	version, err = schemaVersion(ctx, tx, len(names))
+	return version, version == len(names), err
 }
 
 func apply(ctx context.Context, tx pgx.Tx, version int, name string) error {

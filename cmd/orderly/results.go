@@ -10,7 +10,7 @@ import (
 	"github.com/orderly/orderly/internal/words"
 )
 
-// maxNamed is how many rejected files, and waiting deliveries, the summary names.
+// maxNamed is how many rejected files, held ones and waiting deliveries the summary names.
 const maxNamed = 20
 
 // report prints the results of a run, and returns how the command ends.
@@ -43,6 +43,9 @@ func (a *app) summarise(r ingest.Result, dryRun bool) {
 }
 
 func (a *app) detail(r ingest.Result) {
+	for _, alteration := range r.Alterations {
+		a.say("  would %s", alteration)
+	}
 	for _, path := range r.Files {
 		a.say("  would load %s", path)
 	}
@@ -67,6 +70,12 @@ func (a *app) detail(r ingest.Result) {
 	if more := len(r.Waiting) - maxNamed; more > 0 {
 		a.say("  and %d more waiting deliveries; see --json", more)
 	}
+	for _, h := range r.Held[:min(len(r.Held), maxNamed)] {
+		a.say("  held: %s: %s", withKind(h.Name, h.Kind), h.Reason)
+	}
+	if more := len(r.Held) - maxNamed; more > 0 {
+		a.say("  and %d more held; see --json", more)
+	}
 	for _, rejection := range r.Rejections[:min(len(r.Rejections), maxNamed)] {
 		a.say("  rejected: %s", rejection.Error)
 	}
@@ -82,6 +91,8 @@ func headline(r ingest.Result, dryRun bool) string {
 	}
 	files := []string{fmt.Sprintf("%s %d of %s", loaded, r.FilesLoaded, words.Count(r.FilesListed, "file"))}
 	files = appendIf(files, r.FilesRejected, "rejected")
+	files = appendIf(files, int64(len(r.Held)), "held")
+	files = appendIf(files, r.FilesMoved, "moved")
 	files = appendIf(files, r.FilesRemoved, "removed")
 	if r.FilesListed == 0 && r.FilesRemoved > 0 {
 		files = []string{removed + words.Count(r.FilesRemoved, "file")}
@@ -97,6 +108,14 @@ func headline(r ingest.Result, dryRun bool) string {
 	rows = appendIf(rows, r.RowsBad, "bad")
 	rows = appendIf(rows, r.RowsLate, "late")
 	return fmt.Sprintf("%s; %s; %s", strings.Join(files, ", "), strings.Join(rows, ", "), spanOf(r.Days))
+}
+
+// withKind adds that of a hold to a name.
+func withKind(name, kind string) string {
+	if kind == "" {
+		return name
+	}
+	return name + " (" + kind + ")"
 }
 
 func appendIf(parts []string, n int64, what string) []string {

@@ -60,6 +60,7 @@ func (a *app) root() *cobra.Command {
 		a.syncCommand(),
 		a.serveCommand(),
 		a.statusCommand(),
+		a.acceptCommand(),
 		a.reingestCommand(),
 		a.purgeCommand(),
 		a.eraseCommand(),

@@ -28,7 +28,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status",
 		Short: "Show how fresh each table is, and what needs attention",
 		Long: `Reads only the database, so it also works when the worker is dead.
-Exits 3 if a table is stale or overdue, or a file stands rejected.`,
+Exits 3 if a table is stale or overdue, or a file stands rejected or held.`,
 		Example: `  orderly status
   orderly status --json --table orders
   orderly status --strict >/dev/null || echo "orders need attention"`,
@@ -47,7 +47,7 @@ Exits 3 if a table is stale or overdue, or a file stands rejected.`,
 			})
 		},
 	}
-	command.Flags().BoolVar(&strict, "strict", false, "also exit 3 if a run failed last, a mass delete is held back, or a delivery has waited for a day")
+	command.Flags().BoolVar(&strict, "strict", false, "also exit 3 if a run failed last, or a delivery has waited for a day")
 	return command
 }
 
@@ -95,8 +95,9 @@ func (a *app) printReport(r status.Report) {
 	if r.More > 0 {
 		a.item("and "+fmt.Sprint(r.More)+" more", r.MoreQuery())
 	}
-	a.printPending("held back", "held back", r.Held)
+	a.printPending("held", "held", r.Held)
 	a.printPending("waiting", "waiting deliveries", r.Waiting)
+	a.item("warning", r.Warnings...)
 }
 
 func (a *app) printDays(r status.Report) {
@@ -135,7 +136,7 @@ func (a *app) printProblem(p status.Problem) {
 
 func (a *app) printPending(label, plural string, all []arrivals.Pending) {
 	for _, p := range all[:min(len(all), status.MaxProblems)] {
-		a.item(label, p.Name+": "+p.Reason)
+		a.item(label, withKind(p.Name, p.Kind)+": "+p.Reason)
 	}
 	if more := len(all) - status.MaxProblems; more > 0 {
 		a.say("  and %d more %s; see --json", more, plural)

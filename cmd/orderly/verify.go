@@ -57,7 +57,7 @@ func (a *app) printAudit(audit ingest.Audit) {
 		a.say("  %s in %s: %s missing, %d extra", d.Day, d.Relation, words.Count(d.RowsMissing, "row"), d.RowsExtra)
 	}
 	if paths := audit.Unverifiable; len(paths) > 0 {
-		a.say("  unverifiable: %s (%s), being missing, rejected, waiting, held back or just changed; the stored rows stand",
+		a.say("  unverifiable: %s (%s), being missing, rejected, waiting, held or just changed; the stored rows stand",
 			words.Count(len(paths), "file"), status.Some(paths, int64(len(paths))))
 	}
 }

@@ -1,6 +1,6 @@
 // Package arrivals records what the manifest cannot say of single files: when a
-// new one last came, how each delivery stands, the lists that name their parts, and
-// the mass deletes that were held back or allowed. It works in the caller's transaction.
+// new one last came, how each delivery stands, and the lists that name their parts.
+// It works in the caller's transaction.
 package arrivals
 
 import (
@@ -87,17 +87,17 @@ func (b Book) Forget(ctx context.Context, tx pgx.Tx, deliveries []Delivery) erro
 	return err
 }
 
-// Pending is an export that is in the source and has not loaded: an incomplete
-// delivery, or content that the guard holds back.
+// Pending is an export that has not loaded: an incomplete delivery, or content that is held.
 type Pending struct {
 	Name   string    `json:"name"`
+	Kind   string    `json:"kind,omitempty"` // of a hold
 	Reason string    `json:"reason"`
-	Since  time.Time `json:"since"`
+	Since  time.Time `json:"since,omitzero"`
 }
 
 // Waiting returns the deliveries that were incomplete when last looked at.
 func (b Book) Waiting(ctx context.Context, tx pgx.Tx) ([]Pending, error) {
-	return pg.Structs[Pending](ctx, tx, `select name, reason, since from orderly.deliveries where table_name = $1 and reason is not null order by name`, b)
+	return pg.Structs[Pending](ctx, tx, `select name, '', reason, since from orderly.deliveries where table_name = $1 and reason is not null order by name`, b)
 }
 
 // Quietened returns a part of each delivery whose quiet time has ended.

@@ -145,7 +145,7 @@ func (c Column) checkOptions(s section) {
 	if c.FromPath != nil && len(c.From) > 0 {
 		s.get("from_path").failf("a column takes `from` or `from_path`, not both")
 	}
-	if c.DateFormat != "" && !c.Type.isTime() {
+	if c.DateFormat != "" && !c.Type.IsTime() {
 		s.get("date_format").failf("applies only to date, timestamp and timestamptz columns")
 	}
 	if c.DateFormat != "" && !strings.Contains(c.DateFormat, "%") {

@@ -68,6 +68,7 @@ type Serve struct {
 type Table struct {
 	Name           Name
 	At             Position
+	HasSiblings    bool     // the file has other tables too
 	Source         string   // "s3://bucket/prefix/" with its final slash, or an absolute directory
 	Match, Exclude []string // globs; no Match means the known extensions
 	Columns        []Column // those that the table has
@@ -77,7 +78,7 @@ type Table struct {
 	Key            []string
 	Version        string
 	ManyRowsPerKey bool
-	SkipUnchanged  bool
+	Rewrites       bool // every file loads as if its manifest entry had been cleared
 	RemoveOnDelete bool
 	Accumulates    bool // a path's former contents stay
 	OverwriteIsSet bool // `on_overwrite` says what an overwrite means

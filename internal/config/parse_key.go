@@ -25,7 +25,7 @@ func (t *Table) columnNames() (names []string) {
 
 func (t *Table) parseDay(s setting) {
 	column := t.column(s)
-	if !column.Type.isTime() {
+	if !column.Type.IsTime() {
 		s.failf("must name a date, timestamp or timestamptz column, and %s is %s", column.Name, column.Type)
 	}
 	column.Required = true

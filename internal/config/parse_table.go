@@ -29,6 +29,7 @@ func parseTables(s setting) []*Table {
 	tables := make([]*Table, len(sections))
 	for i, section := range sections {
 		tables[i] = parseTable(section, declared)
+		tables[i].HasSiblings = len(tables) > 1
 	}
 	for i, section := range sections {
 		checkPublish(section.get("publish"), tables[i], tables)
@@ -45,7 +46,7 @@ func parseTable(s section, declared relations) *Table {
 		Match:          each(s.get("match").items(), parseGlob),
 		Exclude:        each(s.get("exclude").items(), parseGlob),
 		Timezone:       parseTimezone(s.get("timezone")),
-		SkipUnchanged:  s.get("unchanged_rows").oneOf("rewrite", "skip") == "skip",
+		Rewrites:       s.get("unchanged_rows").oneOf("rewrite", "skip") == "rewrite",
 		RemoveOnDelete: s.get("on_delete").oneOf("keep", "remove") == "remove",
 		Delivery:       parseDelivery(s.get("delivery")),
 		FileOrder:      parseFileOrder(s.get("file_order")),

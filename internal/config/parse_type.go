@@ -40,4 +40,5 @@ func ParseType(text string) (Type, error) {
 
 func (t Type) is(kinds ...Kind) bool { return slices.Contains(kinds, t.Kind) }
 
-func (t Type) isTime() bool { return t.is(Date, Timestamp, Timestamptz) }
+// IsTime reports whether its values lie on a day.
+func (t Type) IsTime() bool { return t.is(Date, Timestamp, Timestamptz) }

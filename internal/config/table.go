@@ -19,8 +19,13 @@ func (n Name) Quoted() string {
 	return pgx.Identifier{n.Schema, n.Table}.Sanitize()
 }
 
-// HasGuard reports whether a file can take the place of others, and so may be held back.
-func (t *Table) HasGuard() bool { return t.Replaces != "" || t.Delivery != nil }
+// Argument is what a command that is meant for this table alone needs for --table, if anything.
+func (t *Table) Argument() string {
+	if t.HasSiblings {
+		return t.Name.String()
+	}
+	return ""
+}
 
 // Allows reports whether a file of total rows may load with that many bad ones.
 func (t Tolerance) Allows(bad, total int64) bool {

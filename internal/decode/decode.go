@@ -30,6 +30,9 @@ func WithReserve(ctx context.Context, reserve func(bytes int64) error) context.C
 // that can be read, in any case, plain or with that of a compression.
 func Known(path string) bool { return record.Known(path) }
 
+// HeaderKey is the same for headers that differ only in case, spacing and punctuation.
+func HeaderKey(header string) string { return record.Key(header) }
+
 // File is one version of a stored file.
 type File struct {
 	Path string // relative to the source; used for from_path and messages

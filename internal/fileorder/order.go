@@ -49,6 +49,9 @@ func (o Order) Rank(e Export, part string) Rank {
 	return Rank(rank)
 }
 
+// Ceiling is just above an export and all its parts.
+func (o Order) Ceiling(e Export) Rank { return o.Rank(e, e.Name) + "\xff" }
+
 // Admits reports whether a name has what the order needs of it.
 func (o Order) Admits(name string) bool {
 	_, dated := o.instant(Export{Name: name})

@@ -3,6 +3,7 @@ package fileorder
 import (
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/orderly/orderly/internal/decode/value"
 )
@@ -47,7 +48,6 @@ func (o Order) Uncertainty(lesser, greater Export) Uncertainty {
 		return Sure
 	}
 	a, b := stem(lesser.Name), stem(greater.Name)
-	writtenLater := lesser.Written.After(greater.Written)
 	switch {
 	case firstDifferInYearFirstDate(a, b):
 		return Sure
@@ -55,7 +55,7 @@ func (o Order) Uncertainty(lesser, greater Export) Uncertainty {
 		return YearLast
 	case differ(monthNames(a), monthNames(b)):
 		return MonthName
-	case !writtenLater:
+	case !isLater(lesser.Written, greater.Written):
 		return Sure
 	case lesser.LastDay > greater.LastDay:
 		return Wrapped
@@ -63,6 +63,14 @@ func (o Order) Uncertainty(lesser, greater Export) Uncertainty {
 		return Sure
 	}
 	return Written
+}
+
+// isLater allows for a store that gives whole seconds for a single object, and finer times in a listing.
+func isLater(a, b time.Time) bool {
+	if b.Nanosecond() == 0 {
+		a = a.Truncate(time.Second)
+	}
+	return a.Truncate(time.Microsecond).After(b)
 }
 
 // differ reports whether both names have some, and not the same.

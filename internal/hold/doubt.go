@@ -25,6 +25,9 @@ const (
 // so a cause comes before its effects: a file that is cut also shrinks.
 var Kinds = []Kind{LeftOut, Currencies, Rewritten, Columns, Disjoint, Cut, Window, Shrinks, Ties, Order, Overlap}
 
+// Destroys reports whether the reason is about rows that the table has from earlier runs.
+func (k Kind) Destroys() bool { return k == Shrinks || k == Cut || k == Window }
+
 // Doubt is a sign that content can mean two things, or would destroy much. Its
 // texts are stored and may be sent anywhere, so they quote no value of a row.
 type Doubt struct {

@@ -16,7 +16,8 @@ type facts struct {
 	LastRun, LastExtract *ending
 	Rejected             int64
 	Damaged              int64 // months
-	HeldContents         int64 // by the guard
+	HeldContents         int64
+	GoneContents         int64 // that left the source while they were held
 	HeldFiles            int64 // that `on_delete: remove` would remove
 	WaitingSince         *time.Time
 	Changes              int64 // see Memo
@@ -44,7 +45,8 @@ const factsQuery = `
 	        order by finished_at desc limit 1),
 	       (select count(*) from orderly.manifest where table_name = t.name and status = 'rejected'),
 	       (select count(*) from months where table_name = t.name and damaged),
-	       (select count(*) from mass_deletes where table_name = t.name and not allowed),
+	       (select count(*) from holds where table_name = t.name and not accepted and not gone),
+	       (select count(*) from holds where table_name = t.name and not accepted and gone),
 	       (select count(*) from files where table_name = t.name and held_back),
 	       (select min(since) from deliveries where table_name = t.name and reason is not null),
 	       (select coalesce(sum(n), 0)::bigint from changes where table_name = t.name)

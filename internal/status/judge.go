@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/hold"
 	"github.com/orderly/orderly/internal/words"
 )
 
@@ -145,18 +146,18 @@ func failing(table *config.Table, f facts) (found []Finding) {
 	return found
 }
 
-// held passes over what was held back under settings that no longer delete it.
+// held passes over a removal that was held under settings that no longer remove anything.
 func held(table *config.Table, f facts) (found []Finding) {
-	if f.HeldContents > 0 && table.HasGuard() {
+	if f.HeldContents > 0 {
 		found = append(found, Finding{
-			Reason: Held, Text: words.CountAs(f.HeldContents, "export is", "exports are") + " held back from deleting most of the rows",
-			Remedy: "Upload a whole export or, if that is meant, run `orderly sync --allow-mass-delete`.",
+			Reason: Held, Text: words.CountAs(f.HeldContents, "export is", "exports are") + " held",
+			Remedy: "Each is listed with the evidence and the ways to answer. `" + hold.Command("accept", table.Argument(), "PATH") + "` loads one as it is.",
 		})
 	}
 	if f.HeldFiles > 0 && table.RemoveOnDelete {
 		found = append(found, Finding{
-			Reason: Held, Text: words.CountAs(f.HeldFiles, "file is", "files are") + " gone from the source, and the removal of the rows is held back",
-			Remedy: "Put the files back or, if that is meant, run `orderly sync --allow-mass-delete`.",
+			Reason: Held, Text: words.CountAs(f.HeldFiles, "file is", "files are") + " gone from the source, and the removal of the rows is held",
+			Remedy: "Put the files back or, if that is meant, run `" + hold.Command("sync --allow-mass-delete", table.Argument()) + "`.",
 		})
 	}
 	return found
@@ -190,7 +191,7 @@ func (h Health) Well() bool { return len(h.Findings) == 0 }
 
 // Alarming reports whether there is a reason for which `status` exits 3 without --strict.
 func (h Health) Alarming() bool {
-	return slices.ContainsFunc(h.Reasons, func(r Reason) bool { return r == Stale || r == Rejected || r == Overdue })
+	return slices.ContainsFunc(h.Reasons, func(r Reason) bool { return r != Failing && r != Waiting })
 }
 
 // Verdict is the table's state in a word or two.

@@ -20,7 +20,8 @@ var optional = []struct{ name, column, standIn string }{
 	{"files", "held_back", `select '' as table_name, '' as path, '' as etag, now() as loaded_at, 0 as id, false as held_back where false`},
 	{"months", "damaged", `select '' as table_name, false as damaged where false`},
 	{"deliveries", "since", `select '' as table_name, '' as reason, now() as since where false`},
-	{"mass_deletes", "allowed", `select '' as table_name, false as allowed where false`},
+	{"mass_deletes", "allowed", `select '' as table_name, '' as name, '' as content, '' as reason, now() as since, false as allowed where false`},
+	{"holds", "gone", `select table_name, name, content, 'shrinks' as kind, 'loading it ' || reason as reason, since, allowed as accepted, false as gone from mass_deletes`},
 }
 
 // schema is schema orderly as a transaction can read it.

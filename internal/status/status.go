@@ -25,6 +25,7 @@ type Report struct {
 	LastLoad *Load              `json:"last_load"` // the last run that loaded a file
 	Waiting  []arrivals.Pending `json:"waiting"`
 	Held     []arrivals.Pending `json:"held"`
+	Warnings []string           `json:"warnings"` // of content that went while it was held
 
 	Chart   Chart   `json:"-"`
 	Replica Replica `json:"-"`
@@ -88,6 +89,7 @@ func (w *Watcher) read(ctx context.Context, db pg.Beginner, replica map[string]R
 			r := Report{
 				Health: judge(table, all[i], here), Replica: here, Figures: Figures{DeadLetters: map[string]int64{}},
 				Days: []Day{}, Problems: Problems{Listed: []Problem{}}, Runs: []Run{}, Waiting: []arrivals.Pending{}, Held: []arrivals.Pending{},
+				Warnings: []string{},
 			}
 			if s.written {
 				if err := (reader{s, table, all[i], &w.memos[i]}).fill(ctx, &r, detailed); err != nil {
@@ -133,10 +135,7 @@ func (r reader) fill(ctx context.Context, report *Report, detailed bool) (err er
 			return err
 		}
 	}
-	if r.table.HasGuard() && r.known.HeldContents > 0 {
-		report.Held, err = arrivals.Book(report.Table).Held(ctx, r.tx)
-	}
-	return err
+	return r.fillHolds(ctx, report)
 }
 
 func recall[T any](ctx context.Context, r reader, memo *Memo[T], read func(context.Context, string) (T, error)) (T, error) {

@@ -86,7 +86,7 @@ func migrate(ctx context.Context, url string) error {
 		return err
 	}
 	defer conn.Close(ctx)
-	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return sql.Migrate(ctx, tx, nil) })
+	return pgx.BeginFunc(ctx, conn, func(tx pgx.Tx) error { return sql.Migrate(ctx, tx) })
 }
 
 // Database returns the URL of a database on the shared server, as its owner, who is no superuser.

@@ -79,7 +79,7 @@ digests as (delete from orderly.digests where table_name = $1),
 places as (delete from orderly.places where table_name = $1),
 holdings as (delete from orderly.holdings where table_name = $1),
 registered as (
-    insert into orderly.tables as t (table_name, relation, layout, building, format) values ($1, $2::text::regclass, $3, $4, 2)
+    insert into orderly.tables as t (table_name, relation, layout, building, format) values ($1, $2::text::regclass, $3, $4, 3)
     on conflict (table_name) do update
     set (relation, layout, building, format, change_seq, promoted_by) =
         (excluded.relation, excluded.layout, excluded.building, excluded.format, t.change_seq + 1, '')
@@ -354,7 +354,15 @@ lateral (select * from "orderly"."orders_aside_1c168adb00d2" where ctid = _tid o
 drop table if exists "orderly"."orders_aside_1c168adb00d2"
 
 -- == upgrade.sql: record upgrade
-update orderly.tables set format = 2 where table_name = $1
+-- $1 table, $2 format
+update orderly.tables set format = $2 where table_name = $1
+
+-- == upgrade.sql: format and layout
+-- $1 table, $2 its quoted name
+select format, layout from orderly.tables where table_name = $1 and relation = to_regclass($2)
+
+-- == upgrade.sql: rows of a day
+select "id"::bigint, "day"::date, "version"::integer, "status"::text, _file_id from "public"."orders" where "day" = $1
 
 -- == months.sql: months
 -- $1 table, $2 its quoted name
@@ -647,7 +655,7 @@ select distinct day from orderly.places where table_name = $1 order by day
 
 -- == stored.sql: holders
 -- $1 table, $2 days
-select distinct file_id, path, delivery, per from orderly.holdings where table_name = $1 and day = any ($2)
+select distinct file_id, path, delivery, per, rank from orderly.holdings where table_name = $1 and day = any ($2)
 
 -- == stored.sql: days of holders
 select distinct day from unnest($1::bigint[]) f (id), lateral (select day from orderly.holdings where file_id = f.id offset 0) found
@@ -659,19 +667,23 @@ lateral (select from orderly.holdings where table_name = $1 and delivery = name 
 
 -- == stored.sql: read holdings
 -- $1 table, $2 day, $3 files (null for all), $4 delivery (null for any)
-select file_id, path, delivery, per, packed from orderly.holdings
+select file_id, path, delivery, per, rank, packed from orderly.holdings
 where table_name = $1 and day = $2 and ($3::bigint[] is null or file_id = any ($3)) and ($4::text is null or delivery = $4)
 
 -- == stored.sql: write holdings
-insert into orderly.holdings (table_name, day, file_id, path, delivery, per, packed)
-select $1, * from unnest($2::date[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::bytea[])
+insert into orderly.holdings (table_name, day, file_id, path, delivery, per, rank, packed)
+select $1, * from unnest($2::date[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::bytea[], $8::bytea[])
 
 -- == stored.sql: withdraw holdings
--- $1 files, $2 whether to return their rows, $3 days (null for all)
+-- $1 files, $2 days (null for all)
 delete from orderly.holdings where ctid = any (array(
     select tid from unnest($1::bigint[]) f (id),
-    lateral (select ctid from orderly.holdings where file_id = f.id and ($3::date[] is null or day = any ($3)) offset 0) found (tid)))
-returning file_id, path, delivery, per, case when $2 then packed end, day
+    lateral (select ctid from orderly.holdings where file_id = f.id and ($2::date[] is null or day = any ($2)) offset 0) found (tid)))
+returning file_id, path, delivery, per, rank, packed, day
+
+-- == stored.sql: rank holdings
+-- $1 files, $2 the rank of each
+update orderly.holdings h set rank = f.rank from unnest($1::bigint[], $2::bytea[]) f (id, rank) where file_id = f.id
 
 -- == stored.sql: read marks
 select _day, _file_id, _marks from pg_temp.marks_487644ebc52b where _day = any ($1)
@@ -687,8 +699,18 @@ order by ctid
 -- In pages.
 select pg_relation_size($1::text::regclass) / current_setting('block_size')::bigint
 
--- == rank.sql: paths of holders
-select id, path from unnest($1::bigint[]) id, lateral (select path from orderly.holdings where file_id = id limit 1) holding
+-- == evidence.sql: labels by time
+-- $1 day
+select _file_id, _line from "public"."orders" where "day" = $1 order by "day"
+
+-- == evidence.sql: count values
+-- $1 days
+select array[count(some_name)] from "public"."orders" where "day" = any ($1)
+
+-- == evidence.sql: has a column of unique values
+-- $1 days, $2 files
+select count(*) in (count(distinct some_name))
+from "public"."orders" where "day" = any ($1) and _file_id = any ($2)
 
 -- == apply.sql: take rows out
 -- Deletes rows, and passes on those that are to be kept or shown.
@@ -775,18 +797,15 @@ returning _day)
 select _day, count(*) from written group by 1
 
 -- == apply.sql: record days
--- Returns the days that are left empty. The table's lock is held until commit,
--- so change_seq rises in commit order.
+-- The table's lock is held until commit, so change_seq rises in commit order.
 -- $1 table, $2 days, $3 what each gains, $4 the run's token
 with promotion as (
     update orderly.tables set change_seq = change_seq + 1, promoted_by = $4 where table_name = $1 returning change_seq
-), written as (
-    insert into orderly.days as d (table_name, day, rows, change_seq)
-    select $1, day, gain, (select change_seq from promotion) from unnest($2::date[], $3::bigint[]) flows (day, gain)
-    on conflict (table_name, day) do update
-    set rows = d.rows + excluded.rows, change_seq = excluded.change_seq, updated_at = excluded.updated_at
-    returning day, rows)
-select day from written where rows = 0 order by day
+)
+insert into orderly.days as d (table_name, day, rows, change_seq)
+select $1, day, gain, (select change_seq from promotion) from unnest($2::date[], $3::bigint[]) flows (day, gain)
+on conflict (table_name, day) do update
+set rows = d.rows + excluded.rows, change_seq = excluded.change_seq, updated_at = excluded.updated_at
 
 -- == apply.sql: recorded days
 select day, rows from orderly.days where table_name = $1 and rows <> 0
@@ -896,9 +915,9 @@ analyze orderly_expected
 
 -- == audit.sql: compare table
 with sides (day, content, file, side) as (
-    select "day", row("id", "day", "version", "status", _day, _file_id, _line)::text, _file_id, 1 from orderly_expected
+    select "day", row("id", "day", "version", "status", _day)::text, _file_id, 1 from orderly_expected
     union all
-    select "day", row("id", "day", "version", "status", _day, _file_id, _line)::text, _file_id, -1 from "public"."orders")
+    select "day", row("id", "day", "version", "status", _day)::text, _file_id, -1 from "public"."orders")
 select day, sum(greatest(surplus, 0))::bigint, sum(greatest(-surplus, 0))::bigint,
        array_remove(array_agg(distinct least_file) || array_agg(distinct greatest_file), null)
 from (

@@ -14,7 +14,8 @@ select f.id, f.path, f.revision,
        f.held_back,
        coalesce(f.etag, f.reset_etag, ''),
        f.delivery, f.modified, f.rows_read, f.rows_bad,
-       coalesce(m.parts, '')
+       coalesce(m.parts, ''),
+       f.written
 from orderly.files f
 left join orderly.manifest m
        on m.table_name = $1 and m.path = f.path and m.etag = coalesce(f.read_etag, f.etag)

@@ -282,18 +282,16 @@ func TestPurgeRemovesTheNamedPartsThatAreGoneAndLoadsNothing(t *testing.T) {
 
 func TestBatchNeverEndsWithinADelivery(t *testing.T) {
 	c := scene{cfg: byQuiet("", 1), parts: []part{added("a/0"), added("a/b/0"), added("a/c"), added("a/d"), added("e/0")}}
-	for replaces, want := range map[bool][]string{false: {"a/0 a/c a/d", "a/b/0 e/0"}, true: {"e/0 a/b/0", "a/0 a/c a/d"}} {
-		units := c.survey(Changed).Sweep(false, false).Units
-		slices.SortFunc(units, func(a, b Unit) int { return Compare(&a, &b, replaces) })
-		var paths, got []string
-		for _, u := range units {
-			paths = append(paths, u.File.Path)
-		}
-		for _, size := range Batches(units, 2, 2*partSize) {
-			got, paths = append(got, strings.Join(paths[:size], " ")), paths[size:]
-		}
-		if !slices.Equal(got, want) {
-			t.Errorf("replaces %t: got %q, want %q", replaces, got, want)
-		}
+	units := c.survey(Changed).Sweep(false, false).Units
+	slices.SortStableFunc(units, func(a, b Unit) int { return strings.Compare(a.DeliveryName(), b.DeliveryName()) })
+	var paths, got []string
+	for _, u := range units {
+		paths = append(paths, u.File.Path)
+	}
+	for _, size := range Batches(units, 2, 2*partSize) {
+		got, paths = append(got, strings.Join(paths[:size], " ")), paths[size:]
+	}
+	if want := []string{"a/0 a/c a/d", "a/b/0 e/0"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -7,10 +7,10 @@
 package plan
 
 import (
-	"cmp"
 	"time"
 
-	"github.com/orderly/orderly/internal/arrivals"
+	"github.com/orderly/orderly/internal/fileorder"
+	"github.com/orderly/orderly/internal/hold"
 	"github.com/orderly/orderly/manifest"
 	"github.com/orderly/orderly/objstore"
 )
@@ -109,11 +109,33 @@ func (u *Unit) DeliveryName() string {
 }
 
 // Content names what the source holds of the file's delivery, or else of the file.
-func (u *Unit) Content() arrivals.Content {
+func (u *Unit) Content() hold.Content {
 	if u.Delivery == nil {
-		return arrivals.Content{Name: u.File.Path, Digest: u.Object.ETag}
+		return hold.Content{Name: u.File.Path, Digest: u.Object.ETag}
 	}
-	return arrivals.Content{Name: u.Delivery.Name, Digest: u.Delivery.Digest}
+	return hold.Content{Name: u.Delivery.Name, Digest: u.Delivery.Digest}
+}
+
+// ContentTime returns when the content that is to be stored for the file was written, if that is known.
+func (u *Unit) ContentTime() time.Time {
+	if u.IsNew() || u.Present() && u.File.Written.IsZero() {
+		return u.Object.Modified.Truncate(time.Microsecond) // as PostgreSQL keeps it
+	}
+	return u.File.Written
+}
+
+// Export returns the file's delivery, or else the file, as far as its rank goes.
+func (u *Unit) Export() fileorder.Export {
+	if u.Delivery == nil {
+		return fileorder.Export{Name: u.File.Path, Written: u.ContentTime()}
+	}
+	export := fileorder.Export{Name: u.Delivery.Name}
+	for i := range u.Delivery.Parts {
+		if written := u.Delivery.Parts[i].ContentTime(); written.After(export.Written) {
+			export.Written = written
+		}
+	}
+	return export
 }
 
 // Written returns the time to record for a part, by which a later rewrite is
@@ -128,23 +150,18 @@ func (u *Unit) Written() time.Time {
 	return u.File.Modified
 }
 
-// Compare puts units in the order of work, with those of a delivery together.
+// Turn says when a unit is worked on. Those with the same turn go from the least rank up.
 //
-// What is gone comes first, so that a renamed file's rows are never in the table
-// twice. Where files replace each other it is all the other way round: then the
-// table never goes back to an older snapshot, and the guard sees no interim state.
-func Compare(a, b *Unit, replaces bool) int {
-	stage := func(u *Unit) int {
-		if u.Present() || u.Delivery != nil && u.Delivery.AnyPresent {
-			return 1
-		}
-		return 0
+// What is gone comes first, so that a renamed file's rows are never in the table twice.
+// Where files replace each other it comes last, so that the table never goes back to an older snapshot.
+func (u *Unit) Turn(replaces bool) int {
+	switch {
+	case u.Present() || u.Delivery != nil && u.Delivery.AnyPresent:
+		return 1
+	case replaces:
+		return 2
 	}
-	order := cmp.Or(cmp.Compare(stage(a), stage(b)), cmp.Compare(a.Content().Name, b.Content().Name), cmp.Compare(a.DeliveryName(), b.DeliveryName()))
-	if replaces {
-		order = -order
-	}
-	return cmp.Or(order, cmp.Compare(a.File.Path, b.File.Path))
+	return 0
 }
 
 // Bytes returns how much the units are to read.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -82,7 +83,9 @@ func TestSweepPlansWhatDiffersWithFilesThatAreGoneFirst(t *testing.T) {
 	} {
 		var got []string
 		units := surveyOf(files, scope, "same", "rejected", "back", "New").Sweep(false, false).Units
-		slices.SortFunc(units, func(a, b Unit) int { return Compare(&a, &b, false) })
+		slices.SortFunc(units, func(a, b Unit) int {
+			return cmp.Or(cmp.Compare(a.Turn(false), b.Turn(false)), cmp.Compare(a.File.Path, b.File.Path))
+		})
 		for _, u := range units {
 			got = append(got, u.File.Path)
 		}

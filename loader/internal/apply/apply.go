@@ -22,44 +22,35 @@ import (
 // Flow counts the rows inserted into and deleted from one day.
 type Flow struct{ In, Out int64 }
 
-// Applied is what a batch did to the table.
-type Applied struct {
-	Flows   map[calendar.Day]Flow
-	Emptied []calendar.Day
-}
-
 type applier struct {
 	*rank.Difference
 	table table.Table
 	flows map[calendar.Day]Flow
 }
 
-// Apply writes the difference. token stands for the run. The caller holds the table's lock.
-func Apply(ctx context.Context, d *rank.Difference, token string) (Applied, error) {
+// Apply writes the difference, and returns what that did to each day. token stands for the run. The caller holds the table's lock.
+func Apply(ctx context.Context, d *rank.Difference, token string) (map[calendar.Day]Flow, error) {
 	a := &applier{Difference: d, table: d.Staged.Table, flows: map[calendar.Day]Flow{}}
 	if err := a.takeOut(ctx); err != nil {
-		return Applied{}, explain(a.table, err)
-	}
-	if a.missesRows() {
-		return Applied{}, table.ErrStartOver
+		return nil, explain(a.table, err)
 	}
 	if err := a.putIn(ctx); err != nil {
-		return Applied{}, fmt.Errorf("insert the new rows: %w", err)
+		return nil, fmt.Errorf("insert the new rows: %w", err)
 	}
 	if err := a.protectReaders(); err != nil {
-		return Applied{}, err
+		return nil, err
 	}
 	if err := d.Days.Save(ctx); err != nil {
-		return Applied{}, err
+		return nil, err
 	}
-	emptied, err := recordDays(ctx, a.table, a.flows, token)
+	err := recordDays(ctx, a.table, a.flows, token)
 	if err == nil {
 		err = a.table.Exec(ctx, "any joins")
 	}
 	if err != nil {
-		return Applied{}, err
+		return nil, err
 	}
-	return Applied{Flows: a.flows, Emptied: emptied}, summary.Rewrite(ctx, a.table, calendar.Days(a.flows))
+	return a.flows, summary.Rewrite(ctx, a.table, calendar.Days(a.flows))
 }
 
 // explain gives the remedy if a publication keeps rows from being deleted.
@@ -168,21 +159,6 @@ func (a *applier) move(ctx context.Context, route rank.Route, days []calendar.Da
 	return nil
 }
 
-// missesRows reports whether a row that is about to be written again, with no
-// look at its key, may have been deleted by hand. Its key may since have gone to another.
-func (a *applier) missesRows() bool {
-	trusted := false
-	for _, file := range a.Staged.Files {
-		trusted = trusted || !file.Whole
-	}
-	for day, rows := range a.Out {
-		if a.table.Keyed && trusted && a.Rewritten > 0 && a.flows[day].Out < rows {
-			return true
-		}
-	}
-	return false
-}
-
 // protectReaders fails if some reader could see a part of the batch.
 func (a *applier) protectReaders() error {
 	staged := a.Staged
@@ -207,12 +183,12 @@ func (a *applier) protectReaders() error {
 		pg.ErrBusy, a.table.Name, staged.Settling.Readers)
 }
 
-// recordDays applies the flows to orderly.days, and returns the days that they leave empty.
-func recordDays(ctx context.Context, t table.Table, flows map[calendar.Day]Flow, token string) ([]calendar.Day, error) {
+// recordDays applies the flows to orderly.days.
+func recordDays(ctx context.Context, t table.Table, flows map[calendar.Day]Flow, token string) error {
 	var days []calendar.Day
 	var gains []int64
 	for day, flow := range calendar.InOrder(flows) {
 		days, gains = append(days, day), append(gains, flow.In-flow.Out)
 	}
-	return table.Column[calendar.Day](ctx, t, "record days", t.Name, days, gains, token)
+	return t.Exec(ctx, "record days", t.Name, days, gains, token)
 }

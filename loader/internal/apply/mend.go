@@ -58,7 +58,7 @@ func Recount(ctx context.Context, t table.Table, days []calendar.Day, token stri
 	for _, gap := range gaps {
 		flows[gap.Day] = Flow{In: gap.Rows}
 	}
-	if _, err := recordDays(ctx, t, flows, token); err != nil {
+	if err := recordDays(ctx, t, flows, token); err != nil {
 		return err
 	}
 	return summary.Rewrite(ctx, t, days)

@@ -57,11 +57,10 @@ func Compare(ctx context.Context, staged *stage.Output, files, standIns []int64)
 
 // orderOf ranks the files: as they are staged, or else as they are stored.
 func orderOf(ctx context.Context, staged *stage.Output, files []int64) (stored.Order, error) {
-	days, err := stored.AllDays(ctx, staged.Table)
+	known, err := stored.AllHolders(ctx, staged.Table)
 	if err != nil {
 		return nil, err
 	}
-	known, err := stored.Holders(ctx, staged.Table, append(days, table.NoDay))
 	maps.Copy(known, staged.Holders())
 	holders := map[int64]stored.Holder{}
 	for _, id := range files {
@@ -69,7 +68,7 @@ func orderOf(ctx context.Context, staged *stage.Output, files []int64) (stored.O
 			holders[id] = h
 		}
 	}
-	return stored.OrderOf(holders), err
+	return stored.OrderOf(holders), nil
 }
 
 // explainedBy returns the differences that are not on a day of the table's own.

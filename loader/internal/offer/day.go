@@ -32,7 +32,6 @@ type lostTop struct {
 
 func (r *recorder) recordDay(ctx context.Context, day *stored.Day, digests []stored.Digest, files []*markedFile) error {
 	d := &dayRecord{recorder: r, Day: day, touched: make([]bool, len(day.Rows))}
-	counted := d.rowsThatCount()
 	lost := d.withdraw()
 	d.touchWithdrawn()
 	if err := d.holdAll(ctx, digests, files); err != nil {
@@ -43,7 +42,7 @@ func (r *recorder) recordDay(ctx context.Context, day *stored.Day, digests []sto
 	}
 	if r.table.Config.Replaces != "" {
 		d.markReplaced()
-		d.noteShortDays(files, counted)
+		d.noteLosers(files)
 	}
 	if r.table.Keyed {
 		d.contestCopies()
@@ -91,6 +90,9 @@ func (d *dayRecord) holdAll(ctx context.Context, digests []stored.Digest, files 
 			return err
 		}
 	}
+	if !d.table.Keeps {
+		d.noteOverlaps(m)
+	}
 	m.save(d.Days)
 	return nil
 }
@@ -100,6 +102,8 @@ func (d *dayRecord) hold(file *markedFile, m *matcher) error {
 	entries, touchesAll := m.match(file.marks), d.touchesAll(file.id)
 	d.touched = append(d.touched, make([]bool, len(d.Rows)-len(d.touched))...)
 	copies, sent := stored.NewCopies(file.id), false
+	offerer := d.offerer[file.id]
+	file.entries = entries
 	for i, entry := range entries {
 		mark, row := &file.marks[i], &d.Rows[entry.Number]
 		isNew := row.Where == stored.Staged && row.Offers == 0
@@ -116,7 +120,11 @@ func (d *dayRecord) hold(file *markedFile, m *matcher) error {
 			copies.Add(entry.Number, mark)
 			d.noteCopy(file, mark, row, isNew)
 		}
+		if d.Witness.Seeking() {
+			d.noteMeeting(row, file.id)
+		}
 		d.offer(row, stored.Place{File: file.id, Line: entry.Line})
+		row.Offerer = max(row.Offerer, offerer)
 		row.Refresh = row.Refresh || file.Cleared
 	}
 	if len(entries) > 0 || d.Date == table.NoDay && d.table.Config.Replaces == config.ReplacesTable {
@@ -142,9 +150,7 @@ func (d *dayRecord) mayChangeWinner(row *stored.Row, mark *stored.Mark) bool {
 	if row.Where == stored.Kept || !d.table.Many {
 		return row.Where == stored.Kept
 	}
-	// A label that has to name the winning file cannot be taken from the top if that lost.
-	topLost := !d.table.Skips && row.Where == stored.Shown && row.Offers == 0 && row.Held() && row.Top.File != row.Label.File
-	return mark.Run == 0 || mark.Run != row.Siblings || topLost
+	return mark.Run == 0 || mark.Run != row.Siblings
 }
 
 // noteCopy takes in what the rules said of a row that was sent, and whether its key needs a look.

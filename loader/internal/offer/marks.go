@@ -14,8 +14,9 @@ import (
 // markedFile is the marks that one file left on one day, in the order of their lines.
 type markedFile struct {
 	*stage.File
-	id    int64
-	marks []stored.Mark
+	id      int64
+	marks   []stored.Mark
+	entries []stored.Entry // the stored row of each, once they are matched
 }
 
 // readMarks returns each day's files from the least up, less the rows that were refused.

@@ -164,6 +164,21 @@ func (m *matcher) add(digest stored.Digest, above int32) (number int32) {
 	return number
 }
 
+// identicalRows returns the numbers of each row that is stored more than once.
+func (m *matcher) identicalRows() (all [][]int32) {
+	for first := range m.next {
+		if *m.slot(&m.digests[first]) != first+1 {
+			continue
+		}
+		var numbers []int32
+		for number, more := first, true; more; number, more = m.next[number] {
+			numbers = append(numbers, number)
+		}
+		all = append(all, numbers)
+	}
+	return all
+}
+
 // save hands the new digests to days.
 func (m *matcher) save(days *stored.Days) {
 	slices.Sort(m.changed)

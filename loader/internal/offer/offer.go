@@ -4,10 +4,13 @@
 package offer
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/loader/internal/evidence"
 	"github.com/orderly/orderly/loader/internal/stage"
 	"github.com/orderly/orderly/loader/internal/stored"
 	"github.com/orderly/orderly/loader/internal/table"
@@ -34,7 +37,12 @@ type Offers struct {
 	TouchedShown map[calendar.Day][]int64 // the files in their labels, by day
 	TouchedKept  bool
 
-	ShortDays []ShortDay
+	// The rest is for the witness, which Rank goes on showing the batch to.
+	Witness   *evidence.Witness
+	Holders   map[int64]stored.Holder           // the files that hold or held rows on the batch's days
+	Withdrawn map[calendar.Day][]stored.Holding // what the replaced files held
+	Offerers  []int64                           // zero, and then the staged files in the order in which they were written
+	Starts    []evidence.Start
 }
 
 // recorder is Record's state.
@@ -46,24 +54,30 @@ type recorder struct {
 	holdings stored.HoldingWriter
 	touched  *table.Sink
 
-	before, after map[int64]stored.Holder           // the batch's files
-	withdrawn     map[calendar.Day][]stored.Holding // what they held, if that is needed
-	partial       map[string]bool                   // deliveries with parts that are not in the batch
+	before, after map[int64]stored.Holder // the batch's files
+	partial       map[string]bool         // deliveries with parts that are not in the batch
 	owners        stored.Owners
-	firstDays     map[share]calendar.Day
+	ownedBefore   map[string]stored.Holder // the greatest snapshot, by replaces_per
+	offerer       map[int64]int32          // the place of each file in Offerers
 }
 
 func newRecorder(staged *stage.Output, replaced map[int64][]calendar.Day) *recorder {
 	t := staged.Table
-	return &recorder{
+	r := &recorder{
 		table: t, filesOn: map[calendar.Day][]int64{}, touched: t.Sink(t.Touched),
-		before: map[int64]stored.Holder{}, after: map[int64]stored.Holder{}, withdrawn: map[calendar.Day][]stored.Holding{},
-		partial: map[string]bool{}, firstDays: map[share]calendar.Day{},
+		before: map[int64]stored.Holder{}, after: map[int64]stored.Holder{}, partial: map[string]bool{}, offerer: map[int64]int32{},
 		Offers: &Offers{
 			Staged: staged, Replaced: replaced, Days: stored.NewDays(t),
 			Copies: map[calendar.Day][]*stored.Copies{}, TouchedShown: map[calendar.Day][]int64{},
+			Witness: evidence.NewWitness(), Withdrawn: map[calendar.Day][]stored.Holding{}, Offerers: []int64{0},
 		},
 	}
+	byTime := func(a, b *stage.File) int { return cmp.Or(a.Written.Compare(b.Written), a.Compare(b.Holder)) }
+	for _, file := range slices.SortedFunc(maps.Values(staged.Files), byTime) {
+		r.offerer[file.File] = int32(len(r.Offerers))
+		r.Offerers = append(r.Offerers, file.File)
+	}
+	return r
 }
 
 // Record withdraws what the replaced files held, and records what the staged
@@ -71,8 +85,7 @@ func newRecorder(staged *stage.Output, replaced map[int64][]calendar.Day) *recor
 // longer stored.
 func Record(ctx context.Context, staged *stage.Output, replaced map[int64][]calendar.Day) (*Offers, error) {
 	r := newRecorder(staged, replaced)
-	withdrawn, err := r.withdrawFiles(ctx)
-	if err != nil {
+	if err := r.withdrawFiles(ctx); err != nil {
 		return nil, err
 	}
 	snapshots, handedOver, err := r.snapshots(ctx)
@@ -80,7 +93,7 @@ func Record(ctx context.Context, staged *stage.Output, replaced map[int64][]cale
 		return nil, err
 	}
 	marks := map[calendar.Day]int64{}
-	for _, day := range append(calendar.Days(withdrawn), handedOver...) {
+	for _, day := range append(calendar.Days(r.Withdrawn), handedOver...) {
 		marks[day] = 0
 	}
 	for _, fed := range replaced {
@@ -94,14 +107,18 @@ func Record(ctx context.Context, staged *stage.Output, replaced map[int64][]cale
 		}
 	}
 	days := calendar.Days(marks)
-	if r.order, err = stored.LoadOrder(ctx, r.table, days, snapshots, r.before, r.after); err != nil {
+	if r.Holders, err = stored.Holders(ctx, r.table, days); err != nil {
 		return nil, err
 	}
+	for _, more := range []map[int64]stored.Holder{snapshots, r.before, r.after} {
+		maps.Copy(r.Holders, more)
+	}
+	r.order = stored.OrderOf(r.Holders)
 	r.owners = stored.NewOwners(r.table.Config.Replaces, r.order)
 	for id := range snapshots {
 		r.owners.Claim(id, table.NoDay)
 	}
-	r.findFirstDays()
+	r.introduce(snapshots)
 	if err := r.Days.Load(ctx, days); err != nil {
 		return nil, err
 	}
@@ -117,6 +134,9 @@ func Record(ctx context.Context, staged *stage.Output, replaced map[int64][]cale
 			return nil, err
 		}
 		days = days[n:]
+	}
+	if err := r.noteLosingSnapshots(ctx); err != nil {
+		return nil, err
 	}
 	return r.Offers, r.touched.Flush(ctx)
 }
@@ -144,25 +164,12 @@ func (r *recorder) recordDays(ctx context.Context, days []calendar.Day) error {
 	return r.holdings.Flush(ctx, r.table)
 }
 
-// Unchanged returns the offers as they are stored, on every day, for a batch
-// without files. With all set, every key that has a shown row is to be ranked.
-func Unchanged(ctx context.Context, staged *stage.Output, all bool) (*Offers, error) {
+// Unchanged returns the offers as they are stored, on every day, for a batch without files.
+func Unchanged(ctx context.Context, staged *stage.Output) (*Offers, error) {
 	r := newRecorder(staged, nil)
 	days, err := stored.AllDays(ctx, r.table)
-	if err == nil {
-		err = r.Days.Load(ctx, days)
+	if err != nil {
+		return nil, err
 	}
-	if err != nil || !all {
-		return r.Offers, err
-	}
-	for _, date := range days {
-		err := r.Days.View(date, func(day *stored.Day) error {
-			r.noteTouched(day, slices.Repeat([]bool{true}, len(day.Rows)))
-			return r.touched.Spill(ctx)
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	return r.Offers, r.touched.Flush(ctx)
+	return r.Offers, r.Days.Load(ctx, days)
 }

@@ -14,28 +14,25 @@ import (
 // things are new with deliveries: a batch may have only some of the parts, and a
 // file may move to another delivery, which changes the rank of all that it holds.
 
-// withdrawFiles deletes what the replaced files held, and returns its days.
-func (r *recorder) withdrawFiles(ctx context.Context) (map[calendar.Day]bool, error) {
-	days := map[calendar.Day]bool{}
-	wanted := r.table.Many && (r.table.InParts || r.table.ByDay) || len(r.Staged.Regrouped) > 0
-	err := stored.Withdraw(ctx, r.table, slices.Collect(maps.Keys(r.Replaced)), slices.Collect(maps.Keys(r.Staged.Only)), wanted, func(day calendar.Day, h stored.Holding) {
-		if days[day], r.before[h.File] = true, h.Holder; wanted {
-			r.withdrawn[day] = append(r.withdrawn[day], stored.Holding{Holder: stored.Holder{File: h.File}, Packed: h.Packed})
-		}
+// withdrawFiles deletes what the replaced files held.
+func (r *recorder) withdrawFiles(ctx context.Context) error {
+	err := stored.Withdraw(ctx, r.table, slices.Collect(maps.Keys(r.Replaced)), slices.Collect(maps.Keys(r.Staged.Only)), func(day calendar.Day, h stored.Holding) {
+		r.before[h.File] = h.Holder
+		r.Withdrawn[day] = append(r.Withdrawn[day], stored.Holding{Holder: stored.Holder{File: h.File}, Packed: h.Packed})
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for id, file := range r.Staged.Files {
 		r.after[id] = file.Holder
 	}
-	for id, delivery := range r.Staged.Regrouped {
+	for id, position := range r.Staged.Regrouped {
 		if h, holds := r.before[id]; holds {
-			h.Delivery = delivery
+			h.Delivery, h.Rank = position.Delivery, position.Rank
 			r.after[id] = h
 		}
 	}
-	return days, r.findPartial(ctx)
+	return r.findPartial(ctx)
 }
 
 // findPartial finds the deliveries of which the batch has only some parts.
@@ -71,19 +68,22 @@ func (r *recorder) touchesAll(file int64) bool {
 
 // touchWithdrawn is for the rows whose lesser holders matter; see package rank.
 func (d *dayRecord) touchWithdrawn() {
-	for _, h := range d.withdrawn[d.Date] {
-		all := d.touchesAll(h.File)
+	for _, h := range d.Withdrawn[d.Date] {
+		all, keptMatter := d.touchesAll(h.File), d.table.Many && d.table.ByDay
+		if !all && !keptMatter {
+			continue
+		}
 		for number := range h.Rows(len(d.Rows)) {
-			if row := &d.Rows[number]; all || d.table.ByDay && row.Where == stored.Kept && !row.Replaced {
+			if row := &d.Rows[number]; all || row.Where == stored.Kept && !row.Replaced {
 				d.touched[number] = true
 			}
 		}
 	}
 }
 
-// regroup records again what the files held that join another delivery unread.
+// regroup records again what the files held that come to rank elsewhere, unread.
 func (d *dayRecord) regroup() (holdings []stored.Holding) {
-	for _, h := range d.withdrawn[d.Date] {
+	for _, h := range d.Withdrawn[d.Date] {
 		if _, joins := d.Staged.Regrouped[h.File]; joins {
 			h.Holder = d.after[h.File]
 			for number, place := range h.Rows(len(d.Rows)) {

@@ -47,10 +47,7 @@ func FromFormat1(ctx context.Context, t table.Table, paths map[int64]string) err
 	if err := recordFormat1(ctx, t, paths); err != nil {
 		return err
 	}
-	if err := t.Exec(ctx, "end upgrade"); err != nil {
-		return err
-	}
-	return t.Exec(ctx, "record upgrade", t.Name)
+	return t.Exec(ctx, "end upgrade")
 }
 
 func recordFormat1(ctx context.Context, t table.Table, paths map[int64]string) error {
@@ -67,7 +64,7 @@ func recordFormat1(ctx context.Context, t table.Table, paths map[int64]string) e
 		}
 		u.enter(day, file)
 		old := oldCopy{shown: f.Bool(n + 3), dropped: f.Bool(n + 4), tid: f.TID(n + 5)}
-		digest := digester.Of(f, file)
+		digest := digester.Of(f)
 		if old.dropped {
 			digest = digest.Dropped()
 		}

@@ -13,9 +13,8 @@ import (
 
 // rival is one copy of a row whose key is ranked.
 type rival struct {
-	key     int64     // the same for the rivals of one key
-	listed  table.TID // in the temp table of rivals
-	content int64     // a hash, for the warning of ties
+	key     int64 // the same for the rivals of one key
+	content int64 // a hash of its values, but for the version
 
 	where    stored.Where
 	day, in  calendar.Day // in is the month that the table has it in
@@ -29,7 +28,8 @@ type rival struct {
 	shownAs     stored.Place // before the batch
 	lesser      stored.Place // a replaced holder of a row that is not replaced, if that matters
 	unversioned bool         // its version is null
-	offered     bool         // by the batch
+	offeredBy   int64        // the batch's file that was written last, of those that hold it
+	keyShows    bool         // some rival of its key wins
 	wins        bool
 	siblings    uint16
 }
@@ -38,20 +38,20 @@ type rival struct {
 // and notes the verdicts in the stored rows.
 type contest struct {
 	*offer.Offers
-	table       table.Table
-	moves       *moveList
-	ties, nulls ties
-	rivals      []rival
+	table  table.Table
+	moves  *moveList
+	rivals []rival
+	losers []order // scratch space
 }
 
 func (c *contest) run(ctx context.Context) error {
 	var sorted Sorted
 	return c.table.Stream(ctx, "rivals by key", func(f table.Fields) {
-		sorted.Take(f, 9)
+		sorted.Take(f, 8)
 		c.rivals = append(c.rivals, rival{
-			key: sorted.Key, Offer: Offer{Version: sorted.Version}, listed: f.TID(0), content: f.Int8(1),
-			where: stored.WhereOf(f[2]), in: f.Day(3), tid: f.TID(4), day: f.Day(5),
-			label: stored.Place{File: f.Int8(6), Line: f.Int8(7)}, number: f.Int4(8), unversioned: f[9] == nil,
+			key: sorted.Key, Offer: Offer{Version: sorted.Version}, content: f.Int8(0),
+			where: stored.WhereOf(f[1]), in: f.Day(2), tid: f.TID(3), day: f.Day(4),
+			label: stored.Place{File: f.Int8(5), Line: f.Int8(6)}, number: f.Int4(7), unversioned: f[8] == nil,
 		})
 	}, func(done bool) error {
 		whole := len(c.rivals)
@@ -95,8 +95,16 @@ func (c *contest) rank(ctx context.Context, rivals []rival) error {
 		verdicts = rule.Judge(verdicts[:0], offers)
 		decide(rule, group, offers, verdicts)
 		group = slices.DeleteFunc(group, func(r *rival) bool { return r.out() })
-		c.ties.note(rule, group, rule.Leader(offers))
-		c.nulls.noteNulls(rule, group, rule.Leader(offers))
+		c.noteContests(rule, group, rule.Leader(offers))
+	}
+	for sameKey := range byKey(rivals) {
+		shows := slices.ContainsFunc(sameKey, func(r rival) bool { return r.wins })
+		for i := range sameKey {
+			sameKey[i].keyShows = shows
+		}
+		if c.Witness.Seeking() {
+			c.noteMeetings(sameKey)
+		}
 	}
 
 	for _, date := range days {
@@ -107,25 +115,39 @@ func (c *contest) rank(ctx context.Context, rivals []rival) error {
 	return c.moves.sink.Spill(ctx)
 }
 
+// byKey yields all the rivals of each key.
+func byKey(rivals []rival) iter.Seq[[]rival] {
+	return func(yield func([]rival) bool) {
+		for start, end := 0, 0; start < len(rivals); start = end {
+			for end < len(rivals) && rivals[end].key == rivals[start].key {
+				end++
+			}
+			if !yield(rivals[start:end]) {
+				return
+			}
+		}
+	}
+}
+
 // keysOf yields the competing rivals of each key, and their offers, followed by any more.
 func keysOf(rivals []rival) iter.Seq2[[]*rival, []Offer] {
 	return func(yield func([]*rival, []Offer) bool) {
 		var group []*rival
 		var offers []Offer
-		for i := range rivals {
-			if r := &rivals[i]; r.competes {
-				group, offers = append(group, r), append(offers, r.Offer)
+		for sameKey := range byKey(rivals) {
+			group, offers = group[:0], offers[:0]
+			for i := range sameKey {
+				if r := &sameKey[i]; r.competes {
+					group, offers = append(group, r), append(offers, r.Offer)
+				}
 			}
-			if len(group) > 0 && (i+1 == len(rivals) || rivals[i+1].key != rivals[i].key) {
-				for _, r := range group {
-					if r.lesser != (stored.Place{}) {
-						offers = append(offers, Offer{Version: r.Version, Place: r.lesser, Replaced: true})
-					}
+			for _, r := range group {
+				if r.lesser != (stored.Place{}) {
+					offers = append(offers, Offer{Version: r.Version, Place: r.lesser, Replaced: true})
 				}
-				if !yield(group, offers) {
-					return
-				}
-				group, offers = group[:0], offers[:0]
+			}
+			if len(group) > 0 && !yield(group, offers) {
+				return
 			}
 		}
 	}
@@ -149,8 +171,13 @@ func decide(rule Rule, group []*rival, offers []Offer, verdicts []Verdict) {
 
 func noteVerdicts(day *stored.Day, rivals []*rival) error {
 	for _, r := range rivals {
+		if r.number < 0 || int(r.number) >= len(day.Rows) {
+			continue
+		}
+		row := &day.Rows[r.number]
+		row.KeyShows = row.KeyShows || r.keyShows
 		if r.wins {
-			day.Rows[r.number].Winner, day.Rows[r.number].Siblings = r.Place, r.siblings
+			row.Winner, row.WinsAmong = r.Place, r.siblings
 		}
 	}
 	return nil

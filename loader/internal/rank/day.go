@@ -6,17 +6,21 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/loader/internal/evidence"
 	"github.com/orderly/orderly/loader/internal/stored"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
 // moveRows lists the moves of one day's rows, and brings their records in line.
 func (d *differ) moveRows(ctx context.Context, day *stored.Day) error {
-	p := policy{rewrites: !d.table.Skips, winning: d.labels == WinningLabels, keyless: !d.table.Keyed}
+	p := policy{keyless: !d.table.Keyed}
 	d.findFates(day, p)
-	if d.labels == DistinctLabels && d.table.Skips && !d.table.Each && shareLabels(d.fates) {
+	if d.labels == DistinctLabels && !d.table.Each && shareLabels(d.fates) {
 		p.winning = true
 		d.findFates(day, p)
+	}
+	if err := d.showWitness(ctx, day); err != nil {
+		return err
 	}
 	swept := d.sweepDay(day)
 	if err := d.locate(ctx, day, swept); err != nil {
@@ -24,39 +28,54 @@ func (d *differ) moveRows(ctx context.Context, day *stored.Day) error {
 	}
 	d.listSurplus(day)
 
-	var in, out int64
+	var in int64
 	for i := range day.Rows {
 		row, f := &day.Rows[i], d.fates[i]
-		if row.Where == stored.Shown && (f.written || f.to != stored.Shown) {
-			out++
-		}
 		if d.moveRow(day.Date, int32(i), row, swept) {
 			in++
 		}
 		d.count(row, f)
+		if row.Winner != (stored.Place{}) {
+			row.Siblings = row.WinsAmong
+		}
 		if row.Where, row.Label = f.to, f.label; f.to == stored.Nowhere {
 			*row = stored.Row{}
 		}
 	}
-	d.out.In[day.Date], d.out.Out[day.Date] = in, out
+	d.out.In[day.Date] = in
 	return nil
 }
 
-// findFates fills copies and fates. Of several staged copies of a row it takes
-// the first, or else the one that has the label that the row is to get.
+// showWitness shows it what is to become of a day's rows.
+func (d *differ) showWitness(ctx context.Context, day *stored.Day) error {
+	outcome := evidence.Outcome{Day: day, Keyed: d.table.Keyed, Shows: func(number int) bool { return d.fates[number].to == stored.Shown }}
+	for _, h := range d.Withdrawn[day.Date] {
+		d.Witness.NoteWithdrawn(outcome, h)
+	}
+	d.Witness.NoteShares(outcome, d.Holders)
+	for _, start := range d.Starts {
+		if start.Day != day.Date {
+			continue
+		}
+		if err := d.Witness.NoteCut(ctx, d.table, outcome, start, d.Holders); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// findFates fills copies and fates. Of several staged copies of a row it takes the first.
 func (d *differ) findFates(day *stored.Day, p policy) {
 	d.copies = append(d.copies[:0], make([]stored.Copy, len(day.Rows))...)
 	for _, copies := range d.Copies[day.Date] {
 		for number, staged := range copies.Rows(len(day.Rows)) {
-			winner, _ := winnerOf(&day.Rows[number], false, p)
-			if d.copies[number].File == 0 || p.rewrites && staged.Place == winner {
+			if d.copies[number].File == 0 {
 				d.copies[number] = staged
 			}
 		}
 	}
 	d.fates = d.fates[:0]
-	// To stage some days again, and not the whole of any file, is no reason to rewrite them.
-	reloaded := d.Staged.Only == nil || d.Staged.Only[day.Date] && !p.rewrites
+	reloaded := d.Staged.Only == nil || d.Staged.Only[day.Date]
 	var file int64
 	var replaced bool
 	for i := range day.Rows {
@@ -185,11 +204,9 @@ func (d *differ) listSurplus(day *stored.Day) {
 func (d *differ) count(row *stored.Row, f fate) {
 	switch {
 	case f.to != stored.Shown || row.Offers == 0:
-	case d.table.Skips && f.written:
+	case f.written:
 		d.out.Unchanged += int64(row.Offers) - 1
-	case d.table.Skips:
+	default:
 		d.out.Unchanged += int64(row.Offers)
-	case f.written && row.Where == stored.Shown && !row.Refresh:
-		d.out.Rewritten++
 	}
 }

@@ -21,21 +21,16 @@ type Difference struct {
 	Moved  bool // some of them go into the table
 	// Swept has the files whose rows then all leave a day. They are not listed one by one.
 	Swept map[calendar.Day][]int64
-	Out   map[calendar.Day]int64 // how many rows should leave the table, either way
 
 	Inserted table.Lines            // the staged rows that go into the table as they stand
 	Entering table.Lines            // those of them that were not in it before
 	Surplus  table.Lines            // the rows in fresh months that do not
-	In       map[calendar.Day]int64 // how many are Inserted
+	In       map[calendar.Day]int64 // how many are Inserted, for every day that was looked at
 
 	Unchanged int64 // rows of the files that are in the table without being written for them
-	Rewritten int64 // rows that are written again only because a file repeats them
-	Ties      []Tie
-	Nulls     []Tie // rows that lose only because their version is null
 }
 
-// Work works out the difference that the offers make. labels matters only where
-// unchanged rows are skipped.
+// Work works out the difference that the offers make.
 func Work(ctx context.Context, offers *offer.Offers, labels Labels) (*Difference, error) {
 	t := offers.Staged.Table
 	d := &differ{
@@ -43,7 +38,7 @@ func Work(ctx context.Context, offers *offer.Offers, labels Labels) (*Difference
 		moves: &moveList{sink: t.Sink(t.Moves), routes: map[Route]map[calendar.Day]bool{}},
 		out: &Difference{
 			Staged: offers.Staged, Days: offers.Days, Routes: map[Route][]calendar.Day{},
-			Swept: map[calendar.Day][]int64{}, Out: map[calendar.Day]int64{}, In: map[calendar.Day]int64{},
+			Swept: map[calendar.Day][]int64{}, In: map[calendar.Day]int64{},
 		},
 	}
 	if t.Keyed {
@@ -84,24 +79,21 @@ func (d *differ) rankKeys(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("look up keys: %w", err)
 	}
-	c := &contest{Offers: d.Offers, table: d.table, moves: d.moves, ties: ties{}, nulls: ties{}}
-	if found {
-		if err := c.run(ctx); err != nil {
-			return fmt.Errorf("pick the winners: %w", err)
-		}
+	if !found {
+		return nil
 	}
-	if d.out.Ties, err = c.ties.named(ctx, d.table); err != nil {
-		return err
+	c := &contest{Offers: d.Offers, table: d.table, moves: d.moves}
+	if err := c.run(ctx); err != nil {
+		return fmt.Errorf("pick the winners: %w", err)
 	}
-	d.out.Nulls, err = c.nulls.named(ctx, d.table)
-	return err
+	return nil
 }
 
 // sweepFiles sweeps the days of the files that keep no row in place, which also
 // takes what was put there by hand under their ids.
 func (d *differ) sweepFiles() {
 	for id, days := range d.Replaced {
-		if file := d.Staged.Files[id]; file == nil || file.Cleared || !d.table.Skips {
+		if file := d.Staged.Files[id]; file == nil || file.Cleared {
 			for _, day := range days {
 				d.out.Swept[day] = append(d.out.Swept[day], id)
 			}

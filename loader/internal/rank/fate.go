@@ -9,14 +9,12 @@ type Labels uint8
 const (
 	AnyHolder      Labels = iota // a file that holds the row
 	DistinctLabels               // that, and no two rows of a day have the same label
-	WinningLabels                // the winning path and line
 )
 
 // policy is how a batch treats the rows that stay in the table.
 type policy struct {
-	rewrites bool // a row whose label changes, or whose file is loaded again, is written again
-	winning  bool // every label is to name the winning place
-	keyless  bool // every row wins unless it is replaced
+	winning bool // every label is to name the winning place
+	keyless bool // every row wins unless it is replaced
 }
 
 // circumstances are what is known of a row besides its record.
@@ -53,8 +51,6 @@ func fateOf(row *stored.Row, c circumstances, p policy) fate {
 		return fate{to: stored.Nowhere}
 	case !wins:
 		return fate{to: stored.Kept, written: row.Where != stored.Kept || row.Refresh}
-	case p.rewrites:
-		return fate{to: stored.Shown, label: winner, written: row.Where != stored.Shown || row.Refresh || c.replaced || row.Label != winner}
 	case row.Where != stored.Shown || row.Refresh:
 		if c.copy != (stored.Place{}) && !p.winning {
 			winner = c.copy // so that it can go in as it stands

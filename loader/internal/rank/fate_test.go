@@ -6,7 +6,7 @@ import (
 	"github.com/orderly/orderly/loader/internal/stored"
 )
 
-func TestFateOfARowUnderEachSetting(t *testing.T) {
+func TestFateOfARow(t *testing.T) {
 	old, latest := at(a, 2), at(b, 9)
 	shown := func(top stored.Place, notes stored.Notes) stored.Row {
 		return stored.Row{Where: stored.Shown, Label: old, Top: top, Notes: notes}
@@ -19,32 +19,29 @@ func TestFateOfARowUnderEachSetting(t *testing.T) {
 	for name, c := range map[string]struct {
 		row stored.Row
 		circumstances
-		skip, rewrite fate
+		want fate
 	}{
-		"untouched":                 {row: shown(old, stored.Notes{}), skip: stays(old), rewrite: stays(old)},
-		"repeated by a later file":  {row: shown(latest, stored.Notes{Offers: 1}), skip: stays(old), rewrite: written(latest)},
-		"repeated by an older file": {row: shown(old, stored.Notes{Offers: 1}), skip: stays(old), rewrite: stays(old)},
-		"moved within its file":     {shown(at(a, 5), stored.Notes{Offers: 1, Reheld: true}), replaced, stays(old), written(at(a, 5))},
-		"left to another file":      {shown(latest, stored.Notes{}), replaced, stays(latest), written(latest)},
-		"held by none":              {shown(stored.Place{}, stored.Notes{}), replaced, goes, goes},
+		"untouched":                 {row: shown(old, stored.Notes{}), want: stays(old)},
+		"repeated by a later file":  {row: shown(latest, stored.Notes{Offers: 1}), want: stays(old)},
+		"repeated by an older file": {row: shown(old, stored.Notes{Offers: 1}), want: stays(old)},
+		"moved within its file":     {shown(at(a, 5), stored.Notes{Offers: 1, Reheld: true}), replaced, stays(old)},
+		"left to another file":      {shown(latest, stored.Notes{}), replaced, stays(latest)},
+		"held by none":              {shown(stored.Place{}, stored.Notes{}), replaced, goes},
 		"cleared": {
-			shown(old, stored.Notes{Offers: 1, Reheld: true, Refresh: true}), circumstances{copy: old, replaced: true}, written(old), written(old),
+			shown(old, stored.Notes{Offers: 1, Reheld: true, Refresh: true}), circumstances{copy: old, replaced: true}, written(old),
 		},
-		"beaten": {row: shown(old, stored.Notes{Ranked: true}), skip: keep, rewrite: keep},
+		"beaten": {row: shown(old, stored.Notes{Ranked: true}), want: keep},
 		"new, in two files": {
-			stored.Row{Where: stored.Staged, Top: latest, Notes: stored.Notes{Offers: 2}}, circumstances{copy: old}, written(old), written(latest),
+			stored.Row{Where: stored.Staged, Top: latest, Notes: stored.Notes{Offers: 2}}, circumstances{copy: old}, written(old),
 		},
-		"new and dropped": {row: stored.Row{Where: stored.Staged, Top: old, Dropped: true}, skip: keep, rewrite: keep},
-		"still kept":      {row: stored.Row{Where: stored.Kept, Top: old}, skip: fate{to: stored.Kept}, rewrite: fate{to: stored.Kept}},
+		"new and dropped": {row: stored.Row{Where: stored.Staged, Top: old, Dropped: true}, want: keep},
+		"still kept":      {row: stored.Row{Where: stored.Kept, Top: old}, want: fate{to: stored.Kept}},
 		"returning": {
-			row: stored.Row{Where: stored.Kept, Top: latest, Notes: stored.Notes{Ranked: true, Winner: old}}, skip: written(old), rewrite: written(old),
+			row: stored.Row{Where: stored.Kept, Top: latest, Notes: stored.Notes{Ranked: true, Winner: old}}, want: written(old),
 		},
 	} {
-		if got := fateOf(&c.row, c.circumstances, policy{}); got != c.skip {
-			t.Errorf("%s, under skip: got %+v, want %+v", name, got, c.skip)
-		}
-		if got := fateOf(&c.row, c.circumstances, policy{rewrites: true}); got != c.rewrite {
-			t.Errorf("%s, under rewrite: got %+v, want %+v", name, got, c.rewrite)
+		if got := fateOf(&c.row, c.circumstances, policy{}); got != c.want {
+			t.Errorf("%s, under want: got %+v, want %+v", name, got, c.want)
 		}
 	}
 

@@ -27,7 +27,7 @@ func (c *contest) identify(ctx context.Context, day *stored.Day, rivals []*rival
 		}
 		row := &day.Rows[r.number]
 		if r.competes = row.Held() && !row.Ranked && (r.where == stored.Staged || !row.Refresh); r.competes {
-			row.Ranked, r.shownAs, r.offered = true, row.Label, row.Offers > 0
+			row.Ranked, r.shownAs, r.offeredBy = true, row.Label, c.Offerers[row.Offerer]
 			r.Place, r.Dropped, r.Replaced = row.Top, row.Dropped, row.Replaced
 		}
 	}

@@ -1,140 +1,104 @@
 package rank
 
 import (
-	"cmp"
-	"context"
 	"slices"
 
+	"github.com/orderly/orderly/loader/internal/evidence"
 	"github.com/orderly/orderly/loader/internal/stored"
-	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Tie is a number of rows that differ from the winner of their key, though they
-// have the same version.
-type Tie struct {
-	Winner, Loser string // paths, which may be the same
-	Rows          int64
-	Key           string // of one of them
+// order is the rows that one line, or with many rows per key one file or record, has for a key.
+type order struct {
+	place     stored.Place
+	content   int64 // the sum of its rows'
+	version   int64 // the greatest
+	versioned bool
+	visible   bool // some row is not dropped
 }
 
-// ties are counted by the ids of the winning and the losing file.
-type ties map[[2]int64]*tied
-
-type tied struct {
-	rows  int64
-	first table.TID // a rival that has one of the keys
+func (o *order) add(r *rival) {
+	o.content += r.content
+	o.version = max(o.version, r.Version)
+	o.versioned = o.versioned || !r.unversioned
+	o.visible = o.visible || !r.Dropped
 }
 
-// note counts the ties of one key that the batch has a part in: those of the rows
-// that it offers, and of those that the table had.
-func (t ties) note(rule Rule, group []*rival, leader Offer) {
-	if !slices.ContainsFunc(group, func(r *rival) bool { return r.Version == leader.Version && r.Place != leader.Place }) {
-		return
-	}
-	type side struct{ content, rows int64 }
-	var winning int64
-	var shown side
-	var shownIn stored.Place
-	offered := map[stored.Place]side{}        // the other losers, by order
-	firsts := map[stored.Place]stored.Place{} // each of which stands for its order
+// noteContests shows the witness the orders of one key that differ from the
+// winner, and did not lose by being older. group has no row that is out.
+func (c *contest) noteContests(rule Rule, group []*rival, leader Offer) {
+	winner := order{place: leader.Place}
 	for _, r := range group {
-		var ties int64
-		if r.Version == leader.Version {
-			ties = 1
-		}
-		wins := rule.Supplies(leader, r.Offer)
-		if wins {
-			winning += r.content
-		}
-		order := rule.orderAt(r.Place)
-		if rule.Many && firsts[order].File == 0 {
-			firsts[order] = rule.standIn(r.Place)
-		}
-		if first := firsts[order]; r.shownAs.File != 0 {
-			shown, shownIn = side{shown.content + r.content, shown.rows + ties}, rule.standIn(r.shownAs)
-			if !wins {
-				shownIn = first
-			}
-		} else if rule.Many && r.offered && !wins {
-			offered[first] = side{offered[first].content + r.content, offered[first].rows + ties}
+		if rule.Supplies(leader, r.Offer) {
+			winner.add(r)
 		}
 	}
-
-	if !rule.Many {
-		for _, r := range group {
-			if r.Version == leader.Version && r.content != winning && (r.offered || r.shownAs.File != 0) {
-				t.add(leader.Place.File, r.Place.File, 1, r.listed)
-			}
-		}
-		return
-	}
-	if _, counted := offered[shownIn]; !counted {
-		offered[shownIn] = shown
-	}
-	if rule.Each && shownIn.File == leader.Place.File && !slices.ContainsFunc(group, func(r *rival) bool { return r.offered && r.Place == shownIn && !r.wins }) {
-		delete(offered, shownIn) // it is what the file had before it was overwritten
-	}
-	for place, loser := range offered {
-		if !rule.together(place, leader.Place) && loser.rows > 0 && loser.content != winning {
-			t.add(leader.Place.File, place.File, loser.rows, group[0].listed)
+	c.losers = c.losersOf(c.losers[:0], rule, group, leader)
+	for _, loser := range c.losers {
+		differs := loser.content != winner.content && (loser.visible || winner.visible)
+		switch {
+		case !differs || rule.together(loser.place, leader.Place) && rule.Many:
+		case loser.version == leader.Version:
+			c.Witness.NoteContest(winner.place, loser.place, evidence.Place)
+		case !loser.versioned && !isAbove(loser.place, winner.place):
+			c.Witness.NoteContest(winner.place, loser.place, evidence.NullVersion)
 		}
 	}
 }
 
-// standIn returns as much of a place as tells orders apart.
-func (r Rule) standIn(place stored.Place) stored.Place {
-	if !r.Each {
-		place.Line = 0
-	}
-	return place
-}
+// isAbove reports whether a line comes before another in the same file.
+func isAbove(a, b stored.Place) bool { return a.File == b.File && a.Line < b.Line }
 
-// noteNulls counts the rows of a key that would have won with the leader's
-// version, and the dropped ones, which in a change feed are its deletes.
-func (t ties) noteNulls(rule Rule, group []*rival, leader Offer) {
+// losersOf appends the orders that the batch offers, and the one that the table showed.
+func (c *contest) losersOf(orders []order, rule Rule, group []*rival, leader Offer) []order {
+	var shown order
 	for _, r := range group {
-		if !r.unversioned || r.Version == leader.Version || rule.Supplies(leader, r.Offer) || r.Dropped && leader.Dropped {
+		if r.offeredBy != 0 {
+			place := r.Place
+			if place.File != r.offeredBy {
+				place = stored.Place{File: r.offeredBy}
+			}
+			at := -1
+			if rule.Many {
+				at = slices.IndexFunc(orders, func(o order) bool { return rule.together(o.place, place) })
+			}
+			if at < 0 {
+				at, orders = len(orders), append(orders, order{place: place})
+			}
+			orders[at].add(r)
+		}
+		if r.shownAs.File == 0 {
 			continue
 		}
-		if (r.Dropped || rule.Files.Compare(r.Place, leader.Place) > 0) && slices.ContainsFunc(group, func(r *rival) bool { return r.offered }) {
-			t.add(leader.Place.File, r.Place.File, 1, r.listed)
+		shown.add(r)
+		if !rule.Supplies(leader, r.Offer) {
+			shown.place = r.Place
+		} else if shown.place.File == 0 {
+			shown.place = r.shownAs
 		}
 	}
+	// What a file has that was loaded again is among the offered orders.
+	if _, reloaded := c.Replaced[shown.place.File]; shown.place.File != 0 && !reloaded {
+		orders = append(orders, shown)
+	}
+	return orders
 }
 
-func (t ties) add(winner, loser, rows int64, rival table.TID) {
-	files := [2]int64{winner, loser}
-	if t[files] == nil {
-		t[files] = &tied{first: rival}
-	}
-	t[files].rows += rows
-}
-
-// named returns the ties with their files' paths, in that order.
-func (t ties) named(ctx context.Context, tbl table.Table) ([]Tie, error) {
-	if len(t) == 0 {
-		return nil, nil
-	}
-	var ids []int64
-	for files := range t {
-		ids = append(ids, files[:]...)
-	}
-	paths := map[int64]string{}
-	err := tbl.Query(ctx, "paths of holders", func(f table.Fields) { paths[f.Int8(0)] = string(f[1]) }, ids)
-	if err != nil {
-		return nil, err
-	}
-	var named []Tie
-	for files, found := range t {
-		tie := Tie{Winner: paths[files[0]], Loser: paths[files[1]], Rows: found.rows}
-		if tie.Loser == "" || tie.Loser == tie.Winner && files[0] != files[1] { // it was removed, or overwritten
-			continue
+// noteMeetings tells the witness which snapshots have a key, given all its rivals.
+func (c *contest) noteMeetings(rivals []rival) {
+	var files []int64
+	for i := range rivals {
+		if r := &rivals[i]; r.competes {
+			files = append(files, r.Place.File)
 		}
-		if err := tbl.Row(ctx, "key of a rival", found.first).Scan(&tie.Key); err != nil {
-			return nil, err
+		if rivals[i].where == stored.Shown {
+			files = append(files, evidence.Shown)
 		}
-		named = append(named, tie)
 	}
-	slices.SortFunc(named, func(a, b Tie) int { return cmp.Or(cmp.Compare(a.Winner, b.Winner), cmp.Compare(a.Loser, b.Loser)) })
-	return named, nil
+	slices.Sort(files)
+	files = slices.Compact(files)
+	for _, file := range files {
+		for _, other := range files {
+			c.Witness.Meet(file, other)
+		}
+	}
 }

@@ -62,7 +62,7 @@ func (d *Day) Stage(ctx context.Context, o *stage.Output, changed []*Row, edit E
 		keys: table.NewKeyReader(d.table.Config), changed: map[stored.Digest]*Row{},
 	}
 	for _, row := range changed {
-		digest := s.digester.Of(row.Fields, 0) // with a key, the file is no part of it
+		digest := s.digester.Of(row.Fields)
 		if row.Dropped {
 			digest = digest.Dropped()
 		}
@@ -108,7 +108,7 @@ func (s *stager) stageHolding(h stored.Holding, edit Edit) {
 }
 
 func (s *stager) send(row *Row, file int64, mark *stored.Mark, held *stage.FileDay) {
-	mark.Digest = s.digester.Of(row.Fields, file)
+	mark.Digest = s.digester.Of(row.Fields)
 	mark.Sent = true
 	mark.Repeat = true
 

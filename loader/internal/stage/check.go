@@ -30,7 +30,7 @@ const (
 func Check(ctx context.Context, o *Output) (map[int64]*quality.Tally, error) {
 	tallies := make(map[int64]*quality.Tally, len(o.Files))
 	for id, file := range o.Files {
-		tallies[id] = &quality.Tally{Read: file.Rows, Days: make(map[calendar.Day]int64, len(file.Days))}
+		tallies[id] = &quality.Tally{Read: file.Rows, Digest: file.Sum.String(), Days: make(map[calendar.Day]int64, len(file.Days))}
 		for day, staged := range file.Days {
 			if staged.Rows > 0 {
 				tallies[id].Days[day] = staged.Rows

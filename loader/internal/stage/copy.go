@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
@@ -22,14 +23,21 @@ const (
 	bufferBytes = 64 << 20  // what the decoders that run ahead may hold together
 )
 
-// Source is loader.Source.
+// Source is a file to copy into the stage.
 type Source struct {
-	ID             int64
-	Size           int64
-	Read           func(ctx context.Context, visit func(*decode.Row) error)
-	Path           string
-	Cleared, Whole bool
-	Delivery       string
+	ID   int64
+	Size int64
+	// Read visits the file's rows. If it does not get through them all, the
+	// caller must Discard the file.
+	Read func(ctx context.Context, visit func(*decode.Row) error)
+
+	Path string
+	Position
+	Written time.Time
+	// Cleared has all its rows written again, changed or not.
+	Cleared bool
+	// Whole stages all its rows, and takes none of them to be stored already.
+	Whole bool
 }
 
 // target is a relation that rows are copied into.

@@ -25,7 +25,7 @@ const knownSlots = 8 << 20
 func mayLeaveOut(t table.Table) bool {
 	// A bad row withholds its whole order, which takes the key of every row.
 	withholds := t.Many && t.Config.MaxBadRows != config.Tolerance{}
-	return t.Skips && t.PureRules && !withholds
+	return t.PureRules && !withholds
 }
 
 // knownRows fetches the stored rows of each day when a file first comes to it.

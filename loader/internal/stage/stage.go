@@ -2,7 +2,7 @@
 // output, which no reader can see.
 //
 // Every good row leaves a mark: its digest and line. Its values are sent too,
-// unless it is thought to be stored already and the table skips such rows.
+// unless it is thought to be stored already.
 package stage
 
 import (
@@ -17,6 +17,7 @@ import (
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/fileorder"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader/internal/months"
 	"github.com/orderly/orderly/loader/internal/stored"
@@ -39,8 +40,8 @@ const (
 type Output struct {
 	Table table.Table
 	Files map[int64]*File // by id, less those discarded
-	// Regrouped are files that keep their stored rows, with the delivery that each joins.
-	Regrouped map[int64]string
+	// Regrouped are files that keep their stored rows, with where each is to rank.
+	Regrouped map[int64]Position
 	// Only, unless it is nil, has the days to which the files are confined. They keep what they hold on others.
 	Only map[calendar.Day]bool
 
@@ -57,12 +58,21 @@ type Output struct {
 	functions  []string   // that computeEach has created
 }
 
+// Position is where a file ranks.
+type Position struct {
+	Delivery string // the one that it is a part of, if any
+	Rank     fileorder.Rank
+}
+
 // File is what was learnt of a file while it was copied.
 type File struct {
 	stored.Holder
-	Cleared, Whole bool // as in Source
+	Cleared, Whole bool      // as in Source
+	Written        time.Time // likewise
 
 	Rows, Unreadable int64
+	Sum              stored.Sum   // of the rows that could be read, before any rule
+	TopDay           calendar.Day // that of its first row
 	Days             map[calendar.Day]*FileDay
 }
 

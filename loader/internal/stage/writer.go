@@ -57,13 +57,12 @@ type writerDay struct {
 func (c *copier) newWriter(ctx context.Context, source Source, out *queue) *writer {
 	cfg := c.Table.Config
 	w := &writer{
-		file: &File{Cleared: source.Cleared, Whole: source.Whole, Days: map[calendar.Day]*FileDay{}},
+		file: &File{Cleared: source.Cleared, Whole: source.Whole, Written: source.Written, Days: map[calendar.Day]*FileDay{}},
 		id:   source.ID, fields: make(table.Fields, len(cfg.Columns)), width: c.width, keys: table.NewKeyReader(cfg), digester: stored.NewDigester(cfg),
 		seen: c.seen, marksHeld: &c.marksHeld, fresh: c.fresh, many: cfg.ManyRowsPerKey, each: c.Table.Each,
 		out: out, chunk: chunk{}, days: map[calendar.Day]*writerDay{},
 	}
-	w.file.Holder = stored.Holder{File: source.ID, Path: source.Path, Delivery: source.Delivery}
-	w.file.Per = stored.PerOf(cfg, source.Path)
+	w.file.Holder = stored.Holder{File: source.ID, Path: source.Path, Delivery: source.Delivery, Per: stored.PerOf(cfg, source.Path), Rank: source.Rank}
 	if cfg.Replaces == config.ReplacesTable { // a snapshot counts even if it has no rows
 		w.file.Days[table.NoDay] = &FileDay{Keys: months.NoKeys}
 	}
@@ -128,7 +127,8 @@ func (w *writer) write(row *row) {
 	}
 	day := w.dayOf(row)
 	day.Rows++
-	digest := w.digester.Of(w.fields, w.id)
+	digest := w.digester.Of(w.fields)
+	w.file.Sum.Add(&digest)
 	if day.claim(digest) {
 		w.mark(day, stored.Mark{Digest: digest, Line: row.line})
 		return
@@ -159,6 +159,9 @@ func (w *writer) dayOf(row *row) *writerDay {
 		if w.known != nil {
 			w.day.known = w.known(date)
 		}
+		if len(w.days) == 0 {
+			w.file.TopDay = date
+		}
 		w.days[date], w.file.Days[date] = w.day, w.day.FileDay
 	}
 	return w.day
@@ -172,7 +175,7 @@ func (w *writer) writeUnreadable(row *row) {
 	// A drop rule may yet excuse a blank, and the row then competes for its key, as an erased one does.
 	if _, hasKey := w.keys.Append(nil, w.fields); p.kind != unreadable && p.kind != ragged && hasKey && len(w.keys) > 0 {
 		w.send()
-		w.mark(w.dayOf(row), stored.Mark{Digest: w.digester.Of(w.fields, w.id), Line: row.line, Sent: true, Repeat: w.run.repeat})
+		w.mark(w.dayOf(row), stored.Mark{Digest: w.digester.Of(w.fields), Line: row.line, Sent: true, Repeat: w.run.repeat})
 	}
 }
 

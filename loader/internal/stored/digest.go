@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
+	"fmt"
 	"slices"
 
 	"github.com/orderly/orderly/internal/config"
@@ -24,11 +25,27 @@ func (d Digest) Dropped() Digest {
 	return Digest(sum[:])
 }
 
+// Sum stands for some rows, in whatever order they come. It is stored too.
+type Sum [2]uint64
+
+// Add adds a row.
+func (s *Sum) Add(d *Digest) {
+	s[0] += binary.BigEndian.Uint64(d[:])
+	s[1] += binary.BigEndian.Uint64(d[8:])
+}
+
+// String is empty for no rows.
+func (s Sum) String() string {
+	if s == (Sum{}) {
+		return ""
+	}
+	return fmt.Sprintf("%016x%016x", s[0], s[1])
+}
+
 // Digester digests rows, for one goroutine. A digest stays the same when
 // columns are added, renamed or reordered, and when an integer becomes a bigint.
 type Digester struct {
 	columns []digestColumn
-	alone   bool
 	buffer  []byte
 	json    []byte
 }
@@ -42,7 +59,7 @@ type digestColumn struct {
 // NewDigester returns a digester of rows that have the declared columns. cfg
 // is that of an open table, which has their DigestedAs.
 func NewDigester(cfg *config.Table) *Digester {
-	d := &Digester{alone: len(cfg.Key) == 0 && cfg.Replaces == "" && cfg.Delivery == nil}
+	d := &Digester{}
 	for i, c := range cfg.Columns {
 		name := "value "
 		if c.Type.Kind == config.Numeric { // to which integers may be widened
@@ -55,18 +72,16 @@ func NewDigester(cfg *config.Table) *Digester {
 	return d
 }
 
-// Of returns the digest of a row of a file. Where a row can pass to no other
-// file, the file is part of the digest.
-func (d *Digester) Of(row table.Fields, file int64) Digest { return d.of(row, file, d.alone) }
+// Of returns the digest of a row.
+func (d *Digester) Of(row table.Fields) Digest { return d.of(d.buffer[:0], row) }
 
-// otherwise returns the digest that a row has if `delivery` was set the other way when it loaded.
-func (d *Digester) otherwise(row table.Fields, file int64) Digest { return d.of(row, file, !d.alone) }
+// InFormat2 returns the digest that format 2 gave a row which could pass to no
+// other file, as in a table without a key, `replaces` or `delivery`.
+func (d *Digester) InFormat2(row table.Fields, file int64) Digest {
+	return d.of(binary.AppendVarint(d.buffer[:0], file), row)
+}
 
-func (d *Digester) of(row table.Fields, file int64, withFile bool) Digest {
-	b := d.buffer[:0]
-	if withFile {
-		b = binary.AppendVarint(b, file)
-	}
+func (d *Digester) of(b []byte, row table.Fields) Digest {
 	for _, c := range d.columns {
 		value := row[c.index]
 		if value == nil {

@@ -61,13 +61,12 @@ func readHoldings(ctx context.Context, t table.Table, day calendar.Day, files []
 }
 
 func holdingOf(f table.Fields) Holding {
-	return Holding{Holder: holderOf(f), Packed: bytes.Clone(f[4])}
+	return Holding{Holder: holderOf(f), Packed: bytes.Clone(f[5])}
 }
 
-// Withdraw deletes the holdings of the files, on some days or for nil on all, and
-// visits each, with its rows if those are wanted.
-func Withdraw(ctx context.Context, t table.Table, files []int64, days []calendar.Day, withRows bool, visit func(calendar.Day, Holding)) error {
-	return t.Query(ctx, "withdraw holdings", func(f table.Fields) { visit(f.Day(5), holdingOf(f)) }, files, withRows, days)
+// Withdraw deletes the holdings of the files, on some days or for nil on all, and visits each.
+func Withdraw(ctx context.Context, t table.Table, files []int64, days []calendar.Day, visit func(calendar.Day, Holding)) error {
+	return t.Query(ctx, "withdraw holdings", func(f table.Fields) { visit(f.Day(6), holdingOf(f)) }, files, days)
 }
 
 // HoldingWriter gathers new holdings.
@@ -75,13 +74,14 @@ type HoldingWriter struct {
 	days                    []calendar.Day
 	files                   []int64
 	paths, deliveries, pers []string
-	packed                  [][]byte
+	ranks, packed           [][]byte
 }
 
 // Add adds a holding.
 func (w *HoldingWriter) Add(day calendar.Day, h Holding) {
 	w.days, w.files, w.packed = append(w.days, day), append(w.files, h.File), append(w.packed, h.Packed)
 	w.paths, w.deliveries, w.pers = append(w.paths, h.Path), append(w.deliveries, h.Delivery), append(w.pers, h.Per)
+	w.ranks = append(w.ranks, []byte(h.Rank))
 }
 
 // Flush writes what was added.
@@ -90,5 +90,5 @@ func (w *HoldingWriter) Flush(ctx context.Context, t table.Table) error {
 		return nil
 	}
 	defer func() { *w = HoldingWriter{} }()
-	return t.Exec(ctx, "write holdings", t.Name, w.days, w.files, w.paths, w.deliveries, w.pers, w.packed)
+	return t.Exec(ctx, "write holdings", t.Name, w.days, w.files, w.paths, w.deliveries, w.pers, w.ranks, w.packed)
 }

@@ -147,9 +147,9 @@ func (d *Days) tellApart(ctx context.Context, day *Day, month string, sharing []
 	digester, columns := NewDigester(d.table.Config), len(d.table.Config.Columns)
 	err = d.table.On(month).Query(ctx, "rows with labels", func(f table.Fields) {
 		label, tid := Place{f.Int8(columns), f.Int8(columns + 1)}, f.TID(columns+2)
-		number := s.take(label, digester.Of(f, label.File))
-		if number == NoNumber {
-			number = s.take(label, digester.otherwise(f, label.File))
+		number := s.take(label, digester.Of(f))
+		if number == NoNumber { // a rebuild may come before the upgrade
+			number = s.take(label, digester.InFormat2(f, label.File))
 		}
 		if number == NoNumber {
 			changed = append(changed, found{label, tid})

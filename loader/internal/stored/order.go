@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/fileorder"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
@@ -14,8 +15,9 @@ import (
 type Holder struct {
 	File     int64
 	Path     string
-	Delivery string // empty if it stands alone
-	Per      string // the same for files that agree on replaces_per
+	Delivery string         // empty if it stands alone
+	Per      string         // the same for files that agree on replaces_per
+	Rank     fileorder.Rank // empty in a table that has yet to be upgraded, which goes by the bytes of the names
 }
 
 // Name is that of its unit.
@@ -26,10 +28,10 @@ func (h Holder) SameUnit(other Holder) bool {
 	return h.Delivery == other.Delivery && (h.Delivery != "" || h.File == other.File)
 }
 
-// Compare orders units by name, as bytes, and their parts by path. The contents
+// Compare orders files by rank, which keeps the parts of a unit together. The contents
 // of one path come in the order of their ids; a negative one is not yet stored.
 func (h Holder) Compare(other Holder) int {
-	return cmp.Or(cmp.Compare(h.Name(), other.Name()), cmp.Compare(h.Delivery, other.Delivery),
+	return cmp.Or(cmp.Compare(h.Rank, other.Rank), cmp.Compare(h.Name(), other.Name()), cmp.Compare(h.Delivery, other.Delivery),
 		cmp.Compare(h.Path, other.Path), cmp.Compare(uint64(h.File), uint64(other.File)))
 }
 
@@ -40,7 +42,7 @@ func Holders(ctx context.Context, t table.Table, days []calendar.Day) (map[int64
 }
 
 func holderOf(f table.Fields) Holder {
-	return Holder{File: f.Int8(0), Path: string(f[1]), Delivery: string(f[2]), Per: string(f[3])}
+	return Holder{File: f.Int8(0), Path: string(f[1]), Delivery: string(f[2]), Per: string(f[3]), Rank: fileorder.Rank(f[4])}
 }
 
 // Rank is where a file stands among others.
@@ -71,13 +73,19 @@ func OrderOf(holders map[int64]Holder) Order {
 	return order
 }
 
-// LoadOrder ranks the files that hold rows on the days, and some more.
-func LoadOrder(ctx context.Context, t table.Table, days []calendar.Day, more ...map[int64]Holder) (Order, error) {
+// LoadOrder ranks the files that hold rows on the days.
+func LoadOrder(ctx context.Context, t table.Table, days []calendar.Day) (Order, error) {
 	holders, err := Holders(ctx, t, days)
-	for _, some := range more {
-		maps.Copy(holders, some)
-	}
 	return OrderOf(holders), err
+}
+
+// AllHolders returns every file that holds rows, and every snapshot, by id.
+func AllHolders(ctx context.Context, t table.Table) (map[int64]Holder, error) {
+	days, err := AllDays(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	return Holders(ctx, t, append(days, table.NoDay))
 }
 
 // Compare orders places by file, and then by line.

@@ -12,7 +12,7 @@ import (
 type Owners struct {
 	replaces config.Replaces
 	order    Order
-	greatest map[territory]int32
+	greatest map[territory]int64 // a file of that unit
 }
 
 type territory struct {
@@ -22,7 +22,7 @@ type territory struct {
 
 // NewOwners has no claims yet.
 func NewOwners(replaces config.Replaces, order Order) Owners {
-	return Owners{replaces: replaces, order: order, greatest: map[territory]int32{}}
+	return Owners{replaces: replaces, order: order, greatest: map[territory]int64{}}
 }
 
 func (o Owners) territory(file int64, day calendar.Day) territory {
@@ -35,12 +35,17 @@ func (o Owners) territory(file int64, day calendar.Day) territory {
 // Claim notes a file's claim.
 func (o Owners) Claim(file int64, day calendar.Day) {
 	claimed := o.territory(file, day)
-	o.greatest[claimed] = max(o.greatest[claimed], o.order[file].Unit)
+	if o.order[file].Unit > o.order[o.greatest[claimed]].Unit {
+		o.greatest[claimed] = file
+	}
 }
+
+// Owner returns a file of the unit that owns the day, among those that could replace this one.
+func (o Owners) Owner(file int64, day calendar.Day) int64 { return o.greatest[o.territory(file, day)] }
 
 // Replaced reports whether a file's row on a day gives way to a greater unit.
 func (o Owners) Replaced(file int64, day calendar.Day, dropped bool) bool {
-	return Replaceable(o.replaces, dropped) && o.order[file].Unit < o.greatest[o.territory(file, day)]
+	return Replaceable(o.replaces, dropped) && o.order[file].Unit < o.order[o.Owner(file, day)].Unit
 }
 
 // Replaceable reports whether such a row is ever replaced. A dropped row may

@@ -125,7 +125,8 @@ func packNotes(rows []Row) []byte {
 	p := packer{counting: notesCounting}
 	for i := range rows {
 		n := &rows[i].Notes
-		p.add(&record{bit(n.Refresh, 0) | bit(n.Reheld, 1) | bit(n.Ranked, 2), int64(n.Offers), n.Winner.File, n.Winner.Line, int64(n.TID)})
+		flags := bit(n.Refresh, 0) | bit(n.Reheld, 1) | bit(n.Ranked, 2) | bit(n.KeyShows, 3) | int64(n.WinsAmong)<<4
+		p.add(&record{flags, int64(n.Offers), n.Winner.File, n.Winner.Line, int64(n.TID), int64(n.Offerer)})
 	}
 	return p.finish()
 }
@@ -133,8 +134,8 @@ func packNotes(rows []Row) []byte {
 func unpackNotes(rows []Row, packed []byte) {
 	for i, r := range unpack(packed, notesCounting, len(rows)) {
 		rows[i].Notes = Notes{
-			Refresh: has(r[0], 0), Reheld: has(r[0], 1), Ranked: has(r[0], 2),
-			Offers: int32(r[1]), Winner: Place{r[2], r[3]}, TID: table.TID(r[4]),
+			Refresh: has(r[0], 0), Reheld: has(r[0], 1), Ranked: has(r[0], 2), KeyShows: has(r[0], 3), WinsAmong: uint16(r[0] >> 4),
+			Offers: int32(r[1]), Offerer: int32(r[5]), Winner: Place{r[2], r[3]}, TID: table.TID(r[4]),
 		}
 	}
 }

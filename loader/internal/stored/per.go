@@ -12,6 +12,6 @@ func PerOf(cfg *config.Table, path string) string {
 	if len(cfg.ReplacesPer) == 0 {
 		return ""
 	}
-	digest := NewDigester(cfg).Of(decode.PathFields(cfg, path, cfg.ReplacesPer), 0)
+	digest := NewDigester(cfg).Of(decode.PathFields(cfg, path, cfg.ReplacesPer))
 	return hex.EncodeToString(digest[:])
 }

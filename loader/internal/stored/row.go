@@ -65,11 +65,14 @@ type Notes struct {
 	Refresh bool  // a file that is written again in full holds it
 	Reheld  bool  // the file in its label was loaded again, and still holds it
 	Offers  int32 // how many of the batch's files hold it
+	Offerer int32 // the one of those that was written last, as its place in Offers.Offerers
 
 	// From Rank, if its key was ranked:
-	Ranked bool
-	Winner Place     // where the row wins, if it does
-	TID    table.TID // of the stored copy
+	Ranked    bool
+	KeyShows  bool      // some row of its key is to be shown
+	WinsAmong uint16    // what Siblings is to be, if it wins
+	Winner    Place     // where the row wins, if it does
+	TID       table.TID // of the stored copy
 }
 
 // Held reports whether any file holds the row.

@@ -22,15 +22,17 @@ func TestStoredFormsNeverChange(t *testing.T) {
 	}
 	row := table.Fields{int8Field(1001), []byte("paid"), []byte("\x01{\"a\": [1.50, null]}")}
 	keyed := keyedBy("id", column("id", config.Bigint), column("status", config.Text), column("extra", config.JSONB))
-	plain := *keyed
-	plain.Key = nil
-	digest := NewDigester(keyed).Of(row, 7)
+	digest := NewDigester(keyed).Of(row)
+	var sum Sum
+	sum.Add(&digest)
+	sum.Add(&digest)
 	for _, c := range [][2]string{
 		{fmt.Sprintf("%x", packRows(nil, rows)), "003f120e04120a04013f050d0703ca040300190b0dd90400"},
 		{fmt.Sprintf("%x", Pack([]Entry{{1, 2}, {2, 3}, {3, 4}, {900, 5}, {4, 6}})), "000302040201800e0001810e00"},
 		{fmt.Sprintf("%x", digest), "0c24d56f5093485a8532ee0078493b29"},
 		{fmt.Sprintf("%x", digest.Dropped()), "ac99b42f52cde8226c7cb150a539786c"},
-		{fmt.Sprintf("%x", NewDigester(&plain).Of(row, 7)), "419718f3ed8257e21db5b44184339e69"},
+		{fmt.Sprintf("%x", NewDigester(keyed).InFormat2(row, 7)), "419718f3ed8257e21db5b44184339e69"},
+		{sum.String(), "1849aadea12690b40a65dc00f0927652"},
 	} {
 		if c[0] != c[1] {
 			t.Errorf("got %s, want %s", c[0], c[1])
@@ -52,7 +54,10 @@ func TestRowsAndNotesUnpackAsTheyWerePacked(t *testing.T) {
 			}
 			rows[i] = Row{
 				Label: place(), Top: place(), Siblings: uint16(dice.Uint32()), Where: Where(dice.IntN(4)), Dropped: dice.IntN(2) == 0, Passed: dice.IntN(2) == 0,
-				Notes: Notes{dice.IntN(2) == 0, dice.IntN(2) == 0, dice.Int32N(3), dice.IntN(2) == 0, place(), table.TID(dice.Int64N(1 << 48))},
+				Notes: Notes{
+					Refresh: dice.IntN(2) == 0, Reheld: dice.IntN(2) == 0, Offers: dice.Int32N(3), Offerer: dice.Int32N(3),
+					Ranked: dice.IntN(2) == 0, KeyShows: dice.IntN(2) == 0, WinsAmong: uint16(dice.Uint32()), Winner: place(), TID: table.TID(dice.Int64N(1 << 48)),
+				},
 			}
 		}
 		got := unpackRows(nil, packRows(nil, rows), pageRows)
@@ -100,12 +105,12 @@ func TestDigestOutlastsAddingReorderingAndWideningColumns(t *testing.T) {
 	before := NewDigester(keyedBy("id", column("id", config.Integer), column("a", config.Text), column("b", config.Text)))
 	after := NewDigester(keyedBy("id", column("a", config.Text), column("new", config.Text), column("id", config.Bigint)))
 	id := int8Field(-5)
-	digest := before.Of(table.Fields{id[4:], []byte("x"), nil}, 1)
-	if after.Of(table.Fields{[]byte("x"), nil, id}, 2) != digest {
+	digest := before.Of(table.Fields{id[4:], []byte("x"), nil})
+	if after.Of(table.Fields{[]byte("x"), nil, id}) != digest {
 		t.Error("the digest changed")
 	}
 	for _, other := range []table.Fields{{id[4:], nil, []byte("x")}, {id[4:], []byte("x"), {}}, {id[4:], {}, []byte("x")}} {
-		if before.Of(other, 1) == digest {
+		if before.Of(other) == digest {
 			t.Errorf("%q has the same digest", other)
 		}
 	}

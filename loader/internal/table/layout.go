@@ -20,7 +20,6 @@ type Layout struct {
 	Version     string            `json:"version"`
 	Many        bool              `json:"many"`
 	Each        bool              `json:"each,omitempty"`
-	Skips       bool              `json:"skips,omitempty"`
 	Replaces    config.Replaces   `json:"replaces,omitempty"`
 	ReplacesPer []string          `json:"replaces_per,omitempty"`
 	// Unstored names the columns with `store: false`, so that their renames are noticed too.
@@ -51,7 +50,7 @@ func (l Layout) Next(cfg *config.Table) Layout {
 	}
 	return Layout{
 		Types: types, Day: cfg.Day, Timezone: cfg.Timezone.String(),
-		Key: cfg.Key, Version: cfg.Version, Many: cfg.ManyRowsPerKey, Each: cfg.Read.Each != "", Skips: cfg.SkipUnchanged,
+		Key: cfg.Key, Version: cfg.Version, Many: cfg.ManyRowsPerKey, Each: cfg.Read.Each != "",
 		Replaces: cfg.Replaces, ReplacesPer: cfg.ReplacesPer,
 		Unstored: unstored, OfElements: decode.OfElements(cfg), DigestedAs: l.digestNames(cfg),
 	}
@@ -61,7 +60,7 @@ func (l Layout) Next(cfg *config.Table) Layout {
 // must be no Conflict.
 func (l Layout) Settings(cfg *config.Table) *config.Table {
 	was := *cfg
-	was.Columns, was.SkipUnchanged = nil, l.Skips
+	was.Columns = nil
 	for _, c := range cfg.Columns {
 		var err error
 		if c.Type, err = config.ParseType(l.Types[c.Name]); err == nil {

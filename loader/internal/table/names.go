@@ -11,11 +11,11 @@ import (
 
 // Names are a table's relations, columns and rules, spelled for its statements.
 type Names struct {
-	Keyed, Many, Skips bool
-	Keeps              bool // files share rows, and some may be stored but not shown
-	ByDay              bool // `replaces: days`
-	InParts            bool // files may be parts of a delivery
-	Each               bool // a record gives a row for each element, so rows share their line
+	Keyed, Many bool
+	Keeps       bool // files share rows, and some may be stored but not shown
+	ByDay       bool // `replaces: days`
+	InParts     bool // files may be parts of a delivery
+	Each        bool // a record gives a row for each element, so rows share their line
 
 	Table, Alias string
 	Kept, Strays string
@@ -31,12 +31,14 @@ type Names struct {
 	Staged, StagedDefinitions, StagedNulls string // those, and any that are not stored but that the rules read
 	Columns                                string // those that the table has
 	Casts                                  string // those, in the place and type of the declared ones
-	Content                                string // a hash of those in which tied rows may differ
+	Content                                string // a hash of those that do not follow from the path
+	Substance                              string // the same, without the version
 
 	Key, KeyDefinitions, KeyBytewise, KeyAsBytes string
 	SameKey                                      string // as that of the row k
 	KeyValues                                    string // from the texts in $1
-	Version, VersionType, VersionAsBytes         string
+	Version, VersionType                         string // in a form that sorts as versions rank
+	VersionColumn                                string
 	Comparable                                   string // _version and the key, such that equal values have equal bytes
 
 	// Nth is the column that tells the staged rows of a file apart. Origin is
@@ -57,7 +59,7 @@ func namesOf(cfg *config.Table, relation config.Name, stored []config.Column) *N
 		return config.Name{Schema: "orderly", Table: Suffixed(cfg.Name.Table, role+"_"+shortDigest(cfg.Name.String()))}.Quoted()
 	}
 	n := &Names{
-		Keyed: len(cfg.Key) > 0, Many: cfg.ManyRowsPerKey, Skips: cfg.SkipUnchanged,
+		Keyed: len(cfg.Key) > 0, Many: cfg.ManyRowsPerKey,
 		Keeps: len(cfg.Key) > 0 || cfg.Replaces != "", ByDay: cfg.Replaces == config.ReplacesDays, InParts: cfg.Delivery != nil,
 		Table: relation.Quoted(), Alias: Quote(cfg.Name.Table),
 		Kept: private("kept"), Strays: private("strays"), Aside: private("aside"),
@@ -103,7 +105,24 @@ func (n *Names) nameColumns(cfg *config.Table, stored []config.Column) {
 	content := slices.DeleteFunc(slices.Clone(stored), func(c config.Column) bool {
 		return !slices.Contains(cfg.Key, c.Name) && followsPath(cfg, c)
 	})
-	n.Content = "hash_record_extended(row(" + list(content, columnName) + "), 0)"
+	hash := func(columns []config.Column) string {
+		return "hash_record_extended(row(" + list(columns, hashable) + "), 0)"
+	}
+	n.Content = hash(content)
+	n.Substance = hash(slices.DeleteFunc(content, func(c config.Column) bool { return c.Name == cfg.Version }))
+}
+
+// hashable makes up for PostgreSQL's hash of a numeric, which leaves out the sign, also within a jsonb.
+func hashable(c config.Column) string {
+	name := columnName(c)
+	switch c.Type.Kind {
+	case config.Numeric:
+		return name + ", " + name + " < 0"
+	case config.JSONB:
+		return name + "::text"
+	default:
+		return name
+	}
 }
 
 func followsPath(cfg *config.Table, c config.Column) bool {
@@ -122,12 +141,12 @@ func (n *Names) nameKey(cfg *config.Table) {
 	n.SameKey = "(" + n.Key + ") = (" + list(key, func(c config.Column) string { return "k." + columnName(c) }) + ")"
 	n.KeyValues = strings.Join(values, ", ")
 
-	n.Version, n.VersionType, n.VersionAsBytes = "null::integer", "integer", "null::integer"
+	n.Version, n.VersionType, n.VersionColumn = "null::integer", "integer", "null::integer"
 	version := config.Column{Name: "_version"}
 	if cfg.Version != "" {
 		c := cfg.Columns[cfg.Index(cfg.Version)]
 		version.Type = c.Type
-		n.Version, n.VersionType, n.VersionAsBytes = columnName(c), c.Type.SQL()+Collation(c), columnName(c)+Collation(c)
+		n.Version, n.VersionType, n.VersionColumn = sortableVersion(c), c.Type.SQL()+Collation(c), columnName(c)
 	}
 	n.Comparable = list(append([]config.Column{version}, key...), func(c config.Column) string {
 		if c.Type.Kind == config.Numeric {
@@ -135,6 +154,15 @@ func (n *Names) nameKey(cfg *config.Table) {
 		}
 		return columnName(c)
 	})
+}
+
+// sortableVersion has a text of digits alone sort as its number does, by putting its length in front.
+func sortableVersion(c config.Column) string {
+	if c.Type.Kind != config.Text {
+		return columnName(c)
+	}
+	return fmt.Sprintf(`(case when %[1]s ~ '^[0-9]+$' then lpad(length(ltrim(%[1]s, '0'))::text, 8, '0') || ltrim(%[1]s, '0') else %[1]s end)`,
+		columnName(c)+Collation(c))
 }
 
 func (n *Names) nameRules(cfg *config.Table) {

@@ -10,7 +10,10 @@ import (
 
 // statementFiles are in sql/statements/loader. Each defines named statements,
 // and fragments of them whose names start with _.
-var statementFiles = []string{"table", "define", "replace", "access", "upgrade", "months", "stage", "compute", "check", "stored", "rank", "apply", "summary", "audit", "restage", "erase", "respell", "carry", "upkeep"}
+var statementFiles = []string{
+	"table", "define", "replace", "access", "upgrade", "months", "stage", "compute", "check", "stored", "rank", "evidence", "apply",
+	"summary", "audit", "restage", "erase", "respell", "carry", "upkeep",
+}
 
 var statements = sync.OnceValue(func() *template.Template {
 	all := template.New("").Funcs(template.FuncMap{"next": func(i int) int { return i + 1 }})

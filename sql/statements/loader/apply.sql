@@ -117,18 +117,15 @@ select _day, count(*) from written group by 1
 {{end}}
 
 {{define "record days"}}
--- Returns the days that are left empty. The table's lock is held until commit,
--- so change_seq rises in commit order.
+-- The table's lock is held until commit, so change_seq rises in commit order.
 -- $1 table, $2 days, $3 what each gains, $4 the run's token
 with promotion as (
     update orderly.tables set change_seq = change_seq + 1, promoted_by = $4 where table_name = $1 returning change_seq
-), written as (
-    insert into orderly.days as d (table_name, day, rows, change_seq)
-    select $1, day, gain, (select change_seq from promotion) from unnest($2::date[], $3::bigint[]) flows (day, gain)
-    on conflict (table_name, day) do update
-    set rows = d.rows + excluded.rows, change_seq = excluded.change_seq, updated_at = excluded.updated_at
-    returning day, rows)
-select day from written where rows = 0 order by day
+)
+insert into orderly.days as d (table_name, day, rows, change_seq)
+select $1, day, gain, (select change_seq from promotion) from unnest($2::date[], $3::bigint[]) flows (day, gain)
+on conflict (table_name, day) do update
+set rows = d.rows + excluded.rows, change_seq = excluded.change_seq, updated_at = excluded.updated_at
 {{end}}
 
 {{define "recorded days"}}

@@ -38,7 +38,7 @@ where _number is null and _label_file = any ($1)
 {{define "offers by key"}}
 {{- if .Keyed}}
 select _file_id, _line, coalesce(_dropped, false), _day, {{.Nth}}, {{.Comparable}}
-from (select {{.KeyAsBytes}}, {{.VersionAsBytes}} as _version, {{.Origin}}, _dropped, _day from {{.Stage}}) _offers
+from (select {{.KeyAsBytes}}, {{.Version}} as _version, {{.Origin}}, _dropped, _day from {{.Stage}}) _offers
 order by {{.Key}}, _version nulls first
 {{- else if .Keeps}}
 select _file_id, _line, false, _day, {{.Nth}}, null::integer from {{.Stage}}
@@ -71,7 +71,7 @@ from (
 {{- end}}
 
 {{define "_row as text" -}}
-row({{.Declared}}, _day{{if not .Skips}}, _file_id, _line{{end}})::text
+row({{.Declared}}, _day)::text
 {{- end}}
 
 {{define "compare table"}}

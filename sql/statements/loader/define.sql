@@ -61,7 +61,7 @@ digests as (delete from orderly.digests where table_name = $1),
 places as (delete from orderly.places where table_name = $1),
 holdings as (delete from orderly.holdings where table_name = $1),
 registered as (
-    insert into orderly.tables as t (table_name, relation, layout, building, format) values ($1, $2::text::regclass, $3, $4, 2)
+    insert into orderly.tables as t (table_name, relation, layout, building, format) values ($1, $2::text::regclass, $3, $4, 3)
     on conflict (table_name) do update
     set (relation, layout, building, format, change_seq, promoted_by) =
         (excluded.relation, excluded.layout, excluded.building, excluded.format, t.change_seq + 1, '')

@@ -86,7 +86,7 @@ select _month, count(*) from planned group by 1 order by 1
 -- $1 the month
 insert into {{.Rivals}}
 select found.* from (select distinct {{.Key}} from {{.Probes}} where _month = $1) k, lateral (
-    select {{.Key}}, {{.Version}}, {{.Content}}, 'table', $1::date, ctid, _day, _file_id, _line
+    select {{.Key}}, {{.Version}}, {{.Substance}}, 'table', $1::date, ctid, _day, _file_id, _line
     from {{.Rows}} where {{.SameKey}}{{if not .Scan}} offset 0{{end}}
 ) found
 {{- end}}
@@ -112,7 +112,7 @@ where exists (select from {{.Kept}} where {{.SameKey}}{{if not .ByDay}} and _dro
 {{- if .Keyed}}
 insert into {{.Rivals}}
 select found.* from (select distinct {{.Key}} from {{.Keys}}) k, lateral (
-    select {{.Key}}, {{.Version}}, {{.Content}}, 'kept', null::date, ctid, _day, null::bigint, null::bigint, _number
+    select {{.Key}}, {{.Version}}, {{.Substance}}, 'kept', null::date, ctid, _day, null::bigint, null::bigint, _number
     from {{.Kept}} where {{.SameKey}}{{if not .Scan}} offset 0{{end}}
 ) found
 {{- end}}
@@ -122,7 +122,7 @@ select found.* from (select distinct {{.Key}} from {{.Keys}}) k, lateral (
 {{- if .Keyed}}
 insert into {{.Rivals}}
 select found.* from (select distinct {{.Key}} from {{.Keys}}) k, lateral (
-    select {{.Key}}, {{.Version}}, {{.Content}}, 'stage', null::date, ctid, _day, _file_id, {{.Nth}}
+    select {{.Key}}, {{.Version}}, {{.Substance}}, 'stage', null::date, ctid, _day, _file_id, {{.Nth}}
     from {{.Rows}} where {{.SameKey}}{{if not .Scan}} offset 0{{end}}
 ) found
 {{- end}}
@@ -130,22 +130,16 @@ select found.* from (select distinct {{.Key}} from {{.Keys}}) k, lateral (
 
 {{define "rivals by key"}}
 {{- if .Keyed}}
-select ctid, _content, _where, coalesce(_month, _day), _tid, _day, coalesce(_file_id, 0), coalesce(_line, 0), coalesce(_number, 0),
+select _content, _where, coalesce(_month, _day), _tid, _day, coalesce(_file_id, 0), coalesce(_line, 0), coalesce(_number, 0),
        {{.Comparable}}
 from {{.Rivals}} order by {{.Key}}, _version nulls first
-{{- end}}
-{{end}}
-
-{{define "key of a rival"}}
-{{- if .Keyed}}
-select concat_ws(', ', {{.Key}}) from {{.Rivals}} where ctid = $1
 {{- end}}
 {{end}}
 
 {{define "rows of a key"}}
 {{- if .Keyed}}
 -- $1 the key's values
-select dense_rank() over (order by {{.Version}} nulls first), {{.Version}}::text,
+select dense_rank() over (order by {{.Version}} nulls first), {{.VersionColumn}}::text,
        (select to_json(_row) from (select {{.Declared}}) _row), _where, _tid, _day, _file_id, _line, _number
 from (
     select {{.Declared}}, 'table' as _where, ctid as _tid, _day, _file_id, _line, 0 as _number
@@ -155,8 +149,4 @@ from (
     from {{.Kept}} where ({{.Key}}) = ({{.KeyValues}})
 ) _rows
 {{- end}}
-{{end}}
-
-{{define "paths of holders"}}
-select id, path from unnest($1::bigint[]) id, lateral (select path from orderly.holdings where file_id = id limit 1) holding
 {{end}}

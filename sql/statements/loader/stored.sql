@@ -22,7 +22,7 @@ select distinct day from orderly.places where table_name = $1 order by day
 
 {{define "holders"}}
 -- $1 table, $2 days
-select distinct file_id, path, delivery, per from orderly.holdings where table_name = $1 and day = any ($2)
+select distinct file_id, path, delivery, per, rank from orderly.holdings where table_name = $1 and day = any ($2)
 {{end}}
 
 {{define "days of holders"}}
@@ -37,21 +37,26 @@ lateral (select from orderly.holdings where table_name = $1 and delivery = name 
 
 {{define "read holdings"}}
 -- $1 table, $2 day, $3 files (null for all), $4 delivery (null for any)
-select file_id, path, delivery, per, packed from orderly.holdings
+select file_id, path, delivery, per, rank, packed from orderly.holdings
 where table_name = $1 and day = $2 and ($3::bigint[] is null or file_id = any ($3)) and ($4::text is null or delivery = $4)
 {{end}}
 
 {{define "write holdings"}}
-insert into orderly.holdings (table_name, day, file_id, path, delivery, per, packed)
-select $1, * from unnest($2::date[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::bytea[])
+insert into orderly.holdings (table_name, day, file_id, path, delivery, per, rank, packed)
+select $1, * from unnest($2::date[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::bytea[], $8::bytea[])
 {{end}}
 
 {{define "withdraw holdings"}}
--- $1 files, $2 whether to return their rows, $3 days (null for all)
+-- $1 files, $2 days (null for all)
 delete from orderly.holdings where ctid = any (array(
     select tid from unnest($1::bigint[]) f (id),
-    lateral (select ctid from orderly.holdings where file_id = f.id and ($3::date[] is null or day = any ($3)) offset 0) found (tid)))
-returning file_id, path, delivery, per, case when $2 then packed end, day
+    lateral (select ctid from orderly.holdings where file_id = f.id and ($2::date[] is null or day = any ($2)) offset 0) found (tid)))
+returning file_id, path, delivery, per, rank, packed, day
+{{end}}
+
+{{define "rank holdings"}}
+-- $1 files, $2 the rank of each
+update orderly.holdings h set rank = f.rank from unnest($1::bigint[], $2::bytea[]) f (id, rank) where file_id = f.id
 {{end}}
 
 {{define "read marks"}}

@@ -40,5 +40,15 @@ drop table if exists {{.Aside}}
 {{end}}
 
 {{define "record upgrade"}}
-update orderly.tables set format = 2 where table_name = $1
+-- $1 table, $2 format
+update orderly.tables set format = $2 where table_name = $1
+{{end}}
+
+{{define "format and layout"}}
+-- $1 table, $2 its quoted name
+select format, layout from orderly.tables where table_name = $1 and relation = to_regclass($2)
+{{end}}
+
+{{define "rows of a day"}}
+select {{.Casts}}, _file_id from {{.Table}} where {{.Day}} = $1
 {{end}}

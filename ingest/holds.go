@@ -1,0 +1,195 @@
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/ingest/internal/plan"
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/internal/fileorder"
+	"github.com/orderly/orderly/internal/hold"
+)
+
+// allHolds returns what is held, or went while it was.
+func (r *run) allHolds(ctx context.Context) (holds []hold.Hold, err error) {
+	err = r.transact(ctx, func(tx pgx.Tx) (err error) {
+		holds, err = r.holds.All(ctx, tx)
+		return err
+	})
+	return holds, err
+}
+
+// withoutHeld leaves out the content that would only be held again, so that it is not downloaded.
+func withoutHeld(ctx context.Context, r *run, files []*file) ([]*file, error) {
+	if !slices.ContainsFunc(files, (*file).replaces) {
+		return files, nil
+	}
+	holds, err := r.allHolds(ctx)
+	standing := map[hold.Content]bool{}
+	for _, h := range holds {
+		standing[h.Content] = r.stands(h)
+	}
+	rest := filter(files, func(f *file) bool {
+		isHeld := standing[f.Content()] && (f.Present() || f.Delivery != nil)
+		r.total.held[f.Content()] = r.total.held[f.Content()] || isHeld
+		return !isHeld
+	})
+	if r.options.Atomic && slices.ContainsFunc(rest, (*file).replaces) {
+		return files, err // it holds the others back, unless they put it right
+	}
+	return rest, err
+}
+
+// stands reports whether judging held content again would come to the same.
+func (r *run) stands(h hold.Hold) bool {
+	switch {
+	case h.Gone:
+		return false
+	case r.rebuilding && h.Kind.Destroys():
+		return true // the rows that it would destroy are in the old table
+	}
+	return !h.Stale && !r.options.AllowMassDelete
+}
+
+// settleHolds ends the work of a command that loads. It judges held content again
+// until nothing changes, and lets go of what is no longer in the source.
+func settleHolds(ctx context.Context, r *run) error {
+	for changes := int64(-1); changes < r.total.changes(); {
+		changes = r.total.changes()
+		holds, err := r.allHolds(ctx)
+		if err != nil {
+			return err
+		}
+		holds = slices.DeleteFunc(holds, func(h hold.Hold) bool { return !r.isDue(h) })
+		if len(holds) == 0 {
+			break
+		}
+		files, err := lookAtHolds(ctx, r, holds)
+		if err != nil || r.options.Atomic { // that has judged them along with its other files
+			return err
+		}
+		if err := carryOut(ctx, r, files); err != nil {
+			return err
+		}
+	}
+	return forgetReplaced(ctx, r)
+}
+
+// isDue reports whether a hold is out of date, or the run has not come across its content where it looked.
+func (r *run) isDue(h hold.Hold) bool {
+	_, lookedAt := r.total.seen[h.Part]
+	missed := (lookedAt || r.total.sweep.gone != nil) && !r.total.held[h.Content]
+	return !h.Gone && (h.Stale || missed)
+}
+
+// lookAtHolds returns the files of those that are still in the source, and ends the others.
+func lookAtHolds(ctx context.Context, r *run, holds []hold.Hold) (files []*file, err error) {
+	parts := make([]string, len(holds))
+	for i, h := range holds {
+		parts[i] = h.Part
+	}
+	found, err := planner{r}.named(ctx, parts, false)
+	if err != nil {
+		return nil, err
+	}
+	byName := map[string][]*file{}
+	for _, group := range together(found) {
+		byName[group[0].Content().Name] = group
+	}
+	var over, gone []hold.Hold
+	for _, h := range holds {
+		group := byName[h.Name]
+		switch {
+		case slices.ContainsFunc(group, func(f *file) bool { return f.state == failed }):
+			r.total.fail(group[0].cause)
+		case len(group) > 0 && group[0].Content() == h.Content && isArriving(group):
+			files = append(files, group...)
+		case r.total.seen[h.Part] || !decode.Admits(r.cfg, h.Part) || slices.ContainsFunc(group, (*file).Present):
+			over = append(over, h)
+		default:
+			gone = append(gone, h)
+		}
+	}
+	if len(over)+len(gone) == 0 {
+		return files, nil
+	}
+	return files, r.underLock(ctx, func(tx pgx.Tx) error {
+		if err := r.holds.Forget(ctx, tx, over); err != nil {
+			return err
+		}
+		return r.holds.NoteGone(ctx, tx, gone)
+	})
+}
+
+// forgetReplaced forgets the snapshots that went while they were held, once a later one has the table.
+func forgetReplaced(ctx context.Context, r *run) error {
+	if r.cfg.Replaces != config.ReplacesTable {
+		return nil
+	}
+	return r.transact(ctx, func(tx pgx.Tx) error {
+		holds, err := r.holds.All(ctx, tx)
+		if err != nil {
+			return err
+		}
+		var replaced []hold.Hold
+		for _, h := range slices.DeleteFunc(holds, func(h hold.Hold) bool { return !h.Gone }) {
+			if isReplaced, err := r.hasLaterSnapshot(ctx, tx, h); err != nil {
+				return err
+			} else if isReplaced {
+				replaced = append(replaced, h)
+			}
+		}
+		return r.holds.Forget(ctx, tx, replaced)
+	})
+}
+
+// recordHolds records those of a batch, and ends any on the names under which other content loads.
+func (r *run) recordHolds(ctx context.Context, tx pgx.Tx, files []*file) (err error) {
+	var holds []hold.Hold
+	var loading []string
+	for _, parts := range together(filter(files, (*file).settles)) {
+		if f := parts[0]; f.state == held {
+			h := *f.hold
+			if h.Reason, err = r.worker.charset.Fit(ctx, tx, h.Reason); err != nil {
+				return err
+			}
+			holds = append(holds, h)
+		} else if slices.ContainsFunc(parts, func(f *file) bool { return f.Action == plan.Load && f.IsNew() }) || isArriving(parts) {
+			loading = append(loading, f.Content().Name)
+		}
+	}
+	if err := r.holds.Release(ctx, tx, loading); err != nil {
+		return err
+	}
+	return r.holds.Record(ctx, tx, holds)
+}
+
+// findHolds lists what stands held.
+func (r *run) findHolds(ctx context.Context, tx pgx.Tx) error {
+	holds, err := r.holds.All(ctx, tx)
+	r.total.Held = nil
+	for _, h := range holds {
+		if !h.Gone {
+			r.total.Held = append(r.total.Held, Held{Name: h.Name, Kind: string(h.Kind), Reason: h.Reason})
+		}
+	}
+	if err != nil || !r.cfg.RemoveOnDelete {
+		return err
+	}
+	gone, err := r.book.HeldBack(ctx, tx)
+	if gone > 0 {
+		r.total.Held = append(r.total.Held, Held{Name: r.cfg.Source, Kind: string(hold.Shrinks), Reason: hold.OfRemoval(r.cfg.Argument(), gone)})
+	}
+	return err
+}
+
+func (r *run) hasLaterSnapshot(ctx context.Context, tx pgx.Tx, h hold.Hold) (bool, error) {
+	per := func(path string) string { return fmt.Sprint(decode.PathFields(r.cfg, path, r.cfg.ReplacesPer)) }
+	greatest, err := r.book.NearestBelow(ctx, tx, "\xff", func(path string) bool { return per(path) == per(h.Part) })
+	own := fileorder.Of(r.cfg).Ceiling(fileorder.Export{Name: h.Name, Written: h.Since})
+	return greatest != nil && fileorder.Rank(greatest.Rank) > own, err
+}

@@ -1,0 +1,146 @@
+package ingest
+
+import (
+	"context"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/erasure"
+	"github.com/orderly/orderly/internal/hold"
+	"github.com/orderly/orderly/loader"
+	"github.com/orderly/orderly/sql"
+)
+
+// prepare brings the table in line with the settings. As a rule it already is,
+// and no lock is needed.
+func (r *run) prepare(ctx context.Context) error {
+	var sum *tally
+	err := r.transact(ctx, func(tx pgx.Tx) error {
+		sum = newTally()
+		intact, err := r.table.Intact(ctx, tx)
+		if err != nil {
+			return err
+		}
+		if agrees, err := r.book.Agrees(ctx, tx); err != nil || agrees && intact {
+			return err
+		}
+		if err := r.adopt(ctx, tx, sum); err != nil || len(sum.flows) == 0 || r.options.DryRun {
+			return err
+		}
+		return r.recordProgress(ctx, tx, sum)
+	})
+	switch {
+	case err != nil:
+	case len(sum.flows) > 0:
+		r.total.add(sum)
+	default:
+		r.total.warnings = append(r.total.warnings, sum.warnings...)
+	}
+	return err
+}
+
+// adopt makes the run's settings and format the table's. It counts in sum the rows that this changes.
+func (r *run) adopt(ctx context.Context, tx pgx.Tx, sum *tally) (err error) {
+	if err := r.book.Lock(ctx, tx); err != nil {
+		return err
+	}
+	if r.options.DryRun {
+		if r.total.Alterations, err = r.alterations(ctx, tx); err != nil {
+			return err
+		}
+	}
+	if err := r.book.Adopt(ctx, tx, r.options.AcceptSource); err != nil {
+		return err
+	}
+	if err := r.followColumns(ctx, tx); err != nil {
+		return err
+	}
+	renamed, err := r.table.Rename(ctx, tx)
+	if err != nil {
+		return err
+	}
+	upgraded, err := upgrade(ctx, r, tx)
+	if err != nil {
+		return err
+	}
+	if err := keepMirrorOfDropped(ctx, r, tx); err != nil {
+		return err
+	}
+	created, warnings, err := r.table.Define(ctx, tx)
+	r.total.adopted = true
+	r.total.warnings.general(slices.Concat(renamed, warnings)...)
+	if err != nil {
+		return err
+	}
+	if created {
+		return r.book.Reset(ctx, tx)
+	}
+	if err := rerank(ctx, r, tx, sum); err != nil || !upgraded {
+		return err
+	}
+	return respellKeys(ctx, r, tx, sum)
+}
+
+// alterations says what adopt would change.
+func (r *run) alterations(ctx context.Context, tx pgx.Tx) ([]string, error) {
+	was, err := r.book.Recorded(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	all, err := r.table.Alterations(ctx, tx)
+	switch now := settingsOf(r.worker.cfg, r.cfg); {
+	case was.Shape == "" || was.Digest == now.Digest:
+	case was.Shape != now.Shape:
+		all = append(all, "adopt changed settings, read every file again, and stop the workers that have the old settings")
+	case was.Digest != "": // a migration empties it
+		all = append(all, "adopt changed settings, and stop the workers that have the old ones")
+	}
+	return all, err
+}
+
+// followColumns carries the changes that tx is about to make to the columns into
+// the repairs, erasures and dead letters. The caller holds the lock.
+func (r *run) followColumns(ctx context.Context, tx pgx.Tx) error {
+	renames, err := r.table.Renames(ctx, tx) // the new names, by the old
+	if err != nil {
+		return err
+	}
+	if err := r.book.RenameInRepairs(ctx, tx, renames); err != nil {
+		return err
+	}
+	return erasure.For(r.cfg).Follow(ctx, tx)
+}
+
+// requireFormat is for commands that change nothing. It fails unless this release can read the table as it is.
+func (r *run) requireFormat(ctx context.Context, tx pgx.Tx) (exists bool, err error) {
+	format := 0
+	version, current, err := sql.Version(ctx, tx)
+	if err == nil && current {
+		format, err = r.table.Format(ctx, tx)
+	}
+	isOlder := version > 0 && !current || format > 0 && format < loader.Format
+	if err == nil && isOlder {
+		err = config.Errorf("an earlier release wrote %s, and this command changes nothing: `%s` upgrades it", r.cfg.Name, hold.Command("sync", r.cfg.Argument()))
+	}
+	return format > 0, err
+}
+
+// requirePrepared is requireFormat, and also fails if prepare would create the table or adopt the settings.
+func (r *run) requirePrepared(ctx context.Context, tx pgx.Tx) error {
+	exists, err := r.requireFormat(ctx, tx)
+	if err != nil {
+		return err
+	}
+	sync := hold.Command("sync", r.cfg.Argument())
+	if !exists {
+		return config.Errorf("orderly has no table %s in this database, and this command changes nothing: `%s` creates it", r.cfg.Name, sync)
+	}
+	agrees, err := r.book.Agrees(ctx, tx)
+	if err == nil && !agrees {
+		err = config.Errorf("the settings of %[1]s are not those that it was loaded under, and this command changes nothing: "+
+			"`%[2]s --dry-run` says what they would alter, and `%[2]s` applies them", r.cfg.Name, sync)
+	}
+	return err
+}

@@ -1,0 +1,138 @@
+package ingest
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/ingest/internal/plan"
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/internal/fileorder"
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/loader"
+	"github.com/orderly/orderly/manifest"
+	"github.com/orderly/orderly/objstore"
+)
+
+// rankFiles gives each file the rank that it is to have. One that is carried keeps its own.
+func (r *run) rankFiles(files []*file) {
+	order := fileorder.Of(r.cfg)
+	for _, parts := range together(files) {
+		export := parts[0].Export()
+		for _, f := range parts {
+			if f.rank = f.File.Rank; r.spool == nil {
+				f.rank = order.Rank(export, f.path())
+			}
+		}
+	}
+}
+
+// requireDated rejects a file that has no place in the order. That costs nothing, so every sweep does it again.
+func (r *run) requireDated(f *file) {
+	if name := f.Content().Name; r.spool == nil && !fileorder.Of(r.cfg).Admits(name) {
+		f.refusal = f.rejection(0, "%s has no date that reads as `file_order` %q: rename it, or name it in `exclude`", name, r.cfg.FileOrder)
+	}
+}
+
+// regrouped returns, by id, the files that are to rank elsewhere unread: those that join
+// another delivery and, by time, the other parts of a delivery that changes.
+func (r *run) regrouped(files []*file) map[int64]loader.Position {
+	positions := map[int64]loader.Position{}
+	for _, parts := range together(filter(files, (*file).replaces)) {
+		if d := parts[0].Delivery; d != nil && r.cfg.FileOrder == config.ByTime && r.spool == nil {
+			export := parts[0].Export()
+			for _, p := range d.Parts {
+				if p.HasRows() && p.File.Delivery == d.Name {
+					positions[p.File.ID] = loader.Position{Delivery: d.Name, Rank: fileorder.Of(r.cfg).Rank(export, p.File.Path)}
+				}
+			}
+		}
+		for _, f := range parts {
+			if delete(positions, f.id()); f.Action == plan.Regroup {
+				positions[f.id()] = loader.Position{Delivery: f.DeliveryName(), Rank: f.rank}
+			}
+		}
+	}
+	for _, f := range takenOver(files) {
+		delete(positions, f.takesOver.ID)
+	}
+	return positions
+}
+
+// placeStored brings the manifest's ranks in line with `file_order`, and returns
+// those that have changed, by id. It reads no file. The caller holds the lock.
+func placeStored(ctx context.Context, r *run, tx pgx.Tx) (map[int64]fileorder.Rank, error) {
+	placings, err := r.book.Placings(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	if r.cfg.FileOrder == config.ByTime {
+		if err := lookUpTimes(ctx, r, placings); err != nil {
+			return nil, err
+		}
+	}
+	newest := map[string]time.Time{} // by delivery
+	for _, p := range placings {
+		if p.Written.After(newest[p.Delivery]) {
+			newest[p.Delivery] = p.Written
+		}
+	}
+	order, ranks := fileorder.Of(r.cfg), map[int64]fileorder.Rank{}
+	var changed []manifest.Placing
+	var undated []string
+	for _, p := range placings {
+		export := fileorder.Export{Name: p.Path, Written: p.Written}
+		if p.Delivery != "" {
+			export = fileorder.Export{Name: p.Delivery, Written: newest[p.Delivery]}
+		}
+		if !order.Admits(export.Name) {
+			undated = append(undated, p.Path)
+		}
+		if rank := order.Rank(export, p.Path); rank != fileorder.Rank(p.Rank) {
+			p.Rank, ranks[p.ID] = []byte(rank), rank
+			changed = append(changed, p)
+		}
+	}
+	if err := r.book.Place(ctx, tx, changed); err != nil {
+		return nil, err
+	}
+	return ranks, r.book.Reread(ctx, tx, undated)
+}
+
+// lookUpTimes lists the source for those that an earlier format did not record.
+func lookUpTimes(ctx context.Context, r *run, placings []manifest.Placing) error {
+	if !slices.ContainsFunc(placings, func(p manifest.Placing) bool { return p.Guessed }) {
+		return nil
+	}
+	objects := map[string]objstore.Object{}
+	err := r.store.List(ctx, func(path string) bool { return decode.Admits(r.cfg, path) }, func(object objstore.Object) error {
+		objects[object.Path] = object
+		return nil
+	})
+	for i := range placings {
+		p := &placings[i]
+		if object := objects[p.Path]; p.Guessed && object.ETag == p.ETag {
+			p.Written = object.Modified.Truncate(time.Microsecond)
+		}
+		p.Guessed = false // the rank rests on it from now on
+	}
+	return pg.FromStore(err)
+}
+
+// rerank has the table show what wins under `file_order`, and says if that is something else.
+func rerank(ctx context.Context, r *run, tx pgx.Tx, sum *tally) error {
+	ranks, err := placeStored(ctx, r, tx)
+	if err != nil {
+		return err
+	}
+	change, err := r.table.Rerank(ctx, tx, ranks)
+	if err != nil {
+		return fmt.Errorf("rank the stored rows again: %w", err)
+	}
+	sum.countAdoption("ranking the stored files and versions anew", change.Days)
+	return nil
+}

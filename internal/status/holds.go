@@ -1,0 +1,34 @@
+package status
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/orderly/orderly/internal/arrivals"
+	"github.com/orderly/orderly/internal/hold"
+)
+
+// fillHolds lists what is held, and warns of what went while it was.
+func (r reader) fillHolds(ctx context.Context, report *Report) error {
+	if r.known.HeldFiles > 0 && r.table.RemoveOnDelete {
+		reason := hold.OfRemoval(r.table.Argument(), r.known.HeldFiles)
+		report.Held = append(report.Held, arrivals.Pending{Name: r.table.Source, Kind: string(hold.Shrinks), Reason: reason})
+	}
+	if r.known.HeldContents+r.known.GoneContents == 0 {
+		return nil
+	}
+	holds, err := ask[struct {
+		arrivals.Pending
+		Digest string
+		Gone   bool
+	}](ctx, r.schema, `select name, kind, reason, since, content, gone from holds where table_name = $1 and not accepted order by name`, report.Table)
+	for _, h := range holds {
+		if !h.Gone {
+			report.Held = append(report.Held, h.Pending)
+			continue
+		}
+		report.Warnings = append(report.Warnings, fmt.Sprintf("%s left the source while it was held for `%s`, so its rows never loaded: put it back, or give them up with `%s --etag %s`",
+			h.Name, h.Kind, hold.Command("purge", r.table.Argument(), h.Name), h.Digest))
+	}
+	return err
+}

@@ -1,0 +1,39 @@
+package loader
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/loader/internal/define"
+)
+
+// Alterations says, each as a verb with its object, what Upgrade, Rename and Define would do to the table.
+func (t *Table) Alterations(ctx context.Context, tx pgx.Tx) ([]string, error) {
+	format, layout, err := t.recorded(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	if format == 0 {
+		return []string{"create the table"}, nil
+	}
+	var all []string
+	if format < Format {
+		all = append(all, fmt.Sprintf("upgrade the table from format %d to %d", format, Format))
+	}
+	renames := layout.Renames(t.declared)
+	for _, old := range slices.Sorted(maps.Keys(renames)) {
+		all = append(all, fmt.Sprintf("rename column %s to %s", old, renames[old]))
+	}
+	added, widened := define.Changed(t.declared, layout.Renamed(renames))
+	for _, c := range added {
+		all = append(all, fmt.Sprintf("add column %s", c.Name))
+	}
+	for _, c := range widened {
+		all = append(all, fmt.Sprintf("widen column %s to %s", c.Name, c.Type))
+	}
+	return all, nil
+}

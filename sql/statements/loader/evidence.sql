@@ -1,0 +1,15 @@
+{{define "labels by time"}}
+-- $1 day
+select _file_id, _line from {{.Table}} where {{.Day}} = $1 order by {{.DayColumn}}
+{{end}}
+
+{{define "count values"}}
+-- $1 days
+select array[{{range $i, $column := .Typed}}{{if $i}}, {{end}}count({{$column.Name}}){{end}}] from {{.Table}} where {{.Day}} = any ($1)
+{{end}}
+
+{{define "has a column of unique values"}}
+-- $1 days, $2 files
+select count(*) in ({{range $i, $column := .Typed}}{{if $i}}, {{end}}count(distinct {{$column.Name}}){{end}})
+from {{.Table}} where {{.Day}} = any ($1) and _file_id = any ($2)
+{{end}}
