@@ -97,6 +97,50 @@ var storedCases = map[string]storedCase{
 		next: func(s *shop) { s.put("b.jsonl", `{"id": 3, "day": "2026-03-01", "items": [{"amount": 30}]}`) },
 		then: []string{"1|5", "1|5", "2|20", "3|30"},
 	},
+	// Format 2 stored these keys as written.
+	"untidy-keys": {
+		settings: `columns: {id: text, day: date, version: integer, amount: integer, label: {type: text, sql: "id || '!'"}}
+on_overwrite: accumulate
+` + textKey + skipping,
+		past: func(s *shop) {
+			s.expired([2]string{"a.csv", csv("A1 ,2026-03-01,2,10", "A1,2026-04-01,1,9", "ann ,2026-03-01,1,1", "bob,2026-03-01,1,2", " bob,2026-03-01,1,3", "A5 ,2026-03-01,1,50")})
+			s.erase("id", "ann ", "bob")
+			s.put("last.csv", csv(`="A2",2026-03-01,1,20`, "A3,2026-03-01,1,29"))
+			s.sync()
+		},
+		present: [][2]string{{"last.csv", csv(` "A3",2026-03-02,2,30`, "A4\t,2026-03-02,1,39", "A4,2026-03-02,2,40")}},
+		rows:    []string{"A1|10", "A2|20", "A3|30", "A4|40", "A5|50"},
+		next: func(s *shop) {
+			s.verified()
+			s.want(`select label from orders order by 1`, "A1!", "A2!", "A3!", "A4!", "A5!")
+			s.put("b.csv", csv("A1,2026-05-01,3,11", "A2 ,2026-03-01,2,21", "ann ,2026-03-01,2,1", "bob ,2026-03-01,2,2"))
+		},
+		then: []string{"A1|11", "A2|21", "A3|30", "A4|40", "A5|50"},
+	},
+	// It took the two folders for two shops, whose snapshots stood side by side.
+	"untidy-folders": {
+		settings: `read: {each: items}
+columns: {shop: {type: text, from_path: "^shop=([^/]+)/"}, id: text, day: date, amount: {type: integer, from: items.amount}}
+day: day
+key: [shop, id]
+rows_per_key: many
+replaces: table
+replaces_per: shop
+` + skipping,
+		past: func(s *shop) {
+			s.expired([2]string{"shop=a b/1.jsonl", `{"id": "A1", "day": "2026-04-01", "items": [{"amount": 9}]}`})
+		},
+		present: [][2]string{{"shop=a%20b/2.jsonl", `{"id": "A2 ", "day": "2026-03-01", "items": [{"amount": 5}, {"amount": 5}, {"amount": 6}]}
+{"id": " A3", "day": "2026-03-01", "items": []}`}},
+		rows: []string{"A2|5", "A2|5", "A2|6"},
+		next: func(s *shop) {
+			s.verified()
+			s.delete("shop=a%20b/2.jsonl")
+			s.sync()
+			s.purge("*/2.jsonl")
+		},
+		then: []string{"A1|9"},
+	},
 }
 
 func TestSettingsOfEarlierReleasesStillWork(t *testing.T) {
