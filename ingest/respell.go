@@ -26,6 +26,9 @@ func respellKeys(ctx context.Context, r *run, tx pgx.Tx, all *tally) error {
 	if respelled.Rows == 0 && len(respelled.Days) == 0 {
 		return nil
 	}
+	if err := r.book.NoteRowsDigests(ctx, tx, respelled.Digests); err != nil {
+		return err
+	}
 	for id, rows := range respelled.Good {
 		if err := r.book.AddRows(ctx, tx, id, rows, respelled.Fed[id]); err != nil {
 			return err

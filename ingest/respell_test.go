@@ -30,12 +30,7 @@ func (s *shop) storeAsWritten(columns ...string) {
 			s.query(fmt.Sprintf(`update %s set %[2]s = replace(translate(%[2]s, '~>^', U&' "\00a0'), '<', '="')`, relation, column))
 		}
 	}
-}
-
-func (s *shop) upgrade() Result {
-	s.t.Helper()
 	s.query(`update orderly.tables set format = 2; update orderly.settings set fingerprint = ''`)
-	return s.sync()
 }
 
 func TestOrderHasOneSpellingInLoadsAndCommands(t *testing.T) {
@@ -52,25 +47,35 @@ func TestOrderHasOneSpellingInLoadsAndCommands(t *testing.T) {
 
 func TestUpgradeTouchesNoRowWhoseKeyIsTidy(t *testing.T) {
 	s := newShop(t, textColumns+textKey)
-	s.expired([2]string{"a.csv", csv("A 1,2026-03-01,1,10", "注文,2026-03-01,1,20", "=1,2026-03-01,1,30", "<>,2026-03-01,1,40")})
+	s.put("a.csv", csv("A 1,2026-03-01,1,10", "注文,2026-03-01,1,20", "=1,2026-03-01,1,30", "<>,2026-03-01,1,40"))
+	s.sync()
 	s.storeAsWritten("id")
 	const rows = `select id, xmin, ctid from orders order by amount`
 	before := s.query(rows)
-	result := s.upgrade()
+	result := s.sync()
 	equal(t, "warnings and days", append(result.Warnings, result.Days...), nil)
 	s.want(rows, before...)
 }
 
 func TestUpgradeSaysHowManyRowsItTookOut(t *testing.T) {
 	s := newShop(t, textColumns+textKey+totals)
-	s.expired([2]string{"a.csv", csv("A1~,2026-03-01,2,10", "A1,2026-04-01,1,9", "<A2>,2026-03-01,1,20")})
+	content := csv("A1~,2026-03-01,2,10", "A1,2026-04-01,1,9", "<A2>,2026-03-01,1,20")
+	s.expired([2]string{"a.csv", content})
 	s.storeAsWritten("id")
-	result := s.upgrade()
+	warns(t, s.ends(Success, s.trySync(SyncOptions{DryRun: true})), "2 stored rows", "1 row fewer")
+	s.want(`select id from orders order by amount`, "A1", "A1 ", `="A2"`)
+
+	result := s.sync()
 	warns(t, result, "2 stored rows", "1 row fewer")
 	equal(t, "rows in and out", []int64{result.RowsInserted, result.RowsDeleted}, []int64{2, 3})
 	s.amounts("A1|10", "A2|20")
 	s.want(`select * from totals`, "2026-03-01|30")
 	s.verified()
+
+	// The file is known by its new rows when it comes under another path.
+	s.put("moved/a.csv", written.Replace(content))
+	s.sync()
+	s.want(`select path from orderly.files where etag is not null`, "moved/a.csv")
 }
 
 func TestNoRuleMakesRespellingFail(t *testing.T) {
@@ -80,7 +85,7 @@ drop_rows: {raising: 1 / (length(id) - 2) = 7, wrapped: length(id) > 5}
 `+textKey)
 	s.expired([2]string{"a.csv", csv("A1~,2026-03-01,1,10", "B12~~~,2026-05-01,1,20", "B13~~~,2026-05-01,1,300", "B14~~~,,1,40")})
 	s.storeAsWritten("id")
-	s.upgrade()
+	s.sync()
 	s.want(`select id, amount, share from orders order by 1`, "A1|10|6", "B12|20|6")
 	s.want(`select id, amount from `+s.kept()+` order by 1`, "B13|300", "B14|40")
 	s.want(`select rows, days from orderly.files`, "2|{2026-03-01,2026-05-01}")
@@ -139,7 +144,7 @@ func compareRespelled(t *testing.T, settings string, dice *rand.Rand) {
 		s.want(fmt.Sprintf(kept, s.kept()), fresh.query(fmt.Sprintf(kept, fresh.kept()))...)
 		s.verified()
 	}
-	warns(t, s.upgrade(), "stripped or corrected")
+	warns(t, s.sync(), "stripped or corrected")
 	agree()
 
 	later := written.Replace(untidyOrders(dice))

@@ -14,7 +14,8 @@ import (
 // Respelled is what respelling a table's keys did.
 type Respelled struct {
 	respell.Outcome
-	Days Flows
+	Days    Flows
+	Digests map[int64]string // as Upgrade returns them, if any row has changed
 }
 
 // RespellKeys gives the stored text keys the spelling that they would get from
@@ -39,5 +40,10 @@ func (t *Table) RespellKeys(ctx context.Context, tx pgx.Tx, erasures decode.Eras
 			return Respelled{}, err
 		}
 	}
-	return Respelled{Outcome: work.Outcome, Days: flows}, work.Finish(ctx)
+	respelled := Respelled{Outcome: work.Outcome, Days: flows}
+	if err := work.Finish(ctx); err != nil || work.Rows == 0 {
+		return respelled, err
+	}
+	respelled.Digests, err = rowsDigests(ctx, open)
+	return respelled, err
 }

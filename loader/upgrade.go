@@ -62,15 +62,20 @@ func upgrade(ctx context.Context, t table.Table, format int, paths map[int64]str
 	if err != nil {
 		return nil, err
 	}
-	sums, err := stored.Sums(ctx, t)
-	if err != nil {
+	if err := t.Exec(ctx, "record upgrade", t.Name, Format); err != nil {
 		return nil, err
 	}
+	return rowsDigests(ctx, t)
+}
+
+// rowsDigests returns what quality.Tally.Digest would be for each stored file, by id.
+func rowsDigests(ctx context.Context, t table.Table) (map[int64]string, error) {
+	sums, err := stored.Sums(ctx, t)
 	digests := make(map[int64]string, len(sums))
 	for id, sum := range sums {
 		digests[id] = sum.String()
 	}
-	return digests, t.Exec(ctx, "record upgrade", t.Name, Format)
+	return digests, err
 }
 
 func fromFormat1(ctx context.Context, t table.Table, paths map[int64]string) error {
