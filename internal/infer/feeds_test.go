@@ -99,6 +99,20 @@ func TestWindowsReplaceDaysIfTheyLeaveOrdersOut(t *testing.T) {
 	wantSettings(t, "key: [order_id]; on_overwrite: accumulate", "last30.csv", window(5))
 }
 
+func TestAWindowOfChangesReplacesNoDays(t *testing.T) {
+	wantSettings(t, "key: [order_id]", nights(dated, 20, func(night int) string {
+		unchanged := []int{100*(night-2) + 4}
+		for day := night - 6; day < night-2; day++ {
+			for n := range 6 {
+				if n != night%6 {
+					unchanged = append(unchanged, 100*day+n)
+				}
+			}
+		}
+		return sales(night-6, night, unchanged...)
+	})...)
+}
+
 func TestAWindowThatStartsAtNoonReplacesNoDays(t *testing.T) {
 	fromNoon := func(omitted ...int) func(int) string {
 		return func(night int) string {

@@ -25,7 +25,7 @@ type feed struct {
 	steps, slides, repeating int // between any two that follow each other in the sample
 	next, nextRepeating      int // between neighbours in the source
 	compared, omitted        int
-	emptyDays                int
+	emptyDays, thinDays      int
 	outside                  int
 	isUnread                 bool // exports that repeat each other were not read whole
 	example                  step // the last that repeats, preferably with an omission
@@ -56,6 +56,7 @@ func feedOf(exports []*export, id identity) (f feed) {
 		f.isUnread = false
 		count(&f.nextRepeating, areNeighbours)
 		f.compared += s.compared
+		f.thinDays += s.thinDays
 		f.omitted += s.omitted
 		f.emptyDays += s.emptyDays
 		if s.omitted > 0 || f.example.omitted == 0 {
@@ -129,7 +130,10 @@ func (p *plan) settleCumulative(f feed, latest *export, id identity) {
 func (p *plan) settleWindows(f feed) {
 	hasKey := len(p.table.Key) > 0
 	calledSnapshots := p.isNamed(snapshotWords) && !p.isNamed(windowWords)
-	if hasKey && f.omitted == 0 && !calledSnapshots {
+	// A window that opens at noon has one thin day. One that goes by the time of change has many.
+	holdChanges := f.thinDays > f.repeating
+	leaveNothingOut := f.omitted == 0 && !calledSnapshots
+	if hasKey && (holdChanges || leaveNothingOut) {
 		return
 	}
 	p.table.Replaces = config.ReplacesDays

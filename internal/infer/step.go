@@ -15,6 +15,7 @@ type step struct {
 	unchanged int
 	outside   int // left out at the start, as by a window that opens at noon or goes by the time of change
 	omitted   int // left out after that
+	thinDays  int // at the start, on which most were left out
 	emptyDays int // on which all were omitted
 }
 
@@ -37,6 +38,7 @@ func stepBetween(earlier, later *export, id identity) step {
 		}
 		if atStart && most(gone, len(orders)) {
 			s.outside += gone
+			s.thinDays++
 			continue
 		}
 		areFirst := atStart && !slices.ContainsFunc(orders[gone:], isGone)
