@@ -72,6 +72,15 @@ func TestWhatLoadsUnasked(t *testing.T) {
 	}
 }
 
+func TestArchiveOfALakeGivesNoSupersededOrUncommittedRows(t *testing.T) {
+	delta := file("a.zip", zipOf("t/_delta_log/0.json", "{}", "t/a.parquet", march1, "t/b.parquet", march1))
+	wantRejection(t, idAndDay, delta, "Delta format", "`member`")
+	wantRows(t, idAndDay+", read: {member: t/b.parquet}", delta, "2:1|2026-03-01")
+
+	attempts := zipOf("_started_1", "", "part-0-tid-1-a.csv", march1, "_started_2", "", "part-0-tid-2-b.csv", march1, "_committed_2", "{}")
+	wantRows(t, idAndDay, file("a.zip", attempts), "2:1|2026-03-01")
+}
+
 func TestFileThatUnpacksToNothingHasNoRowsOnlyIfItMayBeEmpty(t *testing.T) {
 	for name, content := range map[string]string{
 		"a.csv":        "",

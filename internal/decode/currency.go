@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode/record"
 	"github.com/orderly/orderly/internal/decode/value"
 	"github.com/orderly/orderly/internal/hold"
 )
@@ -24,7 +25,9 @@ type currencies struct {
 
 type signedColumn struct {
 	*column
-	signs []currencySign // each at its first sighting
+	index       int
+	signs       []currencySign // each at its first sighting
+	isFormatted bool           // some are in the formats of a sheet, and so in no text
 }
 
 type currencySign struct {
@@ -37,7 +40,7 @@ func newCurrencies(columns []column) currencies {
 	var c currencies
 	for i := range columns {
 		if columns[i].names != nil && isNumeric(columns[i].Type.Kind) {
-			c.columns = append(c.columns, signedColumn{column: &columns[i]})
+			c.columns = append(c.columns, signedColumn{column: &columns[i], index: i})
 		}
 	}
 	return c
@@ -47,12 +50,18 @@ func isNumeric(kind config.Kind) bool {
 	return slices.Contains([]config.Kind{config.Numeric, config.Double, config.Integer, config.Bigint}, kind)
 }
 
-// noteCurrencies takes the signs of the row at hand, which is at that line of its section.
-func (d *decoder) noteCurrencies(line int64) {
+// noteCurrencies takes the signs of the row at hand.
+func (d *decoder) noteCurrencies(rec *record.Record, b *binding) {
 	for i := range d.currencies.columns {
 		c := &d.currencies.columns[i]
 		if sign := c.encoder.TakeCurrency(); sign != nil {
-			d.noteCurrency(c, sign, line)
+			d.noteCurrency(c, sign, rec.Line)
+		}
+		for _, shown := range rec.Currencies {
+			if shown.Position == b.direct[c.index] {
+				c.isFormatted = true
+				d.noteCurrency(c, shown.Sign, rec.Line)
+			}
 		}
 	}
 }
@@ -66,7 +75,7 @@ func (d *decoder) noteCurrency(c *signedColumn, text []byte, line int64) {
 	sign.place.add(d.section, line)
 	for _, earlier := range c.signs {
 		if !value.SameCurrency(earlier.text, sign.text) && !d.tellsApart(earlier, sign) {
-			d.currencies.doubt = currenciesDoubt(c.column, earlier, sign)
+			d.currencies.doubt = currenciesDoubt(c, earlier, sign)
 			return
 		}
 	}
@@ -101,12 +110,16 @@ func (d *decoder) tellsApart(a, b currencySign) bool {
 	return false
 }
 
-func currenciesDoubt(c *column, a, b currencySign) *hold.Doubt {
+func currenciesDoubt(c *signedColumn, a, b currencySign) *hold.Doubt {
+	answer := fmt.Sprintf("to keep them apart, declare a column that has the currency, such as `%s_as_written: {type: text, from: %q}`",
+		c.Name, c.names[0].text)
+	if c.isFormatted {
+		answer = "to keep them apart, give the sheet a column that has the currency, and declare it as `currency: text`"
+	}
 	return &hold.Doubt{
 		Kind: hold.Currencies,
 		Evidence: fmt.Sprintf("column %s has the sign of one currency in %s and of another in %s, and no other column names the currency",
 			c.Name, a.place, b.place),
-		Answer: fmt.Sprintf("to keep them apart, declare a column that has the currency, such as `%s: {type: text, from: %q}`",
-			c.Name+"_as_written", c.names[0].text),
+		Answer: answer,
 	}
 }

@@ -170,7 +170,7 @@ func (d *decoder) build(rec *record.Record, b *binding, repair *repair, visit fu
 	if d.eraser != nil {
 		d.noteWritten(rec, b, repair)
 	}
-	d.noteCurrencies(rec.Line)
+	d.noteCurrencies(rec, b)
 	d.noteFilled(row)
 	switch {
 	case repair.discard:

@@ -2,8 +2,11 @@ package decode_test
 
 import (
 	"compress/gzip"
+	"fmt"
 	"strings"
 	"testing"
+
+	"github.com/xuri/excelize/v2"
 
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/hold"
@@ -131,6 +134,41 @@ func TestSeveralCurrenciesInAColumnRaiseADoubt(t *testing.T) {
 	}
 	twoColumns := file("a.csv", "day,price,paid\n2026-03-01,$5,€4\n2026-03-01,$6,€5\n")
 	wantDoubt(t, reportOf(t, "day: day, columns: {day: date, price: numeric, paid: numeric}", twoColumns), hold.Currencies, "")
+}
+
+func TestSeveralCurrenciesInASheetsFormatsRaiseADoubt(t *testing.T) {
+	const euros = `#,##0.00\ [$€-407]`
+	for format, evidence := range map[string]string{
+		`"$"#,##0.00_);\("$"#,##0.00\)`: "column amount has the sign of one currency in line 2 and of another in line 3",
+		`[$£-809]#,##0.00`:              "column amount",
+		`#,##0.00\ "kr"`:                "column amount",
+		`#,##0.00\ "€"`:                 "",
+		`[$EUR]\ #,##0.00`:              "",
+		`[$-409]#,##0.00\ "net"`:        "",
+	} {
+		book := excelize.NewFile()
+		for i, row := range [][]any{{"day", "amount"}, {"2026-03-01", 5}, {"2026-03-01", 7}} {
+			must(0, book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &row))
+		}
+		for cell, code := range map[string]string{"B2": euros, "B3": format} {
+			must(0, book.SetCellStyle("Sheet1", cell, cell, must(book.NewStyle(&excelize.Style{CustomNumFmt: &code}))))
+		}
+		f := file("a.xlsx", must(book.WriteToBuffer()).String())
+		wantDoubt(t, wantRows(t, orders, f, "2:∅|2026-03-01|5.00|∅", "3:∅|2026-03-01|7.00|∅"), hold.Currencies, evidence)
+	}
+}
+
+func TestShortRowsRaiseADoubtIfTheLastSeemsCut(t *testing.T) {
+	const settings = orders + ", read: {short_rows: true}"
+	whole := "id,day,amount,note\n" + strings.Repeat("1,2026-03-01,1234.50,x\n", 11)
+	for last, evidence := range map[string]string{
+		"2,2026-03-01,12":                  "its last line, 13, has no line end",
+		"2,2026-03-01,12\n":                "",
+		"2,2026-03-01,12,x":                "",
+		"2,2026-03-01,12\n3,2026-03-01,12": "",
+	} {
+		wantDoubt(t, reportOf(t, settings, file("a.csv", whole+last)), hold.Cut, evidence)
+	}
 }
 
 func TestReportNamesLackingAndFilledColumns(t *testing.T) {

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/orderly/orderly/internal/hold"
@@ -23,13 +24,24 @@ func (d *decoder) report() Report {
 			report.Filled = append(report.Filled, c.Name)
 		}
 	}
-	for _, doubt := range []*hold.Doubt{d.leftOutDoubt(), d.currencies.doubt} {
+	for _, doubt := range []*hold.Doubt{d.leftOutDoubt(), d.currencies.doubt, d.cutDoubt()} {
 		if doubt != nil {
 			doubt.Evidence = storable(doubt.Evidence)
 			report.Doubts = append(report.Doubts, *doubt)
 		}
 	}
 	return report
+}
+
+// cutDoubt is about a row that would be a bad one without `short_rows`. It is nil without one.
+func (d *decoder) cutDoubt() *hold.Doubt {
+	if d.notes.CutLine == 0 {
+		return nil
+	}
+	return &hold.Doubt{
+		Kind:     hold.Cut,
+		Evidence: fmt.Sprintf("its last line, %d, has no line end and fewer fields than any other row", d.notes.CutLine),
+	}
 }
 
 // noteFilled looks only at the columns that have had no value so far, which are soon few or none.

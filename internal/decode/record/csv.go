@@ -23,6 +23,8 @@ type csvReader struct {
 	isMember  bool
 	above     []TailLine
 	aboveSize int
+	rows      int // so far, with `short_rows`
+	fewest    int // fields in one of them
 }
 
 func (r *Reader) startCSV(t *text, options Options) (err error) {
@@ -73,9 +75,28 @@ func (c *csvReader) next() (*Record, error) {
 			continue
 		}
 		r.SpansLines = c.breaks > 0 && c.quoted
+		if c.shortRows {
+			c.watchForCut(r)
+		}
 		c.fit(r)
 		return r, nil
 	}
+}
+
+// fewRows are too few to tell how short a row may be.
+const fewRows = 10
+
+// watchForCut notes a last row that has no line end, and fewer fields than any before it.
+func (c *csvReader) watchForCut(r *Record) {
+	isShortest := c.rows == 0 || len(r.Cells) < c.fewest
+	if isShortest {
+		c.fewest = len(r.Cells)
+	}
+	isUnclosed := c.atEOF && c.pos == len(c.buf) && !c.ending.LineEnd
+	if isShortest && isUnclosed && c.rows > fewRows && !c.isMember {
+		c.notes.CutLine = r.Line
+	}
+	c.rows++
 }
 
 // fit leaves a record one cell for each name, or else marks it as ragged.

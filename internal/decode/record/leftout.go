@@ -12,6 +12,7 @@ type Notes struct {
 	Skipped       int64 // lines that `skip_matching` left out
 	EscapedLetter bool  // `escape` stood before a letter, as in \n
 	Warnings      []string
+	CutLine       int64  // the last of a CSV file, if only `short_rows` makes a row of it, and it seems to be cut short
 	Ending        Ending // of a CSV file that is no member of an archive
 }
 

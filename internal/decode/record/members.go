@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"github.com/orderly/orderly/internal/hidden"
+	"github.com/orderly/orderly/internal/lake"
 )
 
 const (
@@ -86,16 +87,33 @@ func (f *File) offerMembers(w *walk, members []member, loaded int, options Optio
 	}
 }
 
+// membersOf returns an archive's files, and what their names show of a data lake.
+func membersOf(z *zipFile) (members []member, evidence lake.Evidence) {
+	for _, file := range z.File {
+		slashed := strings.ReplaceAll(file.Name, `\`, "/")
+		isFolder := strings.HasSuffix(slashed, "/") || file.Mode().IsDir() && file.UncompressedSize64 == 0
+		if !isFolder {
+			m := member{file, path.Clean("/" + slashed)[1:]}
+			members = append(members, m)
+			evidence.Note(m.name)
+		}
+	}
+	return members, evidence
+}
+
 // chooseMembers returns those to read, in the order of their names, and those that are left out for their extensions.
 func (f *File) chooseMembers(z *zipFile, options Options) (chosen, unknown []member, err error) {
 	var others []member
-	for _, file := range z.File {
-		slashed := strings.ReplaceAll(file.Name, `\`, "/")
-		switch m := (member{file, path.Clean("/" + slashed)[1:]}); {
-		case strings.HasSuffix(slashed, "/") || file.Mode().IsDir() && file.UncompressedSize64 == 0:
+	all, evidence := membersOf(z)
+	for _, m := range all {
+		switch table, inTable := evidence.TableOf(m.name); {
 		case m.name == options.Member:
 			chosen = append(chosen, m)
 		case hidden.Path(m.name) || strings.Contains("/"+m.name, excelLock):
+		case evidence.Uncommitted(m.name):
+		case inTable && options.Member == "":
+			return nil, nil, errorAt(0, "the zip archive holds a table in the %s format, where superseded files lie beside live ones; "+
+				"unpack it and use `listed_in`, or name the live files with `member` under `read`", table.Format)
 		case options.Member == "" && Known(m.name), options.Member != "" && doublestar.MatchUnvalidated(options.Member, m.name):
 			chosen = append(chosen, m)
 		default:

@@ -42,7 +42,15 @@ type Record struct {
 	Corrections []Correction
 	Marks       []Mark // of a sheet
 
+	Currencies []Currency // of a sheet
+
 	names []string // scratch space for Fill
+}
+
+// Currency is the sign that a sheet's format shows beside a number.
+type Currency struct {
+	Position int
+	Sign     []byte
 }
 
 // nestedRecord returns the record of a file whose schema names its fields, and which of them to read.

@@ -108,6 +108,7 @@ func (s *sheetReader) nextRow() error {
 			s.end = corruptWorkbook(s.rows.line, err)
 		} else if !isEmptyRow(s.rows.cells) {
 			s.record.Line, s.record.Cells, s.record.Marks = s.rows.line, s.rows.cells, s.rows.marks
+			s.record.Currencies = s.rows.currencies
 			s.end = s.seeMerges()
 			break
 		}

@@ -26,10 +26,11 @@ type sheetRows struct {
 	formats numberFormats
 	memory  meter
 
-	line  int64
-	cells []value.Cell
-	marks []Mark
-	size  int // of the texts in cells
+	line       int64
+	cells      []value.Cell
+	marks      []Mark
+	currencies []Currency
+	size       int // of the texts in cells
 
 	// The cell being read.
 	column int // from 1
@@ -86,6 +87,7 @@ func (s *sheetRows) start(tag xml.StartElement) (err error) {
 			err = errors.New("its rows are out of order")
 		}
 		clear(s.cells)
+		s.currencies = s.currencies[:0]
 		s.line, s.cells, s.marks, s.size, s.column = line, s.cells[:0], s.marks[:0], 0, 0
 	}
 	return err
@@ -126,6 +128,7 @@ func (s *sheetRows) endCell() (err error) {
 	}
 	s.cells[s.column-1] = s.formats.cell(string(text), s.cellType)
 	s.mark(text)
+	s.noteCurrency()
 	return s.memory.record(s.size)
 }
 
@@ -136,5 +139,15 @@ func (s *sheetRows) mark(text []byte) {
 		s.marks = append(s.marks, Mark{Position: at, Kind: ErrorValue})
 	case (s.kind == "" || s.kind == "n") && len(text) > 0 && s.formats.of(s.style).isThai:
 		s.marks = append(s.marks, Mark{Position: at, Kind: ThaiDate, Was: s.formats.cell(string(text), cellType{kind: s.kind, style: -1})})
+	}
+}
+
+func (s *sheetRows) noteCurrency() {
+	at := s.column - 1
+	if s.cells[at].Kind != value.Float64 || len(s.currencies) == maxColumns {
+		return
+	}
+	if sign := s.formats.of(s.style).currency; sign != nil {
+		s.currencies = append(s.currencies, Currency{Position: at, Sign: sign})
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/xuri/nfp"
+
+	"github.com/orderly/orderly/internal/decode/value"
 )
 
 // Excel itself allows 65,490 styles, and some 250 number formats of 255 characters.
@@ -23,9 +25,10 @@ var (
 
 // numberFormat is what a cell's style says its number means.
 type numberFormat struct {
-	isTime bool // a date, a time of day or both
-	isThai bool // and that by a Thai built-in format
-	digits int  // a format like 00000 pads a code with zeros
+	isTime   bool   // a date, a time of day or both
+	isThai   bool   // and that by a Thai built-in format
+	digits   int    // a format like 00000 pads a code with zeros
+	currency []byte // the sign that it shows, if any
 }
 
 // numberFormats interprets the cells of one workbook.
@@ -114,7 +117,27 @@ func customFormat(code string) numberFormat {
 				return numberFormat{}
 			}
 			format.isTime = format.isTime || token.TType == nfp.TokenTypeDateTimes
+			if format.currency == nil {
+				format.currency = currencyOf(token)
+			}
 		}
 	}
 	return format
+}
+
+// currencyOf returns the sign in a part of a format such as [$€-407] or "kr", or nil.
+func currencyOf(token nfp.Token) []byte {
+	var text string
+	if token.TType == nfp.TokenTypeLiteral {
+		text = token.TValue
+	}
+	for _, part := range token.Parts {
+		if part.Token.TType == nfp.TokenSubTypeCurrencyString {
+			text = part.Token.TValue
+		}
+	}
+	if sign := value.CurrencyIn([]byte(strings.Trim(text, " ()-"))); sign != "" {
+		return []byte(sign)
+	}
+	return nil
 }
