@@ -118,7 +118,7 @@ func TestFilesOfALakeTableAreRejectedForAsLongAsItsLogIsThere(t *testing.T) {
 }
 
 func TestFilesBesideALakeTableLoad(t *testing.T) {
-	onEveryRoad(t, plain, func(t *testing.T, s lakeShop) {
+	onEveryRoad(t, plain, func(_ *testing.T, s lakeShop) {
 		s.put("t/"+deltaCommit, "{}")
 		s.put("t2/a.parquet", csv(order(1, 1, 10)))
 		s.put("t2/metadata/b.parquet", csv(order(2, 1, 20)))

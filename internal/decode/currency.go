@@ -20,6 +20,7 @@ var currencyName = regexp.MustCompile(`(?i)currency|(^|[^a-z])(ccy|curr?)($|[^a-
 // currencies is what the signs in a file's numbers have shown.
 type currencies struct {
 	columns []signedColumn // those of a numeric type that are read from fields
+	signed  bool           // one of them may have a sign in the row at hand
 	doubt   *hold.Doubt
 }
 
@@ -36,10 +37,11 @@ type currencySign struct {
 	names []string // by column: what it says of the currency in that row, if anything
 }
 
-func newCurrencies(columns []column) currencies {
-	var c currencies
+func newCurrencies(columns []column) *currencies {
+	c := &currencies{}
 	for i := range columns {
 		if columns[i].names != nil && isNumeric(columns[i].Type.Kind) {
+			columns[i].encoder.WatchCurrency(&c.signed)
 			c.columns = append(c.columns, signedColumn{column: &columns[i], index: i})
 		}
 	}
@@ -52,6 +54,7 @@ func isNumeric(kind config.Kind) bool {
 
 // noteCurrencies takes the signs of the row at hand.
 func (d *decoder) noteCurrencies(rec *record.Record, b *binding) {
+	d.currencies.signed = false
 	for i := range d.currencies.columns {
 		c := &d.currencies.columns[i]
 		if sign := c.encoder.TakeCurrency(); sign != nil {

@@ -30,7 +30,7 @@ type decoder struct {
 
 	footerLine int64 // in the section at hand, or zero
 	allNull    []int // the columns that are read from fields, and have had no value
-	currencies currencies
+	currencies *currencies
 	suspects   []suspect
 	sample     rowSample
 	trial      trial
@@ -170,8 +170,12 @@ func (d *decoder) build(rec *record.Record, b *binding, repair *repair, visit fu
 	if d.eraser != nil {
 		d.noteWritten(rec, b, repair)
 	}
-	d.noteCurrencies(rec, b)
-	d.noteFilled(row)
+	if d.currencies.signed || len(rec.Currencies) > 0 {
+		d.noteCurrencies(rec, b)
+	}
+	if len(d.allNull) > 0 {
+		d.noteFilled(row)
+	}
 	switch {
 	case repair.discard:
 		return nil

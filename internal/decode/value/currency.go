@@ -95,12 +95,14 @@ func CurrencyIn(text []byte) string {
 	return ""
 }
 
+// WatchCurrency has the encoder raise a flag at each number with a currency sign.
+// Encoders may share one, so that a row without signs takes a single test.
+func (e *Encoder) WatchCurrency(signed *bool) { e.signed = signed }
+
 // TakeCurrency returns, once, the currency sign of the last number that had one.
 // It is valid for as long as that number's cell.
 func (e *Encoder) TakeCurrency() []byte {
 	sign := e.currency
-	if sign != nil {
-		e.currency = nil
-	}
+	e.currency = nil
 	return sign
 }

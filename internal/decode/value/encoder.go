@@ -34,6 +34,7 @@ type Encoder struct {
 	spelling convention
 	digits   []byte // scratch space
 	currency []byte // see TakeCurrency
+	signed   *bool  // see WatchCurrency
 }
 
 // NewEncoder returns an encoder for a column of table.

@@ -42,7 +42,10 @@ func (e *Encoder) spelledDecimal(text []byte) (decimal, error) {
 		return d, err
 	}
 	d.negative = number.negative
-	e.currency = number.currency
+	if number.currency != nil && e.signed != nil {
+		e.currency = number.currency
+		*e.signed = true
+	}
 	return d, e.spelling.admit(says)
 }
 
