@@ -25,7 +25,8 @@ type feed struct {
 	steps, slides, repeating int // between any two that follow each other in the sample
 	next, nextRepeating      int // between neighbours in the source
 	compared, omitted        int
-	emptyDays, thinDays      int
+	appeared, tapering       int
+	emptyDays                int
 	outside                  int
 	isUnread                 bool // exports that repeat each other were not read whole
 	example                  step // the last that repeats, preferably with an omission
@@ -56,7 +57,8 @@ func feedOf(exports []*export, id identity) (f feed) {
 		f.isUnread = false
 		count(&f.nextRepeating, areNeighbours)
 		f.compared += s.compared
-		f.thinDays += s.thinDays
+		f.appeared += s.appeared
+		count(&f.tapering, later.tapers())
 		f.omitted += s.omitted
 		f.emptyDays += s.emptyDays
 		if s.omitted > 0 || f.example.omitted == 0 {
@@ -130,8 +132,9 @@ func (p *plan) settleCumulative(f feed, latest *export, id identity) {
 func (p *plan) settleWindows(f feed) {
 	hasKey := len(p.table.Key) > 0
 	calledSnapshots := p.isNamed(snapshotWords) && !p.isNamed(windowWords)
-	// A window that opens at noon has one thin day. One that goes by the time of change has many.
-	holdChanges := f.thinDays > f.repeating
+	// An export that goes by the time of change has few old orders, and those come and go.
+	comeAndGo := hasKey && 2*f.appeared > f.omitted
+	holdChanges := f.appeared > 0 && most(f.tapering, f.repeating)
 	leaveNothingOut := f.omitted == 0 && !calledSnapshots
 	if hasKey && (holdChanges || leaveNothingOut) {
 		return
@@ -141,7 +144,7 @@ func (p *plan) settleWindows(f feed) {
 	if !hasKey {
 		otherwise = "set `key` in its place"
 	}
-	holdWholeDays := f.outside == 0 && f.nextRepeating == f.next
+	holdWholeDays := f.outside == 0 && f.nextRepeating == f.next && !comeAndGo
 	omitFew := f.omitted == 1 || 4*f.omitted <= f.compared
 	switch {
 	case calledSnapshots:

@@ -15,7 +15,7 @@ type step struct {
 	unchanged int
 	outside   int // left out at the start, as by a window that opens at noon or goes by the time of change
 	omitted   int // left out after that
-	thinDays  int // at the start, on which most were left out
+	appeared  int // in the later, on a day that the earlier seemed to have whole
 	emptyDays int // on which all were omitted
 }
 
@@ -38,7 +38,6 @@ func stepBetween(earlier, later *export, id identity) step {
 		}
 		if atStart && most(gone, len(orders)) {
 			s.outside += gone
-			s.thinDays++
 			continue
 		}
 		areFirst := atStart && !slices.ContainsFunc(orders[gone:], isGone)
@@ -52,7 +51,20 @@ func stepBetween(earlier, later *export, id identity) step {
 		s.omitted += gone - stale
 		count(&s.emptyDays, laterDays[uint64(day)] == nil && gone > stale)
 	}
+	before := groupsOf(earlier.rows, id)
+	for key, g := range now {
+		count(&s.appeared, before[key] == nil && earlier.first <= g[0].day && g[0].day < earlier.last)
+	}
 	return s
+}
+
+// tapers reports whether the older half of an export's days has far fewer rows than the newer.
+func (e *export) tapers() bool {
+	older := 0
+	for _, t := range e.rows {
+		count(&older, t.day-e.first < e.last-t.day)
+	}
+	return 4*older < len(e.rows)
 }
 
 // repeats reports whether the later export has the earlier's orders again although they did not change.
