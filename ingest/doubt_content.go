@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/hold"
 	"github.com/orderly/orderly/loader"
 )
@@ -38,21 +39,50 @@ func (h *hearing) recallOverwritten(ctx context.Context) error {
 		overwriting = append(overwriting, filter(a.parts, func(f *file) bool { return f.loading() && f.HasRows() })...)
 	}
 	described, err := h.book.Describe(ctx, h.tx, collect(overwriting, func(f *file) int64 { return f.File.ID }))
+	if err != nil {
+		return err
+	}
 	for _, f := range overwriting {
 		f.overwrites = described[f.File.ID]
 	}
-	return err
+	return h.recallSnapshotsBefore(ctx)
+}
+
+// recallSnapshotsBefore counts a snapshot under a new name as overwriting the one
+// before it. That matters only if it may have been cut short.
+func (h *hearing) recallSnapshotsBefore(ctx context.Context) error {
+	if h.cfg.Replaces != config.ReplacesTable {
+		return nil
+	}
+	for i, a := range h.arrivals {
+		f := a.parts[0]
+		isNewName := f.Delivery == nil && !f.HasRows()
+		if !isNewName || !stopsWithinLine(f) {
+			continue
+		}
+		before, err := h.nearestBelow(ctx, f, h.arrivals[:i])
+		if err != nil {
+			return err
+		}
+		if before != nil {
+			f.overwrites = *before
+		}
+	}
+	return nil
+}
+
+func stopsWithinLine(f *file) bool {
+	return f.loading() && f.report.Ending.Bytes > 0 && !f.report.Ending.LineEnd
 }
 
 func cutShort(f *file) []hold.Doubt {
 	ending := f.report.Ending
-	isOpen := ending.Bytes > 0 && !ending.LineEnd
-	if !isOpen || ending.Bytes >= f.overwrites.ClosedLength {
+	if !stopsWithinLine(f) || ending.Bytes >= f.overwrites.ClosedLength {
 		return nil
 	}
 	return []hold.Doubt{{
 		Kind:     hold.Cut,
-		Evidence: fmt.Sprintf("it stops after %d bytes without a line end, and overwrites a text of %d that had one", ending.Bytes, f.overwrites.ClosedLength),
+		Evidence: fmt.Sprintf("it stops after %d bytes without a line end, and replaces a text of %d that had one", ending.Bytes, f.overwrites.ClosedLength),
 		Answer:   "if it was cut short, upload it again",
 	}}
 }

@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
@@ -12,6 +13,9 @@ import (
 
 // byChance is how many of a day's first orders may well be cancelled together.
 const byChance = 2
+
+// tooUnlikely is the chance below which more of them are not taken for cancellations and corrections.
+const tooUnlikely = 0.001
 
 // Start is the earliest day of a staged file or delivery.
 type Start struct {
@@ -37,19 +41,29 @@ func (w *Witness) NoteCut(ctx context.Context, t table.Table, o Outcome, start S
 	if err != nil {
 		return err
 	}
-	var first Orders
-	for _, number := range shown {
-		if !o.leaves(number) {
-			break
-		}
+	stays := slices.IndexFunc(shown, func(number int) bool { return !o.leaves(number) })
+	if stays < 0 {
+		return nil // nothing tells which came first
+	}
+	var first, rest Orders
+	for _, number := range shown[:stays] {
 		o.count(&first, number)
 	}
-	// Other orders may have been cancelled too. If no row stays, nothing tells which came first.
-	mostlyFirst := first.Lost > byChance && 2*first.Lost >= all.Lost
-	if mostlyFirst && first.Rows < all.Rows {
+	for _, number := range shown[stays:] {
+		o.count(&rest, number)
+	}
+	if isCut(first.Lost, all.Lost, rest) {
 		w.Cuts = append(w.Cuts, Cut{File: start.File, Day: o.Date, Orders: min(first.Lost, all.Lost)})
 	}
 	return nil
+}
+
+// isCut reports whether a day's first orders, which all go, account for what the day
+// loses. Without a key, an order that only changes goes too, but is no loss to the day.
+func isCut(first, lost float64, rest Orders) bool {
+	isAboutTheLoss := 2*first >= lost && 2*lost >= first
+	chance := math.Pow(rest.Lost/rest.Weight, first) // that they go as the others do
+	return first > byChance && isAboutTheLoss && chance < tooUnlikely
 }
 
 // fromTheFirst puts shown rows in the order of their times. Where they have only
