@@ -79,6 +79,12 @@ func (e *exporter) syncs(rows ...string) string {
 	return out
 }
 
+// isHeld expects a sync to hold something for that reason.
+func (e *exporter) isHeld(kind string) {
+	e.t.Helper()
+	has(e.t, e.orderly(3, "sync", "--json").stdout, `"kind":"`+kind+`"`)
+}
+
 // holds compares the table with rows spelled like "id|month-day|amount".
 func (e *exporter) holds(rows ...string) {
 	e.t.Helper()

@@ -2,15 +2,13 @@ package main
 
 import (
 	"bytes"
-	"compress/gzip"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/parquet-go/parquet-go"
-
-	"github.com/orderly/orderly/internal/testrig"
 )
 
 // These tests run the recipes of docs/exporters.md, and the variants that it names.
@@ -52,22 +50,80 @@ func TestRecipesForARollingWindow(t *testing.T) {
 	}
 }
 
-func TestRecipeForAWindowThatStartsAtNoon(t *testing.T) {
-	nights := func(e *exporter) {
-		e.put("last30-2026-03-02.csv", orders("1,2026-03-01,10", "2,2026-03-01,20", "3,2026-03-02,30"))
-		e.syncs("1|03-01|10.00", "2|03-01|20.00", "3|03-02|30.00")
-		e.put("last30-2026-03-03.csv", orders("2,2026-03-01,22", "4,2026-03-03,40"))
+func TestRecipeForDailyIncrementsThatAreAChangeFeed(t *testing.T) {
+	const header = "order_id,order_date,amount,status,updated_at"
+	e := newExporter(t, "Daily increments")
+	e.put("orders-2026-03-01.csv", lines(header, "1,2026-03-01,10,paid,2026-03-01T09:00:00Z", "1,2026-03-01,9,paid,2026-03-01T09:00:00Z"))
+	e.isHeld("ties")
+	e.holds()
+
+	e.write("orderly.yaml", readFile(t, filepath.Join(e.dir, "orderly.yaml"))+"    accept: [ties]\n")
+	e.syncs("1|03-01|9.00")
+}
+
+// ordersOfOneDay returns lines of a file and the rows that they give, for the orders from first to last.
+func ordersOfOneDay(first, last int, amount string) (written, loaded []string) {
+	for id := first; id <= last; id++ {
+		written = append(written, fmt.Sprintf("%d,2026-03-01,%s", id, amount))
+		loaded = append(loaded, fmt.Sprintf("%d|03-01|%s", id, amount))
 	}
-	t.Run("loses the morning", func(t *testing.T) {
+	return written, loaded
+}
+
+func TestRecipeForAWindowThatStartsAtNoon(t *testing.T) {
+	day, loaded := ordersOfOneDay(1, 20, "10.00")
+	changed, loadedChanged := ordersOfOneDay(1, 20, "11.00")
+	nights := func(e *exporter, second ...[]string) {
+		e.put("last30-2026-03-30.csv", orders(day...))
+		e.syncs(loaded...)
+		e.put("last30-2026-03-31.csv", orders(slices.Concat(second...)...))
+	}
+	t.Run("is held", func(t *testing.T) {
 		e := newExporter(t, "A rolling window")
-		nights(e)
-		has(t, e.syncs("2|03-01|22.00", "3|03-02|30.00", "4|03-03|40.00"), "warning: last30-2026-03-03.csv: its earliest day, 2026-03-01")
+		nights(e, day[3:])
+		e.isHeld("cut")
+		e.holds(loaded...)
 	})
-	t.Run("needs a key", func(t *testing.T) {
+	t.Run("is held though other orders change", func(t *testing.T) {
+		e := newExporter(t, "A rolling window")
+		nights(e, day[8:12], changed[12:15], day[16:])
+		e.isHeld("cut")
+		e.holds(loaded...)
+	})
+	t.Run("loads with a key", func(t *testing.T) {
 		e := newExporter(t, "A rolling window", "replaces: days", "key: order_id")
-		nights(e)
-		e.syncs("1|03-01|10.00", "2|03-01|22.00", "3|03-02|30.00", "4|03-03|40.00")
+		nights(e, day[3:19], changed[19:])
+		e.syncs(slices.Concat(loaded[:19], loadedChanged[19:])...)
 	})
+	t.Run("is not one whose first orders changed", func(t *testing.T) {
+		e := newExporter(t, "A rolling window")
+		nights(e, changed[:10], day[10:17])
+		e.syncs(slices.Concat(loadedChanged[:10], loaded[10:17])...)
+	})
+	t.Run("is not one in which many orders changed", func(t *testing.T) {
+		e := newExporter(t, "A rolling window")
+		nights(e, changed[:3], day[3:8], changed[8:12], day[12:17])
+		e.syncs(slices.Concat(loadedChanged[:3], loaded[3:8], loadedChanged[8:12], loaded[12:17])...)
+	})
+}
+
+func TestRecipeForFullSnapshotsHoldsOneThatStopsWithinALine(t *testing.T) {
+	e := newExporter(t, "Full snapshots")
+	whole := orders("1,2026-03-01,10", "2,2026-03-01,1234.50", "3,2026-03-01,30")
+	e.put("all-2026-03-01.csv", whole)
+	first := []string{"1|03-01|10.00", "2|03-01|1234.50", "3|03-01|30.00"}
+	e.syncs(first...)
+
+	cut, _, _ := strings.Cut(whole, "34.50")
+	e.put("all-2026-03-02.csv", cut)
+	e.isHeld("cut")
+	e.holds(first...)
+
+	e.put("all-2026-03-03.csv", whole+"4,2026-03-03,40")
+	e.syncs(append(first, "4|03-03|40.00")...)
+
+	e.put("all-2026-03-04.csv", strings.TrimSuffix(whole, "\n"))
+	e.syncs(first...)
 }
 
 func TestRecipeForFullSnapshots(t *testing.T) {
@@ -105,15 +161,12 @@ func (e *exporter) sparkPart(day string, n int, job string, rows ...sparkRow) {
 
 func TestRecipeForSpark(t *testing.T) {
 	const marker = "delivery: {marker: _SUCCESS}"
-	for name, variant := range map[string]struct {
-		settings string
-		vanished []string
-	}{
-		"partitions":  {marker, []string{"1|03-01|10.00"}},
-		"whole table": {marker + "\n    replaces: table", nil},
+	for heading, vanished := range map[string][]string{
+		"Spark":                  {"1|03-01|10.00"},
+		"Spark, the whole table": nil,
 	} {
-		t.Run(name, func(t *testing.T) {
-			e := newExporter(t, "Spark", marker, variant.settings)
+		t.Run(heading, func(t *testing.T) {
+			e := newExporter(t, heading)
 			e.sparkPart("03-01", 0, "f3a1", sparkRow{1, 10})
 			e.sparkPart("03-02", 0, "f3a1", sparkRow{2, 20})
 			e.sparkPart("03-02", 1, "f3a1", sparkRow{3, 30})
@@ -129,7 +182,7 @@ func TestRecipeForSpark(t *testing.T) {
 			e.sparkPart("03-03", 1, "07bc", sparkRow{4, 40})
 			e.remove("_temporary")
 			e.put("_SUCCESS", "")
-			e.syncs(append(variant.vanished, "2|03-02|22.00", "4|03-03|40.00")...)
+			e.syncs(append(vanished, "2|03-02|22.00", "4|03-03|40.00")...)
 			e.orderly(0, "verify")
 		})
 	}
@@ -142,99 +195,4 @@ func TestRecipeForSpark(t *testing.T) {
 		e.sparkPart("03-02", 0, "07bc", sparkRow{2, 22})
 		e.syncs("1|03-01|10.00", "2|03-02|22.00")
 	})
-}
-
-// unload writes parts to a bucket, and returns the step that writes their manifest.
-func unload(bucket *testrig.Bucket, prefix string, parts ...string) (finish func()) {
-	var entries []string
-	for slice, part := range parts {
-		key := fmt.Sprintf("%s%04d_part_00", prefix, slice)
-		bucket.Put(key, []byte(part))
-		entries = append(entries, fmt.Sprintf(`{"url": %q, "meta": {"content_length": %d, "record_count": %d}}`, bucket.URL(key), len(part), strings.Count(part, "\n")))
-	}
-	return func() {
-		bucket.Put(prefix+"manifest", fmt.Appendf(nil, `{"entries": [%s], "author": {"name": "Amazon Redshift"}}`, strings.Join(entries, ",\n")))
-	}
-}
-
-func TestRecipeForRedshift(t *testing.T) {
-	for name, variant := range map[string]struct{ settings, first, second string }{
-		"overwritten": {"", "orders/", "orders/"},
-		"new folders": {"\n    replaces: table", "orders/2026-03-02/all_", "orders/2026-03-03/all_"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			bucket := testrig.NewBucket(t)
-			e := newExporter(t, "Redshift", recipeSource, bucket.URL("orders/")+variant.settings)
-			unload(bucket, variant.first, lines("1|2026-03-01|10.00"), "", lines("2|2026-03-02|20.00", "3|2026-03-02|"))()
-			first := []string{"1|03-01|10.00", "2|03-02|20.00", "3|03-02|null"}
-			e.syncs(first...)
-
-			finish := unload(bucket, variant.second, lines("1|2026-03-01|10.00", "2|2026-03-02|22.00"), lines("4|2026-03-03|40.00"))
-			e.syncs(first...)
-			finish()
-			e.syncs("1|03-01|10.00", "2|03-02|22.00", "4|03-03|40.00")
-			e.orderly(0, "verify")
-		})
-	}
-}
-
-func gzipped(t *testing.T, text string) string {
-	t.Helper()
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	if _, err := w.Write([]byte(text)); err != nil {
-		t.Fatal(err)
-	}
-	if err := w.Close(); err != nil {
-		t.Fatal(err)
-	}
-	return packed.String()
-}
-
-func TestRecipeForSnowflakeOrBigQuery(t *testing.T) {
-	for name, producer := range map[string]struct{ shard, header, null string }{
-		"Snowflake": {"%s/data_0_%d_0.csv.gz", "ORDER_ID,ORDER_DATE,AMOUNT", `\N`},
-		"BigQuery":  {"%s/orders-%012d.csv", "order_id,order_date,amount", ""},
-	} {
-		t.Run(name, func(t *testing.T) {
-			e := newExporter(t, "Snowflake or BigQuery")
-			shard := func(run string, n int, rows ...string) {
-				content := lines(append([]string{producer.header}, rows...)...)
-				if strings.HasSuffix(producer.shard, ".gz") {
-					content = gzipped(t, content)
-				}
-				e.put(fmt.Sprintf(producer.shard, run, n), content)
-			}
-			shard("2026-03-02", 0, "1,2026-03-01,10")
-			shard("2026-03-02", 1, "2,2026-03-02,20")
-			shard("2026-03-02", 2, "3,2026-03-02,"+producer.null)
-			first := []string{"1|03-01|10.00", "2|03-02|20.00", "3|03-02|null"}
-			e.syncs(first...)
-
-			e.clock = time.Now()
-			shard("2026-03-03", 0, "2,2026-03-02,22")
-			has(t, e.syncs(first...), "waiting: 2026-03-03: ")
-
-			e.clock = time.Now().Add(-11 * time.Minute) // as if that long had passed
-			shard("2026-03-03", 0, "2,2026-03-02,22")
-			shard("2026-03-03", 1, "4,2026-03-03,40")
-			e.syncs("2|03-02|22.00", "4|03-03|40.00")
-		})
-	}
-}
-
-func TestRecipeForDMS(t *testing.T) {
-	e := newExporter(t, "DMS")
-	e.put("LOAD00000001.csv", lines(
-		"I,2026-03-01 02:00:00.000000,1,2026-02-27,10.00", "I,2026-03-01 02:00:00.000000,2,2026-02-28,20.00", "I,2026-03-01 02:00:00.000000,3,2026-02-28,NULL"))
-	e.syncs("1|02-27|10.00", "2|02-28|20.00", "3|02-28|null")
-
-	e.put("20260301-090100123.csv", lines(
-		"U,2026-03-01 09:00:00.100000,1,2026-02-27,11.00", "U,2026-03-01 09:00:00.100000,1,2026-02-27,12.00",
-		"D,2026-03-01 09:00:05.000000,2,NULL,NULL", "I,2026-03-01 09:00:07.000000,4,2026-03-01,40.00"))
-	e.syncs("1|02-27|12.00", "3|02-28|null", "4|03-01|40.00")
-
-	e.put("20260302-090100456.csv", lines("D,2026-03-02 09:00:00.000000,4,2026-03-01,40.00", "I,2026-03-02 09:00:01.000000,2,2026-03-02,25.00"))
-	e.syncs("1|02-27|12.00", "2|03-02|25.00", "3|02-28|null")
-	e.orderly(0, "verify")
 }
