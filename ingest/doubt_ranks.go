@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 
 	"github.com/orderly/orderly/ingest/internal/plan"
@@ -42,6 +43,10 @@ func (h *hearing) doubtRanks(ctx context.Context, evidence loader.Evidence) erro
 		return err
 	}
 	sideOf := func(id int64) side { return side{exports[id], id, h.byFile[id]} }
+	contests, err = h.withoutOldHistories(ctx, contests, exports)
+	if err != nil {
+		return err
+	}
 	for _, c := range contests {
 		if winner, loser := sideOf(c.Winner), sideOf(c.Loser); winner.Name != "" && loser.Name != "" { // else it was removed
 			h.doubtContest(winner, loser, c, evidence.Contests[c])
@@ -53,6 +58,26 @@ func (h *hearing) doubtRanks(ctx context.Context, evidence loader.Evidence) erro
 		}
 	}
 	return nil
+}
+
+// extractName is that of a file which `extract` wrote by a cursor.
+var extractName = regexp.MustCompile(`^extract-\d{8}T[\d.]+Z\.parquet$`)
+
+// withoutOldHistories leaves out what is lost by an extract in which no row has a version.
+// That is an old table's history, which is meant to lose, wherever its name ranks.
+func (h *hearing) withoutOldHistories(ctx context.Context, contests []loader.Contest, exports map[int64]manifest.Export) ([]loader.Contest, error) {
+	var extracts []int64
+	for _, c := range contests {
+		if c.By == loader.ByNullVersion && extractName.MatchString(exports[c.Loser].Name) {
+			extracts = append(extracts, c.Loser)
+		}
+	}
+	described, err := h.book.Describe(ctx, h.tx, extracts)
+	return slices.DeleteFunc(contests, func(c loader.Contest) bool {
+		loser, isExtract := described[c.Loser]
+		isHistory := isExtract && !slices.Contains(loser.Filled, h.cfg.Version)
+		return isHistory && c.By == loader.ByNullVersion && !extractName.MatchString(exports[c.Winner].Name)
+	}), err
 }
 
 func (h *hearing) doubtContest(winner, loser side, c loader.Contest, sample loader.Sample) {

@@ -41,11 +41,7 @@ func TestRecipeForAnOldTablesHistory(t *testing.T) {
 			e := newMover(t, "key: order_id", variant.key)
 			e.put(variant.export, orders("2,2026-03-01,22", "4,2026-03-02,40"))
 			has(t, e.orderly(2, "extract").stderr, "--full")
-			out := e.moves()
-			has(t, out, "orders: wrote 3 rows to 0-history-orders.parquet\n")
-			if name == "a key" {
-				has(t, out, "a tie on key and version with 2026-03-02.csv, which wins by its path")
-			}
+			has(t, e.moves(), "orders: wrote 3 rows to 0-history-orders.parquet\n")
 			e.holds(variant.rows...)
 
 			testrig.Query(t, e.database, `update orders_old set total = 11 where order_id = 1`)
@@ -69,6 +65,9 @@ func TestRecipeForAHistoryThatLacksTheVersion(t *testing.T) {
 	e.put("2026-03-02.csv", lines("order_id,order_date,amount,updated_at", "2,2026-03-01,22,2026-03-02T09:00:00Z"))
 	has(t, e.moves(), "wrote 3 rows to extract-")
 	e.holds("1|05-01|10.00", "2|03-01|22.00", "3|03-01|30.00")
+
+	e.put("2026-03-03.csv", lines("order_id,order_date,amount,updated_at", "3,2026-03-01,33,2026-03-03T09:00:00Z"))
+	e.syncs("1|05-01|10.00", "2|03-01|22.00", "3|03-01|33.00")
 }
 
 func TestTheNewTableIsNotTakenForTheOldOne(t *testing.T) {
