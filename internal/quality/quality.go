@@ -8,7 +8,7 @@ import "github.com/orderly/orderly/internal/calendar"
 // Tally counts the rows of one file by what became of them.
 type Tally struct {
 	Read   int64
-	Digest string                 // the same for files with the same readable rows, in any order; empty for none
+	Digest string                 // the same for files with the same readable rows, in any order; empty for none, or if any was erased
 	Days   map[calendar.Day]int64 // good rows, by day
 
 	Bad      int64            // unreadable, or failing a check of severity error

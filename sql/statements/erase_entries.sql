@@ -6,6 +6,9 @@ suspect as (select "Path" as path, "ETag" as etag from jsonb_to_recordset($3) c 
 repairs as (
 \ir repair_digests.sql
 ),
+unknown as ( -- the sum would give away the digest of an erased row
+    update orderly.files set rows_digest = '' where table_name = $1 and (path, etag) in (select * from have)
+),
 marked as (
     update orderly.manifest m
     set shape = case when status = 'missing' then shape else '' end,

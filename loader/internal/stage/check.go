@@ -90,6 +90,9 @@ func count(ctx context.Context, t table.Table, tallies map[int64]*quality.Tally)
 		for _, name := range group.Dropped {
 			tally.Dropped[name] += group.Rows
 		}
+		if tally.Dropped[erased] > 0 { // as an erasure leaves it
+			tally.Digest = ""
+		}
 		for _, name := range group.Failed {
 			tally.Failed[name] += group.Rows
 		}
