@@ -62,17 +62,15 @@ func deliver(ctx context.Context, lock pgx.Tx, table *config.Table, found *readi
 		if err != nil {
 			return Result{}, err
 		}
-		// A file that a crash kept out of the state is only in the listing.
-		paths, err := box.Paths(ctx)
-		if err != nil {
-			return Result{}, err
-		}
 		result.File, result.Rows = table.Extract.History, found.file.Rows
 		if result.File == "" {
+			// A file that a crash kept out of the state is only in the listing.
+			paths, err := box.Paths(ctx)
+			if err != nil {
+				return Result{}, err
+			}
 			result.File = nameAfter(append(paths, found.next.LastFile), time.Now())
 			found.next.LastFile = result.File
-		} else {
-			result.Warnings = append(result.Warnings, warnOfNeighbours(table, paths)...)
 		}
 		if err := box.Put(ctx, lock, result.File, found.file.File); err != nil {
 			return Result{}, err

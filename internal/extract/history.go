@@ -5,10 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pgparquet"
 )
 
@@ -39,27 +37,4 @@ func refuseOwnTable(table *config.Table, fields []*field) error {
 		return table.At.Errorf("that is a table which orderly loads: give `extract.table` the old table's new name")
 	}
 	return nil
-}
-
-// warnOfNeighbours names a file in the source that the history would outrank, and one that may repeat it.
-func warnOfNeighbours(table *config.Table, paths []string) (warnings []string) {
-	history := table.Extract.History
-	var lesser, earlier string
-	for _, path := range paths {
-		_, err := time.Parse(nameLayout, path)
-		switch {
-		case path == history || !decode.Admits(table, path):
-		case err == nil || strings.HasPrefix(path, config.HistoryPrefix):
-			earlier = path
-		case path < history:
-			lesser = path
-		}
-	}
-	if lesser != "" && (len(table.Key) > 0 || table.Replaces != "") {
-		warnings = append(warnings, fmt.Sprintf("%s ranks above %s, and so may win over its rows: give that file a later name", history, lesser))
-	}
-	if earlier != "" {
-		warnings = append(warnings, fmt.Sprintf("the table also loads %s, from another extract: if that has the same rows, delete and purge it", earlier))
-	}
-	return warnings
 }

@@ -56,13 +56,21 @@ func TestWithoutACursorEachExtractTakesThePlaceOfTheLast(t *testing.T) {
 	}
 }
 
-func TestAHistoryWarnsOfAbsentColumnsAndOfOtherFiles(t *testing.T) {
+func TestAHistoryWarnsOfAbsentColumns(t *testing.T) {
 	s := newSite(t)
 	s.inShop(`insert into orders values (1, 'a')`)
-	earlier := s.extract(1).File
-	s.must(os.WriteFile(s.path("in/#1.csv"), []byte("id,placed\n"), 0o666))
 	s.withoutCursor("key: id, columns: {id: bigint, placed: date, remark: text}")
-	s.warns(s.extractWith(full, 1), "no column for remark", "ranks above #1.csv", "also loads "+earlier)
+	s.warns(s.extractWith(full, 1), "no column for remark")
+}
+
+func TestAHistoryLosesToAnExportOfAnyName(t *testing.T) {
+	s := newSite(t)
+	s.inShop(`insert into orders values (1, 'old'), (2, 'old')`)
+	s.withoutCursor("key: id, columns: {id: bigint, placed: date, note: text}")
+	s.must(os.MkdirAll(s.path("in"), 0o777))
+	s.must(os.WriteFile(s.path("in/#1.csv"), []byte("id,placed,note\n1,2026-03-01,new\n"), 0o666))
+	s.extractWith(full, 2)
+	s.loads("1|new", "2|old")
 }
 
 func TestComputedColumnsAreNotReadAndTheirInputsAre(t *testing.T) {
