@@ -165,7 +165,7 @@ func stopTogether(files []*file) {
 			case culprit.state == rejected:
 				f.state = blocked
 			default:
-				f.state, f.cause, f.bystander = culprit.state, culprit.cause, true
+				f.state, f.cause, f.hold, f.bystander = culprit.state, culprit.cause, culprit.hold, true
 			}
 		}
 		culprit.bystander = false

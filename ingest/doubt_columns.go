@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
@@ -126,6 +125,7 @@ func (h *hearing) pathValues(path string) string {
 
 // doubtColumns raises hold.Columns.
 func (h *hearing) doubtColumns(_ context.Context, evidence loader.Evidence) error {
+	const ifForeign = "; if it is another kind of file, name it in `exclude`"
 	for _, a := range h.arrivals {
 		owner := evidence.Superseded[a.somePart().id()]
 		if a.lack == nil || a.isSuperseded(evidence) && h.byFile[owner] == nil {
@@ -135,7 +135,7 @@ func (h *hearing) doubtColumns(_ context.Context, evidence loader.Evidence) erro
 		doubt := hold.Doubt{
 			Kind:     hold.Columns,
 			Evidence: fmt.Sprintf("it has no field for %s, which %s filled", some(l.columns), l.before),
-			Answer:   "if a header was renamed, add it to that column's `from`; if it is another kind of file, name it in `exclude`",
+			Answer:   "if a header was renamed, add it to that column's `from`" + ifForeign,
 		}
 		// Rows of the same batch were not counted among the table's values.
 		mayReplace := l.together && (len(h.cfg.Key) > 0 || h.cfg.Replaces != "")
@@ -144,7 +144,9 @@ func (h *hearing) doubtColumns(_ context.Context, evidence loader.Evidence) erro
 			doubt.Evidence += ", and has " + words.Count(len(l.newFields), "new field")
 		case len(l.newFields) > 0:
 			doubt.Evidence += ", and has the new " + words.First(maxNamed, quotedEach(l.newFields), len(l.newFields))
-			doubt.Answer = strings.Replace(doubt.Answer, "add it to that column's `from`", "give the column "+h.suggestFrom(l), 1)
+			if len(l.columns) == len(l.newFields) {
+				doubt.Answer = "if a header was renamed, give the column " + h.suggestFrom(l) + ifForeign
+			}
 		case mayReplace || slices.ContainsFunc(l.columns, func(column string) bool { return slices.Contains(evidence.Nulled, column) }):
 			doubt.Evidence += ", and would put nulls in place of values"
 		default:

@@ -137,10 +137,7 @@ func (h *hearing) doubtOrder(winner, loser side) {
 	if a == nil {
 		a, other, verb = loser.arrival, winner, "lose to"
 	}
-	answer := "to go by when the files were written, set `file_order: time`"
-	if why == fileorder.YearLast || why == fileorder.MonthName {
-		answer = "to go by the dates in the names, set " + suggestOrder(winner.Name, loser.Name)
-	}
+	answer := suggestOrder(why, winner.Name, loser.Name)
 	if len(h.cfg.Key) > 0 && h.cfg.Version == "" && h.cfg.Replaces == "" {
 		answer += "; if a column tells the newer row, set `version`"
 	}
@@ -155,11 +152,15 @@ func (h *hearing) doubtOrder(winner, loser side) {
 	})
 }
 
-func suggestOrder(names ...string) string {
-	if pattern := fileorder.Suggest(names); pattern != "" {
-		return fmt.Sprintf("`file_order: %q`", pattern)
+func suggestOrder(why fileorder.Uncertainty, names ...string) string {
+	const byTime = "to go by when the files were written, set `file_order: time`"
+	if why != fileorder.YearLast && why != fileorder.MonthName {
+		return byTime
 	}
-	return "`file_order` to their spelling, such as `\"%d.%m.%Y\"`"
+	if pattern := fileorder.Suggest(names); pattern != "" {
+		return fmt.Sprintf("to go by the dates in the names, set `file_order: %q`", pattern)
+	}
+	return byTime + "; if the names have dates with a year, set it to their spelling, such as `\"%d.%m.%Y\"`"
 }
 
 func (h *hearing) doubtSuccession(newer, older side) {

@@ -33,9 +33,14 @@ func (r *run) rankFiles(files []*file) {
 
 // requireDated rejects a file that has no place in the order. That costs nothing, so every sweep does it again.
 func (r *run) requireDated(f *file) {
-	if name := f.Content().Name; r.spool == nil && !fileorder.Of(r.cfg).Admits(name) {
-		f.refusal = f.rejection(0, "%s has no date that reads as `file_order` %q: rename it, or name it in `exclude`", name, r.cfg.FileOrder)
+	if r.spool != nil || fileorder.Of(r.cfg).Admits(f.Content().Name) {
+		return
 	}
+	name := "its path"
+	if f.Delivery != nil {
+		name = "the name of its delivery, " + f.Delivery.Name + ","
+	}
+	f.refusal = f.rejection(0, "%s has no date that reads as `file_order` %q: rename it, or name it in `exclude`", name, r.cfg.FileOrder)
 }
 
 // regrouped returns, by id, the files that are to rank elsewhere unread: those that join

@@ -38,7 +38,7 @@ type Result struct {
 	RowsDeleted  int64 `json:"rows_deleted"`
 	RowsBad      int64 `json:"rows_bad"`
 	RowsLate     int64 `json:"rows_late"`
-	// RowsUnchanged were in the table already, and `unchanged_rows: skip` spared them.
+	// RowsUnchanged were in the table already, and were not written again.
 	RowsUnchanged int64 `json:"rows_unchanged"`
 	// LinesSkipped were left out by `skip_matching`.
 	LinesSkipped int64 `json:"lines_skipped,omitempty"`
