@@ -19,16 +19,16 @@ func deliveries() []scenario {
 		prepare:  prepareDelivery,
 	}, {
 		name:     "delivery-rewritten",
-		work:     "That delivery shuffled anew under other part names, 1% of it changed, with `skip`",
+		work:     "That delivery shuffled anew under other part names, 1% of it changed",
 		baseline: "`TRUNCATE`, `COPY`, then building the indexes anew",
 		maxMiB:   256,
-		prepare:  rewritten(skipUnchanged),
+		prepare:  rewritten(),
 	}, {
 		name:     "delivery-rewritten-all",
-		work:     "The same with the default, `unchanged_rows: rewrite`",
+		work:     "The same with `unchanged_rows: rewrite`",
 		baseline: "the same",
 		maxMiB:   256,
-		prepare:  rewritten(),
+		prepare:  rewritten(rewriteAll),
 	}, {
 		name:     "delivery-appended",
 		work:     "One part appended to that delivery, downloading no other",

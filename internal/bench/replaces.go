@@ -9,13 +9,13 @@ import (
 func replacing() []scenario {
 	return []scenario{{
 		name:     "snapshot",
-		work:     "A nightly snapshot of 2M rows, 1% of them changed, with `replaces: table` and `skip`",
+		work:     "A nightly snapshot of 2M rows, 1% of them changed, with `replaces: table`",
 		baseline: "`TRUNCATE` and `COPY`, with a primary key and a date index",
 		target:   0.5,
 		prepare:  prepareSnapshot,
 	}, {
 		name:     "window",
-		work:     "The nightly export of 600,000 rows without a key, with `replaces: days` and `skip`",
+		work:     "The nightly export of 600,000 rows without a key, with `replaces: days`",
 		baseline: "`DELETE` of those days and `COPY`, with a date index",
 		target:   0.7,
 		prepare:  prepareWindow,
@@ -33,7 +33,7 @@ func prepareSnapshot(ctx context.Context, b *bench) (c contest, err error) {
 		return c, err
 	}
 	j := bucketJob(source, orderedKeys)
-	j.settings = []string{"replaces: table", skipUnchanged}
+	j.settings = []string{"replaces: table"}
 	ours, err := b.template(ctx, b.syncing(j, 1))
 	if err != nil {
 		return c, err
@@ -56,5 +56,5 @@ func prepareSnapshot(ctx context.Context, b *bench) (c contest, err error) {
 func prepareWindow(ctx context.Context, b *bench) (contest, error) {
 	from := firstExportDay.AddDate(0, 0, 1).Format(time.DateOnly)
 	replaceDays := script{before: fmt.Sprintf("delete from orders where order_date >= '%s'", from), into: "orders"}
-	return againstSQL(rolling{key: orderedKeys, keyless: true}, replaceDays, "replaces: days", skipUnchanged)(ctx, b)
+	return againstSQL(rolling{key: orderedKeys, keyless: true}, replaceDays, "replaces: days")(ctx, b)
 }

@@ -18,8 +18,8 @@ func shaping() []scenario {
 	return []scenario{
 		{name: "computed-backfill", work: "The CSV backfill with two computed columns", baseline: "plain `COPY`, without them", target: 1.2, prepare: prepareComputedBackfill},
 		{name: "computed-failing", work: "One file of 1M rows, for one of which an expression fails", baseline: "that file without the row", target: 2, prepare: prepareFailingRow},
-		{name: "computed-night", work: "A night with `skip` and two computed columns", baseline: without, target: 1.3, prepare: againstPlainNight(rolling{columns: twoComputed})},
-		{name: "erasures-night", work: "A night with `skip` and 10,000 erasures, which match 2% of the rows", baseline: without, target: 1.3, prepare: againstPlainNight(rolling{erasures: 10_000})},
+		{name: "computed-night", work: "A night with two computed columns", baseline: without, target: 1.3, prepare: againstPlainNight(rolling{columns: twoComputed})},
+		{name: "erasures-night", work: "A night with 10,000 erasures, which match 2% of the rows", baseline: without, target: 1.3, prepare: againstPlainNight(rolling{erasures: 10_000})},
 		{name: "each", work: "One JSON file of 5M line items, with `each`", baseline: "one of 500,000", target: 12, maxMiB: 256, prepare: prepareEach},
 	}
 }
@@ -57,12 +57,12 @@ func prepareFailingRow(ctx context.Context, b *bench) (c contest, err error) {
 
 func againstPlainNight(r rolling) func(context.Context, *bench) (contest, error) {
 	return func(ctx context.Context, b *bench) (c contest, err error) {
-		plain, settings := rolling{key: orderedKeys, rowsPerDay: b.scaled(usualRowsPerDay)}, []string{skipUnchanged}
+		plain := rolling{key: orderedKeys, rowsPerDay: b.scaled(usualRowsPerDay)}
 		r.key, r.rowsPerDay = plain.key, plain.rowsPerDay
-		if c.orderly, err = b.syncingNight(ctx, r, 1, settings); err != nil {
+		if c.orderly, err = b.syncingNight(ctx, r, 1, nil); err != nil {
 			return c, err
 		}
-		c.baseline, err = b.syncingNight(ctx, plain, 1, settings)
+		c.baseline, err = b.syncingNight(ctx, plain, 1, nil)
 		return c, err
 	}
 }
