@@ -131,7 +131,7 @@ func TestDryRunPredictsTheSyncAndLeavesNoTrace(t *testing.T) {
 }
 
 func TestExplainGivesTheReasonForEachVersion(t *testing.T) {
-	s := newShop(t, keyed+"drop_rows: {void: amount = 0}")
+	s := newShop(t, keyed+unjudged+"drop_rows: {void: amount = 0}")
 	s.put("a.csv", csv("1,2026-03-01,2,10", "1,2026-03-01,,11", "2,2026-03-01,1,20"))
 	s.put("b.csv", csv("1,2026-03-01,2,12", "1,2026-04-01,2,13", "2,2026-03-01,2,0"))
 	s.sync()

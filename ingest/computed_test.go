@@ -65,7 +65,7 @@ func TestEveryTypeGoesIntoAndComesOutOfAnExpression(t *testing.T) {
 		settings += fmt.Sprintf("  a%[1]d: %[2]q\n  b%[1]d: {type: %[2]q, sql: a%[1]d}\n", n, kind)
 		header, row, same = fmt.Sprintf("%s,a%d", header, n), row+","+value, fmt.Sprintf("%s and a%[2]d::text is not distinct from b%[2]d::text", same, n)
 	}
-	s := newShop(t, settings+"day: day\nunchanged_rows: skip")
+	s := newShop(t, settings+"day: day")
 	content := header + "\n" + row + "\n2026-03-02" + strings.Repeat(",", len(values)) + "\n"
 	s.put("a.csv", content)
 	s.sync()

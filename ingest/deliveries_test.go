@@ -90,7 +90,7 @@ func TestDeliveryLoadsWholeAndIsRewrittenUnderNewNames(t *testing.T) {
 }
 
 func TestDeliveryGrowsAndExpiresPartByPart(t *testing.T) {
-	keyModes.run(t, marked+skipping, func(t *testing.T, s *shop) {
+	keyModes.run(t, marked, func(t *testing.T, s *shop) {
 		s.put("d/a.csv", csv(order(1, 1, 10)))
 		s.put("d/b.csv", csv(order(2, 1, 20)))
 		s.put("_SUCCESS", "")
@@ -318,7 +318,7 @@ func TestQuietTimeAndGroup(t *testing.T) {
 }
 
 func TestAddingDeliveryNamesTheMissingFilesThatJoin(t *testing.T) {
-	keyModes.times(rowSettings).run(t, "", func(t *testing.T, s *shop) {
+	keyModes.times(rowSettings).run(t, unjudged, func(t *testing.T, s *shop) {
 		s.load("d/old.csv", order(1, 1, 10), order(2, 1, 20))
 		s.load("d-2.csv", order(2, 1, 21))
 		s.delete("d/old.csv")
@@ -340,7 +340,7 @@ func TestAddingDeliveryNamesTheMissingFilesThatJoin(t *testing.T) {
 	})
 }
 
-func TestRewriteThatLosesMostRowsIsHeldBack(t *testing.T) {
+func TestRewriteThatLosesMostRowsIsHeld(t *testing.T) {
 	s := newShop(t, plain+marked)
 	s.put("d/a.csv", csv(orderRange(1, 30)...))
 	s.put("e/a.csv", csv(orderRange(100, 99)...))
@@ -350,7 +350,7 @@ func TestRewriteThatLosesMostRowsIsHeldBack(t *testing.T) {
 	s.put("d/b.csv", csv(orderRange(1, 14)...))
 	s.put("f/a.csv", csv(order(0, 2, 1)))
 	s.put("_SUCCESS", "")
-	s.syncHolds(hold.Shrinks, "d: ", "the delivery with 14 of its 30 rows")
+	s.syncHolds(hold.Shrinks, "d: ", "16 of the 30 orders out of the delivery")
 	s.counts(130)
 	equal(t, "unverifiable", s.verified().Unverifiable, []string{"d/a.csv", "d/b.csv"})
 	s.ends(Success, s.trySync(SyncOptions{AllowMassDelete: true}))
@@ -369,7 +369,7 @@ func (s *shop) list(path string, parts ...string) {
 }
 
 func TestListSaysWhatADeliveryIs(t *testing.T) {
-	keyModes.run(t, listed+skipping, func(t *testing.T, s *shop) {
+	keyModes.run(t, listed, func(t *testing.T, s *shop) {
 		s.put("1/part_00", csv(order(1, 1, 10)))
 		s.put("1/other.csv", csv(order(9, 1, 90)))
 		s.list("1/manifest", "1/part_00", "1/part_01")

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/orderly/orderly/internal/hold"
 	"github.com/orderly/orderly/internal/testrig"
 )
 
@@ -57,7 +58,7 @@ func TestOneRecordSuppliesAnOrdersItems(t *testing.T) {
 	rehearsed := s.ends(Success, s.trySync(SyncOptions{DryRun: true}))
 	s.hasItems(first...)
 	result := s.sync()
-	s.wrote(result, rehearsed.RowsInserted, rehearsed.RowsDeleted, 0)
+	s.wrote(result, rehearsed.RowsInserted, rehearsed.RowsDeleted, 1)
 	equal(t, "dropped", result.Dropped, nil)
 	s.hasItems("1|a|1|3", "1|c|1|3", "2|a|1|2")
 	equal(t, "order 3", s.explain("3"), []string{"b.jsonl:1 wins, but drop_rows leaves it out, or its array is empty", "a.jsonl:4 lost to a newer version"})
@@ -71,7 +72,7 @@ func TestOneRecordSuppliesAnOrdersItems(t *testing.T) {
 	s.verified()
 }
 
-func TestRecordsThatTieGiveAWarning(t *testing.T) {
+func TestRecordsThatTieAreHeld(t *testing.T) {
 	s := newShop(t, itemizedByKey)
 	s.edit("line_items.to", "id")
 	s.put("a.jsonl", basket(1, 1, "a:1", "b:1")+basket(1, 1, "a:1", "b:1"))
@@ -79,14 +80,15 @@ func TestRecordsThatTieGiveAWarning(t *testing.T) {
 	s.put("a.jsonl", basket(2, 1, "a:1")+basket(1, 1, "a:1", "b:2")+basket(3, 1, "a:1"))
 	equal(t, "warnings of a correction", s.sync().Warnings, nil)
 	s.put("b.jsonl", basket(4, 1, "a:1")+basket(4, 1, "b:1"))
-	warns(t, s.sync(), "b.jsonl", "a later line", "one record gives all")
+	s.syncHolds(hold.Ties, "b.jsonl", "line 1 and line 2 differ", "one record gives all")
+	s.accept("b.jsonl")
 	s.want(`select sku from orders where id = 4`, "b")
 }
 
 func TestUnchangedItemsAreSkipped(t *testing.T) {
 	for name, settings := range map[string]string{"no key": itemized, "key": itemizedByKey} {
 		t.Run(name, func(t *testing.T) {
-			s := newShop(t, settings+"unchanged_rows: skip\n")
+			s := newShop(t, settings)
 			s.put("a.jsonl", basket(1, 1, "a:1", "a:1", "b:1", "c:1")+basket(2, 1, "a:1"))
 			s.sync()
 			s.put("a.jsonl", basket(2, 1, "a:1")+basket(1, 1, "c:1", "a:1", "b:2"))
@@ -117,7 +119,6 @@ func TestItemsOfEveryTypeAreToldApart(t *testing.T) {
 			s := newShop(t, `columns: {day: date, n: {type: integer, from: items.n}, v: {type: "`+kind+`", from: items.v}}
 day: day
 read: {each: items}
-unchanged_rows: skip
 `)
 			var items, left []string
 			for n, value := range values {
@@ -269,7 +270,7 @@ func TestEachRefusesATriggerThatMayChangeRows(t *testing.T) {
 // Its rows are more than a run may count, and than Rank fetches at a time.
 func TestRecordWithVeryManyItems(t *testing.T) {
 	testrig.SkipIfShort(t)
-	s := newShop(t, itemizedByKey+"unchanged_rows: skip\n")
+	s := newShop(t, itemizedByKey)
 	record := func(count int) string {
 		items := make([]string, count)
 		for i := range items {

@@ -37,7 +37,7 @@ func TestErasureOutlastsEveryWayOfLoadingAgain(t *testing.T) {
 	for mode, want := range modes {
 		for _, unchanged := range oneIfShort(t, []string{"rewrite", "skip"}) {
 			t.Run(mode+" "+unchanged, func(t *testing.T) {
-				w := newWatched(t, people+mode+"\nunchanged_rows: "+unchanged+"\nsummaries: {buyers: 'select _day as day, email from orders group by 1, 2'}")
+				w := newWatched(t, people+unjudged+mode+"\nunchanged_rows: "+unchanged+"\nsummaries: {buyers: 'select _day as day, email from orders group by 1, 2'}")
 				w.put("0.csv", peopleCSV("9,2026-02-01,1,ALICE,90", "7,2026-02-02,1,BOB,70"))
 				w.put("a.csv", peopleCSV("1,2026-02-28,1,BOB,1", "2,2026-03-01,1,BOB,20", "3,2026-03-01,1,ALICE,30"))
 				w.put("b.csv", peopleCSV("1,2026-03-02,2,ALICE,10", "2,2026-03-01,1,BOB,20", "3,2026-03-02,2,BOB,31", "5,2026-03-02,1,ALICE,51", "5,2026-03-03,2,BOB,50"))
@@ -112,7 +112,7 @@ func TestErasingAKeyLeavesNothingOfIt(t *testing.T) {
 		w.sync()
 	}
 	w.query(`insert into orders (id, day, _day, _file_id, _line) values (` + id + `, '2026-01-05', '2026-01-05', 0, 0)`)
-	mentions(t, strings.Join(w.query(`select warnings from orderly.runs`), ""), id)
+	w.query(`update orderly.runs set warnings = array['a tie of key ` + id + `']`) // as format 2 wrote them
 	w.hear(w.erase("id", id))
 	w.hasNoTraceOf(id, alice)
 	w.put("8.csv", peopleCSV("7,2026-08-01,1,BOB,8", id+",2026-08-01,1,ALICE,8"))
@@ -226,7 +226,7 @@ func TestErasureSaysWhichDaysOfTheMirrorItCannotReach(t *testing.T) {
 }
 
 func TestErasedRowMayLeaveTheSameAsOneThatWasErasedBefore(t *testing.T) {
-	s := newShop(t, people+"key: id")
+	s := newShop(t, people+unjudged+"key: id")
 	s.put("a.csv", peopleCSV("1,2026-03-01,1,ALICE,1", "1,2026-03-01,1,BOB,2", "2,2026-03-01,1,,,3"))
 	s.sync()
 	s.erase("name", "Bob")
@@ -267,4 +267,16 @@ func TestErasureCountsItsRowsOnceThoughItReadsTheirFileAgain(t *testing.T) {
 		equal(t, "files read", result.FilesLoaded, 1)
 		equal(t, "dropped", result.Dropped, map[string]int64{"erased": 1})
 	}
+}
+
+func TestErasureLeavesNoSumOfDigestsThatHadTheRow(t *testing.T) {
+	s := newShop(t, people)
+	s.put("a.csv", peopleCSV("1,2026-03-01,1,ALICE,1", "2,2026-03-01,1,BOB,2"))
+	s.put("b.csv", peopleCSV("3,2026-03-01,1,BOB,3"))
+	s.sync()
+	s.erase("email", alice)
+	const known = `select path from orderly.files where rows_digest <> ''`
+	s.want(known, "b.csv")
+	s.ends(Success, s.tryReingest(ReingestOptions{All: true}))
+	s.want(known, "b.csv")
 }

@@ -57,9 +57,9 @@ func (s *shop) tryAccept(options AcceptOptions) Result {
 	return s.try(func(w *Worker) ([]Result, error) { return w.Accept(s.t.Context(), options) })
 }
 
-func (s *shop) accept(paths ...string) Result {
+func (s *shop) accept(paths ...string) {
 	s.t.Helper()
-	return s.ends(Success, s.tryAccept(AcceptOptions{Paths: paths}))
+	s.ends(Success, s.tryAccept(AcceptOptions{Paths: paths}))
 }
 
 // emptiedShop has 20 orders, whose file has been overwritten by its header.
@@ -215,4 +215,16 @@ func TestBadSnapshotStopsMatteringOnceALaterOneReplacesIt(t *testing.T) {
 	s.want(`select name from orderly.holds`)
 	s.hasOrders(2, 31)
 	s.verified()
+}
+
+func TestDeliveryIsHeldWhileSomeOfItsPartsExpire(t *testing.T) {
+	s := newShop(t, keyed+marked)
+	s.putInOrder([2]string{"d/1.csv", csv(ordersOn("03-01", 1, 2)...)}, [2]string{"d/2.csv", csv(ordersOn("03-01", 3, 4)...)}, [2]string{"d/_SUCCESS"})
+	s.sync()
+	s.delete("d/1.csv")
+	s.putInOrder([2]string{"d/3.csv", csv("5,2026-03-01,1,10", "5,2026-03-01,1,11")}, [2]string{"d/_SUCCESS"})
+	s.syncHolds(hold.Ties, "d: ")
+	s.hasOrders(1, 4)
+	s.accept("d")
+	s.hasOrders(1, 5)
 }

@@ -8,7 +8,7 @@ func TestKeepMissingCarriesLineItems(t *testing.T) {
 		"no key":   {"key: id\nversion: version\nrows_per_key: many\n", ""},
 		"no rule":  {"drop_rows: {none: qty = 0}", "replaces: days"},
 		"computed": {"day: day", "  code: {type: text, required: true, sql: \"concat(id, sku)\"}\nday: day", "key: id", "key: code"},
-		"removed":  {"  sku: {type: text, from: line_items.sku, required: true}\n", "", "many\n", "many\nunchanged_rows: skip\n"},
+		"removed":  {"  sku: {type: text, from: line_items.sku, required: true}\n", "", "many\n", "many\n" + rewriting},
 	}
 	for name, change := range changes {
 		if testing.Short() && name != "types" {

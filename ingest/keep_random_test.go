@@ -19,7 +19,7 @@ func randomSettings(random *rand.Rand, keeps bool) string {
 		settings += pick("", "drop_rows: {void: amount = 0}\n", "drop_rows: {other: shop = 'b'}\n")
 	}
 	return settings + pick("", "timezone: America/Lima\n") + pick("", "", "replaces: days\n", "replaces: table\n") +
-		pick("", "", "delivery: {quiet: 1ms}\n") + pick("", "unchanged_rows: skip\n")
+		pick("", "", "delivery: {quiet: 1ms}\n") + pick(rewriting, "") + unjudged
 }
 
 func TestKeepMissingEqualsAFirstLoadInRandomHistories(t *testing.T) {

@@ -56,11 +56,7 @@ func (s *shop) cannotCarry(words ...string) {
 // stored spells all that is stored of the rows, without the ids that the road decides.
 func (s *shop) stored() []string {
 	s.t.Helper()
-	label := "path, _line"
-	if s.has("skip") {
-		label = "null, null"
-	}
-	all := s.query(`select (to_jsonb(o) - '_file_id' - '_line')::text, ` + label + ` from orders o join orderly.files f on f.id = _file_id order by 1, 2, 3`)
+	all := s.query(`select (to_jsonb(o) - '_file_id' - '_line')::text from orders o join orderly.files f on f.id = _file_id order by 1`)
 	all = append(all, s.query(`select day, rows from orderly.days where rows > 0 order by 1`)...)
 	all = append(all, s.query(`select path, former <> 0, rows, days, delivery from orderly.files where etag is not null order by path, former = 0, former`)...)
 	if s.has("key:") || s.has("replaces:") {
@@ -102,6 +98,9 @@ func (a *archive) equalsFirstLoad(prepare ...func(*shop)) {
 	a.t.Helper()
 	bucket := testrig.NewBucket(a.t)
 	twin := &shop{t: a.t, database: testrig.Database(a.t), bucket: bucket, name: a.name, source: bucket.URL("in"), settings: a.settings}
+	if !a.has(unjudged) { // a first load is judged, and what is carried is not
+		twin.settings = unjudged + a.settings
+	}
 	for _, do := range prepare {
 		do(twin)
 	}

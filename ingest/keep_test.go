@@ -60,7 +60,7 @@ func TestKeepMissingEqualsAFirstLoad(t *testing.T) {
 			continue
 		}
 		t.Run(name, func(t *testing.T) {
-			a := newArchive(t, wideKeyed+totals+"\nunchanged_rows: "+[]string{"skip", "rewrite"}[len(name)%2])
+			a := newArchive(t, wideKeyed+totals+"\n"+unjudged+[]string{"", rewriting}[len(name)%2])
 			a.withHistory()
 			const lineage = `select f.id, path, m.etag, status, f.size from orderly.files f join orderly.manifest m using (path) order by 1`
 			before := a.query(lineage)
@@ -193,8 +193,9 @@ func TestKeepMissingCarriesTheLastGoodRowsOfRejectedFiles(t *testing.T) {
 	equal(t, "rejections", len(a.carries(Attention).Rejections), 3)
 	a.entries("broken.csv|loaded", "broken.csv|rejected", "gone.csv|missing", "strict.csv|rejected", "unseen.csv|loaded", "unseen.csv|rejected")
 	a.want(`select path, line from orderly.dead_letters order by 1, 2`, "broken.csv|2", "broken.csv|3", "gone.csv|2")
+	a.equalsFirstLoad(func(twin *shop) { twin.settings = lenient })
 	a.settings = lenient
-	a.equalsFirstLoad()
+	a.trySync(SyncOptions{})
 	a.matchesItsFiles()
 	a.sync()
 	a.equalsFirstLoad()
@@ -212,7 +213,7 @@ func TestKeepMissingLeavesBehindRowsThatAFileNowReplaces(t *testing.T) {
 }
 
 func TestKeepMissingCarriesDeliveriesThatExpireWaitOrAreRejected(t *testing.T) {
-	keyModes.run(t, marked, func(t *testing.T, s *shop) {
+	keyModes.run(t, unjudged+marked, func(t *testing.T, s *shop) {
 		a := &archive{shop: s}
 		for i, folder := range []string{"expiring", "waiting", "rejected", "rewritten"} {
 			a.add(folder+"/1.csv", csv(order(1, 1, i+1), order(10+i, 2, 5)))
@@ -269,7 +270,7 @@ func TestKeepMissingRemovesNothingThatIsGone(t *testing.T) {
 	a.ends(Attention, a.trySync(SyncOptions{}))
 	a.add("b.csv", csv(order(2, 1, 20)))
 	a.edit("id: bigint", "id: integer")
-	a.carries(Success)
+	a.carries(Attention)
 	a.want(`select path from orderly.files where held_back`, "a.csv")
 	a.equalsFirstLoad()
 }
@@ -344,7 +345,7 @@ func TestErasedRowThatLacksTheNewKeyLeavesNothing(t *testing.T) {
 }
 
 func TestKeepMissingTellsApartRowsThatShareALabel(t *testing.T) {
-	a := newArchive(t, keyed+skips)
+	a := newArchive(t, keyed)
 	a.put("a.csv", csv(order(1, 1, 10), order(2, 1, 20)))
 	a.sync()
 	a.add("a.csv", csv(order(3, 1, 30), order(4, 1, 40), order(1, 1, 10), order(2, 1, 20)))

@@ -26,10 +26,7 @@ func TestLargeShuffledExportsEndAsTheModelSays(t *testing.T) {
 				s.sync()
 			}
 			compare := func() {
-				got, want := s.query(model.RowsQuery), files.Rows(rules.Mode)
-				if rules.Skips { // any file that holds a row may be named
-					got, want = withoutOrigins(got), withoutOrigins(want)
-				}
+				got, want := withoutOrigins(s.query(model.RowsQuery)), withoutOrigins(files.Rows(rules.Mode))
 				if !slices.Equal(got, want) {
 					t.Fatalf("the table's %d rows are not the model's %d", len(got), len(want))
 				}

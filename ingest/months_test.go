@@ -26,7 +26,7 @@ func TestMonthThatWasTamperedWithIsMendedFromTheFiles(t *testing.T) {
 			alter table mine alter _day set not null, alter _file_id set not null, alter _line set not null;
 			alter table orders attach partition mine ` + march,
 	} {
-		for _, settings := range oneIfShort(t, []string{keyed, keyed + "unchanged_rows: skip\n"}) {
+		for _, settings := range oneIfShort(t, []string{keyed + rewriting, keyed}) {
 			t.Run(name, func(t *testing.T) {
 				s := newShop(t, settings+`summaries: {daily: "select day, sum(amount) from orders group by 1"}`)
 				s.put("a.csv", csv("1,2025-02-01,1,10", "2,2025-03-01,1,20"))
@@ -72,7 +72,7 @@ func TestLostMonthOfExpiredFilesIsNamedUntilItIsDealtWith(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newShop(t, keyed+"unchanged_rows: skip")
+			s := newShop(t, keyed)
 			s.put("a.csv", content)
 			s.put("b.csv", csv("3,2025-03-02,1,30"))
 			s.sync()

@@ -109,7 +109,7 @@ func TestPathWithoutTheDateIsRejectedUnread(t *testing.T) {
 	s.bucket.Downloads()
 	s.settings += `file_order: "%d.%m.%Y"`
 	s.put("01.04.2026.csv", csv("1,2026-03-01,1,10"))
-	s.syncRejects("test.csv has no date", "%d.%m.%Y")
+	s.syncRejects("test.csv: its path has no date", "%d.%m.%Y")
 	equal(t, "downloads", s.bucket.Downloads(), []string{"in/01.04.2026.csv"})
 	s.amounts("1|10.00")
 }

@@ -95,7 +95,6 @@ func TestColumnThatIsNotStoredLeavesNoTrace(t *testing.T) {
   number: {type: integer, sql: "case when id = 5 then email::integer end"}
 day: day
 key: id
-unchanged_rows: skip
 max_bad_rows: 10
 drop_rows: {staff: email like '%@staff.example'}
 checks: {has_at: email like '%@%', castable: id <> 20 or email::integer > 0}`)

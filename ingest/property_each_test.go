@@ -153,11 +153,7 @@ func (h *itemHistory) compare() {
 			h.t.Fatalf("%s (-want +got):\n%s", what, diff)
 		}
 	}
-	columns := `o.id, version, day, sku, qty, coalesce(note, '')`
-	if !h.rules.Skips {
-		columns += ", path, _line"
-	}
-	same("the table", `select `+columns+` from orders o join orderly.files f on f.id = _file_id`, h.rules.Table(h.stored, !h.rules.Skips))
+	same("the table", `select id, version, day, sku, qty, coalesce(note, '') from orders`, h.rules.Table(h.stored))
 	same("the dead letters", `select path, line from orderly.dead_letters join orderly.manifest using (table_name, path) where status <> 'missing'`, h.rules.Letters(h.present))
 	for note := range h.rules.ErasedNotes {
 		same("letters with "+note, `select path, line from orderly.bad_rows where record::text like '%"`+note+`"%'`, nil)

@@ -83,7 +83,7 @@ func (h *history) erase(t *rapid.T, dice *rand.Rand) {
 	for path, rows := range h.present {
 		// It need not look at a file that has changed since the last sweep, but it may.
 		if wasRead := slices.Contains(read, h.folder+path); done && h.loads(path) && (h.judged[path] || wasRead) {
-			h.stored[path] = h.rules.Read(rows)
+			h.load(path)
 		}
 		if done && h.judged[path] && before.Stores(path, e) && !slices.Contains(result.SourceFiles, path) && before.Accepts(rows) && rows != nil {
 			t.Fatalf("%s has the data, but is not among %q", path, result.SourceFiles)

@@ -293,12 +293,8 @@ func (h *exportHistory) compareTable() {
 		got[i], lines = lines[:end], lines[min(end+1, len(lines)):]
 	}
 	h.twins = append(h.twins, h.table.Twins()...)
-	loose := model.Paths{}
-	for _, c := range h.table.Contents {
-		loose[c.Path] = h.table.Skips
-	}
 	agree(h.rapid, "the contents that count", h.table.ETags(), got[0])
-	agree(h.rapid, "the table", h.table.RowsLike(got[1], loose), got[1])
+	agree(h.rapid, "the table", h.table.RowsLike(got[1]), got[1])
 	agree(h.rapid, "the days", h.table.Days(), got[2])
 	agree(h.rapid, "the summary", h.table.Totals(), got[3])
 }
@@ -327,6 +323,11 @@ func (h *exportHistory) compareOutcome(want model.Outcome, result Result) {
 	}
 	agree(h.rapid, fmt.Sprint("waiting, of ", result.Waiting), want.Waiting, slices.Sorted(slices.Values(waiting)))
 	agree(h.rapid, fmt.Sprint("rejected, of ", result.Rejections), want.Rejected, slices.Compact(slices.Sorted(slices.Values(rejected))))
+	var held []string
+	for _, hold := range result.Held {
+		held = append(held, hold.Name+"|"+hold.Kind)
+	}
+	agree(h.rapid, fmt.Sprint("held, of ", result.Held), slices.Sorted(slices.Values(want.Held)), slices.Sorted(slices.Values(held)))
 	agree(h.rapid, "whether the run needs attention", len(result.Rejections)+len(want.Held) > 0, result.Status == Attention)
 }
 
@@ -359,7 +360,10 @@ func (h *exportHistory) verify() (unverifiable []string) {
 	}
 	after, unverifiable := h.table, audits[0].Unverifiable
 	outcome := after.Sync(h.Source, model.Run{})
-	left := slices.Concat(outcome.Waiting, outcome.Rejected, outcome.Held)
+	left := slices.Concat(outcome.Waiting, outcome.Rejected)
+	for _, held := range outcome.Held {
+		left = append(left, strings.Split(held, "|")[0])
+	}
 	for _, c := range h.table.Contents {
 		listed := slices.Contains(unverifiable, c.Label())
 		if listed == h.there(c) && (!listed || !slices.Contains(left, c.Unit) && !slices.Contains(left, h.table.UnitOf(h.Source, c.Path))) {

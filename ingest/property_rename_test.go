@@ -26,13 +26,16 @@ func TestHistoryWithRenamesEndsAsIfThereWereNone(t *testing.T) {
 		rules := model.Rules{Mode: rapid.SampledFrom([]model.Mode{model.One, model.Many, model.NoKey}).Draw(t, "mode"), Skips: rapid.Bool().Draw(t, "skips")}
 		exporter := model.NewExporter(rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "exporter"), 1)), historyKeys, 12)
 		columns := renamedColumns{names: slices.Clone(modelHeaders), former: make([]string, len(modelHeaders))}
-		stored := model.Files{}
+		stored, present := model.Files{}, model.Files{}
 
 		for round := range rapid.IntRange(3, 6).Draw(t, "rounds") {
 			for range rapid.IntRange(1, 3).Draw(t, "uploads") {
 				path := paths.Draw(t, "path")
-				stored[path] = exporter.Next(stored[path], rules)
-				s.bucket.Put(folder+path, model.CSV(stored[path]))
+				present[path] = exporter.Next(stored[path], rules)
+				s.bucket.Put(folder+path, model.CSV(present[path]))
+			}
+			for path, rows := range present {
+				stored.Load(path, rows, func(path string) bool { _, there := present[path]; return there })
 			}
 			if round > 0 {
 				columns.renameSome(t)
@@ -44,15 +47,13 @@ func TestHistoryWithRenamesEndsAsIfThereWereNone(t *testing.T) {
 
 			table := stored.Table(rules.Mode)
 			rows := s.query(columns.asInModel("orders") + model.RowsQuery)
-			loose := model.Paths{}
-			if rules.Skips {
-				loose.Add(stored)
-			}
-			agree(t, "the table", table.RowsLike(rows, loose), rows)
+			agree(t, "the table", table.RowsLike(rows), rows)
 			if rules.Mode != model.NoKey {
 				agree(t, "the table and the kept rows", table.Stored(), s.query(columns.asInModel("orders", s.kept())+model.StoredQuery("kept")))
 			}
-			s.bucket.Delete(folder + rapid.SampledFrom(slices.Sorted(maps.Keys(stored))).Draw(t, "expires"))
+			expired := rapid.SampledFrom(slices.Sorted(maps.Keys(stored))).Draw(t, "expires")
+			s.bucket.Delete(folder + expired)
+			delete(present, expired)
 		}
 		agree(t, "the differences", nil, s.verify(VerifyOptions{}).Differences)
 	})
@@ -74,7 +75,7 @@ func (c renamedColumns) renameSome(t *rapid.T) {
 }
 
 func (c renamedColumns) settings(rules model.Rules) string {
-	text := "max_bad_rows: 100%\ncolumns:\n"
+	text := "max_bad_rows: 100%\naccept: all\ncolumns:\n"
 	for i, columnType := range []string{"bigint", "date", "integer", "integer", "text"} {
 		text += fmt.Sprintf("  %s:\n    type: %s\n    from: %s\n", c.names[i], columnType, modelHeaders[i])
 		if c.former[i] != "" {
@@ -82,8 +83,8 @@ func (c renamedColumns) settings(rules model.Rules) string {
 		}
 	}
 	text += fmt.Sprintf("day: %s\nchecks: {amount_ok: %s >= 0}\ndrop_rows: {cancelled: %s = 'cancelled'}\n", c.names[1], c.names[3], c.names[4])
-	if rules.Skips {
-		text += skips
+	if !rules.Skips {
+		text += rewriting
 	}
 	return text + strings.NewReplacer("key: id", "key: "+c.names[0], "version: version", "version: "+c.names[2]).Replace(string(rules.Mode))
 }

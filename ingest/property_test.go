@@ -68,7 +68,6 @@ type history struct {
 
 	present map[string][]model.Row // nil rows for a file that cannot be read
 	stored  model.Files
-	loose   model.Paths     // stored under `skip`, and not swept under `rewrite` since
 	cleared model.Paths     // and not loaded since
 	stood   map[string]bool // every path, line and row that was ever stored
 	seq     string          // the latest change_seq
@@ -77,7 +76,7 @@ type history struct {
 
 func (h *history) play(t *rapid.T, mode model.Mode, fewestRounds, mostRounds int) {
 	h.query(`drop schema if exists orderly cascade; drop table if exists orders, totals`)
-	h.present, h.stored, h.loose, h.cleared, h.stood, h.seq = map[string][]model.Row{}, model.Files{}, model.Paths{}, model.Paths{}, map[string]bool{}, "0"
+	h.present, h.stored, h.cleared, h.stood, h.seq = map[string][]model.Row{}, model.Files{}, model.Paths{}, map[string]bool{}, "0"
 	h.judged = model.Paths{}
 	h.batchFiles = rapid.SampledFrom([]int{100, 1, 2, 100}).Draw(t, "files in a batch")
 	h.exporter = h.layout.Exporter(rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "exporter"), uint64(len(mode)))), historyKeys, 12)
@@ -122,8 +121,8 @@ func (h *history) start() {
 }
 
 var (
-	paths      = rapid.SampledFrom([]string{"a.csv", "B.csv", "a/b.csv", "a-b.csv", "é.csv", "z.csv"})
-	happenings = rapid.SampledFrom([]string{"upload", "upload", "upload", "switch", "delete", "upload", "event", "spoil", "clear", "clear all", "purge"})
+	paths      = rapid.SampledFrom([]string{"a.csv", "B.csv", "a/b.csv", "a-b.csv", "é.csv", "z9.csv", "z10.csv"})
+	happenings = rapid.SampledFrom([]string{"upload", "upload", "upload", "switch", "delete", "upload", "event", "spoil", "clear", "clear all", "purge", "move"})
 )
 
 func (h *history) upload(t *rapid.T, path string) {
@@ -148,6 +147,11 @@ func (h *history) change(t *rapid.T) {
 		delete(h.judged, path)
 	case "delete":
 		h.expire(path)
+	case "move":
+		if rows := h.present[path]; rows != nil {
+			h.expire(path)
+			h.write(t, paths.Draw(t, "new path"), rows)
+		}
 	case "clear":
 		h.clear(`path = '` + path + `'`)
 	case "clear all":
@@ -158,14 +162,14 @@ func (h *history) change(t *rapid.T) {
 		h.start()
 	case "purge":
 		before := maps.Clone(h.stored)
-		if _, there := h.present[path]; !there {
+		if !h.isThere(path) {
 			delete(h.stored, path)
 		}
 		h.run(t, before, func() ([]Result, error) { return h.worker.Purge(t.Context(), "", []string{path}) })
 	case "event":
 		before := maps.Clone(h.stored)
 		if h.loads(path) {
-			h.stored[path] = h.rules.Read(h.present[path])
+			h.load(path)
 		}
 		h.run(t, before, func() ([]Result, error) { return h.worker.Sync(t.Context(), SyncOptions{Paths: []string{path}}) })
 	}
@@ -188,22 +192,30 @@ func (h *history) loads(path string) bool {
 	return h.present[path] != nil && h.rules.Accepts(h.present[path])
 }
 
+func (h *history) load(path string) {
+	h.stored.Load(path, h.rules.Read(h.present[path]), h.isThere)
+}
+
+func (h *history) isThere(path string) bool {
+	_, there := h.present[path]
+	return there
+}
+
 func (h *history) sweep(t *rapid.T) {
 	before := maps.Clone(h.stored)
 	var entries []string
-	for path, rows := range h.present {
+	for path := range h.present {
 		if h.judged[path] = true; h.loads(path) {
-			h.stored[path] = h.rules.Read(rows)
-			delete(h.loose, path)
+			h.load(path)
 			entries = append(entries, path+"|loaded")
 		} else {
 			entries = append(entries, path+"|rejected")
 		}
 	}
-	for path := range before {
-		if _, there := h.present[path]; !there && h.rules.Removes {
+	for path := range h.stored {
+		if !h.isThere(path) && h.rules.Removes {
 			delete(h.stored, path)
-		} else if !there {
+		} else if !h.isThere(path) {
 			entries = append(entries, path+"|missing")
 		}
 	}
@@ -261,15 +273,12 @@ func (h *history) run(t *rapid.T, before model.Files, command func() ([]Result, 
 
 func (h *history) compareTable(t *rapid.T) {
 	table := h.stored.Table(h.rules.Mode)
-	if h.rules.Skips {
-		h.loose.Add(h.stored)
-	}
 	for _, row := range table.Offered() {
 		h.stood[row] = true
 	}
 	lines := h.query(model.RowsQuery + `; select 'days'; ` + model.DaysQuery + `; select 'totals'; ` + model.TotalsQuery)
 	rows := lines[:slices.Index(lines, "days")]
-	agree(t, "the table", slices.Concat(table.RowsLike(rows, h.loose),
+	agree(t, "the table", slices.Concat(table.RowsLike(rows),
 		[]string{"days"}, table.Days(), []string{"totals"}, table.Totals()), lines)
 	for _, row := range rows {
 		if !h.stood[row] {
@@ -278,8 +287,8 @@ func (h *history) compareTable(t *rapid.T) {
 	}
 }
 
-// compareWrites checks that a run wrote what changed and, under `skip`, no
-// more. unlisted are the stored files that had no manifest entry when it began.
+// compareWrites checks that a run wrote what changed and no more.
+// unlisted are the stored files that had no manifest entry when it began.
 func (h *history) compareWrites(t *rapid.T, step model.Step, unlisted model.Paths, result Result) {
 	lines := h.query(`select batches <= 1 from orderly.runs order by id desc limit 1;
 		select coalesce(max(change_seq), 0) from orderly.days;
@@ -288,8 +297,9 @@ func (h *history) compareWrites(t *rapid.T, step model.Step, unlisted model.Path
 	h.seq = lines[1]
 	agree(t, "days whose change_seq rose", result.Days, lines[2:])
 	agree(t, "rows inserted less rows deleted", int64(len(step.After.Table(step.Mode).Rows())-len(step.Before.Table(step.Mode).Rows())), result.RowsInserted-result.RowsDeleted)
+	cleared := h.cleared
 	if !h.rules.Skips {
-		agree(t, "rows unchanged", 0, result.RowsUnchanged)
+		unlisted, cleared = step.Loaded, step.Loaded
 	}
 
 	// One batch may write what the next undoes.
@@ -300,10 +310,10 @@ func (h *history) compareWrites(t *rapid.T, step model.Step, unlisted model.Path
 	if least := step.Least(unlisted); !wrote.Covers(least) {
 		t.Fatalf("the run wrote %+v, want at least %+v", wrote, least)
 	}
-	if !oneBatch || !h.rules.Skips {
+	if !oneBatch {
 		return
 	}
-	if most := step.Most(h.cleared); !most.Covers(wrote) {
+	if most := step.Most(cleared); !most.Covers(wrote) {
 		t.Fatalf("the run wrote %+v, want at most %+v", wrote, most)
 	}
 	if least, most := step.Unchanged(result.RowsInserted); result.RowsUnchanged < least || result.RowsUnchanged > most {

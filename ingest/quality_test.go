@@ -128,7 +128,7 @@ func TestBadRowHoldsBackItsWholeOrder(t *testing.T) {
 	s := newShop(t, many+"checks: {positive: amount >= 0}\nmax_bad_rows: 5")
 	s.put("a.csv", csv("1,2026-03-01,1,10", "1,2026-03-01,1,11"))
 	s.put("b.csv", csv("1,2026-03-01,2,20", "2,2026-03-01,1,5", "1,2026-03-01,2,x", "3,2026-03-01,1,1", "3,2026-03-01,1,-1"))
-	warns(t, s.sync(), "b.csv", "2 good rows held back")
+	warns(t, s.sync(), "b.csv", "2 good rows left out with the bad")
 	s.holds("1|2026-03-01|10.00|a.csv", "1|2026-03-01|11.00|a.csv", "2|2026-03-01|5.00|b.csv")
 
 	s.query(`update orderly.dead_letters set discard = true where line = 4`)

@@ -3,8 +3,10 @@ package ingest
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
+	"github.com/orderly/orderly/internal/hold"
 	"github.com/orderly/orderly/internal/testrig"
 )
 
@@ -15,6 +17,7 @@ type storedCase struct {
 	past     func(*shop) // leaves the source empty, or with paths that are overwritten next
 	present  [][2]string // paths and contents, in the order of upload
 	rows     []string
+	said     map[string]string // by the upgrade from each format that showed other rows
 	// next does something that needs what was stored, and leaves the rows in then.
 	next func(*shop)
 	then []string
@@ -31,7 +34,7 @@ const hashedPeople = `columns:
 
 var storedCases = map[string]storedCase{
 	"snapshots": {
-		settings: plain + "delivery: {marker: _SUCCESS}\nreplaces: table\n" + skipping,
+		settings: plain + "delivery: {marker: _SUCCESS}\nreplaces: table\n",
 		past: func(s *shop) {
 			s.expired([2]string{"a/1.csv", csv("1,2026-03-01,1,10")}, [2]string{"a/2.csv", csv("2,2026-04-01,1,20")}, [2]string{"a/_SUCCESS"})
 		},
@@ -58,7 +61,7 @@ var storedCases = map[string]storedCase{
 		then: []string{"1|10.00", "2|20.00", "4|40.00"},
 	},
 	"accumulating": {
-		settings: keyed + "on_overwrite: accumulate\n" + skipping,
+		settings: keyed + "on_overwrite: accumulate\n",
 		past: func(s *shop) {
 			s.put("last.csv", csv("1,2026-03-01,1,10", "2,2026-03-02,1,20"))
 			s.sync()
@@ -69,10 +72,10 @@ var storedCases = map[string]storedCase{
 		then:    []string{"1|10.00", "2|21.00", "3|30.00", "4|40.00"},
 	},
 	"renamed-and-erased": {
-		settings: hashedPeople + "  amount: {type: integer, renamed_from: total}\nday: day\nkey: id\nversion: version\n" + skipping,
+		settings: hashedPeople + "  amount: {type: integer, renamed_from: total}\nday: day\nkey: id\nversion: version\n",
 		past: func(s *shop) {
 			renamed := s.settings
-			s.settings = hashedPeople + "  total: {type: integer, from: amount}\nday: day\nkey: id\nversion: version\n" + skipping
+			s.settings = hashedPeople + "  total: {type: integer, from: amount}\nday: day\nkey: id\nversion: version\n"
 			s.expired([2]string{"a.csv", peopleCSV("1,2026-03-01,1,BOB,10", "2,2026-03-01,2,ALICE,20")})
 			s.erase("buyer", "ALICE@A.EXAMPLE")
 			s.settings = renamed
@@ -86,7 +89,7 @@ var storedCases = map[string]storedCase{
 		then: []string{"1|10", "3|30"},
 	},
 	"line-items": {
-		settings: "read: {each: items}\ncolumns: {id: bigint, day: date, amount: {type: integer, from: items.amount}}\nday: day\nkey: id\nrows_per_key: many\n" + skipping,
+		settings: "read: {each: items}\ncolumns: {id: bigint, day: date, amount: {type: integer, from: items.amount}}\nday: day\nkey: id\nrows_per_key: many\n",
 		past: func(s *shop) {
 			s.expired([2]string{"a.jsonl", `{"id": 1, "day": "2026-03-01", "items": [{"amount": 5}, {"amount": 5}]}
 {"id": 2, "day": "2026-03-01", "items": [{"amount": 20}]}`})
@@ -97,11 +100,36 @@ var storedCases = map[string]storedCase{
 		next: func(s *shop) { s.put("b.jsonl", `{"id": 3, "day": "2026-03-01", "items": [{"amount": 30}]}`) },
 		then: []string{"1|5", "1|5", "2|20", "3|30"},
 	},
+	// In format 2, export-9 won against export-10, and the version 9 against 10.
+	"counted-names": {
+		settings: "columns: {id: bigint, day: date, version: text, amount: integer}\nday: day\nkey: id\nversion: version\n",
+		past: func(s *shop) {
+			s.expired([2]string{"export-9.csv", csv("1,2026-03-01,,9", "2,2026-03-01,10,21")}, [2]string{"export-10.csv", csv("1,2026-03-01,,10", "2,2026-04-01,9,20")})
+		},
+		present: [][2]string{{"export-11.csv", csv("3,2026-03-02,1,30")}},
+		rows:    []string{"1|10", "2|21", "3|30"},
+		said:    map[string]string{"2": "took 2 rows out of the table and put 2 in, on 2 days"},
+		next:    func(s *shop) { s.purge("export-10.csv") },
+		then:    []string{"1|9", "2|21", "3|30"},
+	},
+	"unkeyed": {
+		settings: plain,
+		past:     func(s *shop) { s.expired([2]string{"a.csv", csv("1,2026-03-01,1,10", "1,2026-03-01,1,10")}) },
+		present:  [][2]string{{"b.csv", csv("2,2026-03-02,1,20")}},
+		rows:     []string{"1|10.00", "1|10.00", "2|20.00"},
+		next: func(s *shop) {
+			s.put("c.csv", csv("2,2026-03-02,1,20", "3,2026-03-02,1,30"))
+			s.syncHolds(hold.Overlap, "c.csv", "b.csv")
+			s.put("c.csv", csv("3,2026-03-02,1,30"))
+			s.put("archive/a.csv", csv("1,2026-03-01,1,10", "1,2026-03-01,1,10"))
+		},
+		then: []string{"1|10.00", "1|10.00", "2|20.00", "3|30.00"},
+	},
 	// Format 2 stored these keys as written.
 	"untidy-keys": {
 		settings: `columns: {id: text, day: date, version: integer, amount: integer, label: {type: text, sql: "id || '!'"}}
 on_overwrite: accumulate
-` + textKey + skipping,
+` + textKey,
 		past: func(s *shop) {
 			s.expired([2]string{"a.csv", csv("A1 ,2026-03-01,2,10", "A1,2026-04-01,1,9", "ann ,2026-03-01,1,1", "bob,2026-03-01,1,2", " bob,2026-03-01,1,3", "A5 ,2026-03-01,1,50")})
 			s.erase("id", "ann ", "bob")
@@ -126,7 +154,7 @@ key: [shop, id]
 rows_per_key: many
 replaces: table
 replaces_per: shop
-` + skipping,
+`,
 		past: func(s *shop) {
 			s.expired([2]string{"shop=a b/1.jsonl", `{"id": "A1", "day": "2026-04-01", "items": [{"amount": 9}]}`})
 		},
@@ -165,13 +193,15 @@ func TestSettingsOfEarlierReleasesStillWork(t *testing.T) {
 			t.Fatalf("no dumps of %s: %v", name, err)
 		}
 		for _, dump := range dumps {
-			t.Run(filepath.Base(filepath.Dir(filepath.Dir(dump)))+"/"+name, func(t *testing.T) {
+			format := filepath.Base(filepath.Dir(filepath.Dir(dump)))
+			t.Run(format+"/"+name, func(t *testing.T) {
 				s := newEmptyShop(t, c.settings)
 				text, err := os.ReadFile(dump)
 				s.check(err)
 				s.query(string(text))
 				s.putInOrder(c.present...)
-				s.ends(Success, s.trySync(SyncOptions{AcceptSource: true}))
+				upgraded := s.ends(Success, s.trySync(SyncOptions{AcceptSource: true}))
+				mentions(t, strings.Join(upgraded.Warnings, "\n"), c.said[format])
 				equal(t, "downloads", s.bucket.Downloads(), nil)
 				s.want(rows, c.rows...)
 

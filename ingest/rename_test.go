@@ -15,8 +15,6 @@ import (
 )
 
 const (
-	skips = "unchanged_rows: skip\n"
-
 	amountColumn = `amount: "numeric(12,2)"`
 	totalColumn  = `total: {type: "numeric(12,2)", renamed_from: amount}`
 
@@ -65,13 +63,13 @@ func (s *shop) hasColumns(names string) {
 func TestRenamingKeepsValuesAndKnowsRowsThatComeAgain(t *testing.T) {
 	for name, mode := range map[string]string{"one": "", "many": "rows_per_key: many\n"} {
 		t.Run(name, func(t *testing.T) {
-			s := newShop(t, keyed+mode+skips+"summaries: {totals: 'select _day as day, sum(amount) from orders group by 1'}")
+			s := newShop(t, keyed+mode+"summaries: {totals: 'select _day as day, sum(amount) from orders group by 1'}")
 			s.withExpiredOrders()
 			s.query(`create view report as select id, amount from orders; create index by_amount on orders (amount)`)
 			old := s.open()
 			defer func() { s.check(old.Close()) }()
 
-			s.settings = allRenamed + mode + skips + "summaries: {totals: 'select _day as day, sum(total) from orders group by 1'}"
+			s.settings = allRenamed + mode + "summaries: {totals: 'select _day as day, sum(total) from orders group by 1'}"
 			worker := s.open()
 			_, err := worker.Explain(t.Context(), "", []string{"2"})
 			s.check(worker.Close())
@@ -88,7 +86,7 @@ func TestRenamingKeepsValuesAndKnowsRowsThatComeAgain(t *testing.T) {
 			s.put("c.csv", "order_id,placed,revision,total\n1,2026-03-01,1,10\n2,2026-03-01,1,20\n")
 			s.wrote(s.sync(), 0, 0, 1)
 			s.want(`select order_id, total from `+s.kept(), "2|20.00")
-			equal(t, "versions", len(s.explain("2")), 3)
+			equal(t, "versions, as c.csv has taken the place of the file with its rows", len(s.explain("2")), 2)
 
 			s.load("b.csv", "3,2026-05-01,2,31")
 			s.want(rows, "1|2026-03-01|1|10.00", "2|2026-03-01|1|20.00", "3|2026-05-01|2|31.00")
@@ -98,7 +96,7 @@ func TestRenamingKeepsValuesAndKnowsRowsThatComeAgain(t *testing.T) {
 }
 
 func TestRenamedFromMayStayGoOrBeUsedAgain(t *testing.T) {
-	s := newShop(t, keyed+skips)
+	s := newShop(t, keyed)
 	s.withExpiredOrders()
 	s.edit(amountColumn, totalColumn)
 	s.wrote(s.sync(), 0, 0, 2)
@@ -207,12 +205,12 @@ func (s *shop) readsWhileFetching(query string, command func() Result) Result {
 func TestADryRunOfARenameSaysWhatTheRunDoes(t *testing.T) {
 	for name, byHand := range map[string]string{"by orderly": "id", "one by hand": "order_id"} {
 		t.Run(name, func(t *testing.T) {
-			s := newShop(t, keyed+skips)
+			s := newShop(t, keyed)
 			s.withExpiredOrders()
 			if byHand != "id" {
 				s.query(`alter table orders rename id to order_id`)
 			}
-			s.settings = allRenamed + skips + "drop_rows: {void: orders.total = 0 and _day = placed}\nchecks: {positive: total >= 0 -- always\n  }"
+			s.settings = allRenamed + "drop_rows: {void: orders.total = 0 and _day = placed}\nchecks: {positive: total >= 0 -- always\n  }"
 			s.put("b.csv", csv("3,2026-04-01,1,30", "4,2026-06-01,1,40", "1,2026-03-01,2,0"))
 			s.put("c.csv", csv("5,2026-04-01,1,-1"))
 			s.put("d.csv", csv("6,2026-04-01,1,six"))
@@ -234,7 +232,7 @@ func TestColumnsThatAreComputedOrNotStoredAreRenamedToo(t *testing.T) {
 day: day
 key: id
 checks: {taxed: tax > 0}
-`+skips)
+`)
 	s.load("a.csv", "1,2026-03-01,1,10")
 	s.expire("a.csv")
 	s.put("b.csv", csv("1,2026-03-01,1,10", "2,2026-03-01,0,20"))
@@ -328,7 +326,6 @@ func TestTablesOfEarlierReleasesAreRenamedAsTheyAreUpgraded(t *testing.T) {
 	restored(t, func(t *testing.T, s *shop, _ release.Dump) {
 		before := testrig.Query(t, s.database, `select id, day, amount from orders order by 1, 2, 3`)
 		s.edit("amount: numeric", "total: {type: numeric, renamed_from: amount}", "amount = 0", "total = 0", "amount >= 0", "total >= 0", "sum(amount)", "sum(total)")
-		s.settings += "\n" + skips
 		for _, dry := range []bool{true, false} {
 			result := s.trySync(SyncOptions{AcceptSource: true, DryRun: dry})
 			s.check(result.Err)

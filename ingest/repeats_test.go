@@ -32,7 +32,7 @@ func TestCheckJudgesARowThatIsAlreadyStored(t *testing.T) {
 		"reads the row's line": {before: "checks: {fine: id = 1 or _line = 2}"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tolerances.run(t, keyed+skipping+c.before, func(t *testing.T, s *shop) {
+			tolerances.run(t, keyed+c.before, func(t *testing.T, s *shop) {
 				s.query(`create table blocked (id bigint);
 					create function is_blocked(bigint) returns boolean stable language sql as 'select $1 in (select id from blocked)'`)
 				s.load("a.csv", order2, order1)

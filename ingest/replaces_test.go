@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -46,10 +45,10 @@ func TestSnapshotReplacesTheTableAndGivesItBack(t *testing.T) {
 }
 
 func TestWindowReplacesItsDays(t *testing.T) {
-	keyModes.times(rowSettings).run(t, windows, func(t *testing.T, s *shop) {
+	keyModes.times(rowSettings).run(t, windows, func(_ *testing.T, s *shop) {
 		s.load("1.csv", order(1, 1, 10), order(2, 2, 20), order(3, 2, 30), order(4, 3, 40))
 		s.delete("1.csv")
-		warns(t, s.load("2.csv", order(2, 2, 20), order(5, 4, 50)), "2.csv", "earliest day, 2026-03-02, has 1 row, and replaces 2")
+		s.load("2.csv", order(2, 2, 20), order(5, 4, 50))
 		s.amounts("1|10.00", "2|20.00", "4|40.00", "5|50.00")
 		s.verified()
 		s.load("2.csv", order(5, 4, 50))
@@ -66,7 +65,7 @@ func TestOrderThatMovedAndWasCancelledDoesNotReturn(t *testing.T) {
 	}
 	for _, road := range []string{"123", "321", "132", "231"} {
 		t.Run(road, func(t *testing.T) {
-			keyedModes.run(t, windows+cancelling+skipping, func(t *testing.T, s *shop) {
+			keyedModes.run(t, windows+cancelling, func(t *testing.T, s *shop) {
 				for night := range strings.SplitSeq(road, "") {
 					s.load(night+".csv", nights[night+".csv"]...)
 				}
@@ -111,18 +110,17 @@ func TestAllUnderOneMarkerIsOneSnapshot(t *testing.T) {
 	s.verified()
 }
 
-func TestGuardHoldsAShortFileBackUntilItIsAllowed(t *testing.T) {
-	cases{"table": snapshots, "days": windows}.run(t, keyed+skipping, func(t *testing.T, s *shop) {
+func TestShortSnapshotOrWindowIsHeldUntilItIsAllowed(t *testing.T) {
+	cases{"table": snapshots, "days": windows}.run(t, keyed, func(t *testing.T, s *shop) {
 		whole, short := orderRange(1, 30), orderRange(1, 14)
 		s.load("1.csv", whole...)
 		s.put("2.csv", csv(append(whole, order(31, 1, 1))...))
 		s.put("3.csv", csv(short...))
 		for _, options := range []SyncOptions{{DryRun: true}, {Atomic: true}} {
-			warns(t, s.ends(Attention, s.trySync(options)), "3.csv", "held back")
+			s.isHolding(s.trySync(options), "3.csv|shrinks")
 			s.counts(30)
 		}
-		s.syncHolds(hold.Shrinks, "3.csv: ", "14 of its")
-		s.syncHolds(hold.Shrinks, "3.csv: ", "14 of its 31 rows")
+		s.syncHolds(hold.Shrinks, "3.csv: ", "it would take")
 		s.counts(31)
 		equal(t, "unverifiable", s.verified().Unverifiable, []string{"3.csv"})
 
@@ -136,7 +134,7 @@ func TestGuardHoldsAShortFileBackUntilItIsAllowed(t *testing.T) {
 		s.put("5.csv", csv(whole[0]))
 		s.syncHolds(hold.Shrinks, "5.csv: ")
 		s.load("6.csv", whole...) // which replaces it
-		s.want(`select name from orderly.mass_deletes where not allowed`)
+		s.want(`select name from orderly.holds where not accepted`)
 		s.delete("6.csv")
 		s.purge("6.csv")
 		s.counts(1)
@@ -194,13 +192,11 @@ func TestOverwrittenFileAccumulates(t *testing.T) {
 	})
 }
 
-func TestDeleteThatLosesForWantOfAVersionDrawsAWarning(t *testing.T) {
+func TestDeleteThatLosesForWantOfAVersionIsHeld(t *testing.T) {
 	s := newShop(t, keyed+cancelling)
 	s.load("LOAD1.csv", order(1, 1, 10), order(2, 1, 20))
-	result := s.load("2026.csv", "1,2026-03-01,,0", "2,2026-03-01,,5")
-	warns(t, result, "2026.csv: 1 row lost to LOAD1.csv only because the version is null", "key 1")
-	if slices.ContainsFunc(s.load("2027.csv", "1,2026-03-01,2,0").Warnings, func(w string) bool { return strings.Contains(w, "null") }) {
-		t.Error("a delete that wins draws the warning too")
-	}
+	s.put("2026.csv", csv("1,2026-03-01,,0"))
+	s.syncHolds(hold.Ties, "2026.csv: 1 changed order", "would lose to LOAD1.csv only because version is null")
+	s.load("2026.csv", "1,2026-03-01,2,0")
 	s.amounts("2|20.00")
 }

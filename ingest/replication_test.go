@@ -118,9 +118,9 @@ func TestSubscriberOfTheNewestPostgreSQLEndsEqualToTheTable(t *testing.T) {
 func subscribersEndEqual(t *testing.T, server *testrig.Postgres) {
 	const viaRoot = " with (publish_via_partition_root)"
 	for name, c := range map[string]struct{ settings, what string }{
-		"all tables": {keyed + totals, "all tables"},
-		"a schema":   {many + skipping + "\n" + totals, "tables in schema public"},
-		"the table":  {plain + totals, "table orders, totals"},
+		"all tables": {keyed + rewriting + totals, "all tables"},
+		"a schema":   {many + totals, "tables in schema public"},
+		"the table":  {plain + unjudged + totals, "table orders, totals"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := newPublisher(t, server, c.settings)

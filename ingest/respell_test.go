@@ -53,7 +53,8 @@ func TestUpgradeTouchesNoRowWhoseKeyIsTidy(t *testing.T) {
 	const rows = `select id, xmin, ctid from orders order by amount`
 	before := s.query(rows)
 	result := s.sync()
-	equal(t, "warnings and days", append(result.Warnings, result.Days...), nil)
+	equal(t, "days", result.Days, nil)
+	equal(t, "warnings of the upgrade", strings.Contains(fmt.Sprint(result.Warnings), "upgrade"), false)
 	s.want(rows, before...)
 }
 

@@ -34,6 +34,9 @@ const (
 	plain = "columns: {id: bigint, day: date, version: integer, amount: \"numeric(12,2)\"}\nday: day\n"
 	keyed = plain + "key: id\nversion: version\n"
 	many  = keyed + "rows_per_key: many\n"
+
+	// unjudged is for tests of what becomes of content that would be held.
+	unjudged = "accept: all\n"
 )
 
 func csv(rows ...string) string {

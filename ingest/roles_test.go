@@ -164,7 +164,7 @@ func TestMonthsFollowTheTableToANewOwner(t *testing.T) {
 }
 
 func TestRoleThatMayOnlyWriteTheTableMakesCorrections(t *testing.T) {
-	for name, settings := range map[string]string{"rewriting": keyed + totals, "skipping": many + skipping + "\n" + totals} {
+	for name, settings := range map[string]string{"rewriting": keyed + rewriting + totals, "skipping": many + totals} {
 		t.Run(name, func(t *testing.T) {
 			s := newEmptyShop(t, settings)
 			s.load("a.csv", "1,2026-03-01,1,10", "2,2026-04-01,1,20")

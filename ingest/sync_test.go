@@ -199,7 +199,7 @@ func TestNamedPathsAreLoadedWithoutListingOrRemoving(t *testing.T) {
 func TestKeysOfEveryTypeMeetAcrossMonths(t *testing.T) {
 	testrig.SkipIfShort(t)
 	for _, c := range []struct{ kind, first, again, other string }{
-		{"text", "#1001", "#1001", "#1001 "},
+		{"text", "#1001", "#1001", "# 1001"},
 		{"integer", "-5", "-5", "5"},
 		{"numeric", "10000.5", "10000.50", "10000.05"},
 		{"uuid", "f81d4fae-7dec-11d0-a765-00a0c91e6bf6", "F81D4FAE-7DEC-11D0-A765-00A0C91E6BF6", "f81d4fae-7dec-11d0-a765-00a0c91e6bf7"},

@@ -38,7 +38,7 @@ func TestStatementTriggersSeeEveryDeleteAndNoEmptyOne(t *testing.T) {
 }
 
 func TestStatementTriggersSeeARowChangeItsFile(t *testing.T) {
-	s := newShop(t, keyed+skipping)
+	s := newShop(t, keyed)
 	s.load("a.csv", "1,2026-03-01,1,10", "2,2026-03-01,1,20")
 	s.load("b.csv", "1,2026-03-01,1,10")
 	s.query(statementLog)

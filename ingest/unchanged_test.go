@@ -11,7 +11,6 @@ import (
 )
 
 const (
-	skipping  = "unchanged_rows: skip\n"
 	rewriting = "unchanged_rows: rewrite\n"
 )
 
@@ -21,7 +20,7 @@ type cases map[string]string
 var (
 	keyModes    = cases{"no key": plain, "one": keyed, "many": many}
 	keyedModes  = cases{"one": keyed, "many": many}
-	rowSettings = cases{"skip": skipping, "rewrite": rewriting}
+	rowSettings = cases{"skip": "", "rewrite": rewriting}
 	tolerances  = cases{"strict": "", "tolerant": "max_bad_rows: 5\n"}
 )
 
@@ -93,7 +92,7 @@ const daysAndTotals = `select xmin, * from orderly.days where day < '2026-04-01'
 	select xmin, * from totals where day < '2026-04-01' order by day`
 
 func TestSkippedRowFiresNoTriggerAndMovesNoDay(t *testing.T) {
-	keyModes.times(tolerances).run(t, skipping+totals, func(t *testing.T, s *shop) {
+	keyModes.times(tolerances).run(t, totals, func(t *testing.T, s *shop) {
 		s.wrote(s.load("a.csv", order1, order2), 2, 0, 0)
 		s.query(`create table fired (what text, id bigint);
 			create function fire() returns trigger language plpgsql as
@@ -117,21 +116,21 @@ func TestSkippedRowFiresNoTriggerAndMovesNoDay(t *testing.T) {
 	})
 }
 
-func TestRewrittenRowNamesTheWinningPathAndLine(t *testing.T) {
-	keyedModes.run(t, "", func(_ *testing.T, s *shop) {
+func TestRewrittenRowNamesWhereItWasRead(t *testing.T) {
+	keyedModes.run(t, rewriting, func(_ *testing.T, s *shop) {
 		s.load("a.csv", order1, order2)
 		s.wrote(s.load("b.csv", order2, order1), 2, 2, 0)
 		s.origins("1|b.csv|3", "2|b.csv|2")
 		s.want(`select count(*) from `+s.kept(), "0")
 
-		s.wrote(s.load("b.csv", order2), 2, 2, 0)
+		s.wrote(s.load("b.csv", order2), 1, 1, 0)
 		s.origins("1|a.csv|2", "2|b.csv|2")
 	})
 }
 
 func TestRowsAreTheSameIfTheyPrintTheSame(t *testing.T) {
 	const columns = "columns: {id: bigint, day: date, exact: numeric, money: \"numeric(12,2)\", extra: jsonb, at: timestamptz, a: text, b: text}\nday: day\n"
-	cases{"no key": "", "one": "key: id\n", "many": "key: id\nrows_per_key: many\n"}.run(t, columns+skipping, func(_ *testing.T, s *shop) {
+	cases{"no key": "", "one": "key: id\n", "many": "key: id\nrows_per_key: many\n"}.run(t, columns, func(_ *testing.T, s *shop) {
 		file := func(rows ...string) string {
 			text := "id,day,exact,money,extra,at,a,b\n"
 			for i, row := range rows {
@@ -154,7 +153,7 @@ func TestRowsAreTheSameIfTheyPrintTheSame(t *testing.T) {
 }
 
 func TestIdenticalRowsInAFileEachCount(t *testing.T) {
-	cases{"no key": plain, "many": many}.run(t, skipping, func(_ *testing.T, s *shop) {
+	cases{"no key": plain, "many": many}.run(t, "", func(_ *testing.T, s *shop) {
 		s.wrote(s.load("a.csv", order1, order1), 2, 0, 0)
 		s.wrote(s.load(s.tonight(), order1, order2, order1, order1), 2, 0, 2)
 		s.amounts("1|10.00", "1|10.00", "1|10.00", "2|20.00")
@@ -177,7 +176,7 @@ func TestExplainListsEveryPathAndLineOfARepeatedRow(t *testing.T) {
 }
 
 func TestOverwriteThatShiftsLinesWritesOnlyWhatChanged(t *testing.T) {
-	keyModes.run(t, skipping, func(_ *testing.T, s *shop) {
+	keyModes.run(t, "", func(_ *testing.T, s *shop) {
 		s.load("a.csv", order1, order2)
 		s.wrote(s.load("a.csv", order3, "2,2026-03-02,1,21", order1), 2, 1, 1)
 		s.amounts("1|10.00", "2|21.00", "3|30.00")
@@ -201,7 +200,7 @@ func TestRowsThatShareAFileAndLineAreToldApart(t *testing.T) {
 		"widened in that sync": {then: widen},
 	} {
 		t.Run(name, func(t *testing.T) {
-			keyModes.run(t, skipping, func(_ *testing.T, s *shop) {
+			keyModes.run(t, "", func(_ *testing.T, s *shop) {
 				row := func(n int) string {
 					id := 1 // so that not even the key tells them apart
 					if s.has("key:") && !s.has("many") {
@@ -229,7 +228,7 @@ func TestRowsThatShareAFileAndLineAreToldApart(t *testing.T) {
 }
 
 func TestRowMovesToAnotherFileThatHoldsItAndChangesNoDay(t *testing.T) {
-	keyedModes.run(t, skipping+totals, func(t *testing.T, s *shop) {
+	keyedModes.run(t, totals, func(t *testing.T, s *shop) {
 		s.load("a.csv", order1, order2)
 		s.load("b.csv", order3, order2, order1)
 		s.origins("1|a.csv|2", "2|a.csv|3", "3|b.csv|2")
@@ -248,23 +247,20 @@ func TestRowMovesToAnotherFileThatHoldsItAndChangesNoDay(t *testing.T) {
 	})
 }
 
-func TestSwitchingToSkipReadsNothingAndSwitchingBackReadsAll(t *testing.T) {
-	keyModes.run(t, "", func(t *testing.T, s *shop) {
-		released := s.settings
+func TestSwitchingUnchangedRowsReadsNothing(t *testing.T) {
+	keyModes.run(t, rewriting, func(t *testing.T, s *shop) {
 		s.put("0.csv", csv(order3))
 		s.load("a.csv", order1, order2)
-		s.bucket.Downloads()
-		s.settings = released + skipping
-		s.wrote(s.sync(), 0, 0, 0)
-		equal(t, "downloads", s.bucket.Downloads(), nil)
+		switchTo := func(from, to string) {
+			s.bucket.Downloads()
+			s.edit(from, to)
+			s.wrote(s.sync(), 0, 0, 0)
+			equal(t, "downloads", s.bucket.Downloads(), nil)
+		}
+		switchTo("rewrite", "skip")
 		s.wrote(s.load(s.tonight(), order2, order1), 0, 0, 2)
-
-		s.bucket.Downloads()
-		s.settings = released
-		s.sync()
-		equal(t, "downloads", slices.Sorted(slices.Values(s.bucket.Downloads())), s.bucket.Keys("in/"))
-		s.origins("1|"+s.tonight()+"|3", "2|"+s.tonight()+"|2", "3|0.csv|2")
-		equal(t, "files loaded", s.sync().FilesLoaded, 0)
+		switchTo("skip", "rewrite")
+		s.wrote(s.load(s.tonight(), order1, order2), 2, 2, 0)
 		s.verified()
 	})
 }
@@ -303,7 +299,7 @@ func TestRowDeletedByHandNeverLeadsToADoubledKey(t *testing.T) {
 }
 
 func TestOrderOfSeveralRowsLosesTheLinesThatTheWinnerLacks(t *testing.T) {
-	s := newShop(t, many+skipping)
+	s := newShop(t, many)
 	const line2, line3 = "1,2026-03-02,1,11", "1,2026-03-03,1,12"
 	s.load("a.csv", order1, line2, line3)
 	result := s.load("b.csv", line3, order1)
@@ -318,7 +314,7 @@ func TestOrderOfSeveralRowsLosesTheLinesThatTheWinnerLacks(t *testing.T) {
 }
 
 func TestDryRunPredictsWhatSkipSpares(t *testing.T) {
-	keyModes.run(t, skipping, func(t *testing.T, s *shop) {
+	keyModes.run(t, "", func(t *testing.T, s *shop) {
 		s.load("a.csv", order1, order2)
 		s.put(s.tonight(), csv(order3, "2,2026-03-02,2,21", order1))
 		before := s.query(everything)
@@ -331,7 +327,7 @@ func TestDryRunPredictsWhatSkipSpares(t *testing.T) {
 }
 
 func TestAtomicRunSkipsRowsAcrossItsBatches(t *testing.T) {
-	keyedModes.run(t, skipping, func(_ *testing.T, s *shop) {
+	keyedModes.run(t, "", func(_ *testing.T, s *shop) {
 		s.batchFiles = 1
 		s.load("a.csv", order1)
 		s.put("b.csv", csv(order1, order2))
@@ -344,22 +340,4 @@ func TestAtomicRunSkipsRowsAcrossItsBatches(t *testing.T) {
 		s.amounts("1|10.00", "2|20.00", "3|30.00")
 		s.verified()
 	})
-}
-
-func TestLargeLoadThatMostlyRewritesNamesSkip(t *testing.T) {
-	testrig.SkipIfShort(t)
-	s := newShop(t, keyed)
-	rows := make([]string, 20_000)
-	for id := range rows {
-		rows[id] = fmt.Sprint(id, ",2026-03-01,1,10")
-	}
-	advises := func(path string, n int) bool {
-		return strings.Contains(strings.Join(s.load(path, rows[:n]...).Warnings, "\n"), "unchanged_rows: skip")
-	}
-	equal(t, "advice on a first load", advises("a.csv", 10_000), false)
-	equal(t, "advice on a small load", advises("b.csv", 9_999), false)
-	equal(t, "advice on a large load", advises("c.csv", 10_000), true)
-	equal(t, "advice when half of the rows are new", advises("d.csv", 20_000), false)
-	s.settings += skipping
-	equal(t, "advice under skip", advises("e.csv", 20_000), false)
 }

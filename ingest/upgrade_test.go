@@ -89,17 +89,21 @@ func TestUpgradeStoresEachRepeatedRowOnce(t *testing.T) {
 	})
 }
 
-func TestExplainMayBeTheFirstCommandAfterAnUpgrade(t *testing.T) {
+func TestVerifyAndExplainLeaveTheUpgradeToSync(t *testing.T) {
 	restored(t, func(t *testing.T, s *shop, dump release.Dump) {
-		equal(t, "answers", s.answers(), dump.Dumped)
-		equal(t, "downloads", s.bucket.Downloads(), nil)
-	})
-}
+		before := s.query(everything)
+		worker := s.open()
+		_, err := worker.Verify(t.Context(), VerifyOptions{})
+		mentions(t, fmt.Sprint(err), "`orderly sync` upgrades it")
+		if dump.Keyed() {
+			_, err = worker.Explain(t.Context(), "", release.Keys)
+			mentions(t, fmt.Sprint(err), "`orderly sync` upgrades it")
+		}
+		s.check(worker.Close())
+		s.want(everything, before...)
 
-func TestVerifyMayBeTheFirstCommandAfterAnUpgrade(t *testing.T) {
-	restored(t, func(t *testing.T, s *shop, dump release.Dump) {
+		s.syncRejects("rejected.csv")
 		equal(t, "unverifiable", s.verified().Unverifiable, []string{"1.csv", "2.csv", "rejected.csv"})
-		equal(t, "answers", s.answers(), dump.Dumped)
 	})
 }
 
@@ -127,7 +131,7 @@ func TestFirstNightAfterAnUpgradeWritesOnlyWhatChanged(t *testing.T) {
 		if dump.Keyed() && !s.has("many") {
 			unchanged = 4 // orders 4 and 9 have two rows each
 		}
-		s.settings += skipping
+		s.settings += unjudged
 		release.Repeat(s.bucket, path)
 		result := s.syncRejects("rejected.csv")
 		equal(t, "downloads", s.bucket.Downloads(), []string{"in/" + path})

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/orderly/orderly/internal/hold"
 	"github.com/orderly/orderly/internal/testrig"
 )
 
@@ -70,13 +71,13 @@ func TestMassDeleteIsHeldBack(t *testing.T) {
 		s.delete(fmt.Sprint(i, ".csv"))
 	}
 	for range 2 {
-		warns(t, s.ends(Attention, s.trySync(SyncOptions{})), "11 of 21", "--allow-mass-delete")
+		s.syncHolds(hold.Shrinks, "11 files are gone", "--allow-mass-delete")
 		s.want(`select min(id), count(*) from orders`, "1|21")
 	}
 	for range 2 { // new files do not outvote the missing ones
 		s.put("new1.csv", csv())
 		s.put("new2.csv", csv())
-		warns(t, s.ends(Attention, s.trySync(SyncOptions{})), "--allow-mass-delete")
+		s.syncHolds(hold.Shrinks, "--allow-mass-delete")
 	}
 	s.delete("new1.csv")
 	s.delete("new2.csv")

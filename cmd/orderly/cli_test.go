@@ -43,7 +43,7 @@ func TestSyncPrintsOneJSONObjectPerTable(t *testing.T) {
 	lines := strings.Split(out.stdout, "\n")
 	same(t, lines[0], `{"table":"orders","status":"success","files_listed":1,"files_skipped":0,"files_loaded":1,"files_rejected":0,`+
 		`"files_removed":0,"files_missing":0,"rows_read":2,"rows_inserted":2,"rows_deleted":0,"rows_bad":0,"rows_late":0,"rows_unchanged":0,`+
-		`"dropped":{},"failed_checks":{},"days":["2026-03-01","2026-03-02"],"warnings":[],"rejections":[],"waiting":[]}`)
+		`"dropped":{},"failed_checks":{},"days":["2026-03-01","2026-03-02"],"warnings":[],"rejections":[],"held":[],"waiting":[]}`)
 	has(t, lines[1], `"table":"refunds"`, `"rows_inserted":1`)
 	same(t, out.stderr, "")
 }
@@ -135,7 +135,7 @@ func TestVerifyCountsExpiredFilesAndNeverAdvisesWhatItHasJustDone(t *testing.T) 
 	f.orderly(0, "query", "update orders set id = 66 where id = 6")
 	same(t, f.orderly(0, "verify", "--rewrite").stdout, `orders: every day matches the source (1 file read)
   rewritten: 2026-03-07
-  unverifiable: 6 files (0.csv, 1.csv, 2.csv and 3 more), being missing, rejected, waiting, held back or just changed; the stored rows stand
+  unverifiable: 6 files (0.csv, 1.csv, 2.csv and 3 more), being missing, rejected, waiting, held or just changed; the stored rows stand
 `)
 
 	f.orderly(0, "query", "create function spoil() returns trigger language plpgsql as 'begin new.id = 66; return new; end'")

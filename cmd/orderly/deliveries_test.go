@@ -75,7 +75,7 @@ func TestHeldSnapshotExits3UntilItIsAllowed(t *testing.T) {
 	e.put("all-2026-03-01.csv", orders(rows...))
 	e.syncs(loaded...)
 	e.put("all-2026-03-02.csv", orders(rows[0]))
-	has(t, e.orderly(3, "sync").stdout, "all-2026-03-02.csv: held back", "1 of its 12 rows", "--allow-mass-delete")
+	has(t, e.orderly(3, "sync").stdout, "held: all-2026-03-02.csv (shrinks): it would take 11 of the 12 orders", "`orderly accept all-2026-03-02.csv`")
 	e.holds(loaded...)
 	e.orderly(0, "sync", "--allow-mass-delete")
 	e.holds(loaded[0])

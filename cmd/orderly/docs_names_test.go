@@ -64,7 +64,7 @@ func TestManualAndHelpHaveTheSameCommandsAndFlags(t *testing.T) {
 func TestReadmeLeadsToEveryPage(t *testing.T) {
 	readme := readFile(t, filepath.Join(repository, "README.md"))
 	for _, page := range pages(t) {
-		if name := filepath.Base(page); name != "README.md" && !strings.Contains(readme, "(docs/"+name+")") {
+		if name := strings.TrimPrefix(page, repository+"/"); name != "README.md" && !strings.Contains(readme, "("+name+")") {
 			t.Errorf("the README has no link to %s", name)
 		}
 	}

@@ -127,7 +127,7 @@ func TestInitAndSyncGiveTheRightTableForOverlappingLineItems(t *testing.T) {
 	night := func(day int) {
 		shop.sell(day)
 		export := "Order ID,Order Date,SKU,Quantity,Unit Price\n" + lines(shop.rows(day-2, ",")...)
-		bucket.Put(fmt.Sprintf("orders/export-2026-03-%02d.csv", day), []byte(export))
+		bucket.Put(fmt.Sprintf("orders/export-%d.csv", day), []byte(export))
 	}
 	syncs := func() {
 		t.Helper()

@@ -59,11 +59,7 @@ func (w *world) audit() snapshot {
 			w.t.Fatalf("the manifest has %s, but the stored rows are those of %q", entry, w.stored[f[0]])
 		}
 	}
-	files := w.files()
-	if w.rules.Skips {
-		w.loose.Add(files)
-	}
-	w.wantRows(files.Table(w.rules.Mode), s)
+	w.wantRows(w.files().Table(w.rules.Mode), s)
 	var err error
 	w.inserted, err = strconv.ParseInt(s.inserted[0], 10, 64)
 	must(w.t, err)
@@ -72,7 +68,7 @@ func (w *world) audit() snapshot {
 
 func (w *world) wantRows(table model.Table, s snapshot) {
 	w.t.Helper()
-	wantLines(w.t, "rows", s.rows, table.RowsLike(s.rows, w.loose)...)
+	wantLines(w.t, "rows", s.rows, table.RowsLike(s.rows)...)
 	wantLines(w.t, "days", s.days, table.Days()...)
 	wantLines(w.t, "summary", s.totals, table.Totals()...)
 	wantLines(w.t, "rows inserted less rows deleted, over all runs", s.ledger, fmt.Sprint(len(s.rows)))
@@ -103,17 +99,18 @@ func (w *world) wantStoredOnce() {
 
 // due returns the ETag whose rows each path should have after a sweep.
 func (w *world) due() map[string]string {
-	due := map[string]string{}
-	for path, etag := range w.stored {
-		if w.source[path] != "" || !w.rules.Removes {
-			due[path] = etag
-		}
-	}
+	due, files := maps.Clone(w.stored), w.files()
+	isThere := func(path string) bool { return w.source[path] != "" }
 	for path, etag := range w.source {
 		if w.isGood(etag) {
 			due[path] = etag
+			files.Load(path, w.rules.Read(w.contents[etag]), isThere)
 		}
 	}
+	maps.DeleteFunc(due, func(path, _ string) bool {
+		_, stays := files[path]
+		return !stays || !isThere(path) && w.rules.Removes
+	})
 	return due
 }
 
@@ -148,7 +145,6 @@ func (w *world) wantUnchanged() {
 // wantCurrent checks that the table and the manifest have caught up with the bucket.
 func (w *world) wantCurrent() {
 	w.t.Helper()
-	maps.DeleteFunc(w.loose, func(path string, _ bool) bool { return w.isGood(w.source[path]) })
 	s := w.wantStored(w.due())
 	for path, etag := range w.source {
 		status := "rejected"

@@ -23,20 +23,12 @@ func (w *world) wantOneOf(tables ...model.Table) model.Table {
 	s := w.snapshot()
 	for _, table := range slices.Backward(tables) {
 		if slices.Equal(s.contents, table.ETags()) {
-			w.wantRowsOf(table, s)
+			w.wantRows(table, s)
 			return table
 		}
 	}
 	wantLines(w.t, "contents in the table", s.contents, tables[len(tables)-1].ETags()...)
 	return model.Table{}
-}
-
-func (w *world) wantRowsOf(table model.Table, s snapshot) {
-	w.t.Helper()
-	for _, c := range table.Contents {
-		w.loose[c.Path] = table.Skips
-	}
-	w.wantRows(table, s)
 }
 
 // The source is a directory here, since the model has to know each file's time.
@@ -300,6 +292,6 @@ func (j *job) shownExport() (shown int) {
 		}
 	}
 	wantLines(j.t, "contents in the table", s.contents, stored.ETags()...)
-	j.wantRowsOf(stored, s)
+	j.wantRows(stored, s)
 	return shown
 }

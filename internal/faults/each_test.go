@@ -30,13 +30,13 @@ func TestKillsAmongLineItemsEndAsTheModelSays(t *testing.T) {
 			w.upload(path, []byte(model.EachContent(due[path])))
 			if w.killSomewhere(dice, statements).killed {
 				struck.add("kill", true, len(stored) == 0)
-				if rows := shown(); !slices.Equal(rows, rules.Table(stored, false)) {
-					wantLines(t, "after a kill", rows, rules.Table(due, false)...)
+				if rows := shown(); !slices.Equal(rows, rules.Table(stored)) {
+					wantLines(t, "after a kill", rows, rules.Table(due)...)
 				}
 			}
 			o := w.sync("--allow-mass-delete").wantExit(exitDone)
 			stored, statements = due, max(o.statements, 100)
-			wantLines(t, "the table", shown(), rules.Table(stored, false)...)
+			wantLines(t, "the table", shown(), rules.Table(stored)...)
 		}
 		w.wantNoRunLeftRunning()
 	})

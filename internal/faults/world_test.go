@@ -32,7 +32,6 @@ type world struct {
 	source   map[string]string      // the ETag of each path in the bucket
 	contents map[string][]model.Row // of every readable upload, by ETag
 	stored   map[string]string      // the ETag whose rows each path had at the last audit
-	loose    model.Paths            // stored under `skip`, and not swept under `rewrite` since
 	inserted int64                  // by all runs, at the last audit
 	created  bool                   // the table was seen to exist
 }
@@ -52,7 +51,7 @@ func newWorldOn(t *testing.T, mode model.Mode, database string) *world {
 	w := &world{
 		t: t, dir: t.TempDir(), bucket: testrig.NewBucket(t), database: database,
 		workerURL: database, secretKey: testrig.SecretKey, patience: 5 * time.Minute,
-		source: map[string]string{}, contents: map[string][]model.Row{}, loose: model.Paths{},
+		source: map[string]string{}, stored: map[string]string{}, contents: map[string][]model.Row{},
 	}
 	w.location = w.bucket.URL(prefix)
 	w.follow(model.Rules{Mode: mode})

@@ -44,7 +44,7 @@ func (w *world) hideFromListings() {
 
 func TestShuffledEventsAndSweepsOnTwoReplicasEndAsTheModelSays(t *testing.T) {
 	w := newWorld(t)
-	w.table = `sweep: "@every 2s"`
+	w.table = "accept: all\n" + `sweep: "@every 2s"`
 	replicas := []*replica{w.spawn(), w.spawn()} // at once, so they also race to migrate
 	replicas[0].started()
 	replicas[1].started()
@@ -68,7 +68,7 @@ func TestShuffledEventsAndSweepsOnTwoReplicasEndAsTheModelSays(t *testing.T) {
 		}
 	}
 	w.awaitIdle()
-	w.want(model.RowsQuery, w.files.Rows(model.One)...)
+	w.want(model.RowsQuery, w.files.Table(model.One).RowsLike(w.query(model.RowsQuery))...)
 	w.want(model.DaysQuery, w.files.Days(model.One)...)
 	w.want(model.TotalsQuery, w.files.Totals(model.One)...)
 }

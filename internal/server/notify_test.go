@@ -37,7 +37,6 @@ func TestCommandsTellEachReceiverOnceOfWhatItAskedFor(t *testing.T) {
 	w.put("old.csv", orderOn("2026-02-01", 9))
 	w.run(0, "sync")
 	chat, builds := newReceiver(t), newReceiver(t)
-	w.table = "unchanged_rows: skip"
 	w.top = fmt.Sprintf("notify:\n- {url: %q}\n- {url: %q, events: [loaded], secret: %q}", chat.url, builds.url, secret)
 
 	w.put("a.csv", order(1), orderOn("2026-03-04", 2))

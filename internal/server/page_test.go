@@ -127,7 +127,7 @@ func TestPageNamesMissingTinyAndMistypedDays(t *testing.T) {
 	wantIn(t, page, `class="small"><title>`+tiny, `class="gap"><title>`+missing)
 }
 
-func TestPageShowsHeldDeletesAndDeliveriesThatWait(t *testing.T) {
+func TestPageShowsHoldsAndDeliveriesThatWait(t *testing.T) {
 	w := newWorld(t)
 	w.table = "delivery: {marker: _SUCCESS}"
 	var rows []model.Row
@@ -141,7 +141,7 @@ func TestPageShowsHeldDeletesAndDeliveriesThatWait(t *testing.T) {
 	w.bucket.Put("in/march/_SUCCESS", nil)
 	w.put("april/0.csv", order(40))
 	r.post(w.event(created, "march/_SUCCESS", "april/0.csv"))
-	w.awaitStory(r, 0, "1 export is held back", "--allow-mass-delete", "would leave the delivery with 1 of its 30 rows", "april", "there is no _SUCCESS")
+	w.awaitStory(r, 0, "1 export is held", "orderly accept march", "29 of the 30 orders out of the delivery", "april", "there is no _SUCCESS")
 	wantIn(t, w.run(3, "status", "--strict", "--json"), `"reasons":["held"]`, `"held":[{"name":"march"`)
 
 	w.run(0, "sync", "--allow-mass-delete")

@@ -88,7 +88,7 @@ func TestOnlyANewOrChangedFileKeepsATableFromBeingOverdue(t *testing.T) {
 	w.run(0, "status", "--strict")
 }
 
-func TestStatusStrictExits3WhileRunsFailARemovalIsHeldOrAMonthLacksRows(t *testing.T) {
+func TestStatusStrictExits3WhileRunsFailOrAMonthLacksRows(t *testing.T) {
 	w := newWorld(t)
 	strictly := func(reasons string) {
 		t.Helper()
@@ -106,7 +106,7 @@ func TestStatusStrictExits3WhileRunsFailARemovalIsHeldOrAMonthLacksRows(t *testi
 	w.bucket.Intercept(nil)
 	w.bucket.Delete("in/a.csv")
 	w.run(3, "sync")
-	strictly(`["held"]`)
+	wantIn(t, w.run(3, "status", "--json"), `"reasons":["held"]`, `"kind":"shrinks"`)
 
 	w.table = ""
 	w.run(0, "sync")
@@ -126,7 +126,7 @@ func TestStatusReadsWhatAReleaseStoredWithoutUpgradingIt(t *testing.T) {
 		wantIn(t, w.run(3, "status", "--json"), `"last_file_at":"20`, `"reasons":["rejected"]`, `"path":"rejected.csv"`)
 		if stage == "as released" {
 			w.want(`select to_regclass('orderly.last_files') is null`, "t")
-			w.run(2, "verify") // it migrates the schema, and is then refused for its other source
+			w.run(2, "sync") // it migrates the schema, and is then refused for its other source
 		}
 	}
 	w.want(`select table_name from orderly.last_files`, "orders")

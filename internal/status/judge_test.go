@@ -48,9 +48,9 @@ func TestEachReasonHasItsCause(t *testing.T) {
 		{"an extract failed that is no longer set", "", func(f *facts) { f.LastExtract = failed }, "[]", false},
 		{"a month is being mended", "", func(f *facts) { f.Damaged = 1 }, "[]", false},
 		{"a month could not be mended", "", func(f *facts) { f.Damaged, f.LastRun = 1, &ending{Status: "attention"} }, "[failing]", false},
-		{"a snapshot is held", "replaces: table", func(f *facts) { f.HeldContents = 1 }, "[held]", false},
-		{"a removal is held", "on_delete: remove", func(f *facts) { f.HeldFiles = 11 }, "[held]", false},
-		{"the settings no longer delete", "", func(f *facts) { f.HeldContents, f.HeldFiles = 1, 11 }, "[]", false},
+		{"a file is held", "", func(f *facts) { f.HeldContents = 1 }, "[held]", true},
+		{"a removal is held", "on_delete: remove", func(f *facts) { f.HeldFiles = 11 }, "[held]", true},
+		{"the settings no longer delete", "", func(f *facts) { f.HeldFiles = 11 }, "[]", false},
 		{"a delivery is under way", "delivery: {marker: _SUCCESS}", func(f *facts) { f.WaitingSince = ago(23) }, "[]", false},
 		{"a delivery is stuck", "delivery: {marker: _SUCCESS}", func(f *facts) { f.WaitingSince = ago(24) }, "[waiting]", false},
 	} {

@@ -78,7 +78,7 @@ drop_rows: {void: void, none: qty = 0}
 checks: {positive: qty >= 0}
 `, when(r.VersionInItem, "items."), when(r.DayInItem, "items.")) +
 		when(r.Keyed, "key: [id"+when(r.KeyInItem, ", sku")+"]\nversion: version\nrows_per_key: many\n") +
-		when(r.Skips, "unchanged_rows: skip\n") + when(r.Tolerant, "max_bad_rows: 100%\n") +
+		when(!r.Skips, "unchanged_rows: rewrite\n") + "accept: all\n" + when(r.Tolerant, "max_bad_rows: 100%\n") +
 		when(r.InParts, "delivery: {marker: _SUCCESS}\n") + when(r.Replaces != "", "replaces: "+r.Replaces+"\n")
 }
 
@@ -161,9 +161,8 @@ func (r EachRules) Letters(files EachFiles) (letters []string) {
 	return slices.Compact(letters)
 }
 
-// Table returns the rows that the table holds, spelled "id|version|day|sku|qty|note"
-// and, if labelled, "|path|line".
-func (r EachRules) Table(files EachFiles, labelled bool) (table []string) {
+// Table returns the rows that the table holds, spelled "id|version|day|sku|qty|note".
+func (r EachRules) Table(files EachFiles) (table []string) {
 	all := r.read(files)
 	rows := slices.DeleteFunc(slices.Clone(all), func(row eachRow) bool {
 		return row.bad || slices.ContainsFunc(all, func(other eachRow) bool { return other.bad && r.oneOrder(row, other) })
@@ -190,11 +189,7 @@ func (r EachRules) Table(files EachFiles, labelled bool) (table []string) {
 				leader = other
 			}
 		}
-		switch {
-		case row.hidden || row.path != leader.path || row.line != leader.line:
-		case labelled:
-			table = append(table, fmt.Sprintf("%s|%s|%d", row.spelling, row.path, row.line))
-		default:
+		if !row.hidden && row.path == leader.path && row.line == leader.line {
 			table = append(table, row.spelling)
 		}
 	}

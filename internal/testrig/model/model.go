@@ -55,7 +55,7 @@ const (
 // Rules are a choice among the settings that the model knows.
 type Rules struct {
 	Mode      Mode
-	Skips     bool // unchanged_rows: skip
+	Skips     bool // unless unchanged_rows is rewrite
 	Strict    bool // max_bad_rows: 0
 	Tolerates int  // max_bad_rows, if not Strict; zero for any number
 	Removes   bool // on_delete: remove
@@ -66,6 +66,7 @@ type Rules struct {
 	ShopInKey   bool
 	Accumulates bool // on_overwrite: accumulate
 
+	Judges   []Doubt // it accepts the others
 	Layout   Layout
 	Erasures []Erasure // no setting, but an input all the same
 }
@@ -85,7 +86,8 @@ func (r Rules) Settings() string {
 	}
 	alter(r.Layout != NoPeople, plainColumns, r.Layout.columns())
 	add(r.Layout == Untidy, untidySettings)
-	add(r.Skips, "unchanged_rows: skip")
+	add(!r.Skips, "unchanged_rows: rewrite")
+	add(len(r.Judges) < len(Doubts), accepting(r.Judges))
 	alter(r.Strict, "max_bad_rows: 100%", "max_bad_rows: 0")
 	alter(r.Tolerates > 0, "max_bad_rows: 100%", fmt.Sprint("max_bad_rows: ", r.Tolerates))
 	add(r.Removes, "on_delete: remove")

@@ -80,7 +80,7 @@ func (p *Producer) job(folder string) []func() {
 	}
 	part := pick(p.dice, parts...)
 	seal := func() { p.seal(folder) }
-	switch pick(p.dice, "export", "export", "export", "append", "append", "correct", "correct", "repeat", "restore", "spoil", "expire", "expire", "expire", "unseal", "seal") {
+	switch pick(p.dice, "export", "export", "export", "append", "append", "correct", "correct", "repeat", "restore", "move", "spoil", "expire", "expire", "expire", "unseal", "seal") {
 	case "export":
 		return p.export(folder, parts)
 	case "append":
@@ -91,6 +91,8 @@ func (p *Producer) job(folder string) []func() {
 		return []func(){p.write(part, p.Source[part]), seal}
 	case "restore":
 		return []func(){p.write(part, pick(p.dice, p.past...)), seal}
+	case "move":
+		return p.move(pick(p.dice, []string{part}, parts), pick(p.dice, p.folders...))
 	case "spoil":
 		return []func(){p.write(part, pick(p.dice, File{Text: "id,day\n1,\"2025-01-01\n", Broken: true}, File{})), seal}
 	case "expire":
@@ -126,6 +128,15 @@ func (p *Producer) export(folder string, old []string) []func() {
 	}
 	p.dice.Shuffle(len(writes), func(i, j int) { writes[i], writes[j] = writes[j], writes[i] })
 	return slices.Concat(p.remove([]string{pick(p.dice, "", path.Join(folder, Marker))}), writes, []func(){func() { p.seal(folder) }})
+}
+
+// move gives parts new names, in the same folder or another.
+func (p *Producer) move(parts []string, folder string) []func() {
+	writes := p.remove(parts)
+	for _, part := range parts {
+		writes = append(writes, p.write(p.newName(folder), p.Source[part]))
+	}
+	return append(writes, func() { p.seal(folder) })
 }
 
 func (p *Producer) newName(folder string) string {

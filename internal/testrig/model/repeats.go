@@ -47,7 +47,7 @@ func (t Table) stored() bag {
 	}
 	most := bag{}
 	for _, rows := range byUnit {
-		for id, copies := range t.count(rows) {
+		for id, copies := range count(rows, t.identify) {
 			most[id] = max(most[id], copies)
 		}
 	}
@@ -71,10 +71,10 @@ func (r Rules) identify(p placed) identity {
 // bag counts the copies of each row.
 type bag map[identity]int64
 
-func (r Rules) count(rows []placed) bag {
+func count(rows []placed, identify func(placed) identity) bag {
 	copies := bag{}
 	for _, p := range rows {
-		copies[r.identify(p)]++
+		copies[identify(p)]++
 	}
 	return copies
 }
@@ -82,29 +82,18 @@ func (r Rules) count(rows []placed) bag {
 // Paths is a set of files.
 type Paths map[string]bool
 
-// Add puts all the files in the set.
-func (p Paths) Add(files Files) {
-	for path := range files {
-		p[path] = true
-	}
-}
-
-// RowsLike is Rows, with the freedom that `unchanged_rows: skip` gives. A row
-// that one of the loose files wins takes its path and line from the table's
-// rows, provided that the file named there holds it.
-func (t Table) RowsLike(table []string, loose Paths) []string {
+// RowsLike is Rows, but each row takes its path and line from the table's rows,
+// provided that the file named there holds it.
+func (t Table) RowsLike(table []string) []string {
 	table = slices.Clone(table)
 	offered := t.offered()
 	var rows []string
 	for _, winner := range t.shown() {
-		i := -1
-		if loose[winner.path] {
-			i = slices.IndexFunc(table, func(row string) bool {
-				return strings.HasSuffix(row, "|"+winner.Row.String()) && slices.ContainsFunc(offered, func(p placed) bool {
-					return t.identify(p) == t.identify(winner) && strings.HasPrefix(row, p.label+"|")
-				})
+		i := slices.IndexFunc(table, func(row string) bool {
+			return strings.HasSuffix(row, "|"+winner.Row.String()) && slices.ContainsFunc(offered, func(p placed) bool {
+				return t.identify(p) == t.identify(winner) && strings.HasPrefix(row, p.label+"|")
 			})
-		}
+		})
 		if i < 0 {
 			rows = append(rows, winner.String())
 			continue
@@ -116,7 +105,7 @@ func (t Table) RowsLike(table []string, loose Paths) []string {
 	return rows
 }
 
-// Step is one batch under `unchanged_rows: skip`.
+// Step is one batch.
 type Step struct {
 	Mode          Mode
 	Before, After Files
@@ -134,16 +123,19 @@ func (w Writes) Covers(other Writes) bool {
 	return w.Inserted >= other.Inserted && !slices.ContainsFunc(other.Days, func(day string) bool { return !slices.Contains(w.Days, day) })
 }
 
+// anywhere is the identity of a row that may pass from one file to another, as it does when a file is moved.
+func anywhere(p placed) identity { return identity{Row: p.Row} }
+
 // Least is what has to be written: the difference, and the rows won by a
 // loaded file whose manifest entry was cleared.
 func (s Step) Least(cleared Paths) Writes {
-	return s.writes(func(p placed) bool { return cleared[p.path] && s.Loaded[p.path] })
+	return s.writes(anywhere, func(p placed) bool { return cleared[p.path] && s.Loaded[p.path] })
 }
 
 // Most is what may be written: the difference, and the orders that a cleared
 // file has a part in.
 func (s Step) Most(cleared Paths) Writes {
-	return s.writes(func(p placed) bool {
+	return s.writes(Rules{Mode: s.Mode}.identify, func(p placed) bool {
 		for path := range cleared {
 			ofOrder := func(row Row) bool { return row.ID == p.ID }
 			if path == p.path || s.Mode != NoKey && slices.ContainsFunc(slices.Concat(s.Before[path], s.After[path]), ofOrder) {
@@ -154,12 +146,12 @@ func (s Step) Most(cleared Paths) Writes {
 	})
 }
 
-func (s Step) writes(again func(placed) bool) (w Writes) {
+func (s Step) writes(identify func(placed) identity, again func(placed) bool) (w Writes) {
 	before, after := s.Before.Table(s.Mode), s.After.Table(s.Mode)
-	left := before.count(before.shown())
+	left := count(before.shown(), identify)
 	days := map[string]bool{}
 	for _, p := range after.shown() {
-		if id := after.identify(p); left[id] > 0 && !again(p) {
+		if id := identify(p); left[id] > 0 && !again(p) {
 			left[id]--
 		} else {
 			w.Inserted++
@@ -180,7 +172,10 @@ func (s Step) writes(again func(placed) bool) (w Writes) {
 // inserted for one of them; a kept row that returns need not.
 func (s Step) Unchanged(inserted int64) (least, most int64) {
 	after := s.After.Table(s.Mode)
-	table, stored := after.count(after.shown()), s.Before.Table(s.Mode).stored()
+	table, stored := count(after.shown(), after.identify), bag{}
+	for id, copies := range s.Before.Table(s.Mode).stored() {
+		stored[identity{Row: id.Row}] += copies
+	}
 	var shown, fresh int64
 	for path, rows := range s.After {
 		if !s.Loaded[path] {
@@ -190,7 +185,7 @@ func (s Step) Unchanged(inserted int64) (least, most int64) {
 			shown += min(copies, table[id])
 		}
 	}
-	for id, copies := range table {
+	for id, copies := range count(after.shown(), anywhere) {
 		fresh += max(0, copies-stored[id])
 	}
 	return shown - inserted, shown - fresh

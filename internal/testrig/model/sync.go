@@ -10,11 +10,13 @@ import (
 type Run struct {
 	Only             string // the name of one file or delivery, or "" for a sweep
 	AllowsMassDelete bool
+	Accepts          bool // whatever is held
 }
 
 // Outcome names the files and deliveries that a sync left as they were.
 type Outcome struct {
-	Waiting, Held, Rejected []string
+	Waiting, Rejected []string
+	Held              []string // each as "name|doubt"
 }
 
 // change is what one file or delivery needs.
@@ -48,7 +50,8 @@ func (t *Table) Sync(s Source, run Run) (o Outcome) {
 	}
 	slices.Sort(o.Waiting)
 	slices.Sort(o.Rejected)
-	o.Held = t.guard(changes, run)
+	slices.SortFunc(changes, func(a, b change) int { return compareNames(a.name, b.name) })
+	o.Held = t.apply(s, changes, run)
 	return o
 }
 
@@ -156,43 +159,22 @@ func (t *Table) store(part Content) {
 	t.Contents = append(t.Contents, part)
 }
 
-// guard makes the changes that leave enough rows, and names the others. It
-// judges them together, and then one by one from the greatest name down.
-func (t *Table) guard(changes []change, run Run) (held []string) {
-	if run.AllowsMassDelete || len(t.shown()) == 0 || !t.trips(changes...) {
-		*t = t.with(changes...)
-		return nil
-	}
-	byName := map[string]change{}
+// apply makes the changes in turn, but for those that are held. It judges those again once another has been made.
+func (t *Table) apply(s Source, changes []change, run Run) (held []string) {
+	var waiting []change
 	for _, c := range changes {
-		byName[c.name] = c
-	}
-	for _, name := range slices.Backward(slices.Sorted(maps.Keys(byName))) {
-		if t.trips(byName[name]) {
-			held = append(held, name)
-		} else {
-			*t = t.with(byName[name])
+		moved, isMove := t.movedFrom(s, c)
+		if doubt := t.doubt(c, run); doubt != "" && !isMove {
+			waiting, held = append(waiting, c), append(held, c.name+"|"+string(doubt))
+			continue
 		}
+		c.going = append(c.going, moved...)
+		*t = t.with(c)
+	}
+	if len(waiting) < len(changes) {
+		return t.apply(s, waiting, run)
 	}
 	return held
-}
-
-func shrinks(before, after int) bool { return 2*after < before && before-after > 10 }
-
-func (t Table) trips(changes ...change) bool {
-	after := t.with(changes...)
-	trips := t.Replaces != "" && shrinks(len(t.shown()), len(after.shown()))
-	for day, rows := range t.rowsByDay() {
-		trips = trips || t.Replaces == WholeDays && shrinks(rows, after.rowsByDay()[day])
-	}
-	return slices.ContainsFunc(changes, func(c change) bool {
-		return trips && (c.novel || c.rewritten) || c.rewritten && shrinks(t.rowsOf(c.name), after.rowsOf(c.name))
-	})
-}
-
-// rowsOf counts the rows of a delivery that are neither bad nor dropped.
-func (t Table) rowsOf(name string) int {
-	return len(slices.DeleteFunc(t.offered(), func(p placed) bool { return p.unit.name != name || p.dropped() }))
 }
 
 // Purge drops every content of a path that is gone.
@@ -227,6 +209,17 @@ func (t *Table) Adopt(s Source, d Delivery) {
 	for i, c := range t.Contents {
 		if name := t.UnitOf(s, c.Path); name != "" && !s.has(c.Path) {
 			t.Contents[i].Unit = name
+		}
+	}
+	// A list of files that have all loaded alone brings nothing new, even if some have expired.
+	isNew := func(part string) bool {
+		_, loaded := t.content(part)
+		return !loaded || s.has(part) && !t.unchanged(s, part)
+	}
+	t.lists = map[string]string{}
+	for list, f := range s {
+		if f.Names != nil && !slices.ContainsFunc(slices.Collect(maps.Keys(f.Names)), isNew) {
+			t.lists[list] = f.Text
 		}
 	}
 }

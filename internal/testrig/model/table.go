@@ -69,7 +69,7 @@ type unit struct {
 }
 
 func (u unit) compare(other unit) int {
-	return cmp.Or(cmp.Compare(u.name, other.name), cmp.Compare(u.former, other.former))
+	return cmp.Or(compareNames(u.name, other.name), cmp.Compare(u.former, other.former))
 }
 
 type placed struct {
@@ -86,7 +86,7 @@ func (m Mode) compare(a, b placed) int {
 	if m == m.Unversioned() {
 		a.Version, b.Version = 0, 0
 	}
-	return cmp.Or(cmp.Compare(a.Version, b.Version), a.unit.compare(b.unit), cmp.Compare(a.path, b.path), cmp.Compare(a.line, b.line))
+	return cmp.Or(cmp.Compare(a.Version, b.Version), a.unit.compare(b.unit), compareNames(a.path, b.path), cmp.Compare(a.line, b.line))
 }
 
 func (r Rules) shop(path string) string {
@@ -200,21 +200,15 @@ func (t Table) Explain(shop string, id int64) (versions []Version) {
 }
 
 // Days predicts DaysQuery.
-func (t Table) Days() []string { return spellSums(t.rowsByDay()) }
+func (t Table) Days() []string { return spellSums(byDay(t.shown())) }
 
 // Totals predicts TotalsQuery.
 func (t Table) Totals() []string {
-	return spellSums(t.sumByDay(func(row Row) int { return row.Amount }))
-}
-
-func (t Table) rowsByDay() map[string]int { return t.sumByDay(func(Row) int { return 1 }) }
-
-func (t Table) sumByDay(value func(Row) int) map[string]int {
 	sums := map[string]int{}
 	for _, p := range t.shown() {
-		sums[p.Day] += value(p.Row)
+		sums[p.Day] += p.Amount
 	}
-	return sums
+	return spellSums(sums)
 }
 
 func spellSums(sums map[string]int) (rows []string) {
