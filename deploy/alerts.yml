@@ -62,7 +62,7 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "A mass delete in {{ $labels.table }} is held back. `orderly status` says which."
+          summary: "Content for {{ $labels.table }} is held. `orderly status` says why, and how to answer."
 
       - alert: OrderlyDeliveryIncomplete
         expr: max by (table) (orderly_table_problem{reason="waiting"}) == 1
