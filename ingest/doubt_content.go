@@ -11,6 +11,7 @@ import (
 
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/hold"
+	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader"
 )
 
@@ -159,9 +160,9 @@ func hasOnlyGoneFiles(ctx context.Context, r *run, tx pgx.Tx, folder string) (bo
 // hasMarker looks in a folder and in those above it.
 func hasMarker(ctx context.Context, r *run, folder string) (bool, error) {
 	for folder = path.Clean(folder); ; folder = path.Dir(folder) {
-		marker, err := r.find(ctx, path.Join(folder, successMarker))
-		if err != nil || marker.Path != "" || folder == "." {
-			return marker.Path != "", err
+		found, err := r.store.Has(ctx, path.Join(folder, successMarker))
+		if err != nil || found || folder == "." {
+			return found, pg.FromStore(err)
 		}
 	}
 }

@@ -2,14 +2,12 @@ package ingest
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pg"
-	"github.com/orderly/orderly/objstore"
 )
 
 // findMoves has each new path that has exactly the rows of a file that is gone take
@@ -106,15 +104,6 @@ func (r *run) isGone(ctx context.Context, path string) (bool, error) {
 	if !decode.Admits(r.cfg, path) {
 		return true, nil
 	}
-	object, err := r.find(ctx, path)
-	return object.Path == "", err
-}
-
-// find returns the zero object for a path that the source does not have.
-func (r *run) find(ctx context.Context, path string) (objstore.Object, error) {
-	object, err := r.store.Stat(ctx, path)
-	if errors.Is(err, objstore.ErrNotFound) {
-		return objstore.Object{}, nil
-	}
-	return object, pg.FromStore(err)
+	isThere, err := r.store.Has(ctx, path)
+	return !isThere, pg.FromStore(err)
 }

@@ -61,6 +61,11 @@ func (b *bucket) visitPage(page *s3.ListObjectsV2Output, admit func(string) bool
 
 func isFolder(path string) bool { return path == "" || strings.HasSuffix(path, "/") }
 
+func (b *bucket) exists(ctx context.Context, path string) error {
+	_, err := b.stat(ctx, path)
+	return err
+}
+
 func (b *bucket) stat(ctx context.Context, path string) (Object, error) {
 	obj, _, err := b.head(ctx, path)
 	return obj, err

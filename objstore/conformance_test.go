@@ -92,11 +92,15 @@ func TestMissingStoreIsNotAMissingFile(t *testing.T) {
 	eachStore(t, func(t *testing.T, f fixture) {
 		_, err := f.Stat(t.Context(), "no/such.csv")
 		wantIs(t, err, ErrNotFound)
+		if has, err := f.Has(t.Context(), "no/such.csv"); has || err != nil {
+			t.Errorf("Has gives %t, %v", has, err)
+		}
 
 		absent := open(t, f.absentLocation)
+		_, hasErr := absent.Has(t.Context(), "a.csv")
 		_, statErr := absent.Stat(t.Context(), "a.csv")
 		_, readErr := absent.Read(t.Context(), Object{Path: "a.csv", ETag: "x", Size: 1}, 0, 1)
-		for _, err := range []error{statErr, readErr, listError(t, absent)} {
+		for _, err := range []error{statErr, hasErr, readErr, listError(t, absent)} {
 			wantLasting(t, err, f.absentLocation)
 		}
 	})

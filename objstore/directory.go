@@ -48,6 +48,11 @@ func (d *directory) stat(ctx context.Context, path string) (Object, error) {
 	return d.hashes.compute(ctx, path, file)
 }
 
+func (d *directory) exists(_ context.Context, path string) error {
+	_, err := d.find(path)
+	return err
+}
+
 func (d *directory) open(path string) (*os.File, error) {
 	name, err := d.find(path)
 	if err != nil {

@@ -12,6 +12,7 @@ package objstore
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -37,6 +38,7 @@ type Store struct {
 type backend interface {
 	list(ctx context.Context, prefix string, admit func(string) bool, visit func(Object) error) error
 	stat(ctx context.Context, path string) (Object, error)
+	exists(ctx context.Context, path string) error // as stat, but reads no content
 	read(ctx context.Context, obj Object, offset, length int64) (io.ReadCloser, error)
 	put(ctx context.Context, path string, content *io.SectionReader) error
 	move(ctx context.Context, from, to string) error
@@ -90,6 +92,15 @@ func (s *Store) ListPrefix(ctx context.Context, prefix string, admit func(path s
 func (s *Store) Stat(ctx context.Context, path string) (Object, error) {
 	obj, err := s.backend.stat(ctx, path)
 	return obj, s.describe("look up", path, err)
+}
+
+// Has reports whether there is an object. Unlike Stat, it reads no file of a directory.
+func (s *Store) Has(ctx context.Context, path string) (bool, error) {
+	err := s.backend.exists(ctx, path)
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, s.describe("look up", path, err)
 }
 
 // Read streams length bytes of exactly this version of an object, from offset,
