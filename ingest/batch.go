@@ -102,7 +102,7 @@ func (r batcher) finish(ctx context.Context, b *batch) error {
 		return r.attempt(ctx, b)
 	})
 	down := len(together(b.files)) == size && size >= breakerLimit
-	// No file is left if the error is that of a half, which found the store down.
+	// No file is left if the error is that of a part of the batch, which found the store down.
 	if pg.IsFromStore(err) && !down && len(b.files) > 0 && !r.enclosed {
 		for _, f := range b.files[1:] {
 			r.total.warnings.about(f.path(), "not loaded, as the store kept failing")
@@ -209,15 +209,15 @@ func resolveDoubt(ctx context.Context, r *run) error {
 }
 
 // isolate deals with a batch that is in doubt or that the database refused, such as for
-// a user's constraint, by halving it until the file or delivery to blame stands alone.
+// a user's constraint, by splitting it until the file or delivery to blame stands alone.
 func (r batcher) isolate(ctx context.Context, b *batch, cause error) error {
 	groups := together(b.files)
 	if b.files = nil; len(groups) == 1 {
 		return r.blame(ctx, groups[0], cause)
 	}
 	rejected := r.total.FilesRejected
-	for half := range slices.Chunk(groups, (len(groups)+1)/2) {
-		if err := r.finish(ctx, &batch{files: slices.Concat(half...), onlyRejections: r.options.Atomic}); err != nil {
+	for _, files := range split(groups) {
+		if err := r.finish(ctx, &batch{files: files, onlyRejections: r.options.Atomic}); err != nil {
 			return err
 		}
 	}
@@ -225,6 +225,23 @@ func (r batcher) isolate(ctx context.Context, b *batch, cause error) error {
 		return cause
 	}
 	return nil
+}
+
+// split keeps the order of files and deliveries. It sets each suspect apart, or else makes two halves.
+func split(groups [][]*file) (batches [][]*file) {
+	isSuspect := func(parts []*file) bool { return slices.ContainsFunc(parts, func(f *file) bool { return f.suspect }) }
+	if !slices.ContainsFunc(groups, isSuspect) {
+		middle := (len(groups) + 1) / 2
+		return [][]*file{slices.Concat(groups[:middle]...), slices.Concat(groups[middle:]...)}
+	}
+	for i, parts := range groups {
+		if i == 0 || isSuspect(parts) || isSuspect(groups[i-1]) {
+			batches = append(batches, nil)
+		}
+		last := len(batches) - 1
+		batches[last] = append(batches[last], parts...)
+	}
+	return batches
 }
 
 // blame rejects a file, or the first part of a delivery, whose rows were refused.

@@ -45,6 +45,7 @@ type file struct {
 	takesOver         *manifest.File     // a file that is gone, and has just its rows
 	overwrites        manifest.Described // its stored content, if this is new
 	inRewrittenFolder bool
+	suspect           bool // it is in doubt, perhaps only for the sake of others in its batch
 
 	repairs manifest.Repairs
 	report  decode.Report

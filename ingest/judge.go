@@ -115,7 +115,11 @@ func (h *hearing) judge(ctx context.Context, evidence loader.Evidence, alone boo
 	if !slices.ContainsFunc(doubted, h.isDisallowed) {
 		return h.holds.Accept(ctx, h.tx, h.holdsOf(doubted))
 	}
-	doubted = slices.DeleteFunc(doubted, func(a *arrival) bool { return !h.isDisallowed(a) || !alone && !a.firm })
+	doubted = slices.DeleteFunc(doubted, func(a *arrival) bool { return !h.isDisallowed(a) })
+	for _, a := range doubted {
+		a.parts[0].suspect = true
+	}
+	doubted = slices.DeleteFunc(doubted, func(a *arrival) bool { return !alone && !a.firm })
 	for i, held := range h.holdsOf(doubted) {
 		for _, f := range doubted[i].parts {
 			f.hold = &held
