@@ -21,7 +21,7 @@ func nightly() []scenario {
 		work:     "That night as one overwritten path",
 		baseline: "`TRUNCATE`, `COPY`, then building the indexes anew",
 		target:   1.2,
-		prepare:  againstSQL(rolling{key: orderedKeys, onePath: true}, reload),
+		prepare:  againstSQL(rolling{key: orderedKeys, onePath: true}, reload, "on_overwrite: replace"),
 	}, {
 		name:     "nightly-uuid",
 		work:     "That night with random uuid keys",

@@ -141,7 +141,7 @@ func TestPageShowsHoldsAndDeliveriesThatWait(t *testing.T) {
 	w.bucket.Put("in/march/_SUCCESS", nil)
 	w.put("april/0.csv", order(40))
 	r.post(w.event(created, "march/_SUCCESS", "april/0.csv"))
-	w.awaitStory(r, 0, "1 export is held", "orderly accept march", "29 of the 30 orders out of the delivery", "april", "there is no _SUCCESS")
+	w.awaitStory(r, 3, "1 export is held", "orderly accept march", "29 of the 30 orders out of the delivery", "april", "there is no _SUCCESS")
 	wantIn(t, w.run(3, "status", "--strict", "--json"), `"reasons":["held"]`, `"held":[{"name":"march"`)
 
 	w.run(0, "sync", "--allow-mass-delete")

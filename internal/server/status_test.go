@@ -127,6 +127,7 @@ func TestStatusReadsWhatAReleaseStoredWithoutUpgradingIt(t *testing.T) {
 		if stage == "as released" {
 			w.want(`select to_regclass('orderly.last_files') is null`, "t")
 			w.run(2, "sync") // it migrates the schema, and is then refused for its other source
+			w.query(`delete from orderly.runs where status = 'failed'`)
 		}
 	}
 	w.want(`select table_name from orderly.last_files`, "orders")

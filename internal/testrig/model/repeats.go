@@ -85,21 +85,26 @@ type Paths map[string]bool
 // RowsLike is Rows, but each row takes its path and line from the table's rows,
 // provided that the file named there holds it.
 func (t Table) RowsLike(table []string) []string {
-	table = slices.Clone(table)
-	offered := t.offered()
+	type holding struct{ label, row string }
+	held := map[holding]identity{}
+	for _, p := range t.offered() {
+		held[holding{p.label, p.Row.String()}] = t.identify(p)
+	}
+	spellings := map[identity][]string{}
+	for _, row := range table {
+		label, rest, _ := strings.Cut(row, "|")
+		_, values, _ := strings.Cut(rest, "|")
+		if id, isHeld := held[holding{label, values}]; isHeld {
+			spellings[id] = append(spellings[id], row)
+		}
+	}
 	var rows []string
 	for _, winner := range t.shown() {
-		i := slices.IndexFunc(table, func(row string) bool {
-			return strings.HasSuffix(row, "|"+winner.Row.String()) && slices.ContainsFunc(offered, func(p placed) bool {
-				return t.identify(p) == t.identify(winner) && strings.HasPrefix(row, p.label+"|")
-			})
-		})
-		if i < 0 {
-			rows = append(rows, winner.String())
-			continue
+		id, row := t.identify(winner), winner.String()
+		if len(spellings[id]) > 0 {
+			row, spellings[id] = spellings[id][0], spellings[id][1:]
 		}
-		rows = append(rows, table[i])
-		table = slices.Delete(table, i, i+1)
+		rows = append(rows, row)
 	}
 	slices.Sort(rows)
 	return rows

@@ -118,8 +118,13 @@ func (t Table) Seen(s Source) Source {
 // complete reports whether the delivery of these parts may load new content.
 func (t Table) complete(s Source, name string, parts []string) bool {
 	if t.Delivery.Listed {
+		// A first list of files that have all loaded brings nothing new, and some of them may have expired.
+		bringsNothing := t.lists[name] == "" && !slices.ContainsFunc(parts, func(part string) bool { return !t.unchanged(s, part) })
 		for part, size := range s[name].Names {
-			if t.listOf(s, part) == name && (!s.has(part) || s[part].Time > s[name].Time || size >= 0 && size != len(s[part].Text)) {
+			if _, loaded := t.content(part); t.listOf(s, part) != name || loaded && !s.has(part) && bringsNothing {
+				continue
+			}
+			if !s.has(part) || s[part].Time > s[name].Time || size >= 0 && size != len(s[part].Text) {
 				return false
 			}
 		}

@@ -211,17 +211,6 @@ func (t *Table) Adopt(s Source, d Delivery) {
 			t.Contents[i].Unit = name
 		}
 	}
-	// A list of files that have all loaded alone brings nothing new, even if some have expired.
-	isNew := func(part string) bool {
-		_, loaded := t.content(part)
-		return !loaded || s.has(part) && !t.unchanged(s, part)
-	}
-	t.lists = map[string]string{}
-	for list, f := range s {
-		if f.Names != nil && !slices.ContainsFunc(slices.Collect(maps.Keys(f.Names)), isNew) {
-			t.lists[list] = f.Text
-		}
-	}
 }
 
 func (t *Table) drop(goes func(Content) bool) {
