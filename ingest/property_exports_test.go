@@ -312,7 +312,9 @@ func (h *exportHistory) compareOutcome(want model.Outcome, result Result) {
 		if path.Base(name) != model.List {
 			name = h.table.UnitOf(h.Source, r.Path)
 		}
-		if (model.Rules{Strict: true}).Accepts(file.Rows) && !file.Broken && file.Text != "" && !strings.Contains(r.Error, "waits for another part") {
+		isSound := (model.Rules{Strict: true}).Accepts(file.Rows) && !file.Broken && file.Text != ""
+		isUnread := slices.Contains(want.Waiting, name) // it was corrected, and the marker is yet to come
+		if isSound && !isUnread && !strings.Contains(r.Error, "waits for another part") {
 			h.rapid.Fatalf("%s is not at fault, but stands rejected: %s", r.Path, r.Error)
 		}
 		if !slices.Contains(want.Waiting, name) {

@@ -30,12 +30,15 @@ func accepting(judged []Doubt) string {
 
 // doubt returns the reason for which a change is held, or "".
 func (t Table) doubt(c change, run Run) Doubt {
-	switch isNew := c.novel || c.rewritten; {
-	case !isNew || run.Accepts:
+	if isNew := c.novel || c.rewritten; !isNew || run.Accepts {
 		return ""
-	case slices.Contains(t.Judges, Shrinks) && !run.AllowsMassDelete && t.wouldShrink(c):
+	}
+	overlaps := slices.Contains(t.Judges, Overlap) && t.wouldOverlap(c)
+	isAllowed := run.AllowsMassDelete && !overlaps
+	switch {
+	case slices.Contains(t.Judges, Shrinks) && !isAllowed && t.wouldShrink(c):
 		return Shrinks
-	case slices.Contains(t.Judges, Overlap) && t.wouldOverlap(c):
+	case overlaps:
 		return Overlap
 	}
 	return ""
