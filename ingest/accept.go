@@ -63,11 +63,7 @@ func accept(ctx context.Context, r *run, paths []string) error {
 		return err
 	}
 	// Only the content that was held is accepted. Any that has come since is judged as usual.
-	parts := make([]string, len(chosen))
-	for i, h := range chosen {
-		parts[i] = h.Part
-	}
-	if err := syncPaths(ctx, r, parts); err != nil {
+	if err := syncPaths(ctx, r, heldParts(chosen)); err != nil {
 		return err
 	}
 	return settleHolds(ctx, r)
@@ -107,17 +103,15 @@ func (w *Worker) tableWithHolds(ctx context.Context, name string) (string, error
 	if len(tables) == 1 {
 		return tables[0].Name.String(), nil
 	}
-	var names []string
+	var results []Result
 	for _, table := range tables {
 		result := w.inTurn(ctx, table, func(r *run) Result { return rehearse(ctx, r, func(*run) error { return nil }) })
 		if result.Err != nil {
 			return "", result.Err
 		}
-		if len(result.Held) > 0 {
-			names = append(names, result.Table)
-		}
+		results = append(results, result)
 	}
-	return onlyTable(names)
+	return onlyTableHolding(results)
 }
 
 // tableToShrink is tableWithHolds for --allow-mass-delete, which also reaches content that no run has seen yet.
@@ -127,19 +121,19 @@ func (w *Worker) tableToShrink(ctx context.Context, options SyncOptions) (string
 	}
 	options.AllowMassDelete, options.DryRun = false, true
 	results, err := w.Sync(ctx, options)
+	if ctx.Err() != nil {
+		return "", err
+	}
+	return onlyTableHolding(results) // a table that failed will say so in the real run
+}
+
+func onlyTableHolding(results []Result) (string, error) {
 	var names []string
 	for _, result := range results {
 		if len(result.Held) > 0 {
 			names = append(names, result.Table)
 		}
 	}
-	if ctx.Err() != nil {
-		return "", err
-	}
-	return onlyTable(names) // a table that failed will say so in the real run
-}
-
-func onlyTable(names []string) (string, error) {
 	if len(names) > 1 {
 		return "", config.Errorf("several tables have something held (%s): say with --table which one is meant", some(names))
 	}

@@ -29,19 +29,24 @@ func withoutHeld(ctx context.Context, r *run, files []*file) ([]*file, error) {
 		return files, nil
 	}
 	holds, err := r.allHolds(ctx)
+	if err != nil || len(holds) == 0 {
+		return files, err
+	}
 	standing := map[hold.Content]bool{}
 	for _, h := range holds {
 		standing[h.Content] = r.stands(h)
 	}
 	rest := filter(files, func(f *file) bool {
 		isHeld := standing[f.Content()] && (f.Present() || f.Delivery != nil)
-		r.total.held[f.Content()] = r.total.held[f.Content()] || isHeld
+		if isHeld {
+			r.total.held[f.Content()] = true
+		}
 		return !isHeld
 	})
 	if r.options.Atomic && slices.ContainsFunc(rest, (*file).replaces) {
-		return files, err // it holds the others back, unless they put it right
+		return files, nil // it holds the others back, unless they put it right
 	}
-	return rest, err
+	return rest, nil
 }
 
 // stands reports whether judging held content again would come to the same.
@@ -86,13 +91,18 @@ func (r *run) isDue(h hold.Hold) bool {
 	return !h.Gone && (h.Stale || missed)
 }
 
-// lookAtHolds returns the files of those that are still in the source, and ends the others.
-func lookAtHolds(ctx context.Context, r *run, holds []hold.Hold) (files []*file, err error) {
+// heldParts returns a path for each hold, by which to look at it again.
+func heldParts(holds []hold.Hold) []string {
 	parts := make([]string, len(holds))
 	for i, h := range holds {
 		parts[i] = h.Part
 	}
-	found, err := planner{r}.named(ctx, parts, false)
+	return parts
+}
+
+// lookAtHolds returns the files of those that are still in the source, and ends the others.
+func lookAtHolds(ctx context.Context, r *run, holds []hold.Hold) (files []*file, err error) {
+	found, err := planner{r}.named(ctx, heldParts(holds), false)
 	if err != nil {
 		return nil, err
 	}

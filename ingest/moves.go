@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -15,15 +16,13 @@ import (
 // comes before the lock is taken.
 func findMoves(ctx context.Context, r *run, tx pgx.Tx, files []*file) error {
 	added := map[string][]*file{} // by the digest of their rows
-	var digests []string
 	for _, f := range filter(files, func(f *file) bool { return f.loading() && !f.HasLoaded() && f.tally.Digest != "" }) {
 		added[f.tally.Digest] = append(added[f.tally.Digest], f)
-		digests = append(digests, f.tally.Digest)
 	}
 	if len(added) == 0 {
 		return nil
 	}
-	twins, err := r.book.WithRows(ctx, tx, digests)
+	twins, err := r.book.WithRows(ctx, tx, slices.Collect(maps.Keys(added)))
 	if err != nil || len(twins) == 0 {
 		return err
 	}

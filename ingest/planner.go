@@ -61,7 +61,9 @@ func (p planner) sweep(ctx context.Context) ([]*file, error) {
 	work := survey.Sweep(p.cfg.RemoveOnDelete && !p.keeping, p.options.AllowMassDelete)
 	p.total.sweep = sweepFacts{gone: map[string]bool{}, removes: p.cfg.RemoveOnDelete && !p.keeping && len(work.HeldBack) == 0}
 	for i := range work.Units {
-		p.total.sweep.gone[work.Units[i].File.Path] = !work.Units[i].Present()
+		if unit := &work.Units[i]; !unit.Present() {
+			p.total.sweep.gone[unit.File.Path] = true
+		}
 	}
 	if len(work.HeldBack) > 0 {
 		err = p.underLock(ctx, func(tx pgx.Tx) error { return p.book.HoldBack(ctx, tx, work.HeldBack) })

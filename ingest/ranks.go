@@ -13,6 +13,7 @@ import (
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/fileorder"
 	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/internal/words"
 	"github.com/orderly/orderly/loader"
 	"github.com/orderly/orderly/manifest"
 	"github.com/orderly/orderly/objstore"
@@ -128,7 +129,7 @@ func lookUpTimes(ctx context.Context, r *run, placings []manifest.Placing) error
 	return pg.FromStore(err)
 }
 
-// rerank has the table show what wins under `file_order`, and says if that is something else.
+// rerank has the table show what wins under `file_order`, and says if that is something else. sum has counted no rows yet.
 func rerank(ctx context.Context, r *run, tx pgx.Tx, sum *tally) error {
 	ranks, err := placeStored(ctx, r, tx)
 	if err != nil {
@@ -138,6 +139,11 @@ func rerank(ctx context.Context, r *run, tx pgx.Tx, sum *tally) error {
 	if err != nil {
 		return fmt.Errorf("rank the stored rows again: %w", err)
 	}
-	sum.countAdoption("ranking the stored files and versions anew", change.Days)
+	if len(change.Days) == 0 {
+		return nil
+	}
+	sum.count(change.Days)
+	sum.warnings.general(fmt.Sprintf("ranking the stored files and versions anew took %s out of the table and put %d in, on %s",
+		words.Count(sum.RowsDeleted, "row"), sum.RowsInserted, words.Count(len(change.Days), "day")))
 	return nil
 }

@@ -1,11 +1,9 @@
 package ingest
 
 import (
-	"fmt"
 	"maps"
 
 	"github.com/orderly/orderly/internal/calendar"
-	"github.com/orderly/orderly/internal/words"
 	"github.com/orderly/orderly/loader"
 )
 
@@ -94,7 +92,7 @@ type DayChange struct {
 type tally struct {
 	Result
 	batches  int64
-	flows    map[calendar.Day]*loader.Flow
+	flows    loader.Flows
 	loaded   []string
 	warnings warnings
 }
@@ -108,22 +106,11 @@ func newTally() *tally {
 
 // count takes in what was done to the days.
 func (t *tally) count(flows map[calendar.Day]*loader.Flow) {
-	t.addFlows(flows)
+	t.flows.Add(flows)
 	for _, flow := range flows {
 		t.RowsInserted += flow.In
 		t.RowsDeleted += flow.Out
 	}
-}
-
-// countAdoption is count for a step that no file called for, and says what that changed.
-func (t *tally) countAdoption(step string, flows map[calendar.Day]*loader.Flow) {
-	if len(flows) == 0 {
-		return
-	}
-	in, out := t.RowsInserted, t.RowsDeleted
-	t.count(flows)
-	t.warnings.general(fmt.Sprintf("%s took %s out of the table and put %d in, on %s",
-		step, words.Count(t.RowsDeleted-out, "row"), t.RowsInserted-in, words.Count(len(flows), "day")))
 }
 
 // plus returns the counters of r with those of more added.
@@ -158,15 +145,5 @@ func (t *tally) add(batch *tally) {
 	t.batches++
 	t.loaded = append(t.loaded, batch.loaded...)
 	t.warnings = append(t.warnings, batch.warnings...)
-	t.addFlows(batch.flows)
-}
-
-func (t *tally) addFlows(flows map[calendar.Day]*loader.Flow) {
-	for day, flow := range flows {
-		if t.flows[day] == nil {
-			t.flows[day] = &loader.Flow{}
-		}
-		t.flows[day].In += flow.In
-		t.flows[day].Out += flow.Out
-	}
+	t.flows.Add(batch.flows)
 }

@@ -11,6 +11,13 @@ import (
 // Flows are what became of each day.
 type Flows map[calendar.Day]*Flow
 
+// Add takes in those of another step.
+func (f Flows) Add(more Flows) {
+	for day, flow := range more {
+		f.add(day, *flow)
+	}
+}
+
 func (f Flows) add(day calendar.Day, flow Flow) {
 	if f[day] == nil {
 		f[day] = &Flow{}
@@ -38,8 +45,6 @@ func (t *Table) restage(ctx context.Context, open table.Table, flows Flows, fill
 		replaced[id] = nil
 	}
 	change, err := (&Stage{output: output, token: t.token}).Promote(ctx, replaced)
-	for day, flow := range change.Days {
-		flows.add(day, *flow)
-	}
+	flows.Add(change.Days)
 	return calendar.Days(output.Only), err
 }

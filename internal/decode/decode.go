@@ -66,10 +66,7 @@ type Report struct {
 
 // Ending is how a text ends whose format has no sign of being whole: plain or
 // compressed CSV. It is zero for any other file.
-type Ending struct {
-	Bytes   int64 // the length of the text, unpacked
-	LineEnd bool  // its last line is closed, or it has come to its footer
-}
+type Ending = record.Ending
 
 // Rejection says that a file's content is at fault, so reading it again will
 // not help. Section, Line and Column are zero where they do not apply.

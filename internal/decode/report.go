@@ -13,7 +13,7 @@ func (d *decoder) report() Report {
 		Warnings: d.warnings(),
 		Skipped:  d.notes.Skipped,
 		Sections: d.sections,
-		Ending:   Ending(d.notes.Ending),
+		Ending:   d.notes.Ending,
 	}
 	for i := range d.columns {
 		c := &d.columns[i]

@@ -20,7 +20,7 @@ func (p *plan) declareColumns(fields []*field) {
 		}
 		if f.isEpoch() {
 			c.DateFormat = "%s"
-		} else if isTime(c) && f.shortDates.yearIsFirst() {
+		} else if c.Type.IsTime() && f.shortDates.yearIsFirst() {
 			c.DateFormat = f.shortDates.format
 			p.doubt("the dates in %s are taken to start with the year, since their last number varies as days do; check `date_format`", c.Name)
 		}

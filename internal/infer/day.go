@@ -34,16 +34,12 @@ func (d *dateSets) endRow() {
 	d.row = d.row[:0]
 }
 
-func isTime(c config.Column) bool {
-	return slices.Contains([]config.Kind{config.Date, config.Timestamp, config.Timestamptz}, c.Type.Kind)
-}
-
 func (f *field) isFull() bool { return f.values+f.continued == f.rows }
 
 // dayCandidates returns the positions of the fields with dates, those named like an order's date first.
 func (p *plan) dayCandidates(fields []*field) (candidates []int) {
 	for i, f := range fields {
-		if isTime(p.table.Columns[i]) || f.date.mostFit() && !f.meaning.isID || f.rows == 0 && f.meaning.isTime {
+		if p.table.Columns[i].Type.IsTime() || f.date.mostFit() && !f.meaning.isID || f.rows == 0 && f.meaning.isTime {
 			candidates = append(candidates, i)
 		}
 	}
@@ -85,7 +81,7 @@ func (p *plan) addDay(c config.Column) {
 }
 
 func (p *plan) useDay(c *config.Column, f *field) {
-	if p.table.Day = c.Name; !isTime(*c) {
+	if p.table.Day = c.Name; !c.Type.IsTime() {
 		c.Type.Kind = f.timeKind()
 	}
 	if f.continued > 0 && f.isFull() {
@@ -110,7 +106,7 @@ func (p *plan) dayFromSeveral(fields []*field, candidates []int, samples []*samp
 		}
 		var names []string
 		for _, i := range candidates {
-			if c, before := p.table.Columns[i], len(lacking); c.Type == typ && isTime(c) && !fields[i].isTwin {
+			if c, before := p.table.Columns[i], len(lacking); c.Type == typ && c.Type.IsTime() && !fields[i].isTwin {
 				maps.DeleteFunc(lacking, func(set string, _ bool) bool { return strings.Contains(set, "\x00"+fields[i].key+"\x00") })
 				if len(lacking) < before {
 					names = append(names, c.Name)

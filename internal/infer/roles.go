@@ -55,7 +55,7 @@ func (p *plan) findRoles(fields []*field, files []string) roles {
 	r.content = all(func(c config.Column, _ *field) bool { return !stampWords.MatchString(c.Name) })
 	r.money = all(func(_ config.Column, f *field) bool { return f.meaning.isMoney })
 	r.items = all(func(c config.Column, f *field) bool {
-		isFigure := f.meaning.isMoney || isTime(c) || countWords.MatchString(c.Name)
+		isFigure := f.meaning.isMoney || c.Type.IsTime() || countWords.MatchString(c.Name)
 		return itemWords.MatchString(c.Name) && !isFigure && f.kind() != config.JSONB
 	})
 	r.itemsAreFilled = len(r.items) > 0 && !slices.ContainsFunc(r.items, func(i int) bool { return !canIdentify(fields[i]) })

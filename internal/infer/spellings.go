@@ -19,7 +19,7 @@ func (p *plan) settleSpellings(fields []*field, samples []*sample) {
 	var openNumber, openDate *field // one that its own values do not settle
 	for i, f := range fields {
 		switch c := p.table.Columns[i]; {
-		case isTime(c) && c.DateFormat == "":
+		case c.Type.IsTime() && c.DateFormat == "":
 			for _, read := range f.date.spellings {
 				orders = append(orders, read.DateOrder)
 			}

@@ -29,9 +29,9 @@ func (p *plan) findVersion(fields []*field) int {
 		case f.values == 0:
 		case c.Type.Kind == config.Bigint && counter.MatchString(c.Name):
 			counters = append(counters, i)
-		case isTime(c) && ownUpdate.MatchString(c.Name):
+		case c.Type.IsTime() && ownUpdate.MatchString(c.Name):
 			own = append(own, i)
-		case isTime(c) && f.meaning.isUpdate:
+		case c.Type.IsTime() && f.meaning.isUpdate:
 			others = append(others, i)
 		}
 	}

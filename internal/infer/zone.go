@@ -22,7 +22,7 @@ func (f *field) inKnownZone(cell *value.Cell, text []byte) *value.Cell {
 
 func (p *plan) suggestZone(fields []*field) {
 	for i, f := range fields {
-		if f.zone != "" && isTime(p.table.Columns[i]) {
+		if f.zone != "" && p.table.Columns[i].Type.IsTime() {
 			p.suggestedZone, p.hints["timezone"] = likeliestZones[f.zone], fmt.Sprintf("or another zone that has %s", f.zone)
 			p.doubt("%s has times in %s, which has several meanings; decide on `timezone`", f.label, f.zone)
 			return
