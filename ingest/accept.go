@@ -51,7 +51,7 @@ func accept(ctx context.Context, r *run, paths []string) error {
 	holds = slices.DeleteFunc(holds, func(h hold.Hold) bool { return h.Gone })
 	var chosen []hold.Hold
 	for _, path := range paths {
-		named, err := holdsAt(ctx, r, holds, planner{r}.relative(path))
+		named, err := holdsAt(ctx, r, holds, r.planner().relative(path))
 		if err != nil {
 			return err
 		}
@@ -79,7 +79,7 @@ func holdsAt(ctx context.Context, r *run, holds []hold.Hold, path string) ([]hol
 		found = having(func(h hold.Hold) bool { return doublestar.MatchUnvalidated(path, h.Name) })
 	}
 	if len(found) == 0 && r.cfg.Delivery != nil {
-		parts, err := planner{r}.named(ctx, []string{path}, false)
+		parts, err := r.planner().named(ctx, []string{path}, false)
 		if err != nil {
 			return nil, err
 		}

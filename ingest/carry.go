@@ -3,19 +3,16 @@ package ingest
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/internal/erasure"
 	"github.com/orderly/orderly/internal/words"
 	"github.com/orderly/orderly/loader"
 	"github.com/orderly/orderly/manifest"
+	"github.com/orderly/orderly/manifest/erasure"
 	"github.com/orderly/orderly/objstore"
 )
 
@@ -36,7 +33,7 @@ func (c *carrier) build(ctx context.Context, r *run, tx pgx.Tx, found inventory)
 	var expected []*file
 	for _, f := range found.withRows {
 		stands := f.File.Status == manifest.Rejected || f.Delivery != nil && f.Delivery.Stands()
-		if !f.Present() || stands || c.unread[f.id()] || (planner{r}).accumulates(f) {
+		if !f.Present() || stands || c.unread[f.id()] || r.accumulates(f) {
 			doubtful = append(doubtful, f.id())
 		} else {
 			expected = append(expected, f)
@@ -49,8 +46,7 @@ func (c *carrier) build(ctx context.Context, r *run, tx pgx.Tx, found inventory)
 	if err != nil {
 		return err
 	}
-	r.keeping = true
-	return refill(ctx, r, tx, doubtful, func() error {
+	return refill(ctx, planner{r, toCarry}, tx, doubtful, func() error {
 		loaded := map[string]bool{}
 		for _, path := range r.total.loaded {
 			loaded[path] = true
@@ -61,7 +57,7 @@ func (c *carrier) build(ctx context.Context, r *run, tx pgx.Tx, found inventory)
 			}
 			return errCarryMore
 		}
-		files, err := toCarry(ctx, r, tx, doubtful, loaded)
+		files, err := leftStanding(ctx, r, tx, doubtful, loaded)
 		if err != nil || len(files) == 0 {
 			return err
 		}
@@ -78,11 +74,15 @@ func setAside(ctx context.Context, r *run, tx pgx.Tx, contents []int64) (*loader
 	if err != nil {
 		return nil, err
 	}
-	return r.table.Spool(ctx, tx, contents, erases)
+	old, err := r.oldFiles(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	return r.table.Spool(ctx, tx, contents, erases, old)
 }
 
-// toCarry returns a file for each of the contents that the sweep has left standing. loaded has the paths that it read.
-func toCarry(ctx context.Context, r *run, tx pgx.Tx, ids []int64, loaded map[string]bool) (files []*file, err error) {
+// leftStanding returns a file for each of the contents that the sweep has left standing. loaded has the paths that it read.
+func leftStanding(ctx context.Context, r *run, tx pgx.Tx, ids []int64, loaded map[string]bool) (files []*file, err error) {
 	contents, sizes, err := r.book.Contents(ctx, tx, ids)
 	if err != nil {
 		return nil, err
@@ -108,7 +108,7 @@ func toCarry(ctx context.Context, r *run, tx pgx.Tx, ids []int64, loaded map[str
 
 // carry loads the files from the spool, in a copy of the run.
 func carry(ctx context.Context, r run, tx pgx.Tx, spool *loader.Spool, files []*file) error {
-	r.cfg, r.table, r.spool = spool.Settings, spool.Table, spool
+	r.cfg, r.table = spool.Settings, spool.Table
 	names := map[int64]string{}
 	for _, f := range files {
 		names[f.id()] = contentName(f)
@@ -117,10 +117,7 @@ func carry(ctx context.Context, r run, tx pgx.Tx, spool *loader.Spool, files []*
 			r.total.warnings.about(contentName(f), words.Count(lost, "row")+" had been deleted by hand, and could not be carried")
 		}
 	}
-	if err := r.table.BeginSweep(ctx, tx, plan.Bytes(unitsOf(files))); err != nil {
-		return err
-	}
-	if err := carryOut(ctx, &r, files); err != nil {
+	if err := (planner{&r, toCarry}).loadAll(ctx, spoolFeed{&r, spool}, files); err != nil {
 		return err
 	}
 	warnings, err := spool.Review(ctx, tx, names)
@@ -136,44 +133,4 @@ func contentName(f *file) string {
 		return f.path() + "@" + f.File.StoredETag
 	}
 	return f.path()
-}
-
-// readStored is read, for a file that is carried.
-func (r reader) readStored(ctx context.Context, f *file, compute decode.Compute, visit func(*decode.Row) error) error {
-	return r.spool.Read(ctx, f.id(), decode.File{Path: f.path(), Repairs: f.repairs.Lines, Compute: compute, Erasures: r.erasures.Erasures, Orders: &f.orders}, visit)
-}
-
-// requireCarried fails if a batch that is staged from the spool has lost a file.
-func (r batcher) requireCarried(ctx context.Context, stage *loader.Stage, files []*file) error {
-	i := slices.IndexFunc(files, func(f *file) bool { return f.state > blocked && !f.bystander })
-	if r.spool == nil || i < 0 {
-		return nil
-	}
-	f := files[i]
-	if f.state != rejected {
-		return f.cause
-	}
-	if f.letters == 0 {
-		return cannotCarry(f, f.cause)
-	}
-	letters, err := stage.Letters(ctx, f.id(), 1) // without a word of dead letters, which will be rolled back
-	if err != nil {
-		return err
-	}
-	return cannotCarry(f, f.rejection(letters[0].Line, "%s", strings.Join(letters[0].Details, "; ")))
-}
-
-const notCarried = "the table is unchanged, as a stored row cannot be carried into the new settings"
-
-// cannotCarry takes a cause that starts with the file's path.
-func cannotCarry(f *file, cause error) error {
-	return config.Errorf("%s: %s%s", notCarried, contentName(f), strings.TrimPrefix(cause.Error(), f.path()))
-}
-
-func warnOfCarried(w *warnings, cfg *config.Table, files []*file) {
-	for _, f := range files {
-		if left := f.tally.Left - f.tally.Dropped[erasedRule]; left > 0 && len(cfg.Key) == 0 {
-			w.about(contentName(f), fmt.Sprintf("`drop_rows` left out %s, which a table without a key does not store", words.Count(left, "carried row")))
-		}
-	}
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/ingest/internal/plan"
-	"github.com/orderly/orderly/internal/arrivals"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/manifest/arrivals"
 )
 
 // errMarkerAbove asks for a sweep in place of a look at some deliveries.
@@ -56,7 +56,7 @@ func (p planner) lookAtDeliveries(ctx context.Context, files []*file) ([]*file, 
 				p.total.seen[path] = false
 			}
 		}
-		if p.purging {
+		if p.aim == toPurge {
 			units = append(units, l.Purge(removes)...)
 			continue
 		}

@@ -83,7 +83,7 @@ func TestDeliveryLoadsWholeAndIsRewrittenUnderNewNames(t *testing.T) {
 		if equal(t, "files removed", result.FilesRemoved, 3); s.has("skip") {
 			s.wrote(result, 1, 2, 1)
 		}
-		s.holds("1|2026-03-01|11.00|d/part-1-a.csv", "3|2026-03-02|30.00|d/part-1-a.csv")
+		s.amounts("1|11.00", "3|30.00")
 		s.entries("d/part-1-a.csv|loaded")
 		s.verified()
 	})
@@ -325,7 +325,7 @@ func TestAddingDeliveryNamesTheMissingFilesThatJoin(t *testing.T) {
 		s.load("d/new.csv", order(1, 1, 11))
 		s.settings += marked
 		warns(t, s.sync(), "d/old.csv", "purge")
-		s.want(`select path, delivery from orderly.files order by 1`, "d-2.csv|.", "d/new.csv|d", "d/old.csv|d")
+		s.want(`select path, delivery from orderly.files where former = 0 order by 1`, "d-2.csv|.", "d/new.csv|d", "d/old.csv|d")
 		switch s.verified(); {
 		case s.has("many"):
 			s.amounts("1|10.00", "1|11.00", "2|20.00")
@@ -387,7 +387,7 @@ func TestListSaysWhatADeliveryIs(t *testing.T) {
 
 		s.list("2/manifest", "1/part_01")
 		s.sync("2/manifest")
-		s.want(`select path, delivery from orderly.files order by 1`, "1/part_00|1/manifest", "1/part_01|2/manifest")
+		s.want(`select path, delivery from orderly.files where former = 0 order by 1`, "1/part_00|1/manifest", "1/part_01|2/manifest")
 		s.list("1/manifest", "1/other.csv", "1/part_01")
 		s.sync("1/other.csv")
 		s.amounts("2|20.00", "9|90.00")

@@ -33,18 +33,16 @@ func headerDigests(headers []string) []string {
 	return digests
 }
 
-// findLacks sets each arrival that lacks a column beside the nearest lower file, and has the stage watch those columns.
+// findLacks sets each arrival that lacks a column beside the nearest lower file.
 func (h *hearing) findLacks(ctx context.Context) (err error) {
-	var watched []string
 	for i, a := range h.arrivals {
 		if a.lack, err = h.lackOf(ctx, a, h.arrivals[:i]); err != nil {
 			return err
 		}
 		if a.lack != nil {
-			watched = append(watched, a.lack.columns...)
+			h.watched = append(h.watched, a.lack.columns...)
 		}
 	}
-	h.stage.Watch(watched)
 	return nil
 }
 

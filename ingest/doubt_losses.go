@@ -57,8 +57,8 @@ func (h *hearing) doubtLosses(ctx context.Context, evidence loader.Evidence) err
 func (h *hearing) lossesOfOverwritten(a *arrival, evidence loader.Evidence) map[calendar.Day]loader.Orders {
 	days, brings := map[calendar.Day]loader.Orders{}, map[calendar.Day]int64{}
 	for _, f := range a.parts {
-		expires := f.Action == plan.Remove && !f.Delivery.Rewritten
-		for day, orders := range evidence.Withdrawn[f.id()] {
+		expires := f.Action == plan.Remove && !f.Delivery.IsRewritten()
+		for day, orders := range evidence.Withdrawn[f.File.ID] {
 			if expires {
 				orders.Lost, orders.Outgoing = 0, 0
 			}

@@ -58,7 +58,7 @@ func TestOneRecordSuppliesAnOrdersItems(t *testing.T) {
 	rehearsed := s.ends(Success, s.trySync(SyncOptions{DryRun: true}))
 	s.hasItems(first...)
 	result := s.sync()
-	s.wrote(result, rehearsed.RowsInserted, rehearsed.RowsDeleted, 1)
+	s.wrote(result, rehearsed.RowsInserted, rehearsed.RowsDeleted, 0)
 	equal(t, "dropped", result.Dropped, nil)
 	s.hasItems("1|a|1|3", "1|c|1|3", "2|a|1|2")
 	equal(t, "order 3", s.explain("3"), []string{"b.jsonl:1 wins, but drop_rows leaves it out, or its array is empty", "a.jsonl:4 lost to a newer version"})
@@ -85,14 +85,14 @@ func TestRecordsThatTieAreHeld(t *testing.T) {
 	s.want(`select sku from orders where id = 4`, "b")
 }
 
-func TestUnchangedItemsAreSkipped(t *testing.T) {
+func TestItemsOfARecordChangeTogetherAndUnchangedRecordsAreSkipped(t *testing.T) {
 	for name, settings := range map[string]string{"no key": itemized, "key": itemizedByKey} {
 		t.Run(name, func(t *testing.T) {
 			s := newShop(t, settings)
 			s.put("a.jsonl", basket(1, 1, "a:1", "a:1", "b:1", "c:1")+basket(2, 1, "a:1"))
 			s.sync()
 			s.put("a.jsonl", basket(2, 1, "a:1")+basket(1, 1, "c:1", "a:1", "b:2"))
-			s.wrote(s.sync(), 1, 2, 3)
+			s.wrote(s.sync(), 3, 4, 1)
 			s.want(`select id, sku, qty from orders order by 1, 2`, "1|a|1", "1|b|2", "1|c|1", "2|a|1")
 			s.verified()
 
@@ -244,9 +244,9 @@ func TestChangesThatEachCannotFollowNeedARebuild(t *testing.T) {
 	s.edit("numeric(6,1)", "numeric(9,1)")
 	s.sync()
 	s.edit("numeric(9,1)", "numeric(12,2)")
-	s.refused(s.trySync(SyncOptions{}), "column qty changed", "--rebuild")
-	s.ends(Success, s.tryReingest(ReingestOptions{Rebuild: true}))
+	s.sync()
 	s.hasItems("1|a|1.00|1", "1|b|2.00|1")
+	s.verified()
 
 	s.edit("read: {each: line_items}\n", "", "line_items.", "line_items.0.")
 	s.refused(s.trySync(SyncOptions{}), "`each` was removed", "--rebuild")
@@ -256,15 +256,17 @@ func TestChangesThatEachCannotFollowNeedARebuild(t *testing.T) {
 	s.refused(s.trySync(SyncOptions{}), "`each` was added", "--rebuild")
 }
 
-func TestEachRefusesATriggerThatMayChangeRows(t *testing.T) {
+func TestEachFollowsRowsThatATriggerHasChanged(t *testing.T) {
 	s := newShop(t, itemized)
 	s.put("a.jsonl", basket(1, 1, "a:1"))
 	s.sync()
 	s.query(`create function shout() returns trigger language plpgsql as 'begin new.sku = upper(new.sku); return new; end'`)
 	s.query(`create trigger shout before insert on orders for each row execute function shout()`)
 	s.put("b.jsonl", basket(2, 1, "a:1"))
-	s.refused(s.trySync(SyncOptions{}), "BEFORE INSERT trigger", "`each`")
-	s.hasItems("1|a|1|1")
+	s.sync()
+	s.put("b.jsonl", basket(2, 1, "a:1", "b:1"))
+	s.sync()
+	s.hasItems("1|a|1|1", "2|A|1|1", "2|B|1|1")
 }
 
 // Its rows are more than a run may count, and than Rank fetches at a time.
@@ -281,7 +283,7 @@ func TestRecordWithVeryManyItems(t *testing.T) {
 	s.put("a.jsonl", record(70_000))
 	s.sync()
 	s.put("b.jsonl", record(69_997))
-	s.wrote(s.sync(), 0, 3, 69_997)
+	s.wrote(s.sync(), 69_997, 70_000, 0)
 	s.want(`select count(*), count(distinct sku), max(_line) from orders`, "69997|34999|1")
 	s.verified()
 }

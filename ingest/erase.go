@@ -10,9 +10,9 @@ import (
 
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/internal/erasure"
 	"github.com/orderly/orderly/internal/mirror"
 	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/manifest/erasure"
 )
 
 // EraseOptions say which rows to erase.
@@ -96,9 +96,8 @@ func erase(ctx context.Context, r *run, req request) error {
 	}
 	var sum *tally
 	var again []string
-	batches := r.total.batches
 	err := r.retry(ctx, func() error {
-		if err := resolveDoubt(ctx, r); err != nil || r.total.batches > batches {
+		if _, tookEffect, err := resolveUnanswered(ctx, r); err != nil || tookEffect {
 			return err // a second attempt would find nothing, and report that
 		}
 		err := pgx.BeginFunc(ctx, r.db, func(tx pgx.Tx) (err error) {
@@ -111,11 +110,11 @@ func erase(ctx context.Context, r *run, req request) error {
 			if r.options.DryRun {
 				return r.tellLess(pg.CheckDeferred(ctx, tx))
 			}
-			r.total.inDoubt = &batch{tally: sum}
+			r.total.unanswered = &attempt{tally: sum}
 			return r.recordProgress(ctx, tx, sum)
 		})
 		if err == nil {
-			r.total.inDoubt = nil
+			r.total.unanswered = nil
 			r.total.add(sum)
 		}
 		return err
@@ -183,11 +182,14 @@ func eraseIn(ctx context.Context, r *run, tx pgx.Tx, req request) (sum *tally, h
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	erased, err := r.table.Erase(ctx, tx, req.column, req.values)
+	erased, err := r.table.Erase(ctx, tx, req.column, req.values, r.newOrigin(tx))
 	if err != nil {
 		return nil, nil, nil, err
 	}
 
+	if err := r.book.CountOrigins(ctx, tx, erased.Origins); err != nil {
+		return nil, nil, nil, err
+	}
 	sum = newTally()
 	sum.count(erased.Days)
 	for _, lines := range erased.Lines {

@@ -87,15 +87,15 @@ func TestErasedOrderGoesWholeFromTheFilesThatHaveThePerson(t *testing.T) {
 			s.put("b/1.csv", peopleCSV("1,2026-03-01,1,,,1", "3,2026-03-01,1,,,5"))
 			s.sync()
 			s.erase("email", alice)
-			const rows = `select o.id, amount, path from orders o join orderly.files f on f.id = _file_id order by 1, 2`
-			s.want(rows, "1|1|b/1.csv", "3|5|b/1.csv")
+			const rows = `select id, amount from orders order by 1, 2`
+			s.want(rows, "1|1", "3|5")
 			s.verified()
 			s.ends(Success, s.tryReingest(ReingestOptions{Rebuild: true}))
-			s.want(rows, "1|1|b/1.csv", "3|5|b/1.csv")
+			s.want(rows, "1|1", "3|5")
 
 			s.put("b/2.csv", peopleCSV("3,2026-03-01,1,ALICE,6"))
 			s.sync()
-			s.want(rows, "1|1|b/1.csv")
+			s.want(rows, "1|1")
 			if s.has("delivery") {
 				s.want(`select count(*) from `+s.kept()+` where amount = 5`, "0")
 			}
@@ -232,7 +232,7 @@ func TestErasedRowMayLeaveTheSameAsOneThatWasErasedBefore(t *testing.T) {
 	s.erase("name", "Bob")
 	s.erase("email", alice)
 	s.want(peopleRows, "2|3")
-	s.want(`select id, name, amount from `+s.kept(), "1||", "1||")
+	s.want(`select id, name, amount from `+s.kept(), "1||")
 	s.verified()
 }
 

@@ -6,9 +6,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/internal/erasure"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader"
+	"github.com/orderly/orderly/manifest/erasure"
 )
 
 // erasedRule is the name under which erased rows count among the dropped.

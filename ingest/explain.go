@@ -97,9 +97,11 @@ func explainOrder(ctx context.Context, r *run, tx pgx.Tx, key []string) (Explana
 	formers, err := r.book.Formers(ctx, tx)
 	versions := make([]Version, len(stored))
 	for i, v := range stored {
-		v.Gone = files[v.Path].Status == manifest.Missing
-		versions[i] = Version{Path: v.Path, Line: v.Line, Version: v.Version, InTable: v.Shown, Reason: v.Reason, Missing: v.Gone, Row: v.Row}
-		if at := slices.IndexFunc(formers, func(f manifest.File) bool { return f.ID == v.File }); at >= 0 {
+		versions[i] = Version{
+			Path: v.Path, Line: v.Place.Line, Version: v.VersionText, Row: v.Row,
+			InTable: v.Verdict.IsVisible(), Reason: v.Verdict.Reason(r.cfg.Read.Each != ""), Missing: files[v.Path].Status == manifest.Missing,
+		}
+		if at := slices.IndexFunc(formers, func(f manifest.File) bool { return f.ID == v.Place.File }); at >= 0 {
 			versions[i].Missing, versions[i].ETag = true, formers[at].StoredETag
 		}
 	}

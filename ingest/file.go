@@ -40,7 +40,7 @@ type file struct {
 	state     state
 	cause     error // of that state
 	bystander bool  // that cause lies with another part of its delivery
-	newID     int64 // stands for its new content, if the stored one is to keep its own
+	newID     int64 // stands for this reading, if an earlier one has rows stored
 
 	takesOver         *manifest.File     // a file that is gone, and has just its rows
 	overwrites        manifest.Described // its stored content, if this is new

@@ -24,40 +24,40 @@ func (r *run) allHolds(ctx context.Context) (holds []hold.Hold, err error) {
 }
 
 // withoutHeld leaves out the content that would only be held again, so that it is not downloaded.
-func withoutHeld(ctx context.Context, r *run, files []*file) ([]*file, error) {
+func (p planner) withoutHeld(ctx context.Context, files []*file) ([]*file, error) {
 	if !slices.ContainsFunc(files, (*file).replaces) {
 		return files, nil
 	}
-	holds, err := r.allHolds(ctx)
+	holds, err := p.allHolds(ctx)
 	if err != nil || len(holds) == 0 {
 		return files, err
 	}
 	standing := map[hold.Content]bool{}
 	for _, h := range holds {
-		standing[h.Content] = r.stands(h)
+		standing[h.Content] = p.stands(h)
 	}
 	rest := filter(files, func(f *file) bool {
 		isHeld := standing[f.Content()] && (f.Present() || f.Delivery != nil)
 		if isHeld {
-			r.total.held[f.Content()] = true
+			p.total.held[f.Content()] = true
 		}
 		return !isHeld
 	})
-	if r.options.Atomic && slices.ContainsFunc(rest, (*file).replaces) {
+	if p.options.Atomic && slices.ContainsFunc(rest, (*file).replaces) {
 		return files, nil // it holds the others back, unless they put it right
 	}
 	return rest, nil
 }
 
 // stands reports whether judging held content again would come to the same.
-func (r *run) stands(h hold.Hold) bool {
+func (p planner) stands(h hold.Hold) bool {
 	switch {
 	case h.Gone:
 		return false
-	case r.rebuilding && h.Kind.Destroys():
+	case (p.aim == toRebuild || p.aim == toCarry) && h.Kind.Destroys():
 		return true // the rows that it would destroy are in the old table
 	}
-	return !h.Stale && !r.options.AllowMassDelete
+	return !h.Stale && !p.options.AllowMassDelete
 }
 
 // settleHolds ends the work of a command that loads. It judges held content again
@@ -77,7 +77,7 @@ func settleHolds(ctx context.Context, r *run) error {
 		if err != nil || r.options.Atomic { // that has judged them along with its other files
 			return err
 		}
-		if err := carryOut(ctx, r, files); err != nil {
+		if err := r.planner().carryOut(ctx, files); err != nil {
 			return err
 		}
 	}
@@ -102,7 +102,7 @@ func heldParts(holds []hold.Hold) []string {
 
 // lookAtHolds returns the files of those that are still in the source, and ends the others.
 func lookAtHolds(ctx context.Context, r *run, holds []hold.Hold) (files []*file, err error) {
-	found, err := planner{r}.named(ctx, heldParts(holds), false)
+	found, err := r.planner().named(ctx, heldParts(holds), false)
 	if err != nil {
 		return nil, err
 	}

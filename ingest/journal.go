@@ -49,7 +49,7 @@ func recordLoad(ctx context.Context, r *run, trigger string, work func() error) 
 			})
 		}
 		if err == nil {
-			err = r.retry(ctx, func() error { return r.table.DropEmptyMonths(ctx, r.db) })
+			err = r.retry(ctx, func() error { return r.table.DropUnusedMonths(ctx, r.db) })
 		}
 		publish(ctx, r, err)
 		return err
@@ -82,7 +82,7 @@ func recordEnd(ctx context.Context, r *run, failure error) Result {
 
 	var result Result
 	err := r.retry(closing, func() error {
-		err := resolveDoubt(closing, r)
+		_, _, err := resolveUnanswered(closing, r)
 		if result = r.result(ctx, failure); err != nil {
 			return err
 		}

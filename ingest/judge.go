@@ -35,15 +35,19 @@ type hearing struct {
 	arrivals   []*arrival
 	byFile     map[int64]*arrival
 	accepted   hold.Accepted
-	generation int64 // the table's, before the batch
+	watched    []string // the columns that some arrival lacks
+	generation int64    // the table's, before the batch
 }
 
-// errInDoubt rolls back a batch in which some content has been marked as held, or has yet to be judged alone.
-var errInDoubt = errors.New("some content is in doubt")
+// These roll back a batch in which some content has been marked as held, or else has yet to be judged alone.
+var (
+	errNewHolds = errors.New("some content is to be held")
+	errInDoubt  = errors.New("some content is in doubt")
+)
 
 // isArriving reports whether the parts of a file or delivery bring content that has never loaded.
 func isArriving(parts []*file) bool {
-	if d := parts[0].Delivery; d != nil && d.Rewritten {
+	if parts[0].Delivery.IsRewritten() {
 		return true
 	}
 	return slices.ContainsFunc(parts, func(f *file) bool { return f.loading() && f.IsNew() })
@@ -98,7 +102,7 @@ func (h *hearing) raiseFirmly(a *arrival, doubt hold.Doubt) {
 	}
 }
 
-// judge returns errInDoubt unless the batch, which has been applied and recorded, may commit.
+// judge returns one of those errors unless the batch, which has been applied and recorded, may commit.
 func (h *hearing) judge(ctx context.Context, evidence loader.Evidence, alone bool) error {
 	if len(h.arrivals) == 0 {
 		return nil
@@ -124,6 +128,9 @@ func (h *hearing) judge(ctx context.Context, evidence loader.Evidence, alone boo
 		for _, f := range doubted[i].parts {
 			f.hold = &held
 		}
+	}
+	if len(doubted) > 0 {
+		return errNewHolds
 	}
 	return errInDoubt
 }

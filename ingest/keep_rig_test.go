@@ -60,8 +60,9 @@ func (s *shop) stored() []string {
 	all = append(all, s.query(`select day, rows from orderly.days where rows > 0 order by 1`)...)
 	all = append(all, s.query(`select path, former <> 0, rows, days, delivery from orderly.files where etag is not null order by path, former = 0, former`)...)
 	if s.has("key:") || s.has("replaces:") {
-		all = append(all, s.query(`select (to_jsonb(k) - '_number')::text from `+s.kept()+` k order by 1`)...)
+		all = append(all, s.query(`select (to_jsonb(k) - '_file_id' - '_line')::text from `+s.kept()+` k order by 1`)...)
 	}
+	all = append(all, s.originFaults()...)
 	if s.has("totals:") {
 		all = append(all, s.query(`select * from totals order by 1`)...)
 	}

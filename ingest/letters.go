@@ -10,18 +10,17 @@ import (
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/quality"
 	"github.com/orderly/orderly/internal/words"
-	"github.com/orderly/orderly/loader"
 )
 
 // letterBytes bounds the records in one file's dead letters.
 const letterBytes = 32 << 20
 
 // judge rejects a file or delivery that has too many bad rows, and drafts its dead letters.
-func (r reader) judge(ctx context.Context, stage *loader.Stage, parts []*file) error {
+func (r reader) judge(ctx context.Context, parts []*file) error {
 	_, all := sizes(parts)
 	read := filter(parts, (*file).loading)
 	for _, f := range read {
-		if err := r.judgeFile(ctx, stage, f, all); err != nil {
+		if err := r.judgeFile(ctx, f, all); err != nil {
 			return err
 		}
 	}
@@ -31,7 +30,7 @@ func (r reader) judge(ctx context.Context, stage *loader.Stage, parts []*file) e
 	return nil
 }
 
-func (r reader) judgeFile(ctx context.Context, stage *loader.Stage, f *file, all size) error {
+func (r reader) judgeFile(ctx context.Context, f *file, all size) error {
 	if raised := f.tally.Raised; raised != nil {
 		if r.private() {
 			raised.Message = raised.Code
@@ -47,7 +46,7 @@ func (r reader) judgeFile(ctx context.Context, stage *loader.Stage, f *file, all
 	if tolerated {
 		limit = quality.LettersIfLoaded
 	}
-	letters, err := stage.Letters(ctx, f.id(), limit)
+	letters, err := r.stage.Letters(ctx, f.id(), limit)
 	if err != nil {
 		return err
 	}
@@ -100,7 +99,7 @@ func (r reader) withRecords(ctx context.Context, f *file, letters []quality.Lett
 	}
 	enough := errors.New("enough")
 	var n, bytes int
-	_, err := r.read(ctx, f, nil, func(row *decode.Row) error {
+	_, err := r.read(ctx, f, decode.File{}, func(row *decode.Row) error {
 		if row.Line != letters[n].Line {
 			return nil
 		}

@@ -11,13 +11,13 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/ingest/internal/plan"
-	"github.com/orderly/orderly/internal/arrivals"
 	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/internal/erasure"
 	"github.com/orderly/orderly/internal/lake"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/internal/words"
 	"github.com/orderly/orderly/manifest"
+	"github.com/orderly/orderly/manifest/arrivals"
+	"github.com/orderly/orderly/manifest/erasure"
 	"github.com/orderly/orderly/objstore"
 )
 

@@ -12,13 +12,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/orderly/orderly/ingest/internal/plan"
-	"github.com/orderly/orderly/internal/arrivals"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/lake"
 	"github.com/orderly/orderly/internal/partlist"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/manifest"
+	"github.com/orderly/orderly/manifest/arrivals"
 	"github.com/orderly/orderly/objstore"
 )
 

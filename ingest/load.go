@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader"
@@ -14,71 +15,90 @@ import (
 
 // load is one attempt at a planned batch, in one transaction: the rows, the
 // manifest and the run's counters all change, or none of them does.
-func (r batcher) load(ctx context.Context, b *batch) error {
-	committing := false
-	err := pgx.BeginFunc(ctx, r.db, func(tx pgx.Tx) error {
-		stage, err := reader{r.run, tx, r.progress}.stage(ctx, b.files, b.whole)
-		if err != nil {
+func (r batcher) load(ctx context.Context, b batch) attempt {
+	a := attempt{batch: b}
+	var stage *loader.Stage
+	err := pgx.BeginFunc(ctx, r.db, func(tx pgx.Tx) (err error) {
+		if stage, err = r.table.Stage(ctx, tx); err != nil {
 			return err
 		}
-		if err := r.requireCarried(ctx, stage, b.files); err != nil {
+		if a.files, a.later, err = r.stage(ctx, tx, stage, b); err != nil {
 			return err
 		}
-		if err := r.narrow(ctx, stage, b); err != nil {
-			return err
-		}
-		if err := findMoves(ctx, r.run, tx, b.files); err != nil {
-			return err
-		}
-		if err := findRewrittenFolders(ctx, r.run, tx, b.files); err != nil {
-			return err
-		}
-		if err := stage.MakeRoom(ctx, r.db); err != nil {
-			return err
-		}
-
 		// From here on the table's lock is held. Another worker may have loaded
 		// some of these files while we read them.
-		fed, err := r.claim(ctx, tx, b.files)
+		fed, err := r.claim(ctx, tx, a.files)
 		if err != nil {
 			return err
 		}
-		if err := r.narrow(ctx, stage, b); err != nil {
+		if err := r.narrow(ctx, stage, a.batch); err != nil {
 			return err
 		}
-		hearing, err := openHearing(ctx, r.run, tx, stage, b.files)
+		hearing, err := openHearing(ctx, r.run, tx, stage, a.files)
 		if err != nil {
 			return err
 		}
-		change, err := r.promote(ctx, stage, b.files, fed) // Offer, Rank and Apply
+		promoted, err := stage.Promote(ctx, r.withdrawal(a.files, fed), hearing.watched) // Offer, Rank and Apply
 		if err != nil {
 			return err
 		}
-		if err := r.record(ctx, tx, b.files); err != nil {
+		if a.tally, err = r.feed.record(ctx, tx, a.files, promoted); err != nil {
 			return err
 		}
-		if err := hearing.judge(ctx, change.Evidence, r.options.Atomic || b.isOne()); err != nil {
-			return err
-		}
-		if b.tally, err = review(ctx, tx, r, b.files, change); err != nil {
+		if err := hearing.judge(ctx, promoted.Evidence, r.options.Atomic || a.isOne()); err != nil {
 			return err
 		}
 		if r.options.DryRun {
 			return pg.CheckDeferred(ctx, tx)
 		}
-		err = r.recordProgress(ctx, tx, b.tally)
-		committing = err == nil
+		err = r.recordProgress(ctx, tx, a.tally)
+		a.sentCommit = err == nil
 		return err
 	})
-	if committing && pg.Transient(err) {
-		r.total.inDoubt = b
+	if err != nil && stage != nil {
+		closing, cancel := withGrace(ctx, false)
+		defer cancel()
+		stage.Abandon(closing)
 	}
-	return r.tellLess(err)
+	a.err = r.tellLess(err)
+	return a
+}
+
+// stage does all that needs no lock. It returns the files that it has got to, and those that it leaves to another batch.
+func (r batcher) stage(ctx context.Context, tx pgx.Tx, stage *loader.Stage, b batch) (files, later []*file, err error) {
+	withdraws := slices.ContainsFunc(b.files, func(f *file) bool { return f.replaces() && f.HasRows() })
+	if !b.careful && (r.enclosed || !withdraws) {
+		if err := stage.AllowFreshMonths(ctx, r.db, plan.Bytes(unitsOf(b.files))); err != nil {
+			return b.files, nil, err
+		}
+	}
+	read := reader{run: r.run, tx: tx, stage: stage, feed: r.feed, progress: r.progress, whole: b.careful, cleared: r.cfg.Rewrites}
+	if b.files, later, err = read.all(ctx, b.files, !r.isOneBatch()); err != nil {
+		return b.files, later, err
+	}
+	return b.files, later, r.ready(ctx, tx, stage, b)
+}
+
+// ready takes a batch that has been read up to where it needs the lock.
+func (r batcher) ready(ctx context.Context, tx pgx.Tx, stage *loader.Stage, b batch) error {
+	if err := r.feed.confirm(ctx, stage, b.files); err != nil {
+		return err
+	}
+	if err := r.narrow(ctx, stage, b); err != nil {
+		return err
+	}
+	if err := findMoves(ctx, r.run, tx, b.files); err != nil {
+		return err
+	}
+	if err := findRewrittenFolders(ctx, r.run, tx, b.files); err != nil {
+		return err
+	}
+	return stage.MakeRoom(ctx, r.db)
 }
 
 // narrow takes out of the stage the files that are not to load. One such file
 // holds back the rest of its delivery and, in an atomic run, all the others.
-func (r batcher) narrow(ctx context.Context, stage *loader.Stage, b *batch) error {
+func (r batcher) narrow(ctx context.Context, stage *loader.Stage, b batch) error {
 	stopTogether(b.files)
 	amiss := func(f *file) bool { return f.state != planned || f.endsRejected() }
 	if b.onlyRejections || r.options.Atomic && slices.ContainsFunc(b.files, amiss) {
@@ -122,18 +142,19 @@ func (r batcher) claim(ctx context.Context, tx pgx.Tx, files []*file) (map[int64
 	return fed, claimDeliveries(ctx, tx, r.arrivals, files)
 }
 
-// promote replaces what is stored for the files with what is staged.
-func (r batcher) promote(ctx context.Context, stage *loader.Stage, files []*file, fed map[int64][]calendar.Day) (loader.Change, error) {
-	replaced, regrouped := map[int64][]calendar.Day{}, r.regrouped(files)
-	for id := range regrouped {
-		replaced[id] = nil
+// withdrawal has the stored contents that the files take the place of, remove or regroup.
+func (r batcher) withdrawal(files []*file, fed map[int64][]calendar.Day) loader.Withdrawal {
+	w := loader.Withdrawal{Files: map[int64][]calendar.Day{}, Regrouped: r.feed.regrouped(files)}
+	for id := range w.Regrouped {
+		w.Files[id] = nil
 	}
 	for _, f := range filter(files, (*file).replaces) {
-		replaced[f.id()] = fed[f.id()]
+		if f.HasRows() && !r.accumulates(f) {
+			w.Files[f.File.ID] = fed[f.File.ID]
+		}
 	}
 	for _, f := range takenOver(files) {
-		replaced[f.takesOver.ID] = fed[f.takesOver.ID]
+		w.Files[f.takesOver.ID] = fed[f.takesOver.ID]
 	}
-	stage.Regroup(regrouped)
-	return stage.Promote(ctx, replaced)
+	return w
 }

@@ -19,7 +19,7 @@ func mend(ctx context.Context, r *run, found findings) error {
 			suspects[id] = true
 		}
 	}
-	paths := collect(filter(found.read, func(f *file) bool { return suspects[f.id()] }), (*file).path)
+	paths := collect(filter(found.read, func(f *file) bool { return suspects[f.id()] || suspects[f.File.ID] }), (*file).path)
 
 	err := r.underLock(ctx, func(tx pgx.Tx) error {
 		if err := r.table.Scrub(ctx, tx, days); err != nil {
@@ -33,5 +33,10 @@ func mend(ctx context.Context, r *run, found findings) error {
 	if err := syncPaths(ctx, r, paths); err != nil {
 		return err
 	}
-	return r.underLock(ctx, func(tx pgx.Tx) error { return r.table.Recount(ctx, tx, days) })
+	return r.underLock(ctx, func(tx pgx.Tx) error {
+		if err := r.table.Scrub(ctx, tx, days); err != nil { // a row that was moved to another day has a new copy by now
+			return err
+		}
+		return r.table.Recount(ctx, tx, days)
+	})
 }

@@ -21,7 +21,25 @@ import (
 )
 
 // planner fetches what package plan decides on: first the manifest, then the source.
-type planner struct{ *run }
+type planner struct {
+	*run
+	aim aim
+}
+
+// aim is what a command wants of the files.
+type aim uint8
+
+const (
+	toSync    aim = iota
+	toPurge       // it takes out files that are gone, and loads no new content
+	toRebuild     // it fills a new table
+	toCarry       // it does that, and keeps the rows of the files that it cannot read
+)
+
+func (r *run) planner() planner { return planner{r, toSync} }
+
+// removesGone reports whether a sweep is to take out the rows of the files that are gone.
+func (p planner) removesGone() bool { return p.cfg.RemoveOnDelete && p.aim != toCarry }
 
 func (p planner) known(ctx context.Context, paths []string) (map[string]manifest.File, error) {
 	return pg.Get(ctx, p.db, func(tx pgx.Tx) (map[string]manifest.File, error) { return p.book.Files(ctx, tx, paths) })
@@ -42,8 +60,8 @@ func (p planner) survey(ctx context.Context, scope plan.Scope) (survey *plan.Sur
 	return survey, err
 }
 
-// sweep returns each file that differs from the manifest.
-func (p planner) sweep(ctx context.Context) ([]*file, error) {
+// differing returns each file that differs from the manifest.
+func (p planner) differing(ctx context.Context) ([]*file, error) {
 	scope := plan.Changed
 	if p.options.Atomic {
 		scope = plan.ChangedOrRejected
@@ -58,8 +76,8 @@ func (p planner) sweep(ctx context.Context) ([]*file, error) {
 	if survey.Listed == 0 {
 		p.total.warnings.general(fmt.Sprintf("the listing is empty: no file in %s matches (%d skipped)", p.cfg.Source, p.total.FilesSkipped))
 	}
-	work := survey.Sweep(p.cfg.RemoveOnDelete && !p.keeping, p.options.AllowMassDelete)
-	p.total.sweep = sweepFacts{gone: map[string]bool{}, removes: p.cfg.RemoveOnDelete && !p.keeping && len(work.HeldBack) == 0}
+	work := survey.Sweep(p.removesGone(), p.options.AllowMassDelete)
+	p.total.sweep = sweepFacts{gone: map[string]bool{}, removes: p.removesGone() && len(work.HeldBack) == 0}
 	for i := range work.Units {
 		if unit := &work.Units[i]; !unit.Present() {
 			p.total.sweep.gone[unit.File.Path] = true
@@ -69,7 +87,7 @@ func (p planner) sweep(ctx context.Context) ([]*file, error) {
 		err = p.underLock(ctx, func(tx pgx.Tx) error { return p.book.HoldBack(ctx, tx, work.HeldBack) })
 	}
 	reshaped := slices.ContainsFunc(work.Units, func(u plan.Unit) bool { return u.Present() && u.File.Reshaped })
-	warnOfGone(&p.total.warnings, work.Units, (reshaped || p.total.adopted) && !p.keeping)
+	warnOfGone(&p.total.warnings, work.Units, (reshaped || p.total.adopted) && p.aim != toCarry)
 	return filesOf(work.Units), err
 }
 
@@ -216,39 +234,6 @@ func (p planner) asListed(ctx context.Context, object objstore.Object) (objstore
 	})
 	return object, err
 }
-
-// register gives an id to each file that is loaded for the first time, and to
-// each content that is to succeed a former one.
-func (p planner) register(ctx context.Context, files []*file) error {
-	added := filter(files, func(f *file) bool { return f.loading() && f.id() == 0 })
-	succeeding := filter(files, func(f *file) bool { return f.loading() && p.accumulates(f) })
-	if len(added)+len(succeeding) == 0 {
-		return nil
-	}
-	var ids map[string]int64
-	var reserved []int64
-	err := pgx.BeginFunc(ctx, p.db, func(tx pgx.Tx) (err error) {
-		if ids, err = p.book.Register(ctx, tx, collect(added, (*file).path), p.options.DryRun); err == nil && len(succeeding) > 0 {
-			reserved, err = p.book.Reserve(ctx, tx, len(succeeding), p.options.DryRun)
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	for _, f := range added {
-		if f.File.ID = ids[f.path()]; f.id() == 0 {
-			f.stop(errOvertaken) // and has just found it gone
-		}
-	}
-	for i, f := range succeeding {
-		f.newID = reserved[i]
-	}
-	return nil
-}
-
-// accumulates reports whether a file's stored content is to stay beneath the new.
-func (p planner) accumulates(f *file) bool { return p.cfg.Accumulates && f.HasRows() && f.IsNew() }
 
 // glob returns the paths of known files, and of some more, that match, and warns of a glob that none does.
 // A glob that is itself a known path stands for that alone.

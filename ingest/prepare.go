@@ -7,9 +7,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/erasure"
 	"github.com/orderly/orderly/internal/hold"
 	"github.com/orderly/orderly/loader"
+	"github.com/orderly/orderly/manifest/erasure"
 	"github.com/orderly/orderly/sql"
 )
 

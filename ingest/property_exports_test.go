@@ -294,6 +294,7 @@ func (h *exportHistory) compareTable() {
 	}
 	h.twins = append(h.twins, h.table.Twins()...)
 	agree(h.rapid, "the contents that count", h.table.ETags(), got[0])
+	agree(h.rapid, "the faults of origins", nil, h.originFaults())
 	agree(h.rapid, "the table", h.table.RowsLike(got[1]), got[1])
 	agree(h.rapid, "the days", h.table.Days(), got[2])
 	agree(h.rapid, "the summary", h.table.Totals(), got[3])

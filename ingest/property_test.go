@@ -44,7 +44,7 @@ func TestTableDependsOnFilesNotOnHistory(t *testing.T) {
 // ways are queries that show that the loader took one of its several ways, and
 // whether that way is only for tables with a key.
 var ways = map[string]bool{
-	`select from orders o join pg_inherits i on inhrelid = o.tableoid and i.xmin = o.xmin`:   false, // a month attached with its rows
+	`select from pg_inherits i join orderly.manifest m on m.xmin = i.xmin`:                   false, // a month attached with its rows
 	`select from orders o join pg_inherits i on inhrelid = o.tableoid and i.xmin <> o.xmin`:  false, // a month attached empty
 	`select from orderly.months where low is not null`:                                       true,
 	`select from orderly.orders_strays_1c168adb00d2`:                                         true,
@@ -280,8 +280,9 @@ func (h *history) compareTable(t *rapid.T) {
 	rows := lines[:slices.Index(lines, "days")]
 	agree(t, "the table", slices.Concat(table.RowsLike(rows),
 		[]string{"days"}, table.Days(), []string{"totals"}, table.Totals()), lines)
+	agree(t, "the faults of origins", nil, h.originFaults())
 	for _, row := range rows {
-		if !h.stood[row] {
+		if !h.stood[strings.Replace(row, model.Retired, "", 1)] {
 			t.Fatalf("%s never stood on that line of that file", row)
 		}
 	}

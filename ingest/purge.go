@@ -69,7 +69,7 @@ func purge(ctx context.Context, r *run, globs []string, etag string) error {
 		for _, h := range holds {
 			more = append(more, manifest.File{Path: h.Name}, manifest.File{Path: h.Part})
 		}
-		paths, err = planner{r}.glob(ctx, tx, globs, more)
+		paths, err = r.planner().glob(ctx, tx, globs, more)
 		return err
 	})
 	if err != nil {
@@ -79,9 +79,8 @@ func purge(ctx context.Context, r *run, globs []string, etag string) error {
 	if err != nil {
 		return err
 	}
-	r.purging = true
-	defer func() { r.purging = false }()
-	files, err := planner{r}.named(ctx, paths, true)
+	purger := planner{r, toPurge}
+	files, err := purger.named(ctx, paths, true)
 	if err != nil {
 		return err
 	}
@@ -89,10 +88,16 @@ func purge(ctx context.Context, r *run, globs []string, etag string) error {
 	formers = slices.DeleteFunc(formers, func(f manifest.File) bool {
 		_, named := slices.BinarySearch(paths, f.Path)
 		_, looked := r.total.seen[f.Path]
-		return !named || etag == "" && (present(f.Path) || !looked) || etag != "" && f.StoredETag != etag
+		if etag != "" {
+			return !named || f.StoredETag != etag
+		}
+		return !named || !looked || present(f.Path)
 	})
 	files = filter(files, func(f *file) bool {
-		return f.Present() && f.Delivery != nil || !f.Present() && (etag == "" || f.state == failed || f.File.StoredETag == etag)
+		if f.Present() {
+			return f.Delivery != nil // it may have to be read again
+		}
+		return etag == "" || f.state == failed || f.File.StoredETag == etag
 	})
 	if !slices.ContainsFunc(files, func(f *file) bool { return !f.Present() }) {
 		files = nil // parts that were only to be read again beside another content
@@ -108,7 +113,7 @@ func purge(ctx context.Context, r *run, globs []string, etag string) error {
 			r.total.warnings.about(path, "not purged, as no content of it that is gone from the source has the ETag "+etag)
 		}
 	}
-	return carryOut(ctx, r, files)
+	return purger.carryOut(ctx, files)
 }
 
 // purgeHolds forgets the content at the paths that went while it was held, and reports whether there was any.

@@ -19,47 +19,42 @@ import (
 	"github.com/orderly/orderly/objstore"
 )
 
-// rankFiles gives each file the rank that it is to have. One that is carried keeps its own.
-func (r *run) rankFiles(files []*file) {
-	order := fileorder.Of(r.cfg)
+func (s sourceFeed) rank(files []*file) {
+	order := fileorder.Of(s.cfg)
 	for _, parts := range together(files) {
 		export := parts[0].Export()
 		for _, f := range parts {
-			if f.rank = f.File.Rank; r.spool == nil {
-				f.rank = order.Rank(export, f.path())
+			f.rank = order.Rank(export, f.path())
+			if f.loading() && !order.Admits(export.Name) { // that costs nothing, so every sweep does it again
+				f.refusal = s.undated(f)
 			}
 		}
 	}
 }
 
-// requireDated rejects a file that has no place in the order. That costs nothing, so every sweep does it again.
-func (r *run) requireDated(f *file) {
-	if r.spool != nil || fileorder.Of(r.cfg).Admits(f.Content().Name) {
-		return
-	}
+func (s sourceFeed) undated(f *file) error {
 	name := "its path"
 	if f.Delivery != nil {
 		name = "the name of its delivery, " + f.Delivery.Name + ","
 	}
-	f.refusal = f.rejection(0, "%s has no date that reads as `file_order` %q: rename it, or name it in `exclude`", name, r.cfg.FileOrder)
+	return f.rejection(0, "%s has no date that reads as `file_order` %q: rename it, or name it in `exclude`", name, s.cfg.FileOrder)
 }
 
-// regrouped returns, by id, the files that are to rank elsewhere unread: those that join
-// another delivery and, by time, the other parts of a delivery that changes.
-func (r *run) regrouped(files []*file) map[int64]loader.Position {
+// regrouped has the files that join another delivery and, by time, the other parts of a delivery that changes.
+func (s sourceFeed) regrouped(files []*file) map[int64]loader.Position {
 	positions := map[int64]loader.Position{}
 	for _, parts := range together(filter(files, (*file).replaces)) {
-		if d := parts[0].Delivery; d != nil && r.cfg.FileOrder == config.ByTime && r.spool == nil {
+		if d := parts[0].Delivery; d != nil && s.cfg.FileOrder == config.ByTime {
 			export := parts[0].Export()
 			for _, p := range d.Parts {
 				if p.HasRows() && p.File.Delivery == d.Name {
-					positions[p.File.ID] = loader.Position{Delivery: d.Name, Rank: fileorder.Of(r.cfg).Rank(export, p.File.Path)}
+					positions[p.File.ID] = loader.Position{Delivery: d.Name, Rank: fileorder.Of(s.cfg).Rank(export, p.File.Path)}
 				}
 			}
 		}
 		for _, f := range parts {
-			if delete(positions, f.id()); f.Action == plan.Regroup {
-				positions[f.id()] = loader.Position{Delivery: f.DeliveryName(), Rank: f.rank}
+			if delete(positions, f.File.ID); f.Action == plan.Regroup {
+				positions[f.File.ID] = loader.Position{Delivery: f.DeliveryName(), Rank: f.rank}
 			}
 		}
 	}

@@ -3,7 +3,7 @@ package ingest
 import (
 	"context"
 	"errors"
-	"io"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -16,79 +16,100 @@ import (
 type reader struct {
 	*run
 	tx       pgx.Tx
+	stage    *loader.Stage
+	feed     feed
 	progress *progress
+
+	whole, cleared bool // as in loader.Source, for every file
 }
 
-// stage reads the files that are to load into temp output, checks them, and
-// stops those that cannot. whole is as in loader.Source.
-func (r reader) stage(ctx context.Context, all []*file, whole bool) (*loader.Stage, error) {
-	r.rankFiles(all)
+// all reads the files that are to load into temp output, checks them, and stops those
+// that cannot. If it may cut them short, it returns those that it has got to, and the rest.
+func (r reader) all(ctx context.Context, files []*file, mayCut bool) (taken, rest []*file, err error) {
+	if err := r.readErasures(ctx, r.tx); err != nil {
+		return files, nil, err
+	}
+	if err := r.stopUnread(ctx, files); err != nil {
+		return files, nil, err
+	}
+	loading := filter(files, (*file).loading)
+	if len(loading) == 0 {
+		return files, nil, nil
+	}
+	copied, err := r.copy(ctx, loading, mayCut)
+	if err != nil {
+		return files, nil, err
+	}
+	if copied < len(loading) {
+		groups := together(files)
+		at := slices.IndexFunc(groups, func(parts []*file) bool { return slices.Contains(parts, loading[copied]) })
+		files, rest = slices.Concat(groups[:at]...), slices.Concat(groups[at:]...)
+	}
+	return files, rest, r.check(ctx, files, loading[:copied])
+}
+
+// stopUnread stops the files that need not be read to know that they will not load, and gives the others their repairs.
+func (r reader) stopUnread(ctx context.Context, all []*file) error {
 	for _, f := range filter(all, func(f *file) bool { return f.hold != nil && f.state == planned }) {
 		f.stop(errHeld)
 	}
 	stopTogether(all)
 	files := filter(all, (*file).loading)
-	if err := r.readErasures(ctx, r.tx); err != nil {
-		return nil, err
-	}
-	stage, err := r.table.Stage(ctx, r.tx)
-	if err != nil || len(files) == 0 {
-		return stage, err
+	if len(files) == 0 {
+		return nil
 	}
 	repairs, err := r.book.Repairs(ctx, r.tx, collect(files, (*file).path))
-	if err != nil {
-		return nil, err
-	}
 	for _, f := range files {
 		f.repairs = repairs[[2]string{f.path(), f.Object.ETag}]
-		r.requireDated(f)
 		if f.stop(f.refusal); f.Fault != "" {
 			f.stop(f.rejection(0, "%s", f.Fault))
 		}
 	}
 	stopTogether(all)
+	return err
+}
 
-	if err := r.copy(ctx, stage, files, whole); err != nil {
-		return nil, err
-	}
-	if missedOrders(filter(files, (*file).loading)) {
-		if err := stage.Discard(ctx, collect(files, (*file).id)); err != nil {
-			return nil, err
+// check judges the files that were copied, among all of the batch.
+func (r reader) check(ctx context.Context, all, copied []*file) error {
+	if whole := filter(copied, (*file).loading); missedOrders(whole) {
+		if err := r.stage.Discard(ctx, collect(copied, (*file).id)); err != nil {
+			return err
 		}
-		if err := r.copy(ctx, stage, files, whole); err != nil {
-			return nil, err
+		if _, err := r.copy(ctx, whole, false); err != nil {
+			return err
 		}
 	}
-	if err := discardStopped(ctx, stage, files); err != nil {
-		return nil, err
+	if err := discardStopped(ctx, r.stage, copied); err != nil {
+		return err
 	}
-
-	tallies, err := stage.Check(ctx)
+	tallies, err := r.stage.Check(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	for _, f := range filter(files, (*file).loading) {
+	for _, f := range filter(copied, (*file).loading) {
 		f.tally = tallies[f.id()]
-		f.tally.Read, f.tally.Bad = f.tally.Read+f.unstaged, f.tally.Bad+f.unstaged
+		f.tally.Read += f.unstaged
+		f.tally.Bad += f.unstaged
 	}
 	for _, parts := range together(all) {
-		if err := r.judge(ctx, stage, parts); err != nil {
-			return nil, err
+		if err := r.judge(ctx, parts); err != nil {
+			return err
 		}
 		judgeMonths(filter(parts, (*file).loading))
 	}
 	stopTogether(all)
-	return stage, nil
+	return nil
 }
 
-func (r reader) copy(ctx context.Context, stage *loader.Stage, files []*file, whole bool) error {
+func (r reader) copy(ctx context.Context, files []*file, mayCut bool) (int, error) {
 	var outage breaker
-	compute := stage.Computer(ctx)
-	return stage.Copy(ctx, collect(filter(files, (*file).loading), func(f *file) loader.Source {
-		read := func(ctx context.Context, visit func(*decode.Row) error) {
+	compute := r.stage.Computer(ctx)
+	sourceOf := func(f *file) loader.Source {
+		read := func(ctx context.Context, recognize decode.Recognize, visit func(*decode.Row) error) {
 			f.unstaged, f.unfinished = 0, false
 			f.stop(outage.guard(func() (err error) {
-				if f.report, err = r.read(ctx, f, compute, r.screen(f, visit)); errors.Is(err, errHopeless) {
+				f.report, err = r.read(ctx, f, decode.File{Compute: compute, Recognize: recognize}, r.screen(f, visit))
+				if errors.Is(err, errHopeless) {
 					return nil
 				}
 				return err
@@ -99,30 +120,24 @@ func (r reader) copy(ctx context.Context, stage *loader.Stage, files []*file, wh
 		return loader.Source{
 			ID: f.id(), Size: f.Object.Size, Read: read, Path: f.path(), Written: f.ContentTime(),
 			Position: loader.Position{Delivery: f.DeliveryName(), Rank: f.rank},
-			Cleared:  f.Cleared() || r.cfg.Rewrites, Whole: whole || r.onlyAdds(f),
+			Cleared:  r.cleared || f.Cleared(), Whole: r.whole || r.onlyAdds(f),
 		}
-	}))
+	}
+	return r.stage.Copy(ctx, collect(files, sourceOf), mayCut)
 }
 
 // onlyAdds reports whether a file's rows are sure to be stored anew, however like others they are.
 func (r reader) onlyAdds(f *file) bool {
 	keepsRows := len(r.cfg.Key) > 0 || r.cfg.Replaces != ""
-	isRewrite := f.Delivery != nil && f.Delivery.Rewritten
+	isRewrite := f.Delivery.IsRewritten()
 	return !keepsRows && !isRewrite && !f.HasRows()
 }
 
-// read visits the rows of exactly the version of the file that was seen.
-func (r reader) read(ctx context.Context, f *file, compute decode.Compute, visit func(*decode.Row) error) (decode.Report, error) {
-	if r.spool != nil {
-		return decode.Report{}, r.readStored(ctx, f, compute, visit)
-	}
-	d := r.cfg.Delivery
-	vouchedFor := d != nil && d.Marker+d.ListedIn != ""
-	return decode.Read(ctx, r.cfg, decode.File{
-		Path: f.path(), Size: f.Object.Size, Repairs: f.repairs.Lines, Compute: compute, Erasures: r.erasures.Erasures, Orders: &f.orders,
-		MayBeEmpty: vouchedFor && f.Object.ETag != "", // a file without an ETag is unreadable
-		Open:       func(offset, length int64) (io.ReadCloser, error) { return r.store.Read(ctx, f.Object, offset, length) },
-	}, visit)
+// read visits the rows of a file. as has only what computed columns need, if anything.
+func (r reader) read(ctx context.Context, f *file, as decode.File, visit func(*decode.Row) error) (decode.Report, error) {
+	as.Path, as.Size, as.Repairs = f.path(), f.Object.Size, f.repairs.Lines
+	as.Erasures, as.Orders = r.erasures.Erasures, &f.orders
+	return r.feed.read(ctx, r.stage, f, as, visit)
 }
 
 func (r reader) rejectNewColumns(f *file) {

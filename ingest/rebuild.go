@@ -29,7 +29,6 @@ func rebuild(ctx context.Context, r *run, options ReingestOptions) error {
 	for errors.Is(err, errCarryMore) {
 		err = r.transact(ctx, func(tx pgx.Tx) error {
 			inner = r.within(tx)
-			inner.rebuilding = true
 			return rebuildIn(ctx, inner, tx, build)
 		})
 	}
@@ -61,7 +60,7 @@ func rebuildIn(ctx context.Context, r *run, tx pgx.Tx, build func(context.Contex
 		return err
 	}
 	var found inventory
-	if found.survey, err = (planner{r}).survey(ctx, plan.All); err != nil {
+	if found.survey, err = r.planner().survey(ctx, plan.All); err != nil {
 		return err
 	}
 	if found.formers, err = r.book.Formers(ctx, tx); err != nil {
@@ -73,7 +72,7 @@ func rebuildIn(ctx context.Context, r *run, tx pgx.Tx, build func(context.Contex
 
 func fromFilesAlone(ctx context.Context, r *run, tx pgx.Tx, found inventory) error {
 	formers := found.formers
-	for _, f := range filter(found.withRows, planner{r}.accumulates) { // those are about to be
+	for _, f := range filter(found.withRows, r.accumulates) { // those are about to be
 		formers = append(formers, f.File)
 	}
 	if len(formers) > 0 {
@@ -83,17 +82,17 @@ func fromFilesAlone(ctx context.Context, r *run, tx pgx.Tx, found inventory) err
 	if gone := collect(filter(found.withRows, func(f *file) bool { return !f.Present() && f.Action != plan.Remove }), (*file).path); len(gone) > 0 {
 		return config.Errorf("cannot rebuild while files are missing from the source (%s): put them back, or %s, or give them up with `orderly purge` under the old settings", some(gone), orKeep)
 	}
-	return refill(ctx, r, tx, nil, func() error { return requireLoaded(ctx, r, tx, mustLoad(found.withRows, found.survey)) })
+	return refill(ctx, planner{r, toRebuild}, tx, nil, func() error { return requireLoaded(ctx, r, tx, mustLoad(found.withRows, found.survey)) })
 }
 
 // refill sweeps the files into a new table, and calls finish before the swap. The
 // manifest goes on knowing the contents in kept as stored.
-func refill(ctx context.Context, r *run, tx pgx.Tx, kept []int64, finish func() error) error {
+func refill(ctx context.Context, r planner, tx pgx.Tx, kept []int64, finish func() error) error {
 	warnings, err := r.table.Rebuild(ctx, tx, func() error {
 		if err := r.book.ResetBut(ctx, tx, kept); err != nil {
 			return err
 		}
-		if err := sweep(ctx, r); err != nil {
+		if err := r.sweep(ctx); err != nil {
 			return err
 		}
 		if err := r.total.failure(); err != nil {
@@ -109,7 +108,7 @@ func refill(ctx context.Context, r *run, tx pgx.Tx, kept []int64, finish func() 
 func mustLoad(withRows []*file, survey *plan.Survey) []string {
 	paths := collect(filter(withRows, (*file).Present), (*file).path)
 	for _, u := range survey.Files() {
-		if u.Present() && !u.HasRows() && u.Delivery != nil && u.Delivery.Rewritten {
+		if u.Present() && !u.HasRows() && u.Delivery.IsRewritten() {
 			paths = append(paths, u.File.Path)
 		}
 	}

@@ -9,40 +9,46 @@ import (
 
 	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/loader"
 	"github.com/orderly/orderly/manifest"
 )
 
-// record writes the manifest, with messages that the database can hold.
-func (r batcher) record(ctx context.Context, tx pgx.Tx, files []*file) (err error) {
-	if r.spool != nil {
-		return r.book.RecordCarried(ctx, tx, collect(files, entryOf))
+func (s sourceFeed) record(ctx context.Context, tx pgx.Tx, files []*file, promoted loader.Promotion) (*tally, error) {
+	if err := s.recordFiles(ctx, tx, files, promoted.Change); err != nil {
+		return nil, err
 	}
-	if err := r.recordHolds(ctx, tx, files); err != nil {
+	return s.review(ctx, tx, files, promoted)
+}
+
+// recordFiles writes the manifest, with messages that the database can hold.
+func (s sourceFeed) recordFiles(ctx context.Context, tx pgx.Tx, files []*file, change loader.Change) (err error) {
+	if err := s.recordHolds(ctx, tx, files); err != nil {
 		return err
 	}
-	c := changes(files)
-	for id, position := range r.regrouped(files) {
+	c := s.changes(files)
+	c.Origins = change.Origins
+	for id, position := range s.regrouped(files) {
 		c.Regrouped = append(c.Regrouped, manifest.Entry{ID: id, Delivery: position.Delivery, Rank: []byte(position.Rank)})
 	}
 	for i := range c.Read {
-		if c.Read[i].Error, err = r.worker.charset.Fit(ctx, tx, c.Read[i].Error); err != nil {
+		if c.Read[i].Error, err = s.worker.charset.Fit(ctx, tx, c.Read[i].Error); err != nil {
 			return err
 		}
 	}
 	if states := statesOf(files); len(states) > 0 {
-		if err := r.arrivals.Record(ctx, tx, states, true); err != nil {
+		if err := s.arrivals.Record(ctx, tx, states, true); err != nil {
 			return err
 		}
 	}
 	if slices.ContainsFunc(files, func(f *file) bool { return f.loading() && f.IsNew() }) {
-		if err := r.arrivals.NoteNewFile(ctx, tx); err != nil {
+		if err := s.arrivals.NoteNewFile(ctx, tx); err != nil {
 			return err
 		}
 	}
-	return r.book.Record(ctx, tx, c)
+	return s.book.Record(ctx, tx, c)
 }
 
-func changes(files []*file) (c manifest.Changes) {
+func (s sourceFeed) changes(files []*file) (c manifest.Changes) {
 	for _, f := range filter(files, (*file).settles) {
 		switch {
 		case f.state == held:
@@ -50,7 +56,9 @@ func changes(files []*file) (c manifest.Changes) {
 				c.Held = append(c.Held, f.path())
 			}
 		case f.Action == plan.Load:
-			c.Read = append(c.Read, entryOf(f))
+			entry := entryOf(f)
+			entry.Accumulates = s.accumulates(f)
+			c.Read = append(c.Read, entry)
 		case f.Action == plan.Confirm:
 			if c.Present = append(c.Present, f.path()); f.Delivery != nil && !f.StandsRejected() {
 				c.Parts = append(c.Parts, manifest.Entry{ID: f.id(), Delivery: f.Delivery.Name, Modified: f.Written()})

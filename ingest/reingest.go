@@ -100,14 +100,14 @@ func reingest(ctx context.Context, r *run, options ReingestOptions) error {
 	case err != nil:
 		return err
 	case options.All:
-		return sweep(ctx, r)
+		return r.planner().sweep(ctx)
 	}
 	return syncPaths(ctx, r, paths)
 }
 
 func choose(ctx context.Context, r *run, tx pgx.Tx, options ReingestOptions) ([]string, error) {
 	if !options.byDay() {
-		return planner{r}.glob(ctx, tx, options.Globs, nil)
+		return r.planner().glob(ctx, tx, options.Globs, nil)
 	}
 	from, to, err := options.window(r.cfg.Timezone)
 	if err != nil {

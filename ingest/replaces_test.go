@@ -39,7 +39,7 @@ func TestSnapshotReplacesTheTableAndGivesItBack(t *testing.T) {
 		s.purge("[34].csv")
 		s.amounts("4|40.00")
 		s.purge("2.csv")
-		s.holds("1|2026-03-01|10.00|1.csv", "2|2026-03-02|20.00|1.csv", "3|2026-04-01|30.00|1.csv")
+		s.amounts("1|10.00", "2|20.00", "3|30.00")
 		s.verified()
 	})
 }

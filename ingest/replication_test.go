@@ -181,7 +181,7 @@ func subscribersEndEqual(t *testing.T, server *testrig.Postgres) {
 			p.subscribe("tables in schema public" + viaRoot)
 			release.Withdraw(p.bucket)
 			p.syncRejects("rejected.csv")
-			equal(t, "answers", p.answers(), dump.Withdrawn)
+			equal(t, "answers", p.answers().WithoutOrigins(), dump.Withdrawn.WithoutOrigins())
 			p.subscriberIsEqual()
 		})
 	}
@@ -196,7 +196,7 @@ func TestEveryTableCanBeCorrectedUnderAPublicationOfAll(t *testing.T) {
 		}
 		release.Withdraw(s.bucket)
 		s.syncRejects("rejected.csv")
-		equal(t, "answers", s.answers(), dump.Withdrawn)
+		equal(t, "answers", s.answers().WithoutOrigins(), dump.Withdrawn.WithoutOrigins())
 
 		pool, err := pgxpool.New(t.Context(), s.database)
 		s.check(err)

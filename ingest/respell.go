@@ -19,12 +19,15 @@ func respellKeys(ctx context.Context, r *run, tx pgx.Tx, all *tally) error {
 	if err := r.readErasures(ctx, tx); err != nil {
 		return err
 	}
-	respelled, err := r.table.RespellKeys(ctx, tx, r.erasures.Erasures)
+	respelled, err := r.table.RespellKeys(ctx, tx, r.erasures.Erasures, r.newOrigin(tx))
 	if err != nil {
 		return fmt.Errorf("respell the keys: %w", r.tellLess(err))
 	}
 	if respelled.Rows == 0 && len(respelled.Days) == 0 {
 		return nil
+	}
+	if err := r.book.CountOrigins(ctx, tx, respelled.Origins); err != nil {
+		return err
 	}
 	if err := r.book.NoteRowsDigests(ctx, tx, respelled.Digests); err != nil {
 		return err

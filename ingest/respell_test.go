@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/testrig/release"
 )
 
 // These tests load keys in which other characters stand for spaces and wrappings,
@@ -30,7 +31,7 @@ func (s *shop) storeAsWritten(columns ...string) {
 			s.query(fmt.Sprintf(`update %s set %[2]s = replace(translate(%[2]s, '~>^', U&' "\00a0'), '<', '="')`, relation, column))
 		}
 	}
-	s.query(`update orderly.tables set format = 2; update orderly.settings set fingerprint = ''`)
+	release.ToFormat2(s.t, s.database, s.kept())
 }
 
 func TestOrderHasOneSpellingInLoadsAndCommands(t *testing.T) {
@@ -89,7 +90,7 @@ drop_rows: {raising: 1 / (length(id) - 2) = 7, wrapped: length(id) > 5}
 	s.sync()
 	s.want(`select id, amount, share from orders order by 1`, "A1|10|6", "B12|20|6")
 	s.want(`select id, amount from `+s.kept()+` order by 1`, "B13|300", "B14|40")
-	s.want(`select rows, days from orderly.files`, "2|{2026-03-01,2026-05-01}")
+	s.want(`select rows, days from orderly.files where former = 0`, "2|{2026-03-01,2026-05-01}")
 }
 
 // TestRespelledTableIsAsIfItsFilesWereReadNow compares it with one in another database that has read them.

@@ -3,7 +3,6 @@ package ingest
 import (
 	"maps"
 
-	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/loader"
 )
 
@@ -100,12 +99,19 @@ type tally struct {
 func newTally() *tally {
 	return &tally{
 		Result: Result{Dropped: map[string]int64{}, FailedChecks: map[string]int64{}},
-		flows:  map[calendar.Day]*loader.Flow{},
+		flows:  loader.Flows{},
 	}
 }
 
+func tallyOf(promoted loader.Promotion) *tally {
+	t := newTally()
+	t.RowsUnchanged = promoted.Unchanged
+	t.count(promoted.Days)
+	return t
+}
+
 // count takes in what was done to the days.
-func (t *tally) count(flows map[calendar.Day]*loader.Flow) {
+func (t *tally) count(flows loader.Flows) {
 	t.flows.Add(flows)
 	for _, flow := range flows {
 		t.RowsInserted += flow.In

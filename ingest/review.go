@@ -8,31 +8,15 @@ import (
 
 	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/internal/words"
 	"github.com/orderly/orderly/loader"
 	"github.com/orderly/orderly/manifest"
 )
 
-// reviewer has what a batch is judged against.
-type reviewer struct {
-	cfg     *config.Table
-	book    *manifest.Book
-	charset *pg.Charset
-	typical int64 // rows in a recent file
-}
-
 // review counts what a batch did, and warns of what is right by the rules but
 // probably not what was meant.
-func review(ctx context.Context, tx pgx.Tx, b batcher, files []*file, change loader.Change) (*tally, error) {
-	sum := newTally()
-	r := reviewer{cfg: b.cfg, book: b.book, charset: &b.worker.charset, typical: b.typical}
-	sum.RowsUnchanged = change.Unchanged
-	sum.count(change.Days)
-	if b.spool != nil {
-		warnOfCarried(&sum.warnings, b.cfg, files)
-		files = nil // none was read
-	}
+func (s sourceFeed) review(ctx context.Context, tx pgx.Tx, files []*file, promoted loader.Promotion) (*tally, error) {
+	sum := tallyOf(promoted)
 	moved := map[int64]bool{}
 	for _, f := range takenOver(files) {
 		moved[f.takesOver.ID] = true
@@ -40,17 +24,17 @@ func review(ctx context.Context, tx pgx.Tx, b batcher, files []*file, change loa
 	}
 	for _, f := range filter(files, func(f *file) bool { return f.settles() && f.state != held }) {
 		if !moved[f.id()] || f.Action == plan.Remove {
-			r.countFile(sum, f)
+			s.countFile(sum, f)
 		}
 	}
 	loaded := filter(files, (*file).loading)
 	for _, f := range loaded {
-		r.warnOfFile(&sum.warnings, f)
+		s.warnOfFile(&sum.warnings, f)
 	}
-	return sum, r.warnOfNewColumns(ctx, tx, &sum.warnings, loaded)
+	return sum, s.warnOfNewColumns(ctx, tx, &sum.warnings, loaded)
 }
 
-func (r reviewer) countFile(sum *tally, f *file) {
+func (s sourceFeed) countFile(sum *tally, f *file) {
 	switch {
 	case f.Action == plan.Remove:
 		sum.FilesRemoved++
@@ -66,7 +50,7 @@ func (r reviewer) countFile(sum *tally, f *file) {
 	case f.Action == plan.Load:
 		sum.FilesLoaded++
 		sum.LinesSkipped += f.report.Skipped
-		sum.RowsLate += r.lateRows(f)
+		sum.RowsLate += s.lateRows(f)
 		sum.loaded = append(sum.loaded, f.path())
 	}
 	if f.tally != nil {
@@ -77,19 +61,19 @@ func (r reviewer) countFile(sum *tally, f *file) {
 	}
 }
 
-func (r reviewer) lateRows(f *file) (late int64) {
-	if r.cfg.LateAfter == nil {
+func (s sourceFeed) lateRows(f *file) (late int64) {
+	if s.cfg.LateAfter == nil {
 		return 0
 	}
 	for day, rows := range f.tally.Days {
-		if f.Object.Modified.Sub((day + 1).Start(r.cfg.Timezone)) > *r.cfg.LateAfter {
+		if f.Object.Modified.Sub((day + 1).Start(s.cfg.Timezone)) > *s.cfg.LateAfter {
 			late += rows
 		}
 	}
 	return late
 }
 
-func (r reviewer) warnOfFile(w *warnings, f *file) {
+func (s sourceFeed) warnOfFile(w *warnings, f *file) {
 	path, rows := f.path(), f.tally.Good()
 	for _, warning := range f.report.Warnings {
 		w.about(path, warning)
@@ -98,8 +82,8 @@ func (r reviewer) warnOfFile(w *warnings, f *file) {
 	case f.Delivery != nil: // parts come in any size
 	case f.tally.Read == 0:
 		w.about(path, "no rows")
-	case !f.HasRows() && f.takesOver == nil && 2*rows < r.typical && r.cfg.Extract == nil: // an extract is as large as the change was
-		w.about(path, fmt.Sprintf("under half of the %d rows in a typical recent file", r.typical))
+	case !f.HasRows() && f.takesOver == nil && 2*rows < s.typical && s.cfg.Extract == nil: // an extract is as large as the change was
+		w.about(path, fmt.Sprintf("under half of the %d rows in a typical recent file", s.typical))
 	}
 	if f.tally.Bad > 0 {
 		w.about(path, fmt.Sprintf("%s left out; %s", words.Count(f.tally.Bad, "bad row"), whereLettersAre(f)))
@@ -107,22 +91,22 @@ func (r reviewer) warnOfFile(w *warnings, f *file) {
 	if f.tally.Withheld > 0 {
 		w.about(path, words.Count(f.tally.Withheld, "good row")+" left out with the bad rows of the same order")
 	}
-	for _, check := range r.cfg.Checks {
+	for _, check := range s.cfg.Checks {
 		if failed := f.tally.Failed[check.Name]; check.WarnOnly && failed > 0 {
 			w.about(path, fmt.Sprintf("%s failed check %s, which only warns", words.Count(failed, "row"), check.Name))
 		}
 	}
 }
 
-func (r reviewer) warnOfNewColumns(ctx context.Context, tx pgx.Tx, w *warnings, loaded []*file) error {
-	if r.cfg.OnNewColumn != config.WarnOfNewColumn {
+func (s sourceFeed) warnOfNewColumns(ctx context.Context, tx pgx.Tx, w *warnings, loaded []*file) error {
+	if s.cfg.OnNewColumn != config.WarnOfNewColumn {
 		return nil
 	}
 	var headers []string
 	firstIn := map[string]string{}
 	for _, f := range loaded {
 		for _, header := range f.report.Unused {
-			header, err := r.charset.Fit(ctx, tx, header)
+			header, err := s.worker.charset.Fit(ctx, tx, header)
 			if err != nil {
 				return err
 			}
@@ -131,7 +115,7 @@ func (r reviewer) warnOfNewColumns(ctx context.Context, tx pgx.Tx, w *warnings, 
 			}
 		}
 	}
-	news, err := r.book.NoteHeaders(ctx, tx, headers)
+	news, err := s.book.NoteHeaders(ctx, tx, headers)
 	byFile := map[string][]string{}
 	for _, header := range news {
 		byFile[firstIn[header]] = append(byFile[firstIn[header]], header)

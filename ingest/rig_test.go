@@ -197,6 +197,11 @@ func (s *shop) kept() string {
 	return names[0]
 }
 
+func (s *shop) originFaults() []string {
+	s.t.Helper()
+	return s.query(model.OriginFaultsQuery(s.query(model.KeptQuery)...))
+}
+
 func (s *shop) check(err error) {
 	s.t.Helper()
 	if err != nil {

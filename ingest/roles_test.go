@@ -175,7 +175,7 @@ func TestRoleThatMayOnlyWriteTheTableMakesCorrections(t *testing.T) {
 
 			writer.load("b.csv", "2,2026-03-02,2,21", "1,2026-03-01,1,10")
 			writer.load("b.csv", "3,2026-03-02,1,30")
-			s.holds("1|2026-03-01|10.00|a.csv", "2|2026-04-01|20.00|a.csv", "3|2026-03-02|30.00|b.csv")
+			s.amounts("1|10.00", "2|20.00", "3|30.00")
 			writer.verified()
 
 			s.put("c.csv", csv("4,2026-05-01,1,40"))

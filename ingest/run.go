@@ -6,33 +6,28 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/internal/arrivals"
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/erasure"
-	"github.com/orderly/orderly/internal/hold"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader"
 	"github.com/orderly/orderly/manifest"
+	"github.com/orderly/orderly/manifest/arrivals"
+	"github.com/orderly/orderly/manifest/erasure"
 	"github.com/orderly/orderly/objstore"
 	"github.com/orderly/orderly/sql"
 )
 
 // run is what one command's work on one table has to work with.
 type run struct {
-	worker     *Worker
-	cfg        *config.Table
-	store      *objstore.Store
-	book       *manifest.Book
-	arrivals   arrivals.Book
-	holds      hold.Book
-	table      *loader.Table
-	log        *slog.Logger
-	options    SyncOptions
-	erasures   erasure.Rules // under which the last batch was staged
-	purging    bool          // it loads no new content
-	rebuilding bool          // it fills a new table
-	keeping    bool          // it is a rebuild that carries the rows of the files that it cannot read
-	spool      *loader.Spool // unless it is nil, rows come from there, and no file is read
+	worker   *Worker
+	cfg      *config.Table
+	store    *objstore.Store
+	book     *manifest.Book
+	arrivals arrivals.Book
+	holds    manifest.Holds
+	table    *loader.Table
+	log      *slog.Logger
+	options  SyncOptions
+	erasures erasure.Rules // under which the last batch was staged
 
 	db       pg.Beginner // the pool, or the transaction that encloses the run
 	enclosed bool
@@ -46,7 +41,7 @@ func (w *Worker) newRun(table *config.Table) *run {
 		worker: w, cfg: table, store: w.stores[table], db: w.db,
 		book:     manifest.For(name, settingsOf(w.cfg, table)),
 		arrivals: arrivals.Book(name),
-		holds:    hold.Book(name),
+		holds:    manifest.Holds(name),
 		table:    loader.New(table, false),
 		log:      w.options.Logger.With("table", name),
 		journal:  &journal{db: w.db, table: name},

@@ -7,7 +7,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/objstore"
@@ -60,11 +59,13 @@ func (w *Worker) Sync(ctx context.Context, options SyncOptions) ([]Result, error
 			if err := prepareToLoad(ctx, r); err != nil {
 				return err
 			}
-			work := sweep
+			var err error
 			if len(options.Paths) > 0 {
-				work = func(ctx context.Context, r *run) error { return syncPaths(ctx, r, options.Paths) }
+				err = syncPaths(ctx, r, options.Paths)
+			} else {
+				err = r.planner().sweep(ctx)
 			}
-			if err := work(ctx, r); err != nil {
+			if err != nil {
 				return err
 			}
 			return settleHolds(ctx, r)
@@ -84,27 +85,23 @@ func trySource(ctx context.Context, r *run) error {
 	})
 }
 
-func sweep(ctx context.Context, r *run) error {
-	files, err := planner{r}.sweep(ctx)
+// sweep does what every file needs.
+func (p planner) sweep(ctx context.Context) error {
+	files, err := p.differing(ctx)
 	if err != nil {
 		return err
 	}
-	if bytes := plan.Bytes(unitsOf(files)); bytes > 0 {
-		if err := r.transact(ctx, func(tx pgx.Tx) error { return r.table.BeginSweep(ctx, tx, bytes) }); err != nil {
-			return err
-		}
-	}
-	return carryOut(ctx, r, files)
+	return p.carryOut(ctx, files)
 }
 
 func syncPaths(ctx context.Context, r *run, paths []string) error {
-	files, err := planner{r}.paths(ctx, paths)
+	files, err := r.planner().paths(ctx, paths)
 	if errors.Is(err, errMarkerAbove) {
-		return sweep(ctx, r)
+		return r.planner().sweep(ctx)
 	} else if err != nil {
 		return err
 	}
-	return carryOut(ctx, r, files)
+	return r.planner().carryOut(ctx, files)
 }
 
 // Pending returns the paths in a table whose manifest entry was cleared, or

@@ -13,11 +13,11 @@ import (
 // total is what a run has come to so far.
 type total struct {
 	*tally
-	inDoubt  *batch  // the one whose commit was not acknowledged
-	failures []error // of single files, which did not stop the others
-	adopted  bool    // the run brought new settings
-	refused  bool    // an erasure would have taken too much
-	rowsLost bool    // a damaged month could not be mended
+	unanswered *attempt // the one whose commit was not acknowledged
+	failures   []error  // of single files, which did not stop the others
+	adopted    bool     // the run brought new settings
+	refused    bool     // an erasure would have taken too much
+	rowsLost   bool     // a damaged month could not be mended
 
 	unrecorded []Rejection            // of files whose path the manifest cannot hold
 	held       map[hold.Content]bool  // that the run has held, or has found so in the source

@@ -37,14 +37,14 @@ func TestStatementTriggersSeeEveryDeleteAndNoEmptyOne(t *testing.T) {
 	s.verified()
 }
 
-func TestStatementTriggersSeeARowChangeItsFile(t *testing.T) {
+func TestRowThatPassesToAnotherFileFiresNoTrigger(t *testing.T) {
 	s := newShop(t, keyed)
 	s.load("a.csv", "1,2026-03-01,1,10", "2,2026-03-01,1,20")
 	s.load("b.csv", "1,2026-03-01,1,10")
 	s.query(statementLog)
 	s.load("a.csv", "2,2026-03-01,1,20")
-	s.firedStatements("UPDATE 1")
-	s.holds("1|2026-03-01|10.00|b.csv", "2|2026-03-01|20.00|a.csv")
+	s.firedStatements()
+	s.holds("1|2026-03-01|10.00|a.csv", "2|2026-03-01|20.00|a.csv")
 }
 
 func TestCorrectionLocksOnlyItsOwnMonth(t *testing.T) {

@@ -124,7 +124,7 @@ func TestRewrittenRowNamesWhereItWasRead(t *testing.T) {
 		s.want(`select count(*) from `+s.kept(), "0")
 
 		s.wrote(s.load("b.csv", order2), 1, 1, 0)
-		s.origins("1|a.csv|2", "2|b.csv|2")
+		s.origins("1|b.csv|3", "2|b.csv|2")
 	})
 }
 
@@ -171,7 +171,7 @@ func TestExplainListsEveryPathAndLineOfARepeatedRow(t *testing.T) {
 		equal(t, "order 1", s.explain("1"), []string{
 			"b.csv:4 wins", "a.csv:4 lost to a greater path with the same version", "a.csv:2 lost to a greater path with the same version",
 		})
-		s.want(`select id from `+s.kept(), "1") // the second copy in a.csv
+		s.want(`select id from ` + s.kept()) // only one copy could win, so one is stored
 	})
 }
 
@@ -227,23 +227,29 @@ func TestRowsThatShareAFileAndLineAreToldApart(t *testing.T) {
 	}
 }
 
-func TestRowMovesToAnotherFileThatHoldsItAndChangesNoDay(t *testing.T) {
+func TestRowThatPassesToAnotherFileIsNotTouchedAndKeepsItsOrigin(t *testing.T) {
 	keyedModes.run(t, totals, func(t *testing.T, s *shop) {
 		s.load("a.csv", order1, order2)
 		s.load("b.csv", order3, order2, order1)
 		s.origins("1|a.csv|2", "2|a.csv|3", "3|b.csv|2")
-		before := s.query(daysAndTotals)
+		const untouched = daysAndTotals + `; select xmin, ctid, * from orders order by id`
+		const readings = `select path, former <> 0 from orderly.files order by id`
+		before := s.query(untouched)
 
 		s.wrote(s.load("a.csv", order2), 0, 0, 1)
-		s.origins("1|b.csv|4", "2|a.csv|3", "3|b.csv|2")
+		s.want(readings, "a.csv|t", "b.csv|f", "a.csv|f")
 
 		s.delete("a.csv")
 		result := s.purge("a.csv")
 		s.wrote(result, 0, 0, 0)
 		equal(t, "days", result.Days, nil)
-		s.origins("1|b.csv|4", "2|b.csv|3", "3|b.csv|2")
-		s.want(daysAndTotals, before...)
+		s.want(untouched, before...)
+		s.want(readings, "a.csv|t", "b.csv|f")
+		equal(t, "order 1", s.explain("1"), []string{"b.csv:4 wins"})
 		s.verified()
+
+		s.load("b.csv", order3)
+		s.want(readings, "b.csv|t", "b.csv|f")
 	})
 }
 

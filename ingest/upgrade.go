@@ -15,17 +15,25 @@ func upgrade(ctx context.Context, r *run, tx pgx.Tx) (upgraded bool, err error) 
 	if err != nil || format == 0 || format == loader.Format {
 		return false, err
 	}
+	old, err := r.oldFiles(ctx, tx)
+	if err != nil {
+		return false, err
+	}
+	found, err := r.table.Upgrade(ctx, tx, old)
+	if err != nil {
+		return false, err
+	}
+	if err := r.book.CountOrigins(ctx, tx, found.Origins); err != nil {
+		return false, err
+	}
+	return true, r.book.NoteRowsDigests(ctx, tx, found.Digests)
+}
+
+func (r *run) oldFiles(ctx context.Context, tx pgx.Tx) (loader.OldFiles, error) {
 	stored, err := r.book.Placings(ctx, tx)
-	if err != nil {
-		return false, err
-	}
-	paths := make(map[int64]string, len(stored))
+	old := loader.OldFiles{Paths: make(map[int64]string, len(stored)), NewOrigin: r.newOrigin(tx)}
 	for _, content := range stored {
-		paths[content.ID] = content.Path
+		old.Paths[content.ID] = content.Path
 	}
-	digests, err := r.table.Upgrade(ctx, tx, paths)
-	if err != nil {
-		return false, err
-	}
-	return true, r.book.NoteRowsDigests(ctx, tx, digests)
+	return old, err
 }

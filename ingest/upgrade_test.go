@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/orderly/orderly/internal/testrig"
@@ -66,16 +67,17 @@ func TestDumpsOfEarlierReleasesUpgradeWithNothingReadOrLost(t *testing.T) {
 		equal(t, "downloads", s.bucket.Downloads(), nil)
 		equal(t, "answers", s.answers(), dump.Dumped)
 		s.want(untouched, before...)
+		equal(t, "faults of origins", s.originFaults(), nil)
 		s.verified()
 
 		release.Withdraw(s.bucket)
 		s.syncRejects("rejected.csv")
-		equal(t, "answers after winners were withdrawn", s.answers(), dump.Withdrawn)
+		equal(t, "answers after winners were withdrawn", s.answers().WithoutOrigins(), dump.Withdrawn.WithoutOrigins())
 		s.want(`select amount from orders where id in (1, 2, 5, 7) group by id, amount order by id`, "10", "20", "1.0", "70")
 		s.verified()
 
 		s.ends(Attention, s.tryReingest(ReingestOptions{Globs: []string{"repaired.csv"}}))
-		equal(t, "answers after the repairs were applied again", s.answers(), dump.Withdrawn)
+		equal(t, "answers after the repairs were applied again", s.answers().WithoutOrigins(), dump.Withdrawn.WithoutOrigins())
 	})
 }
 
@@ -83,7 +85,8 @@ func TestUpgradeStoresEachRepeatedRowOnce(t *testing.T) {
 	restored(t, func(_ *testing.T, s *shop, dump release.Dump) {
 		s.syncRejects("rejected.csv")
 		if dump.Keyed() {
-			s.want(release.DistinctQuery(s.kept()), fmt.Sprint(dump.Dumped.Distinct()))
+			twins := s.has("many") || !strings.HasPrefix(dump.Name, "1/") // format 2 stored them with one row per key too
+			s.want(release.DistinctQuery(s.kept()), fmt.Sprint(dump.Dumped.Distinct(twins)))
 		}
 		s.want(`select relname from pg_class where relname like 'orders\_aside\_%' and relkind = 'r'`)
 	})
@@ -118,7 +121,7 @@ func TestDryRunMayBeTheFirstCommandAfterAnUpgrade(t *testing.T) {
 		result := s.syncRejects("rejected.csv")
 		equal(t, "days", predicted.Days, result.Days)
 		equal(t, "rows in and out", []int64{predicted.RowsInserted, predicted.RowsDeleted}, []int64{result.RowsInserted, result.RowsDeleted})
-		equal(t, "answers", s.answers(), dump.Withdrawn)
+		equal(t, "answers", s.answers().WithoutOrigins(), dump.Withdrawn.WithoutOrigins())
 	})
 }
 

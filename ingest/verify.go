@@ -2,13 +2,14 @@ package ingest
 
 import (
 	"context"
-	"maps"
+	"errors"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/fileorder"
 	"github.com/orderly/orderly/internal/hold"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader"
@@ -84,21 +85,27 @@ func audit(ctx context.Context, r *run) (found findings, err error) {
 		if err := r.worker.ready(ctx, true); err != nil {
 			return err
 		}
-		return pg.Rehearse(ctx, r.db, func(tx pgx.Tx) (err error) {
-			if err := r.requirePrepared(ctx, tx); err != nil {
+		for _, whole := range []bool{false, true} {
+			err = pg.Rehearse(ctx, r.db, func(tx pgx.Tx) (err error) {
+				if err := r.requirePrepared(ctx, tx); err != nil {
+					return err
+				}
+				found, err = compare(ctx, r.within(tx), tx, whole)
 				return err
+			})
+			if !errors.Is(err, loader.ErrStartOver) {
+				break
 			}
-			found, err = compare(ctx, r.within(tx), tx)
-			return err
-		})
+		}
+		return err
 	})
 	return found, err
 }
 
 // compare stages every file without holding the lock, so that loads go on
-// meanwhile, and takes it only to compare.
-func compare(ctx context.Context, r *run, tx pgx.Tx) (found findings, err error) {
-	survey, err := planner{r}.survey(ctx, plan.All)
+// meanwhile, and takes it only to compare. whole is as in loader.Source.
+func compare(ctx context.Context, r *run, tx pgx.Tx, whole bool) (found findings, err error) {
+	survey, err := r.planner().survey(ctx, plan.All)
 	if err != nil {
 		return found, err
 	}
@@ -106,8 +113,13 @@ func compare(ctx context.Context, r *run, tx pgx.Tx) (found findings, err error)
 	if err != nil {
 		return found, err
 	}
-	stage, err := reader{r, tx, newProgress(r, files)}.stage(ctx, files, true)
+	stage, err := r.table.Stage(ctx, tx)
 	if err != nil {
+		return found, err
+	}
+	read := reader{run: r, tx: tx, stage: stage, feed: sourceFeed{run: r}, progress: newProgress(r, files), whole: whole, cleared: true}
+	read.feed.rank(files)
+	if _, _, err := read.all(ctx, files, false); err != nil {
 		return found, err
 	}
 	if i := slices.IndexFunc(files, func(f *file) bool { return f.state == failed }); i >= 0 {
@@ -117,17 +129,17 @@ func compare(ctx context.Context, r *run, tx pgx.Tx) (found findings, err error)
 	if err := r.lock(ctx, tx); err != nil {
 		return found, err
 	}
-	counting, standIns, err := found.sort(ctx, r, tx, files)
+	withdrawal, err := found.sort(ctx, r, tx, files)
 	if err != nil {
 		return found, err
 	}
 	if err := discardStopped(ctx, stage, files); err != nil {
 		return found, err
 	}
-	if found.differences, err = stage.Audit(ctx, counting, standIns); err != nil {
+	if found.differences, err = stage.Audit(ctx, withdrawal); err != nil {
 		return found, err
 	}
-	losses, _, err := r.table.Losses(ctx, tx) // rows of missing files, which no stand-in shows
+	losses, _, err := r.table.Losses(ctx, tx) // rows of missing files, which are otherwise taken as they are found
 	differing := found.days()
 	found.differences = append(found.differences, slices.DeleteFunc(losses, func(d loader.Difference) bool { return slices.Contains(differing, d.Day) })...)
 	return found, err
@@ -145,6 +157,7 @@ func toAudit(ctx context.Context, r *run, tx pgx.Tx, survey *plan.Survey) (files
 		isHeld[h.Content] = true
 	}
 	files = filter(filesOf(survey.Files()), func(f *file) bool { return f.Present() || f.Action == plan.Remove })
+	files = slices.Concat(together(files)...) // as Stage takes the parts of a delivery
 	for _, parts := range together(files) {
 		d := parts[0].Delivery
 		stands := d == nil && parts[0].StandsRejected() || d != nil && d.Stands() || isArriving(parts) && isHeld[parts[0].Content()]
@@ -157,56 +170,56 @@ func toAudit(ctx context.Context, r *run, tx pgx.Tx, survey *plan.Survey) (files
 		}
 	}
 	for i, f := range files {
-		if f.id() == 0 || (planner{r}).accumulates(f) {
-			f.newID = int64(-1 - i) // an audit registers nothing
-		}
+		f.newID = int64(-1 - i) // an audit registers nothing
 	}
 	return files, nil
 }
 
-// sort returns the ids of the files that count, and of those whose stored rows
-// stand in for them. The caller holds the lock.
-func (f *findings) sort(ctx context.Context, r *run, tx pgx.Tx, files []*file) (counting, standIns []int64, err error) {
+// sort tells the files that were read from those whose stored rows have to stand in
+// for them. It withdraws all, and regroups the latter in place. The caller holds the lock.
+func (f *findings) sort(ctx context.Context, r *run, tx pgx.Tx, files []*file) (w loader.Withdrawal, err error) {
 	known, err := r.book.Files(ctx, tx, nil)
 	if err != nil {
-		return nil, nil, err
-	}
-	formers, err := r.book.Formers(ctx, tx)
-	if err != nil {
-		return nil, nil, err
+		return w, err
 	}
 	for _, file := range files {
-		if now := known[file.path()]; now.Revision != file.File.Revision || now.StoredETag != file.File.StoredETag {
+		now := known[file.path()]
+		isSame := now.ID == file.File.ID && now.Revision == file.File.Revision
+		if !isSame && now.ReadETag+file.File.ReadETag != "" {
 			file.stop(errOvertaken) // what was read of it may be out of date
 		}
 	}
 	if err := claimDeliveries(ctx, tx, r.arrivals, files); err != nil {
-		return nil, nil, err
+		return w, err
 	}
 	stopTogether(files)
+
+	isReplaced, isOverwritten := map[int64]bool{}, map[int64]bool{}
 	for _, file := range files {
-		switch state := known[file.path()]; {
-		case file.loading() && (planner{r}).accumulates(file):
-			formers = append(formers, state)
-			fallthrough
-		case file.loading():
-			f.read, counting = append(f.read, file), append(counting, file.id())
-			fallthrough
+		switch {
+		case file.replaces() && r.accumulates(file):
+			isOverwritten[file.File.ID] = true
 		case file.replaces():
-			delete(known, file.path())
-		case state.StoredETag == "":
+			isReplaced[file.File.ID] = true
+		case known[file.path()].StoredETag == "":
 			f.unverifiable = append(f.unverifiable, file.path())
 		}
 	}
-	for state := range maps.Values(known) {
-		if state.StoredETag != "" {
-			f.unverifiable, standIns = append(f.unverifiable, state.Path), append(standIns, state.ID)
+	f.read = filter(files, (*file).loading)
+	stored, err := r.book.Placings(ctx, tx)
+	w = loader.Withdrawal{Files: map[int64][]calendar.Day{}, Regrouped: map[int64]loader.Position{}}
+	for _, content := range stored {
+		if w.Files[content.ID] = nil; isReplaced[content.ID] {
+			continue
 		}
+		w.Regrouped[content.ID] = loader.Position{Delivery: content.Delivery, Rank: fileorder.Rank(content.Rank)}
+		name := content.Path
+		if isFormer := known[content.Path].ID != content.ID; isFormer || isOverwritten[content.ID] {
+			name += "@" + content.ETag
+		}
+		f.unverifiable = append(f.unverifiable, name)
 	}
-	for _, former := range formers {
-		f.unverifiable, standIns = append(f.unverifiable, former.Path+"@"+former.StoredETag), append(standIns, former.ID)
-	}
-	return append(counting, standIns...), standIns, nil
+	return w, err
 }
 
 func (f findings) days() []calendar.Day {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/loader/internal/define"
+	"github.com/orderly/orderly/loader/internal/schema"
 )
 
 // Alterations says, each as a verb with its object, what Upgrade, Rename and Define would do to the table.
@@ -28,7 +28,7 @@ func (t *Table) Alterations(ctx context.Context, tx pgx.Tx) ([]string, error) {
 	for _, old := range slices.Sorted(maps.Keys(renames)) {
 		all = append(all, fmt.Sprintf("rename column %s to %s", old, renames[old]))
 	}
-	added, widened := define.Changed(t.declared, layout.Renamed(renames))
+	added, widened := schema.Changed(t.declared, layout.Renamed(renames))
 	for _, c := range added {
 		all = append(all, fmt.Sprintf("add column %s", c.Name))
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/loader/internal/carry"
 	"github.com/orderly/orderly/loader/internal/table"
+	"github.com/orderly/orderly/loader/internal/upgrade"
 )
 
 // Spool has the stored rows of some files, so that they outlast a rebuild.
@@ -25,21 +26,30 @@ type Spool struct {
 // Spool sets the stored rows of the files aside, whatever settings or release
 // wrote them. erases says whether the table has ever had an erasure. The caller
 // holds the table's lock, and goes on to Rebuild in tx.
-func (t *Table) Spool(ctx context.Context, tx pgx.Tx, files []int64, erases bool) (*Spool, error) {
-	rows, err := carry.Fill(ctx, t.named(tx), files, erases)
+func (t *Table) Spool(ctx context.Context, tx pgx.Tx, files []int64, erases bool, old OldFiles) (*Spool, error) {
+	format, err := t.Format(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := carry.Fill(ctx, t.named(tx), files, erases, func(standing table.Table) (err error) {
+		if format < Format {
+			_, err = upgrade.From(ctx, standing, format, old)
+		}
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
 	return &Spool{Settings: rows.Table, Table: New(rows.Table, false), rows: rows}, nil
 }
 
-// Read is decode.Read for a file's stored rows. It is for a Source of the Stage that s.Table opened last.
-func (s *Spool) Read(ctx context.Context, id int64, file decode.File, visit func(*decode.Row) error) error {
-	return s.rows.Read(ctx, s.Table.batch, id, file, visit)
+// Read is decode.Read for a file's stored rows, into a Stage of s.Table.
+func (s *Spool) Read(ctx context.Context, into *Stage, id int64, file decode.File, visit func(*decode.Row) error) error {
+	return s.rows.Read(ctx, into.output, id, file, visit)
 }
 
 // Lost returns how many rows a file should have had stored, but had not.
-func (s *Spool) Lost(id int64) int64 { return max(s.rows.Files[id].Held-s.rows.Files[id].Found, 0) }
+func (s *Spool) Lost(id int64) int64 { return s.rows.Files[id].Lost }
 
 // Review is for when the files, which are given by id with their paths, have been
 // carried. It fails with a *decode.Rejection if a trigger has changed a row for the second time.

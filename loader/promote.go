@@ -6,60 +6,80 @@ import (
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/loader/internal/apply"
+	"github.com/orderly/orderly/loader/internal/audit"
 	"github.com/orderly/orderly/loader/internal/evidence"
-	"github.com/orderly/orderly/loader/internal/months"
 	"github.com/orderly/orderly/loader/internal/offer"
+	"github.com/orderly/orderly/loader/internal/partition"
 	"github.com/orderly/orderly/loader/internal/rank"
 	"github.com/orderly/orderly/loader/internal/stage"
+	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Change is what a promotion did to the table.
-type Change struct {
-	Days      map[calendar.Day]*Flow
+// Promotion is what a batch did to the table.
+type Promotion struct {
+	Change
 	Unchanged int64 // rows of the files that were in the table already, and were not written
 	Evidence  Evidence
 }
 
-// Flow counts the rows inserted into and deleted from one day.
-type Flow = apply.Flow
+// Promote withdraws the rows of some files, and stores those in the stage. It finds out whether
+// the table loses values in the watched columns. The caller holds the table's lock.
+func (s *Stage) Promote(ctx context.Context, withdrawal Withdrawal, watched []string) (p Promotion, err error) {
+	o := s.output
+	if len(withdrawal.Files)+len(o.Files) == 0 {
+		return Promotion{Change: apply.NoChange()}, o.Fresh.DropRest(ctx)
+	}
+	if err := stage.Confirm(ctx, o); err != nil {
+		return p, err
+	}
+	offers, err := offer.Record(ctx, o, withdrawal)
+	if err != nil {
+		return p, fmt.Errorf("record what the files contain: %w", err)
+	}
+	difference, err := rank.Work(ctx, offers)
+	if err != nil {
+		return p, err
+	}
+	values, err := evidence.CountValues(ctx, o.Table, watched, calendar.Days(difference.Inserted))
+	if err != nil {
+		return p, err
+	}
+	if p.Change, err = apply.Apply(ctx, difference); err != nil {
+		return p, err
+	}
+	p.Unchanged, p.Evidence = difference.Unchanged, offers.Witness.Evidence
+	if p.Evidence.Nulled, err = values.Fewer(ctx); err != nil {
+		return p, err
+	}
+	return p, o.Fresh.DropRest(ctx)
+}
 
-// Promote replaces the stored rows of some files with those in the stage.
-// replaced gives the days that each of these files fed, by id; it includes any
-// file that is only to be removed. The caller holds the table's lock.
-func (s *Stage) Promote(ctx context.Context, replaced map[int64][]calendar.Day) (Change, error) {
-	if len(replaced) == 0 {
-		return Change{}, nil
+// HasUniqueColumn reports whether some column tells apart all the rows of the files, once they are promoted.
+func (s *Stage) HasUniqueColumn(ctx context.Context, files []int64, days []calendar.Day) (bool, error) {
+	return evidence.HasUniqueColumn(ctx, s.output.Table, files, days)
+}
+
+// Audit is Promote for one who only wants to know how the table, its summaries and the kept rows differ
+// from the files. Every Source must be Cleared, and every other file that is stored must be withdrawn.
+// The stored rows of those that are regrouped then stand in for them.
+func (s *Stage) Audit(ctx context.Context, withdrawal Withdrawal) (differences []Difference, err error) {
+	o := s.output
+	if err := o.Table.With(table.Parts{Name: table.Literal(o.Table.Name)}).Exec(ctx, "begin audit"); err != nil {
+		return nil, err
 	}
-	if err := months.RequireReady(ctx, s.output.Table, calendar.Days(s.output.ByMonth())); err != nil {
-		return Change{}, err
+	o.Table = o.Table.ForAudit()
+	if o.Months, err = partition.Attached(ctx, o.Table); err != nil {
+		return nil, err
 	}
-	if err := stage.Confirm(ctx, s.output); err != nil {
-		return Change{}, err
-	}
-	offers, err := offer.Record(ctx, s.output, replaced)
+	offers, err := offer.Record(ctx, o, withdrawal)
 	if err != nil {
-		return Change{}, fmt.Errorf("record what the files hold: %w", err)
+		return nil, err
 	}
-	labels := rank.AnyHolder
-	if s.output.Table.AltersRows { // a row's digest may not tell it from another with its label
-		labels = rank.DistinctLabels
+	if _, err := rank.Work(ctx, offers); err != nil {
+		return nil, err
 	}
-	difference, err := rank.Work(ctx, offers, labels)
-	if err != nil {
-		return Change{}, err
+	if err := o.Table.Exec(ctx, "any joins"); err != nil {
+		return nil, err
 	}
-	values, err := evidence.CountValues(ctx, s.output.Table, s.watched, calendar.Days(difference.In))
-	if err != nil {
-		return Change{}, err
-	}
-	flows, err := apply.Apply(ctx, difference, s.token)
-	if err != nil {
-		return Change{}, err
-	}
-	change := Change{Days: map[calendar.Day]*Flow{}, Unchanged: difference.Unchanged, Evidence: offers.Witness.Evidence}
-	for day, flow := range flows {
-		change.Days[day] = &flow
-	}
-	change.Evidence.Nulled, err = values.Fewer(ctx)
-	return change, err
+	return audit.Compare(ctx, offers)
 }

@@ -5,21 +5,21 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/loader/internal/define"
+	"github.com/orderly/orderly/loader/internal/schema"
 )
 
 // Renames returns the new names, by the old, of the columns that `renamed_from` has
 // yet to rename. It fails if one is taken. The caller holds the table's lock, and
 // goes on to Rename or Rebuild in tx.
 func (t *Table) Renames(ctx context.Context, tx pgx.Tx) (map[string]string, error) {
-	return define.Renames(ctx, t.named(tx))
+	return schema.Renames(ctx, t.named(tx))
 }
 
 // Rename renames those columns in place. A rehearsal leaves the table as it is,
 // and from here on loads it under the old names.
 func (t *Table) Rename(ctx context.Context, tx pgx.Tx) (warnings []string, err error) {
 	named := t.named(tx)
-	old, err := define.Existing(ctx, named)
+	old, err := schema.Existing(ctx, named)
 	if err != nil || old == nil {
 		return nil, err
 	}
@@ -30,15 +30,15 @@ func (t *Table) Rename(ctx context.Context, tx pgx.Tx) (warnings []string, err e
 	if renamed := old.Renamed(renames); renamed.Conflict(t.cfg) != "" { // before any reader has to wait
 		return nil, t.needsRebuild(renamed)
 	}
-	if warnings, err = define.WarnOfRenames(ctx, named, *old, renames); err != nil {
+	if warnings, err = schema.WarnOfRenames(ctx, named, *old, renames); err != nil {
 		return nil, err
 	}
 	if t.rehearsal {
-		outstanding, err := define.Outstanding(ctx, named, named.Table, renames)
+		outstanding, err := schema.Outstanding(ctx, named, named.Table, renames)
 		if err != nil {
 			return nil, err
 		}
 		t.cfg, renames = outstanding.Undo(t.cfg), renames.Without(outstanding)
 	}
-	return warnings, define.Rename(ctx, named, *old, renames)
+	return warnings, schema.Rename(ctx, named, *old, renames)
 }

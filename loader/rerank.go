@@ -9,7 +9,7 @@ import (
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/fileorder"
-	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/index"
 )
 
 // Rerank gives stored files new ranks, by id, and has the table show what then
@@ -23,31 +23,34 @@ func (t *Table) Rerank(ctx context.Context, tx pgx.Tx, ranks map[int64]fileorder
 		return Change{}, err
 	}
 	open := s.output.Table
-	before, err := stored.AllHolders(ctx, open)
+	before, err := index.AllFiles(ctx, open)
 	if err != nil {
 		return Change{}, err
 	}
 	after, upgrading := maps.Clone(before), false
-	positions, replaced := map[int64]Position{}, map[int64][]calendar.Day{}
-	for id, h := range before {
-		if rank, changes := ranks[id]; changes {
-			upgrading = upgrading || h.Rank == ""
-			h.Rank = rank
-			after[id], positions[id], replaced[id] = h, Position{Delivery: h.Delivery, Rank: rank}, nil
-		}
-	}
-	reordered := !maps.Equal(stored.OrderOf(before), stored.OrderOf(after))
-	// Earlier formats compared a text version by its bytes alone.
-	if open.Keeps && reordered || upgrading && hasTextVersion(t.cfg) {
-		s.Regroup(positions)
-		return s.Promote(ctx, replaced)
-	}
+	withdrawal := Withdrawal{Files: map[int64][]calendar.Day{}, Regrouped: map[int64]Position{}}
 	var ids []int64
 	var spelled [][]byte
-	for id, position := range positions {
-		ids, spelled = append(ids, id), append(spelled, []byte(position.Rank))
+	for id, old := range before {
+		rank, changes := ranks[id]
+		if !changes {
+			continue
+		}
+		upgrading = upgrading || old.Rank == ""
+		file := *old
+		file.Rank = rank
+		after[id] = &file
+		withdrawal.Files[id], withdrawal.Regrouped[id] = nil, Position{Delivery: file.Delivery, Rank: rank}
+		ids, spelled = append(ids, id), append(spelled, []byte(rank))
 	}
-	return Change{}, open.Exec(ctx, "rank holdings", ids, spelled)
+	reordered := open.Keeps && !maps.Equal(before.Order(), after.Order())
+	// Earlier formats compared a text version by its bytes alone, and with `each` ranked the rows of a record one by one.
+	rankedOtherwise := upgrading && (hasTextVersion(t.cfg) || open.Keyed && open.Each)
+	if !reordered && !rankedOtherwise {
+		return Change{}, open.Exec(ctx, "rank memberships", ids, spelled)
+	}
+	promoted, err := s.Promote(ctx, withdrawal, nil)
+	return promoted.Change, err
 }
 
 func hasTextVersion(cfg *config.Table) bool {

@@ -3,48 +3,125 @@ package loader
 import (
 	"context"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/loader/internal/apply"
+	"github.com/orderly/orderly/loader/internal/erase"
+	"github.com/orderly/orderly/loader/internal/index"
+	"github.com/orderly/orderly/loader/internal/respell"
+	"github.com/orderly/orderly/loader/internal/restage"
+	"github.com/orderly/orderly/loader/internal/schema"
 	"github.com/orderly/orderly/loader/internal/stage"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Flows are what became of each day.
-type Flows map[calendar.Day]*Flow
-
-// Add takes in those of another step.
-func (f Flows) Add(more Flows) {
-	for day, flow := range more {
-		f.add(day, *flow)
-	}
+// Erased is what an erasure did.
+type Erased struct {
+	Change
+	Lines map[int64][]int64 // on which each file had an erased row, by id
+	Good  map[int64]int64   // how many of those no rule had dropped
 }
 
-func (f Flows) add(day calendar.Day, flow Flow) {
-	if f[day] == nil {
-		f[day] = &Flow{}
-	}
-	f[day].In += flow.In
-	f[day].Out += flow.Out
-}
-
-// restage promotes the days that fill stages through package restage, and returns them.
-func (t *Table) restage(ctx context.Context, open table.Table, flows Flows, fill func(context.Context, *stage.Output) error) ([]calendar.Day, error) {
-	output, err := stage.Begin(ctx, open, nil)
+// Erase leaves what is stored as if the files had been loaded under a rule that
+// erases the values of a column, which are in binary form. The caller holds the table's lock.
+func (t *Table) Erase(ctx context.Context, tx pgx.Tx, column config.Column, values [][]byte, newOrigin NewOrigin) (Erased, error) {
+	open, err := table.Open(ctx, tx, t.cfg, t.rehearsal)
 	if err != nil {
-		return nil, err
+		return Erased{}, err
 	}
-	if err := fill(ctx, output); err != nil {
-		return nil, err
+	if t.cfg != t.declared || len(open.Stored) < len(t.cfg.Columns) { // as only a rehearsal finds
+		return Erased{}, config.Errorf("the columns of %s have changed since it was loaded: run `orderly sync` first", open.Name)
 	}
-	if mayShowRows := len(output.ByMonth()) > 0; mayShowRows {
-		if err := stage.MakeRoom(ctx, output, open.Tx); err != nil {
-			return nil, err
+	erasure, err := erase.Find(ctx, open, column, values)
+	if err != nil {
+		return Erased{}, err
+	}
+	change, err := t.restage(ctx, open, erasure, newOrigin)
+	if err != nil {
+		return Erased{}, err
+	}
+	strangers, err := erasure.Finish(ctx)
+	for _, count := range strangers {
+		change.Days.Add(Flows{count.Day: {Out: count.Rows}})
+	}
+	if err == nil && len(change.Days) > 0 {
+		err = apply.Recount(ctx, open, calendar.Days(change.Days)) // some may have been put there by hand
+	}
+	return Erased{change, erasure.Lines, erasure.Good}, err
+}
+
+// Respelled is what respelling a table's keys did.
+type Respelled struct {
+	Change
+	respell.Outcome
+	Digests map[int64]string // as in Upgraded, if any row has changed
+}
+
+// RespellKeys gives the stored text keys the spelling that they would get from
+// their files now. The caller holds the table's lock, and has called Upgrade and
+// Define. It goes on to Erase the values that have come to match the erasures.
+func (t *Table) RespellKeys(ctx context.Context, tx pgx.Tx, erasures decode.Erasures, newOrigin NewOrigin) (r Respelled, err error) {
+	layout, err := schema.Existing(ctx, t.named(tx))
+	if err != nil || layout == nil || layout.Conflict(t.cfg) != "" { // a rebuild respells what it carries
+		return r, err
+	}
+	open, err := table.Open(ctx, tx, layout.Settings(t.cfg), t.rehearsal)
+	if err != nil {
+		return r, err
+	}
+	work, err := respell.Find(ctx, open, erasures)
+	if err != nil || work.Done() {
+		return r, err
+	}
+	if r.Change, err = t.restage(ctx, open, work, newOrigin); err != nil {
+		return r, err
+	}
+	r.Outcome = work.Outcome
+	if err := work.Finish(ctx); err != nil || work.Rows == 0 {
+		return r, err
+	}
+	r.Digests, err = rowsDigests(ctx, open)
+	return r, err
+}
+
+// restaging is work that stages some days at a time, through package restage.
+type restaging interface {
+	Done() bool
+	Stage(context.Context, restage.Output) error
+}
+
+// restage promotes all that the work stages, and forgets the digests of the rows that this removes.
+func (t *Table) restage(ctx context.Context, open table.Table, work restaging, newOrigin NewOrigin) (Change, error) {
+	change := apply.NoChange()
+	for !work.Done() {
+		output, err := stage.Begin(ctx, open)
+		if err != nil {
+			return change, err
+		}
+		if err := work.Stage(ctx, restage.Output{Output: output, NewOrigin: newOrigin}); err != nil {
+			return change, err
+		}
+		if mayShowRows := len(output.ByMonth()) > 0; mayShowRows {
+			if err := stage.MakeRoom(ctx, output, open.Tx); err != nil {
+				return change, err
+			}
+		}
+		withdrawal := Withdrawal{Files: map[int64][]calendar.Day{}}
+		for id := range output.Files {
+			withdrawal.Files[id] = nil
+		}
+		promoted, err := (&Stage{of: t, output: output}).Promote(ctx, withdrawal, nil)
+		if err != nil {
+			return change, err
+		}
+		change.Add(promoted.Change)
+		forget := func(day *index.Day) error { return index.ForgetFreeDigests(ctx, open, day) }
+		if err := index.EachDay(ctx, open, calendar.Days(output.Only), forget); err != nil {
+			return change, err
 		}
 	}
-	replaced := map[int64][]calendar.Day{}
-	for id := range output.Files {
-		replaced[id] = nil
-	}
-	change, err := (&Stage{output: output, token: t.token}).Promote(ctx, replaced)
-	flows.Add(change.Days)
-	return calendar.Days(output.Only), err
+	return change, nil
 }

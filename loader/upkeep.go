@@ -8,7 +8,7 @@ import (
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader/internal/apply"
-	"github.com/orderly/orderly/loader/internal/months"
+	"github.com/orderly/orderly/loader/internal/partition"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
@@ -16,7 +16,7 @@ import (
 // dropped by hand, and returns the months whose files must be loaded again. Only
 // if there is such a partition does it call lock, which takes the table's lock.
 func (t *Table) CheckMonths(ctx context.Context, tx pgx.Tx, lock func() error) (damaged []calendar.Day, warnings []string, err error) {
-	suspects, warnings, err := months.Suspects(ctx, t.named(tx))
+	suspects, warnings, err := partition.Suspects(ctx, t.named(tx))
 	if err != nil || len(suspects) == 0 {
 		return nil, warnings, err
 	}
@@ -27,14 +27,14 @@ func (t *Table) CheckMonths(ctx context.Context, tx pgx.Tx, lock func() error) (
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := months.Lock(ctx, open); err != nil {
+	if err := partition.Lock(ctx, open); err != nil {
 		return nil, nil, err
 	}
-	if suspects, warnings, err = months.Suspects(ctx, open); err != nil { // another worker may have been first
+	if suspects, warnings, err = partition.Suspects(ctx, open); err != nil { // another worker may have been first
 		return nil, nil, err
 	}
 	for _, suspect := range suspects {
-		lostRows, warning, err := apply.Assess(ctx, open, suspect, t.token)
+		lostRows, warning, err := apply.Assess(ctx, open, suspect)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -58,7 +58,7 @@ func (t *Table) Losses(ctx context.Context, tx pgx.Tx) (losses []Difference, who
 	return losses, whole, err
 }
 
-// DropEmptyMonths does so, through db, unless anyone is using the table.
-func (t *Table) DropEmptyMonths(ctx context.Context, db pg.Beginner) error {
-	return months.DropUnused(ctx, t.named(nil), db)
+// DropUnusedMonths drops those that are empty, or that a crash has left unattached, unless anyone is using the table.
+func (t *Table) DropUnusedMonths(ctx context.Context, db pg.Beginner) error {
+	return partition.DropUnused(ctx, t.named(nil), db)
 }

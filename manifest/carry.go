@@ -18,11 +18,11 @@ func (b *Book) ResetBut(ctx context.Context, tx pgx.Tx, ids []int64) error {
 		delete from orderly.manifest m where table_name = $1
 		and not exists (select from orderly.files f where f.table_name = $1 and f.path = m.path and former = 0 and id = any ($2))`, b.table, ids)
 	batch.Queue(`update orderly.manifest set shape = '' where table_name = $1`, b.table)
-	batch.Queue(`update orderly.files set revision = revision + 1, days = '{}', shape = '' where id = any ($1)`, ids)
+	batch.Queue(`update orderly.files set revision = revision + 1, days = '{}', shape = '', named_by = 0 where id = any ($1)`, ids)
 	batch.Queue(`delete from orderly.files where table_name = $1 and former <> 0 and id <> all ($2)`, b.table, ids)
 	batch.Queue(`
 		update orderly.files
-		set revision = revision + 1, reset_etag = coalesce(etag, reset_etag), rows_read = 0, rows_bad = 0,
+		set revision = revision + 1, reset_etag = coalesce(etag, reset_etag), rows_read = 0, rows_bad = 0, named_by = 0,
 		    etag = null, size = null, rows = null, days = '{}', shape = null, loaded_at = null
 		where table_name = $1 and id <> all ($2)`, b.table, ids)
 	batch.Queue(nextGeneration, b.table)

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -34,8 +35,10 @@ type Entry struct {
 	// is recorded under no shape, so every sweep tries the file again.
 	Provisional bool `json:"provisional,omitempty"`
 
-	// Succeeds is the id of the path's stored content, if that is to stay as a former one.
-	Succeeds int64 `json:"-"`
+	// Succeeds is the id of the path's stored content, if it has one. That is retired, unless it Accumulates.
+	Succeeds    int64 `json:"succeeds"`
+	Accumulates bool  `json:"-"`
+	NamedBy     int64 `json:"named_by"` // Record takes it from Changes.Origins
 
 	Traits
 	Rank []byte `json:"rank"`
@@ -60,12 +63,22 @@ type Changes struct {
 	Parts     []Entry // of the parts that were not read, only ID, Delivery and Modified
 	Regrouped []Entry // of the files that rank elsewhere unread, only ID, Delivery and Rank
 	Formers   []int64 // the ids of former contents whose rows were removed
+
+	Origins map[int64]int64 // as CountOrigins takes them
 }
 
 // Record writes the changes to claimed files, with the dead letters that were
 // drafted for them.
 func (b *Book) Record(ctx context.Context, tx pgx.Tx, changes Changes) error {
 	var batch pgx.Batch
+	others := maps.Clone(changes.Origins)
+	for i := range changes.Read { // which spares those a second update
+		entry := &changes.Read[i]
+		if entry.Status == Loaded {
+			entry.NamedBy = others[entry.ID]
+			delete(others, entry.ID)
+		}
+	}
 	b.recordRead(&batch, changes.Read)
 	b.recordPresent(&batch, changes.Present)
 	b.recordHeld(&batch, changes.Held)
@@ -83,8 +96,9 @@ func (b *Book) Record(ctx context.Context, tx pgx.Tx, changes Changes) error {
 			from jsonb_to_recordset($1) e (id bigint, delivery text, rank text) where f.id = e.id`, changes.Regrouped)
 	}
 	if len(changes.Formers) > 0 {
-		batch.Queue(`delete from orderly.files where id = any ($1)`, changes.Formers)
+		batch.Queue(retire+`id = any ($1)`, changes.Formers)
 	}
+	b.countOrigins(&batch, others)
 	anyLoaded := slices.ContainsFunc(changes.Read, func(e Entry) bool { return e.Status == Loaded })
 	anyWent := len(changes.Vanished)+len(changes.Removed)+len(changes.Formers) > 0
 	if anyLoaded || anyWent {
@@ -98,14 +112,23 @@ func (b *Book) recordRead(batch *pgx.Batch, entries []Entry) {
 		return
 	}
 	var paths, loaded []string
+	var replaced, accumulated []int64
 	for _, entry := range entries {
 		paths = append(paths, entry.Path)
 		if entry.Status == Loaded {
 			loaded = append(loaded, entry.Path)
 		}
-		if entry.Status == Loaded && entry.Succeeds != 0 {
-			batch.Queue(`update orderly.files set former = id, revision = revision + 1 where id = $1`, entry.Succeeds)
+		switch {
+		case entry.Status != Loaded || entry.Succeeds == 0:
+		case entry.Accumulates:
+			accumulated = append(accumulated, entry.Succeeds)
+		default:
+			replaced = append(replaced, entry.Succeeds)
 		}
+	}
+	if len(replaced)+len(accumulated) > 0 {
+		batch.Queue(retire+`id = any ($1)`, replaced)
+		batch.Queue(`update orderly.files set former = id, revision = revision + 1 where id = any ($1)`, accumulated)
 	}
 	batch.Queue(`delete from orderly.manifest where table_name = $1 and path = any ($2)`, b.table, loaded)
 	batch.Queue(`delete from orderly.manifest where table_name = $1 and path = any ($2) and status = 'rejected'`, b.table, paths)
@@ -178,8 +201,8 @@ func (b *Book) recordVanished(batch *pgx.Batch, paths []string) {
 		select table_name, path, etag, size, 'missing', rows, shape
 		from orderly.files where `+atPaths+` and etag is not null
 		on conflict (table_name, path, etag) do update set status = 'missing'`, b.table, paths)
-	b.retireLetters(batch, `select path from orderly.files where table_name = $1 and path = any ($2) and etag is null`, paths)
-	batch.Queue(`delete from orderly.files where table_name = $1 and path = any ($2) and etag is null`, b.table, paths)
+	b.retireLetters(batch, `select path from orderly.files where `+atPaths+` and etag is null`, paths)
+	batch.Queue(`delete from orderly.files where `+atPaths+` and etag is null`, b.table, paths)
 }
 
 func (b *Book) recordRemoved(batch *pgx.Batch, paths []string) {
@@ -188,7 +211,7 @@ func (b *Book) recordRemoved(batch *pgx.Batch, paths []string) {
 	}
 	b.retireLetters(batch, `select unnest($2::text[])`, paths)
 	batch.Queue(`delete from orderly.manifest where table_name = $1 and path = any ($2)`, b.table, paths)
-	batch.Queue(`delete from orderly.files where `+atPaths, b.table, paths)
+	batch.Queue(retire+atPaths, b.table, paths)
 }
 
 // Clear deletes the entries of the paths, or all when paths is nil, as a user

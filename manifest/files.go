@@ -85,13 +85,13 @@ func (b *Book) Files(ctx context.Context, tx pgx.Tx, paths []string) (map[string
 
 // PathsIn returns the known paths under a folder, which ends with a slash.
 func (b *Book) PathsIn(ctx context.Context, tx pgx.Tx, folder string) ([]string, error) {
-	return pg.Column[string](ctx, tx, `select path from orderly.files where table_name = $1 and `+underFolder, b.table, folder)
+	return pg.Column[string](ctx, tx, `select path from orderly.files where table_name = $1 and former = 0 and `+underFolder, b.table, folder)
 }
 
 // Formers returns the contents that `on_overwrite: accumulate` has kept, the oldest first.
 func (b *Book) Formers(ctx context.Context, tx pgx.Tx) (formers []File, err error) {
 	f := File{Former: true, Status: Missing}
-	rows, _ := tx.Query(ctx, `select id, path, revision, etag from orderly.files where table_name = $1 and former <> 0 order by id`, b.table)
+	rows, _ := tx.Query(ctx, `select id, path, revision, etag from orderly.files where table_name = $1 and former <> 0 and etag is not null order by id`, b.table)
 	_, err = pgx.ForEachRow(rows, []any{&f.ID, &f.Path, &f.Revision, &f.StoredETag}, func() error {
 		formers = append(formers, f)
 		return nil
@@ -120,7 +120,7 @@ func (b *Book) Feeding(ctx context.Context, tx pgx.Tx, first, last calendar.Day)
 // newID is the nth. $1 says whether this is a rehearsal.
 const newID = `case when $1 then (select least(min(id), 0) from orderly.files) - n else nextval('orderly.files_id_seq') end`
 
-// Reserve returns so many ids for contents that are to succeed others; see Entry.Succeeds.
+// Reserve returns so many ids for readings that are to succeed others; see Entry.Succeeds.
 func (b *Book) Reserve(ctx context.Context, tx pgx.Tx, count int, rehearsal bool) ([]int64, error) {
 	return pg.Column[int64](ctx, tx, `select `+newID+` from generate_series(1, $2::integer) n`, rehearsal, count)
 }

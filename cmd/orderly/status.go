@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/orderly/orderly/internal/arrivals"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/internal/status"
@@ -134,7 +133,7 @@ func (a *app) printProblem(p status.Problem) {
 	a.item(strings.ReplaceAll(p.Kind, "_", " "), append(lines, p.Remedy)...)
 }
 
-func (a *app) printPending(label, plural string, all []arrivals.Pending) {
+func (a *app) printPending(label, plural string, all []status.Pending) {
 	for _, p := range all[:min(len(all), status.MaxProblems)] {
 		a.item(label, withKind(p.Name, p.Kind)+": "+p.Reason)
 	}

@@ -2,17 +2,19 @@ package main
 
 import (
 	"context"
+	"path/filepath"
 	"time"
 )
 
 func backfills() []scenario {
 	const intoOneCopy = "the CSV objects streamed into one `COPY`, with a primary key and a date index"
 	return []scenario{
-		{name: "backfill-csv", work: "Backfill: 2M rows, 100 daily CSV files", baseline: intoOneCopy, target: 0.8, prepare: backfill(orderedKeys, asCSV)},
+		{name: "backfill-csv", work: "Backfill: 2M rows, 100 daily CSV files", baseline: intoOneCopy, target: 0.6, prepare: backfill(orderedKeys, asCSV)},
+		{name: "backfill-folder", work: "The same files from a folder", baseline: "the same `COPY`", target: 0.6, prepare: prepareFolderBackfill},
 		{name: "backfill-parquet", work: "The same rows as Parquet", baseline: "the same `COPY`", target: 0.9, prepare: backfill(orderedKeys, asParquet)},
 		{name: "backfill-gzip", work: "The same rows as gzip CSV", baseline: "the same `COPY`", target: 0.9, prepare: backfill(orderedKeys, asGzip)},
 		{name: "backfill-uuid", work: "The CSV backfill with random uuid keys", baseline: "those objects in one `COPY`", prepare: backfill(randomKeys, asCSV)},
-		{name: "backfill-later", work: "The CSV backfill into a table that has its first day", baseline: "one `COPY` into such a table", target: 1.1, prepare: prepareLaterBackfill},
+		{name: "backfill-later", work: "The CSV backfill into a table that has its first day", baseline: "one `COPY` into such a table", target: 0.7, prepare: prepareLaterBackfill},
 	}
 }
 
@@ -29,6 +31,18 @@ func backfill(key keyType, as format) func(context.Context, *bench) (contest, er
 			baseline: b.loading(b.empty, b.plainCopy(plain, key)),
 		}, err
 	}
+}
+
+func prepareFolderBackfill(ctx context.Context, b *bench) (c contest, err error) {
+	data, folder := dailyFiles(orderedKeys, b.scaledSpan(100), b.scaled(20_000)), filepath.Join(b.dir, "backfill")
+	if err := data.writeCSV(folder); err != nil {
+		return c, err
+	}
+	plain, err := b.bucket(ctx, data, asCSV)
+	return contest{
+		orderly:  b.loading(b.empty, b.syncing(job{source: folder, key: orderedKeys}, len(data.files))),
+		baseline: b.loading(b.empty, b.plainCopy(plain, orderedKeys)),
+	}, err
 }
 
 // prepareLaterBackfill adds a day, so that both sides still load as many rows as in the other backfills.

@@ -22,13 +22,20 @@ func deliveries() []scenario {
 		work:     "That delivery shuffled anew under other part names, 1% of it changed",
 		baseline: "`TRUNCATE`, `COPY`, then building the indexes anew",
 		maxMiB:   256,
-		prepare:  rewritten(),
+		prepare:  rewritten(deliveryParts, rowsPerPart, reload),
 	}, {
 		name:     "delivery-rewritten-all",
 		work:     "The same with `unchanged_rows: rewrite`",
 		baseline: "the same",
 		maxMiB:   256,
-		prepare:  rewritten(rewriteAll),
+		prepare:  rewritten(deliveryParts, rowsPerPart, reload, rewriteAll),
+	}, {
+		name:      "delivery-dealt",
+		work:      "2M rows in 200 parts, dealt anew under other names, 1% of them changed",
+		baseline:  "`TRUNCATE` and `COPY`, with a primary key and a date index",
+		target:    0.6,
+		maxGrowth: size{Database: 40 * mb},
+		prepare:   rewritten(200, 10_000, script{before: "truncate orders", into: "orders"}),
 	}, {
 		name:     "delivery-appended",
 		work:     "One part appended to that delivery, downloading no other",
@@ -38,10 +45,10 @@ func deliveries() []scenario {
 }
 
 // inParts is an export of 100 days. A smaller scale has fewer parts, of the same size.
-func (b *bench) inParts(export, parts int) dataset {
+func (b *bench) inParts(export, parts, rows int) dataset {
 	const days = 100
 	parts = b.scaled(parts)
-	return ledger{days: days, rowsPerDay: parts * rowsPerPart / days}.delivery(export, parts)
+	return ledger{days: days, rowsPerDay: parts * rows / days}.delivery(export, parts)
 }
 
 // delivered returns a new bucket with the data and its marker.
@@ -57,7 +64,7 @@ func (b *bench) delivered(ctx context.Context, data dataset) (string, error) {
 var copyThenIndex = script{before: tuning + "create table orders " + orderedKeys.columns(), into: "orders", after: addIndexes}
 
 func prepareDelivery(ctx context.Context, b *bench) (contest, error) {
-	data := b.inParts(0, deliveryParts)
+	data := b.inParts(0, deliveryParts, rowsPerPart)
 	source, err := b.delivered(ctx, data)
 	return contest{
 		orderly:  b.loading(b.empty, b.syncing(byMarker.job(source), len(data.files))),
@@ -65,9 +72,9 @@ func prepareDelivery(ctx context.Context, b *bench) (contest, error) {
 	}, err
 }
 
-func rewritten(settings ...string) func(context.Context, *bench) (contest, error) {
+func rewritten(parts, rows int, baseline script, settings ...string) func(context.Context, *bench) (contest, error) {
 	return func(ctx context.Context, b *bench) (c contest, err error) {
-		first, second := b.inParts(0, deliveryParts), b.inParts(1, deliveryParts)
+		first, second := b.inParts(0, parts, rows), b.inParts(1, parts, rows)
 		source, err := b.delivered(ctx, first)
 		if err != nil {
 			return c, err
@@ -86,16 +93,16 @@ func rewritten(settings ...string) func(context.Context, *bench) (contest, error
 		}
 		return contest{
 			orderly:  b.loading(ours, measuringGrowth(sync)),
-			baseline: b.loading(theirs, measuringGrowth(b.copying(source, reload))),
+			baseline: b.loading(theirs, measuringGrowth(b.copying(source, baseline))),
 		}, b.deliver(ctx, source, second, byMarker)
 	}
 }
 
 func prepareAppended(ctx context.Context, b *bench) (c contest, err error) {
-	if c.orderly, err = b.appending(ctx, b.inParts(0, deliveryParts)); err != nil {
+	if c.orderly, err = b.appending(ctx, b.inParts(0, deliveryParts, rowsPerPart)); err != nil {
 		return c, err
 	}
-	c.baseline, err = b.appending(ctx, b.inParts(0, deliveryParts/100))
+	c.baseline, err = b.appending(ctx, b.inParts(0, deliveryParts/100, rowsPerPart))
 	return c, err
 }
 

@@ -46,3 +46,34 @@ func (d database) size(ctx context.Context) (s size, err error) {
 	})
 	return s, err
 }
+
+// measuringPeak is load, but it also reports the most that the database and the server's temp files had grown by meanwhile.
+func (b *bench) measuringPeak(load func(context.Context, database) (usage, error)) func(context.Context, database) (usage, error) {
+	return func(ctx context.Context, db database) (used usage, err error) {
+		const onDisk = `select pg_database_size($1) + (select coalesce(sum(size), 0) from pg_ls_tmpdir())::bigint`
+		err = connected(ctx, b.postgres.AdminURL(), func(conn *pgx.Conn) error {
+			var before, now, peak int64
+			if err := conn.QueryRow(ctx, onDisk, db.name()).Scan(&before); err != nil {
+				return err
+			}
+			done := make(chan error)
+			go func() {
+				var err error
+				used, err = load(ctx, db)
+				done <- err
+			}()
+			for {
+				select {
+				case err := <-done:
+					used.Growth = &size{Database: peak}
+					return err
+				case <-time.After(25 * time.Millisecond):
+					if conn.QueryRow(ctx, onDisk, db.name()).Scan(&now) == nil { // a file may vanish while it is counted
+						peak = max(peak, now-before)
+					}
+				}
+			}
+		})
+		return used, err
+	}
+}

@@ -13,8 +13,8 @@ func nightly() []scenario {
 		name:      "nightly-skip",
 		work:      "A nightly export of 600,000 rows, about 31,600 of them new or changed",
 		baseline:  "a temp table, `ANALYZE`, then an upsert of the rows that are new or newer",
-		target:    1,
-		maxGrowth: size{Database: 20 * mb},
+		target:    0.5,
+		maxGrowth: size{Database: 10 * mb},
 		prepare:   againstSQL(usual, upsertNewer),
 	}, {
 		name:     "nightly-overwrite",

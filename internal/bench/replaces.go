@@ -14,6 +14,12 @@ func replacing() []scenario {
 		target:   0.5,
 		prepare:  prepareSnapshot,
 	}, {
+		name:     "snapshot-30th",
+		work:     "The 30th snapshot of 100,000 rows, in which every row has the export's date",
+		baseline: "the 3rd",
+		target:   1.3,
+		prepare:  prepareThirtiethSnapshot,
+	}, {
 		name:     "window",
 		work:     "The nightly export of 600,000 rows without a key, with `replaces: days`",
 		baseline: "`DELETE` of those days and `COPY`, with a date index",
@@ -57,4 +63,26 @@ func prepareWindow(ctx context.Context, b *bench) (contest, error) {
 	from := firstExportDay.AddDate(0, 0, 1).Format(time.DateOnly)
 	replaceDays := script{before: fmt.Sprintf("delete from orders where order_date >= '%s'", from), into: "orders"}
 	return againstSQL(rolling{key: orderedKeys, keyless: true}, replaceDays, "replaces: days")(ctx, b)
+}
+
+func prepareThirtiethSnapshot(ctx context.Context, b *bench) (c contest, err error) {
+	all := snapshots{rows: b.scaled(100_000), days: b.scaledSpan(100)}
+	loading := func(night int) (side, error) {
+		source, err := b.minio.CreateBucket(ctx)
+		if err != nil {
+			return side{}, err
+		}
+		j := bucketJob(source, orderedKeys)
+		j.columns, j.settings = "\n      exported: {type: date, from_path: '-([0-9-]+)'}", []string{"replaces: table"}
+		loaded, err := b.nightByNight(ctx, source, j, all.nights(0, night-1))
+		if err != nil {
+			return side{}, err
+		}
+		return b.loading(loaded, b.syncing(j, 1)), b.upload(ctx, source, all.nights(night-1, night), asCSV)
+	}
+	if c.orderly, err = loading(max(b.scaledSpan(30), 3)); err != nil {
+		return c, err
+	}
+	c.baseline, err = loading(3)
+	return c, err
 }

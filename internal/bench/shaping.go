@@ -14,12 +14,11 @@ const twoComputed = `
       buyer: {type: text, sql: "md5(customer_id::text)"}`
 
 func shaping() []scenario {
-	const without = "the same night without them"
 	return []scenario{
 		{name: "computed-backfill", work: "The CSV backfill with two computed columns", baseline: "plain `COPY`, without them", target: 1.2, prepare: prepareComputedBackfill},
 		{name: "computed-failing", work: "One file of 1M rows, for one of which an expression fails", baseline: "that file without the row", target: 2, prepare: prepareFailingRow},
-		{name: "computed-night", work: "A night with two computed columns", baseline: without, target: 1.3, prepare: againstPlainNight(rolling{columns: twoComputed})},
-		{name: "erasures-night", work: "A night with 10,000 erasures, which match 2% of the rows", baseline: without, target: 1.3, prepare: againstPlainNight(rolling{erasures: 10_000})},
+		{name: "computed-night", work: "A night with two computed columns", baseline: "the upsert of new or newer rows, without them", target: 0.65, prepare: againstSQL(rolling{key: orderedKeys, columns: twoComputed}, upsertNewer)},
+		{name: "erasures-night", work: "A night with 10,000 erasures, which match 2% of the rows", baseline: "the same night without them", target: 1.3, prepare: againstPlainNight(rolling{erasures: 10_000})},
 		{name: "each", work: "One JSON file of 5M line items, with `each`", baseline: "one of 500,000", target: 12, maxMiB: 256, prepare: prepareEach},
 	}
 }

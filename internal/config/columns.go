@@ -60,6 +60,24 @@ func (t *Table) Sources(names ...string) map[string]bool {
 	return sources
 }
 
+// Late returns the computed columns that have to be worked out only for a row that is not stored
+// yet. They follow from stored columns alone, and nothing that tells where a row belongs needs them.
+func (t *Table) Late() []Column {
+	computed := t.Computed()
+	if len(computed) == 0 || t.Read.Each != "" {
+		return nil
+	}
+	early := slices.Concat([]string{t.Day, t.Version}, t.Key, t.ReplacesPer)
+	for _, c := range computed {
+		sources := t.Sources(c.Name)
+		if slices.ContainsFunc(t.Unstored, func(unstored Column) bool { return sources[unstored.Name] }) {
+			early = append(early, c.Name)
+		}
+	}
+	isEarly := t.Sources(early...)
+	return slices.DeleteFunc(computed, func(c Column) bool { return isEarly[c.Name] })
+}
+
 // Staged returns the columns that the rules are run on: Columns, or else Fields if they need those.
 func (t *Table) Staged() []Column {
 	if t.RulesReadUnstored() {

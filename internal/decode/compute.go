@@ -21,13 +21,22 @@ const (
 // COPY for each row. A row for which it fails has a null, and an error by its index.
 type Compute func(column config.Column, rows int, inputs [][]byte) (values []byte, failures map[int]error, err error)
 
+// Recognize is shown a good row while the columns of config.Table.Late are still null.
+type Recognize func(*Row) Recognition
+
+// Recognition is what Recognize says of a row.
+type Recognition struct {
+	Stored bool     // it is stored already, so those columns stay null
+	Digest [16]byte // whatever Recognize wants to have with the row
+}
+
 // computer holds rows back, so that the database computes many at a time.
 type computer struct {
-	columns []computedColumn
-	rows    []Row // those beyond its length keep their buffers
-	bytes   int
-	inputs  [][]byte
-	chosen  []*Row
+	early, late []computedColumn
+	rows        []Row // those beyond its length keep their buffers
+	bytes       int
+	inputs      [][]byte
+	chosen      []*Row
 }
 
 type computedColumn struct {
@@ -37,6 +46,7 @@ type computedColumn struct {
 
 // newComputer returns nil if the table computes nothing.
 func newComputer(d *decoder) (c *computer) {
+	late := d.table.Late()
 	for _, column := range d.table.Computed() {
 		computed := computedColumn{index: d.index(column.Name)}
 		for _, input := range d.table.Inputs(column) {
@@ -45,7 +55,11 @@ func newComputer(d *decoder) (c *computer) {
 		if c == nil {
 			c = &computer{}
 		}
-		c.columns = append(c.columns, computed)
+		if slices.ContainsFunc(late, func(l config.Column) bool { return l.Name == column.Name }) {
+			c.late = append(c.late, computed)
+		} else {
+			c.early = append(c.early, computed)
+		}
 	}
 	return c
 }
@@ -81,10 +95,16 @@ func (d *decoder) release(visit func(*Row) error) error {
 	if c == nil {
 		return nil
 	}
-	for _, column := range c.columns {
-		if err := d.compute(column); err != nil {
-			return err
+	if err := d.computeAll(c.early); err != nil {
+		return err
+	}
+	if d.file.Recognize != nil {
+		for i := range c.rows {
+			d.recognize(&c.rows[i])
 		}
+	}
+	if err := d.computeAll(c.late); err != nil {
+		return err
 	}
 	for i := range c.rows {
 		if err := d.finish(&c.rows[i], visit); err != nil {
@@ -92,6 +112,27 @@ func (d *decoder) release(visit func(*Row) error) error {
 		}
 	}
 	c.rows, c.bytes = c.rows[:0], 0
+	return nil
+}
+
+// recognize passes over a row whose late columns may not follow from its other values.
+func (d *decoder) recognize(row *Row) {
+	isPlain := len(row.Faults) == 0 && len(row.fixed) == 0 && row.written == nil
+	if !isPlain {
+		return
+	}
+	if field := row.Field(d.day.column); field != nil {
+		row.Day = d.day.of(field)
+		row.Recognition = d.file.Recognize(row)
+	}
+}
+
+func (d *decoder) computeAll(columns []computedColumn) error {
+	for _, column := range columns {
+		if err := d.compute(column); err != nil {
+			return err
+		}
+	}
 	return nil
 }
 
@@ -103,7 +144,7 @@ func (d *decoder) compute(computed computedColumn) error {
 	}
 	for row := range c.rowsAndTwins {
 		switch {
-		case row.fixed[computed.index] != nil:
+		case row.Stored || row.fixed[computed.index] != nil:
 		case row.Ragged && !column.inKey || row.bare && column.varies || d.lacksAny(row, computed.inputs):
 			row.uncomputed = append(row.uncomputed, computed.index)
 		default:

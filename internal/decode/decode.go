@@ -45,9 +45,10 @@ type File struct {
 	MayBeEmpty bool
 
 	// Without Compute, the columns that have `sql` are null.
-	Compute  Compute
-	Erasures Erasures
-	Orders   *Orders // is filled in, for Settle
+	Compute   Compute
+	Recognize Recognize // may be nil
+	Erasures  Erasures
+	Orders    *Orders // is filled in, for Settle
 }
 
 // Report holds what is worth telling about a file besides its rows.

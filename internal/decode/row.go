@@ -36,6 +36,7 @@ type Row struct {
 	Element int
 	// Empty means that the row stands for a record with an empty array, and so is never shown. It has no faults.
 	Empty bool
+	Recognition
 
 	bare       bool  // it has no element to read
 	starts     []int // of each field in Data

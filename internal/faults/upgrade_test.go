@@ -3,6 +3,7 @@ package faults
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -73,7 +74,7 @@ func TestKillAsTheRowsKeptAsideAreDroppedLosesNothing(t *testing.T) {
 			u.kill(p, commit)
 			u.wantQuery(aside, "0")
 			u.wantNothingLost()
-			u.wantQuery(release.DistinctQuery(u.query(model.KeptQuery)[0]), fmt.Sprint(dump.Withdrawn.Distinct()))
+			u.wantQuery(release.DistinctQuery(u.query(model.KeptQuery)[0]), fmt.Sprint(dump.Withdrawn.Distinct(strings.HasSuffix(dump.Name, "many") || !strings.HasPrefix(dump.Name, "1/"))))
 		})
 	}
 }

@@ -101,6 +101,12 @@ func (db *DB) Acquire(ctx context.Context) (*pgxpool.Conn, error) {
 	return conn, plainly(err)
 }
 
+// Spare returns how many connections are not in use, less one for whoever needs it next.
+func (db *DB) Spare() int {
+	stat := db.Stat()
+	return int(stat.MaxConns()-stat.AcquiredConns()) - 1
+}
+
 // Close ends the connections and lets go of the embedded server.
 func (db *DB) Close() error {
 	db.Pool.Close()

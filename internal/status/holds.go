@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/orderly/orderly/internal/arrivals"
 	"github.com/orderly/orderly/internal/hold"
+	"github.com/orderly/orderly/manifest/arrivals"
 )
 
 // fillHolds lists what is held, and warns of what went while it was.

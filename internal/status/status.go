@@ -8,11 +8,14 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/internal/arrivals"
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/manifest/arrivals"
 )
+
+// Pending is a delivery that waits, or content that is held.
+type Pending = arrivals.Pending
 
 // Report is a table's health with the details. Its JSON is that of `orderly status --json`.
 type Report struct {

@@ -33,3 +33,13 @@ alter table orderly.holds
     add column generation bigint not null default 0, -- as in orderly.settings when it was judged
     add column gone       boolean not null default false; -- it left the source without having loaded
 update orderly.holds set part = name, reason = 'loading it ' || reason;
+
+-- A stored row names the reading of a file at which it was written, and never another. Such a reading
+-- keeps its row here, as a former one without content, while any stored row names it.
+alter table orderly.files add column named_by bigint not null default 0; -- so many stored rows
+create index files_unnamed on orderly.files (table_name) where former <> 0 and etag is null and named_by = 0;
+alter table orderly.tables drop column promoted_by;
+
+-- The digests of the rows before their late columns were computed; see loader/internal/index.
+alter table orderly.digests add column inputs bytea;
+alter table orderly.digests alter column inputs set storage external;

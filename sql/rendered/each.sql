@@ -42,7 +42,7 @@ close orderly_cursor
 -- == table.sql: rows of a month
 (select *, ctid from some_relation where ("day" >= '2026-03-01' or "day" is null) and ("day" < '2026-04-01' or "day" is null)) _month_rows
 
--- == define.sql: is intact
+-- == schema.sql: is intact
 -- Whether the table and its summaries exist, and a foreign key that acts on delete.
 -- $1 table, $2 its quoted name, $3 those of its summaries
 select exists (select from orderly.tables where table_name = $1 and relation = to_regclass($2))
@@ -52,33 +52,41 @@ select exists (select from orderly.tables where table_name = $1 and relation = t
         where contype = 'f' and confdeltype in ('c', 'n', 'd')
           and coalesce(pg_partition_root(confrelid), confrelid) = to_regclass($2) limit 1)
 
--- == define.sql: find table
+-- == schema.sql: find table
 -- No row if nothing has the name, and no layout if orderly did not create it.
 -- $1 table, $2 its quoted name
 select layout from to_regclass($2) found
 left join orderly.tables on table_name = $1 and relation = found
 where found is not null
 
--- == define.sql: lacks schema
+-- == schema.sql: lacks schema
 select to_regnamespace($1) is null
 
--- == define.sql: create schema
+-- == schema.sql: create schema
 create schema if not exists some_name
 
--- == define.sql: create table
+-- == schema.sql: create table
 create table "public"."orders" ("id" bigint, "day" date, "version" integer, "status" text, _day date not null, _file_id bigint not null, _line bigint not null)
 partition by range ("day");
 alter table "public"."orders" replica identity full;
 drop table if exists "orderly"."orders_aside_1c168adb00d2", "orderly"."orders_kept_1c168adb00d2", "orderly"."orders_strays_1c168adb00d2";
 create table "orderly"."orders_strays_1c168adb00d2" ("id" bigint, _month date, primary key ("id", _month));
--- The stored rows that the table does not show.
-create table "orderly"."orders_kept_1c168adb00d2" ("id" bigint, "day" date, "version" integer, "status" text collate "C", _day date not null, _number integer not null, _dropped boolean not null);
+-- The stored rows that the table does not have. Those of replaced snapshots are _out: they bear on no winner.
+create table "orderly"."orders_kept_1c168adb00d2" (
+    "id" bigint, "day" date, "version" integer, "status" text collate "C", _day date not null, _dropped boolean not null, _file_id bigint not null, _line bigint not null, _out boolean not null);
 alter table "orderly"."orders_kept_1c168adb00d2" replica identity full;
-create index on "orderly"."orders_kept_1c168adb00d2" ("id");
-create index on "orderly"."orders_kept_1c168adb00d2" ("id") where _dropped;
-create index on "orderly"."orders_kept_1c168adb00d2" (_day, _number);
+create index on "orderly"."orders_kept_1c168adb00d2" ("id") where not _out;
+create index on "orderly"."orders_kept_1c168adb00d2" ("id") where _out;
+create index on "orderly"."orders_kept_1c168adb00d2" ("id") where _dropped and not _out;
+create index on "orderly"."orders_kept_1c168adb00d2" (_day, _file_id);
 
--- == define.sql: register table
+-- == schema.sql: create kept
+-- The stored rows that the table does not have. Those of replaced snapshots are _out: they bear on no winner.
+create table "orderly"."orders_kept_1c168adb00d2" (
+    "id" bigint, "day" date, "version" integer, "status" text collate "C", _day date not null, _dropped boolean not null, _file_id bigint not null, _line bigint not null, _out boolean not null);
+alter table "orderly"."orders_kept_1c168adb00d2" replica identity full
+
+-- == schema.sql: register table
 -- Records an empty table, and forgets all about any earlier one.
 -- $1 table, $2 relation, $3 layout, $4 whether it is being rebuilt
 with months as (delete from orderly.months where table_name = $1),
@@ -88,50 +96,50 @@ holdings as (delete from orderly.holdings where table_name = $1),
 registered as (
     insert into orderly.tables as t (table_name, relation, layout, building, format) values ($1, $2::text::regclass, $3, $4, 3)
     on conflict (table_name) do update
-    set (relation, layout, building, format, change_seq, promoted_by) =
-        (excluded.relation, excluded.layout, excluded.building, excluded.format, t.change_seq + 1, '')
+    set (relation, layout, building, format, change_seq) =
+        (excluded.relation, excluded.layout, excluded.building, excluded.format, t.change_seq + 1)
     returning change_seq)
 update orderly.days set rows = 0, change_seq = (select change_seq from registered), updated_at = clock_timestamp()
 where table_name = $1 and rows <> 0
 
--- == define.sql: record layout
+-- == schema.sql: record layout
 update orderly.tables set layout = $2, building = false where table_name = $1
 
--- == define.sql: add column
+-- == schema.sql: add column
 alter table some_relation add column some_name text
 
--- == define.sql: widen columns
+-- == schema.sql: widen columns
 alter table some_relation
 alter column some_name type bigint
 
--- == define.sql: rename column
+-- == schema.sql: rename column
 alter table some_relation rename column some_name to new_name
 
--- == define.sql: columns
+-- == schema.sql: columns
 -- $1 the quoted name of a relation, which may not exist
 select attname::text from pg_attribute where attrelid = to_regclass($1) and attnum > 0 and not attisdropped
 
--- == define.sql: columns added by hand
+-- == schema.sql: columns added by hand
 -- $1 the table's quoted name, $2 its declared columns
 select attname::text from pg_attribute
 where attrelid = $1::text::regclass and attnum > 0 and not attisdropped
   and attname <> all ($2::name[] || '{_day, _file_id, _line}')
 order by attnum
 
--- == define.sql: drop table
+-- == schema.sql: drop table
 drop table some_relation
 
--- == define.sql: rename table
+-- == schema.sql: rename table
 alter table some_relation rename to some_name
 
--- == define.sql: limit lock waits
+-- == schema.sql: limit lock waits
 -- $1 milliseconds
 select set_config('lock_timeout', $1::bigint::text, true)
 
--- == define.sql: try rule
+-- == schema.sql: try rule
 select from (select null::bigint as "id", null::date as "day", null::integer as "version", null::text as "status", null::date as _day, null::bigint as _file_id, null::bigint as _line limit 0) "orders" where SOME SQL
 
--- == define.sql: try rules as a generated column
+-- == schema.sql: try rules as a generated column
 -- PostgreSQL accepts this only if the rules depend on the row's values alone.
 create temp table "orders" (
     "id" bigint, "day" date, "version" integer, "status" text, _day date,
@@ -325,108 +333,140 @@ and (has_schema_privilege(t.relowner, c.relnamespace, 'create') or current_setti
 where t.oid = to_regclass($1) and ($3 is null or inhrelid = to_regclass($3)) and c.relkind = 'r' and pg_has_role(c.relowner, 'usage')
 
 -- == access.sql: may attach rows
--- Whether nothing expects to see each row inserted, and this role may attach months.
+-- Whether nothing expects to see each row inserted, nobody could see a private month, and this role may attach one.
 -- $1 table
-select pg_has_role(relowner, 'usage') and not relhasrules
+select pg_has_role(relowner, 'usage') and has_schema_privilege('orderly', 'create') and not relhasrules and not relrowsecurity
+       and not exists (select from pg_publication_namespace where pnnspid = 'orderly'::regnamespace)
        and not exists (select from pg_trigger where tgrelid = c.oid and not tgisinternal)
        and not exists (select from pg_publication p where (p.puballtables
  or exists (select from pg_publication_namespace where pnpubid = p.oid and pnnspid = c.relnamespace)
  or exists (select from pg_publication_rel where prpubid = p.oid and c.oid in (prrelid, pg_partition_root(prrelid)))))
 from orderly.tables join pg_class c on c.oid = relation where table_name = $1
 
--- == upgrade.sql: layout in format 1
--- $1 table, $2 its quoted name
-select layout from orderly.tables where table_name = $1 and format = 1 and relation = to_regclass($2)
-
--- == upgrade.sql: begin upgrade
-set local work_mem = '64MB';
-set local maintenance_work_mem = '256MB';
--- The stored rows that the table does not show.
-create table "orderly"."orders_kept_1c168adb00d2" ("id" bigint, "day" date, "version" integer, "status" text collate "C", _day date not null, _number integer not null, _dropped boolean not null);
-alter table "orderly"."orders_kept_1c168adb00d2" replica identity full
-
--- == upgrade.sql: rows of format 1
--- Format 1 stored each file's rows whole, in the table or aside.
-select "id"::bigint, "day"::date, "version"::integer, "status"::text, _on_day, _file_id, _line, _shown, _dropped, _tid
-from (
-    select "id", "day", "version", "status", _day as _on_day, _file_id, _line, true as _shown, false as _dropped, ctid as _tid from "public"."orders"
-    union all
-    select "id", "day", "version", "status", coalesce(_day, date E'1899-12-31'), _file_id, _line, false, _dropped, ctid from "orderly"."orders_aside_1c168adb00d2"
-) _rows
-order by _on_day, _file_id, _line
-
--- == upgrade.sql: keep rows of format 1
--- $1 rows aside, $2 their numbers
-insert into "orderly"."orders_kept_1c168adb00d2" ("id", "day", "version", "status", _day, _number, _dropped)
-select "id", "day", "version", "status", coalesce(_day, date E'1899-12-31'), _number, _dropped
-from unnest($1::tid[], $2::integer[]) _chosen (_tid, _number),
-lateral (select * from "orderly"."orders_aside_1c168adb00d2" where ctid = _tid offset 0) _rows
-
--- == upgrade.sql: end upgrade
-create index on "orderly"."orders_kept_1c168adb00d2" ("id");
-create index on "orderly"."orders_kept_1c168adb00d2" ("id") where _dropped;
-create index on "orderly"."orders_kept_1c168adb00d2" (_day, _number);
-drop table if exists "orderly"."orders_aside_1c168adb00d2"
-
--- == upgrade.sql: record upgrade
--- $1 table, $2 format
-update orderly.tables set format = $2 where table_name = $1
-
 -- == upgrade.sql: format and layout
 -- $1 table, $2 its quoted name
 select format, layout from orderly.tables where table_name = $1 and relation = to_regclass($2)
 
--- == upgrade.sql: rows of a day
-select "id"::bigint, "day"::date, "version"::integer, "status"::text, _file_id from "public"."orders" where "day" = $1
+-- == upgrade.sql: rows of format 1
+select "id"::bigint, "day"::date, "version"::integer, "status"::text, _on_day, _file_id, _line, _visible, _dropped
+from (
+    select "id", "day", "version", "status", _day as _on_day, _file_id, _line, true as _visible, false as _dropped from "public"."orders"
+    union all
+    select "id", "day", "version", "status", coalesce(_day, date E'1899-12-31'), _file_id, _line, false, _dropped from "orderly"."orders_aside_1c168adb00d2"
+) _rows
+order by _on_day, _file_id, _line
 
--- == months.sql: months
+-- == upgrade.sql: keep rows of format 1
+insert into "orderly"."orders_kept_1c168adb00d2" ("id", "day", "version", "status", _day, _dropped, _file_id, _line, _out)
+select "id", "day", "version", "status", coalesce(_day, date E'1899-12-31'), _dropped, _file_id, _line, false from "orderly"."orders_aside_1c168adb00d2"
+where exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = false
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end)
+
+-- == upgrade.sql: keep rows of format 1, in its other form
+insert into "orderly"."orders_kept_1c168adb00d2" ("id", "day", "version", "status", _day, _dropped, _file_id, _line, _out)
+select "id", "day", "version", "status", coalesce(_day, date E'1899-12-31'), _dropped, _file_id, _line, false from "orderly"."orders_aside_1c168adb00d2"
+where exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = (_dropped is true)
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end)
+
+-- == upgrade.sql: rows of format 2
+-- $1 day
+select _file_id, _line, ctid, "id"::bigint, "day"::date, "version"::integer, "status"::text from "public"."orders" where "day" = $1
+
+-- == upgrade.sql: drop indexes
+-- Statements for those of the relation $1.
+select format('drop index %s', indexrelid::regclass) from pg_index where indrelid = $1::text::regclass
+
+-- == upgrade.sql: add origins to kept
+alter table "orderly"."orders_kept_1c168adb00d2" add _file_id bigint, add _line bigint, add _out boolean, alter _number drop not null;
+create temp table orderly_origins (_on date, _nth integer, _file bigint, _at bigint, _is_out boolean, _is_copy boolean) on commit drop
+
+-- == upgrade.sql: keep copies of rows
+insert into "orderly"."orders_kept_1c168adb00d2" ("id", "day", "version", "status", _day, _dropped, _file_id, _line, _out)
+select "id", "day", "version", "status", _day, false, _file, _at, _is_out from "public"."orders" _rows, unnest($2::tid[], $3::bigint[], $4::bigint[], $5::boolean[]) _new (_tid, _file, _at, _is_out) where "day" = $1 and _rows.ctid = _tid
+
+-- == upgrade.sql: give rows origins
+update "public"."orders" _rows set _file_id = _file, _line = _at from unnest($2::tid[], $3::bigint[], $4::bigint[], $5::boolean[]) _new (_tid, _file, _at, _is_out) where "day" = $1 and _rows.ctid = _tid
+
+-- == upgrade.sql: fill origins of kept
+analyze orderly_origins;
+insert into "orderly"."orders_kept_1c168adb00d2" ("id", "day", "version", "status", _day, _dropped, _file_id, _line, _out)
+select "id", "day", "version", "status", _day, _dropped, _file, _at, _is_out from "orderly"."orders_kept_1c168adb00d2" join orderly_origins on (_on, _nth) = (_day, _number) where _is_copy;
+update "orderly"."orders_kept_1c168adb00d2" set (_file_id, _line, _out) = (_file, _at, _is_out) from orderly_origins where (_on, _nth) = (_day, _number) and not _is_copy;
+delete from "orderly"."orders_kept_1c168adb00d2" where _file_id is null; -- put there by hand
+alter table "orderly"."orders_kept_1c168adb00d2" drop _number, alter _file_id set not null, alter _line set not null, alter _out set not null;
+drop table orderly_origins
+
+-- == upgrade.sql: end upgrade
+create index on "orderly"."orders_kept_1c168adb00d2" ("id") where not _out;
+create index on "orderly"."orders_kept_1c168adb00d2" ("id") where _out;
+create index on "orderly"."orders_kept_1c168adb00d2" ("id") where _dropped and not _out;
+create index on "orderly"."orders_kept_1c168adb00d2" (_day, _file_id);
+drop table if exists "orderly"."orders_aside_1c168adb00d2";
+update orderly.tables set format = 3 where relation = some_name::regclass
+
+-- == partition.sql: months
 -- $1 table, $2 its quoted name
 select month, relation::text, settled, indexed, low, high
 from orderly.months join pg_inherits on inhrelid = relation and inhparent = to_regclass($2)
 where table_name = $1
 
--- == months.sql: layout
+-- == partition.sql: layout
 select layout from orderly.tables where table_name = $1
 
--- == months.sql: create month
+-- == partition.sql: create month
 -- CREATE TABLE PARTITION OF would lock readers out; ATTACH does not. The check
 -- spares that a scan.
 create table some_relation (
     like "public"."orders" including defaults including constraints including generated including storage including compression,
-    constraint orderly_bounds check ("day" is not null and "day" >= '2026-03-01' and "day" < '2026-04-01'))
+    constraint orderly_bounds_1c168adb00d2 check ("day" is not null and "day" >= '2026-03-01' and "day" < '2026-04-01'))
 
--- == months.sql: create month, in its other form
+-- == partition.sql: create month, in its other form
 -- CREATE TABLE PARTITION OF would lock readers out; ATTACH does not. The check
 -- spares that a scan.
 create unlogged table some_relation (
     like "public"."orders" including defaults including constraints including generated including storage including compression,
-    constraint orderly_bounds check ("day" is not null and "day" >= '2026-03-01' and "day" < '2026-04-01'))
+    constraint orderly_bounds_1c168adb00d2 check ("day" is not null and "day" >= '2026-03-01' and "day" < '2026-04-01'))
 
--- == months.sql: index month
-create index on some_relation ("day", _file_id);
-create index on some_relation ("id");
+-- == partition.sql: index days
+create index some_name on some_relation ("day", _file_id)
 
--- == months.sql: attach month
+-- == partition.sql: index keys
+create index some_name on some_relation ("id")
+
+-- == partition.sql: move to schema
+alter table some_relation set schema some_name
+
+-- == partition.sql: drop private months
+-- Statements for at most $1 of them.
+select format('drop table if exists %s', c.oid::regclass)
+from pg_constraint join pg_class c on c.oid = conrelid
+where conname = 'orderly_bounds_1c168adb00d2' and connamespace = 'orderly'::regnamespace and pg_has_role(relowner, 'usage') limit $1
+
+-- == partition.sql: attach month
 alter table "public"."orders" attach partition some_relation for values from ('2026-03-01') to ('2026-04-01');
-alter table some_relation drop constraint orderly_bounds
+alter table some_relation drop constraint orderly_bounds_1c168adb00d2
 
--- == months.sql: record month
+-- == partition.sql: record month
 -- $1 table, $2 month, $3 relation, $4 whether it has its indexes
 insert into orderly.months (table_name, month, relation, indexed, filenode)
 values ($1, $2, $3::text::regclass, $4, pg_relation_filenode($3::text::regclass))
-on conflict (table_name, month) do update -- it was dropped, and its rows may come back: the span stays
+on conflict (table_name, month) do update -- it was dropped, and its rows may come back: the key range stays
 set relation = excluded.relation, indexed = excluded.indexed, filenode = excluded.filenode, settled = false, by_hand = false
 
--- == months.sql: record indexes
+-- == partition.sql: record indexes
 update orderly.months set indexed = true where table_name = $1 and month = $2
 
--- == months.sql: record span
+-- == partition.sql: record key range
 update orderly.months set low = $3, high = $4 where table_name = $1 and month = $2
 
--- == months.sql: name is free
+-- == partition.sql: name is free
 select to_regclass($1) is null and to_regtype($1) is null
 
--- == months.sql: readers
+-- == partition.sql: readers
 -- The transactions that are reading the table, other than batches.
 -- $1 the table's quoted name, $2 the only transactions to look at, or null
 with locks as materialized (
@@ -439,28 +479,10 @@ where locktype = 'relation' and relation = to_regclass($1)
       select virtualtransaction from locks
       where locktype = 'advisory' and (classid, objid, objsubid) = (1869767788, 1, 2))
 
--- == months.sql: settle months
+-- == partition.sql: settle months
 update orderly.months set settled = true
 where table_name = $1 and month in (
     select month from orderly.months where table_name = $1 and month = any ($2) for update skip locked)
-
--- == stage.sql: is empty
--- The table's change_seq, and whether a sweep may attach months with their rows.
--- A trigger or a publication expects to see each row inserted.
-select change_seq,
-       not exists (select from orderly.days where table_name = $1 and rows <> 0)
-       and not exists (select from orderly.months where table_name = $1 and damaged)
-       and not exists (select from "orderly"."orders_kept_1c168adb00d2")
-       and not exists (select from pg_trigger where tgrelid = relation and not tgisinternal)
-       and not exists (select from pg_publication_rel where prrelid = relation)
-       and not exists (select from pg_publication where puballtables)
-       and not exists (select from pg_publication_namespace)
-from orderly.tables where table_name = $1
-
--- == stage.sql: is alone
--- Whether no other run has changed the table.
--- $1 table, $2 its change_seq when the run began, $3 the run's token
-select change_seq = $2 or promoted_by = $3 from orderly.tables where table_name = $1
 
 -- == stage.sql: begin batch
 select pg_advisory_xact_lock_shared(1869767788, 1);
@@ -480,34 +502,30 @@ create temp table if not exists pg_temp.flagged_db18703d75aa_each (
     _relation oid, _tid tid, _dropped text[], _failed text[], _fate text
 ) on commit delete rows;
 create index if not exists flags_index_db18703d75aa_each on pg_temp.flagged_db18703d75aa_each (_file_id, _line);
--- The digest and line of every row, sent or not.
-create temp table if not exists pg_temp.marks_db18703d75aa_each (_day date, _file_id bigint, _marks bytea) on commit delete rows;
-create index if not exists marks_index_db18703d75aa_each on pg_temp.marks_db18703d75aa_each (_day);
--- The difference: which rows go from where to where.
-create temp table if not exists pg_temp.moving_db18703d75aa_each (
-    _from text, _on_day date, _old_file bigint, _old_line bigint, _tid tid,
-    _to text, _new_file bigint, _new_line bigint, _new_number integer, _new_dropped boolean, _enters boolean
-) on commit delete rows;
-create index if not exists moves_index_db18703d75aa_each on pg_temp.moving_db18703d75aa_each (_on_day);
--- Rows on their way into the table that do not stand in the stage as they should.
-create temp table if not exists pg_temp.moved_db18703d75aa_each (
-    "id" bigint, "day" date, "version" integer, "status" text, _day date, _file_id bigint, _line bigint, _enters boolean
-) on commit delete rows;
-delete from pg_temp.staged_db18703d75aa_each; delete from pg_temp.flagged_db18703d75aa_each; delete from pg_temp.marks_db18703d75aa_each; delete from pg_temp.moving_db18703d75aa_each; delete from pg_temp.moved_db18703d75aa_each;
+-- The hashes of the rows, sent or not, as far as the worker does not hold them.
+create temp table if not exists pg_temp.hashes_db18703d75aa_each (_day date, _file_id bigint, _piece integer, _hashes bytea) on commit delete rows;
+create index if not exists hashes_index_db18703d75aa_each on pg_temp.hashes_db18703d75aa_each (_day);
+delete from pg_temp.staged_db18703d75aa_each; delete from pg_temp.flagged_db18703d75aa_each; delete from pg_temp.hashes_db18703d75aa_each;
 
--- Stored rows whose holders changed in a way that may change the winner.
-create temp table if not exists pg_temp.changed_db18703d75aa_each (_day date, _file_id bigint, _line bigint, _number integer) on commit delete rows;
--- The keys to rank.
-create temp table if not exists pg_temp.keys_db18703d75aa_each ("id" bigint, _ordinal bigint) on commit delete rows;
+-- The keys to rank and, with their ordinals, those to look for in the months.
+create temp table if not exists pg_temp.ranked_db18703d75aa_each ("id" bigint, _ordinal bigint) on commit delete rows;
 -- In which months to look for which keys.
 create temp table if not exists pg_temp.lookups_db18703d75aa_each ("id" bigint, _month date) on commit delete rows;
 create index if not exists probes_index_db18703d75aa_each on pg_temp.lookups_db18703d75aa_each (_month);
 -- The rows that have those keys.
-create temp table if not exists pg_temp.competing_db18703d75aa_each (
+create temp table if not exists pg_temp.rivals_db18703d75aa_each (
     "id" bigint, _version integer, _content bigint,
-    _where text, _month date, _tid tid, _day date, _file_id bigint, _line bigint, _number integer
+    _tid tid, _day date, _file_id bigint, _line bigint, _dropped boolean, _location integer, _month date
 ) on commit delete rows;
-delete from pg_temp.changed_db18703d75aa_each; delete from pg_temp.keys_db18703d75aa_each; delete from pg_temp.lookups_db18703d75aa_each; delete from pg_temp.competing_db18703d75aa_each;
+delete from pg_temp.ranked_db18703d75aa_each; delete from pg_temp.lookups_db18703d75aa_each; delete from pg_temp.rivals_db18703d75aa_each;
+
+-- == stage.sql: begin private work
+-- Nothing that it commits counts before the batch does, which waits for the disk.
+set local synchronous_commit = off;
+set local maintenance_work_mem = '256MB'
+
+-- == stage.sql: read hashes
+select _file_id, _piece, _hashes from pg_temp.hashes_db18703d75aa_each where _day = $1
 
 -- == stage.sql: copy into stage
 copy pg_temp.staged_db18703d75aa_each ("id", "day", "version", "status", _day, _file_id, _line, _nth, _element, _ordinal) from stdin binary
@@ -523,6 +541,21 @@ copy some_relation from stdin binary
 
 -- == stage.sql: discard files
 delete from some_relation where _file_id = any ($1)
+
+-- == stage.sql: drop if it exists
+drop table if exists some_relation
+
+-- == stage.sql: keep only the set
+delete from some_relation where not exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = false
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end)
+
+-- == stage.sql: keep only the set, in its other form
+delete from some_relation where not exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = (_dropped is true)
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end)
 
 -- == compute.sql: pin formats
 -- What the stable functions depend on, besides the time zone. $1 the order of dates
@@ -682,229 +715,294 @@ where case when setval('pg_temp.orderly_at_file', _file_id) + setval('pg_temp.or
 -- == check.sql: tracked row
 select f.last_value, l.last_value from pg_temp.orderly_at_file f, pg_temp.orderly_at_line l
 
--- == stored.sql: read pages
+-- == index.sql: read places
 -- $1 table, $2 days
-select day, page, packed from some_relation where table_name = $1 and day = any ($2) order by day, page
+select day, page, packed from orderly.places where table_name = $1 and day = any ($2) order by day, page
 
--- == stored.sql: write pages
--- A page without content is deleted.
--- $1 table, $2 days, $3 pages, $4 their content
-with pages as (select * from unnest($2::date[], $3::integer[], $4::bytea[]) p (day, page, packed)),
-emptied as (
-    delete from some_relation where ctid = any (array(
-        select tid from pages p,
-        lateral (select ctid from some_relation where (table_name, day, page) = ($1, p.day, p.page) offset 0) found (tid)
-        where p.packed is null)))
-insert into some_relation (table_name, day, page, packed) select $1, * from pages where packed is not null
+-- == index.sql: read digests
+-- $1 table, $2 day
+select page, packed, null::bytea from orderly.digests where table_name = $1 and day = $2
+
+-- == index.sql: write places
+-- A page without content is deleted, with its digests.
+with pages as (select * from unnest($2::date[], $3::integer[], $4::bytea[], $5::bytea[]) p (day, page, packed, inputs)),
+no_places as (delete from orderly.places where ctid = any (array(
+    select tid from pages p, lateral (select ctid from orderly.places where (table_name, day, page) = ($1, p.day, p.page) offset 0) found (tid)
+    where p.packed is null))),
+no_digests as (delete from orderly.digests where ctid = any (array(
+    select tid from pages p, lateral (select ctid from orderly.digests where (table_name, day, page) = ($1, p.day, p.page) offset 0) found (tid)
+    where p.packed is null)))
+insert into orderly.places (table_name, day, page, packed) select $1, day, page, packed from pages where packed is not null
 on conflict (table_name, day, page) do update set packed = excluded.packed
 
--- == stored.sql: stored days
+-- == index.sql: write digests
+with pages as (select * from unnest($2::date[], $3::integer[], $4::bytea[], $5::bytea[]) p (day, page, packed, inputs))
+insert into orderly.digests (table_name, day, page, packed, inputs) select $1, * from pages
+on conflict (table_name, day, page) do update set packed = excluded.packed, inputs = excluded.inputs
+
+-- == index.sql: stored days
 select distinct day from orderly.places where table_name = $1 order by day
 
--- == stored.sql: holders
+-- == index.sql: files on days
 -- $1 table, $2 days
 select distinct file_id, path, delivery, per, rank from orderly.holdings where table_name = $1 and day = any ($2)
 
--- == stored.sql: days of holders
-select distinct day from unnest($1::bigint[]) f (id), lateral (select day from orderly.holdings where file_id = f.id offset 0) found
+-- == index.sql: days of files
+select distinct day from unnest($1::bigint[]) f (id), lateral (select day from orderly.holdings where file_id = f.id offset 0) found order by day
 
--- == stored.sql: deliveries that hold rows
+-- == index.sql: deliveries that have rows
 -- $1 table, $2 the deliveries to look for
 select name from unnest($2::text[]) name,
 lateral (select from orderly.holdings where table_name = $1 and delivery = name and delivery <> '' limit 1) found
 
--- == stored.sql: read holdings
+-- == index.sql: read memberships
 -- $1 table, $2 day, $3 files (null for all), $4 delivery (null for any)
 select file_id, path, delivery, per, rank, packed from orderly.holdings
 where table_name = $1 and day = $2 and ($3::bigint[] is null or file_id = any ($3)) and ($4::text is null or delivery = $4)
 
--- == stored.sql: write holdings
-insert into orderly.holdings (table_name, day, file_id, path, delivery, per, rank, packed)
-select $1, * from unnest($2::date[], $3::bigint[], $4::text[], $5::text[], $6::text[], $7::bytea[], $8::bytea[])
+-- == index.sql: copy memberships
+copy orderly.holdings (table_name, day, file_id, path, delivery, per, rank, packed) from stdin binary
 
--- == stored.sql: withdraw holdings
+-- == index.sql: withdraw memberships
 -- $1 files, $2 days (null for all)
 delete from orderly.holdings where ctid = any (array(
     select tid from unnest($1::bigint[]) f (id),
     lateral (select ctid from orderly.holdings where file_id = f.id and ($2::date[] is null or day = any ($2)) offset 0) found (tid)))
 returning file_id, path, delivery, per, rank, packed, day
 
--- == stored.sql: rank holdings
+-- == index.sql: rank memberships
 -- $1 files, $2 the rank of each
-update orderly.holdings h set rank = f.rank from unnest($1::bigint[], $2::bytea[]) f (id, rank) where file_id = f.id
+update orderly.holdings set rank = f.rank from unnest($1::bigint[], $2::bytea[]) f (id, rank) where file_id = f.id
 
--- == stored.sql: read marks
-select _day, _file_id, _marks from pg_temp.marks_db18703d75aa_each where _day = any ($1)
-
--- == stored.sql: rows with labels
--- In the same order each time, as identical rows take their numbers in it.
--- $1 day, $2 files, $3 and $4 the file and line of each label
-select "id"::bigint, "day"::date, "version"::integer, "status"::text, _file_id, _line, ctid from some_relation
-where "day" = $1 and _file_id = any ($2) and (_file_id, _line) in (select * from unnest($3::bigint[], $4::bigint[]))
-order by ctid
+-- == index.sql: rows of a day
+-- $1 day
+select true, _file_id, _line, false, SOME COLUMNS from "public"."orders" where "day" = $1 and (SOME SQL)
+union all
+select false, _file_id, _line, _dropped, SOME COLUMNS from "orderly"."orders_kept_1c168adb00d2" where _day = $1 and (SOME SQL)
 
 -- == rank.sql: size
--- In pages.
-select pg_relation_size($1::text::regclass) / current_setting('block_size')::bigint
+-- In pages. $1 the relations
+select sum(pg_relation_size(name::regclass))::bigint / current_setting('block_size')::bigint from unnest($1::text[]) name
 
 -- == rank.sql: what is listed
-select exists (select from "orderly"."orders_strays_1c168adb00d2"), exists (select from "orderly"."orders_kept_1c168adb00d2"),
-       (select true from "orderly"."orders_kept_1c168adb00d2" where _dropped order by "id" limit 1) is not null
+-- Whether any key is out of its month's range, any kept row bears on a winner, and any such is dropped.
+select exists (select from "orderly"."orders_strays_1c168adb00d2"),
+       (select true from "orderly"."orders_kept_1c168adb00d2" where not _out order by "id" limit 1) is not null,
+       (select true from "orderly"."orders_kept_1c168adb00d2" where _dropped and not _out order by "id" limit 1) is not null
 
 -- == rank.sql: keys of staged rows
--- $1 to $4 the lines
-insert into pg_temp.keys_db18703d75aa_each ("id") select "id" from some_relation
-join unnest($1::bigint[], $2::bigint[], $3::bigint[]) _chosen (_file_id, _start, _end) using (_file_id)
-where case when _start + _nth < _end then get_bit($4::bytea, _start + _nth) = 1 else false end
+insert into pg_temp.ranked_db18703d75aa_each ("id") select "id" from some_relation
+where exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = false
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end)
 
--- == rank.sql: keys of touched rows in a month
--- $1 days, $2 files
-insert into pg_temp.keys_db18703d75aa_each ("id")
+-- == rank.sql: keys of staged rows, in its other form
+insert into pg_temp.ranked_db18703d75aa_each ("id") select "id" from some_relation
+where exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = (_dropped is true)
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end)
+
+-- == rank.sql: keys of visible rows
+-- $8 their days
+insert into pg_temp.ranked_db18703d75aa_each ("id")
 select "id" from (
-    select "id" from some_relation
-    where "day" = any ($1) and _file_id = any ($2)
-      and (_day, _file_id, _line) in (select _day, _file_id, _line from pg_temp.changed_db18703d75aa_each where _day = any ($1) and _number is null)
-    offset 0
+    select "id" from some_relation where "day" = any ($8) and _file_id = any ($1) and exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = false
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end) offset 0
 ) k
 
--- == rank.sql: keys of touched kept rows
-insert into pg_temp.keys_db18703d75aa_each ("id")
-select found.* from pg_temp.changed_db18703d75aa_each t,
-lateral (select "id" from "orderly"."orders_kept_1c168adb00d2" where (_day, _number) = (t._day, t._number) offset 0) found
-where t._number is not null
+-- == rank.sql: keys of visible rows, in its other form
+-- $8 their days
+insert into pg_temp.ranked_db18703d75aa_each ("id")
+select "id" from (
+    select "id" from some_relation where "day" = any ($8) and _file_id = any ($1) and exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = (_dropped is true)
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end) offset 0
+) k
+
+-- == rank.sql: keys of kept rows
+-- $8 their days, $9 whether to list as rivals those that no lookup by key will find
+with found as (
+    select *, ctid from "orderly"."orders_kept_1c168adb00d2" where _day = any ($8) and _file_id = any ($1) and exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = false
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end)
+), returning_rows as (
+    insert into pg_temp.rivals_db18703d75aa_each select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, _dropped, case when _out then 4 else 3 end, date E'1899-12-31' from found where _out and $9
+)
+insert into pg_temp.ranked_db18703d75aa_each ("id") select "id" from found
+
+-- == rank.sql: keys of kept rows, in its other form
+-- $8 their days, $9 whether to list as rivals those that no lookup by key will find
+with found as (
+    select *, ctid from "orderly"."orders_kept_1c168adb00d2" where _day = any ($8) and _file_id = any ($1) and exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = (_dropped is true)
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end)
+), returning_rows as (
+    insert into pg_temp.rivals_db18703d75aa_each select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, _dropped, case when _out then 4 else 3 end, date E'1899-12-31' from found where _out and $9
+)
+insert into pg_temp.ranked_db18703d75aa_each ("id") select "id" from found
+
+-- == rank.sql: rivals in the table
+-- One scan for the listed keys, and those in .Relations. $9 table
+insert into pg_temp.rivals_db18703d75aa_each
+select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, false, 2, _month
+from (select *, ctid, tableoid from "public"."orders" where not exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = false
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end
+      and "day" = any ($8))) _rows
+join (select relation::oid, month from orderly.months where table_name = $9) _months (_oid, _month) on _oid = tableoid
+where ("id") in (select "id" from pg_temp.ranked_db18703d75aa_each union all select "id" from some_relation)
+
+-- == rank.sql: rivals in the table, in its other form
+-- One scan for the listed keys, and those in .Relations. $9 table
+insert into pg_temp.rivals_db18703d75aa_each
+select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, false, 2, _month
+from (select *, ctid, tableoid from "public"."orders" where not exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = (_dropped is true)
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end
+      and "day" = any ($8))) _rows
+join (select relation::oid, month from orderly.months where table_name = $9) _months (_oid, _month) on _oid = tableoid
+where ("id") in (select "id" from pg_temp.ranked_db18703d75aa_each union all select "id" from some_relation)
 
 -- == rank.sql: keys without ordinals
-select distinct "id" from pg_temp.keys_db18703d75aa_each
+select distinct "id" from pg_temp.ranked_db18703d75aa_each union all select "id" from some_relation
 
 -- == rank.sql: plan probes
--- Pairs each arriving or touched key with every month that may show it. The
--- ends of the months' spans cut the ordinals into buckets; a binary search
--- finds a key's bucket, and each bucket lies in only a few spans.
--- $1 to $4 the arriving lines, $5 the ends, $6 to $8 bucket, month and top of its span, $9 whether any key is a stray
+-- Pairs each key with every month that may have it. The ends of the months' key ranges cut the
+-- ordinals into buckets; a binary search finds a key's bucket, and each bucket lies in only a few ranges.
+-- $1 whether to look for the staged keys, $2 the ends, $3 to $5 bucket, month and top of its range,
+-- $6 whether any key is out of its month's range
 with wanted as not materialized (
-    select "id", _ordinal from pg_temp.staged_db18703d75aa_each
-join unnest($1::bigint[], $2::bigint[], $3::bigint[]) _chosen (_file_id, _start, _end) using (_file_id)
-where case when _start + _nth < _end then get_bit($4::bytea, _start + _nth) = 1 else false end
+    select "id", _ordinal from pg_temp.staged_db18703d75aa_each where $1 and _ordinal is not null
     union all
-    select "id", _ordinal from pg_temp.keys_db18703d75aa_each where _ordinal is not null
+    select "id", _ordinal from pg_temp.ranked_db18703d75aa_each where _ordinal is not null
 ), planned as (
     insert into pg_temp.lookups_db18703d75aa_each
     select "id", _month from wanted
-    join unnest($6::integer[], $7::date[], $8::bigint[]) spans (_bucket, _month, _high)
-      on _bucket = width_bucket(_ordinal, $5::bigint[]) and _ordinal <= _high
+    join unnest($3::integer[], $4::date[], $5::bigint[]) ranges (_bucket, _month, _high)
+      on _bucket = width_bucket(_ordinal, $2::bigint[]) and _ordinal <= _high
     union all
     select "id", _month from wanted k,
     lateral (select _month from "orderly"."orders_strays_1c168adb00d2" where ("id") = (k."id") offset 0) listed
-    where $9
+    where $6
     returning _month)
 select _month, count(*) from planned group by 1 order by 1
 
 -- == rank.sql: plan probes, in its other form
--- Pairs each arriving or touched key with every month that may show it. The
--- ends of the months' spans cut the ordinals into buckets; a binary search
--- finds a key's bucket, and each bucket lies in only a few spans.
--- $1 to $4 the arriving lines, $5 the ends, $6 to $8 bucket, month and top of its span, $9 whether any key is a stray
+-- Pairs each key with every month that may have it. The ends of the months' key ranges cut the
+-- ordinals into buckets; a binary search finds a key's bucket, and each bucket lies in only a few ranges.
+-- $1 whether to look for the staged keys, $2 the ends, $3 to $5 bucket, month and top of its range,
+-- $6 whether any key is out of its month's range
 with wanted as not materialized (
-    select "id", _ordinal from pg_temp.staged_db18703d75aa_each
-join unnest($1::bigint[], $2::bigint[], $3::bigint[]) _chosen (_file_id, _start, _end) using (_file_id)
-where case when _start + _nth < _end then get_bit($4::bytea, _start + _nth) = 1 else false end
+    select "id", _ordinal from pg_temp.staged_db18703d75aa_each where $1 and _ordinal is not null
     union all
-    select "id", _ordinal from pg_temp.keys_db18703d75aa_each where _ordinal is not null
+    select "id", _ordinal from pg_temp.ranked_db18703d75aa_each where _ordinal is not null
 ), planned as (
     insert into pg_temp.lookups_db18703d75aa_each
     select "id", _month from wanted
-    join unnest($6::integer[], $7::date[], $8::bigint[]) spans (_bucket, _month, _high)
-      on _bucket = width_bucket(_ordinal, $5::bigint[]) and _ordinal <= _high
+    join unnest($3::integer[], $4::date[], $5::bigint[]) ranges (_bucket, _month, _high)
+      on _bucket = width_bucket(_ordinal, $2::bigint[]) and _ordinal <= _high
     union all
     select "id", _month from wanted k,
     lateral (select _month from "orderly"."orders_strays_1c168adb00d2" where ("id") = (k."id")) listed
-    where $9
+    where $6
     returning _month)
 select _month, count(*) from planned group by 1 order by 1
 
 -- == rank.sql: rivals in a month
--- $1 the month
-insert into pg_temp.competing_db18703d75aa_each
-select found.* from (select distinct "id" from pg_temp.lookups_db18703d75aa_each where _month = $1) k, lateral (
-    select "id", "version", hash_record_extended(row("id", "day", "status"), 0), 'table', $1::date, ctid, _day, _file_id, _line
-    from some_relation where ("id") = (k."id") offset 0
-) found
+-- $9 the month
+insert into pg_temp.rivals_db18703d75aa_each
+select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, false, 2, $9::date
+from (select found.* from (select distinct "id" from pg_temp.lookups_db18703d75aa_each where _month = $9) k,
+      lateral (select * from some_relation where ("id") = (k."id") offset 0) found) _rows
+where not exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = false
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end
+      and "day" = any ($8))
 
 -- == rank.sql: rivals in a month, in its other form
--- $1 the month
-insert into pg_temp.competing_db18703d75aa_each
-select found.* from (select distinct "id" from pg_temp.lookups_db18703d75aa_each where _month = $1) k, lateral (
-    select "id", "version", hash_record_extended(row("id", "day", "status"), 0), 'table', $1::date, ctid, _day, _file_id, _line
-    from some_relation where ("id") = (k."id")
-) found
+-- $9 the month
+insert into pg_temp.rivals_db18703d75aa_each
+select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, false, 2, $9::date
+from (select found.* from (select distinct "id" from pg_temp.lookups_db18703d75aa_each where _month = $9) k,
+      lateral (select * from some_relation where ("id") = (k."id")) found) _rows
+where not exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = (_dropped is true)
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end
+      and "day" = any ($8))
 
 -- == rank.sql: keys of rivals
-insert into pg_temp.keys_db18703d75aa_each ("id") select "id" from pg_temp.competing_db18703d75aa_each
+insert into pg_temp.ranked_db18703d75aa_each ("id") select "id" from pg_temp.rivals_db18703d75aa_each
 
 -- == rank.sql: keys with hidden rows
 -- A key that has kept rows that count has a row in the table, or else one of these.
--- $1 to $4 the arriving lines
-insert into pg_temp.keys_db18703d75aa_each ("id")
-select "id" from (select "id", _ordinal from pg_temp.staged_db18703d75aa_each
-join unnest($1::bigint[], $2::bigint[], $3::bigint[]) _chosen (_file_id, _start, _end) using (_file_id)
-where case when _start + _nth < _end then get_bit($4::bytea, _start + _nth) = 1 else false end) k
-where exists (select from "orderly"."orders_kept_1c168adb00d2" where ("id") = (k."id") and _dropped offset 0)
+insert into pg_temp.ranked_db18703d75aa_each ("id")
+select "id" from (select "id" from some_relation) k
+where exists (select from "orderly"."orders_kept_1c168adb00d2" where ("id") = (k."id") and _dropped and not _out offset 0)
 
 -- == rank.sql: keys with hidden rows, in its other form
 -- A key that has kept rows that count has a row in the table, or else one of these.
--- $1 to $4 the arriving lines
-insert into pg_temp.keys_db18703d75aa_each ("id")
-select "id" from (select "id", _ordinal from pg_temp.staged_db18703d75aa_each
-join unnest($1::bigint[], $2::bigint[], $3::bigint[]) _chosen (_file_id, _start, _end) using (_file_id)
-where case when _start + _nth < _end then get_bit($4::bytea, _start + _nth) = 1 else false end) k
-where exists (select from "orderly"."orders_kept_1c168adb00d2" where ("id") = (k."id") and _dropped)
+insert into pg_temp.ranked_db18703d75aa_each ("id")
+select "id" from (select "id" from some_relation) k
+where exists (select from "orderly"."orders_kept_1c168adb00d2" where ("id") = (k."id") and _dropped and not _out)
 
 -- == rank.sql: kept rivals
-insert into pg_temp.competing_db18703d75aa_each
-select found.* from (select distinct "id" from pg_temp.keys_db18703d75aa_each) k, lateral (
-    select "id", "version", hash_record_extended(row("id", "day", "status"), 0), 'kept', null::date, ctid, _day, null::bigint, null::bigint, _number
-    from "orderly"."orders_kept_1c168adb00d2" where ("id") = (k."id") offset 0
+insert into pg_temp.rivals_db18703d75aa_each
+select found.* from (select distinct "id" from pg_temp.ranked_db18703d75aa_each where _ordinal is null) k, lateral (
+    select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, _dropped, case when _out then 4 else 3 end, date E'1899-12-31'
+    from "orderly"."orders_kept_1c168adb00d2" where ("id") = (k."id") and (not _out) offset 0
 ) found
 
 -- == rank.sql: kept rivals, in its other form
-insert into pg_temp.competing_db18703d75aa_each
-select found.* from (select distinct "id" from pg_temp.keys_db18703d75aa_each) k, lateral (
-    select "id", "version", hash_record_extended(row("id", "day", "status"), 0), 'kept', null::date, ctid, _day, null::bigint, null::bigint, _number
-    from "orderly"."orders_kept_1c168adb00d2" where ("id") = (k."id")
+insert into pg_temp.rivals_db18703d75aa_each
+select found.* from (select distinct "id" from pg_temp.ranked_db18703d75aa_each where _ordinal is null) k, lateral (
+    select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, _dropped, case when _out then 4 else 3 end, date E'1899-12-31'
+    from "orderly"."orders_kept_1c168adb00d2" where ("id") = (k."id") and (not _out or _out)
 ) found
 
 -- == rank.sql: staged rivals
-insert into pg_temp.competing_db18703d75aa_each
-select found.* from (select distinct "id" from pg_temp.keys_db18703d75aa_each) k, lateral (
-    select "id", "version", hash_record_extended(row("id", "day", "status"), 0), 'stage', null::date, ctid, _day, _file_id, _nth
+-- $1 the fresh month
+insert into pg_temp.rivals_db18703d75aa_each
+select found.* from (select distinct "id" from pg_temp.ranked_db18703d75aa_each where _ordinal is null) k, lateral (
+    select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, false, 1, $1::date
     from some_relation where ("id") = (k."id") offset 0
 ) found
 
 -- == rank.sql: staged rivals, in its other form
-insert into pg_temp.competing_db18703d75aa_each
-select found.* from (select distinct "id" from pg_temp.keys_db18703d75aa_each) k, lateral (
-    select "id", "version", hash_record_extended(row("id", "day", "status"), 0), 'stage', null::date, ctid, _day, _file_id, _nth
+-- $1 the fresh month
+insert into pg_temp.rivals_db18703d75aa_each
+select found.* from (select distinct "id" from pg_temp.ranked_db18703d75aa_each where _ordinal is null) k, lateral (
+    select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, _dropped is true, 1, $1::date
     from some_relation where ("id") = (k."id")
 ) found
 
 -- == rank.sql: rivals by key
-select _content, _where, coalesce(_month, _day), _tid, _day, coalesce(_file_id, 0), coalesce(_line, 0), coalesce(_number, 0),
-       "_version", "id"
-from pg_temp.competing_db18703d75aa_each order by "id", _version nulls first
+select _content, _location, _month, _tid, _day, _file_id, _line, _dropped, "_version", "id"
+from pg_temp.rivals_db18703d75aa_each order by "id", _version nulls first
 
 -- == rank.sql: rows of a key
 -- $1 the key's values
 select dense_rank() over (order by "version" nulls first), "version"::text,
-       (select to_json(_row) from (select "id", "day", "version", "status") _row), _where, _tid, _day, _file_id, _line, _number
+       (select to_json(_row) from (select "id", "day", "version", "status") _row), _day, _file_id, _line, _dropped
 from (
-    select "id", "day", "version", "status", 'table' as _where, ctid as _tid, _day, _file_id, _line, 0 as _number
-    from "public"."orders" where ("id") = (($1::text[])[1]::bigint)
+    select "id", "day", "version", "status", _day, _file_id, _line, false as _dropped from "public"."orders" where ("id") = (($1::text[])[1]::bigint)
     union all
-    select "id", "day", "version", "status", 'kept', ctid, _day, 0, 0, _number
-    from "orderly"."orders_kept_1c168adb00d2" where ("id") = (($1::text[])[1]::bigint)
+    select "id", "day", "version", "status", _day, _file_id, _line, _dropped from "orderly"."orders_kept_1c168adb00d2" where ("id") = (($1::text[])[1]::bigint) and not _out
+    union all
+    select "id", "day", "version", "status", _day, _file_id, _line, _dropped from "orderly"."orders_kept_1c168adb00d2" where ("id") = (($1::text[])[1]::bigint) and _out
 ) _rows
 
--- == evidence.sql: labels by time
+-- == evidence.sql: origins by time
 -- $1 day
 select _file_id, _line from "public"."orders" where "day" = $1 order by "day"
 
@@ -913,124 +1011,95 @@ select _file_id, _line from "public"."orders" where "day" = $1 order by "day"
 select array[count(some_name)] from "public"."orders" where "day" = any ($1)
 
 -- == evidence.sql: has a column of unique values
--- $1 days, $2 files
+-- Among a set of rows. $8 their days
 select count(*) in (count(distinct some_name))
-from "public"."orders" where "day" = any ($1) and _file_id = any ($2)
+from "public"."orders" where "day" = any ($8) and _file_id = any ($1) and exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = false
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end)
 
--- == apply.sql: take rows out
--- Deletes rows, and passes on those that are to be kept or shown.
+-- == evidence.sql: has a column of unique values, in its other form
+-- Among a set of rows. $8 their days
+select count(*) in (count(distinct some_name))
+from "public"."orders" where "day" = any ($8) and _file_id = any ($1) and exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = (_dropped is true)
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end)
+
+-- == apply.sql: has rows to move
+select exists (select from some_relation where ("day" >= '2026-03-01' or "day" is null) and ("day" < '2026-04-01' or "day" is null)
+  and "day" = any ($8) and _file_id = any ($1) and exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = false
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end))
+
+-- == apply.sql: has rows to move, in its other form
+select exists (select from some_relation where ("day" >= '2026-03-01' or "day" is null) and ("day" < '2026-04-01' or "day" is null)
+  and "day" = any ($8) and _file_id = any ($9) and not exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = (_dropped is true)
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end))
+
+-- == apply.sql: move rows
+-- Deletes rows and puts them .Into another place. It counts by day those that enter the table, or else those that it has deleted.
 with gone as (
-    delete from some_relation o using pg_temp.moving_db18703d75aa_each m
-    where m._to <> 'label' and ("day" >= '2026-03-01' or "day" is null) and ("day" < '2026-04-01' or "day" is null)
-  and m._from = $1 and m._on_day = any ($2) and o.ctid = m._tid
-  and o.ctid = any (array(select _tid from pg_temp.moving_db18703d75aa_each where _from = $1 and _on_day = any ($2) and _tid is not null))
-    returning "id", "day", "version", "status", o._day, m._to, m._new_file, m._new_line, m._new_number, m._new_dropped, m._enters
+    delete from some_relation where ("day" >= '2026-03-01' or "day" is null) and ("day" < '2026-04-01' or "day" is null)
+  and "day" = any ($8) and _file_id = any ($1) and exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = false
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end)
+    returning "id", "day", "version", "status", _file_id, _line, false as _dropped, _day
 ),
 kept as (
-    insert into "orderly"."orders_kept_1c168adb00d2" ("id", "day", "version", "status", _day, _number, _dropped)
-    select "id", "day", "version", "status", _day, _new_number, _new_dropped from gone where _to = 'kept'
-),
-shown as (
-    insert into pg_temp.moved_db18703d75aa_each ("id", "day", "version", "status", _day, _file_id, _line, _enters)
-    select "id", "day", "version", "status", _day, _new_file, _new_line, _enters from gone where _to = 'table'
+    insert into "orderly"."orders_kept_1c168adb00d2" ("id", "day", "version", "status", _day, _file_id, _line, _dropped, _out)
+    select "id", "day", "version", "status", _day, _file_id, _line, _dropped, false from gone
 )
 select _day, count(*) from gone group by 1
 
--- == apply.sql: take rows out, in its other form
--- Deletes rows, and passes on those that are to be kept or shown.
+-- == apply.sql: move rows, in its other form
+-- Deletes rows and puts them .Into another place. It counts by day those that enter the table, or else those that it has deleted.
 with gone as (
-    delete from some_relation o using pg_temp.moving_db18703d75aa_each m
-    where m._to <> 'label' and ("day" >= '2026-03-01' or "day" is null) and ("day" < '2026-04-01' or "day" is null)
-  and m._from = $1 and m._on_day = any ($2) and m._tid is null
-  and o."day" = any ($2) and (o._day, o._file_id, o._line) = (m._on_day, m._old_file, m._old_line)
-    returning "id", "day", "version", "status", o._day, m._to, m._new_file, m._new_line, m._new_number, m._new_dropped, m._enters
+    delete from some_relation where ("day" >= '2026-03-01' or "day" is null) and ("day" < '2026-04-01' or "day" is null)
+  and "day" = any ($8) and _file_id = any ($9) and not exists (
+    select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
+    where _file = _file_id and _on = _day and _is_dropped = (_dropped is true)
+      and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end)
+    returning "id", "day", "version", "status", _file_id, _line, _dropped is true as _dropped, _day
 ),
-kept as (
-    insert into "orderly"."orders_kept_1c168adb00d2" ("id", "day", "version", "status", _day, _number, _dropped)
-    select "id", "day", "version", "status", _day, _new_number, _new_dropped from gone where _to = 'kept'
-),
-shown as (
-    insert into pg_temp.moved_db18703d75aa_each ("id", "day", "version", "status", _day, _file_id, _line, _enters)
-    select "id", "day", "version", "status", _day, _new_file, _new_line, _enters from gone where _to = 'table'
+listed as (insert into "orderly"."orders_strays_1c168adb00d2" select "id", date_trunc('month', _day::timestamp)::date from gone order by "id" on conflict do nothing),
+entered as (
+    insert into "public"."orders" ("id", "day", "version", "status", _day, _file_id, _line) select "id", "day", "version", "status", _day, _file_id, _line from gone returning _day
 )
-select _day, count(*) from gone group by 1
+select _day, count(*) from entered group by 1
 
--- == apply.sql: relabel rows
-update some_relation o set _file_id = m._new_file, _line = m._new_line from pg_temp.moving_db18703d75aa_each m
-where m._to = 'label' and ("day" >= '2026-03-01' or "day" is null) and ("day" < '2026-04-01' or "day" is null)
-  and m._from = $1 and m._on_day = any ($2) and o.ctid = m._tid
-  and o.ctid = any (array(select _tid from pg_temp.moving_db18703d75aa_each where _from = $1 and _on_day = any ($2) and _tid is not null))
-
--- == apply.sql: relabel rows, in its other form
-update some_relation o set _file_id = m._new_file, _line = m._new_line from pg_temp.moving_db18703d75aa_each m
-where m._to = 'label' and ("day" >= '2026-03-01' or "day" is null) and ("day" < '2026-04-01' or "day" is null)
-  and m._from = $1 and m._on_day = any ($2) and m._tid is null
-  and o."day" = any ($2) and (o._day, o._file_id, o._line) = (m._on_day, m._old_file, m._old_line)
-
--- == apply.sql: has rows of files
-select exists (select _tid from unnest($1::date[], $2::bigint[]) _doomed (_on_day, _file),
-lateral (select ctid from some_relation where ("day" >= '2026-03-01' or "day" is null) and ("day" < '2026-04-01' or "day" is null) and "day" = _on_day and _file_id = _file offset 0) _found (_tid))
-
--- == apply.sql: delete rows of files
-with gone as (
-    delete from some_relation where ("day" >= '2026-03-01' or "day" is null) and ("day" < '2026-04-01' or "day" is null) and ctid = any (array(
-select _tid from unnest($1::date[], $2::bigint[]) _doomed (_on_day, _file),
-lateral (select ctid from some_relation where ("day" >= '2026-03-01' or "day" is null) and ("day" < '2026-04-01' or "day" is null) and "day" = _on_day and _file_id = _file offset 0) _found (_tid)))
-    returning _day)
-select _day, count(*) from gone group by 1
-
--- == apply.sql: trim fresh month
--- $1 to $4 the lines that go
-delete from some_relation where ctid = any (array(
-select _rows.ctid from some_relation _rows
-join unnest($1::bigint[], $2::bigint[], $3::bigint[]) _chosen (_file_id, _start, _end) using (_file_id)
-where case when _start + _nth < _end then get_bit($4::bytea, _start + _nth) = 1 else false end))
-
--- == apply.sql: list strays of a fresh month
+-- == apply.sql: list keys of a fresh month
 insert into "orderly"."orders_strays_1c168adb00d2" select "id", date_trunc('month', _day::timestamp)::date from some_relation order by "id" on conflict do nothing
 
--- == apply.sql: list staged strays
--- $1 to $4 the lines, $5 table
+-- == apply.sql: list staged keys that are out of range
+-- $1 table
 insert into "orderly"."orders_strays_1c168adb00d2" select "id", date_trunc('month', _day::timestamp)::date
 from pg_temp.staged_db18703d75aa_each
-left join (select month, low, high from orderly.months where table_name = $5) spans (_month, _low, _high)
+left join (select month, low, high from orderly.months where table_name = $1) ranges (_month, _low, _high)
        on _month = date_trunc('month', _day::timestamp)::date
-join unnest($1::bigint[], $2::bigint[], $3::bigint[]) _chosen (_file_id, _start, _end) using (_file_id)
-where case when _start + _nth < _end then get_bit($4::bytea, _start + _nth) = 1 else false end
-  and (_ordinal between _low and _high) is not true
+where (_ordinal between _low and _high) is not true
 order by "id" on conflict do nothing
 
--- == apply.sql: list moved strays
-insert into "orderly"."orders_strays_1c168adb00d2" select "id", date_trunc('month', _day::timestamp)::date from pg_temp.moved_db18703d75aa_each where _enters order by "id" on conflict do nothing
-
--- == apply.sql: insert the whole stage
+-- == apply.sql: insert rows
 insert into "public"."orders" ("id", "day", "version", "status", _day, _file_id, _line)
-select "id", "day", "version", "status", _day, _file_id, _line from pg_temp.staged_db18703d75aa_each
-
--- == apply.sql: insert staged rows
--- $1 to $4 the lines
-insert into "public"."orders" ("id", "day", "version", "status", _day, _file_id, _line)
-select "id", "day", "version", "status", _day, _file_id, _line from pg_temp.staged_db18703d75aa_each
-join unnest($1::bigint[], $2::bigint[], $3::bigint[]) _chosen (_file_id, _start, _end) using (_file_id)
-where case when _start + _nth < _end then get_bit($4::bytea, _start + _nth) = 1 else false end
+select "id", "day", "version", "status", _day, _file_id, _line from some_relation
 
 -- == apply.sql: insert and count rows
--- $1 to $4 the staged lines
 with written as (
 insert into "public"."orders" ("id", "day", "version", "status", _day, _file_id, _line)
-select "id", "day", "version", "status", _day, _file_id, _line from pg_temp.staged_db18703d75aa_each
-join unnest($1::bigint[], $2::bigint[], $3::bigint[]) _chosen (_file_id, _start, _end) using (_file_id)
-where case when _start + _nth < _end then get_bit($4::bytea, _start + _nth) = 1 else false end
-union all
-select "id", "day", "version", "status", _day, _file_id, _line from pg_temp.moved_db18703d75aa_each
+select "id", "day", "version", "status", _day, _file_id, _line from some_relation
 returning _day)
 select _day, count(*) from written group by 1
 
 -- == apply.sql: record days
 -- The table's lock is held until commit, so change_seq rises in commit order.
--- $1 table, $2 days, $3 what each gains, $4 the run's token
+-- $1 table, $2 days, $3 what each gains
 with promotion as (
-    update orderly.tables set change_seq = change_seq + 1, promoted_by = $4 where table_name = $1 returning change_seq
+    update orderly.tables set change_seq = change_seq + 1 where table_name = $1 returning change_seq
 )
 insert into orderly.days as d (table_name, day, rows, change_seq)
 select $1, day, gain, (select change_seq from promotion) from unnest($2::date[], $3::bigint[]) flows (day, gain)
@@ -1049,17 +1118,11 @@ select day, sum(rows)::bigint from (
     union all select day, -rows from orderly.days where table_name = $1 and day = any ($2)
 ) counts (day, rows) where day <> date E'1899-12-31' group by day
 
--- == apply.sql: has rows of no file
-select exists (select from "public"."orders" o where "day" = $1 and _file_id <> all ($2)
-and not exists (select from orderly.holdings h where h.file_id = o._file_id and h.table_name = $3))
-
--- == apply.sql: scrub table
-delete from "public"."orders" o where "day" = $1 and _file_id <> all ($2)
-and not exists (select from orderly.holdings h where h.file_id = o._file_id and h.table_name = $3)
-
--- == apply.sql: scrub kept
--- $1 day, $2 the numbers of its kept rows
-delete from "orderly"."orders_kept_1c168adb00d2" where _day = $1 and _number <> all ($2)
+-- == apply.sql: origins on days
+-- The files that the rows of some days name, and the days that they were written for. $1 days
+select distinct _file_id, _day from "public"."orders" where "day" = any ($1)
+union
+select distinct _file_id, _day from "orderly"."orders_kept_1c168adb00d2" where _day = any ($1)
 
 -- == summary.sql: summary of no rows
 with "orders" as not materialized (select null::bigint as "id", null::date as "day", null::integer as "version", null::text as "status", null::date as _day, null::bigint as _file_id, null::bigint as _line limit 0) select * from (SOME SQL
@@ -1120,124 +1183,49 @@ select exists (select from pg_attribute where attrelid = $1::text::regclass and 
 
 -- == audit.sql: begin audit
 set local extra_float_digits = 3;
--- What the packed records say: which file holds which row, and where the table shows it.
-create temp table orderly_held (_day date, _number integer, _file_id bigint, _line bigint) on commit drop;
-create temp table orderly_shown (_day date, _number integer, _file_id bigint, _line bigint, _tid tid) on commit drop;
-create temp table orderly_winners (_file_id bigint, _nth bigint) on commit drop;
--- Every stored row, with a null number if the records do not know it.
-create temp view orderly_stored as
-select "id", "day", "version", "status", _day, _number, false as _dropped, _file_id as _label_file, _line as _label_line
-from (select *, ctid as _at from "public"."orders") o
--- A record may have very many rows, so those are not found by their label alone.
-left join (select distinct _day, _file_id, _line, true as _shared from orderly_shown where _tid is not null) l using (_day, _file_id, _line)
-left join (select _day as _on, _number, _file_id as _file, _line as _label, coalesce(_tid, '(0,0)') as _tid from orderly_shown) s
-       on (_on, _file, _label, _tid) = (_day, _file_id, _line, case when _shared then _at else '(0,0)' end)
-union all
-select "id", "day", "version", "status", _day, _number, _dropped, null, null from "orderly"."orders_kept_1c168adb00d2";
-create temp table orderly_expected on commit drop as select "id", "day", "version", "status", _day, _file_id, _line from pg_temp.staged_db18703d75aa_each with no data
+-- Offer works on a copy, so that an audit needs no right to write.
+create temp table orderly_memberships on commit drop as select * from orderly.holdings where table_name = some_name;
+create index on orderly_memberships (day);
+create index on orderly_memberships (file_id);
+create index on orderly_memberships (delivery);
+analyze orderly_memberships
 
--- == audit.sql: stage stand-ins
--- The stored rows of the files that could not be read take their place.
--- $1 those files
-insert into pg_temp.staged_db18703d75aa_each ("id", "day", "version", "status", _day, _file_id, _line, _dropped, _nth)
-select "id", "day", "version", "status", _day, _file_id, _line, _dropped, row_number() over () from orderly_held join orderly_stored using (_day, _number)
-where _file_id = any ($1)
-union all
-select "id", "day", "version", "status", _day, _label_file, _label_line, false, -row_number() over () from orderly_stored
-where _number is null and _label_file = any ($1)
-
--- == audit.sql: offers by key
-select _file_id, _line, coalesce(_dropped, false), _day, _nth, "_version", "id"
-from (select "id" as "id", "version" as _version, _file_id, _line, _nth, _element, _dropped, _day from pg_temp.staged_db18703d75aa_each) _offers
-order by "id", _version nulls first
-
--- == audit.sql: fill expected
-insert into orderly_expected select "id", "day", "version", "status", _day, _file_id, _line from pg_temp.staged_db18703d75aa_each
-where (_file_id, _nth) in (select _file_id, _nth from orderly_winners);
-create index on orderly_expected ("day");
-analyze orderly_expected
-
--- == audit.sql: compare table
-with sides (day, content, file, side) as (
-    select "day", row("id", "day", "version", "status", _day)::text, _file_id, 1 from orderly_expected
-    union all
-    select "day", row("id", "day", "version", "status", _day)::text, _file_id, -1 from "public"."orders")
-select day, sum(greatest(surplus, 0))::bigint, sum(greatest(-surplus, 0))::bigint,
-       array_remove(array_agg(distinct least_file) || array_agg(distinct greatest_file), null)
-from (
-    select day, sum(side) as surplus, min(file) as least_file, max(file) as greatest_file
-    from sides group by day, content collate "C" having sum(side) <> 0
-) unmatched group by day order by day
-
--- == audit.sql: compare holdings
--- What the files offer, beside what is stored for them.
--- $1 the files that could not be read
-with unmatched as (
-    select * from (
-        select _file_id, _line, _day as _offered_on, row("id", "day", "version", "status", _day, coalesce(_dropped, false)) as _offered, hash_record_extended(row("id", "day", "version", "status"), 0) as _content, row_number() over (partition by _file_id, _line, hash_record_extended(row("id", "day", "version", "status"), 0)) as _twin
-        from pg_temp.staged_db18703d75aa_each where _file_id <> all ($1)
-    ) o full join (
-        select _file_id, _line, _day as _stored_on, row("id", "day", "version", "status", _day, _dropped) as _stored, hash_record_extended(row("id", "day", "version", "status"), 0) as _content, row_number() over (partition by _file_id, _line, hash_record_extended(row("id", "day", "version", "status"), 0)) as _twin
-        from orderly_held join orderly_stored using (_day, _number) where _file_id <> all ($1)
-    ) s using (_file_id, _line, _content, _twin)
-    where (_offered *= _stored) is not true
-), sides (day, content, file, side) as (
-    select _offered_on, concat_ws(' ', _file_id, _line, _offered), _file_id, 1 from unmatched where _offered_on is not null
-    union all
-    select _stored_on, concat_ws(' ', _file_id, _line, _stored), _file_id, -1 from unmatched where _stored_on is not null
-    union all
-    -- Rows that no file holds, or not the one that they name.
-    select _day, row("id", "day", "version", "status")::text, _label_file, -1 from orderly_stored s
-    where (_label_file is null or _label_file <> all ($1)) and not exists (
-        select from orderly_held h where (h._day, h._number) = (s._day, s._number) and h._file_id = coalesce(_label_file, h._file_id)))
-select day, sum(greatest(surplus, 0))::bigint, sum(greatest(-surplus, 0))::bigint,
-       array_remove(array_agg(distinct least_file) || array_agg(distinct greatest_file), null)
-from (
-    select day, sum(side) as surplus, min(file) as least_file, max(file) as greatest_file
-    from sides group by day, content collate "C" having sum(side) <> 0
-) unmatched group by day order by day
-
--- == audit.sql: compare days
-select day, greatest(sum(rows), 0)::bigint, greatest(-sum(rows), 0)::bigint, null::bigint[]
-from (select _day, count(*) from orderly_expected group by 1
-      union all select day, -rows from orderly.days where table_name = $1) counts (day, rows)
-group by day having sum(rows) <> 0 order by day
-
--- == audit.sql: expected days
-select distinct _day from orderly_expected
+-- == audit.sql: days to audit
+-- $1 table
+select day from orderly.places where table_name = $1
+union select day from orderly.days where table_name = $1
+union select "day" from "public"."orders" group by 1
+union select _day from "orderly"."orders_kept_1c168adb00d2" group by 1
 
 -- == audit.sql: compare summary
--- $1 the days that have rows
-with sides (day, content, file, side) as (
-    select _of_day, _row::text, null::bigint, 1 from (select _of_day, row(s.*)::some_name as _row from unnest($1::date[]) _of_day, lateral (
+-- $1 the days that have rows, $2 the summary
+with sides (day, content, side) as (
+    select _of_day, _row::text, 1 from (select _of_day, row(s.*)::some_name as _row from unnest($1::date[]) _of_day, lateral (
     with "orders" as not materialized (select "id", "day", "version", "status", _day, _file_id, _line from some_relation where "day" = _of_day)
     select * from (SOME SQL
     ) summary
 ) s) reckoned
     union all
-    select day::date, row(s.*)::text, null, -1 from some_name s)
-select day, sum(greatest(surplus, 0))::bigint, sum(greatest(-surplus, 0))::bigint,
-       array_remove(array_agg(distinct least_file) || array_agg(distinct greatest_file), null)
-from (
-    select day, sum(side) as surplus, min(file) as least_file, max(file) as greatest_file
-    from sides group by day, content collate "C" having sum(side) <> 0
-) unmatched group by day order by day
+    select day::date, row(s.*)::text, -1 from some_name s)
+select day, sum(greatest(surplus, 0))::bigint, sum(greatest(-surplus, 0))::bigint, null::bigint[], $2::text
+from (select day, sum(side) as surplus from sides group by day, content collate "C" having sum(side) <> 0) unmatched
+group by day order by day
 
 -- == restage.sql: copy changed rows into stage
-copy pg_temp.staged_db18703d75aa_each ("id", "day", "version", "status", _day, _file_id, _line, _nth, _element, _ordinal, _dropped) from stdin binary
+copy pg_temp.staged_db18703d75aa_each ("id", "day", "version", "status", _day, _file_id, _line, _ordinal, _dropped) from stdin binary
 
 -- == erase.sql: begin erasing
 create temp table orderly_erased (_value text) on commit drop
 
--- == erase.sql: rows to erase
--- The stored rows that have one of the values and, with many rows per key, the
--- others of their keys. .Query is what remains of each.
-with _stored as not materialized (
-    select "id", "day", "version", "status", _day, _file_id, _line, ctid as _tid, null::integer as _number from "public"."orders"
-    union all
-    select "id", "day", "version", "status", _day, 0, 0, ctid, _number from "orderly"."orders_kept_1c168adb00d2")
-select SOME SQL, (some_name in (select _value from orderly_erased)) is true, _day, _file_id, _line, _tid, _number from _stored
-where ("id") in (select "id" from _stored where some_name in (select _value from orderly_erased))
+-- == erase.sql: list erased keys
+create temp table orderly_erased_keys on commit drop as
+select distinct "id" from (select "id", "day", "version", "status", _day from "public"."orders" union all select "id", "day", "version", "status", _day from "orderly"."orders_kept_1c168adb00d2") _stored where some_name in (select _value from orderly_erased)
+
+-- == erase.sql: days to erase from
+select distinct _day from (select "id", "day", "version", "status", _day from "public"."orders" union all select "id", "day", "version", "status", _day from "orderly"."orders_kept_1c168adb00d2") _stored where ("id") in (table orderly_erased_keys) order by _day
+
+-- == erase.sql: end erasing
+drop table orderly_erased, orderly_erased_keys
 
 -- == erase.sql: days of erased rows
 select distinct _day from some_relation where some_name in (select _value from orderly_erased)
@@ -1249,80 +1237,51 @@ select _day, count(*) from gone group by 1
 -- == erase.sql: delete erased values
 delete from some_relation where some_name in (select _value from orderly_erased)
 
--- == erase.sql: move ends of spans
--- A wider span is as right. $1 table, $2 the ordinals that none may end on
+-- == erase.sql: move ends of key ranges
+-- A wider range is as right. $1 table, $2 the ordinals that none may end on
 update orderly.months set low = low - (low = any ($2))::integer, high = high + (high = any ($2))::integer
 where table_name = $1 and (low = any ($2) or high = any ($2)) and low > -9223372036854775807 and high < 9223372036854775807
 
 -- == respell.sql: key is untidy
 case when some_name collate "C" ~ '^[!-<>-~]' and right(some_name, 1) collate "C" between '!' and '~' then false
-     else convert_to(some_name, 'UTF8') like any ($1::bytea[]) end
+     else convert_to(some_name, 'UTF8') like any ($2::bytea[]) end
 
 -- == respell.sql: key is percent-encoded
 strpos(some_name, '%') > 0
 
 -- == respell.sql: days of untidy keys
-select _day from "public"."orders" where SOME SQL
+select _day from "public"."orders" where _day >= $1 and (SOME SQL)
 union
 select _day from "orderly"."orders_kept_1c168adb00d2" where SOME SQL
 order by 1
 
--- == respell.sql: rows with untidy keys
--- $2 the day
-select "id", "day", "version", "status", _file_id, _line, ctid, null::integer from "public"."orders" where "day" = $2 and (SOME SQL)
-union all
-select "id", "day", "version", "status", 0, 0, ctid, _number from "orderly"."orders_kept_1c168adb00d2" where _day = $2 and (SOME SQL)
+-- == respell.sql: delete untidy listed keys
+delete from "orderly"."orders_strays_1c168adb00d2" k where _month >= $1 and (SOME SQL) and not exists (select from "public"."orders" where ("id") = (k."id"))
 
--- == respell.sql: delete untidy strays
-delete from "orderly"."orders_strays_1c168adb00d2" k where (SOME SQL) and not exists (select from "public"."orders" where ("id") = (k."id"))
-
--- == carry.sql: begin spool
-set local work_mem = '64MB';
--- Which line holds which stored row: a kept one by its number, a shown one by its label.
-create temp table orderly_spooled (
-    _holder bigint, _held_on bigint, _on date, _nth integer, _label_file bigint, _label_line bigint, _label_tid tid
+-- == carry.sql: create spool
+create temp table orderly_spool (
+    _on date, _number integer, _visible boolean, _dropped boolean, _erased boolean, _empty boolean, some_name bigint
 ) on commit drop
 
--- == carry.sql: shown rows to spool
-select SOME SQL, coalesce(a._holder, s._holder, _file_id) as _file_id, coalesce(a._held_on, s._held_on, _line) as _line, true as _shown, false as _dropped
-from (select *, ctid as _at from "public"."orders") _rows
-left join orderly_spooled a on (a._on, a._label_file, a._label_line) = (_day, _file_id, _line) and a._label_tid is null
-left join orderly_spooled s on (s._on, s._label_file, s._label_line, s._label_tid) = (_day, _file_id, _line, _at) and s._label_tid is not null -- it shares its label
-where coalesce(a._holder, s._holder) is not null or _file_id = any ($1) -- as format 1 left them, or put there by hand
+-- == carry.sql: index spool
+create index on orderly_spool (_on, _number)
 
--- == carry.sql: kept rows to spool
-select SOME SQL, _holder, _held_on, false, _dropped from "orderly"."orders_kept_1c168adb00d2" join orderly_spooled on (_on, _nth) = (_day, _number)
+-- == carry.sql: page of the spool
+-- $1 and $2 the day and number of each stored row
+select _position, _dropped, _dropped and _erased, _dropped and _empty, some_name::bigint
+from unnest($1::date[], $2::integer[]) with ordinality wanted (_day, _nth, _position),
+lateral (select * from orderly_spool where (_on, _number) = (_day, _nth) offset 0) found
+order by _position
 
--- == carry.sql: rows of format 1 to spool
-select SOME SQL, _file_id, _line, false, _dropped from "orderly"."orders_aside_1c168adb00d2" where _file_id = any ($1)
-
--- == carry.sql: fill spool
--- A page is half a MiB of one file. .Relations are the rows, and .Query is the size of one.
--- $1 the files
-create temp table orderly_spool on commit drop as
-select *, sum(SOME SQL) over (partition by _file_id order by _line rows unbounded preceding) >> 19 as _page
-from (
-some_relation
-) _rows
-
--- == carry.sql: end spool
-drop table orderly_spooled;
-create index on orderly_spool (_file_id, _page);
-analyze orderly_spool (_file_id, _page)
-
--- == carry.sql: count spooled rows
-select _file_id, count(*), count(*) filter (where _dropped and _erased) from orderly_spool group by 1
-
--- == carry.sql: next page of the spool
--- $1 file, $2 the page before
-select _page, _line, _dropped, _dropped and _erased, _dropped and _empty, some_name::bigint from orderly_spool
-where _file_id = $1 and _page = (select min(_page) from orderly_spool where _file_id = $1 and _page > $2)
-order by _line
+-- == carry.sql: create carried lines
+create temp table orderly_carried (_file_id bigint, _line bigint, _on date, _number integer) on commit drop
 
 -- == carry.sql: row that a trigger changed again
--- .Query names the first column in which the table differs from the spool.
-select _file_id, _line, _column from "public"."orders" join orderly_spool using (_file_id, _line), lateral (select SOME SQL) _differs (_column)
-where _file_id = any ($1) and _shown and _column is not null
+-- One that differs from all that its line had in the table. .Query names the first column in which it does.
+select _file_id, _line, min(_column)
+from (select *, tableoid, ctid from "public"."orders") _rows
+join orderly_carried using (_file_id, _line) join orderly_spool using (_on, _number), lateral (select SOME SQL) _differs (_column)
+where _visible group by _file_id, _line, _rows.tableoid, _rows.ctid having count(_column) = count(*)
 order by 1, 2 limit 1
 
 -- == upkeep.sql: suspect months

@@ -6,8 +6,8 @@ import (
 	"io"
 	"slices"
 
-	"github.com/orderly/orderly/internal/arrivals"
 	"github.com/orderly/orderly/manifest"
+	"github.com/orderly/orderly/manifest/arrivals"
 )
 
 // Delivery is one export in several files.
@@ -17,16 +17,30 @@ type Delivery struct {
 	Digest            string // of the paths and ETags of those that are there
 
 	AnyPresent bool
-	Rewritten  bool // it is complete, and its parts that are gone are to go
-	Rejected   bool // it was, and is no different now
+	Standing   Standing
 
 	seen     arrivals.Delivery
 	complete bool
 	rereads  bool // a change to one part may change which rows the others give
 }
 
+// Standing is the state of a delivery; see decide.
+type Standing uint8
+
+// The standings.
+const (
+	Resting   Standing = iota // it is incomplete, but has nothing new: parts have expired, or its marker has
+	Waiting                   // it is incomplete, and has changed
+	Rejected                  // it was, and is no different now
+	Complete                  // its new and changed parts load, and those that are gone keep their rows
+	Rewritten                 // likewise, but those that are gone are to go
+)
+
+// IsRewritten is false for nil, which a file has that stands alone.
+func (d *Delivery) IsRewritten() bool { return d != nil && d.Standing == Rewritten }
+
 // Stands reports whether the delivery keeps its stored rows, whatever its parts say.
-func (d *Delivery) Stands() bool { return d.Rejected || d.Reason != "" }
+func (d *Delivery) Stands() bool { return d.Standing == Rejected || d.Reason != "" }
 
 // State returns what to record once the delivery has loaded, or else been rejected.
 func (d *Delivery) State(loaded bool) arrivals.Delivery {
@@ -37,46 +51,79 @@ func (d *Delivery) State(loaded bool) arrivals.Delivery {
 	return state
 }
 
+// facts are what decide goes by.
+type facts struct {
+	complete bool
+	rejected bool // reading it again would come to the same
+
+	hasStored bool // some part has rows
+	anyNew    bool // some part has content that has not loaded
+	anyGone   bool // some part that has rows is gone; a list that has changed counts so too
+	// writtenAnew says that every part that is there was written since it last loaded or, under `listed_in`, that anything has changed.
+	writtenAnew bool
+	// firstListed says that its parts loaded alone before they had a list, so some may have expired.
+	firstListed  bool
+	unrecordable bool // the manifest cannot hold the path of some part
+}
+
+// decide is the table of decisions. The first row that fits holds.
+func decide(f facts) Standing {
+	switch {
+	case f.rejected:
+		return Rejected
+	case f.complete && f.firstListed && !f.anyNew:
+		return Complete
+	case f.complete && f.writtenAnew && f.hasStored:
+		return Rewritten
+	case f.complete:
+		return Complete
+	case f.anyNew, f.unrecordable, f.writtenAnew && f.anyGone:
+		return Waiting
+	}
+	return Resting
+}
+
 // judge works out how a delivery stands, once it has its parts.
 func (g *Grouping) judge(d *Delivery) {
-	var present, written, stored int
-	var anyNew, anyGone bool
-	digest := sha256.New()
+	f, list := d.seeParts(), g.Lists[d.Name]
+	if g.rules.ListedIn != "" {
+		listChanged := list.Parts != nil && (list.ETag != d.List || d.hasUnlisted(list))
+		f.writtenAnew, f.anyGone = f.anyNew || listChanged, true
+		f.firstListed = list.Parts != nil && d.seen.List == ""
+	}
+	lacks := g.lacks(d, f.anyNew)
+	f.complete = lacks == arrivals.Wait{}
+	f.rejected = list.Unusable || d.standsRejected()
+	f.unrecordable = g.unrecordable[d.Name] != ""
+
+	d.Standing, d.complete, d.Wait = decide(f), f.complete, arrivals.Wait{}
+	switch {
+	case d.Standing == Waiting:
+		d.Wait = lacks
+	case d.Standing >= Complete && list.Parts != nil:
+		d.List = list.ETag
+	}
+}
+
+// seeParts decides what each part would need alone, and returns the facts that they give.
+func (d *Delivery) seeParts() (f facts) {
+	digest, allWritten := sha256.New(), true
 	for i := range d.Parts {
 		p := &d.Parts[i]
-		if *p = p.decide(false); p.HasRows() {
-			stored++
-		}
+		*p = p.decide(false)
+		f.hasStored = f.hasStored || p.HasRows()
 		if !p.Present() {
-			anyGone = anyGone || p.HasRows()
+			f.anyGone = f.anyGone || p.HasRows()
 			continue
 		}
 		_, _ = io.WriteString(digest, p.File.Path+"\x00"+p.Object.ETag+"\x00") // a hash takes anything
-		if present++; p.IsNew() || p.writtenAgain() {
-			written++
-		}
-		anyNew = anyNew || p.IsNew()
+		d.AnyPresent = true
+		f.anyNew = f.anyNew || p.IsNew()
+		allWritten = allWritten && (p.IsNew() || p.writtenAgain())
 	}
-	d.Digest, d.AnyPresent = hex.EncodeToString(digest.Sum(nil)[:16]), present > 0
-
-	list, rewritten := g.Lists[d.Name], present > 0 && written == present
-	if g.rules.ListedIn != "" {
-		rewritten = anyNew || list.Parts != nil && (list.ETag != d.List || d.hasUnlisted(list))
-		anyGone = true // a changed list is complete or not, with or without parts to remove
-	}
-	wait := g.lacks(d, anyNew)
-	d.complete, d.Wait = wait == arrivals.Wait{}, arrivals.Wait{}
-	switch d.Rejected = list.Unusable || d.standsRejected(); {
-	case d.Rejected:
-	case d.complete:
-		if d.Rewritten = rewritten && stored > 0; list.Parts != nil {
-			d.List = list.ETag
-		}
-		// Files that are listed for the first time, having loaded alone, may have expired.
-		d.Rewritten = d.Rewritten && (anyNew || list.Parts == nil || d.seen.List != "")
-	case anyNew || rewritten && anyGone || g.unrecordable[d.Name] != "":
-		d.Wait = wait
-	}
+	d.Digest = hex.EncodeToString(digest.Sum(nil)[:16])
+	f.writtenAnew = d.AnyPresent && allWritten
+	return f
 }
 
 // hasUnlisted reports whether a part has rows though the list does not name it. Even
@@ -113,16 +160,21 @@ func (d *Delivery) standsRejected() (rejected bool) {
 func (d *Delivery) work(scope Scope, removes func(path string) bool) []Unit {
 	if d.Stands() {
 		return slices.DeleteFunc(slices.Clone(d.Parts), func(p Unit) bool {
-			forgotten := !d.Rejected && p.Action == Vanish && !p.HasRows() // it may have an entry as rejected
-			return !forgotten && (scope == Changed || !d.Rejected || !p.StandsRejected())
+			if d.Standing == Rejected {
+				return scope == Changed || !p.StandsRejected()
+			}
+			return p.Action != Vanish || p.HasRows() // one without rows may have an entry as rejected
 		})
 	}
 	var work, idle []Unit
 	for _, p := range d.Parts {
-		if p = p.decide(d.Rewritten || removes(p.File.Path)); p.StandsRejected() {
+		p = p.decide(d.IsRewritten() || removes(p.File.Path))
+		p.Removes = removes(p.File.Path)
+		if p.StandsRejected() {
 			p.Action = Load // beside other parts than before
 		}
-		if p.Removes = removes(p.File.Path); !p.Present() || p.differs() || !p.Written().Equal(p.File.Modified) || d.List != d.seen.List {
+		isRecorded := p.Present() && !p.differs() && p.Written().Equal(p.File.Modified)
+		if !isRecorded || d.List != d.seen.List {
 			work = append(work, p)
 		} else if d.rereads {
 			idle = append(idle, p)
@@ -134,7 +186,10 @@ func (d *Delivery) work(scope Scope, removes func(path string) bool) []Unit {
 // purge returns the units that take out the named parts that are gone, and load nothing new.
 func (d *Delivery) purge(named func(path string) bool) []Unit {
 	as := *d
-	as.List, as.Rewritten, as.complete = d.seen.List, false, false
+	as.List, as.complete = d.seen.List, false
+	if as.IsRewritten() {
+		as.Standing = Complete
+	}
 	var work, idle []Unit
 	for _, p := range d.Parts {
 		switch p.Delivery = &as; {

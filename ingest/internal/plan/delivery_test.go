@@ -12,9 +12,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/orderly/orderly/internal/arrivals"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/manifest"
+	"github.com/orderly/orderly/manifest/arrivals"
 	"github.com/orderly/orderly/objstore"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/orderly/orderly/internal/arrivals"
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/manifest/arrivals"
 	"github.com/orderly/orderly/objstore"
 )
 
@@ -63,7 +63,9 @@ func (g *Grouping) nameOf(u *Unit, file string) string {
 	case g.rules.ListedIn != "":
 		// A list that has expired, or cannot be read, goes on naming the parts that it loaded.
 		by := g.listedBy[file]
-		if u.HasLoaded() && g.cfg.IsSign(was) && (by == "" || by < was && g.Lists[was].Parts == nil && !u.IsNew()) {
+		wasListed := u.HasLoaded() && g.cfg.IsSign(was)
+		greaterListIsGone := by < was && g.Lists[was].Parts == nil
+		if wasListed && (by == "" || greaterListIsGone && !u.IsNew()) {
 			return was
 		}
 		return by
@@ -155,7 +157,9 @@ func (g *Grouping) listLacks(d *Delivery, anyNew bool) string {
 	for i := range d.Parts {
 		p := &d.Parts[i]
 		size, named := list.Parts[p.File.Path]
-		switch accounted[p.File.Path] = p.Present() || p.HasRows() && !anyNew && d.List == ""; {
+		expiredBeforeItsList := p.HasRows() && !anyNew && d.List == ""
+		accounted[p.File.Path] = p.Present() || expiredBeforeItsList
+		switch {
 		case !named || !p.Present():
 		case p.Object.Modified.After(list.Modified):
 			return fmt.Sprintf("%s is newer than the list: let the export finish, or write the list again", p.File.Path)

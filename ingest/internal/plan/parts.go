@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/orderly/orderly/internal/arrivals"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/manifest"
+	"github.com/orderly/orderly/manifest/arrivals"
 	"github.com/orderly/orderly/objstore"
 )
 
@@ -94,7 +94,7 @@ func (s *Survey) States() (changed, gone []arrivals.Delivery) {
 func (s *Survey) TrustsMarkerSince(since time.Time) bool {
 	for _, d := range s.deliveries {
 		if !d.Stands() && slices.ContainsFunc(d.Parts, func(p Unit) bool {
-			return p.Present() && (p.IsNew() || d.Rewritten) && s.grouping.Markers[s.grouping.markerOver(p.File.Path)].After(since)
+			return p.Present() && (p.IsNew() || d.IsRewritten()) && s.grouping.Markers[s.grouping.markerOver(p.File.Path)].After(since)
 		}) {
 			return true
 		}

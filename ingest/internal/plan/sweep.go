@@ -86,7 +86,7 @@ func (s *Survey) Files() []Unit {
 	}
 	for _, d := range s.deliveries {
 		for _, p := range d.Parts {
-			units = append(units, p.decide(d.Rewritten))
+			units = append(units, p.decide(d.IsRewritten()))
 		}
 	}
 	return byPath(units)
@@ -119,7 +119,8 @@ func (s *Survey) Sweep(removes, allowMassDelete bool) Sweep {
 			}
 		}
 	}
-	mass := len(going) > 0 && s.Listed == 0 || len(going) > Few && 2*len(going) > s.Stored || held > Few
+	mostAreGone := len(going) > Few && 2*len(going) > s.Stored
+	mass := s.Listed == 0 || mostAreGone || held > Few
 	switch {
 	case !removes || len(going) == 0:
 		return Sweep{Units: keeping}

@@ -6,9 +6,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/internal/arrivals"
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/manifest/arrivals"
 )
 
 // quietEvery is how often to ask whether a quiet time has ended.

@@ -14,8 +14,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/orderly/orderly/internal/arrivals"
 	"github.com/orderly/orderly/internal/status"
+	"github.com/orderly/orderly/manifest/arrivals"
 )
 
 // policy would keep a file's name harmless even if it escaped its escaping.

@@ -113,10 +113,14 @@ func (r Rules) Accepts(rows []Row) bool {
 	return tally.Bad == 0 || !r.Strict && (r.Tolerates == 0 || tally.Bad <= int64(r.Tolerates))
 }
 
+// Retired follows the path of a row that was written when the path had other content, or that is gone.
+const Retired = "~"
+
 // Queries for what Rows, Days and Totals predict, in the same order and as
 // psql -At prints it.
 const (
-	RowsQuery = `select r from (select concat(path, case when former <> 0 then '@' || etag end, '|', _line, '|', o.id, '|', _day, '|', version, '|', amount, '|', status, ` + people + `) r
+	RowsQuery = `select r from (select concat(path, case when former <> 0 then coalesce('@' || etag, '` + Retired + `') end, '|', _line, '|', o.id, '|', _day, '|', version, '|', amount, '|', status, ` + people + `,
+		case when count(*) over (partition by _file_id, _line) > 1 then '|shares its origin' end) r
 		from orders o left join orderly.files f on f.id = _file_id) rows order by r collate "C"`
 	DaysQuery   = `select day, rows from orderly.days where table_name = 'orders' and rows <> 0 order by 1`
 	TotalsQuery = `select day, total from totals order by 1`

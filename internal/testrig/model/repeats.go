@@ -16,7 +16,7 @@ func StoredQuery(kept string) string {
 	return rows + `orders o union all ` + rows + kept + ` o order by 1`
 }
 
-// Stored returns each distinct row as often as any one file or delivery offers it.
+// Stored returns each distinct row once with one row per key, and else as often as any one file or delivery offers it.
 func (t Table) Stored() []string {
 	var rows []string
 	for id, copies := range t.stored() {
@@ -40,14 +40,14 @@ func (t Table) Twins() (rows []string) {
 func (t Table) stored() bag {
 	byUnit := map[unit][]placed{}
 	for _, p := range t.offered() {
-		if t.Mode != NoKey && !t.Mode.many() {
-			p.unit.name = p.path // only one copy can win, so the parts may share theirs
-		}
 		byUnit[p.unit] = append(byUnit[p.unit], p)
 	}
 	most := bag{}
 	for _, rows := range byUnit {
 		for id, copies := range count(rows, t.identify) {
+			if t.Mode != NoKey && !t.Mode.many() {
+				copies = 1 // only one could win
+			}
 			most[id] = max(most[id], copies)
 		}
 	}
@@ -82,32 +82,47 @@ func count(rows []placed, identify func(placed) identity) bag {
 // Paths is a set of files.
 type Paths map[string]bool
 
-// RowsLike is Rows, but each row takes its path and line from the table's rows,
-// provided that the file named there holds it.
+// RowsLike is Rows, but each row takes its origin from the table's rows, provided
+// that the row stands on that line of that content, or that the content is retired.
 func (t Table) RowsLike(table []string) []string {
-	type holding struct{ label, row string }
-	held := map[holding]identity{}
+	offered := map[string]identity{}
 	for _, p := range t.offered() {
-		held[holding{p.label, p.Row.String()}] = t.identify(p)
+		offered[p.String()] = t.identify(p)
 	}
-	spellings := map[identity][]string{}
+	spellings, retired := map[identity][]string{}, map[string][]string{}
 	for _, row := range table {
 		label, rest, _ := strings.Cut(row, "|")
 		_, values, _ := strings.Cut(rest, "|")
-		if id, isHeld := held[holding{label, values}]; isHeld {
+		if id, stands := offered[row]; stands {
 			spellings[id] = append(spellings[id], row)
+		} else if strings.HasSuffix(label, Retired) {
+			retired[values] = append(retired[values], row)
 		}
 	}
 	var rows []string
 	for _, winner := range t.shown() {
-		id, row := t.identify(winner), winner.String()
+		id, values, row := t.identify(winner), winner.Row.String(), winner.String()
 		if len(spellings[id]) > 0 {
 			row, spellings[id] = spellings[id][0], spellings[id][1:]
+		} else if len(retired[values]) > 0 {
+			row, retired[values] = retired[values][0], retired[values][1:]
 		}
 		rows = append(rows, row)
 	}
 	slices.Sort(rows)
 	return rows
+}
+
+// OriginFaultsQuery lists what is wrong with the origins of the stored rows. kept is as KeptQuery gives it.
+func OriginFaultsQuery(kept ...string) string {
+	rows := "select _file_id, _line, _day, false as _dropped from orders"
+	for _, relation := range kept {
+		rows += " union all select _file_id, _line, _day, _dropped from " + relation
+	}
+	return `select format('file %s is counted as named by %s rows, and is by %s', coalesce(id, _file_id), named_by, n)
+		from (select * from orderly.files where table_name = 'orders') f
+		full join (select _file_id, count(*) as n from (select distinct * from (` + rows + `) r) r group by 1) r on id = _file_id
+		where coalesce(n, 0) is distinct from named_by or named_by = 0 and former <> 0 and etag is null`
 }
 
 // Step is one batch.

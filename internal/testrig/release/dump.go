@@ -5,8 +5,10 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -97,6 +99,17 @@ var queries = map[string]string{
 	"dead_letters": `select path, etag, line, record, reasons, details, fix, discard from orderly.dead_letters order by 1, 3`,
 }
 
+// WithoutOrigins leaves out where each row was read, which depends on what was stored before.
+func (a Answers) WithoutOrigins() Answers {
+	var orders []string
+	for _, row := range a.Tables["orders"] {
+		orders = append(orders, strings.SplitN(row, "|", 3)[2])
+	}
+	a.Tables = maps.Clone(a.Tables)
+	a.Tables["orders"] = slices.Sorted(slices.Values(orders))
+	return a
+}
+
 // Ask reads the documented tables. explained is what `explain --json` prints
 // for the Keys, or nothing.
 func Ask(t testing.TB, database string, explained []byte) Answers {
@@ -125,12 +138,15 @@ func Ask(t testing.TB, database string, explained []byte) Answers {
 	return answers
 }
 
-// Distinct counts the rows that explain lists, each as often as any one file has it.
-func (a Answers) Distinct() (rows int) {
+// Distinct counts the rows that explain lists, each as often as any one file has it, or without twins once.
+func (a Answers) Distinct(twins bool) (rows int) {
 	copies, most := map[[2]string]int{}, map[string]int{}
 	for _, version := range a.Versions {
 		rowAndPath := [2]string(strings.Split(version, "|"))
-		if copies[rowAndPath]++; copies[rowAndPath] > most[rowAndPath[0]] {
+		if twins || copies[rowAndPath] == 0 {
+			copies[rowAndPath]++
+		}
+		if copies[rowAndPath] > most[rowAndPath[0]] {
 			most[rowAndPath[0]]++
 			rows++
 		}

@@ -41,9 +41,6 @@ func CloseSchema(ctx context.Context, t table.Table) error {
 
 // NewMonth brings a month that was just attached in line with the table.
 func NewMonth(ctx context.Context, t table.Table, month string) error {
-	if err := Close(ctx, t, month); err != nil {
-		return err
-	}
 	repairs, err := table.Structs[Repair](ctx, t, "align", t.Table, nil, month, true)
 	if err != nil {
 		return err

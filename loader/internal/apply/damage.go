@@ -6,15 +6,15 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
-	"github.com/orderly/orderly/loader/internal/months"
-	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/index"
+	"github.com/orderly/orderly/loader/internal/partition"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
 // Assess takes a suspect month as it now is, and counts its days again. If it
 // may have lost rows it is marked damaged, and its files are to be loaded again.
 // The caller holds the table's lock.
-func Assess(ctx context.Context, t table.Table, s months.Suspect, token string) (damaged bool, warning string, err error) {
+func Assess(ctx context.Context, t table.Table, s partition.Suspect) (damaged bool, warning string, err error) {
 	held, err := table.Column[calendar.Day](ctx, t, "held days of a month", t.Name, s.Start)
 	if err != nil {
 		return false, "", err
@@ -27,11 +27,11 @@ func Assess(ctx context.Context, t table.Table, s months.Suspect, token string) 
 		return false, "", err
 	}
 	miscounted := slices.ContainsFunc(gaps, func(gap table.DayCount) bool { return gap.Rows != 0 })
-	switch damaged = len(held) > 0 && (miscounted || s.Incident != months.Rewritten); {
+	switch damaged = len(held) > 0 && (miscounted || s.Incident != partition.Rewritten); {
 	case damaged:
 		warning = fmt.Sprintf("the partition for %s was %s by hand, so the files that have rows in that month are loaded again", s.Start.MonthName(), s.Incident)
-		err = Recount(ctx, t, held, token)
-	case miscounted && s.Incident == months.Made:
+		err = Recount(ctx, t, held)
+	case miscounted && s.Incident == partition.Made:
 		warning = fmt.Sprintf("partition %s was made by hand, with rows that no file gave: they stay, unless `orderly verify --rewrite` removes them", s.Relation)
 	}
 	if err != nil {
@@ -83,25 +83,11 @@ func lossesOn(ctx context.Context, t table.Table, dates []calendar.Day) (losses 
 	for _, count := range counts {
 		lacking[count.Day] = -count.Rows
 	}
-	days := stored.NewDays(t)
-	if err := days.Load(ctx, dates); err != nil {
-		return nil, err
-	}
-	for _, date := range dates {
-		err := days.View(date, func(day *stored.Day) error {
-			for i := range day.Rows {
-				if day.Rows[i].Where == stored.Shown {
-					lacking[date]++
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
+	err = index.EachDay(ctx, t, dates, func(day *index.Day) error {
+		if lacks := lacking[day.Date] + day.Visible(); lacks > 0 {
+			losses = append(losses, table.DayCount{Day: day.Date, Rows: lacks})
 		}
-		if lacking[date] > 0 {
-			losses = append(losses, table.DayCount{Day: date, Rows: lacking[date]})
-		}
-	}
-	return losses, nil
+		return nil
+	})
+	return losses, err
 }

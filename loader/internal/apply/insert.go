@@ -2,35 +2,42 @@ package apply
 
 import (
 	"context"
-	"maps"
 
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/loader/internal/rank"
+	"github.com/orderly/orderly/loader/internal/stage"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// putIn attaches the fresh months, and inserts the other rows.
+// putIn attaches the fresh months, and inserts the kept rows that return and all that is left in the stage.
 func (a *applier) putIn(ctx context.Context) error {
-	for _, m := range calendar.InOrder(a.Staged.Fresh) {
-		if a.Surplus.Len() > 0 {
-			if err := a.table.On(m.Relation).Exec(ctx, "trim fresh month", a.Surplus.Args()...); err != nil {
+	sums, staged := a.Staged.ByMonth(), []string{a.table.Stage}
+	for start, m := range calendar.InOrder(a.Staged.Fresh.Months) {
+		switch {
+		case sums[start] == nil:
+		case a.Staged.Fresh.Attaches(start):
+			if err := m.Attach(ctx, a.table); err != nil {
 				return err
 			}
-		}
-		if err := m.Attach(ctx, a.table); err != nil {
-			return err
+			a.Staged.Months[start] = m
+		default:
+			staged = append(staged, m.Relation)
 		}
 	}
-	maps.Copy(a.Staged.Months, a.Staged.Fresh)
-	if a.table.Keyed {
-		if err := a.noteKeys(ctx); err != nil {
-			return err
-		}
+	if err := a.noteKeys(ctx, sums); err != nil {
+		return err
 	}
 	// PostgreSQL builds no index on a table that has triggers waiting to fire.
 	if err := a.indexMonths(ctx, func(calendar.Day) bool { return a.table.Triggers }); err != nil {
 		return err
 	}
-	if err := a.insert(ctx); err != nil {
+	if err := a.move(ctx, func(route rank.Route) bool { return route.To == rank.Table }); err != nil {
+		return err
+	}
+	if err := a.sweep(ctx, rank.Kept, a.KeptSweep); err != nil {
+		return err
+	}
+	if err := a.insert(ctx, staged); err != nil {
 		return err
 	}
 	filled := map[calendar.Day]bool{}
@@ -40,39 +47,23 @@ func (a *applier) putIn(ctx context.Context) error {
 	return a.indexMonths(ctx, func(start calendar.Day) bool { return filled[start] })
 }
 
-func (a *applier) insert(ctx context.Context) error {
-	counted := &a.Inserted
-	if !a.table.AltersRows { // else a trigger may skip rows, and they have to be counted as they go in
-		counted = &table.Lines{}
-		for day, rows := range a.In {
-			a.book(day, rows, 0)
-		}
-		if err := a.insertStaged(ctx); err != nil {
-			return err
-		}
-	}
-	if counted.Len() == 0 && !a.Moved {
-		return nil
-	}
-	counts, err := table.Structs[table.DayCount](ctx, a.table, "insert and count rows", counted.Args()...)
-	for _, count := range counts {
-		a.book(count.Day, count.Rows, 0)
-	}
-	return err
-}
-
-func (a *applier) insertStaged(ctx context.Context) error {
-	var sent int64
-	for _, sum := range a.Staged.ByMonth() {
-		sent += sum.Sent
+func (a *applier) insert(ctx context.Context, staged []string) error {
+	t, expected := a.table.With(table.Parts{Relations: staged}), Flows{}
+	for day, rows := range a.Inserted {
+		expected.book(day, rows, 0)
 	}
 	switch {
-	case a.Inserted.Len() == 0:
+	case len(expected) == 0:
 		return nil
-	case a.Inserted.Len() == sent && a.Staged.Dropped.Len() == 0:
-		return a.table.Exec(ctx, "insert the whole stage")
+	case !t.AltersRows:
+		a.flows.Add(expected)
+		return t.Exec(ctx, "insert rows")
 	}
-	return a.table.Exec(ctx, "insert staged rows", a.Inserted.Args()...)
+	counts, err := table.Structs[table.DayCount](ctx, t, "insert and count rows") // as a trigger may skip some
+	for _, count := range counts {
+		a.flows.book(count.Day, count.Rows, 0)
+	}
+	return err
 }
 
 // indexMonths indexes those of the months that were attached without indexes.
@@ -91,27 +82,24 @@ func (a *applier) indexMonths(ctx context.Context, wanted func(start calendar.Da
 	return nil
 }
 
-// noteKeys makes the keys that enter the table findable; see months/spans.go.
-func (a *applier) noteKeys(ctx context.Context) error {
-	t, anyStrays := a.table, false
-	for start, sum := range calendar.InOrder(a.Staged.ByMonth()) {
-		m := a.Staged.Months[start]
-		covered, err := a.Staged.Months.Widen(ctx, t, m, sum.Keys)
-		if err == nil && !covered && a.Staged.Fresh[start] != nil {
-			err = t.On(m.Relation).Exec(ctx, "list strays of a fresh month")
+// noteKeys makes the staged keys findable; see partition/keyrange.go.
+func (a *applier) noteKeys(ctx context.Context, sums map[calendar.Day]*stage.FileDay) error {
+	t, allInRange := a.table, true
+	if !t.Keyed {
+		return nil
+	}
+	for start, sum := range calendar.InOrder(sums) {
+		inRange, err := a.Staged.Months.Widen(ctx, t, a.Staged.Months[start], sum.Keys)
+		if fresh := a.Staged.Fresh.Months[start]; err == nil && !inRange && fresh != nil {
+			err = t.On(fresh.Relation).Exec(ctx, "list keys of a fresh month")
 		}
 		if err != nil {
 			return err
 		}
-		anyStrays = anyStrays || !covered
+		allInRange = allInRange && inRange
 	}
-	if anyStrays {
-		if err := t.Exec(ctx, "list staged strays", a.Entering.Args(t.Name)...); err != nil {
-			return err
-		}
-	}
-	if !a.Moved {
+	if allInRange {
 		return nil
 	}
-	return t.Exec(ctx, "list moved strays") // they have no ordinal
+	return t.Exec(ctx, "list staged keys that are out of range", t.Name)
 }

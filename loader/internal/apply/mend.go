@@ -2,63 +2,68 @@ package apply
 
 import (
 	"context"
-	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
-	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/index"
+	"github.com/orderly/orderly/loader/internal/partition"
+	"github.com/orderly/orderly/loader/internal/rank"
+	"github.com/orderly/orderly/loader/internal/stage"
 	"github.com/orderly/orderly/loader/internal/summary"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Scrub deletes the rows on the days, shown or kept, that belong to no file.
+// Scrub deletes the rows on the days, visible or kept, that the index does not know. It
+// spares a row that was only moved to another day by hand, which may be the last copy.
 func Scrub(ctx context.Context, t table.Table, dates []calendar.Day) error {
-	days := stored.NewDays(t)
-	if err := days.Load(ctx, dates); err != nil {
-		return err
-	}
+	visible := rank.Sweep{Days: map[calendar.Day]bool{}, Files: map[int64]bool{}, Staying: index.NewSet(t)}
+	kept := rank.Sweep{Days: visible.Days, Files: visible.Files, Staying: index.NewSet(t)}
 	for _, date := range dates {
-		if err := days.View(date, func(day *stored.Day) error { return scrubDay(ctx, t, day) }); err != nil {
-			return err
-		}
+		visible.Days[date] = true
 	}
-	return nil
-}
-
-func scrubDay(ctx context.Context, t table.Table, day *stored.Day) error {
-	files, kept := []int64{}, []int{}
-	for number, row := range day.Rows {
-		switch row.Where {
-		case stored.Shown:
-			files = append(files, row.Label.File)
-		case stored.Kept:
-			kept = append(kept, number)
-		default:
-		}
-	}
-	slices.Sort(files)
-	files = slices.Compact(files)
-	var found bool // a delete that finds nothing would fire statement triggers all the same
-	err := t.Row(ctx, "has rows of no file", day.Date, files, t.Name).Scan(&found)
-	if err == nil && found {
-		err = t.Exec(ctx, "scrub table", day.Date, files, t.Name)
-	}
-	if err != nil || !t.Keeps {
+	writtenFor := map[calendar.Day]bool{}
+	err := t.Query(ctx, "origins on days", func(f table.Fields) {
+		visible.Files[f.Int8(0)] = true
+		writtenFor[f.Day(1)] = true
+	}, dates)
+	if err != nil {
 		return err
 	}
-	return t.Exec(ctx, "scrub kept", day.Date, kept)
+	err = index.EachDay(ctx, t, calendar.Days(writtenFor), func(day *index.Day) error {
+		for i := range day.Rows {
+			if row := &day.Rows[i]; row.Visible > 0 {
+				visible.Staying.Add(day, row)
+			}
+			if row := &day.Rows[i]; row.Kept() > 0 {
+				kept.Staying.Add(day, row)
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	months, err := partition.Attached(ctx, t)
+	if err != nil {
+		return err
+	}
+	a := &applier{Difference: &rank.Difference{Staged: &stage.Output{Months: months}}, table: t, flows: Flows{}}
+	if err := a.sweep(ctx, rank.Table, visible); err != nil || !t.Keeps {
+		return err
+	}
+	return a.sweep(ctx, rank.Kept, kept)
 }
 
 // Recount makes orderly.days and the summaries agree with the table on the days.
-func Recount(ctx context.Context, t table.Table, days []calendar.Day, token string) error {
+func Recount(ctx context.Context, t table.Table, days []calendar.Day) error {
 	gaps, err := table.Structs[table.DayCount](ctx, t, "miscounts", t.Name, days)
 	if err != nil {
 		return err
 	}
-	flows := map[calendar.Day]Flow{}
+	flows := Flows{}
 	for _, gap := range gaps {
 		flows[gap.Day] = Flow{In: gap.Rows}
 	}
-	if err := recordDays(ctx, t, flows, token); err != nil {
+	if err := recordDays(ctx, t, flows); err != nil {
 		return err
 	}
 	return summary.Rewrite(ctx, t, days)

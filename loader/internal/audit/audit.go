@@ -1,260 +1,85 @@
 // Package audit compares a table, and all that is stored beside it, with its files.
 //
-// It shares only the winner rule with a load, which it is there to check: it
-// ranks every line of every file at once, and compares rows as text.
+// The files have been through Stage, Offer and Rank as if each were ingested again, which
+// takes no stored row on trust and says what the table should have. In place of Apply, this
+// reads every stored row, and compares its digest with that.
 package audit
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
-	"github.com/orderly/orderly/loader/internal/months"
-	"github.com/orderly/orderly/loader/internal/rank"
-	"github.com/orderly/orderly/loader/internal/stage"
-	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/offer"
 	"github.com/orderly/orderly/loader/internal/summary"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Difference is loader.Difference.
+// Difference is a day on which a table is not what the files say.
 type Difference struct {
-	Table          string
 	Day            calendar.Day
-	Missing, Extra int64
-	Files          []int64
+	Missing, Extra int64   // rows
+	Files          []int64 // that have, or had, the rows that differ
+	Table          string  // the table, one of its summaries, orderly.days or orderly.holdings
 }
 
-// Compare is loader.Stage.Audit. Every row of the files must be staged.
-func Compare(ctx context.Context, staged *stage.Output, files, standIns []int64) ([]Difference, error) {
-	t := staged.Table
-	standIns = append([]int64{}, standIns...) // not null
-	order, err := orderOf(ctx, staged, files)
-	if err == nil {
-		err = reckon(ctx, t, order, standIns)
+func (d *Difference) add(missing, extra int32, file int64) {
+	if missing+extra == 0 {
+		return
 	}
-	if err != nil {
-		return nil, fmt.Errorf("reckon the table: %w", err)
+	d.Missing += int64(missing)
+	d.Extra += int64(extra)
+	if !slices.Contains(d.Files, file) {
+		d.Files = append(d.Files, file)
 	}
-	rows, err := compare(ctx, t, t.Name, "compare table")
+}
+
+// Compare takes offers that have been ranked. Where the table differs on a day,
+// what follows from it does too, and is not listed as well.
+func Compare(ctx context.Context, offers *offer.Offers) (differences []Difference, err error) {
+	t := offers.Staged.Table
+	counted := map[calendar.Day]int64{} // by orderly.days
+	if err := t.Query(ctx, "recorded days", func(f table.Fields) { counted[f.Day(0)] = f.Int8(1) }, t.Name); err != nil {
+		return nil, err
+	}
+	dates, err := table.Column[calendar.Day](ctx, t, "days to audit", t.Name)
 	if err != nil {
 		return nil, err
 	}
-	holdings, err := compare(ctx, t, "orderly.holdings", "compare holdings", standIns)
-	if err != nil {
+	if err := offers.Days.Load(ctx, dates); err != nil {
 		return nil, err
 	}
-	counts, err := compare(ctx, t, "orderly.days", "compare days", t.Name)
-	if err != nil {
-		return nil, err
-	}
-	summaries, err := compareSummaries(ctx, t)
-	return slices.Concat(rows, explainedBy(rows, holdings), explainedBy(rows, counts), summaries), err
-}
 
-// orderOf ranks the files: as they are staged, or else as they are stored.
-func orderOf(ctx context.Context, staged *stage.Output, files []int64) (stored.Order, error) {
-	known, err := stored.AllHolders(ctx, staged.Table)
-	if err != nil {
-		return nil, err
-	}
-	maps.Copy(known, staged.Holders())
-	holders := map[int64]stored.Holder{}
-	for _, id := range files {
-		if h, holds := known[id]; holds {
-			holders[id] = h
-		}
-	}
-	return stored.OrderOf(holders), nil
-}
-
-// explainedBy returns the differences that are not on a day of the table's own.
-// The others follow from those, and only add their files to them.
-func explainedBy(rows, differences []Difference) []Difference {
-	return slices.DeleteFunc(differences, func(d Difference) bool {
-		i, found := slices.BinarySearchFunc(rows, d.Day, func(row Difference, day calendar.Day) int { return cmp.Compare(row.Day, day) })
-		if found {
-			rows[i].Files = append(rows[i].Files, d.Files...)
-		}
-		return found
-	})
-}
-
-// reckon fills orderly_expected with the rows that the table should have.
-func reckon(ctx context.Context, t table.Table, order stored.Order, standIns []int64) error {
-	for _, statement := range []string{"hash joins", "begin audit"} {
-		if err := t.Exec(ctx, statement); err != nil {
-			return err
-		}
-	}
-	if err := unpack(ctx, t); err != nil {
-		return err
-	}
-	if err := t.Exec(ctx, "stage stand-ins", standIns); err != nil {
-		return err
-	}
-	if t.Keeps {
-		if err := pickWinners(ctx, t, rank.RuleOf(t, order)); err != nil {
-			return err
-		}
-	}
-	return t.Exec(ctx, "fill expected")
-}
-
-// unpack spells the packed records out in temp tables.
-func unpack(ctx context.Context, t table.Table) error {
-	dates, err := stored.AllDays(ctx, t)
-	if err != nil {
-		return err
-	}
-	attached, err := months.Attached(ctx, t)
-	if err != nil {
-		return err
-	}
-	held, shown := t.Sink("orderly_held"), t.Sink("orderly_shown")
-	for some := range slices.Chunk(dates, 64) {
-		days := stored.NewDays(t)
-		if err := days.Load(ctx, some); err != nil {
-			return err
-		}
-		for _, date := range some {
-			err := days.View(date, func(day *stored.Day) error {
-				if err := unpackHoldings(ctx, t, day, held); err != nil || attached[date.Month()] == nil {
-					return err
-				}
-				return unpackLabels(ctx, days, day, attached[date.Month()].Rows(t), shown)
-			})
-			if err != nil {
-				return err
-			}
-		}
-	}
-	if err := held.Flush(ctx); err != nil {
-		return err
-	}
-	return shown.Flush(ctx)
-}
-
-func unpackHoldings(ctx context.Context, t table.Table, day *stored.Day, held *table.Sink) error {
-	holdings, err := stored.Holdings(ctx, t, day.Date, nil)
-	// Files that shared a row and then joined one delivery have it once.
-	heldBy, unit := make([]int, len(day.Rows)), 0
-	for i, h := range holdings {
-		if i == 0 || t.Keyed && !t.Many || !h.SameUnit(holdings[i-1].Holder) {
-			unit++
-		}
-		for number, place := range h.Rows(len(day.Rows)) {
-			if heldBy[number] != unit {
-				heldBy[number], held.Tuples = unit, held.Row(4).Day(day.Date).Int4(number).Int8(place.File).Int8(place.Line)
-			}
-		}
-		if err := held.Spill(ctx); err != nil {
-			return err
-		}
-	}
-	return err
-}
-
-func unpackLabels(ctx context.Context, days *stored.Days, day *stored.Day, month string, shown *table.Sink) error {
-	var labels []stored.Place
-	for _, row := range day.Rows {
-		if row.Where == stored.Shown {
-			labels = append(labels, row.Label)
-		}
-	}
-	found, err := days.Find(ctx, day, month, labels)
-	if err != nil {
-		return err
-	}
-	tids := found.Shared()
-	for i, row := range day.Rows {
-		if number := int32(i); row.Where == stored.Shown && found.Number(row.Label, tids[number]) == number {
-			shown.Tuples = shown.Row(5).Day(day.Date).Int4(number).Int8(row.Label.File).Int8(row.Label.Line).TID(tids[number])
-		}
-	}
-	return shown.Spill(ctx)
-}
-
-func findOwners(ctx context.Context, t table.Table, files stored.Order) (stored.Owners, error) {
-	owners := stored.NewOwners(t.Config.Replaces, files)
-	if t.ByDay {
-		return owners, t.Query(ctx, "days of staged files", func(f table.Fields) { owners.Claim(f.Int8(0), f.Day(1)) })
-	}
-	for file := range files {
-		owners.Claim(file, table.NoDay)
-	}
-	return owners, nil
-}
-
-// pickWinners puts every staged row to the rule.
-func pickWinners(ctx context.Context, t table.Table, rule rank.Rule) error {
-	owners, err := findOwners(ctx, t, rule.Files)
-	if err != nil {
-		return err
-	}
-	winners := t.Sink("orderly_winners")
-	var sorted rank.Sorted
-	var offers []rank.Offer
-	var ids []int64 // of the offers
-	var verdicts []rank.Verdict
-	judge := func() {
-		if len(offers) == 0 {
-			return
-		}
-		verdicts = rule.Judge(verdicts[:0], offers)
-		for i, offer := range offers {
-			if verdicts[i] == rank.Wins {
-				winners.Tuples = winners.Row(2).Int8(offer.Place.File).Int8(ids[i])
-			}
-		}
-		offers, ids = offers[:0], ids[:0]
-	}
-	return t.Stream(ctx, "offers by key", func(f table.Fields) {
-		key := sorted.Key
-		if sorted.Take(f, 5); sorted.Key != key || !t.Keyed {
-			judge()
-		}
-		place, dropped := stored.Place{File: f.Int8(0), Line: f.Int8(1)}, f.Bool(2)
-		ids = append(ids, f.Int8(4))
-		offers = append(offers, rank.Offer{Version: sorted.Version, Place: place, Dropped: dropped, Replaced: owners.Replaced(place.File, f.Day(3), dropped)})
-	}, func(done bool) error {
-		if done {
-			judge()
-		}
-		return winners.Flush(ctx)
-	})
-}
-
-func compareSummaries(ctx context.Context, t table.Table) (differences []Difference, err error) {
-	days, err := table.Column[calendar.Day](ctx, t, "expected days")
-	if err != nil {
-		return nil, err
-	}
-	for _, s := range t.Config.Summaries {
-		found, err := compare(ctx, summary.For(t, s, s.Name, "orderly_expected"), s.Name.String(), "compare summary", days)
+	var withRows []calendar.Day
+	wrong := map[calendar.Day]bool{}
+	for _, date := range offers.Days.Loaded() {
+		day, err := compareDay(ctx, offers, date)
 		if err != nil {
-			return nil, err
+			return nil, fmt.Errorf("compare %s: %w", date, err)
 		}
-		differences = append(differences, found...)
+		if day.expected > 0 {
+			withRows = append(withRows, date)
+		}
+		if day.table.Files != nil {
+			day.table.Files = append(day.table.Files, day.index.Files...)
+			differences, wrong[date] = append(differences, day.table), true
+			continue
+		}
+		if day.index.Files != nil {
+			differences = append(differences, day.index)
+		}
+		if gap := day.expected - counted[date]; gap != 0 {
+			differences = append(differences, Difference{Table: "orderly.days", Day: date, Missing: max(gap, 0), Extra: max(-gap, 0)})
+		}
 	}
-	return differences, nil
-}
 
-func compare(ctx context.Context, t table.Table, relation, statement string, args ...any) ([]Difference, error) {
-	days, err := table.Structs[struct {
-		Day            calendar.Day
-		Missing, Extra int64
-		Files          []int64
-	}](ctx, t, statement, args...)
-	if err != nil {
-		return nil, fmt.Errorf("compare %s: %w", relation, err)
-	}
-	differences := make([]Difference, len(days))
-	for i, d := range days {
-		differences[i] = Difference{relation, d.Day, d.Missing, d.Extra, d.Files}
+	for _, s := range t.Config.Summaries {
+		found, err := table.Structs[Difference](ctx, summary.For(t, s, s.Name, t.Table), "compare summary", withRows, s.Name.String())
+		if err != nil {
+			return nil, fmt.Errorf("compare %s: %w", s.Name, err)
+		}
+		differences = append(differences, slices.DeleteFunc(found, func(d Difference) bool { return wrong[d.Day] })...)
 	}
 	return differences, nil
 }

@@ -1,63 +1,87 @@
 package carry
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
+	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/loader/internal/stage"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
+// pageBytes is about how much of a file is fetched at a time.
+const pageBytes = 512 << 10
+
 // A page's rows have so many fields before their values.
 const (
-	pageField = iota
-	lineField
+	positionField = iota // in the page, from 1
 	droppedField
 	erasedField
 	emptyField
 	ownFields
 )
 
+// member is a line of a file, and the stored row that it has.
+type member struct {
+	line   uint32
+	day    calendar.Day
+	number int32
+}
+
+// membersOf returns those of a file, in the order of their lines.
+func (s *Spool) membersOf(id int64) (members []member) {
+	for date, m := range s.Files[id].memberships {
+		for number, place := range m.Rows(len(s.days[date])) {
+			members = append(members, member{uint32(place.Line), date, number})
+		}
+	}
+	slices.SortFunc(members, func(a, b member) int { return cmp.Or(cmp.Compare(a.line, b.line), cmp.Compare(a.day, b.day)) })
+	return members
+}
+
 // Read visits a file's rows, for the batch that has the temp output. The
 // goroutines that decode files may all call it.
 func (s *Spool) Read(ctx context.Context, o *stage.Output, id int64, file decode.File, visit func(*decode.Row) error) error {
-	var parts table.Parts
-	for i, c := range s.Columns {
-		parts.Typed = append(parts.Typed, table.Typed{Name: nameOf(i), Type: spooledAs(c)})
-	}
+	members := s.membersOf(id)
 	return s.Carrying.Read(ctx, file, func(take func(*decode.StoredRow) error) error {
-		fields, row := make(table.Fields, ownFields+len(s.Columns)), decode.StoredRow{Line: -1}
-		var rows table.Tuples
-		var ends []int
-		for page := int64(-1); ; page = fields.Int8(pageField) {
-			rows, ends = rows[:0], ends[:0]
-			err := o.Use(func(t table.Table) error {
-				return t.With(parts).Query(ctx, "next page of the spool", func(f table.Fields) {
-					for _, field := range f {
-						rows = rows.Bytes(field)
-					}
-					ends = append(ends, len(rows))
-				}, id, page)
-			})
-			if err != nil || len(ends) == 0 {
+		var last int64
+		for left := members; len(left) > 0; {
+			page, rows, err := s.fetchPage(ctx, o, left)
+			if err != nil {
 				return err
 			}
-			start := 0
-			for _, end := range ends {
-				fields.Split(rows[start:end])
-				if reason := s.bars(fields.Int8(lineField) == row.Line); reason != "" {
-					return &decode.Rejection{Path: file.Path, Line: fields.Int8(lineField), Reason: reason}
+			for _, f := range rows {
+				line := int64(page[f.Int8(positionField)-1].line)
+				if reason := s.bars(line == last); reason != "" {
+					return &decode.Rejection{Path: file.Path, Line: line, Reason: reason}
 				}
-				start, row = end, decode.StoredRow{
-					Line: fields.Int8(lineField), Fields: fields[ownFields:],
-					Dropped: fields.Bool(droppedField), Erased: fields.Bool(erasedField), Empty: fields.Bool(emptyField),
-				}
+				last = line
+				row := decode.StoredRow{Line: line, Fields: f[ownFields:], Dropped: f.Bool(droppedField), Erased: f.Bool(erasedField), Empty: f.Bool(emptyField)}
 				if err := take(&row); err != nil {
 					return err
 				}
 			}
+			left = left[len(page):]
 		}
+		return nil
 	}, visit)
+}
+
+// fetchPage returns the first few members, and their rows.
+func (s *Spool) fetchPage(ctx context.Context, o *stage.Output, members []member) (page []member, rows []table.Fields, err error) {
+	var days []calendar.Day
+	var numbers []int32
+	for bytes := 0; len(days) < len(members) && bytes < pageBytes; {
+		m := members[len(days)]
+		days, numbers = append(days, m.day), append(numbers, m.number)
+		bytes += int(s.days[m.day][m.number].bytes)
+	}
+	err = o.Use(func(t table.Table) error {
+		return t.With(s.parts()).Query(ctx, "page of the spool", func(f table.Fields) { rows = append(rows, f.Clone()) }, days, numbers)
+	})
+	return members[:len(days)], rows, err
 }
 
 // bars says why a row cannot be carried, whatever its values.

@@ -73,10 +73,30 @@ func (s *Spool) FindAltered(ctx context.Context, t table.Table, files []int64) (
 	if cases == "" {
 		return nil, nil
 	}
+	if err := s.listLines(ctx, t, files); err != nil {
+		return nil, err
+	}
 	var found Altered
-	err := t.With(table.Parts{Query: "case" + cases + " end"}).Row(ctx, "row that a trigger changed again", files).Scan(&found.File, &found.Line, &found.Column)
+	err := t.With(table.Parts{Query: "case" + cases + " end"}).Row(ctx, "row that a trigger changed again").Scan(&found.File, &found.Line, &found.Column)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return nil, nil
 	}
 	return &found, err
+}
+
+// listLines fills a temp table that says which line of the files has which row of the spool.
+func (s *Spool) listLines(ctx context.Context, t table.Table, files []int64) error {
+	if err := t.Exec(ctx, "create carried lines"); err != nil {
+		return err
+	}
+	sink := t.On("orderly_carried").Sink("copy whole rows")
+	for _, id := range files {
+		for _, m := range s.membersOf(id) {
+			sink.Tuples = sink.Row(4).Int8(id).Int8(int64(m.line)).Day(m.day).Int4(m.number)
+			if err := sink.Spill(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return sink.Flush(ctx)
 }

@@ -4,39 +4,48 @@ package carry
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
+	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/loader/internal/define"
+	"github.com/orderly/orderly/loader/internal/index"
+	"github.com/orderly/orderly/loader/internal/schema"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Spool is a temp table of stored rows. It lasts as long as its transaction.
+// Spool is a temp table that has each of those rows once. It lasts as long as its transaction.
 type Spool struct {
 	*decode.Carrying
-	Files map[int64]*Counts
+	Files map[int64]*File
 
-	was     *config.Table // the settings that the table had, under the new names
-	layout  table.Layout  // likewise
+	days    map[calendar.Day][]spooled // by number
+	was     *config.Table              // the settings that the table had, under the new names
+	layout  table.Layout               // likewise
 	renames table.Renames
 	erases  bool
 }
 
-// Counts are of one file's rows.
-type Counts struct{ Held, Found, Erased int64 }
+// File counts the rows of one file.
+type File struct {
+	Lost, Erased int64 // the former had been deleted by hand
+	memberships  map[calendar.Day]index.Membership
+}
 
-// Fill spools the rows of the files. erases says whether the table has ever had
-// an erasure. The caller holds the table's lock, and has yet to rebuild it.
-func Fill(ctx context.Context, t table.Table, files []int64, erases bool) (*Spool, error) {
-	layout, err := define.Existing(ctx, t)
+// spooled is what the spool has of one stored row.
+type spooled struct {
+	wanted              bool
+	rows, erased, bytes int32
+}
+
+// Fill spools the rows of the files, after it has called upgrade on the table as it stands. erases says whether
+// that has ever had an erasure. The caller holds the table's lock, and has yet to rebuild it.
+func Fill(ctx context.Context, t table.Table, files []int64, erases bool, upgrade func(table.Table) error) (*Spool, error) {
+	layout, err := schema.Existing(ctx, t)
 	if err != nil {
 		return nil, err
 	} else if layout == nil {
@@ -45,9 +54,9 @@ func Fill(ctx context.Context, t table.Table, files []int64, erases bool) (*Spoo
 	if err := t.RequireAllRows(ctx); err != nil {
 		return nil, err
 	}
-	s := &Spool{Files: map[int64]*Counts{}, renames: layout.Renames(t.Config), erases: erases}
+	s := &Spool{Files: map[int64]*File{}, days: map[calendar.Day][]spooled{}, renames: layout.Renames(t.Config), erases: erases}
 	for _, id := range files {
-		s.Files[id] = &Counts{}
+		s.Files[id] = &File{memberships: map[calendar.Day]index.Membership{}}
 	}
 	s.layout = layout.Renamed(s.renames)
 	if s.was, err = settingsOf(t.Config.Name, s.layout); err != nil {
@@ -55,7 +64,7 @@ func Fill(ctx context.Context, t table.Table, files []int64, erases bool) (*Spoo
 	}
 	s.Carrying = decode.NewCarrying(t.Config, s.was)
 
-	outstanding, err := define.Outstanding(ctx, t, t.Table, s.renames)
+	outstanding, err := schema.Outstanding(ctx, t, t.Table, s.renames)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +72,14 @@ func Fill(ctx context.Context, t table.Table, files []int64, erases bool) (*Spoo
 	if err != nil {
 		return nil, err
 	}
-	if err := s.fill(ctx, table.New(t.Tx, standing, standing.Name), files); err != nil {
+	if layout.Each {
+		standing.Read.Each = "some array"
+	}
+	t = table.New(t.Tx, standing, standing.Name)
+	if err := upgrade(t); err != nil {
+		return nil, err
+	}
+	if err := s.fill(ctx, t, files); err != nil {
 		return nil, fmt.Errorf("set the stored rows aside: %w", err)
 	}
 	return s, nil
@@ -82,51 +98,79 @@ func settingsOf(name config.Name, l table.Layout) (cfg *config.Table, err error)
 }
 
 // fill takes the table as it stands.
-func (s *Spool) fill(ctx context.Context, t table.Table, files []int64) error {
-	if err := t.Exec(ctx, "begin spool"); err != nil {
+func (s *Spool) fill(ctx context.Context, t table.Table, files []int64) (err error) {
+	if err := t.With(s.parts()).Exec(ctx, "create spool"); err != nil {
 		return err
 	}
-	hidden, statement := t.Aside, "rows of format 1 to spool"
-	err := t.Row(ctx, "layout in format 1", t.Name, t.Table).Scan(nil)
-	if errors.Is(err, pgx.ErrNoRows) {
-		hidden, statement, err = t.Kept, "kept rows to spool", s.unpack(ctx, t, files)
+	sink := t.On("orderly_spool").Sink("copy whole rows")
+	walk := index.Walk{Pause: func() error { return sink.Spill(ctx) }}
+	if walk.Columns, err = s.columnsOf(ctx, t, t.Table); err != nil {
+		return err
 	}
+	if walk.KeptColumns, err = s.columnsOf(ctx, t, t.Kept); err != nil {
+		return err
+	}
+	dates, err := table.Column[calendar.Day](ctx, t, "days of files", files)
 	if err != nil {
 		return err
 	}
-	shown, err := s.rowsOf(ctx, t, t.Table, "shown rows to spool")
+	err = index.EachDay(ctx, t, dates, func(day *index.Day) error { return s.fillDay(ctx, t, day, files, walk, sink) })
 	if err != nil {
 		return err
 	}
-	parts := table.Parts{Relations: []string{shown}, Query: "32"}
-	if t.Keeps {
-		kept, err := s.rowsOf(ctx, t, hidden, statement)
-		if err != nil {
-			return err
+	if err := sink.Flush(ctx); err != nil {
+		return err
+	}
+	return t.Exec(ctx, "index spool")
+}
+
+func (s *Spool) fillDay(ctx context.Context, t table.Table, day *index.Day, files []int64, walk index.Walk, sink *table.Sink) error {
+	memberships, err := index.Memberships(ctx, t, day.Date, files)
+	if err != nil {
+		return err
+	}
+	rows := make([]spooled, len(day.Rows))
+	for _, m := range memberships {
+		for number := range m.Rows(len(rows)) {
+			rows[number].wanted = true
 		}
-		parts.Relations = append(parts.Relations, kept)
 	}
+	walk.Visit = func(f index.Found) {
+		if f.Number == index.NoNumber || !rows[f.Number].wanted {
+			return
+		}
+		row, dropped, before := &rows[f.Number], day.Rows[f.Number].Dropped, len(sink.Tuples)
+		sink.Tuples = sink.Row(4 + len(f.Values)).Day(day.Date).Int4(f.Number).Bool(f.Visible).Bool(dropped)
+		for _, value := range f.Values {
+			sink.Tuples = sink.Bytes(value)
+		}
+		row.rows++
+		row.bytes += int32(len(sink.Tuples) - before)
+		if dropped && f.Values.Bool(0) {
+			row.erased++
+		}
+	}
+	if err := walk.Over(ctx, t, day); err != nil {
+		return err
+	}
+	s.days[day.Date] = rows
+	for _, m := range memberships {
+		file := s.Files[m.ID]
+		file.memberships[day.Date] = m
+		for number := range m.Rows(len(rows)) {
+			file.Lost += int64(max(day.Rows[number].Size-rows[number].rows, 0))
+			file.Erased += int64(rows[number].erased)
+		}
+	}
+	return nil
+}
+
+// parts has the spool's values.
+func (s *Spool) parts() (parts table.Parts) {
 	for i, c := range s.Columns {
-		if spooledAs(c) == "text" {
-			parts.Query += fmt.Sprintf(" + coalesce(octet_length(%s), 0)", nameOf(i))
-		}
-		parts.Query += " + 12"
+		parts.Typed = append(parts.Typed, table.Typed{Name: nameOf(i), Type: spooledAs(c)})
 	}
-	if err := t.Exec(ctx, "hash joins"); err != nil {
-		return err
-	}
-	if err := t.With(parts).Exec(ctx, "fill spool", files); err != nil {
-		return err
-	}
-	for _, statement := range []string{"any joins", "end spool"} {
-		if err := t.Exec(ctx, statement); err != nil {
-			return err
-		}
-	}
-	return t.Query(ctx, "count spooled rows", func(f table.Fields) {
-		counts := s.Files[f.Int8(0)]
-		counts.Found, counts.Erased = f.Int8(1), f.Int8(2)
-	})
+	return parts
 }
 
 func nameOf(column int) string { return fmt.Sprint("_", column+1) }
@@ -139,9 +183,9 @@ func spooledAs(c config.Column) string {
 	return c.Type.SQL()
 }
 
-// rowsOf renders a statement that selects the spool's columns from a relation, under the names that they have there.
-func (s *Spool) rowsOf(ctx context.Context, t table.Table, relation, statement string) (string, error) {
-	outstanding, err := define.Outstanding(ctx, t, relation, s.renames)
+// columnsOf spells whether a row of a relation may be erased, whether it may stand for an empty array, and its values.
+func (s *Spool) columnsOf(ctx context.Context, t table.Table, relation string) (string, error) {
+	outstanding, err := schema.Outstanding(ctx, t, relation, s.renames)
 	back := table.Renames{}
 	for old, name := range outstanding {
 		back[name] = old
@@ -161,9 +205,9 @@ func (s *Spool) rowsOf(ctx context.Context, t table.Table, relation, statement s
 	if s.layout.Each {
 		empty = allNull(s.layout.OfElements)
 	}
-	list := []string{erased + " as _erased", empty + " as _empty"}
-	for i, c := range s.Columns {
-		list = append(list, fmt.Sprintf("%s::%s as %s", table.Quote(back.Of(c.Name)), spooledAs(c), nameOf(i)))
+	list := []string{erased, empty}
+	for _, c := range s.Columns {
+		list = append(list, table.Quote(back.Of(c.Name))+"::"+spooledAs(c))
 	}
-	return t.With(table.Parts{Query: strings.Join(list, ", ")}).SQL(statement), err
+	return strings.Join(list, ", "), err
 }

@@ -5,38 +5,8 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
-	"github.com/orderly/orderly/loader/internal/stored"
 	"github.com/orderly/orderly/loader/internal/table"
 )
-
-// ForgetDigests blanks those of the rows that have left the days. A digest would
-// confirm a guess at a whole row, even after its rule was deleted.
-func ForgetDigests(ctx context.Context, t table.Table, dates []calendar.Day) error {
-	for _, date := range dates {
-		days := stored.NewDays(t)
-		if err := days.Load(ctx, []calendar.Day{date}); err != nil {
-			return err
-		}
-		digests, err := days.LoadDigests(ctx, []calendar.Day{date})
-		if err != nil {
-			return err
-		}
-		err = days.View(date, func(day *stored.Day) error {
-			var blanked []int32
-			for number := range digests[date] {
-				if (number >= len(day.Rows) || day.Rows[number].Where == stored.Nowhere) && digests[date][number] != (stored.Digest{}) {
-					digests[date][number], blanked = stored.Digest{}, append(blanked, int32(number))
-				}
-			}
-			days.SetDigests(date, digests[date], blanked)
-			return days.FlushDigests(ctx)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
 
 // Finish deletes the rows with the values that no file holds, and returns how
 // many those were in the table. It also takes the values out of the means to find keys.
@@ -55,7 +25,7 @@ func (e *Erasure) Finish(ctx context.Context) (deleted []table.DayCount, err err
 	if err != nil {
 		return nil, err
 	}
-	return deleted, t.On("orderly_erased").Exec(ctx, "drop table")
+	return deleted, t.Exec(ctx, "end erasing")
 }
 
 func (e *Erasure) forgetKeys(ctx context.Context) error {
@@ -69,7 +39,7 @@ func (e *Erasure) forgetKeys(ctx context.Context) error {
 		ordinals[i] = keys.Ordinal(row)
 	}
 	for {
-		if moved, err := t.Count(ctx, "move ends of spans", t.Name, ordinals); err != nil || moved == 0 {
+		if moved, err := t.Count(ctx, "move ends of key ranges", t.Name, ordinals); err != nil || moved == 0 {
 			return err
 		}
 	}

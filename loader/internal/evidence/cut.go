@@ -7,7 +7,7 @@ import (
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
@@ -19,41 +19,41 @@ const tooUnlikely = 0.001
 
 // Start is the earliest day of a staged file or delivery.
 type Start struct {
-	stored.Holder // one that has rows on it
-	Day           calendar.Day
-	NewestFirst   bool // the file has its latest day at the top
+	*index.File // one that has rows on it
+	Day         calendar.Day
+	NewestFirst bool // the file has its latest day at the top
 }
 
-// NoteCut looks whether the orders that leave the day are its first, as when an
-// export starts at noon. NoteShares has seen the day, and the table is still unchanged.
-func (w *Witness) NoteCut(ctx context.Context, t table.Table, o Outcome, start Start, holders map[int64]stored.Holder) error {
+// noteCut looks whether the orders that leave the day are its first, as when an
+// export starts at noon. noteShares has seen the day.
+func (w *Witness) noteCut(ctx context.Context, t table.Table, o Outcome, start Start, perOf func(file int64) string) error {
 	all := w.shares[start.Per].Days[o.Date]
 	if all.Lost <= byChance {
 		return nil
 	}
-	var shown []int
+	var visible []int32
 	for number := range o.Rows {
-		if row := &o.Rows[number]; row.Where == stored.Shown && holders[row.Label.File].Per == start.Per {
-			shown = append(shown, number)
+		if row := &o.Rows[number]; row.Visible > 0 && perOf(o.Best(row).File) == start.Per {
+			visible = append(visible, int32(number))
 		}
 	}
-	shown, err := fromTheFirst(ctx, t, o.Day, shown, start.NewestFirst)
+	visible, err := fromTheFirst(ctx, t, o.Day, visible, start.NewestFirst)
 	if err != nil {
 		return err
 	}
-	stays := slices.IndexFunc(shown, func(number int) bool { return !o.leaves(number) })
+	stays := slices.IndexFunc(visible, func(number int32) bool { return o.lost(number) == 0 })
 	if stays < 0 {
 		return nil // nothing tells which came first
 	}
 	var first, rest Orders
-	for _, number := range shown[:stays] {
-		o.count(&first, number)
+	for _, number := range visible[:stays] {
+		o.count(&first, number, o.Rows[number].Visible)
 	}
-	for _, number := range shown[stays:] {
-		o.count(&rest, number)
+	for _, number := range visible[stays:] {
+		o.count(&rest, number, o.Rows[number].Visible)
 	}
 	if isCut(first.Lost, all.Lost, rest) {
-		w.Cuts = append(w.Cuts, Cut{File: start.File, Day: o.Date, Orders: min(first.Lost, all.Lost)})
+		w.Cuts = append(w.Cuts, Cut{File: start.ID, Day: o.Date, Orders: min(first.Lost, all.Lost)})
 	}
 	return nil
 }
@@ -66,18 +66,19 @@ func isCut(first, lost float64, rest Orders) bool {
 	return first > byChance && isAboutTheLoss && chance < tooUnlikely
 }
 
-// fromTheFirst puts shown rows in the order of their times. Where they have only
+// fromTheFirst puts visible rows in the order of their times. Where they have only
 // a date, it goes by their numbers, which follow the lines on which they first came.
-func fromTheFirst(ctx context.Context, t table.Table, day *stored.Day, numbers []int, newestFirst bool) ([]int, error) {
+func fromTheFirst(ctx context.Context, t table.Table, day *index.Day, numbers []int32, newestFirst bool) ([]int32, error) {
+	origin := func(number int32) index.Place { return day.Origin(&day.Rows[number]) }
 	if cfg := t.Config; cfg.Columns[cfg.Index(cfg.Day)].Type.Kind != config.Date {
-		turns := map[stored.Place]int{}
-		err := t.Query(ctx, "labels by time", func(f table.Fields) { turns[stored.Place{File: f.Int8(0), Line: f.Int8(1)}] = len(turns) }, day.Date)
-		slices.SortStableFunc(numbers, func(a, b int) int { return turns[day.Rows[a].Label] - turns[day.Rows[b].Label] })
+		turns := map[index.Place]int{}
+		err := t.Query(ctx, "origins by time", func(f table.Fields) { turns[index.Place{File: f.Int8(0), Line: f.Int8(1)}] = len(turns) }, day.Date)
+		slices.SortStableFunc(numbers, func(a, b int32) int { return turns[origin(a)] - turns[origin(b)] })
 		return numbers, err
 	}
 	if newestFirst {
-		file := day.Rows[numbers[0]].Label.File
-		numbers = slices.DeleteFunc(numbers, func(number int) bool { return day.Rows[number].Label.File != file })
+		file := origin(numbers[0]).File
+		numbers = slices.DeleteFunc(numbers, func(number int32) bool { return origin(number).File != file })
 		slices.Reverse(numbers)
 	}
 	return numbers, nil

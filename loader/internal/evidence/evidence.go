@@ -4,7 +4,7 @@ package evidence
 
 import (
 	"github.com/orderly/orderly/internal/calendar"
-	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/index"
 )
 
 // Evidence is what was seen of one batch. Files are given by their ids.
@@ -96,6 +96,10 @@ type Sample struct {
 type Witness struct {
 	Evidence
 
+	Starts []Start // of the staged files and deliveries, under `replaces: days`
+	// SeeksReplaced says that Meet is to be told of rows that were replaced before the batch, too.
+	SeeksReplaced bool
+
 	sides  map[int64]side // of the files in Successions
 	open   int            // how many of those have nothing in common so far
 	shares map[string]*Share
@@ -114,7 +118,7 @@ func NewWitness() *Witness {
 }
 
 // NoteContest counts one order of a contest.
-func (w *Witness) NoteContest(winner, loser stored.Place, by Cause) {
+func (w *Witness) NoteContest(winner, loser index.Place, by Cause) {
 	contest := Contest{winner.File, loser.File, by}
 	sample, seen := w.Contests[contest]
 	if !seen {
@@ -124,7 +128,7 @@ func (w *Witness) NoteContest(winner, loser stored.Place, by Cause) {
 	w.Contests[contest] = sample
 }
 
-// NoteOverlap counts one row that a file shares with another.
-func (w *Witness) NoteOverlap(file, with int64) {
-	w.Overlaps[file] = Overlap{Rows: w.Overlaps[file].Rows + 1, With: with}
+// NoteOverlap counts rows that a file shares with another.
+func (w *Witness) NoteOverlap(file, with, rows int64) {
+	w.Overlaps[file] = Overlap{Rows: w.Overlaps[file].Rows + rows, With: with}
 }

@@ -1,97 +1,125 @@
 package evidence
 
 import (
+	"cmp"
+	"context"
+
 	"github.com/orderly/orderly/internal/calendar"
-	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/index"
+	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Outcome is a day whose rows are still recorded as they were, and what is to become of them.
+// Outcome is a day whose rows are still visible as they were, and what is to become of them.
 type Outcome struct {
-	*stored.Day
-	Shows func(number int) bool // whether the table is to show the row
+	*index.Day
+	Fates []Fate // by number
 	Keyed bool
 }
 
-// leaves reports whether a row's order is about to leave the table. Without a
-// key, that cannot be told from a change to it.
-func (o Outcome) leaves(number int) bool {
-	row := &o.Rows[number]
-	switch {
-	case row.KeyShows:
-		return false
-	case row.Where == stored.Shown:
-		return !o.Shows(number)
-	}
-	return o.Keyed && row.Where == stored.Kept && !row.Held() && !row.Replaced
+// Fate is what becomes of one stored row. Both fields count rows, of which it has one but with `each`.
+type Fate struct {
+	Visible int32 // those that the table is to have
+	Staying int32 // those whose key was ranked, and is to have some row in the table
 }
 
-func (o Outcome) count(into *Orders, number int) {
+// lost counts the visible rows whose order is about to leave the table. Without
+// a key, that cannot be told from a change to it.
+func (o Outcome) lost(number int32) int32 {
+	fate := o.Fates[number]
+	return max(o.Rows[number].Visible-max(fate.Visible, fate.Staying), 0)
+}
+
+func (o Outcome) count(into *Orders, number int32, rows int32) {
 	row, weight := &o.Rows[number], 1.0
 	if row.Siblings > 1 {
 		weight /= float64(row.Siblings)
 	}
-	into.Rows++
-	into.Weight += weight
-	if !o.leaves(number) {
-		return
+	lost := o.lost(number)
+	outgoing := lost
+	if o.Keyed && row.Orphaned && !row.Replaced { // versions that had lost go with their order
+		outgoing = max(row.Size-o.Fates[number].Staying, 0)
 	}
-	into.Outgoing += weight
-	if row.Where == stored.Shown {
-		into.Lost += weight
-	}
+	into.Rows += int64(rows)
+	into.Weight += weight * float64(rows)
+	into.Outgoing += weight * float64(outgoing)
+	into.Lost += weight * float64(lost)
 }
 
-// NoteWithdrawn counts what becomes of the rows that a file had on the day.
-func (w *Witness) NoteWithdrawn(o Outcome, h stored.Holding) {
-	var orders Orders
-	for number := range h.Rows(len(o.Rows)) {
-		if !o.Rows[number].Dropped {
-			o.count(&orders, int(number))
+// NoteDay counts what becomes of the rows of a day, while the table is still unchanged.
+// files has all that contain them or did, and withdrawn the memberships that have ended.
+func (w *Witness) NoteDay(ctx context.Context, t table.Table, o Outcome, files index.Files, withdrawn []index.Membership) error {
+	w.noteWithdrawn(o, withdrawn)
+	if len(w.shares) == 0 {
+		return nil
+	}
+	perOf := func(file int64) string { return cmp.Or(files[file], &index.File{}).Per }
+	w.noteShares(o, perOf)
+	for _, start := range w.Starts {
+		if start.Day != o.Date {
+			continue
+		}
+		if err := w.noteCut(ctx, t, o, start, perOf); err != nil {
+			return err
 		}
 	}
-	if orders.Rows == 0 {
+	return nil
+}
+
+func (w *Witness) noteWithdrawn(o Outcome, withdrawn []index.Membership) {
+	if len(withdrawn) == 0 {
 		return
 	}
-	if w.Withdrawn[h.File] == nil {
-		w.Withdrawn[h.File] = map[calendar.Day]Orders{}
+	countedFor := make([]int32, len(o.Rows)) // with one row per key, a file may have a row on several lines
+	for i, m := range withdrawn {
+		var orders Orders
+		for number := range m.Rows(len(o.Rows)) {
+			if row := &o.Rows[number]; !row.Dropped && countedFor[number] != int32(i+1) {
+				countedFor[number] = int32(i + 1)
+				o.count(&orders, number, row.Size)
+			}
+		}
+		if orders.Rows == 0 {
+			continue
+		}
+		if w.Withdrawn[m.ID] == nil {
+			w.Withdrawn[m.ID] = map[calendar.Day]Orders{}
+		}
+		w.Withdrawn[m.ID][o.Date] = orders
 	}
-	w.Withdrawn[h.File][o.Date] = orders
 }
 
 // Enter adds a staged file to the share of those that have its values for replaces_per.
-func (w *Witness) Enter(h stored.Holder) {
-	if w.shares[h.Per] == nil {
-		w.shares[h.Per] = &Share{Days: map[calendar.Day]Orders{}}
-		w.Shares = append(w.Shares, w.shares[h.Per])
+func (w *Witness) Enter(file *index.File) {
+	if w.shares[file.Per] == nil {
+		w.shares[file.Per] = &Share{Days: map[calendar.Day]Orders{}}
+		w.Shares = append(w.Shares, w.shares[file.Per])
 	}
-	w.shares[h.Per].Files = append(w.shares[h.Per].Files, h.File)
+	w.shares[file.Per].Files = append(w.shares[file.Per].Files, file.ID)
 }
 
-// NoteShares counts what becomes of each share's rows on the day. holders has the files that hold those.
-func (w *Witness) NoteShares(o Outcome, holders map[int64]stored.Holder) {
-	if len(w.shares) == 0 {
-		return
-	}
+// noteShares counts what becomes of each share's rows.
+func (w *Witness) noteShares(o Outcome, perOf func(file int64) string) {
 	type counts struct {
 		before Orders
 		after  int64
 	}
 	byPer := map[string]*counts{}
-	countsOf := func(file int64) *counts {
-		per := holders[file].Per
+	countsOf := index.Remember(func(file int64) *counts {
+		per := perOf(file)
 		if byPer[per] == nil {
 			byPer[per] = &counts{}
 		}
 		return byPer[per]
-	}
-	labelled, topped := remember(countsOf), remember(countsOf)
+	})
 	for number := range o.Rows {
-		row := &o.Rows[number]
-		if row.Where == stored.Shown {
-			o.count(&labelled(row.Label.File).before, number)
+		row, after := &o.Rows[number], o.Fates[number].Visible
+		if row.Visible == 0 && after == 0 {
+			continue
 		}
-		if !o.Keyed && o.Shows(number) {
-			topped(row.Top.File).after++
+		c := countsOf(o.Best(row).File)
+		c.after += int64(after)
+		if row.Visible > 0 {
+			o.count(&c.before, int32(number), row.Visible)
 		}
 	}
 	for per, c := range byPer {
@@ -103,17 +131,5 @@ func (w *Witness) NoteShares(o Outcome, holders map[int64]stored.Holder) {
 		if share := w.shares[per]; share != nil && c.before.Rows > 0 {
 			share.Days[o.Date] = c.before
 		}
-	}
-}
-
-// remember spares a function of a file most calls, as files come in runs.
-func remember[T any](of func(file int64) T) func(file int64) T {
-	var last int64
-	var value T
-	return func(file int64) T {
-		if file != last {
-			last, value = file, of(file)
-		}
-		return value
 	}
 }

@@ -11,8 +11,8 @@ type Succession struct {
 	Former int64
 }
 
-// Shown stands, in place of a file, for what the table showed before the batch.
-const Shown int64 = math.MinInt64
+// Visible stands, in place of a file, for what the table showed before the batch.
+const Visible int64 = math.MinInt64
 
 type side struct {
 	*Succession
@@ -37,13 +37,13 @@ func (w *Witness) Follow(newer, older []int64, former int64) {
 // Seeking reports whether Meet is still worth calling.
 func (w *Witness) Seeking() bool { return w.open > 0 }
 
-// Meet notes that a file has a row or a key in common with another, which may be Shown.
+// Meet notes that a file has a row or a key in common with another, which may be Visible.
 func (w *Witness) Meet(file, other int64) {
 	a, b := w.sides[file], w.sides[other]
 	switch {
 	case a.Succession == nil:
 		return
-	case other == Shown && a.newer && a.Former != 0:
+	case other == Visible && a.newer && a.Former != 0:
 		a.Former = 0
 	case a.Succession == b.Succession && a.newer != b.newer && a.Older != 0:
 		a.Older = 0

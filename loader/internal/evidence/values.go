@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
@@ -50,12 +51,25 @@ func (v *Values) Fewer(ctx context.Context) (columns []string, err error) {
 	return columns, err
 }
 
-// HasUniqueColumn reports whether some column tells apart all the rows that the files show on the days.
+// HasUniqueColumn reports whether some column tells apart all the visible rows that the files contain on the days.
 func HasUniqueColumn(ctx context.Context, t table.Table, files []int64, days []calendar.Day) (has bool, err error) {
+	rows := index.NewSet(t)
+	err = index.EachDay(ctx, t, days, func(day *index.Day) error {
+		memberships, err := index.Memberships(ctx, t, day.Date, files)
+		for _, m := range memberships {
+			for number := range m.Rows(len(day.Rows)) {
+				rows.Add(day, &day.Rows[number])
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return false, err
+	}
 	var parts table.Parts
 	for _, c := range t.Stored {
 		parts.Typed = append(parts.Typed, table.Typed{Name: table.Quote(c.Name)})
 	}
-	err = t.With(parts).Row(ctx, "has a column of unique values", days, files).Scan(&has)
+	err = t.With(parts).Row(ctx, "has a column of unique values", rows.Args(days)...).Scan(&has)
 	return has, err
 }

@@ -2,241 +2,210 @@ package offer
 
 import (
 	"context"
-	"maps"
-	"slices"
 
+	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// A key needs ranking again only if one of its rows is touched: the row is new,
-// or it is kept and gains a holder, or it loses its greatest holder to a lesser
-// one. With many rows per key, so is a shown row whose new holder may have other
-// rows for the key than the table has. So is a row that comes to be replaced, or
-// returns (replaces.go), and some in deliveries (parts.go). The rest of a repeated
-// export is not.
-
-// dayRecord is the work on one day.
+// dayRecord is the work on the rows of one day.
 type dayRecord struct {
 	*recorder
-	*stored.Day
-	touched []bool // by number
+	*index.Day
+	changes  []Change // by number
+	lostBest []int64  // by number, the withdrawn file that was the row's best source; nil if none was
 }
 
-// lostTop is a row whose greatest holder was withdrawn.
-type lostTop struct {
-	number int32
-	file   int64
-}
-
-func (r *recorder) recordDay(ctx context.Context, day *stored.Day, digests []stored.Digest, files []*markedFile) error {
-	d := &dayRecord{recorder: r, Day: day, touched: make([]bool, len(day.Rows))}
-	lost := d.withdraw()
-	d.touchWithdrawn()
-	if err := d.holdAll(ctx, digests, files); err != nil {
+// update brings the rows of a day in line with the files that now contain them.
+func (r *recorder) update(ctx context.Context, date calendar.Day, matched matchedDay) error {
+	d := &dayRecord{recorder: r, Day: r.Days.Grown(date, matched.size), changes: make([]Change, matched.size)}
+	d.leave()
+	for _, m := range r.regroupedOn(date) {
+		d.rejoin(m)
+	}
+	for _, file := range matched.files {
+		d.join(file)
+	}
+	if err := d.requireCopies(matched.files); err != nil {
 		return err
 	}
-	if err := d.findTops(ctx, lost); err != nil {
+	d.noteOverlaps(matched.twins)
+	if err := d.findBestSources(ctx); err != nil {
 		return err
 	}
 	if r.table.Config.Replaces != "" {
 		d.markReplaced()
-		d.noteLosers(files)
+		d.noteLosers(matched.files)
 	}
-	if r.table.Keyed {
-		d.contestCopies()
-		r.noteTouched(day, d.touched)
-	}
+	r.Changes[date] = packChanges(d.changes)
+	r.Days.Put(d.Day)
 	return nil
 }
 
-func (d *dayRecord) withdraw() (lost []lostTop) {
-	var file int64
-	var replaced bool
-	for i := range d.Rows {
-		row := &d.Rows[i]
-		if row.Top.File != file {
-			file = row.Top.File
-			_, replaced = d.Replaced[file]
-		}
-		if replaced {
-			lost, row.Top = append(lost, lostTop{int32(i), file}), stored.Place{}
+// leave orphans the rows whose best source is withdrawn.
+func (d *dayRecord) leave() {
+	for _, m := range d.Withdrawn[d.Date] {
+		change := Left | d.changeOfRank(m.ID)
+		for number := range m.Rows(len(d.Rows)) {
+			d.changes[number] |= change
 		}
 	}
-	return lost
-}
-
-// holdAll records what the batch's files hold. Identical rows in the parts of a
-// delivery each count, except where only one row of a key can win anyway.
-func (d *dayRecord) holdAll(ctx context.Context, digests []stored.Digest, files []*markedFile) error {
-	regrouped := d.regroup()
-	if len(files) == 0 {
-		return nil
-	}
-	m := newMatcher(d.table, d.Day, digests, len(files[0].marks))
-	for i, file := range files {
-		if i == 0 || m.lastWins || !file.SameUnit(files[i-1].Holder) {
-			m.beginUnit()
-			if d.table.Keeps && !m.lastWins {
-				siblings, err := d.siblings(ctx, file.Delivery, regrouped)
-				if err != nil {
-					return err
-				}
-				m.take(siblings)
-			}
-		}
-		if err := d.hold(file, m); err != nil {
-			return err
-		}
-	}
-	if !d.table.Keeps {
-		d.noteOverlaps(m)
-	}
-	m.save(d.Days)
-	return nil
-}
-
-// hold records what a file holds.
-func (d *dayRecord) hold(file *markedFile, m *matcher) error {
-	entries, touchesAll := m.match(file.marks), d.touchesAll(file.id)
-	d.touched = append(d.touched, make([]bool, len(d.Rows)-len(d.touched))...)
-	copies, sent := stored.NewCopies(file.id), false
-	offerer := d.offerer[file.id]
-	file.entries = entries
-	for i, entry := range entries {
-		mark, row := &file.marks[i], &d.Rows[entry.Number]
-		isNew := row.Where == stored.Staged && row.Offers == 0
-		switch {
-		case isNew && !mark.Sent:
-			return table.ErrStartOver
-		case isNew:
-			row.Siblings, d.touched[entry.Number] = mark.Run, touchesAll
-		case touchesAll || d.mayChangeWinner(row, mark):
-			d.touched[entry.Number] = true
-		}
-		if mark.Sent {
-			sent = true
-			copies.Add(entry.Number, mark)
-			d.noteCopy(file, mark, row, isNew)
-		}
-		if d.Witness.Seeking() {
-			d.noteMeeting(row, file.id)
-		}
-		d.offer(row, stored.Place{File: file.id, Line: entry.Line})
-		row.Offerer = max(row.Offerer, offerer)
-		row.Refresh = row.Refresh || file.Cleared
-	}
-	if len(entries) > 0 || d.Date == table.NoDay && d.table.Config.Replaces == config.ReplacesTable {
-		d.holdings.Add(d.Date, stored.Holding{Holder: file.Holder, Packed: stored.Pack(entries)})
-	}
-	if sent {
-		d.Copies[d.Date] = append(d.Copies[d.Date], copies)
-	}
-	return nil
-}
-
-// offer gives a row a holder.
-func (d *dayRecord) offer(row *stored.Row, place stored.Place) {
-	if d.order.Compare(place, row.Top) > 0 {
-		row.Top = place
-	}
-	row.Offers++
-	row.Reheld = row.Reheld || row.Label.File == place.File
-}
-
-// mayChangeWinner is for a stored row that gains a holder.
-func (d *dayRecord) mayChangeWinner(row *stored.Row, mark *stored.Mark) bool {
-	if row.Where == stored.Kept || !d.table.Many {
-		return row.Where == stored.Kept
-	}
-	return mark.Run == 0 || mark.Run != row.Siblings
-}
-
-// noteCopy takes in what the rules said of a row that was sent, and whether its key needs a look.
-func (d *dayRecord) noteCopy(file *markedFile, mark *stored.Mark, row *stored.Row, isNew bool) {
-	row.Dropped = d.Staged.Dropped.Has(file.id, mark.ID())
-	row.Passed = !row.Dropped && !d.Staged.Warned.Has(file.id, mark.ID())
-	// Of a file that is loaded in full, it is not taken on trust that a shown row is still there.
-	if !d.table.Keyed || !isNew && !file.Cleared && !file.Whole {
+	if len(d.Withdrawal.Files) == 0 {
 		return
 	}
-	if mark.Repeat || row.Dropped {
-		d.Contested.Add(file.id, mark.ID())
-	} else {
-		d.Arriving.Add(file.id, mark.ID())
+	isWithdrawn := index.Remember(func(file int64) bool {
+		_, withdrawn := d.Withdrawal.Files[file]
+		return withdrawn
+	})
+	for number := range d.Rows {
+		row := &d.Rows[number]
+		if best := d.Best(row).File; row.Size > 0 && isWithdrawn(best) {
+			if d.lostBest == nil {
+				d.lostBest = make([]int64, len(d.Rows))
+			}
+			d.lostBest[number], row.Orphaned = best, true
+		}
 	}
 }
 
-// findTops looks among the other files for the greatest holders of the rows
-// that lost theirs.
-func (d *dayRecord) findTops(ctx context.Context, lost []lostTop) error {
-	var from, to int64 // they come in runs
-	var keepsRank bool
-	lost = slices.DeleteFunc(lost, func(l lostTop) bool {
-		if top := d.Rows[l.number].Top.File; l.file != from || top != to {
-			from, to, keepsRank = l.file, top, top != 0 && d.keepsRank(l.file, top)
+// offerer returns a function that gives a row the file as a source.
+func (d *dayRecord) offerer(file int64) func(row *index.Row, line int64) {
+	outranks := index.Remember(func(other int64) bool { return d.order[file].File > d.order[other].File })
+	return func(row *index.Row, line int64) {
+		best := d.Best(row)
+		if row.Orphaned || outranks(best.File) || best.File == file && line > best.Line {
+			d.SetBest(row, index.Place{File: file, Line: line})
 		}
-		return keepsRank
-	})
-	if len(lost) == 0 || !d.table.Keeps { // else no other file holds them
+	}
+}
+
+// rejoin gives a regrouped file its rows back.
+func (d *dayRecord) rejoin(m index.Membership) {
+	offer := d.offerer(m.ID)
+	for number, place := range m.Rows(len(d.Rows)) {
+		if row := &d.Rows[number]; row.Size > 0 {
+			offer(row, place.Line)
+			d.changes[number] |= Joined
+		}
+	}
+	d.Joined[d.Date] = append(d.Joined[d.Date], m)
+}
+
+// join records what a staged file contains.
+func (d *dayRecord) join(file matchedFile) {
+	members, offer := index.NewMembers(), d.offerer(file.ID)
+	ofFile, hasRows := Joined|d.changeOfRank(file.ID), false
+	for m := range file.matches() {
+		row := &d.Rows[m.number]
+		d.changes[m.number] |= ofFile | d.takeCopy(file, m)
+		if hasOtherCount := m.siblings == 0 || m.siblings != row.Siblings; hasOtherCount && !m.added {
+			d.changes[m.number] |= OtherSiblings
+			if d.table.Each { // a record has a count only while every file has it whole
+				row.Siblings = 0
+			}
+		}
+		if d.Witness.Seeking() {
+			d.noteMeeting(row, file.ID)
+		}
+		offer(row, m.line)
+		members.Add(m.number, m.line)
+		hasRows = true
+	}
+	isSnapshot := d.Date == table.NoDay && d.table.Config.Replaces == config.ReplacesTable
+	if hasRows || isSnapshot {
+		d.Joined[d.Date] = append(d.Joined[d.Date], members.Of(file.File.File))
+	}
+}
+
+// takeCopy takes in what was sent of a row, and has that be written if it is new or its file is cleared.
+func (d *dayRecord) takeCopy(file matchedFile, m *match) (change Change) {
+	row := &d.Rows[m.number]
+	if !m.sent {
+		return 0
+	}
+	switch {
+	case m.added:
+		change = Added
+		*row = index.Row{Size: m.rows, Siblings: m.siblings, Dropped: m.dropped, Orphaned: true}
+	case file.Cleared && !d.changes[m.number].IsStaged():
+		change = Rewritten
+		if row.Visible > 0 {
+			d.ObsoleteVisible.Add(d.Day, row)
+		}
+		if row.Kept() > 0 {
+			d.ObsoleteKept.Add(d.Day, row)
+		}
+	default:
+		d.hasCopies = true
+	}
+	row.Passed = !m.dropped && !m.warned
+	if change == 0 {
+		return 0
+	}
+	d.SetOrigin(row, index.Place{File: file.Origin, Line: m.line})
+	d.Written.Add(d.Day, row)
+	if m.repeat {
+		change |= KeyRepeat
+	}
+	return change
+}
+
+// requireCopies fails if a cleared file has left a row out for another to send, and that has not loaded.
+func (d *dayRecord) requireCopies(files []matchedFile) error {
+	for _, file := range files {
+		if !file.Cleared {
+			continue
+		}
+		for m := range file.matches() {
+			if !d.changes[m.number].IsStaged() {
+				return table.ErrStartOver
+			}
+		}
+	}
+	return nil
+}
+
+// findBestSources looks among the other files for those of the rows that have lost theirs.
+func (d *dayRecord) findBestSources(ctx context.Context) error {
+	keepsRank := index.Remember(d.keepsRank)
+	sought := 0
+	for number, lost := range d.lostBest {
+		row := &d.Rows[number]
+		if lost == 0 || !row.Orphaned && keepsRank([2]int64{lost, d.Best(row).File}) {
+			d.lostBest[number] = 0
+			continue
+		}
+		d.changes[number] |= Demoted
+		sought++
+	}
+	if sought == 0 || !d.table.Keeps { // else no other file contains them
 		return nil
 	}
-	sought := make([]bool, len(d.Rows))
-	for _, l := range lost {
-		sought[l.number], d.touched[l.number] = true, true
-	}
-	holdings, err := stored.Holdings(ctx, d.table, d.Date, nil)
-	for left := len(lost); left > 0 && len(holdings) > 0; holdings = holdings[1:] {
-		for number, place := range holdings[0].Rows(len(d.Rows)) {
-			if !sought[number] {
-				continue
+	memberships, err := index.Memberships(ctx, d.table, d.Date, nil)
+	for i := 0; i < len(memberships) && sought > 0; i++ {
+		offer := d.offerer(memberships[i].ID)
+		for number, place := range memberships[i].Rows(len(d.Rows)) {
+			if d.lostBest[number] != 0 {
+				offer(&d.Rows[number], place.Line) // again, if the file has it on a later line too
 			}
-			if row := &d.Rows[number]; d.order.Compare(place, row.Top) > 0 {
-				row.Top = place
+		}
+		for number := range memberships[i].Rows(len(d.Rows)) {
+			if d.lostBest[number] != 0 {
+				d.lostBest[number] = 0
+				sought--
 			}
-			sought[number], left = false, left-1
 		}
 	}
 	return err
 }
 
-// keepsRank reports whether no file outside the batch can stand between a row's old top and its new.
-func (d *dayRecord) keepsRank(from, to int64) bool {
-	was, is := d.order[from], d.order[to]
-	return !d.moves(from) && (is.File >= was.File || is.Unit == was.Unit && !d.partial[d.before[from].Delivery])
-}
-
-// contestCopies has the keys of touched rows read from the stage, where they have a copy there.
-func (d *dayRecord) contestCopies() {
-	if !slices.Contains(d.touched, true) {
-		return
+// keepsRank reports whether no file outside the batch can stand between a row's old best source and its new.
+func (d *dayRecord) keepsRank(files [2]int64) bool {
+	was, is := d.order[files[0]], d.order[files[1]]
+	if d.changeOfRank(files[0]).Has(Reranked) {
+		return false
 	}
-	for _, copies := range d.Copies[d.Date] {
-		for number, staged := range copies.Rows(len(d.Rows)) {
-			if d.touched[number] {
-				d.Contested.Add(staged.File, staged.ID)
-				d.InFresh, d.touched[number] = true, d.Rows[number].Where == stored.Kept
-			}
-		}
-	}
-}
-
-// noteTouched lists the touched rows for Rank to look up.
-func (r *recorder) noteTouched(day *stored.Day, touched []bool) {
-	files := map[int64]bool{}
-	for number, row := range day.Rows {
-		switch {
-		case !touched[number]:
-		case row.Where == stored.Shown:
-			files[row.Label.File] = true
-			r.touched.Tuples = r.touched.Row(4).Day(day.Date).Int8(row.Label.File).Int8(row.Label.Line).Null()
-		case row.Where == stored.Kept:
-			r.TouchedKept = true
-			r.touched.Tuples = r.touched.Row(4).Day(day.Date).Null().Null().Int4(int32(number))
-		}
-	}
-	if len(files) > 0 {
-		r.TouchedShown[day.Date] = slices.Collect(maps.Keys(files))
-	}
+	old := d.before[files[0]]
+	return is.File >= was.File || is.Export == was.Export && old != nil && !d.partial[old.Delivery]
 }

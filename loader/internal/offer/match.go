@@ -1,186 +1,152 @@
 package offer
 
 import (
-	"encoding/binary"
-	"math/bits"
-	"slices"
+	"context"
+	"iter"
 
-	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/loader/internal/index"
+	"github.com/orderly/orderly/loader/internal/runs"
+	"github.com/orderly/orderly/loader/internal/stage"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// matcher finds the stored row for each mark of one day, or numbers a new one.
-type matcher struct {
-	day     *stored.Day
-	digests []stored.Digest
-	changed []int32 // the numbers that have a new digest
-
-	slots []int32 // by open addressing: for each digest, one more than its lowest number
-	used  int
-	next  map[int32]int32 // from an identical row to the next, by rising number
-	free  []int32
-
-	marks    int32           // how many have been matched
-	takenBy  []int32         // for each row, the count at the last mark that matched it
-	before   int32           // the count when the unit at hand began
-	twins    map[int32]int32 // from the first of identical rows to the last that the unit has reached
-	unshared bool            // a row has one holder at most
-	// lastWins gives the lowest of identical rows their last line. With one row per
-	// key the same one then always wins, however many of them a file has.
-	lastWins bool
+// matchedDay has the stored row for each staged hash of one day.
+type matchedDay struct {
+	size  int // how many numbers the day has now
+	files []matchedFile
+	twins [][]int32 // as index.Matcher gives them, in a table where files share no rows
 }
 
-func newMatcher(t table.Table, day *stored.Day, digests []stored.Digest, marks int) *matcher {
-	more := max(marks-len(day.Rows), 0)
-	day.Rows = slices.Grow(day.Rows, more)
-	m := &matcher{
-		changed: make([]int32, 0, more),
-		day:     day, digests: slices.Grow(digests[:len(day.Rows)], more), lastWins: t.Keyed && !t.Many, unshared: !t.Keeps,
-		slots: make([]int32, 2<<bits.Len(uint(max(len(day.Rows), marks)))), next: map[int32]int32{},
-		takenBy: make([]int32, len(day.Rows), len(day.Rows)+more),
-	}
-	for number := int32(len(day.Rows)) - 1; number >= 0; number-- {
-		if day.Rows[number].Where == stored.Nowhere {
-			m.free = append(m.free, number)
-			continue
-		}
-		slot := m.slot(&digests[number])
-		if *slot != 0 {
-			m.next[number] = *slot - 1
-		}
-		*slot, m.used = number+1, m.used+1
-	}
-	// To fill gaps rewrites their pages of digests, so that waits until they are many.
-	if 2*len(m.free) < len(day.Rows) {
-		m.free = nil
-	}
-	return m
+type matchedFile struct {
+	*stage.File
+	packed []byte
 }
 
-// lowest returns the lowest number that has the digest. An export mostly repeats
-// its rows in the same order, so it pays to try a guess first.
-func (m *matcher) lowest(digest *stored.Digest, guess int32) (int32, bool) {
-	if len(m.next) == 0 && int(guess) < len(m.digests) && m.digests[guess] == *digest && m.day.Rows[guess].Where != stored.Nowhere {
-		return guess, true
-	}
-	slot := *m.slot(digest)
-	return slot - 1, slot != 0
+// match is a hash without its digests, and with the number of its row.
+type match struct {
+	number, rows int32
+	line         int64
+	siblings     uint16
+
+	added, sent, repeat, dropped, warned bool
 }
 
-// slot returns the one that has the digest, or the free one that it would take.
-func (m *matcher) slot(digest *stored.Digest) *int32 {
-	if 2*m.used > len(m.slots) {
-		m.grow()
-	}
-	for i := binary.LittleEndian.Uint64(digest[:]); ; i++ {
-		if slot := &m.slots[i&uint64(len(m.slots)-1)]; *slot == 0 || m.digests[*slot-1] == *digest {
-			return slot
-		}
-	}
+var matchCounting = runs.Counting{0, 1}
+
+func recordOf(number int32, added bool, h *stage.RowHash) runs.Record {
+	flags := runs.Flags(added, h.Sent, h.Repeat, h.Dropped, h.Warned)
+	return runs.Record{int64(number), h.Line, flags, int64(h.Rows), int64(h.Siblings)}
 }
 
-func (m *matcher) grow() {
-	old := m.slots
-	m.slots = make([]int32, 2*len(old))
-	for _, taken := range old {
-		if taken != 0 {
-			*m.slot(&m.digests[taken-1]) = taken
-		}
-	}
-}
-
-// beginUnit frees the rows that the marks so far have taken.
-func (m *matcher) beginUnit() { m.before, m.twins = m.marks, map[int32]int32{} }
-
-// take keeps the unit from matching rows that other parts of it hold.
-func (m *matcher) take(holdings []stored.Holding) {
-	m.marks++
-	for _, h := range holdings {
-		for number := range h.Rows(len(m.takenBy)) {
-			m.takenBy[number] = m.marks
-		}
-	}
-}
-
-func (m *matcher) taken(number int32) bool {
-	return m.takenBy[number] > m.before || m.unshared && m.day.Rows[number].Held()
-}
-
-// match returns what one file holds, for each of its marks in turn. A row that
-// was not stored before is Staged.
-func (m *matcher) match(marks []stored.Mark) []stored.Entry {
-	entries := make([]stored.Entry, len(marks))
-	identical := map[int32][]int{} // the marks that matched such rows, by the first of those
-	var number int32
-	for i := range marks {
-		var known bool
-		switch number, known = m.lowest(&marks[i].Digest, number+1); {
-		case !known:
-			number = m.add(marks[i].Digest, -1)
-			*m.slot(&marks[i].Digest), m.used = number+1, m.used+1
-		case m.taken(number):
-			if m.lastWins {
-				if identical[number] == nil {
-					identical[number] = []int{int(m.takenBy[number] - m.before - 1)}
-				}
-				identical[number] = append(identical[number], i)
+func (f matchedFile) matches() iter.Seq[*match] {
+	return func(yield func(*match) bool) {
+		for r, count := range runs.Unpack(f.packed, matchCounting) {
+			m := match{
+				number: int32(r[0]), line: r[1], rows: int32(r[3]), siblings: uint16(r[4]),
+				added: runs.Flag(r[2], 0), sent: runs.Flag(r[2], 1), repeat: runs.Flag(r[2], 2), dropped: runs.Flag(r[2], 3), warned: runs.Flag(r[2], 4),
 			}
-			number = m.twinOf(number)
+			for range count {
+				if !yield(&m) {
+					return
+				}
+				m.number += min(m.number, 1) // zero does not count up
+				m.line++
+			}
 		}
-		m.marks++
-		m.takenBy[number], entries[i] = m.marks, stored.Entry{Number: number, Line: marks[i].Line}
 	}
-	for _, same := range identical {
-		for k, i := range same {
-			entries[i].Line = marks[same[len(same)-1-k]].Line
-		}
-	}
-	return entries
 }
 
-// twinOf returns the lowest row that is identical to the first and not taken.
-func (m *matcher) twinOf(first int32) int32 {
-	number := max(first, m.twins[first])
-	for m.taken(number) {
-		if _, known := m.next[number]; !known {
-			m.next[number] = m.add(m.digests[first], number)
+// match numbers the hashes that the files have on a day, of which so many were sent.
+func (r *recorder) match(ctx context.Context, date calendar.Day, files []*stage.File, sent int) (matchedDay, error) {
+	matched := matchedDay{size: r.Days.Size(date)}
+	if len(files) == 0 {
+		return matched, nil
+	}
+	if err := r.Staged.FetchHashes(ctx, date, files); err != nil {
+		return matched, err
+	}
+	digests, err := index.LoadDigests(ctx, r.table, date, matched.size, sent+1)
+	if err != nil {
+		return matched, err
+	}
+	m := index.NewMatcher(digests, r.Days.Numbers(date), sent+1)
+	if !r.table.Keeps {
+		r.takeRowsOfOthers(m, date)
+	}
+	for i, file := range files {
+		startsExport := i == 0 || !file.SameExport(files[i-1].File)
+		if startsExport && r.table.Keeps && r.hasTwins() {
+			if err := r.beginExport(ctx, m, date, file.Delivery); err != nil {
+				return matched, err
+			}
 		}
-		number = m.next[number]
+		packed, err := r.matchFile(m, file, date)
+		if err != nil {
+			return matched, err
+		}
+		matched.files = append(matched.files, matchedFile{file, packed})
 	}
-	m.twins[first] = number
-	return number
+	matched.size = len(digests.Rows)
+	if !r.table.Keeps {
+		matched.twins = m.Twins()
+	}
+	if r.table.Auditing {
+		return matched, nil
+	}
+	return matched, r.digests.Add(ctx, digests)
 }
 
-// add gives a new row a number above the one given.
-func (m *matcher) add(digest stored.Digest, above int32) (number int32) {
-	if last := len(m.free) - 1; last >= 0 && m.free[last] > above {
-		number, m.free = m.free[last], m.free[:last]
-	} else {
-		number = int32(len(m.day.Rows))
-		m.day.Rows, m.digests, m.takenBy = append(m.day.Rows, stored.Row{}), append(m.digests, digest), append(m.takenBy, 0)
+// hasTwins reports whether identical rows each count. With one row per key, only one of them could win.
+func (r *recorder) hasTwins() bool { return !r.table.Keyed || r.table.Many }
+
+func (r *recorder) matchFile(m *index.Matcher, file *stage.File, date calendar.Day) ([]byte, error) {
+	packer, takes := runs.NewPacker(matchCounting, nil), r.hasTwins()
+	for h := range r.Staged.Hashes(file, date) {
+		number, added := m.Match(&h.Digest, &h.Inputs, takes)
+		if added && !h.Sent {
+			return nil, table.ErrStartOver
+		}
+		if h.Sent && h.Inputs != (index.Digest{}) && h.Inputs != m.Digests.Inputs[number] {
+			m.Digests.Set(number, &h.Digest, &h.Inputs)
+		}
+		record := recordOf(number, added, h)
+		packer.Add(&record, 1)
 	}
-	m.day.Rows[number], m.digests[number] = stored.Row{Where: stored.Staged}, digest
-	m.changed = append(m.changed, number)
-	return number
+	return packer.Bytes(), nil
 }
 
-// identicalRows returns the numbers of each row that is stored more than once.
-func (m *matcher) identicalRows() (all [][]int32) {
-	for first := range m.next {
-		if *m.slot(&m.digests[first]) != first+1 {
+// takeRowsOfOthers leaves free only the rows that no file contains any more.
+func (r *recorder) takeRowsOfOthers(m *index.Matcher, date calendar.Day) {
+	for number := range r.Days.Numbers(date) {
+		m.SetTaken(number, true)
+	}
+	for _, withdrawn := range r.Withdrawn[date] {
+		if _, returns := r.Withdrawal.Regrouped[withdrawn.ID]; returns {
 			continue
 		}
-		var numbers []int32
-		for number, more := first, true; more; number, more = m.next[number] {
-			numbers = append(numbers, number)
+		for number := range withdrawn.Rows(r.Days.Size(date)) {
+			m.SetTaken(number, false)
 		}
-		all = append(all, numbers)
 	}
-	return all
 }
 
-// save hands the new digests to days.
-func (m *matcher) save(days *stored.Days) {
-	slices.Sort(m.changed)
-	days.SetDigests(m.day.Date, m.digests, m.changed)
+// beginExport leaves free all the rows but those of the delivery's parts that the batch does not read.
+func (r *recorder) beginExport(ctx context.Context, m *index.Matcher, date calendar.Day, delivery string) (err error) {
+	m.ReleaseAll()
+	var unread []index.Membership
+	if r.partial[delivery] {
+		unread, err = index.MembershipsOf(ctx, r.table, date, delivery)
+	}
+	for _, regrouped := range r.regroupedOn(date) {
+		if delivery != "" && regrouped.Delivery == delivery {
+			unread = append(unread, regrouped)
+		}
+	}
+	for _, part := range unread {
+		for number := range part.Rows(r.Days.Size(date)) {
+			m.SetTaken(number, true)
+		}
+	}
+	return err
 }

@@ -1,175 +1,151 @@
-// Package offer is the step that records, under the table's lock, which files
-// hold which rows. It writes nothing to the table and picks no winner, but it
-// tells Rank where the winner may have changed.
+// Package offer is the step that records, under the table's lock, which files contain
+// which rows. It writes nothing to the table, and knows nothing of keys or winners.
+// For each day it first matches the staged hashes to stored rows (match.go), and then
+// brings each row's best source up to date (day.go).
 package offer
 
 import (
-	"cmp"
 	"context"
 	"maps"
+	"runtime/debug"
 	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/loader/internal/evidence"
+	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/stage"
-	"github.com/orderly/orderly/loader/internal/stored"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// groupRows is about how many rows, stored and marked, are fetched at a time.
-// A day is never split.
-const groupRows = 200_000
+// Withdrawal is what a batch does to the files that are stored.
+type Withdrawal struct {
+	// Files no longer contain the rows that they did. Each comes with the days that it fed, as far as they are known.
+	Files map[int64][]calendar.Day
+	// Regrouped are those of them that get their rows back unread, with where each is to rank.
+	Regrouped map[int64]stage.Position
+}
 
 // Offers is what the files offer once a batch is in.
 type Offers struct {
-	Staged *stage.Output
-	// Replaced are the files that were loaded again or removed, with the days that they fed.
-	Replaced map[int64][]calendar.Day
-	Days     *stored.Days
-	// Copies says which stored row each staged row is a copy of, by day.
-	Copies map[calendar.Day][]*stored.Copies
+	Staged  *stage.Output
+	Days    *index.Days // with the rows that are Added; Visible is still as it was
+	Changes map[calendar.Day]Changes
 
-	// With a key, these say what to rank.
-	Arriving  table.Lines // staged rows whose key may have stored rivals
-	Contested table.Lines // staged rows whose key has to be ranked in any case
-	InFresh   bool        // some of those may be in a fresh month
-	// The same goes for the stored rows in the temp table of touched rows.
-	TouchedShown map[calendar.Day][]int64 // the files in their labels, by day
-	TouchedKept  bool
+	// The former origins of the Rewritten rows, in the table and among the kept rows.
+	ObsoleteVisible, ObsoleteKept *index.Set
+	// Written has the rows that are Added or Rewritten. The stage has no others left.
+	Written *index.Set
 
-	// The rest is for the witness, which Rank goes on showing the batch to.
-	Witness   *evidence.Witness
-	Holders   map[int64]stored.Holder           // the files that hold or held rows on the batch's days
-	Withdrawn map[calendar.Day][]stored.Holding // what the replaced files held
-	Offerers  []int64                           // zero, and then the staged files in the order in which they were written
-	Starts    []evidence.Start
+	Files             index.Files // all that contain or contained rows of the batch's days
+	Withdrawal        Withdrawal
+	Withdrawn, Joined index.ByDay // the memberships that end, and those that begin
+
+	Witness *evidence.Witness
 }
 
 // recorder is Record's state.
 type recorder struct {
 	*Offers
-	table    table.Table
-	order    stored.Order
-	filesOn  map[calendar.Day][]int64 // the staged ones
-	holdings stored.HoldingWriter
-	touched  *table.Sink
+	table   table.Table
+	order   index.Order
+	owners  index.Owners
+	digests *index.DigestWriter
 
-	before, after map[int64]stored.Holder // the batch's files
-	partial       map[string]bool         // deliveries with parts that are not in the batch
-	owners        stored.Owners
-	ownedBefore   map[string]stored.Holder // the greatest snapshot, by replaces_per
-	offerer       map[int64]int32          // the place of each file in Offerers
+	before, after index.Files     // the batch's own
+	hasCopies     bool            // some staged rows only repeat others
+	partial       map[string]bool // the deliveries that have parts which are not in the batch
 }
 
-func newRecorder(staged *stage.Output, replaced map[int64][]calendar.Day) *recorder {
+// largeDay is a number of rows for which the memory of one pass is freed before the next.
+const largeDay = 1 << 20
+
+// Record withdraws what some files contained, and records what the staged ones do. It
+// returns table.ErrStartOver if a row that Stage left out turns out to be needed.
+func Record(ctx context.Context, staged *stage.Output, withdrawal Withdrawal) (*Offers, error) {
 	t := staged.Table
-	r := &recorder{
-		table: t, filesOn: map[calendar.Day][]int64{}, touched: t.Sink(t.Touched),
-		before: map[int64]stored.Holder{}, after: map[int64]stored.Holder{}, partial: map[string]bool{}, offerer: map[int64]int32{},
-		Offers: &Offers{
-			Staged: staged, Replaced: replaced, Days: stored.NewDays(t),
-			Copies: map[calendar.Day][]*stored.Copies{}, TouchedShown: map[calendar.Day][]int64{},
-			Witness: evidence.NewWitness(), Withdrawn: map[calendar.Day][]stored.Holding{}, Offerers: []int64{0},
-		},
-	}
-	byTime := func(a, b *stage.File) int { return cmp.Or(a.Written.Compare(b.Written), a.Compare(b.Holder)) }
-	for _, file := range slices.SortedFunc(maps.Values(staged.Files), byTime) {
-		r.offerer[file.File] = int32(len(r.Offerers))
-		r.Offerers = append(r.Offerers, file.File)
-	}
-	return r
-}
-
-// Record withdraws what the replaced files held, and records what the staged
-// ones hold. It returns table.ErrStartOver if a row that Stage left out is no
-// longer stored.
-func Record(ctx context.Context, staged *stage.Output, replaced map[int64][]calendar.Day) (*Offers, error) {
-	r := newRecorder(staged, replaced)
-	if err := r.withdrawFiles(ctx); err != nil {
+	r := &recorder{table: t, digests: index.NewDigestWriter(t), Offers: &Offers{
+		Staged: staged, Days: index.NewDays(t), Changes: map[calendar.Day]Changes{},
+		ObsoleteVisible: index.NewSet(t), ObsoleteKept: index.NewSet(t), Written: index.NewSet(t),
+		Withdrawal: withdrawal, Joined: index.ByDay{}, Witness: evidence.NewWitness(),
+	}}
+	if err := r.withdraw(ctx); err != nil {
 		return nil, err
 	}
-	snapshots, handedOver, err := r.snapshots(ctx)
+	snapshots, err := r.findSnapshots(ctx)
 	if err != nil {
 		return nil, err
 	}
-	marks := map[calendar.Day]int64{}
-	for _, day := range append(calendar.Days(r.Withdrawn), handedOver...) {
-		marks[day] = 0
-	}
-	for _, fed := range replaced {
-		for _, day := range fed {
-			marks[day] = 0
-		}
-	}
-	for id, file := range staged.Files {
-		for day, rows := range file.Days {
-			marks[day], r.filesOn[day] = marks[day]+rows.Marks, append(r.filesOn[day], id)
-		}
-	}
-	days := calendar.Days(marks)
-	if r.Holders, err = stored.Holders(ctx, r.table, days); err != nil {
+	filesOn := r.filesByDay(snapshots.handedOver)
+	days := calendar.Days(filesOn)
+	if r.Files, err = index.FilesOn(ctx, t, days); err != nil {
 		return nil, err
 	}
-	for _, more := range []map[int64]stored.Holder{snapshots, r.before, r.after} {
-		maps.Copy(r.Holders, more)
+	for _, more := range []index.Files{snapshots.all, r.before, r.after} {
+		maps.Copy(r.Files, more)
 	}
-	r.order = stored.OrderOf(r.Holders)
-	r.owners = stored.NewOwners(r.table.Config.Replaces, r.order)
-	for id := range snapshots {
+	r.order = r.Files.Order()
+	r.owners = index.NewOwners(t.Config.Replaces, r.order)
+	for id := range snapshots.all {
 		r.owners.Claim(id, table.NoDay)
 	}
 	r.introduce(snapshots)
+
 	if err := r.Days.Load(ctx, days); err != nil {
 		return nil, err
 	}
-	for day, rows := range marks {
-		r.Days.Expect(day, int(rows))
-	}
-	for len(days) > 0 {
-		n := 0
-		for rows := 0; n < len(days) && rows < groupRows; n++ {
-			rows += int(marks[days[n]]) + r.Days.Size(days[n])
-		}
-		if err := r.recordDays(ctx, days[:n]); err != nil {
+	for _, date := range days {
+		if err := r.recordDay(ctx, date, filesOn[date]); err != nil {
 			return nil, err
 		}
-		days = days[n:]
+	}
+	if err := r.digests.Flush(ctx); err != nil {
+		return nil, err
+	}
+	if err := r.Joined.Write(ctx, t); err != nil {
+		return nil, err
 	}
 	if err := r.noteLosingSnapshots(ctx); err != nil {
 		return nil, err
 	}
-	return r.Offers, r.touched.Flush(ctx)
+	if err := staged.Fresh.TakeOver(); err != nil || !r.hasCopies {
+		return r.Offers, err
+	}
+	return r.Offers, staged.KeepOnly(ctx, r.Written)
 }
 
-func (r *recorder) recordDays(ctx context.Context, days []calendar.Day) error {
-	marked, err := r.readMarks(ctx, days)
-	if err != nil {
-		return err
-	}
-	digests, err := r.Days.LoadDigests(ctx, calendar.Days(marked))
-	if err != nil {
-		return err
-	}
-	for _, date := range days {
-		if err := r.Days.Edit(date, func(day *stored.Day) error { return r.recordDay(ctx, day, digests[date], marked[date]) }); err != nil {
-			return err
-		}
-		if err := r.touched.Spill(ctx); err != nil {
-			return err
+// filesByDay has every day that the batch bears on, with the staged files that have rows there, from the least up.
+func (r *recorder) filesByDay(handedOver []calendar.Day) map[calendar.Day][]*stage.File {
+	filesOn := map[calendar.Day][]*stage.File{}
+	for _, days := range append(slices.Collect(maps.Values(r.Withdrawal.Files)), handedOver, calendar.Days(r.Withdrawn)) {
+		for _, day := range days {
+			filesOn[day] = nil
 		}
 	}
-	if err := r.Days.FlushDigests(ctx); err != nil {
-		return err
+	for _, ranked := range r.Staged.Ranking().Sorted() {
+		file := r.Staged.Files[ranked.ID]
+		for day := range file.Days {
+			filesOn[day] = append(filesOn[day], file)
+		}
 	}
-	return r.holdings.Flush(ctx, r.table)
+	return filesOn
 }
 
-// Unchanged returns the offers as they are stored, on every day, for a batch without files.
-func Unchanged(ctx context.Context, staged *stage.Output) (*Offers, error) {
-	r := newRecorder(staged, nil)
-	days, err := stored.AllDays(ctx, r.table)
-	if err != nil {
-		return nil, err
+func (r *recorder) recordDay(ctx context.Context, date calendar.Day, files []*stage.File) error {
+	var sent int
+	for _, file := range files {
+		sent += int(file.Days[date].Sent)
 	}
-	return r.Offers, r.Days.Load(ctx, days)
+	freeMemory := func() {
+		if r.Days.Size(date)+sent > largeDay {
+			r.Days.Release()
+			debug.FreeOSMemory()
+		}
+	}
+	freeMemory()
+	matched, err := r.match(ctx, date, files, sent)
+	if err != nil {
+		return err
+	}
+	freeMemory()
+	return r.update(ctx, date, matched)
 }

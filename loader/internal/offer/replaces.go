@@ -6,78 +6,90 @@ import (
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Under `replaces` a row counts only while the owner of its day holds it. No
-// holder is greater than the owner, so the row's top tells.
+// Under `replaces` a row counts only while the owner of its day contains it. No
+// file that contains it is greater than the owner, so the row's best source tells.
 
-// snapshots returns those that there will be, and the days on which one that is
-// not in the batch gains or loses the table. Every snapshot has a holding on
-// NoDay, so that one without rows is known too.
-func (r *recorder) snapshots(ctx context.Context) (after map[int64]stored.Holder, days []calendar.Day, err error) {
+// snapshots are the files of a table under `replaces: table`.
+type snapshots struct {
+	all        index.Files            // once the batch is in
+	oldOwners  map[string]*index.File // a file of the greatest before it, by Per
+	handedOver []calendar.Day         // on which one that is not in the batch gains or loses the table
+}
+
+// findSnapshots goes by the membership that each has on NoDay, so that one without rows is known too.
+func (r *recorder) findSnapshots(ctx context.Context) (s snapshots, err error) {
 	if r.table.Config.Replaces != config.ReplacesTable {
-		return nil, nil, nil
+		return s, nil
 	}
-	others, err := stored.Holders(ctx, r.table, []calendar.Day{table.NoDay})
-	if err != nil {
-		return nil, nil, err
+	if s.all, err = index.FilesOn(ctx, r.table, []calendar.Day{table.NoDay}); err != nil {
+		return s, err
 	}
-	was, is := greatest(others, r.before), greatest(others, r.after)
-	r.ownedBefore = was
-	var files []int64
-	for id, h := range others {
-		if h.SameUnit(was[h.Per]) != h.SameUnit(is[h.Per]) {
-			files = append(files, id)
+	s.oldOwners = greatest(s.all, r.before)
+	newOwners := greatest(s.all, r.after)
+	var handing []int64
+	for id, file := range s.all {
+		if file.SameExport(s.oldOwners[file.Per]) != file.SameExport(newOwners[file.Per]) {
+			handing = append(handing, id)
 		}
 	}
-	maps.Copy(others, r.after)
-	days, err = table.Column[calendar.Day](ctx, r.table, "days of holders", files)
-	return others, days, err
+	maps.Copy(s.all, r.after)
+	s.handedOver, err = table.Column[calendar.Day](ctx, r.table, "days of files", handing)
+	return s, err
 }
 
 // greatest returns the greatest of the files that replace each other, by Per.
-func greatest(all ...map[int64]stored.Holder) map[string]stored.Holder {
-	found := map[string]stored.Holder{}
-	for _, holders := range all {
-		for _, h := range holders {
-			if h.Compare(found[h.Per]) > 0 {
-				found[h.Per] = h
+func greatest(all ...index.Files) map[string]*index.File {
+	found := map[string]*index.File{}
+	for _, files := range all {
+		for _, file := range files {
+			if other := found[file.Per]; other == nil || file.Compare(other) > 0 {
+				found[file.Per] = file
 			}
 		}
 	}
 	return found
 }
 
-// markReplaced touches the rows that come to be replaced, or return.
+// markReplaced finds the rows that come to be replaced, or return.
 func (d *dayRecord) markReplaced() {
-	var last int64 // tops come in runs
-	if d.table.ByDay {
-		for i := range d.Rows {
-			if row := &d.Rows[i]; row.Top.File != last && row.Held() && !row.Dropped {
-				last = row.Top.File
-				d.owners.Claim(last, d.Date)
-			}
+	type claim struct {
+		file    int64
+		dropped bool
+	}
+	var last int64 // best sources come in runs
+	for i := 0; i < len(d.Rows) && d.table.ByDay; i++ {
+		row := &d.Rows[i]
+		claims := row.Size > 0 && !row.Orphaned && !row.Dropped
+		if best := d.Best(row).File; claims && best != last {
+			d.owners.Claim(best, d.Date)
+			last = best
 		}
 	}
-	var dropped, replaced bool
-	var noted int64
+	var known claim
+	var replaced bool
 	last = 0
 	for i := range d.Rows {
 		row := &d.Rows[i]
-		if !row.Held() {
+		if row.Size == 0 || row.Orphaned {
 			continue
 		}
-		if row.Top.File != last || row.Dropped != dropped {
-			last, dropped = row.Top.File, row.Dropped
-			replaced = d.owners.Replaced(last, d.Date, dropped)
+		if c := (claim{d.Best(row).File, row.Dropped}); c != known {
+			known, replaced = c, d.owners.Replaced(c.file, d.Date, c.dropped)
 		}
-		d.touched[i] = d.touched[i] || row.Replaced != replaced && row.Where != stored.Staged
-		if replaced && !row.Replaced && last != noted {
-			noted = last
-			d.noteReplaced(last)
+		if row.Replaced == replaced {
+			continue
 		}
 		row.Replaced = replaced
+		if !d.changes[i].Has(Added) {
+			d.changes[i] |= Flipped
+		}
+		if replaced && known.file != last {
+			d.noteReplaced(known.file)
+			last = known.file
+		}
 	}
 }

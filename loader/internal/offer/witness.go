@@ -1,6 +1,7 @@
 package offer
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -9,94 +10,99 @@ import (
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/loader/internal/evidence"
-	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
 // This file shows the witness what Offer knows. Nothing in it changes a record.
 
-// share is the files of a unit that agree on replaces_per.
-type share struct{ unit, per int32 }
+// share is the files of an export that agree on replaces_per.
+type share struct{ export, per int32 }
 
-func (r *recorder) shareOf(file int64) share { return share{r.order[file].Unit, r.order[file].Per} }
+func (r *recorder) shareOf(file int64) share { return share{r.order[file].Export, r.order[file].Per} }
 
 // introduce tells the witness of the staged files, under `replaces`.
-func (r *recorder) introduce(snapshots map[int64]stored.Holder) {
+func (r *recorder) introduce(s snapshots) {
 	if r.table.Config.Replaces == "" {
 		return
 	}
 	starts := map[share]evidence.Start{}
 	for id, file := range r.Staged.Files {
-		r.Witness.Enter(file.Holder)
+		r.Witness.Enter(file.File)
 		if !r.table.ByDay || r.partial[file.Delivery] {
 			continue
 		}
 		for day, rows := range file.Days {
 			if start, found := starts[r.shareOf(id)]; rows.Rows > 0 && (!found || day < start.Day) {
-				starts[r.shareOf(id)] = evidence.Start{Holder: file.Holder, Day: day, NewestFirst: file.TopDay > day}
+				starts[r.shareOf(id)] = evidence.Start{File: file.File, Day: day, NewestFirst: file.TopDay > day}
 			}
 		}
 	}
-	r.Starts = slices.Collect(maps.Values(starts))
-	r.followSnapshots(snapshots)
+	r.Witness.Starts = slices.Collect(maps.Values(starts))
+	r.followSnapshots(s)
 }
 
 // followSnapshots pairs the greatest snapshot with the one before it, if either is new beside the other.
-func (r *recorder) followSnapshots(snapshots map[int64]stored.Holder) {
-	units := map[string][][]int64{} // by replaces_per, the greatest first
-	for _, h := range slices.Backward(slices.SortedFunc(maps.Values(snapshots), stored.Holder.Compare)) {
-		at := len(units[h.Per]) - 1
-		if at >= 0 && h.SameUnit(snapshots[units[h.Per][at][0]]) {
-			units[h.Per][at] = append(units[h.Per][at], h.File)
+func (r *recorder) followSnapshots(s snapshots) {
+	exports := map[string][][]int64{} // by replaces_per, the greatest first
+	for _, file := range slices.Backward(s.all.Sorted()) {
+		at := len(exports[file.Per]) - 1
+		if at >= 0 && file.SameExport(s.all[exports[file.Per][at][0]]) {
+			exports[file.Per][at] = append(exports[file.Per][at], file.ID)
 		} else {
-			units[h.Per] = append(units[h.Per], []int64{h.File})
+			exports[file.Per] = append(exports[file.Per], []int64{file.ID})
 		}
 	}
-	stagedWhole := func(unit []int64) bool {
-		file := r.Staged.Files[unit[0]]
+	stagedWhole := func(export []int64) bool {
+		file := r.Staged.Files[export[0]]
 		return file != nil && !r.partial[file.Delivery]
 	}
-	for per, all := range units {
-		greatest, former := all[0], r.ownedBefore[per]
+	for per, all := range exports {
+		greatest, oldOwner := all[0], cmp.Or(s.oldOwners[per], &index.File{})
 		switch {
-		case stagedWhole(greatest) && snapshots[greatest[0]].SameUnit(former):
-			r.Witness.Follow(greatest, nil, former.File)
+		case stagedWhole(greatest) && s.all[greatest[0]].Name() == oldOwner.Name():
+			r.Witness.Follow(greatest, nil, oldOwner.ID)
 		case len(all) == 1:
 		case stagedWhole(greatest) && stagedWhole(all[1]):
-			r.Witness.Follow(greatest, all[1], former.File)
+			r.Witness.Follow(greatest, all[1], oldOwner.ID)
 		case stagedWhole(greatest), len(all) == 2 && stagedWhole(all[1]):
 			r.Witness.Follow(greatest, all[1], 0)
+			wasReplaced := !stagedWhole(all[1]) && !s.all[all[1][0]].SameExport(oldOwner)
+			r.Witness.SeeksReplaced = r.Witness.SeeksReplaced || wasReplaced
 		}
 	}
 }
 
-// noteMeeting is for a row that is about to gain a holder.
-func (d *dayRecord) noteMeeting(row *stored.Row, file int64) {
-	d.Witness.Meet(file, row.Top.File)
-	if row.Where == stored.Shown {
-		d.Witness.Meet(file, evidence.Shown)
+// noteMeeting is for a row that a file is about to join.
+func (d *dayRecord) noteMeeting(row *index.Row, file int64) {
+	if !row.Orphaned {
+		d.Witness.Meet(file, d.Best(row).File)
+	}
+	if row.Visible > 0 {
+		d.Witness.Meet(file, evidence.Visible)
 	}
 }
 
 // noteOverlaps counts the staged rows that a stored or a lesser file has too. In
-// a table that keeps no rows, each of those is a stored row of its own.
-func (d *dayRecord) noteOverlaps(m *matcher) {
-	for _, identical := range m.identicalRows() {
-		var first stored.Place // of a file that is not staged, or else the least
+// a table whose files share no rows, those are twins.
+func (d *dayRecord) noteOverlaps(twins [][]int32) {
+	for _, identical := range twins {
+		var first index.Place // in a file that is not staged, or else the least
 		isStored := false
 		for _, number := range identical {
-			row := &d.Rows[number]
+			best := d.Best(&d.Rows[number])
 			switch {
-			case !row.Held() || isStored:
-			case row.Offers == 0:
-				first, isStored = row.Top, true
-			case first.File == 0 || d.order.Compare(row.Top, first) < 0:
-				first = row.Top
+			case d.Rows[number].Orphaned || isStored:
+			case !d.changes[number].Has(Joined):
+				first, isStored = best, true
+			case first.File == 0 || d.order.Compare(best, first) < 0:
+				first = best
 			}
 		}
 		for _, number := range identical {
-			if row := &d.Rows[number]; row.Offers > 0 && !d.order.SameUnit(row.Top, first) {
-				d.Witness.NoteOverlap(row.Top.File, first.File)
+			row := &d.Rows[number]
+			if d.changes[number].Has(Joined) && !d.order.SameExport(d.Best(row), first) {
+				d.Witness.NoteOverlap(d.Best(row).File, first.File, int64(row.Size))
 			}
 		}
 	}
@@ -104,49 +110,53 @@ func (d *dayRecord) noteOverlaps(m *matcher) {
 
 // noteReplaced notes that a file's differing rows give way to the owner of the day.
 func (d *dayRecord) noteReplaced(file int64) {
-	d.Witness.NoteContest(stored.Place{File: d.owners.Owner(file, d.Date)}, stored.Place{File: file}, evidence.Replacement)
+	d.Witness.NoteContest(index.Place{File: d.owners.Owner(file, d.Date)}, index.Place{File: file}, evidence.Replacement)
 }
 
 // noteLosers is for the staged files that do not own the day, unless they have just the rows of its owner.
-func (d *dayRecord) noteLosers(files []*markedFile) {
+func (d *dayRecord) noteLosers(files []matchedFile) {
 	lacking := map[share]int{} // how many of the owner's rows each lacks; negative if it has others
+	var countedFor []int32     // by number, the last export that had the row
 	owned := sync.OnceValue(d.rowsThatCount)
 	for _, file := range files {
-		if !d.owners.Replaced(file.id, d.Date, false) {
+		if !d.owners.Replaced(file.ID, d.Date, false) {
 			continue
 		}
-		s := d.shareOf(file.id)
-		if _, counted := lacking[s]; !counted {
-			lacking[s] = owned()[s.per]
+		if countedFor == nil {
+			countedFor = make([]int32, len(d.Rows))
 		}
-		for _, entry := range file.entries {
-			switch row := &d.Rows[entry.Number]; {
+		s := d.shareOf(file.ID)
+		lacks, counted := lacking[s]
+		if !counted {
+			lacks = owned()[s.per]
+		}
+		for m := range file.matches() {
+			switch row := &d.Rows[m.number]; {
 			case row.Dropped:
 			case row.Replaced:
-				lacking[s] = -1
-			default:
-				lacking[s]--
+				lacks = -1
+			case countedFor[m.number] != s.export: // with one row per key, it may have the row on several lines
+				countedFor[m.number] = s.export
+				lacks--
 			}
 		}
+		lacking[s] = lacks
 	}
 	for _, file := range files {
-		if lacking[d.shareOf(file.id)] != 0 && file.Days[d.Date].Rows > 0 {
-			d.noteReplaced(file.id)
+		if lacking[d.shareOf(file.ID)] != 0 && file.Days[d.Date].Rows > 0 {
+			d.noteReplaced(file.ID)
 		}
 	}
 }
 
 // rowsThatCount counts those of each owner, by replaces_per.
 func (d *dayRecord) rowsThatCount() map[int32]int {
-	byTop := map[int64]int{}
-	for i := range d.Rows {
-		if row := &d.Rows[i]; row.Held() && !row.Dropped && !row.Replaced {
-			byTop[row.Top.File]++
-		}
-	}
 	byPer := map[int32]int{}
-	for file, rows := range byTop {
-		byPer[d.order[file].Per] += rows
+	perOf := index.Remember(func(file int64) int32 { return d.order[file].Per })
+	for i := range d.Rows {
+		if row := &d.Rows[i]; row.Size > 0 && row.MayShow() {
+			byPer[perOf(d.Best(row).File)]++
+		}
 	}
 	return byPer
 }
@@ -175,14 +185,14 @@ func (r *recorder) noteLosingSnapshots(ctx context.Context) error {
 		r.Witness.Superseded[id] = owner
 		if ownersDays[owner] == nil {
 			parts := slices.DeleteFunc(slices.Collect(maps.Keys(r.order)), func(file int64) bool { return r.shareOf(file) != r.shareOf(owner) })
-			days, err := table.Column[calendar.Day](ctx, r.table, "days of holders", parts)
+			days, err := table.Column[calendar.Day](ctx, r.table, "days of files", parts)
 			if err != nil {
 				return err
 			}
 			ownersDays[owner] = days
 		}
 		if slices.ContainsFunc(ownersDays[owner], func(day calendar.Day) bool { return !has[r.shareOf(id)][day] }) {
-			r.Witness.NoteContest(stored.Place{File: owner}, stored.Place{File: id}, evidence.Replacement)
+			r.Witness.NoteContest(index.Place{File: owner}, index.Place{File: id}, evidence.Replacement)
 		}
 	}
 	return nil

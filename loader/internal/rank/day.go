@@ -2,211 +2,175 @@ package rank
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/loader/internal/evidence"
-	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/index"
+	"github.com/orderly/orderly/loader/internal/offer"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// moveRows lists the moves of one day's rows, and brings their records in line.
-func (d *differ) moveRows(ctx context.Context, day *stored.Day) error {
-	p := policy{keyless: !d.table.Keyed}
-	d.findFates(day, p)
-	if d.labels == DistinctLabels && !d.table.Each && shareLabels(d.fates) {
-		p.winning = true
-		d.findFates(day, p)
-	}
-	if err := d.showWitness(ctx, day); err != nil {
-		return err
-	}
-	swept := d.sweepDay(day)
-	if err := d.locate(ctx, day, swept); err != nil {
-		return err
-	}
-	d.listSurplus(day)
+// differ completes a Difference, a day at a time.
+type differ struct {
+	*Difference
+	offers *offer.Offers
+	table  table.Table
 
-	var in int64
-	for i := range day.Rows {
-		row, f := &day.Rows[i], d.fates[i]
-		if d.moveRow(day.Date, int32(i), row, swept) {
-			in++
-		}
-		d.count(row, f)
-		if row.Winner != (stored.Place{}) {
-			row.Siblings = row.WinsAmong
-		}
-		if row.Where, row.Label = f.to, f.label; f.to == stored.Nowhere {
-			*row = stored.Row{}
-		}
+	// Of the day at hand; the last three are by number.
+	day        *index.Day
+	changes    []offer.Change
+	fates      []evidence.Fate
+	countedFor []int32
+}
+
+// ranked counts the rivals that one stored row gave, which is one at most but with `each`.
+type ranked struct{ rows, inTable, wins, staying int32 }
+
+func (r *ranked) add(v verdict) {
+	r.rows++
+	if v.inTable {
+		r.inTable++
 	}
-	d.out.In[day.Date] = in
+	if v.wins {
+		r.wins++
+	}
+	if v.keyStays {
+		r.staying++
+	}
+}
+
+// settleDay lists the moves of a day's unranked rows, and brings the index in line with all of them.
+func (d *differ) settleDay(ctx context.Context, date calendar.Day, verdicts []verdict, files index.Files) error {
+	d.day = d.Days.Get(date)
+	rows := d.day.Rows
+	d.changes = d.offers.Changes[date].ByNumber(len(rows), d.changes)
+	d.fates = slices.Grow(d.fates[:0], len(rows))[:len(rows)]
+	slices.SortFunc(verdicts, func(a, b verdict) int { return int(a.number - b.number) })
+
+	var inserted int64
+	left := verdicts
+	for number := range rows {
+		var r ranked
+		for ; len(left) > 0 && int(left[0].number) == number; left = left[1:] {
+			r.add(left[0])
+		}
+		row, visible := &rows[number], rows[number].Visible
+		switch change := d.changes[number]; {
+		case change.IsStaged():
+			visible = d.settleStaged(row, r)
+			inserted += int64(visible)
+		case change != 0 || r.rows > 0:
+			visible = d.settleStored(row, r)
+		}
+		d.fates[number] = evidence.Fate{Visible: visible, Staying: r.staying}
+	}
+	d.Inserted[date] = inserted
+
+	outcome := evidence.Outcome{Day: d.day, Fates: d.fates, Keyed: d.table.Keyed}
+	if err := d.offers.Witness.NoteDay(ctx, d.table, outcome, files, d.offers.Withdrawn[date]); err != nil {
+		return err
+	}
+	d.countUnchanged()
+	d.updateRows(verdicts)
+	d.Days.Put(d.day)
 	return nil
 }
 
-// showWitness shows it what is to become of a day's rows.
-func (d *differ) showWitness(ctx context.Context, day *stored.Day) error {
-	outcome := evidence.Outcome{Day: day, Keyed: d.table.Keyed, Shows: func(number int) bool { return d.fates[number].to == stored.Shown }}
-	for _, h := range d.Withdrawn[day.Date] {
-		d.Witness.NoteWithdrawn(outcome, h)
+// settleStaged returns how many of a row's rows are to be visible. One that has met no rival wins.
+func (d *differ) settleStaged(row *index.Row, r ranked) (visible int32) {
+	unranked := row.Size - r.rows
+	if row.MayShow() {
+		return r.wins + unranked
 	}
-	d.Witness.NoteShares(outcome, d.Holders)
-	for _, start := range d.Starts {
-		if start.Day != day.Date {
+	if unranked > 0 {
+		d.move(row, Staged, keptAs(d.table, row.Replaced))
+	}
+	return 0
+}
+
+// settleStored is settleStaged for a row that is stored already. With a key, it stays where it is unless it was ranked.
+func (d *differ) settleStored(row *index.Row, r ranked) (visible int32) {
+	unrankedVisible := max(row.Visible-r.inTable, 0)
+	unrankedKept := row.Kept() - (r.rows - r.inTable)
+	switch {
+	case row.Orphaned:
+		if unrankedVisible > 0 {
+			d.TableSweep.add(d.day, row)
+		}
+		if unrankedKept > 0 {
+			d.KeptSweep.add(d.day, row)
+		}
+		return 0
+	case !row.MayShow():
+		if unrankedVisible > 0 {
+			d.move(row, Table, keptAs(d.table, row.Replaced))
+		}
+		return 0
+	case !d.table.Keyed && unrankedKept > 0:
+		d.move(row, Kept, Table)
+		return row.Size
+	}
+	return min(r.wins+unrankedVisible, row.Size)
+}
+
+func (s Sweep) add(day *index.Day, row *index.Row) {
+	s.Days[day.Date] = true
+	s.Files[day.Origin(row).File] = true
+}
+
+func (d *differ) move(row *index.Row, from, to Location) {
+	route := Route{From: from, To: to, Month: table.NoDay}
+	if d.Unranked[route] == nil {
+		d.Unranked[route] = index.NewSet(d.table)
+	}
+	d.Unranked[route].Add(d.day, row)
+}
+
+// countUnchanged counts each visible row once for every staged file that contains it, less once if it is written.
+func (d *differ) countUnchanged() {
+	rows := d.day.Rows
+	d.countedFor = append(d.countedFor[:0], make([]int32, len(rows))...)
+	for i, m := range d.offers.Joined[d.day.Date] {
+		if d.Staged.Files[m.ID] == nil {
 			continue
 		}
-		if err := d.Witness.NoteCut(ctx, d.table, outcome, start, d.Holders); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// findFates fills copies and fates. Of several staged copies of a row it takes the first.
-func (d *differ) findFates(day *stored.Day, p policy) {
-	d.copies = append(d.copies[:0], make([]stored.Copy, len(day.Rows))...)
-	for _, copies := range d.Copies[day.Date] {
-		for number, staged := range copies.Rows(len(day.Rows)) {
-			if d.copies[number].File == 0 {
-				d.copies[number] = staged
+		for number := range m.Rows(len(rows)) {
+			visible := d.fates[number].Visible
+			switch last := d.countedFor[number]; {
+			case last == int32(i+1): // with one row per key, a file may have it on several lines
+			case last != 0:
+				d.Unchanged += int64(visible)
+			case !d.changes[number].IsStaged():
+				d.Unchanged += int64(min(visible, rows[number].Visible))
 			}
-		}
-	}
-	d.fates = d.fates[:0]
-	reloaded := d.Staged.Only == nil || d.Staged.Only[day.Date]
-	var file int64
-	var replaced bool
-	for i := range day.Rows {
-		row := &day.Rows[i]
-		if reloaded && row.Label.File != file {
-			file = row.Label.File
-			_, replaced = d.Replaced[file]
-		}
-		d.fates = append(d.fates, fateOf(row, circumstances{copy: d.copies[i].Place, replaced: replaced}, p))
-	}
-}
-
-func shareLabels(fates []fate) bool {
-	seen := make(map[stored.Place]bool, len(fates))
-	for _, f := range fates {
-		if f.to == stored.Shown {
-			if seen[f.label] {
-				return true
-			}
-			seen[f.label] = true
-		}
-	}
-	return false
-}
-
-// sweepDay returns the files that no row of the day goes on naming.
-func (d *differ) sweepDay(day *stored.Day) map[int64]bool {
-	swept, named := map[int64]bool{}, map[int64]bool{}
-	for _, file := range d.out.Swept[day.Date] {
-		swept[file] = true
-	}
-	var left, stays int64 // the last of each, as they come in runs
-	for i, f := range d.fates {
-		if row := &day.Rows[i]; f.to == stored.Shown && !f.written {
-			if f.label.File != stays {
-				stays, named[f.label.File] = f.label.File, true
-			}
-		} else if row.Where == stored.Shown && row.Label.File != left {
-			left, swept[row.Label.File] = row.Label.File, true
-		}
-	}
-	maps.DeleteFunc(swept, func(file int64, _ bool) bool { return named[file] })
-	if d.out.Swept[day.Date] = slices.Sorted(maps.Keys(swept)); len(swept) == 0 {
-		delete(d.out.Swept, day.Date)
-	}
-	return swept
-}
-
-// departure returns the move that a row's stored copy needs, if any.
-func (d *differ) departure(number int32, row *stored.Row, swept map[int64]bool) (m move, needed bool) {
-	f := d.fates[number]
-	if row.Where == stored.Nowhere || row.Where == stored.Staged || f.to == row.Where && !f.written && f.label == row.Label {
-		return m, false
-	}
-	m = move{
-		from: row.Where, label: row.Label, tid: row.TID, fate: f, relabels: f.to == stored.Shown && !f.written,
-		number: number, dropped: row.Dropped, enters: row.Where != stored.Shown,
-	}
-	if f.written && d.copies[number].File != 0 {
-		m.to = stored.Nowhere
-	}
-	return m, m.to != stored.Nowhere || !swept[row.Label.File]
-}
-
-// locate finds the ctid of each row that is to move and shares its label.
-func (d *differ) locate(ctx context.Context, day *stored.Day, swept map[int64]bool) error {
-	var labels []stored.Place
-	var sought []int32
-	for i := range day.Rows {
-		if row := &day.Rows[i]; row.Where == stored.Shown && row.TID == 0 {
-			if _, needed := d.departure(int32(i), row, swept); needed {
-				labels, sought = append(labels, row.Label), append(sought, int32(i))
-			}
-		}
-	}
-	month := d.Staged.Months[day.Date.Month()]
-	if len(labels) == 0 || month == nil {
-		return nil
-	}
-	found, err := d.Days.Find(ctx, day, month.Rows(d.table), labels)
-	for _, number := range sought {
-		if row := &day.Rows[number]; found.Shares(row.Label) {
-			row.TID = table.Absent // if it was deleted by hand, its label must not take the others
-		}
-	}
-	for number, tid := range found.Shared() {
-		day.Rows[number].TID = tid
-	}
-	return err
-}
-
-// moveRow lists the moves of one row, and reports whether a staged copy goes in as it stands.
-func (d *differ) moveRow(day calendar.Day, number int32, row *stored.Row, swept map[int64]bool) bool {
-	if m, needed := d.departure(number, row, swept); needed {
-		m.day = day
-		d.moves.add(m)
-	}
-	f, staged := d.fates[number], d.copies[number]
-	switch {
-	case !f.written || staged.File == 0:
-	case f.to != stored.Shown || f.label != staged.Place:
-		d.moves.add(move{from: stored.Staged, day: day, label: stagedAs(staged), fate: f, number: number, dropped: row.Dropped, enters: row.Where != stored.Shown})
-	default:
-		d.out.Inserted.Add(staged.File, staged.ID)
-		if row.Where != stored.Shown {
-			d.out.Entering.Add(staged.File, staged.ID)
-		}
-		return true
-	}
-	return false
-}
-
-func (d *differ) listSurplus(day *stored.Day) {
-	if d.Staged.Fresh[day.Date.Month()] == nil {
-		return
-	}
-	for _, copies := range d.Copies[day.Date] {
-		for number, staged := range copies.Rows(len(day.Rows)) {
-			if staged != d.copies[number] || !d.fates[number].written {
-				d.out.Surplus.Add(staged.File, staged.ID)
-			}
+			d.countedFor[number] = int32(i + 1)
 		}
 	}
 }
 
-func (d *differ) count(row *stored.Row, f fate) {
-	switch {
-	case f.to != stored.Shown || row.Offers == 0:
-	case f.written:
-		d.out.Unchanged += int64(row.Offers) - 1
-	default:
-		d.out.Unchanged += int64(row.Offers)
+// updateRows has the day's rows say what becomes of them, and tells the sweeps which to spare.
+func (d *differ) updateRows(verdicts []verdict) {
+	rows := d.day.Rows
+	for _, v := range verdicts {
+		if v.wins && !d.table.Each {
+			rows[v.number].Siblings = v.siblings
+		}
+	}
+	sweepsTable, sweepsKept := d.TableSweep.Days[d.day.Date], d.KeptSweep.Days[d.day.Date]
+	for number := range rows {
+		row := &rows[number]
+		if row.Visible = d.fates[number].Visible; row.Orphaned {
+			*row = index.Row{}
+		}
+		if d.changes[number].IsStaged() {
+			continue
+		}
+		if sweepsTable && row.Visible > 0 {
+			d.TableSweep.Staying.Add(d.day, row)
+		}
+		if sweepsKept && row.Kept() > 0 {
+			d.KeptSweep.Staying.Add(d.day, row)
+		}
 	}
 }

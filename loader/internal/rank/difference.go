@@ -4,99 +4,110 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/jackc/pgx/v5/pgtype"
+
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/offer"
 	"github.com/orderly/orderly/loader/internal/stage"
-	"github.com/orderly/orderly/loader/internal/stored"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Difference is what a batch is to do to the table and the kept rows.
+// Location is where a row's values are. The statements in rank.sql spell it by these numbers.
+type Location uint8
+
+// The locations.
+const (
+	Nowhere Location = iota
+	Staged
+	Table
+	Kept
+	Out // kept, and marked as having no bearing on its key's winner
+)
+
+func (l Location) String() string {
+	return [...]string{Nowhere: "nowhere", Staged: "stage", Table: "table", Kept: "kept", Out: "out"}[l]
+}
+
+// keptAs returns the location of a stored row that the table is not to have.
+func keptAs(t table.Table, replaced bool) Location {
+	if t.Keyed && isOut(&t, &index.Row{Replaced: replaced}) {
+		return Out
+	}
+	return Kept
+}
+
+// Route is a way for rows to move.
+type Route struct {
+	From, To Location
+	Month    calendar.Day // of a partition or a fresh month, for rows that are given by ctid; else table.NoDay
+}
+
+// Sweep deletes the rows that have one of some days and one of some files in their origin,
+// unless they are to stay. So it also takes what was put there by hand under those ids.
+type Sweep struct {
+	Days    map[calendar.Day]bool
+	Files   map[int64]bool
+	Staying *index.Set
+}
+
+func newSweep(t table.Table, obsolete *index.Set) Sweep {
+	s := Sweep{Days: map[calendar.Day]bool{}, Files: map[int64]bool{}, Staying: index.NewSet(t)}
+	for _, day := range obsolete.Days() {
+		s.Days[day] = true
+	}
+	for _, file := range obsolete.Files() {
+		s.Files[file] = true
+	}
+	return s
+}
+
+// Difference is what a batch is to do to the table and the kept rows. Whatever
+// the moves leave in the stage goes into the table.
 type Difference struct {
 	Staged *stage.Output
-	Days   *stored.Days // as they will be
+	Days   *index.Days // as they will be
 
-	// Routes has the days on which the temp table of moves has rows, by their kind.
-	Routes map[Route][]calendar.Day
-	Moved  bool // some of them go into the table
-	// Swept has the files whose rows then all leave a day. They are not listed one by one.
-	Swept map[calendar.Day][]int64
+	// A row whose key was ranked has just been found, and moves by its ctid. Any other moves by its origin.
+	Ranked   map[Route][]pgtype.TID
+	Unranked map[Route]*index.Set
+	// The sweeps take the other rows that go for good.
+	TableSweep, KeptSweep Sweep
 
-	Inserted table.Lines            // the staged rows that go into the table as they stand
-	Entering table.Lines            // those of them that were not in it before
-	Surplus  table.Lines            // the rows in fresh months that do not
-	In       map[calendar.Day]int64 // how many are Inserted, for every day that was looked at
-
-	Unchanged int64 // rows of the files that are in the table without being written for them
+	Inserted  map[calendar.Day]int64 // how many rows the table gets from the stage, for every day that was looked at
+	Unchanged int64                  // rows of the files that are in the table without being written for them
 }
 
 // Work works out the difference that the offers make.
-func Work(ctx context.Context, offers *offer.Offers, labels Labels) (*Difference, error) {
+func Work(ctx context.Context, offers *offer.Offers) (*Difference, error) {
 	t := offers.Staged.Table
-	d := &differ{
-		Offers: offers, table: t, labels: labels,
-		moves: &moveList{sink: t.Sink(t.Moves), routes: map[Route]map[calendar.Day]bool{}},
-		out: &Difference{
-			Staged: offers.Staged, Days: offers.Days, Routes: map[Route][]calendar.Day{},
-			Swept: map[calendar.Day][]int64{}, In: map[calendar.Day]int64{},
-		},
+	if err := t.Exec(ctx, "hash joins"); err != nil { // until Apply has done with the temp tables
+		return nil, err
 	}
+	c := &contest{Offers: offers, table: t, files: offers.Files, verdicts: map[calendar.Day][]verdict{}, moves: map[Route][]pgtype.TID{}}
 	if t.Keyed {
-		if err := d.rankKeys(ctx); err != nil {
-			return nil, err
+		found, err := findRivals(ctx, offers)
+		if err != nil {
+			return nil, fmt.Errorf("look up keys: %w", err)
 		}
-	}
-	d.sweepFiles()
-	for _, date := range offers.Days.Loaded() {
-		if err := offers.Days.Finish(date, func(day *stored.Day) error { return d.moveRows(ctx, day) }); err != nil {
-			return nil, err
-		}
-		if err := d.moves.sink.Spill(ctx); err != nil {
-			return nil, err
-		}
-	}
-	for route, days := range d.moves.routes {
-		d.out.Routes[route] = calendar.Days(days)
-	}
-	d.out.Moved = d.moves.intoTable
-	return d.out, d.moves.sink.Flush(ctx)
-}
-
-// differ is Work's state.
-type differ struct {
-	*offer.Offers
-	table  table.Table
-	labels Labels
-	moves  *moveList
-	out    *Difference
-
-	copies []stored.Copy // scratch space, by number
-	fates  []fate
-}
-
-func (d *differ) rankKeys(ctx context.Context) error {
-	found, err := findRivals(ctx, d.Offers)
-	if err != nil {
-		return fmt.Errorf("look up keys: %w", err)
-	}
-	if !found {
-		return nil
-	}
-	c := &contest{Offers: d.Offers, table: d.table, moves: d.moves}
-	if err := c.run(ctx); err != nil {
-		return fmt.Errorf("pick the winners: %w", err)
-	}
-	return nil
-}
-
-// sweepFiles sweeps the days of the files that keep no row in place, which also
-// takes what was put there by hand under their ids.
-func (d *differ) sweepFiles() {
-	for id, days := range d.Replaced {
-		if file := d.Staged.Files[id]; file == nil || file.Cleared {
-			for _, day := range days {
-				d.out.Swept[day] = append(d.out.Swept[day], id)
+		if found {
+			if err := c.run(ctx); err != nil {
+				return nil, fmt.Errorf("pick the winners: %w", err)
 			}
 		}
 	}
+
+	d := &differ{offers: offers, table: t, Difference: &Difference{
+		Staged: offers.Staged, Days: offers.Days, Ranked: c.moves, Unranked: map[Route]*index.Set{},
+		TableSweep: newSweep(t, offers.ObsoleteVisible), KeptSweep: newSweep(t, offers.ObsoleteKept), Inserted: map[calendar.Day]int64{},
+	}}
+	verdicts, files := c.verdicts, c.files
+	for _, date := range offers.Days.Loaded() {
+		if err := d.settleDay(ctx, date, verdicts[date], files); err != nil {
+			return nil, err
+		}
+		delete(verdicts, date)
+	}
+	offers.Days.Release()
+	return d.Difference, nil
 }

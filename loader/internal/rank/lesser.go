@@ -2,67 +2,88 @@ package rank
 
 import (
 	"context"
+	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/index"
 )
 
-// findLesserHolders is for many rows per key. A row stands for its greatest
-// holder, but if that is above the leader, a lesser one may count too. Without
-// `replaces` the leader may hold the row, which then wins with it. Under
-// `replaces: days` a holder in between is replaced, and may outrank some of the
-// leader's rows.
-func (c *contest) findLesserHolders(ctx context.Context, rule Rule, rivals []rival) error {
+// aboveLeader is a rival whose best source ranks above the export that leads its key.
+type aboveLeader struct {
+	*rival
+	leader int32
+}
+
+// findLesserSources is for many rows per key. A row stands for its best source, but if
+// that ranks above the leader, a lesser file that contains it may count too. Without
+// `replaces` that may be the leader, with which the row then wins. Under `replaces: days`
+// it is a replaced file in between, which may outrank some of the leader's rows.
+func (c *contest) findLesserSources(ctx context.Context, rule Rule, rivals []rival) error {
 	if !rule.Many || c.table.Config.Replaces == config.ReplacesTable {
 		return nil
 	}
-	type sought struct {
-		*rival
-		leader int32
-	}
-	byDay := map[calendar.Day]map[int32]sought{}
-	for group, offers := range keysOf(rivals) {
+	byDay := map[calendar.Day]map[int32][]aboveLeader{}
+	for group, offers := range competitors(rivals) {
 		rule.Sift(offers)
-		leader := rule.Files[rule.Leader(offers).Place.File].Unit
+		leader := rule.Files[rule.Leader(offers).Place.File].Export
 		for _, r := range group {
-			if rule.Files[r.Place.File].Unit > leader && !r.Replaced && (!rule.ByDay || !r.Dropped) {
-				if byDay[r.day] == nil {
-					byDay[r.day] = map[int32]sought{}
-				}
-				byDay[r.day][r.number] = sought{r, leader}
+			mayHaveLesser := !r.Replaced && (!rule.ByDay || !r.Dropped)
+			if !mayHaveLesser || rule.Files[r.Place.File].Export <= leader {
+				continue
 			}
+			if byDay[r.day] == nil {
+				byDay[r.day] = map[int32][]aboveLeader{}
+			}
+			byDay[r.day][r.number] = append(byDay[r.day][r.number], aboveLeader{r, leader})
 		}
 	}
-	for day, rows := range byDay {
-		var files []int64
-		units := map[int32]bool{}
-		for _, r := range rows {
-			units[r.leader] = true
-		}
-		for file, rank := range rule.Files {
-			if rule.ByDay || units[rank.Unit] {
-				files = append(files, file)
-			}
-		}
-		holdings, err := stored.Holdings(ctx, c.table, day, files)
+	for day, sought := range byDay {
+		memberships, err := index.Memberships(ctx, c.table, day, filesToSearch(rule, sought))
 		if err != nil {
 			return err
 		}
-		for _, h := range holdings {
-			unit := rule.Files[h.File].Unit
-			for number, place := range h.Rows(c.Days.Size(day)) {
-				switch r, found := rows[number]; {
-				case !found || rule.Files.SameUnit(place, r.Place):
-				case rule.ByDay:
-					r.lesser = place
-					delete(rows, number)
-				case unit == r.leader:
-					r.Place = place
-					delete(rows, number)
+		for _, m := range memberships {
+			for number, place := range m.Rows(c.Days.Size(day)) {
+				if sought[number] != nil {
+					sought[number] = slices.DeleteFunc(sought[number], func(r aboveLeader) bool { return r.takes(rule, place) })
 				}
 			}
 		}
 	}
 	return nil
+}
+
+// filesToSearch returns nil for all.
+func filesToSearch(rule Rule, sought map[int32][]aboveLeader) (files []int64) {
+	if rule.ByDay {
+		return nil
+	}
+	leaders := map[int32]bool{}
+	for _, rivals := range sought {
+		for _, r := range rivals {
+			leaders[r.leader] = true
+		}
+	}
+	for file, standing := range rule.Files {
+		if leaders[standing.Export] {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// takes is offered the row's sources from the greatest down, and reports whether this is the one that counts.
+func (r aboveLeader) takes(rule Rule, source index.Place) bool {
+	switch {
+	case rule.Files.SameExport(source, r.Place):
+		return false
+	case rule.ByDay:
+		r.lesser = source
+	case rule.Files[source.File].Export == r.leader:
+		r.Place = source
+	default:
+		return false
+	}
+	return true
 }

@@ -2,36 +2,36 @@ package rank
 
 import (
 	"context"
-	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
-	"github.com/orderly/orderly/loader/internal/months"
 	"github.com/orderly/orderly/loader/internal/offer"
+	"github.com/orderly/orderly/loader/internal/partition"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// probesPerPage is how many lookups by index cost as much as reading one page
-// of a relation into a hash join.
-const probesPerPage = 3
-
-// search fills the temp table of rivals with the rows, staged or stored, that may
-// win or lose a key that has to be ranked. An arriving row whose key no other
-// row has is not among them: it wins by default.
+// search fills the temp table of rivals with the rows, staged or stored, that may win or lose
+// a key that has to be ranked. Those are the keys of the affected rows, and the staged keys
+// that a stored row has too.
 type search struct {
 	*offer.Offers
-	table                          table.Table
-	anyStrays, anyKept, anyDropped bool
-	anyShown                       bool  // some month was looked in
-	keys                           int64 // at least how many are to be ranked
+	affected affected
+	table    table.Table
+
+	anyOutOfRange, anyKept, anyDropped bool // as "what is listed" gives them
+
+	keys       int64 // at least how many are to be ranked
+	anyVisible bool  // some rival is in the table
 }
 
 // findRivals reports whether there are any.
 func findRivals(ctx context.Context, offers *offer.Offers) (bool, error) {
-	s := &search{Offers: offers, table: offers.Staged.Table}
-	if err := s.table.Row(ctx, "what is listed").Scan(&s.anyStrays, &s.anyKept, &s.anyDropped); err != nil {
+	s := &search{Offers: offers, affected: findAffected(offers), table: offers.Staged.Table}
+	if err := s.table.Row(ctx, "what is listed").Scan(&s.anyOutOfRange, &s.anyKept, &s.anyDropped); err != nil {
 		return false, err
 	}
-	for _, step := range []func(context.Context) error{s.listTouchedKeys, s.giveOrdinals, s.findShown, s.listHiddenKeys, s.findKept, s.findStaged} {
+	s.anyKept = s.anyKept || s.Witness.SeeksReplaced
+	steps := []func(context.Context) error{s.listStagedKeys, s.listStoredKeys, s.findVisible, s.listHiddenKeys, s.findKept, s.findStaged}
+	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return false, err
 		}
@@ -46,76 +46,78 @@ func (s *search) listKeys(ctx context.Context, t table.Table, statement string, 
 	return err
 }
 
-// lookUp readies a statement that looks for so many keys in a relation.
-func (s *search) lookUp(ctx context.Context, relation string, keys int64) (table.Table, error) {
-	return s.lookUpAs(ctx, relation, relation, keys)
-}
-
-// lookUpAs is lookUp for a relation whose rows the statement spells another way.
-func (s *search) lookUpAs(ctx context.Context, relation, rows string, keys int64) (table.Table, error) {
+// shouldScan reports whether to read relations whole, in place of looking up so many keys
+// by index. One lookup costs about as much as reading one page into a hash join.
+func (s *search) shouldScan(ctx context.Context, keys int64, relations ...string) (bool, error) {
+	if keys < int64(len(relations)) {
+		return false, nil
+	}
 	var pages int64
-	err := s.table.Row(ctx, "size", relation).Scan(&pages)
-	return s.table.With(table.Parts{Rows: rows, Scan: pages*probesPerPage < keys}), err
+	err := s.table.Row(ctx, "size", relations).Scan(&pages)
+	return pages < keys, err
 }
 
-func (s *search) listTouchedKeys(ctx context.Context) error {
-	t := s.table
-	if s.Contested.Len() > 0 {
-		relations := s.Staged.Relations()
-		if !s.InFresh {
-			relations = relations[:1]
+// lookUp readies a statement that looks for so many keys in a relation.
+func (s *search) lookUp(ctx context.Context, relation string, keys int64, parts table.Parts) (t table.Table, err error) {
+	parts.Scan, err = s.shouldScan(ctx, keys, relation)
+	return s.table.With(parts), err
+}
+
+func (s *search) listStagedKeys(ctx context.Context) error {
+	if s.affected.staged.Len() == 0 {
+		return nil
+	}
+	relations := s.Staged.Relations()
+	if !s.affected.inFresh {
+		relations = relations[:1]
+	}
+	for _, relation := range relations {
+		if err := s.listKeys(ctx, s.Staged.On(relation), "keys of staged rows", s.affected.staged.Args()...); err != nil {
+			return err
 		}
-		for _, relation := range relations {
-			if err := s.listKeys(ctx, t.On(relation), "keys of staged rows", s.Contested.Args()...); err != nil {
+	}
+	return nil
+}
+
+func (s *search) listStoredKeys(ctx context.Context) error {
+	visible, kept := s.affected.visible, s.affected.kept
+	for start, days := range calendar.ByMonth(visible.Days()) {
+		if m := s.Staged.Months[start]; m != nil && (s.table.Many || s.anyKept) {
+			if err := s.listKeys(ctx, s.table.On(m.Rows(s.table)), "keys of visible rows", visible.Args(days)...); err != nil {
 				return err
 			}
 		}
 	}
-	for start, days := range calendar.ByMonth(calendar.Days(s.TouchedShown)) {
-		var files []int64
-		for _, day := range days {
-			files = append(files, s.TouchedShown[day]...)
-		}
-		slices.Sort(files)
-		if m := s.Staged.Months[start]; m != nil && (t.Many || s.anyKept) {
-			if err := s.listKeys(ctx, t.On(m.Rows(t)), "keys of touched rows in a month", days, slices.Compact(files)); err != nil {
-				return err
-			}
-		}
-	}
-	if !s.TouchedKept {
+	if kept.Len() == 0 {
 		return nil
 	}
-	return s.listKeys(ctx, t, "keys of touched kept rows")
+	keptRows := s.table.With(table.Parts{HasDropped: true})
+	return s.listKeys(ctx, keptRows, "keys of kept rows", kept.Args(kept.Days(), !s.Witness.SeeksReplaced)...)
 }
 
-// giveOrdinals lists the keys again with their ordinals, which only the worker can reckon.
-func (s *search) giveOrdinals(ctx context.Context) error {
-	if s.keys == 0 || len(s.Staged.Months) == 0 {
+// findVisible looks in the table for the listed keys, and for the staged ones if it may have any.
+func (s *search) findVisible(ctx context.Context) error {
+	wanted := s.keys
+	var staged []string
+	if s.anyOutOfRange || s.inAnyRange() {
+		wanted += s.Written.Len()
+		staged = s.Staged.Relations()
+	}
+	if wanted == 0 || len(s.Staged.Months) == 0 {
 		return nil
 	}
-	keys, sink := table.NewKeyReader(s.table.Config).Alone(), s.table.Sink(s.table.Keys)
-	return s.table.Stream(ctx, "keys without ordinals", func(f table.Fields) {
-		row, _ := keys.Append(sink.Row(len(keys)+1), f)
-		sink.Tuples = row.Int8(keys.Ordinal(f))
-	}, func(bool) error { return sink.Flush(ctx) })
-}
-
-// findShown looks in the months that may have the listed or the arriving keys.
-func (s *search) findShown(ctx context.Context) error {
-	arriving := &s.Arriving
-	if !s.anyStrays && !s.inAnySpan() {
-		arriving = &table.Lines{}
+	var months []string
+	for _, m := range s.Staged.Months {
+		months = append(months, m.Relation)
 	}
-	if arriving.Len()+s.keys == 0 || len(s.Staged.Months) == 0 {
-		return nil
-	}
-	strays, err := s.lookUp(ctx, s.table.Strays, arriving.Len()+s.keys)
-	if err != nil {
+	scan, err := s.shouldScan(ctx, wanted, months...)
+	switch {
+	case err != nil:
 		return err
+	case scan:
+		return s.listVisible(ctx, s.table.With(table.Parts{Relations: staged}), "rivals in the table", s.table.Name)
 	}
-	b := s.Staged.Months.Buckets()
-	probes, err := table.Structs[table.DayCount](ctx, strays, "plan probes", arriving.Args(b.Ends, b.Numbers, b.Months, b.Highs, s.anyStrays)...)
+	probes, err := s.planProbes(ctx, staged, wanted)
 	if err != nil {
 		return err
 	}
@@ -124,51 +126,79 @@ func (s *search) findShown(ctx context.Context) error {
 		if m == nil {
 			continue // the user has detached it
 		}
-		month, err := s.lookUpAs(ctx, m.Relation, m.Rows(s.table), keys.Rows)
-		if err == nil {
-			err = month.Exec(ctx, "rivals in a month", m.Start)
-		}
+		month, err := s.lookUp(ctx, m.Relation, keys.Rows, table.Parts{Rows: m.Rows(s.table)})
 		if err != nil {
 			return err
 		}
+		if err := s.listVisible(ctx, month, "rivals in a month", m.Start); err != nil {
+			return err
+		}
 	}
-	s.anyShown = len(probes) > 0
 	return nil
 }
 
-func (s *search) inAnySpan() bool {
-	keys := months.NoKeys
+// listVisible passes over the rows that are about to be written again. Their staged copies compete for them.
+func (s *search) listVisible(ctx context.Context, t table.Table, statement string, where any) error {
+	found, err := t.Count(ctx, statement, s.ObsoleteVisible.Args(s.ObsoleteVisible.Days(), where)...)
+	s.anyVisible = s.anyVisible || found > 0
+	return err
+}
+
+func (s *search) inAnyRange() bool {
+	keys := partition.NoKeys
 	for _, sum := range s.Staged.ByMonth() {
 		keys = keys.Union(sum.Keys)
 	}
 	for _, m := range s.Staged.Months {
-		if keys.Overlaps(m.Span()) {
+		if keys.Overlaps(m.Keys()) {
 			return true
 		}
 	}
 	return false
 }
 
-// listHiddenKeys lists the arriving keys that a dropped row may have taken or,
+// planProbes pairs each wanted key with the months that may have it, and counts them by month.
+func (s *search) planProbes(ctx context.Context, staged []string, wanted int64) ([]table.DayCount, error) {
+	if fresh := staged[min(1, len(staged)):]; s.keys > 0 || len(fresh) > 0 {
+		// Only the worker can reckon an ordinal, and only the stage has those of its rows.
+		keys, sink := table.NewKeyReader(s.table.Config).Alone(), s.table.On(s.table.Keys).Sink("copy whole rows")
+		err := s.table.With(table.Parts{Relations: fresh}).Stream(ctx, "keys without ordinals", func(f table.Fields) {
+			row, _ := keys.Append(sink.Row(len(keys)+1), f)
+			sink.Tuples = row.Int8(keys.Ordinal(f))
+		}, func(bool) error { return sink.Flush(ctx) })
+		if err != nil {
+			return nil, err
+		}
+	}
+	listed, err := s.lookUp(ctx, s.table.Strays, wanted, table.Parts{})
+	if err != nil {
+		return nil, err
+	}
+	b := s.Staged.Months.Buckets()
+	return table.Structs[table.DayCount](ctx, listed, "plan probes", len(staged) > 0, b.Ends, b.Numbers, b.Months, b.Highs, s.anyOutOfRange)
+}
+
+// listHiddenKeys lists the staged keys that a dropped row may have taken or,
 // where replaced rows still count, that any kept row has.
 func (s *search) listHiddenKeys(ctx context.Context) error {
-	if !s.anyDropped && (!s.table.ByDay || !s.anyKept) || s.Arriving.Len() == 0 {
+	mayBeHidden := s.anyDropped || s.table.ByDay && s.anyKept
+	if !mayBeHidden || s.Written.Len() == 0 {
 		return nil
 	}
-	kept, err := s.lookUp(ctx, s.table.Kept, s.Arriving.Len())
+	kept, err := s.lookUp(ctx, s.table.Kept, s.Written.Len(), table.Parts{Relations: s.Staged.Relations()})
 	if err != nil {
 		return err
 	}
-	return s.listKeys(ctx, kept, "keys with hidden rows", s.Arriving.Args()...)
+	return s.listKeys(ctx, kept, "keys with hidden rows")
 }
 
-// findKept finds the kept rows of the keys listed so far. Those of a key that
-// merely arrives still lose to the rows in the table, as nothing has touched either.
+// findKept finds the kept rows of the keys listed so far. Those of a key that is
+// merely staged still lose to the rows in the table, as nothing has affected either.
 func (s *search) findKept(ctx context.Context) error {
 	if s.keys == 0 || !s.anyKept {
 		return nil
 	}
-	kept, err := s.lookUp(ctx, s.table.Kept, s.keys)
+	kept, err := s.lookUp(ctx, s.table.Kept, s.keys, table.Parts{WithReplaced: s.Witness.SeeksReplaced})
 	if err != nil {
 		return err
 	}
@@ -177,7 +207,7 @@ func (s *search) findKept(ctx context.Context) error {
 
 // findStaged finds the staged rows of the keys that are listed or have a rival.
 func (s *search) findStaged(ctx context.Context) error {
-	if s.anyShown {
+	if s.anyVisible {
 		if err := s.listKeys(ctx, s.table, "keys of rivals"); err != nil {
 			return err
 		}
@@ -185,16 +215,16 @@ func (s *search) findStaged(ctx context.Context) error {
 	if s.keys == 0 {
 		return nil
 	}
-	// The stage has no index.
-	if err := s.table.With(table.Parts{Rows: s.table.Stage, Scan: true}).Exec(ctx, "staged rivals"); err != nil {
+	stage := s.table.With(table.Parts{Rows: s.table.Stage, HasDropped: true, Scan: true})
+	if err := stage.Exec(ctx, "staged rivals", table.NoDay); err != nil {
 		return err
 	}
-	for _, m := range calendar.InOrder(s.Staged.Fresh) {
-		month, err := s.lookUp(ctx, m.Relation, s.keys)
-		if err == nil {
-			err = month.Exec(ctx, "staged rivals")
-		}
+	for start, m := range calendar.InOrder(s.Staged.Fresh.Months) {
+		scan, err := s.shouldScan(ctx, s.keys, m.Relation)
 		if err != nil {
+			return err
+		}
+		if err := s.table.With(table.Parts{Rows: m.Relation, Scan: scan || !m.Indexed}).Exec(ctx, "staged rivals", start); err != nil {
 			return err
 		}
 	}

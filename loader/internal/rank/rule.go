@@ -1,28 +1,28 @@
 // Package rank is the step that knows who wins. It works out the difference
 // that a batch makes, and writes nothing but temp tables.
 //
-// rule.go has the rule itself, which explain and verify ask too. rivals.go finds
-// the rows of the keys that Offer touched, contest.go puts them to the rule, and
-// fate.go and day.go turn the verdicts into moves.
+// rule.go has the rule itself, which explain asks too. affected.go says whose winner
+// may have changed, rivals.go finds the rows of those keys, contest.go puts them to the
+// rule, and day.go turns the verdicts into moves.
 package rank
 
 import (
 	"cmp"
 	"slices"
 
-	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
 // Offer is a row that one line of one file gives for a key.
 type Offer struct {
 	Version int64 // greater for a greater version of the key; null is the least
-	Place   stored.Place
+	Place   index.Place
 	Dropped bool
 	// Replaced says that the file does not own the row's day.
 	Replaced bool
 
-	outranked bool // by a replaced row from a greater unit; see Sift
+	outranked bool // by a replaced row from a greater export; see Sift
 }
 
 func (o Offer) out() bool { return o.Replaced || o.outranked }
@@ -41,6 +41,9 @@ const (
 	Replaced
 	Outranked
 )
+
+// IsVisible reports whether the table has the row.
+func (v Verdict) IsVisible() bool { return v == Wins }
 
 // String gives the reason as explain prints it.
 func (v Verdict) String() string {
@@ -72,11 +75,11 @@ type Rule struct {
 	Many  bool
 	Each  bool
 	ByDay bool // `replaces: days`
-	Files stored.Order
+	Files index.Order
 }
 
 // RuleOf returns a table's rule.
-func RuleOf(t table.Table, files stored.Order) Rule {
+func RuleOf(t table.Table, files index.Order) Rule {
 	return Rule{Many: t.Many, Each: t.Each, ByDay: t.ByDay, Files: files}
 }
 
@@ -85,28 +88,30 @@ func (r Rule) Compare(a, b Offer) int {
 	return cmp.Or(cmp.Compare(a.Version, b.Version), r.Files.Compare(a.Place, b.Place))
 }
 
-// Sift marks the offers that a replaced one from a greater unit outranks. An
+// Sift marks the offers that a replaced one from a greater export outranks. An
 // order that moved to another day, and was then cancelled, must not return to its first.
 func (r Rule) Sift(offers []Offer) {
 	if !r.ByDay {
 		return
 	}
 	type bar struct {
-		unit    int32
+		export  int32
 		version int64
 	}
-	var bars []bar
+	covers := func(high, low bar) bool { return high.export >= low.export && high.version >= low.version }
+	var bars []bar // of the replaced offers, those that no other covers
 	for _, offer := range offers {
 		if offer.Replaced {
-			b := bar{r.Files[offer.Place.File].Unit, offer.Version}
-			if !slices.ContainsFunc(bars, func(high bar) bool { return high.unit >= b.unit && high.version >= b.version }) {
-				bars = append(slices.DeleteFunc(bars, func(low bar) bool { return low.unit <= b.unit && low.version <= b.version }), b)
+			b := bar{r.Files[offer.Place.File].Export, offer.Version}
+			if !slices.ContainsFunc(bars, func(other bar) bool { return covers(other, b) }) {
+				bars = slices.DeleteFunc(bars, func(other bar) bool { return covers(b, other) })
+				bars = append(bars, b)
 			}
 		}
 	}
 	for i, offer := range offers {
 		offers[i].outranked = !offer.Dropped && slices.ContainsFunc(bars, func(b bar) bool {
-			return b.version >= offer.Version && b.unit > r.Files[offer.Place.File].Unit
+			return b.version >= offer.Version && b.export > r.Files[offer.Place.File].Export
 		})
 	}
 }
@@ -128,27 +133,27 @@ func (r Rule) Supplies(leader, offer Offer) bool {
 }
 
 // together reports whether, with many rows per key, two places give one order.
-func (r Rule) together(a, b stored.Place) bool {
-	return a == b || !r.Each && r.Files.SameUnit(a, b)
+func (r Rule) together(a, b index.Place) bool {
+	return a == b || !r.Each && r.Files.SameExport(a, b)
 }
 
 // orderAt is the same for the places that are together.
-func (r Rule) orderAt(place stored.Place) stored.Place {
+func (r Rule) orderAt(place index.Place) index.Place {
 	if r.Each {
 		return place
 	}
-	return stored.Place{File: int64(r.Files[place.File].Unit)}
+	return index.Place{File: int64(r.Files[place.File].Export)}
 }
 
 // Judge sifts a key's offers, and appends the verdict on each.
 func (r Rule) Judge(verdicts []Verdict, offers []Offer) []Verdict {
 	r.Sift(offers)
 	leader := r.Leader(offers)
-	var newest map[stored.Place]bool // an order of several rows has the greatest version among them
+	var newest map[index.Place]bool // an order of several rows has the greatest version among them
 	for _, offer := range offers {
 		if r.Many && offer.Version == leader.Version && !r.together(offer.Place, leader.Place) {
 			if newest == nil {
-				newest = map[stored.Place]bool{}
+				newest = map[index.Place]bool{}
 			}
 			newest[r.orderAt(offer.Place)] = true
 		}

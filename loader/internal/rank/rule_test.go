@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/index"
 )
 
 // Files, whose ids say nothing of their paths.
@@ -15,9 +15,9 @@ const (
 	c int64 = 5
 )
 
-var byPath = stored.OrderOf(map[int64]stored.Holder{a: {File: a, Path: "a"}, b: {File: b, Path: "b"}, c: {File: c, Path: "c"}})
+var byPath = index.Files{a: {ID: a, Path: "a"}, b: {ID: b, Path: "b"}, c: {ID: c, Path: "c"}}.Order()
 
-func at(file, line int64) stored.Place { return stored.Place{File: file, Line: line} }
+func at(file, line int64) index.Place { return index.Place{File: file, Line: line} }
 
 type judged struct {
 	Offer
@@ -79,9 +79,9 @@ func TestReplacedRowPutsOutThoseThatItOutranksInLesserPaths(t *testing.T) {
 }
 
 func TestPartsOfADeliveryAreJudgedAsOneFile(t *testing.T) {
-	inParts := stored.OrderOf(map[int64]stored.Holder{
-		a: {File: a, Path: "z/0", Delivery: "d"}, b: {File: b, Path: "z/1", Delivery: "d"}, c: {File: c, Path: "e"},
-	})
+	inParts := index.Files{
+		a: {ID: a, Path: "z/0", Delivery: "d"}, b: {ID: b, Path: "z/1", Delivery: "d"}, c: {ID: c, Path: "e"},
+	}.Order()
 	one, many := Rule{ByDay: true, Files: inParts}, Rule{Many: true, ByDay: true, Files: inParts}
 	wantVerdicts(t, "by its name", one, []judged{good(1, c, 2, Wins), good(1, b, 2, LesserPath)})
 	wantVerdicts(t, "no part outranks another", one, []judged{replaced(2, b, 2), good(1, a, 2, Wins)})

@@ -4,12 +4,12 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/loader/internal/evidence"
-	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/index"
 )
 
 // order is the rows that one line, or with many rows per key one file or record, has for a key.
 type order struct {
-	place     stored.Place
+	place     index.Place
 	content   int64 // the sum of its rows'
 	version   int64 // the greatest
 	versioned bool
@@ -46,7 +46,7 @@ func (c *contest) noteContests(rule Rule, group []*rival, leader Offer) {
 }
 
 // isAbove reports whether a line comes before another in the same file.
-func isAbove(a, b stored.Place) bool { return a.File == b.File && a.Line < b.Line }
+func isAbove(a, b index.Place) bool { return a.File == b.File && a.Line < b.Line }
 
 // losersOf appends the orders that the batch offers, and the one that the table showed.
 func (c *contest) losersOf(orders []order, rule Rule, group []*rival, leader Offer) []order {
@@ -55,7 +55,7 @@ func (c *contest) losersOf(orders []order, rule Rule, group []*rival, leader Off
 		if r.offeredBy != 0 {
 			place := r.Place
 			if place.File != r.offeredBy {
-				place = stored.Place{File: r.offeredBy}
+				place = index.Place{File: r.offeredBy}
 			}
 			at := -1
 			if rule.Many {
@@ -66,18 +66,18 @@ func (c *contest) losersOf(orders []order, rule Rule, group []*rival, leader Off
 			}
 			orders[at].add(r)
 		}
-		if r.shownAs.File == 0 {
+		if r.visibleBy.File == 0 {
 			continue
 		}
 		shown.add(r)
 		if !rule.Supplies(leader, r.Offer) {
 			shown.place = r.Place
 		} else if shown.place.File == 0 {
-			shown.place = r.shownAs
+			shown.place = r.visibleBy
 		}
 	}
 	// What a file has that was loaded again is among the offered orders.
-	if _, reloaded := c.Replaced[shown.place.File]; shown.place.File != 0 && !reloaded {
+	if _, reloaded := c.Withdrawal.Files[shown.place.File]; shown.place.File != 0 && !reloaded {
 		orders = append(orders, shown)
 	}
 	return orders
@@ -87,11 +87,11 @@ func (c *contest) losersOf(orders []order, rule Rule, group []*rival, leader Off
 func (c *contest) noteMeetings(rivals []rival) {
 	var files []int64
 	for i := range rivals {
-		if r := &rivals[i]; r.competes {
+		if r := &rivals[i]; r.competes() {
 			files = append(files, r.Place.File)
 		}
-		if rivals[i].where == stored.Shown {
-			files = append(files, evidence.Shown)
+		if rivals[i].location == Table {
+			files = append(files, evidence.Visible)
 		}
 	}
 	slices.Sort(files)

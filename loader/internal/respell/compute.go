@@ -28,7 +28,7 @@ func evaluate(ctx context.Context, o *stage.Output, c config.Column, rows []*row
 			i := cfg.Index(input.Name)
 			var fields table.Tuples
 			for _, r := range some {
-				fields = fields.Bytes(r.was[i]).Bytes(r.Fields[i])
+				fields = fields.Bytes(r.was.Values[i]).Bytes(r.Values[i])
 			}
 			inputs = append(inputs, fields)
 		}
@@ -64,8 +64,8 @@ func recompute(ctx context.Context, o *stage.Output, c config.Column, rows []*ro
 	results, err := evaluate(ctx, o, c, rows)
 	for n, result := range results {
 		isUsable := !result.failed && (result.is != nil || !c.Required)
-		if isUsable && same(result.was, rows[n].was[i]) {
-			rows[n].Fields[i] = result.is
+		if isUsable && same(result.was, rows[n].was.Values[i]) {
+			rows[n].Values[i] = result.is
 		}
 	}
 	return err

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/restage"
-	"github.com/orderly/orderly/loader/internal/stored"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
@@ -18,17 +18,17 @@ func (w *Work) findPers(ctx context.Context) error {
 	if !slices.ContainsFunc(textKeys(cfg), isPer) {
 		return nil
 	}
-	days, err := stored.AllDays(ctx, w.table)
+	days, err := index.AllDays(ctx, w.table)
 	if err != nil {
 		return err
 	}
-	if !slices.Contains(days, table.NoDay) { // where a snapshot without rows has its holding
+	if !slices.Contains(days, table.NoDay) { // where a snapshot without rows has its membership
 		days = append(days, table.NoDay)
 	}
-	holders, err := stored.Holders(ctx, w.table, days)
+	files, err := index.FilesOn(ctx, w.table, days)
 	w.pers = map[int64]string{}
-	for id, holder := range holders {
-		if per := stored.PerOf(cfg, holder.Path); per != holder.Per {
+	for id, file := range files {
+		if per := index.PerOf(cfg, file.Path); per != file.Per {
 			w.pers[id] = per
 			w.days = days
 		}
@@ -37,9 +37,9 @@ func (w *Work) findPers(ctx context.Context) error {
 }
 
 func (w *Work) movePers(day *restage.Day) {
-	for i, holding := range day.Holdings {
-		if per, moves := w.pers[holding.File]; moves {
-			day.Holdings[i].Per = per
+	for _, m := range day.Memberships {
+		if per, moves := w.pers[m.ID]; moves {
+			m.Per = per
 		}
 	}
 }

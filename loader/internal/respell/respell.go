@@ -3,6 +3,7 @@
 package respell
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -10,9 +11,8 @@ import (
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/restage"
-	"github.com/orderly/orderly/loader/internal/stage"
-	"github.com/orderly/orderly/loader/internal/stored"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
@@ -33,7 +33,7 @@ type Work struct {
 	table    table.Table
 	erasures decode.Erasures
 	days     []calendar.Day   // yet to be staged
-	pers     map[int64]string // the new stored.Holder.Per of the files for which that changes
+	pers     map[int64]string // the new index.File.Per of the files for which that changes
 }
 
 // Find looks for the days that may have such keys, in one scan.
@@ -45,7 +45,7 @@ func Find(ctx context.Context, t table.Table, erasures decode.Erasures) (w *Work
 	if len(textKeys(t.Config)) == 0 {
 		return w, nil
 	}
-	if w.days, err = table.Column[calendar.Day](ctx, w.onUntidy(), "days of untidy keys", untidyPatterns()); err != nil {
+	if w.days, err = table.Column[calendar.Day](ctx, w.onUntidy(), "days of untidy keys", table.NoDay, untidyPatterns()); err != nil {
 		return nil, err
 	}
 	return w, w.findPers(ctx)
@@ -60,7 +60,9 @@ func isTextKey(cfg *config.Table, c config.Column) bool {
 }
 
 // onUntidy readies a statement with a condition that every key meets whose spelling changes, and few others.
-func (w *Work) onUntidy() table.Table {
+func (w *Work) onUntidy() table.Table { return w.table.With(table.Parts{Query: w.isUntidy()}) }
+
+func (w *Work) isUntidy() string {
 	var conditions []string
 	for _, c := range textKeys(w.table.Config) {
 		key := w.table.With(table.Parts{Name: table.Quote(c.Name)})
@@ -69,7 +71,7 @@ func (w *Work) onUntidy() table.Table {
 			conditions = append(conditions, key.SQL("key is percent-encoded"))
 		}
 	}
-	return w.table.With(table.Parts{Query: strings.Join(conditions, " or ")})
+	return strings.Join(conditions, " or ")
 }
 
 // untidyPatterns are for LIKE, on a key in UTF-8.
@@ -85,46 +87,41 @@ func untidyPatterns() [][]byte {
 func (w *Work) Done() bool { return len(w.days) == 0 }
 
 // Stage fills empty temp output with the next few days.
-func (w *Work) Stage(ctx context.Context, o *stage.Output) error {
+func (w *Work) Stage(ctx context.Context, o restage.Output) error {
 	allAtOnce := len(w.pers) > 0 // a file cannot replace some files on one day, and others on another
-	for ; !w.Done() && (allAtOnce || !restage.Full(o)); w.days = w.days[1:] {
-		if err := restage.View(ctx, w.table, w.days[0], func(day *restage.Day) error { return w.stageDay(ctx, o, day) }); err != nil {
+	for ; !w.Done() && (allAtOnce || !o.Full()); w.days = w.days[1:] {
+		if err := index.EachDay(ctx, w.table, w.days[:1], func(day *index.Day) error { return w.stageDay(ctx, o, day) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *Work) stageDay(ctx context.Context, o *stage.Output, day *restage.Day) error {
-	rows, err := w.untidyRows(ctx, o, day)
+func (w *Work) stageDay(ctx context.Context, o restage.Output, stored *index.Day) error {
+	day, err := restage.Load(ctx, w.table, stored, restage.Search{Where: w.isUntidy(), Flag: w.isUntidy(), Args: []any{untidyPatterns()}})
 	if err != nil {
 		return err
 	}
-	if rows, err = respellAll(ctx, o, rows); err != nil {
+	rows, err := respellAll(ctx, o.Output, untidyRows(day))
+	if err != nil || len(rows) == 0 && len(w.pers) == 0 {
 		return err
 	}
-	if len(rows) == 0 && len(w.pers) == 0 {
-		return nil
-	}
-	if err := judge(ctx, o, day.Date, rows); err != nil {
+	if err := judge(ctx, o.Output, day.Date, rows); err != nil {
 		return err
 	}
 	w.movePers(day)
-
-	byNumber := make(map[int32]*restage.Row, len(rows))
-	changed := make([]*restage.Row, len(rows))
-	for i, r := range rows {
-		byNumber[r.number] = &r.Row
-		changed[i] = &r.Row
+	respelled := make(map[*restage.Row]*restage.Row, len(rows))
+	for _, r := range rows {
+		respelled[r.was] = &r.Row
 		w.noteErased(r)
 	}
 	w.Rows += int64(len(rows))
-	return day.Stage(ctx, o, changed, func(h stored.Holder, number int32, _ int64) (*restage.Row, bool) {
-		now := byNumber[number]
-		if now != nil && now.Dropped != day.Rows[number].Dropped {
-			w.noteVerdict(h.File, day.Date, now.Dropped)
+	return day.Stage(ctx, o, func(file *index.File, _ int64, was *restage.Row) *restage.Row {
+		now := cmp.Or(respelled[was], was)
+		if now.Dropped != was.Dropped {
+			w.noteVerdict(file.ID, day.Date, now.Dropped)
 		}
-		return now, false
+		return now
 	})
 }
 
@@ -141,7 +138,7 @@ func (w *Work) noteVerdict(file int64, day calendar.Day, dropped bool) {
 
 func (w *Work) noteErased(r *row) {
 	for i, c := range w.table.Config.Columns {
-		digests, value := w.erasures.Digests[c.Name], r.Fields[i]
+		digests, value := w.erasures.Digests[c.Name], r.Values[i]
 		if digests != nil && value != nil && digests[w.erasures.Digest(c.Type.Kind, value)] {
 			w.Erased[c.Name] = append(w.Erased[c.Name], value)
 		}
@@ -150,5 +147,5 @@ func (w *Work) noteErased(r *row) {
 
 // Finish takes the old spellings out of the means to find keys, where an erasure would not look for them.
 func (w *Work) Finish(ctx context.Context) error {
-	return w.onUntidy().Exec(ctx, "delete untidy strays", untidyPatterns())
+	return w.onUntidy().Exec(ctx, "delete untidy listed keys", table.NoDay, untidyPatterns())
 }

@@ -82,7 +82,7 @@ func isTrue(field []byte) bool { return table.Fields{field}.Bool(0) }
 
 func (r *row) lacksRequired(cfg *config.Table) bool {
 	for i, c := range cfg.Columns {
-		if c.Required && r.Fields[i] == nil {
+		if c.Required && r.Values[i] == nil {
 			return true
 		}
 	}
@@ -90,6 +90,6 @@ func (r *row) lacksRequired(cfg *config.Table) bool {
 }
 
 func (r *row) standsForEmptyArray(cfg *config.Table, ofElements []string) bool {
-	hasValue := func(name string) bool { return r.Fields[cfg.Index(name)] != nil }
+	hasValue := func(name string) bool { return r.Values[cfg.Index(name)] != nil }
 	return len(ofElements) > 0 && !slices.ContainsFunc(ofElements, hasValue)
 }

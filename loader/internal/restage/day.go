@@ -1,77 +1,97 @@
 // Package restage changes stored rows, and reads no file to do so.
 //
-// It stages again what the files hold on a day, as a load would have if they had
-// the changed rows: a mark for every row, and the values of those that change.
+// It stages again what the files contain on a day, as a load would have if they had
+// the changed rows: a hash for every row, and the values of those that change.
 // Offer, Rank and Apply then do as they always do. The caller holds the table's lock.
 package restage
 
 import (
 	"context"
+	"iter"
+	"slices"
 
-	"github.com/orderly/orderly/internal/calendar"
-	"github.com/orderly/orderly/loader/internal/months"
-	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Day is the stored rows of one day, and the files that hold them.
+// Search chooses stored rows by SQL. Its Args are $2 and up.
+type Search struct {
+	Where string
+	Flag  string // a condition for Row.Flagged
+	Args  []any
+}
+
+// Row is a row of the table or a kept one, or what is to take its place.
+type Row struct {
+	Values  table.Fields
+	Dropped bool
+	Flagged bool
+}
+
+// Day is a day's stored rows, and the files that contain them.
 type Day struct {
-	*stored.Day
-	Holdings []stored.Holding
+	*index.Day
+	Memberships []index.Membership
+	// Found has, by number, the rows that were searched for and, with `each`, the rest of their records.
+	Found map[int32][]*Row
 
 	table table.Table
-	days  *stored.Days
 }
 
-// View lends out a day.
-func View(ctx context.Context, t table.Table, date calendar.Day, view func(*Day) error) error {
-	days := stored.NewDays(t)
-	if err := days.Load(ctx, []calendar.Day{date}); err != nil {
-		return err
+// Load searches a day.
+func Load(ctx context.Context, t table.Table, day *index.Day, search Search) (d *Day, err error) {
+	d = &Day{Day: day, Found: map[int32][]*Row{}, table: t}
+	if d.Memberships, err = index.Memberships(ctx, t, day.Date, nil); err != nil {
+		return nil, err
 	}
-	holdings, err := stored.Holdings(ctx, t, date, nil)
-	if err != nil {
-		return err
-	}
-	return days.View(date, func(day *stored.Day) error {
-		return view(&Day{Day: day, Holdings: holdings, table: t, days: days})
-	})
-}
-
-// Location is where a statement has found a stored row.
-type Location struct {
-	label  stored.Place // if it is shown
-	tid    table.TID
-	number int32 // if it is kept
-}
-
-// LocationOf reads the fields _file_id, _line, _tid and _number.
-func LocationOf(f table.Fields) Location {
-	if f[3] != nil {
-		return Location{number: f.Int4(3)}
-	}
-	return Location{label: stored.Place{File: f.Int8(0), Line: f.Int8(1)}, tid: f.TID(2), number: stored.NoNumber}
-}
-
-// Numbers returns that of each row, or stored.NoNumber if it was put there by hand.
-func (d *Day) Numbers(ctx context.Context, attached months.Set, rows []Location) (numbers []int32, err error) {
-	var labels []stored.Place
-	for _, row := range rows {
-		if row.number == stored.NoNumber {
-			labels = append(labels, row.label)
+	width := len(t.Config.Columns)
+	walk := index.Walk{Columns: t.Casts + ", (" + search.Flag + ") is true", Where: search.Where, Args: search.Args}
+	var wanted map[int32]bool // nil for all
+	walk.Visit = func(f index.Found) {
+		if f.Number != index.NoNumber && (wanted == nil || wanted[f.Number]) {
+			row := &Row{Values: f.Values[:width].Clone(), Dropped: day.Rows[f.Number].Dropped, Flagged: f.Values.Bool(width)}
+			d.Found[f.Number] = append(d.Found[f.Number], row)
 		}
 	}
-	var shown stored.Labels
-	if month := attached[d.Date.Month()]; month != nil && len(labels) > 0 {
-		if shown, err = d.days.Find(ctx, d.Day, month.Rows(d.table), labels); err != nil {
-			return nil, err
+	if err := walk.Over(ctx, t, day); err != nil || !t.Each || len(d.Found) == 0 {
+		return d, err
+	}
+
+	wanted = map[int32]bool{}
+	for _, m := range d.Memberships {
+		for _, numbers := range d.lines(m) {
+			if d.anyFound(numbers) {
+				for _, number := range numbers {
+					wanted[number] = true
+				}
+			}
 		}
 	}
-	for _, row := range rows {
-		if row.number == stored.NoNumber {
-			row.number = shown.Number(row.label, row.tid)
+	clear(d.Found)
+	walk.Where = ""
+	return d, walk.Over(ctx, t, day)
+}
+
+// lines yields each line of a file with its stored rows, which with `each` may be two.
+func (d *Day) lines(m index.Membership) iter.Seq2[int64, []int32] {
+	return func(yield func(int64, []int32) bool) {
+		var line int64
+		var numbers []int32
+		for number, place := range m.Rows(len(d.Rows)) {
+			if place.Line != line && len(numbers) > 0 {
+				if !yield(line, numbers) {
+					return
+				}
+				numbers = numbers[:0]
+			}
+			line, numbers = place.Line, append(numbers, number)
 		}
-		numbers = append(numbers, row.number)
+		if len(numbers) > 0 {
+			yield(line, numbers)
+		}
 	}
-	return numbers, nil
+}
+
+func (d *Day) anyFound(numbers []int32) bool {
+	return slices.ContainsFunc(numbers, func(number int32) bool { return d.Found[number] != nil })
 }

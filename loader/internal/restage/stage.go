@@ -4,72 +4,79 @@ import (
 	"context"
 
 	"github.com/orderly/orderly/internal/calendar"
-	"github.com/orderly/orderly/loader/internal/months"
+	"github.com/orderly/orderly/loader/internal/index"
+	"github.com/orderly/orderly/loader/internal/partition"
 	"github.com/orderly/orderly/loader/internal/stage"
-	"github.com/orderly/orderly/loader/internal/stored"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
 // So much is staged at a time, roughly. A day is never split.
 const (
-	fullMarks  = 1 << 20
+	fullRows   = 1 << 20
 	fullMonths = 200
 )
 
-// Row is what takes the place of a stored row.
-type Row struct {
-	Fields  table.Fields
-	Dropped bool
+// Edit says what a file has on a line in place of a row that was found: the same, another, or nil for none.
+type Edit func(file *index.File, line int64, row *Row) *Row
+
+// Output is temp output that is filled with changed rows.
+type Output struct {
+	*stage.Output
+	NewOrigin index.NewOrigin
 }
 
-// Edit says what a file holds on a line from now on: another row, the same for nil, or none if it is gone.
-type Edit func(holder stored.Holder, number int32, line int64) (row *Row, gone bool)
-
-// Full reports whether the temp output should be promoted before it takes another day.
-func Full(o *stage.Output) bool {
-	var marks int64
+// Full reports whether it should be promoted before it takes another day.
+func (o Output) Full() bool {
+	var rows int64
 	for _, file := range o.Files {
-		marks += file.Rows
+		rows += file.Rows
 	}
-	staged := map[calendar.Day]bool{}
+	months := map[calendar.Day]bool{}
 	for day := range o.Only {
-		staged[day.Month()] = true
+		months[day.Month()] = true
 	}
-	return marks >= fullMarks || len(staged) >= fullMonths
+	return rows >= fullRows || len(months) >= fullMonths
+}
+
+// storedRow is a changed row as it is to be stored: one, or with `each` those of a record that are alike in being dropped.
+type storedRow struct {
+	rows    []*Row
+	dropped bool
+	digest  index.Digest
 }
 
 // stager stages one day.
 type stager struct {
 	*Day
-	output   *stage.Output
-	digests  []stored.Digest
-	digester *stored.Digester
-	keys     table.KeyReader
+	output  Output
+	digests []index.Digest
+
+	edited map[index.Place][]storedRow
 	// A changed row may be the same as one that is stored already. Either may
 	// then be taken for the one that is new, so both are sent.
-	changed map[stored.Digest]*Row
-	sent    table.Tuples
+	byDigest map[index.Digest]storedRow
+	sent     table.Tuples
 }
 
-// Stage adds the day to the temp output. changed has every row that edit may return.
-func (d *Day) Stage(ctx context.Context, o *stage.Output, changed []*Row, edit Edit) error {
-	digests, err := d.days.LoadDigests(ctx, []calendar.Day{d.Date})
+// Stage adds the day to the temp output.
+func (d *Day) Stage(ctx context.Context, o Output, edit Edit) error {
+	digests, err := index.LoadDigests(ctx, d.table, d.Date, len(d.Rows), 0)
 	if err != nil {
 		return err
 	}
-	s := &stager{
-		Day: d, output: o, digests: digests[d.Date], digester: stored.NewDigester(d.table.Config),
-		keys: table.NewKeyReader(d.table.Config), changed: map[stored.Digest]*Row{},
-	}
-	for _, row := range changed {
-		digest := s.digester.Of(row.Fields)
-		if row.Dropped {
-			digest = digest.Dropped()
+	s := &stager{Day: d, output: o, digests: digests.Rows, edited: map[index.Place][]storedRow{}, byDigest: map[index.Digest]storedRow{}}
+	digester := index.NewDigester(d.table.Config)
+	for _, m := range d.Memberships {
+		for line, numbers := range d.lines(m) {
+			if d.anyFound(numbers) {
+				s.editLine(m.File, line, numbers, edit, digester)
+			}
 		}
-		s.changed[digest] = row
 	}
-	for _, holding := range d.Holdings {
-		s.stageHolding(holding, edit)
+	for _, m := range d.Memberships {
+		if err := s.stageFile(ctx, m); err != nil {
+			return err
+		}
 	}
 	if o.Only == nil {
 		o.Only = map[calendar.Day]bool{}
@@ -78,61 +85,83 @@ func (d *Day) Stage(ctx context.Context, o *stage.Output, changed []*Row, edit E
 	return d.table.Copy(ctx, "copy changed rows into stage", s.sent)
 }
 
-func (s *stager) stageHolding(h stored.Holding, edit Edit) {
-	file := s.output.Files[h.File]
-	if file == nil {
-		file = &stage.File{Holder: h.Holder, Whole: true, Days: map[calendar.Day]*stage.FileDay{}}
-		s.output.Files[h.File] = file
-	}
-	held := &stage.FileDay{Held: make([][]byte, 1), Keys: months.NoKeys}
-	file.Days[s.Date] = held
-	for number, place := range h.Rows(len(s.Rows)) {
-		file.Rows++
-		row, gone := edit(h.Holder, number, place.Line)
-		if gone {
-			continue
+func (s *stager) editLine(file *index.File, line int64, numbers []int32, edit Edit, digester *index.Digester) {
+	parts := map[bool][]*Row{} // by whether they are dropped
+	changed := false
+	for _, number := range numbers {
+		for _, row := range s.Found[number] {
+			now := edit(file, line, row)
+			changed = changed || now != row
+			if now != nil {
+				parts[now.Dropped] = append(parts[now.Dropped], now)
+			}
 		}
-		mark := stored.Mark{Digest: s.digests[number], Line: place.Line}
-		if s.table.Each {
-			mark.Nth = uint32(file.Rows)
-		}
-		if row == nil {
-			row = s.changed[mark.Digest]
-		}
-		if row != nil {
-			s.send(row, h.File, &mark, held)
-		}
-		held.Held[0] = mark.Append(held.Held[0])
-		held.Marks++
 	}
-}
-
-func (s *stager) send(row *Row, file int64, mark *stored.Mark, held *stage.FileDay) {
-	mark.Digest = s.digester.Of(row.Fields)
-	mark.Sent = true
-	mark.Repeat = true
-
-	width := len(row.Fields) + 5
-	if s.table.Each {
-		width += 2
-	}
-	b := s.sent.Row(width)
-	for _, value := range row.Fields {
-		b = b.Bytes(value)
-	}
-	b = b.Day(s.Date).Int8(file).Int8(mark.Line)
-	if s.table.Each {
-		b = b.Int8(mark.ID()).Null()
-	}
-	if row.Dropped {
-		s.output.Dropped.Add(file, mark.ID())
-		s.sent = b.Null().Bool(true)
+	if !changed {
 		return
 	}
-	s.output.Warned.Add(file, mark.ID()) // so that the checks see it when a file brings it again
-	ordinal := s.keys.Ordinal(row.Fields)
-	held.Rows++
-	held.Sent++
-	held.Keys = held.Keys.Union(months.Span{Low: ordinal, High: ordinal})
-	s.sent = b.Int8(ordinal).Null()
+	stored := []storedRow{}
+	for dropped, rows := range parts {
+		var sum index.Sum
+		for _, row := range rows {
+			sum.Add(new(digester.OfStored(row.Values, dropped)))
+		}
+		part := storedRow{rows, dropped, sum.Digest()}
+		s.byDigest[part.digest] = part
+		stored = append(stored, part)
+	}
+	s.edited[index.Place{File: file.ID, Line: line}] = stored
+}
+
+func (s *stager) stageFile(ctx context.Context, m index.Membership) (err error) {
+	file := s.output.Files[m.ID]
+	if file == nil {
+		file = &stage.File{File: m.File, Days: map[calendar.Day]*stage.FileDay{}}
+		s.output.Files[m.ID] = file
+	}
+	day := stage.NewFileDay()
+	file.Days[s.Date] = day
+	for line, numbers := range s.lines(m) {
+		file.Rows++
+		toSend, isEdited := s.edited[index.Place{File: m.ID, Line: line}]
+		if isEdited {
+			numbers = nil
+		}
+		for _, number := range numbers {
+			row, digest := &s.Rows[number], s.digests[number]
+			if same, found := s.byDigest[digest]; found {
+				toSend = append(toSend, same)
+			} else {
+				day.Add(stage.RowHash{Digest: digest, Line: line, Rows: row.Size, Siblings: row.Siblings, Dropped: row.Dropped})
+			}
+		}
+		for _, part := range toSend {
+			if file.Origin == 0 {
+				if file.Origin, err = s.output.NewOrigin(ctx, m.Path); err != nil {
+					return err
+				}
+			}
+			s.send(part, index.Place{File: file.Origin, Line: line}, day)
+		}
+	}
+	return nil
+}
+
+func (s *stager) send(part storedRow, origin index.Place, day *stage.FileDay) {
+	// It counts as warned of, so that the checks see it when a file brings it again.
+	day.Add(stage.RowHash{Digest: part.digest, Line: origin.Line, Rows: int32(len(part.rows)), Sent: true, Repeat: true, Dropped: part.dropped, Warned: true})
+	day.Sent++
+	keys := table.NewKeyReader(s.table.Config)
+	for _, row := range part.rows {
+		b := s.sent.Row(len(row.Values) + 5)
+		for _, value := range row.Values {
+			b = b.Bytes(value)
+		}
+		ordinal := keys.Ordinal(row.Values)
+		s.sent = b.Day(s.Date).Int8(origin.File).Int8(origin.Line).Int8(ordinal).Bool(part.dropped)
+		if !part.dropped {
+			day.Rows++
+			day.Keys = day.Keys.Union(partition.KeyRange{Low: ordinal, High: ordinal})
+		}
+	}
 }

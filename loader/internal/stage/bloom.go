@@ -12,16 +12,12 @@ import (
 // overfull filter only sends more rows the slower way.
 type bloom []atomic.Uint64
 
-// The most that a filter takes, for a batch and for a whole first sweep.
-const (
-	batchBloomBytes = 16 << 20
-	sweepBloomBytes = 32 << 20
-)
+const maxBloomWords = 2 << 20
 
-func newBloom(fileBytes, mostBytes int64) bloom {
-	// A word for each key is plenty. While that is cheap, the files are taken to be compressed.
-	words := max(fileBytes/128, min(fileBytes/16, batchBloomBytes/8-1), 1<<10)
-	return make(bloom, min(1<<bits.Len64(uint64(words)), mostBytes/8))
+// newBloom gives each key a word, which is plenty. It takes the files to be compressed.
+func newBloom(fileBytes int64) bloom {
+	words := max(fileBytes/16, 1<<10)
+	return make(bloom, min(1<<bits.Len64(uint64(words)), maxBloomWords))
 }
 
 // add reports whether a row's key was surely not added before.
@@ -39,18 +35,4 @@ func (b bloom) add(keys table.KeyReader, row table.Fields) bool {
 		mask |= 1 << (hash >> (28 + 6*i) & 63)
 	}
 	return b[word&uint64(len(b)-1)].Or(mask)&mask != mask
-}
-
-// seenKeys are the keys that have been sent. A table without a key has neither
-// filter, and a first sweep of one batch needs only its own.
-type seenKeys struct{ inBatch, inSweep bloom }
-
-// add reports whether the batch, and whether the first sweep, may have sent a row's key before.
-func (s seenKeys) add(keys table.KeyReader, row table.Fields) (inBatch, inSweep bool) {
-	inSweep = s.inSweep != nil && !s.inSweep.add(keys, row)
-	if s.inBatch == nil {
-		return inSweep, inSweep
-	}
-	inBatch = !s.inBatch.add(keys, row)
-	return inBatch, inBatch || inSweep
 }

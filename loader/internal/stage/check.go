@@ -9,7 +9,6 @@ import (
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/internal/quality"
-	"github.com/orderly/orderly/loader/internal/stored"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
@@ -36,6 +35,9 @@ func Check(ctx context.Context, o *Output) (map[int64]*quality.Tally, error) {
 				tallies[id].Days[day] = staged.Rows
 			}
 		}
+	}
+	if err := o.Fresh.index(ctx); err != nil {
+		return nil, err
 	}
 	for {
 		cut, err := pg.Get(ctx, o.Table.Tx, func(pgx.Tx) (map[int64]int64, error) { return flag(ctx, o) })
@@ -113,6 +115,9 @@ func count(ctx context.Context, t table.Table, tallies map[int64]*quality.Tally)
 
 func takeOutFlagged(ctx context.Context, o *Output, tallies map[int64]*quality.Tally) error {
 	t := o.Table
+	if err := o.Fresh.TakeOver(); err != nil {
+		return err
+	}
 	for _, relation := range o.Relations() {
 		if err := t.On(relation).Exec(ctx, "take out flagged rows", relation); err != nil {
 			return err
@@ -136,22 +141,22 @@ func withholdOrders(ctx context.Context, o *Output, tallies map[int64]*quality.T
 	if err := t.Exec(ctx, "hash joins"); err != nil {
 		return err
 	}
-	var units []any
+	var exports []any
 	if t.InParts {
 		byFile := map[int64]int32{}
-		for id, rank := range stored.OrderOf(o.Holders()) {
-			byFile[id] = rank.Unit
+		for id, standing := range o.Ranking().Order() {
+			byFile[id] = standing.Export
 		}
-		units = append(units, byFile)
+		exports = append(exports, byFile)
 	}
-	if err := t.Exec(ctx, "withhold dropped rows", units...); err != nil {
+	if err := t.Exec(ctx, "withhold dropped rows", exports...); err != nil {
 		return err
 	}
 	for _, relation := range o.Relations() {
 		counts, err := table.Structs[struct {
 			File int64
 			table.DayCount
-		}](ctx, t.On(relation), "withhold good rows", units...)
+		}](ctx, t.On(relation), "withhold good rows", exports...)
 		if err != nil {
 			return err
 		}
@@ -163,16 +168,17 @@ func withholdOrders(ctx context.Context, o *Output, tallies map[int64]*quality.T
 	return t.Exec(ctx, "any joins")
 }
 
-// noteFates tells Offer which marks are not of plain good rows.
+// noteFates notes which hashes are not of plain good rows.
 func noteFates(ctx context.Context, o *Output) error {
 	return o.Table.Query(ctx, "fates", func(f table.Fields) {
-		lines := &o.Refused
+		file, id := o.Files[f.Int8(0)], f.Int8(1)
 		switch fate := string(f[2]); {
 		case fate == fateLoaded:
-			lines = &o.Warned
+			file.warned.Add(id)
 		case fate == fateDropped && o.Table.Keyed:
-			lines = &o.Dropped
+			file.dropped.Add(id)
+		default:
+			file.refused.Add(id)
 		}
-		lines.Add(f.Int8(0), f.Int8(1))
 	})
 }

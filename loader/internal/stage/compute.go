@@ -46,19 +46,17 @@ func Compute(ctx context.Context, o *Output, cfg *config.Table, column config.Co
 	}
 	parts := t.Computing(column, strconv.Itoa(rows))
 
-	o.connection.Lock()
-	defer o.connection.Unlock()
-	if o.broken != nil {
-		return nil, nil, o.broken
-	}
-	values, err = computeAll(ctx, o.Table.With(parts), arrays)
-	if pg.Code(err) != "" && !pg.Transient(err) {
-		values, failures, err = computeEach(ctx, o, column, parts, arrays)
-	}
-	if err != nil {
-		o.broken = fmt.Errorf("compute column %s: %w", column.Name, err)
-	}
-	return values, failures, o.broken
+	err = o.Use(func(t table.Table) (err error) {
+		values, err = computeAll(ctx, t.With(parts), arrays)
+		if pg.Code(err) != "" && !pg.Transient(err) {
+			values, failures, err = computeEach(ctx, o, column, parts, arrays)
+		}
+		if err != nil {
+			return fmt.Errorf("compute column %s: %w", column.Name, err)
+		}
+		return nil
+	})
+	return values, failures, err
 }
 
 // computeAll leaves a savepoint to go back to if it fails.

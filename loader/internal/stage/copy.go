@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -13,23 +14,22 @@ import (
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/loader/internal/months"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
 const (
 	chunkBytes  = 128 << 10 // what a decoder hands over at a time
-	aheadBytes  = 32 << 20  // how far decoding runs ahead of the database
+	aheadBytes  = 16 << 20  // how far decoding runs ahead of the database
 	bufferBytes = 64 << 20  // what the decoders that run ahead may hold together
 )
 
 // Source is a file to copy into the stage.
 type Source struct {
-	ID   int64
+	ID   int64 // no stored row has it as its origin
 	Size int64
 	// Read visits the file's rows. If it does not get through them all, the
 	// caller must Discard the file.
-	Read func(ctx context.Context, visit func(*decode.Row) error)
+	Read func(ctx context.Context, recognize decode.Recognize, visit func(*decode.Row) error)
 
 	Path string
 	Position
@@ -52,18 +52,16 @@ const (
 	intoStage targetKind = iota
 	intoFreshMonth
 	intoFlags
-	intoMarks
+	intoHashes
 )
 
 // copier streams the rows of a batch's files to the database.
 type copier struct {
 	*Output
-	width     int // of a decoded row
-	seen      seenKeys
-	fresh     *freshMonths // nil unless in a first sweep
-	known     *knownRows   // nil if every row is sent
-	marksHeld atomic.Int64 // bytes
-	pending   map[target]*gathered
+	seen       bloom      // the keys that were sent; nil without a key
+	known      *knownRows // nil if every row is sent
+	hashesHeld atomic.Int64
+	pending    map[target]*gathered
 }
 
 // gathered is rows on their way to one target.
@@ -72,56 +70,49 @@ type gathered struct {
 	bytes  int
 }
 
-// Copy reads the files, several at a time, and streams their rows to the
-// database in the order given. That keeps each day's rows together on disk,
-// and makes rising keys cheap to index.
-func Copy(ctx context.Context, o *Output, sources []Source) error {
-	c := newCopier(o, sources)
-	err := c.copy(ctx, sources)
-	if o.broken != nil && !errors.Is(err, o.broken) { // it came first
-		return o.broken
+// Copy reads the files, several at a time, and streams their rows to the database in the order
+// given. That keeps each day's rows together on disk, and makes rising keys cheap to index.
+//
+// It returns how many it has taken. Unless cutter is nil, that may leave some for the next batch.
+func Copy(ctx context.Context, o *Output, sources []Source, cutter *Cutter) (taken int, err error) {
+	c := &copier{Output: o, known: newKnownRows(o, sources), pending: map[target]*gathered{}}
+	if o.Table.Keyed {
+		c.seen = newBloom(sizeOf(sources))
 	}
-	return err
+	taken, err = c.copy(ctx, sources, cutter.begin(c))
+	if o.broken != nil && !errors.Is(err, o.broken) { // it came first
+		return 0, o.broken
+	}
+	return taken, err
 }
 
-func newCopier(o *Output, sources []Source) *copier {
-	c := &copier{Output: o, width: len(o.Table.Config.Staged()), pending: map[target]*gathered{}}
-	if mayLeaveOut(o.Table) {
-		c.known = &knownRows{Output: o, days: map[calendar.Day]*knownDay{}}
-	}
-	var bytes int64
+func sizeOf(sources []Source) (bytes int64) {
 	for _, source := range sources {
 		bytes += source.Size
 	}
-	if o.First != nil {
-		c.seen.inSweep, c.fresh = o.First.seen, &freshMonths{attached: o.Months, chosen: map[calendar.Day]bool{}}
-	}
-	if o.Table.Keyed && (o.First == nil || bytes < o.First.bytes) {
-		c.seen.inBatch = newBloom(bytes, batchBloomBytes)
-	}
-	return c
+	return bytes
 }
 
-func (c *copier) copy(ctx context.Context, sources []Source) error {
+func (c *copier) copy(ctx context.Context, sources []Source, cut *cut) (taken int, err error) {
 	reading, stop := context.WithCancel(ctx)
-	writers, shared := make([]*writer, len(sources)), newAllowance()
-	for i, source := range sources {
-		writers[i] = c.newWriter(ctx, source, newQueue(reading, shared))
-		c.Files[source.ID] = writers[i].file
+	writers, shared := c.newWriters(ctx, sources), newAllowance()
+	for _, w := range writers {
+		w.out = newQueue(reading, shared)
 	}
-
 	// Files start in order, as far ahead as their rows are expected to fit. Or far
 	// ones would take up the allowance, and leave the next to be decoded in its turn.
 	started := semaphore.NewWeighted(aheadBytes)
-	expected := func(i int) int64 { return min(4*sources[i].Size+chunkBytes/2, aheadBytes/4) }
-
+	expected := func(i int) int64 { return min(2*sources[i].Size+chunkBytes/4, aheadBytes/4) }
 	var decoders, starter errgroup.Group
 	decoders.SetLimit(max(16, runtime.GOMAXPROCS(0)))
 	starter.Go(func() error {
 		for i, w := range writers {
 			// A store hangs up on a download that is left waiting. So a file that
 			// is too large to fetch at once is not opened before its turn.
-			if sources[i].Size > decode.FetchedWhole && decoders.Wait() != nil || started.Acquire(reading, expected(i)) != nil {
+			if sources[i].Size > decode.FetchedWhole && decoders.Wait() != nil {
+				break
+			}
+			if started.Acquire(reading, expected(i)) != nil {
 				break
 			}
 			decoders.Go(func() error { return w.readAll(reading, sources[i]) })
@@ -133,18 +124,35 @@ func (c *copier) copy(ctx context.Context, sources []Source) error {
 		_ = starter.Wait() // only ever the cancellation
 	}()
 
-	for i, w := range writers {
-		if err := w.out.drain(ctx, func(rows chunk) error { return c.gather(ctx, rows) }); err != nil {
-			return err
+	for ; taken < len(writers); taken++ {
+		w := writers[taken]
+		first, err := w.out.peek(ctx)
+		if err != nil {
+			return 0, err
 		}
-		started.Release(expected(i))
-		writers[i] = nil
+		startsExport := taken > 0 && (w.file.Delivery == "" || w.file.Delivery != sources[taken-1].Delivery)
+		if startsExport && cut.comesBefore(first, sources[taken:]) {
+			break
+		}
+		c.Files[w.file.ID] = w.file
+		err = w.out.drain(ctx, func(next chunk) error {
+			cut.see(next)
+			return c.gather(ctx, next)
+		})
+		if err != nil {
+			return 0, err
+		}
+		started.Release(expected(taken))
+		writers[taken] = nil
 	}
-	return c.send(ctx, 0)
+	return taken, c.send(ctx, 0)
 }
 
 func (c *copier) gather(ctx context.Context, next chunk) error {
-	for to, rows := range next {
+	if next.hasOldMonths {
+		c.Fresh.noteMixed()
+	}
+	for to, rows := range next.rows {
 		if c.pending[to] == nil {
 			c.pending[to] = &gathered{}
 		}
@@ -174,27 +182,33 @@ func (c *copier) send(ctx context.Context, keep int) error {
 	}
 }
 
-func (c *copier) copyInto(ctx context.Context, to target, rows [][]byte) (err error) {
-	c.connection.Lock()
-	defer c.connection.Unlock()
-	if c.broken != nil {
-		return c.broken
+func (c *copier) copyInto(ctx context.Context, to target, rows [][]byte) error {
+	if to.relation == intoFreshMonth {
+		return c.Fresh.fill(ctx, to.month, rows)
 	}
-	defer func() { c.broken = err }()
-	t := c.Table
-	switch to.relation {
-	case intoStage:
-		return t.Copy(ctx, "copy into stage", rows...)
-	case intoFlags:
-		return t.Copy(ctx, "copy into flags", rows...)
-	case intoMarks:
-		return t.On(t.Marks).Copy(ctx, "copy whole rows", rows...)
-	default:
-	}
-	if c.Fresh[to.month] == nil {
-		if c.Fresh[to.month], err = months.Create(ctx, t, to.month); err != nil {
-			return err
+	defer recycle(rows)
+	return c.Use(func(t table.Table) error {
+		switch to.relation {
+		case intoStage:
+			return t.Copy(ctx, "copy into stage", rows...)
+		case intoFlags:
+			return t.Copy(ctx, "copy into flags", rows...)
+		default:
+			return t.On(t.Hashes).Copy(ctx, "copy whole rows", rows...)
+		}
+	})
+}
+
+// chunkBuffer has room for a chunk, and for the row that ends it.
+type chunkBuffer [chunkBytes + chunkBytes/16]byte
+
+var chunkBuffers = sync.Pool{New: func() any { return new(chunkBuffer) }}
+
+// recycle is for rows that have been sent.
+func recycle(pieces [][]byte) {
+	for _, piece := range pieces {
+		if cap(piece) == len(chunkBuffer{}) {
+			chunkBuffers.Put((*chunkBuffer)(piece[:cap(piece)]))
 		}
 	}
-	return t.On(c.Fresh[to.month].Relation).Copy(ctx, "copy into month", rows...)
 }

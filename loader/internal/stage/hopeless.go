@@ -64,6 +64,9 @@ func copyToFlags(ctx context.Context, o *Output, limit *int64) error {
 }
 
 func cutHopeless(ctx context.Context, o *Output) (map[int64]int64, error) {
+	if err := o.Fresh.TakeOver(); err != nil {
+		return nil, err
+	}
 	t := o.Table.With(table.Parts{Relations: o.Relations()})
 	counts, err := table.Structs[struct{ File, Bad, Line, Left int64 }](ctx, t, "count bad rows", quality.LettersIfRejected)
 	if err != nil {
@@ -73,8 +76,11 @@ func cutHopeless(ctx context.Context, o *Output) (map[int64]int64, error) {
 	var files, lines []int64
 	for _, c := range counts {
 		// A share is of the whole delivery, whose other parts may make up for this one.
-		if limit, file := t.Config.MaxBadRows, o.Files[c.File]; !limit.Allows(c.Bad, file.Rows) && (limit.Percent == 0 || file.Delivery == "") {
-			cut[c.File], files, lines = c.Bad-c.Left, append(files, c.File), append(lines, c.Line)
+		limit, file := t.Config.MaxBadRows, o.Files[c.File]
+		judgedAlone := limit.Percent == 0 || file.Delivery == ""
+		if judgedAlone && !limit.Allows(c.Bad, file.Rows) {
+			cut[c.File] = c.Bad - c.Left
+			files, lines = append(files, c.File), append(lines, c.Line)
 		}
 	}
 	for _, relation := range append(o.Relations(), t.Flags) {

@@ -2,14 +2,14 @@ package stage
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
-	"math/bits"
+	"slices"
+	"sync"
 	"sync/atomic"
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
@@ -17,115 +17,177 @@ import (
 // the digest, and the table's lock is not held. Offer looks again, by the whole
 // digest and under the lock, and has the batch start over if the guess was wrong.
 
-// knownSlots bounds the memory for guessing, at 4 bytes each. Beyond it the days
-// that were fetched first are forgotten, and any more of their rows are sent.
-const knownSlots = 8 << 20
-
-// mayLeaveOut reports whether a row that has passed the rules once need not be sent again.
-func mayLeaveOut(t table.Table) bool {
-	// A bad row withholds its whole order, which takes the key of every row.
-	withholds := t.Many && t.Config.MaxBadRows != config.Tolerance{}
-	return t.PureRules && !withholds
-}
+// knownBytes bounds the memory for guessing. Beyond it the days that were
+// fetched first are forgotten, and any more of their rows are sent.
+const knownBytes = 56 << 20
 
 // knownRows fetches the stored rows of each day when a file first comes to it.
 // The goroutines that decode files share it.
 type knownRows struct {
-	*Output // whose connection guards the rest, too
+	output     *Output
+	anyCleared bool
+	prefix     []byte // of the digests of inputs
 
-	days  map[calendar.Day]*knownDay
-	queue []*knownDay // in the order fetched
-	slots int
+	mu    sync.Mutex
+	days  map[calendar.Day]*atomic.Pointer[knownDay] // to nil if it has no rows, or is forgotten
+	queue []*atomic.Pointer[knownDay]                // in the order fetched
+	bytes int
 }
 
-// knownDay is a set of the rows of a day, by open addressing.
+// knownDay has the rows of a day that have passed the rules.
 type knownDay struct {
-	slots atomic.Pointer[[]uint32] // nil once it is forgotten
-	twins map[int]int              // by slot, how many more there are of identical rows
+	byDigest index.HashTable
+	twins    map[int32]int  // by the first of identical rows, how many more there are
+	takenBy  []atomic.Int32 // the last export that had the row, where a second copy in it is a twin
+	sentBy   []atomic.Int32 // the first cleared file that has sent the row
+	bytes    int
+
+	lateDay
 }
 
-// slotOf returns the slot that has the digest or else the free one that it would
-// take, and what stands for it there.
-func slotOf(slots []uint32, digest *stored.Digest) (i int, short uint32) {
-	start, _ := bits.Mul64(binary.BigEndian.Uint64(digest[:]), uint64(len(slots)))
-	i, short = int(start), max(binary.BigEndian.Uint32(digest[8:]), 1)
-	for slots[i] != 0 && slots[i] != short {
-		if i++; i == len(slots) {
-			i = 0
-		}
+// newKnownRows returns nil unless a row that has passed the rules once need not be sent again.
+func newKnownRows(o *Output, sources []Source) *knownRows {
+	t := o.Table
+	// A bad row withholds its whole order, which takes the key of every row.
+	withholds := t.Many && t.Config.MaxBadRows != config.Tolerance{}
+	if !t.PureRules || withholds || t.Each {
+		return nil
 	}
-	return i, short
+	return &knownRows{
+		output: o, anyCleared: slices.ContainsFunc(sources, func(s Source) bool { return s.Cleared }), prefix: inputsPrefix(t.Config),
+		days: map[calendar.Day]*atomic.Pointer[knownDay]{},
+	}
 }
 
-func (k *knownRows) of(ctx context.Context, day calendar.Day) *knownDay {
-	k.connection.Lock()
-	defer k.connection.Unlock()
-	known := k.days[day]
-	if known == nil {
-		known = &knownDay{twins: map[int]int{}}
-		k.days[day] = known
-		if k.broken != nil {
-			return known
+func (k *knownRows) of(ctx context.Context, date calendar.Day) *atomic.Pointer[knownDay] {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.days[date] != nil {
+		return k.days[date]
+	}
+	known := new(atomic.Pointer[knownDay])
+	k.days[date] = known
+	_ = k.output.Use(func(t table.Table) error { // Copy reports it
+		day, err := k.fetch(ctx, t, date)
+		if err != nil {
+			return fmt.Errorf("look up the stored rows: %w", err)
 		}
-		if err := k.fetch(ctx, day, known); err != nil {
-			k.broken = fmt.Errorf("look up the stored rows: %w", err)
+		known.Store(day)
+		return nil
+	})
+	if day := known.Load(); day != nil {
+		for k.bytes += day.bytes; k.bytes > knownBytes && len(k.queue) > 0; k.queue = k.queue[1:] {
+			k.bytes -= k.queue[0].Swap(nil).bytes
 		}
+		k.queue = append(k.queue, known)
 	}
 	return known
 }
 
-func (k *knownRows) fetch(ctx context.Context, date calendar.Day, known *knownDay) error {
-	days, dates := stored.NewDays(k.Table), []calendar.Day{date}
-	if err := days.Load(ctx, dates); err != nil || days.Size(date) == 0 {
-		return err
+func (k *knownRows) fetch(ctx context.Context, t table.Table, date calendar.Day) (*knownDay, error) {
+	days := index.NewDays(t)
+	if err := days.Load(ctx, []calendar.Day{date}); err != nil || days.Size(date) == 0 {
+		return nil, err
 	}
-	digests, err := days.LoadDigests(ctx, dates)
+	size := days.Size(date)
+	digests, err := index.LoadDigests(ctx, t, date, size, 0)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	slots := make([]uint32, days.Size(date)*4/3+1)
-	for k.slots += len(slots); k.slots > knownSlots && len(k.queue) > 0; k.queue = k.queue[1:] {
-		k.slots -= len(*k.queue[0].slots.Swap(nil))
+	day := &knownDay{byDigest: index.HashTable{}.Reset(size), twins: map[int32]int{}}
+	if !t.Keyed || t.Many {
+		day.takenBy = make([]atomic.Int32, size)
 	}
-	for number := range days.Passed(date) {
-		if i, short := slotOf(slots, &digests[date][number]); slots[i] == 0 {
-			slots[i] = short
+	if k.anyCleared {
+		day.sentBy = make([]atomic.Int32, size)
+	}
+	if t.ComputesLate {
+		day.lateDay = lateDay{digests: digests, byInputs: index.HashTable{}.Reset(size)}
+	}
+	for number, passed := range days.Numbers(date) {
+		if !passed {
+			continue
+		}
+		hash := digests.Rows[number].Hash()
+		if slot := day.byDigest.Find(hash, nil); slot.Taken() {
+			day.twins[slot.Number]++
 		} else {
-			known.twins[i]++
+			slot.Put(hash, number)
+		}
+		day.lateDay.add(number)
+	}
+	day.bytes = 8*(len(day.byDigest)+len(day.byInputs)) + 4*(len(day.takenBy)+len(day.sentBy)) + 32*len(digests.Inputs)
+	return day, nil
+}
+
+// guesser guesses for one file.
+type guesser struct {
+	position, export int32 // of the file in the batch, and of the first in its delivery; both from 1
+	cleared          bool
+
+	fetch func(calendar.Day) *atomic.Pointer[knownDay]
+	twins map[twinKey]int // how many the file has repeated
+}
+
+type twinKey struct {
+	date  calendar.Day
+	first int32
+}
+
+// guessers returns one for each source, or nil for one that sends every row.
+func (k *knownRows) guessers(ctx context.Context, sources []Source) []*guesser {
+	guessers := make([]*guesser, len(sources))
+	var export int32
+	for i, source := range sources {
+		if i == 0 || source.Delivery == "" || source.Delivery != sources[i-1].Delivery {
+			export = int32(i + 1)
+		}
+		if k != nil && !source.Whole {
+			days := map[calendar.Day]*atomic.Pointer[knownDay]{} // spares the lock
+			fetch := index.Remember(func(date calendar.Day) *atomic.Pointer[knownDay] {
+				if days[date] == nil {
+					days[date] = k.of(ctx, date)
+				}
+				return days[date]
+			})
+			guessers[i] = &guesser{position: int32(i + 1), export: export, cleared: source.Cleared, fetch: fetch, twins: map[twinKey]int{}}
 		}
 	}
-	known.slots.Store(&slots)
-	k.queue = append(k.queue, known)
-	return nil
+	return guessers
 }
 
-// claims are the known rows of a day that one file has repeated so far.
-type claims struct {
-	known *knownDay // nil if the file's rows are all sent
-	taken []uint64  // a bit for each slot
-	twins map[int]int
+// leavesOut reports whether a stored row is left for the file to repeat. Of a row
+// that is to be written again, the first file that has it sends a copy.
+func (g *guesser) leavesOut(date calendar.Day, digest *index.Digest) bool {
+	if g == nil {
+		return false
+	}
+	day := g.fetch(date).Load()
+	if day == nil {
+		return false
+	}
+	slot := day.byDigest.Find(digest.Hash(), nil)
+	switch {
+	case !slot.Taken():
+		return false
+	case day.takenBy != nil && day.takenBy[slot.Number].Swap(g.export) == g.export:
+		key := twinKey{date, slot.Number}
+		g.twins[key]++
+		return !g.cleared && g.twins[key] <= day.twins[slot.Number]
+	case g.cleared:
+		return !g.isFirstToSend(&day.sentBy[slot.Number])
+	}
+	return true
 }
 
-// claim reports whether a stored row is left for the file to repeat.
-func (c *claims) claim(digest stored.Digest) bool {
-	if c.known == nil {
-		return false
+func (g *guesser) isFirstToSend(sentBy *atomic.Int32) bool {
+	for {
+		other := sentBy.Load()
+		if other != 0 && other <= g.position {
+			return false
+		}
+		if sentBy.CompareAndSwap(other, g.position) {
+			return true
+		}
 	}
-	slots := c.known.slots.Load()
-	if slots == nil {
-		return false
-	}
-	i, _ := slotOf(*slots, &digest)
-	if (*slots)[i] == 0 {
-		return false
-	}
-	if c.taken == nil {
-		c.taken, c.twins = make([]uint64, len(*slots)/64+1), map[int]int{}
-	}
-	if bit := uint64(1) << (i % 64); c.taken[i/64]&bit == 0 {
-		c.taken[i/64] |= bit
-		return true
-	}
-	c.twins[i]++
-	return c.twins[i] <= c.known.twins[i]
 }

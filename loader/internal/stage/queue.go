@@ -15,6 +15,7 @@ import (
 // to any size. So is what the decoders hold.
 type queue struct {
 	chunks chan queued
+	first  *queued // once peek has taken it from there
 	allowance
 	own   *semaphore.Weighted
 	turn  context.Context // ends when the file's turn has come, or the batch is given up
@@ -66,7 +67,7 @@ func (q *queue) decoding(ctx context.Context) (_ context.Context, release func()
 
 func (q *queue) put(ctx context.Context, c chunk) error {
 	next := queued{chunk: c, from: q.ahead}
-	for _, rows := range c {
+	for _, rows := range c.rows {
 		next.bytes += int64(cap(*rows))
 	}
 	if q.ahead.Acquire(q.turn, next.bytes) != nil {
@@ -83,21 +84,32 @@ func (q *queue) put(ctx context.Context, c chunk) error {
 	}
 }
 
-// drain gives the file its turn, and takes its chunks until they end.
-func (q *queue) drain(ctx context.Context, take func(chunk) error) error {
+// peek gives the file its turn, and returns its first chunk. Every file has one, unless ctx has ended.
+func (q *queue) peek(ctx context.Context) (chunk, error) {
 	q.begin()
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case next, more := <-q.chunks:
-			if !more {
-				return ctx.Err()
-			}
-			if err := take(next.chunk); err != nil {
-				return err
-			}
-			next.from.Release(next.bytes)
+	select {
+	case next, more := <-q.chunks:
+		if more {
+			q.first = &next
+		}
+		return next.chunk, ctx.Err()
+	case <-ctx.Done():
+		return chunk{}, ctx.Err()
+	}
+}
+
+// drain takes the chunks of a file that has its turn, until they end.
+func (q *queue) drain(ctx context.Context, take func(chunk) error) error {
+	for q.first != nil {
+		next := *q.first
+		q.first = nil
+		if err := take(next.chunk); err != nil {
+			return err
+		}
+		next.from.Release(next.bytes)
+		if _, err := q.peek(ctx); err != nil {
+			return err
 		}
 	}
+	return nil
 }

@@ -26,7 +26,7 @@ func TestFileWithALongRecordIsNotDecodedBeforeItsTurn(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c := &copier{Output: &Output{Table: table.New(nil, cfg.Tables[0], cfg.Tables[0].Name)}}
+	c := &copier{Output: &Output{Table: table.New(nil, cfg.Tables[0], cfg.Tables[0].Name), Fresh: &Fresh{}}}
 
 	synctest.Test(t, func(t *testing.T) {
 		ctx, giveUp := context.WithCancel(t.Context())
@@ -39,7 +39,7 @@ func TestFileWithALongRecordIsNotDecodedBeforeItsTurn(t *testing.T) {
 			file := decode.File{Path: "a.csv", Size: int64(len(content)), Open: func(int64, int64) (io.ReadCloser, error) {
 				return io.NopCloser(strings.NewReader(content)), nil
 			}}
-			source := Source{Read: func(ctx context.Context, visit func(*decode.Row) error) {
+			source := Source{Read: func(ctx context.Context, _ decode.Recognize, visit func(*decode.Row) error) {
 				_, err := decode.Read(ctx, cfg.Tables[0], file, func(row *decode.Row) error {
 					rows[i].Add(1)
 					return visit(row)
@@ -49,7 +49,8 @@ func TestFileWithALongRecordIsNotDecodedBeforeItsTurn(t *testing.T) {
 				}
 			}}
 			queues = append(queues, newQueue(ctx, shared))
-			w := c.newWriter(ctx, source, queues[i])
+			w := c.newWriters(ctx, []Source{source})[0]
+			w.out = queues[i]
 			go func() { _ = w.readAll(ctx, source) }() // only ever the cancellation
 		}
 		wantRows := func(when string, want ...int64) {
@@ -61,6 +62,9 @@ func TestFileWithALongRecordIsNotDecodedBeforeItsTurn(t *testing.T) {
 
 		wantRows("ahead of their turn", 1, 0, 0)
 		for _, q := range queues[:2] {
+			if _, err := q.peek(ctx); err != nil {
+				t.Fatal(err)
+			}
 			if err := q.drain(ctx, func(chunk) error { return nil }); err != nil {
 				t.Fatal(err)
 			}

@@ -20,6 +20,7 @@ type row struct {
 	hasDay  bool
 	data    []byte
 	problem *problem // nil if it could be read
+	decode.Recognition
 }
 
 // problem is what the flags table has of an unreadable row.
@@ -49,16 +50,18 @@ type rowMaker struct {
 	lastKept    int64 // a line, whose rows have one record
 }
 
-// of shares the decoded row's data.
-func (m *rowMaker) of(decoded *decode.Row) (row, error) {
-	r := row{line: decoded.Line, element: int32(decoded.Element), day: decoded.Day, hasDay: decoded.HasDay, data: decoded.Data}
+// fill has r share the decoded row's data.
+func (m *rowMaker) fill(r *row, decoded *decode.Row) error {
+	r.line, r.element = decoded.Line, int32(decoded.Element)
+	r.day, r.hasDay = decoded.Day, decoded.HasDay
+	r.data, r.problem, r.Recognition = decoded.Data, nil, decoded.Recognition
 	if decoded.Erased {
 		r.problem = &problem{kind: erased}
 	} else if decoded.Empty {
 		r.problem = &problem{kind: empty}
 	}
 	if len(decoded.Faults) == 0 {
-		return r, nil
+		return nil
 	}
 	r.problem = &problem{kind: blank}
 	faults := make([]fault, len(decoded.Faults))
@@ -77,7 +80,7 @@ func (m *rowMaker) of(decoded *decode.Row) (row, error) {
 	}
 	text, err := json.Marshal(faults)
 	r.problem.faults = jsonb(text)
-	return r, err
+	return err
 }
 
 func jsonb(text []byte) []byte {

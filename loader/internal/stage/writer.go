@@ -2,31 +2,41 @@ package stage
 
 import (
 	"context"
+	"fmt"
 	"sync/atomic"
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/loader/internal/months"
-	"github.com/orderly/orderly/loader/internal/stored"
+	"github.com/orderly/orderly/loader/internal/index"
+	"github.com/orderly/orderly/loader/internal/partition"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
 // chunk is whole rows, by where they go.
-type chunk map[target]*table.Tuples
+type chunk struct {
+	rows                       map[target]*table.Tuples
+	hasOldMonths, hasNewMonths bool     // among its good rows; a new month is one that may be fresh
+	sample                     []uint64 // from the digests of one in so many of those
+}
+
+// layout is what the writers of a batch share.
+type layout struct {
+	*Output
+	width      int // of a row, with the columns that only the rules read
+	keys       table.KeyReader
+	digester   *index.Digester
+	seen       bloom
+	hashesHeld *atomic.Int64 // bytes
+}
 
 // writer turns the rows of one file into chunks.
 type writer struct {
-	file      *File
-	id        int64
-	fields    table.Fields // of the row at hand
-	width     int          // how many it has, with those that only the rules read
-	keys      table.KeyReader
-	digester  *stored.Digester
-	seen      seenKeys
-	marksHeld *atomic.Int64
-	fresh     *freshMonths
-	known     func(calendar.Day) *knownDay // nil if every row is sent
+	*layout
+	file       *File
+	digester   *index.Digester
+	guesser    *guesser    // nil if it sends every row that it is given
+	recognizer *recognizer // nil unless the table computes columns late
 
 	out   *queue
 	chunk chunk
@@ -38,38 +48,47 @@ type writer struct {
 	target target
 	tuples *table.Tuples
 
-	each bool
-	nth  uint32 // of the row at hand; zero without `each`
-
-	many bool
-	run  keyRun
-	key  table.Tuples // scratch space
+	fields table.Fields // of the row at hand
+	hash   RowHash      // likewise
+	run    keyRun
 }
 
 type writerDay struct {
 	*FileDay
-	claims
 	date, month calendar.Day
-	isFresh     bool // its month is built in private
-	marks       []byte
+	isOld       bool   // its month cannot be a fresh one
+	hashes      []byte // the piece that is being filled
 }
 
-func (c *copier) newWriter(ctx context.Context, source Source, out *queue) *writer {
+func (c *copier) newWriters(ctx context.Context, sources []Source) []*writer {
 	cfg := c.Table.Config
-	w := &writer{
-		file: &File{Cleared: source.Cleared, Whole: source.Whole, Written: source.Written, Days: map[calendar.Day]*FileDay{}},
-		id:   source.ID, fields: make(table.Fields, len(cfg.Columns)), width: c.width, keys: table.NewKeyReader(cfg), digester: stored.NewDigester(cfg),
-		seen: c.seen, marksHeld: &c.marksHeld, fresh: c.fresh, many: cfg.ManyRowsPerKey, each: c.Table.Each,
-		out: out, chunk: chunk{}, days: map[calendar.Day]*writerDay{},
+	shared := &layout{
+		Output: c.Output, width: len(cfg.Staged()), keys: table.NewKeyReader(cfg), digester: index.NewDigester(cfg),
+		seen: c.seen, hashesHeld: &c.hashesHeld,
 	}
-	w.file.Holder = stored.Holder{File: source.ID, Path: source.Path, Delivery: source.Delivery, Per: stored.PerOf(cfg, source.Path), Rank: source.Rank}
-	if cfg.Replaces == config.ReplacesTable { // a snapshot counts even if it has no rows
-		w.file.Days[table.NoDay] = &FileDay{Keys: months.NoKeys}
+	writers := make([]*writer, len(sources))
+	guessers := c.known.guessers(ctx, sources)
+	for i, source := range sources {
+		file := &File{
+			File:   &index.File{ID: source.ID, Path: source.Path, Delivery: source.Delivery, Per: index.PerOf(cfg, source.Path), Rank: source.Rank},
+			Origin: source.ID, Cleared: source.Cleared, Written: source.Written, Days: map[calendar.Day]*FileDay{},
+		}
+		if cfg.Replaces == config.ReplacesTable { // a snapshot counts even if it has no rows
+			file.Days[table.NoDay] = NewFileDay()
+		}
+		w := &writer{
+			layout: shared, file: file, digester: shared.digester.Clone(), guesser: guessers[i],
+			fields: make(table.Fields, len(cfg.Columns)), days: map[calendar.Day]*writerDay{},
+		}
+		if c.Table.ComputesLate && c.known != nil {
+			w.recognizer = &recognizer{prefix: c.known.prefix, digester: shared.digester.Clone(), fields: make(table.Fields, len(cfg.Columns))}
+			if !source.Cleared { // else every row is computed anew, in case a function has changed
+				w.recognizer.guesser, w.guesser = w.guesser, nil
+			}
+		}
+		writers[i] = w
 	}
-	if c.known != nil && !source.Cleared && !source.Whole {
-		w.known = func(day calendar.Day) *knownDay { return c.known.of(ctx, day) }
-	}
-	return w
+	return writers
 }
 
 func (w *writer) readAll(ctx context.Context, source Source) error {
@@ -85,21 +104,27 @@ func (w *writer) readAll(ctx context.Context, source Source) error {
 		relay := newRelay(write)
 		wait, write = relay.close, relay.pass
 	}
+	var recognize decode.Recognize
+	if w.recognizer != nil {
+		recognize = w.recognizer.recognize
+	}
 	var maker rowMaker
 	var next row
 	decoding, release := w.out.decoding(ctx)
 	defer release()
-	source.Read(decoding, func(decoded *decode.Row) (err error) {
-		if next, err = maker.of(decoded); err != nil {
+	source.Read(decoding, recognize, func(decoded *decode.Row) error {
+		if decoded.Line > index.MaxLine {
+			return &decode.Rejection{Path: source.Path, Reason: fmt.Sprintf("it has more than the limit of %d lines: split it", int64(index.MaxLine))}
+		}
+		if err := maker.fill(&next, decoded); err != nil {
 			return err
 		}
 		return write(&next)
 	})
 	wait()
-
 	w.endRun()
 	for _, day := range w.days {
-		w.writeMarks(day)
+		w.endPiece(day)
 	}
 	return w.flush(ctx)
 }
@@ -116,34 +141,55 @@ func (w *writer) write(row *row) {
 	} else if len(w.keys) == 0 { // it has nothing to compete for
 		return
 	}
-	if w.each {
-		w.nth++
-	}
 	w.fields.Split(row.data)
-	w.enterRun(row.line)
+	w.enterRun(row)
 	if row.problem != nil {
 		w.writeUnreadable(row)
 		return
 	}
-	day := w.dayOf(row)
+	day, hash := w.dayOf(row), &w.hash
 	day.Rows++
-	digest := w.digester.Of(w.fields)
-	w.file.Sum.Add(&digest)
-	if day.claim(digest) {
-		w.mark(day, stored.Mark{Digest: digest, Line: row.line})
-		return
+	if row.Stored {
+		hash.Digest = row.Digest
+	} else {
+		hash.Digest, hash.Inputs = w.digester.Of(w.fields), row.Digest
 	}
+	w.file.Sum.Add(&hash.Digest)
+	if !row.Stored && !w.guesser.leavesOut(day.date, &hash.Digest) {
+		w.writeGood(day, row)
+	}
+	w.addHash(day)
+}
 
-	w.send()
+func (w *writer) writeGood(day *writerDay, row *row) {
+	w.noteSent(day)
 	ordinal := w.keys.Ordinal(w.fields)
-	day.Sent++
-	day.Keys = day.Keys.Union(months.Span{Low: ordinal, High: ordinal})
-	if day.isFresh && !w.run.seen {
+	day.Keys = day.Keys.Union(partition.KeyRange{Low: ordinal, High: ordinal})
+	if hash := w.hash.Digest.Hash(); hash%sampled == 0 {
+		w.chunk.sample = append(w.chunk.sample, hash)
+	}
+	w.chunk.hasOldMonths = w.chunk.hasOldMonths || day.isOld
+	w.chunk.hasNewMonths = w.chunk.hasNewMonths || !day.isOld
+	if !day.isOld && !w.hash.Repeat && !w.Fresh.mixed.Load() {
 		w.end(w.beginRow(target{intoFreshMonth, day.month}, row, 0))
 	} else {
 		w.end(w.beginRow(target{relation: intoStage}, row, 1).Int8(ordinal))
 	}
-	w.mark(day, stored.Mark{Digest: digest, Line: row.line, Sent: true, Repeat: w.run.repeat})
+}
+
+func (w *writer) writeUnreadable(row *row) {
+	p := row.problem
+	w.file.Unreadable++
+	w.end(w.beginRow(target{relation: intoFlags}, row, 3).Text(p.kind).Bytes(p.faults).Bytes(p.record))
+	// A drop rule may yet excuse a blank, and the row then competes for its key, as an erased one does.
+	_, hasKey := w.keys.Append(nil, w.fields)
+	mayBeDropped := p.kind != unreadable && p.kind != ragged
+	if mayBeDropped && hasKey && len(w.keys) > 0 {
+		day := w.dayOf(row)
+		w.hash.Digest = w.digester.Of(w.fields)
+		w.noteSent(day)
+		w.addHash(day)
+	}
 }
 
 func (w *writer) dayOf(row *row) *writerDay {
@@ -154,11 +200,11 @@ func (w *writer) dayOf(row *row) *writerDay {
 	if w.day != nil && w.day.date == date {
 		return w.day
 	}
+	if w.day != nil && w.run.lastHashed == row.line {
+		w.file.splitsRecords = true
+	}
 	if w.day = w.days[date]; w.day == nil {
-		w.day = &writerDay{FileDay: &FileDay{Keys: months.NoKeys}, date: date, month: date.Month(), isFresh: row.hasDay && w.fresh.has(date.Month())}
-		if w.known != nil {
-			w.day.known = w.known(date)
-		}
+		w.day = &writerDay{FileDay: NewFileDay(), date: date, month: date.Month(), isOld: !row.hasDay || !w.Fresh.admits(date.Month())}
 		if len(w.days) == 0 {
 			w.file.TopDay = date
 		}
@@ -167,36 +213,30 @@ func (w *writer) dayOf(row *row) *writerDay {
 	return w.day
 }
 
-func (w *writer) writeUnreadable(row *row) {
-	p := row.problem
-	w.file.Unreadable++
-	w.end(w.beginRow(target{relation: intoFlags}, row, 3).Text(p.kind).Bytes(p.faults).Bytes(p.record))
-
-	// A drop rule may yet excuse a blank, and the row then competes for its key, as an erased one does.
-	if _, hasKey := w.keys.Append(nil, w.fields); p.kind != unreadable && p.kind != ragged && hasKey && len(w.keys) > 0 {
-		w.send()
-		w.mark(w.dayOf(row), stored.Mark{Digest: w.digester.Of(w.fields), Line: row.line, Sent: true, Repeat: w.run.repeat})
-	}
-}
-
 // begin returns the rows that are bound for a target. The caller appends one,
 // and passes the result to end.
 func (w *writer) begin(to target) table.Tuples {
-	if w.tuples == nil || to != w.target {
-		if w.chunk[to] == nil {
-			w.chunk[to] = new(table.Tuples)
-			if len(w.chunk) == 1 && w.file.Rows > 256 { // a long file, which most likely goes on in one place
-				*w.chunk[to] = make(table.Tuples, 0, chunkBytes+chunkBytes/16)
-			}
-		}
-		w.target, w.tuples = to, w.chunk[to]
+	if w.tuples != nil && to == w.target {
+		return *w.tuples
 	}
+	w.target, w.tuples = to, w.chunk.rows[to]
+	if w.tuples != nil {
+		return *w.tuples
+	}
+	w.tuples = new(table.Tuples)
+	if w.chunk.rows == nil {
+		w.chunk.rows = map[target]*table.Tuples{}
+		if w.file.Rows > 256 { // a long file, which most likely goes on in one place
+			*w.tuples = chunkBuffers.Get().(*chunkBuffer)[:0]
+		}
+	}
+	w.chunk.rows[to] = w.tuples
 	return *w.tuples
 }
 
 // beginRow is begin with a row's declared and system columns, and so many to come.
 func (w *writer) beginRow(to target, row *row, more int) table.Tuples {
-	if w.each {
+	if w.Table.Each {
 		more += 2
 	}
 	b := append(w.begin(to).Row(w.width+3+more), row.data...)
@@ -205,8 +245,8 @@ func (w *writer) beginRow(to target, row *row, more int) table.Tuples {
 	} else {
 		b = b.Null()
 	}
-	if b = b.Int8(w.id).Int8(row.line); w.each {
-		b = b.Int8(int64(w.nth)).Int4(row.element)
+	if b = b.Int8(w.file.ID).Int8(row.line); w.Table.Each {
+		b = b.Int8(int64(w.hash.nth)).Int4(row.element)
 	}
 	return b
 }

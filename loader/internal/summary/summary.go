@@ -7,7 +7,7 @@ import (
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/loader/internal/months"
+	"github.com/orderly/orderly/loader/internal/partition"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
@@ -38,7 +38,7 @@ func Fill(ctx context.Context, t table.Table, summary config.Summary, into confi
 	if err != nil {
 		return err
 	}
-	attached, err := months.Attached(ctx, t)
+	attached, err := partition.Attached(ctx, t)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"net"
@@ -22,17 +23,6 @@ var (
 // CopyBytes is how much is gathered before it is sent.
 const CopyBytes = 4 << 20
 
-// TID is a row's ctid, with the block above the offset. Zero is none.
-type TID int64
-
-// Absent is a ctid that no row has.
-const Absent TID = 0xfffffffe<<16 | 1
-
-// TIDValue lets pgx send a TID.
-func (t TID) TIDValue() (pgtype.TID, error) {
-	return pgtype.TID{BlockNumber: uint32(t >> 16), OffsetNumber: uint16(t), Valid: t != 0}, nil
-}
-
 // Fields is a row, with nil for null. It is valid until the next.
 type Fields [][]byte
 
@@ -49,8 +39,17 @@ func (f Fields) Day(i int) calendar.Day { return calendar.Day(f.Int4(i)) }
 func (f Fields) Bool(i int) bool { return f[i][0] != 0 }
 
 // TID returns a ctid.
-func (f Fields) TID(i int) TID {
-	return TID(binary.BigEndian.Uint32(f[i]))<<16 | TID(binary.BigEndian.Uint16(f[i][4:]))
+func (f Fields) TID(i int) pgtype.TID {
+	return pgtype.TID{BlockNumber: binary.BigEndian.Uint32(f[i]), OffsetNumber: binary.BigEndian.Uint16(f[i][4:]), Valid: true}
+}
+
+// Clone returns a row that stays valid.
+func (f Fields) Clone() Fields {
+	clone := make(Fields, len(f))
+	for i := range f {
+		clone[i] = bytes.Clone(f[i])
+	}
+	return clone
 }
 
 // Split takes the fields of a row as COPY has them, each after its length.
@@ -93,14 +92,6 @@ func (b Tuples) Bool(value bool) Tuples {
 	return append(b, 0, 0, 0, 1, 0)
 }
 
-// TID appends a ctid, or null for none.
-func (b Tuples) TID(tid TID) Tuples {
-	if tid == 0 {
-		return b.Null()
-	}
-	return binary.BigEndian.AppendUint16(binary.BigEndian.AppendUint32(append(b, 0, 0, 0, 6), uint32(tid>>16)), uint16(tid))
-}
-
 // Text appends a text.
 func (b Tuples) Text(text string) Tuples {
 	return append(binary.BigEndian.AppendUint32(b, uint32(len(text))), text...)
@@ -121,14 +112,15 @@ func (t Table) Copy(ctx context.Context, name string, rows ...[]byte) error {
 	return err
 }
 
-// Sink gathers whole rows for a relation.
+// Sink gathers rows for a COPY statement.
 type Sink struct {
 	Tuples
-	into Table
+	table     Table
+	statement string
 }
 
 // Sink returns an empty sink.
-func (t Table) Sink(relation string) *Sink { return &Sink{into: t.On(relation)} }
+func (t Table) Sink(statement string) *Sink { return &Sink{table: t, statement: statement} }
 
 // Spill sends the rows if they are many.
 func (s *Sink) Spill(ctx context.Context) error {
@@ -145,5 +137,5 @@ func (s *Sink) Flush(ctx context.Context) error {
 	}
 	rows := s.Tuples
 	s.Tuples = s.Tuples[:0]
-	return s.into.Copy(ctx, "copy whole rows", rows)
+	return s.table.Copy(ctx, s.statement, rows)
 }

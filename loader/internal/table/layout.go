@@ -100,11 +100,9 @@ func (l Layout) Conflict(cfg *config.Table) string {
 		}
 		now := cfg.Columns[i].Type
 		was, err := config.ParseType(l.Types[name])
-		// A key's place in its month's span depends on its kind; see Ordinal. So does the digest for replaces_per.
+		// A key's place in its month's key range depends on its kind; see Ordinal. So does the digest for replaces_per.
 		rekeyed := slices.Contains(slices.Concat(cfg.Key, cfg.ReplacesPer), name) && was.Kind != config.Numeric && now.Kind == config.Numeric
-		// Only their digests tell the rows of one record apart.
-		respelled := l.Each && now.Kind == config.Numeric && (was.Kind != config.Numeric || now.Precision > 0 && now.Scale != was.Scale)
-		if err != nil || !holds(now, was) || rekeyed || respelled {
+		if err != nil || !holds(now, was) || rekeyed {
 			return fmt.Sprintf("column %s changed from %s to %s", name, l.Types[name], now)
 		}
 	}

@@ -16,16 +16,19 @@ type Names struct {
 	ByDay       bool // `replaces: days`
 	InParts     bool // files may be parts of a delivery
 	Each        bool // a record gives a row for each element, so rows share their line
+	// ComputesLate says that some columns are computed only for the rows that are not stored yet.
+	ComputesLate bool
 
 	Table, Alias string
 	Kept, Strays string
 	Aside        string // where format 1 kept rows
+	Memberships  string // which files contain which rows; verify works on a copy
+	Bounds       string // the constraint that a month has until it is attached
 
 	// The temp tables of a batch. They last as long as their connection, so
 	// Layout tells apart those of different columns.
-	Layout                            string
-	Stage, Flags, Marks, Moves, Moved string
-	Touched, Keys, Probes, Rivals     string
+	Layout                                     string
+	Stage, Flags, Hashes, Keys, Probes, Rivals string
 
 	Declared, Definitions, Bytewise, Nulls string // every declared column
 	Staged, StagedDefinitions, StagedNulls string // those, and any that are not stored but that the rules read
@@ -63,7 +66,9 @@ func namesOf(cfg *config.Table, relation config.Name, stored []config.Column) *N
 		Keeps: len(cfg.Key) > 0 || cfg.Replaces != "", ByDay: cfg.Replaces == config.ReplacesDays, InParts: cfg.Delivery != nil,
 		Table: relation.Quoted(), Alias: Quote(cfg.Name.Table),
 		Kept: private("kept"), Strays: private("strays"), Aside: private("aside"),
-		DayColumn: Quote(cfg.Day), Day: "_day", NoDay: "date " + Literal(NoDay.String()),
+		Memberships: "orderly.holdings", Bounds: "orderly_bounds_" + shortDigest(cfg.Name.String()),
+		ComputesLate: len(cfg.Late()) > 0,
+		DayColumn:    Quote(cfg.Day), Day: "_day", NoDay: "date " + Literal(NoDay.String()),
 	}
 	if cfg.Columns[cfg.Index(cfg.Day)].Type.Kind == config.Date {
 		n.Day = n.DayColumn
@@ -81,8 +86,7 @@ func namesOf(cfg *config.Table, relation config.Name, stored []config.Column) *N
 		n.Layout += "_each"
 	}
 	for role, name := range map[string]*string{
-		"staged": &n.Stage, "flagged": &n.Flags, "marks": &n.Marks, "moving": &n.Moves, "moved": &n.Moved,
-		"changed": &n.Touched, "keys": &n.Keys, "lookups": &n.Probes, "competing": &n.Rivals,
+		"staged": &n.Stage, "flagged": &n.Flags, "hashes": &n.Hashes, "ranked": &n.Keys, "lookups": &n.Probes, "rivals": &n.Rivals,
 	} {
 		*name = "pg_temp." + role + "_" + n.Layout
 	}

@@ -11,7 +11,7 @@ import (
 // statementFiles are in sql/statements/loader. Each defines named statements,
 // and fragments of them whose names start with _.
 var statementFiles = []string{
-	"table", "define", "replace", "access", "upgrade", "months", "stage", "compute", "check", "stored", "rank", "evidence", "apply",
+	"table", "schema", "replace", "access", "upgrade", "partition", "stage", "compute", "check", "index", "rank", "evidence", "apply",
 	"summary", "audit", "restage", "erase", "respell", "carry", "upkeep",
 }
 
@@ -34,10 +34,14 @@ type Parts struct {
 	Query     string  // a user's SQL, or another statement
 	From, To  string  // the bounds of a partition
 
+	Select, KeptSelect string // what to read from the table, and from the kept rows
+	Into               string // where moved rows go, as a rank.Location is spelled
+
 	Scan          bool // read Rows once, and not by index for each key
-	ByNumber      bool // find kept rows by their numbers
-	ByLabel       bool // find rows by _file_id and _line, and not by ctid
-	InStage       bool // Rows is not yet part of the table
+	ByTID         bool // rows are given by their ctid, and not as a set
+	Unless        bool // the set has the rows that are spared
+	WithReplaced  bool // look among the kept rows that are marked so, too
+	HasDropped    bool // Rows has the column _dropped
 	Unlogged      bool // Rows is created so
 	SparesDropped bool // do not run Query on dropped rows
 }

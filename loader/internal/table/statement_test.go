@@ -55,10 +55,11 @@ func TestStatementsRenderAsTheirGoldenFiles(t *testing.T) {
 func renderAll(t Table) string {
 	parts := Parts{
 		Rows: "some_relation", Relations: []string{"some_relation"}, Name: "some_name", NewName: "new_name", Type: "text", Query: "SOME SQL",
-		Typed: []Typed{{"some_name", "bigint"}}, From: "'2026-03-01'", To: "'2026-04-01'",
+		Typed: []Typed{{"some_name", "bigint"}}, From: "'2026-03-01'", To: "'2026-04-01'", Select: "SOME COLUMNS", Into: "kept",
 	}
 	other := parts
-	other.Scan, other.ByLabel, other.SparesDropped, other.Unlogged = true, true, true, true
+	other.Scan, other.SparesDropped, other.Unlogged = true, true, true
+	other.Unless, other.HasDropped, other.WithReplaced, other.Into = true, true, true, "table"
 
 	var text strings.Builder
 	text.WriteString("-- The loader's statements for one table, as a test renders them from sql/statements/loader.\n")

@@ -38,6 +38,7 @@ type Table struct {
 	AltersRows bool // a trigger may change rows on their way in
 	Guest      bool // this role does not own it, and so can do no DDL
 	Unlogged   bool // it is being rebuilt, and its months would else be published under interim names
+	Auditing   bool // the batch is only to be compared with the table, so the index stays as it is
 	PureRules  bool // the verdict on a row depends on its values alone
 
 	parts Parts
@@ -78,6 +79,14 @@ func Open(ctx context.Context, tx pgx.Tx, cfg *config.Table, rehearsal bool) (Ta
 // In returns the table within another transaction.
 func (t Table) In(tx pgx.Tx) Table {
 	t.Tx = tx
+	return t
+}
+
+// ForAudit returns the table for a batch that has run "begin audit".
+func (t Table) ForAudit() Table {
+	names := *t.Names
+	names.Memberships = "pg_temp.orderly_memberships"
+	t.Names, t.Auditing = &names, true
 	return t
 }
 
@@ -129,8 +138,8 @@ func (t Table) Query(ctx context.Context, name string, visit func(Fields), args 
 // Stream visits the rows of the named query, however many, in their binary
 // form. After every so many, and at the end, it calls pause, which may use the
 // transaction.
-func (t Table) Stream(ctx context.Context, name string, visit func(Fields), pause func(done bool) error) error {
-	if err := t.With(Parts{Query: t.SQL(name)}).Exec(ctx, "open cursor"); err != nil {
+func (t Table) Stream(ctx context.Context, name string, visit func(Fields), pause func(done bool) error, args ...any) error {
+	if err := t.With(Parts{Query: t.SQL(name)}).Exec(ctx, "open cursor", args...); err != nil {
 		return err
 	}
 	for done := false; !done; {

@@ -109,9 +109,10 @@ where t.oid = to_regclass($1) and ($3 is null or inhrelid = to_regclass($3)) and
 {{end}}
 
 {{define "may attach rows"}}
--- Whether nothing expects to see each row inserted, and this role may attach months.
+-- Whether nothing expects to see each row inserted, nobody could see a private month, and this role may attach one.
 -- $1 table
-select pg_has_role(relowner, 'usage') and not relhasrules
+select pg_has_role(relowner, 'usage') and has_schema_privilege('orderly', 'create') and not relhasrules and not relrowsecurity
+       and not exists (select from pg_publication_namespace where pnnspid = 'orderly'::regnamespace)
        and not exists (select from pg_trigger where tgrelid = c.oid and not tgisinternal)
        and not exists (select from pg_publication p where {{template "_publishes"}})
 from orderly.tables join pg_class c on c.oid = relation where table_name = $1

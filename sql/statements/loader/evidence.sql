@@ -1,4 +1,4 @@
-{{define "labels by time"}}
+{{define "origins by time"}}
 -- $1 day
 select _file_id, _line from {{.Table}} where {{.Day}} = $1 order by {{.DayColumn}}
 {{end}}
@@ -9,7 +9,7 @@ select array[{{range $i, $column := .Typed}}{{if $i}}, {{end}}count({{$column.Na
 {{end}}
 
 {{define "has a column of unique values"}}
--- $1 days, $2 files
+-- Among a set of rows. $8 their days
 select count(*) in ({{range $i, $column := .Typed}}{{if $i}}, {{end}}count(distinct {{$column.Name}}){{end}})
-from {{.Table}} where {{.Day}} = any ($1) and _file_id = any ($2)
+from {{.Table}} where {{.Day}} = any ($8) and _file_id = any ($1) and {{template "_in the set" .}}
 {{end}}

@@ -1,81 +1,103 @@
 {{/* Each lookup is a lateral probe by index or, with .Scan, one hash join. */}}
 
 {{define "size"}}
--- In pages.
-select pg_relation_size($1::text::regclass) / current_setting('block_size')::bigint
+-- In pages. $1 the relations
+select sum(pg_relation_size(name::regclass))::bigint / current_setting('block_size')::bigint from unnest($1::text[]) name
 {{end}}
 
 {{define "what is listed"}}
 {{- if .Keyed}}
-select exists (select from {{.Strays}}), exists (select from {{.Kept}}),
-       (select true from {{.Kept}} where _dropped order by {{.Key}} limit 1) is not null
+-- Whether any key is out of its month's range, any kept row bears on a winner, and any such is dropped.
+select exists (select from {{.Strays}}),
+       (select true from {{.Kept}} where not _out order by {{.Key}} limit 1) is not null,
+       (select true from {{.Kept}} where _dropped and not _out order by {{.Key}} limit 1) is not null
 {{- end}}
 {{end}}
+
+{{/* What the temp table of rivals has of a row, up to its rank.Location. */}}
+{{define "_rival" -}}
+{{.Key}}, {{.Version}}, {{.Substance}}, ctid, _day, _file_id, _line
+{{- end}}
+
+{{define "_kept rival" -}}
+{{template "_rival" .}}, _dropped, case when _out then 4 else 3 end, {{.NoDay}}
+{{- end}}
 
 {{define "keys of staged rows"}}
 {{- if .Keyed}}
--- $1 to $4 the lines
 insert into {{.Keys}} ({{.Key}}) select {{.Key}} from {{.Rows}}
-{{template "_chosen lines" .}}
+where {{template "_in the set" .}}
 {{- end}}
 {{end}}
 
-{{define "keys of touched rows in a month"}}
+{{define "keys of visible rows"}}
 {{- if .Keyed}}
--- $1 days, $2 files
+-- $8 their days
 insert into {{.Keys}} ({{.Key}})
 select {{.Key}} from (
-    select {{.Key}} from {{.Rows}}
-    where {{.Day}} = any ($1) and _file_id = any ($2)
-      and (_day, _file_id, _line) in (select _day, _file_id, _line from {{.Touched}} where _day = any ($1) and _number is null)
-    offset 0
+    select {{.Key}} from {{.Rows}} where {{.Day}} = any ($8) and _file_id = any ($1) and {{template "_in the set" .}} offset 0
 ) k
 {{- if not .Many}}
 -- Staged rivals look for the row themselves, and it has no others in the table.
-where exists (select from {{.Kept}} where {{.SameKey}} offset 0)
+where exists (select from {{.Kept}} where {{.SameKey}} and not _out offset 0)
 {{- end}}
 {{- end}}
 {{end}}
 
-{{define "keys of touched kept rows"}}
+{{define "keys of kept rows"}}
 {{- if .Keyed}}
-insert into {{.Keys}} ({{.Key}})
-select found.* from {{.Touched}} t,
-lateral (select {{.Key}} from {{.Kept}} where (_day, _number) = (t._day, t._number) offset 0) found
-where t._number is not null
+-- $8 their days, $9 whether to list as rivals those that no lookup by key will find
+with found as (
+    select *, ctid from {{.Kept}} where _day = any ($8) and _file_id = any ($1) and {{template "_in the set" .}}
+), returning_rows as (
+    insert into {{.Rivals}} select {{template "_kept rival" .}} from found where _out and $9
+)
+insert into {{.Keys}} ({{.Key}}) select {{.Key}} from found
+{{- end}}
+{{end}}
+
+{{/* $1 to $8 are the rows that are written again, and their days. */}}
+{{define "_not obsolete" -}}
+not {{template "_in the set, up to its end" .}}
+      and {{.Day}} = any ($8))
+{{- end}}
+
+{{define "rivals in the table"}}
+{{- if .Keyed}}
+-- One scan for the listed keys, and those in .Relations. $9 table
+insert into {{.Rivals}}
+select {{template "_rival" .}}, false, 2, _month
+from (select *, ctid, tableoid from {{.Table}} where {{template "_not obsolete" .}}) _rows
+join (select relation::oid, month from orderly.months where table_name = $9) _months (_oid, _month) on _oid = tableoid
+where ({{.Key}}) in (select {{.Key}} from {{.Keys}}{{range .Relations}} union all select {{$.Key}} from {{.}}{{end}})
 {{- end}}
 {{end}}
 
 {{define "keys without ordinals"}}
 {{- if .Keyed}}
-select distinct {{.Key}} from {{.Keys}}
+select distinct {{.Key}} from {{.Keys}}{{range .Relations}} union all select {{$.Key}} from {{.}}{{end}}
 {{- end}}
 {{end}}
 
-{{define "_arrivals" -}}
-select {{.Key}}, _ordinal from {{.Stage}}
-{{template "_chosen lines" .}}
-{{- end}}
-
 {{define "plan probes"}}
 {{- if .Keyed}}
--- Pairs each arriving or touched key with every month that may show it. The
--- ends of the months' spans cut the ordinals into buckets; a binary search
--- finds a key's bucket, and each bucket lies in only a few spans.
--- $1 to $4 the arriving lines, $5 the ends, $6 to $8 bucket, month and top of its span, $9 whether any key is a stray
+-- Pairs each key with every month that may have it. The ends of the months' key ranges cut the
+-- ordinals into buckets; a binary search finds a key's bucket, and each bucket lies in only a few ranges.
+-- $1 whether to look for the staged keys, $2 the ends, $3 to $5 bucket, month and top of its range,
+-- $6 whether any key is out of its month's range
 with wanted as not materialized (
-    {{template "_arrivals" .}}
+    select {{.Key}}, _ordinal from {{.Stage}} where $1 and _ordinal is not null
     union all
     select {{.Key}}, _ordinal from {{.Keys}} where _ordinal is not null
 ), planned as (
     insert into {{.Probes}}
     select {{.Key}}, _month from wanted
-    join unnest($6::integer[], $7::date[], $8::bigint[]) spans (_bucket, _month, _high)
-      on _bucket = width_bucket(_ordinal, $5::bigint[]) and _ordinal <= _high
+    join unnest($3::integer[], $4::date[], $5::bigint[]) ranges (_bucket, _month, _high)
+      on _bucket = width_bucket(_ordinal, $2::bigint[]) and _ordinal <= _high
     union all
     select {{.Key}}, _month from wanted k,
     lateral (select _month from {{.Strays}} where {{.SameKey}}{{if not .Scan}} offset 0{{end}}) listed
-    where $9
+    where $6
     returning _month)
 select _month, count(*) from planned group by 1 order by 1
 {{- end}}
@@ -83,12 +105,12 @@ select _month, count(*) from planned group by 1 order by 1
 
 {{define "rivals in a month"}}
 {{- if .Keyed}}
--- $1 the month
+-- $9 the month
 insert into {{.Rivals}}
-select found.* from (select distinct {{.Key}} from {{.Probes}} where _month = $1) k, lateral (
-    select {{.Key}}, {{.Version}}, {{.Substance}}, 'table', $1::date, ctid, _day, _file_id, _line
-    from {{.Rows}} where {{.SameKey}}{{if not .Scan}} offset 0{{end}}
-) found
+select {{template "_rival" .}}, false, 2, $9::date
+from (select found.* from (select distinct {{.Key}} from {{.Probes}} where _month = $9) k,
+      lateral (select * from {{.Rows}} where {{.SameKey}}{{if not .Scan}} offset 0{{end}}) found) _rows
+where {{template "_not obsolete" .}}
 {{- end}}
 {{end}}
 
@@ -101,28 +123,32 @@ insert into {{.Keys}} ({{.Key}}) select {{.Key}} from {{.Rivals}}
 {{define "keys with hidden rows"}}
 {{- if .Keyed}}
 -- A key that has kept rows that count has a row in the table, or else one of these.
--- $1 to $4 the arriving lines
 insert into {{.Keys}} ({{.Key}})
-select {{.Key}} from ({{template "_arrivals" .}}) k
-where exists (select from {{.Kept}} where {{.SameKey}}{{if not .ByDay}} and _dropped{{end}}{{if not .Scan}} offset 0{{end}})
+select {{.Key}} from ({{range $i, $rows := .Relations}}{{if $i}} union all {{end}}select {{$.Key}} from {{$rows}}{{end}}) k
+where exists (select from {{.Kept}} where {{.SameKey}}{{if not .ByDay}} and _dropped{{end}} and not _out{{if not .Scan}} offset 0{{end}})
 {{- end}}
 {{end}}
+
+{{define "_listed keys" -}}
+(select distinct {{.Key}} from {{.Keys}} where _ordinal is null) k
+{{- end}}
 
 {{define "kept rivals"}}
 {{- if .Keyed}}
 insert into {{.Rivals}}
-select found.* from (select distinct {{.Key}} from {{.Keys}}) k, lateral (
-    select {{.Key}}, {{.Version}}, {{.Substance}}, 'kept', null::date, ctid, _day, null::bigint, null::bigint, _number
-    from {{.Kept}} where {{.SameKey}}{{if not .Scan}} offset 0{{end}}
+select found.* from {{template "_listed keys" .}}, lateral (
+    select {{template "_kept rival" .}}
+    from {{.Kept}} where {{.SameKey}} and (not _out{{if .WithReplaced}} or _out{{end}}){{if not .Scan}} offset 0{{end}}
 ) found
 {{- end}}
 {{end}}
 
 {{define "staged rivals"}}
 {{- if .Keyed}}
+-- $1 the fresh month
 insert into {{.Rivals}}
-select found.* from (select distinct {{.Key}} from {{.Keys}}) k, lateral (
-    select {{.Key}}, {{.Version}}, {{.Substance}}, 'stage', null::date, ctid, _day, _file_id, {{.Nth}}
+select found.* from {{template "_listed keys" .}}, lateral (
+    select {{template "_rival" .}}, {{if .HasDropped}}_dropped is true{{else}}false{{end}}, 1, $1::date
     from {{.Rows}} where {{.SameKey}}{{if not .Scan}} offset 0{{end}}
 ) found
 {{- end}}
@@ -130,8 +156,7 @@ select found.* from (select distinct {{.Key}} from {{.Keys}}) k, lateral (
 
 {{define "rivals by key"}}
 {{- if .Keyed}}
-select _content, _where, coalesce(_month, _day), _tid, _day, coalesce(_file_id, 0), coalesce(_line, 0), coalesce(_number, 0),
-       {{.Comparable}}
+select _content, _location, _month, _tid, _day, _file_id, _line, _dropped, {{.Comparable}}
 from {{.Rivals}} order by {{.Key}}, _version nulls first
 {{- end}}
 {{end}}
@@ -140,13 +165,13 @@ from {{.Rivals}} order by {{.Key}}, _version nulls first
 {{- if .Keyed}}
 -- $1 the key's values
 select dense_rank() over (order by {{.Version}} nulls first), {{.VersionColumn}}::text,
-       (select to_json(_row) from (select {{.Declared}}) _row), _where, _tid, _day, _file_id, _line, _number
+       (select to_json(_row) from (select {{.Declared}}) _row), _day, _file_id, _line, _dropped
 from (
-    select {{.Declared}}, 'table' as _where, ctid as _tid, _day, _file_id, _line, 0 as _number
-    from {{.Table}} where ({{.Key}}) = ({{.KeyValues}})
+    select {{.Declared}}, _day, _file_id, _line, false as _dropped from {{.Table}} where ({{.Key}}) = ({{.KeyValues}})
     union all
-    select {{.Declared}}, 'kept', ctid, _day, 0, 0, _number
-    from {{.Kept}} where ({{.Key}}) = ({{.KeyValues}})
+    select {{.Declared}}, _day, _file_id, _line, _dropped from {{.Kept}} where ({{.Key}}) = ({{.KeyValues}}) and not _out
+    union all
+    select {{.Declared}}, _day, _file_id, _line, _dropped from {{.Kept}} where ({{.Key}}) = ({{.KeyValues}}) and _out
 ) _rows
 {{- end}}
 {{end}}

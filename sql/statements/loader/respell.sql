@@ -1,8 +1,8 @@
-{{/* .Name is a text column of the key, and .Query the conditions on all of those. $1 has the patterns of an untidy key. */}}
+{{/* .Name is a text column of the key, and .Query the conditions on all of those. $2 has the patterns of an untidy key, and $1 is a day. */}}
 
 {{define "key is untidy"}}
 case when {{.Name}} collate "C" ~ '^[!-<>-~]' and right({{.Name}}, 1) collate "C" between '!' and '~' then false
-     else convert_to({{.Name}}, 'UTF8') like any ($1::bytea[]) end
+     else convert_to({{.Name}}, 'UTF8') like any ($2::bytea[]) end
 {{end}}
 
 {{define "key is percent-encoded"}}
@@ -11,24 +11,15 @@ strpos({{.Name}}, '%') > 0
 
 {{define "days of untidy keys"}}
 {{- if .Keyed}}
-select _day from {{.Table}} where {{.Query}}
+select _day from {{.Table}} where _day >= $1 and ({{.Query}})
 union
 select _day from {{.Kept}} where {{.Query}}
 order by 1
 {{- end}}
 {{end}}
 
-{{define "rows with untidy keys"}}
+{{define "delete untidy listed keys"}}
 {{- if .Keyed}}
--- $2 the day
-select {{.Declared}}, _file_id, _line, ctid, null::integer from {{.Table}} where {{.Day}} = $2 and ({{.Query}})
-union all
-select {{.Declared}}, 0, 0, ctid, _number from {{.Kept}} where _day = $2 and ({{.Query}})
-{{- end}}
-{{end}}
-
-{{define "delete untidy strays"}}
-{{- if .Keyed}}
-delete from {{.Strays}} k where ({{.Query}}) and not exists (select from {{.Table}} where {{.SameKey}})
+delete from {{.Strays}} k where _month >= $1 and ({{.Query}}) and not exists (select from {{.Table}} where {{.SameKey}})
 {{- end}}
 {{end}}

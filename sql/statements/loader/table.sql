@@ -51,8 +51,3 @@ taking the bounds for a narrow range, to be read by index in place of a key or a
 {{define "rows of a month"}}
 (select *, ctid from {{.Rows}} where {{template "_in the month" .}}) _month_rows
 {{end}}
-
-{{define "_chosen lines" -}}
-join unnest($1::bigint[], $2::bigint[], $3::bigint[]) _chosen (_file_id, _start, _end) using (_file_id)
-where case when _start + {{.Nth}} < _end then get_bit($4::bytea, _start + {{.Nth}}) = 1 else false end
-{{- end}}

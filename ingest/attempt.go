@@ -1,0 +1,95 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/loader"
+)
+
+// attempt is a batch after one transaction. Each of its files has the state that it came to.
+type attempt struct {
+	batch
+	later      []*file // were planned for it, but are left to the next
+	tally      *tally
+	err        error
+	sentCommit bool
+}
+
+// outcome is how an attempt ended. Each but the first has changed nothing.
+type outcome uint8
+
+const (
+	committed    outcome = iota
+	foundHolds           // some content is to be held, which the next attempt records
+	guessedWrong         // the table was not as Stage took it to be
+	tooWide              // it has too many months
+	suspected            // some file is in doubt or was refused, and it is not known which
+	unanswered           // it may have committed after all
+	broken               // the database failed
+)
+
+func (a attempt) outcome(ctx context.Context) outcome {
+	switch {
+	case a.err == nil:
+		return committed
+	case errors.Is(a.err, errNewHolds):
+		return foundHolds
+	case errors.Is(a.err, loader.ErrStartOver):
+		return guessedWrong
+	case errors.Is(a.err, loader.ErrTooWide):
+		return tooWide
+	case errors.Is(a.err, errInDoubt) || pg.BadData(a.err):
+		return suspected
+	case a.sentCommit && (pg.Transient(a.err) || ctx.Err() != nil):
+		return unanswered
+	}
+	return broken
+}
+
+// conclude takes in an attempt that has committed, and returns the files that are worth another go.
+func conclude(ctx context.Context, r *run, a attempt) []*file {
+	r.total.add(a.tally)
+	r.log.DebugContext(ctx, "batch committed", "files_loaded", a.tally.FilesLoaded, "rows_inserted", a.tally.RowsInserted)
+	hopeless := slices.ContainsFunc(a.files, (*file).needsAttention)
+	for _, f := range a.files {
+		if f.state == held {
+			r.total.held[f.hold.Content] = true
+		}
+		if f.state == failed && !transient(f.cause) && !f.bystander {
+			r.log.ErrorContext(ctx, "cannot read a file", "path", f.path(), "error", f.cause)
+			r.total.fail(f.cause)
+			hopeless = true
+		}
+	}
+	if r.options.Atomic && (hopeless || a.onlyRejections) {
+		if slices.ContainsFunc(a.files, func(f *file) bool { return f.state == withheld }) {
+			r.total.warnings.general("nothing was loaded, as the run is atomic and a file is rejected, is held or cannot be read")
+		}
+		return nil
+	}
+	return filter(a.files, func(f *file) bool {
+		return f.state == stale || f.state == withheld || f.state == failed && transient(f.cause)
+	})
+}
+
+// resolveUnanswered finds out whether a commit that went unanswered took effect, and if so concludes it.
+func resolveUnanswered(ctx context.Context, r *run) (again []*file, tookEffect bool, err error) {
+	a := r.total.unanswered
+	if a == nil {
+		return nil, false, nil
+	}
+	batches, err := pg.Get(ctx, r.db, func(tx pgx.Tx) (int64, error) { return r.journal.id.Batches(ctx, tx) })
+	if err != nil {
+		return nil, false, err
+	}
+	r.total.unanswered = nil
+	if batches <= r.total.batches {
+		return nil, false, nil
+	}
+	return conclude(ctx, r, *a), true, nil
+}

@@ -1,0 +1,87 @@
+package ingest
+
+import (
+	"context"
+	"io"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/loader"
+)
+
+// feed is where the rows of a run's batches come from: the source, or what a rebuild
+// has set aside (carry.go). Its methods are in the order in which an attempt calls them.
+type feed interface {
+	// rank gives each file the rank that it is to have, and a refusal if it can have none.
+	rank(files []*file)
+	// identify gives each file that is to load an id that no stored row has as its origin.
+	identify(ctx context.Context, files []*file) error
+	// read visits the rows of a file.
+	read(ctx context.Context, stage *loader.Stage, f *file, as decode.File, visit func(*decode.Row) error) (decode.Report, error)
+	// confirm fails if the run cannot go on without the files that have stopped.
+	confirm(ctx context.Context, stage *loader.Stage, files []*file) error
+	// regrouped returns, by id, the stored files that are to rank elsewhere unread.
+	regrouped(files []*file) map[int64]loader.Position
+	// record writes the manifest, and sums the batch up.
+	record(ctx context.Context, tx pgx.Tx, files []*file, promoted loader.Promotion) (*tally, error)
+	// blame is for a file or delivery whose rows were refused. It returns what is then to be done.
+	blame(parts []*file, cause error) ([]batch, error)
+}
+
+// sourceFeed reads the files in the source.
+type sourceFeed struct {
+	*run
+	typical int64 // rows in a recent file
+}
+
+// identify registers the paths that load for the first time, and reserves an id for each later reading.
+func (s sourceFeed) identify(ctx context.Context, files []*file) error {
+	added := filter(files, func(f *file) bool { return f.loading() && f.id() == 0 })
+	succeeding := filter(files, func(f *file) bool { return f.loading() && f.HasRows() })
+	if len(added)+len(succeeding) == 0 {
+		return nil
+	}
+	var ids map[string]int64
+	var reserved []int64
+	err := pgx.BeginFunc(ctx, s.db, func(tx pgx.Tx) (err error) {
+		if ids, err = s.book.Register(ctx, tx, collect(added, (*file).path), s.options.DryRun); err == nil && len(succeeding) > 0 {
+			reserved, err = s.book.Reserve(ctx, tx, len(succeeding), s.options.DryRun)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	for _, f := range added {
+		if f.File.ID = ids[f.path()]; f.id() == 0 {
+			f.stop(errOvertaken) // and has just found it gone
+		}
+	}
+	for i, f := range succeeding {
+		f.newID = reserved[i]
+	}
+	return nil
+}
+
+// read reads exactly the version of the file that was seen.
+func (s sourceFeed) read(ctx context.Context, _ *loader.Stage, f *file, as decode.File, visit func(*decode.Row) error) (decode.Report, error) {
+	d := s.cfg.Delivery
+	vouchedFor := d != nil && d.Marker+d.ListedIn != ""
+	as.MayBeEmpty = vouchedFor && f.Object.ETag != "" // a file without an ETag is unreadable
+	as.Open = func(offset, length int64) (io.ReadCloser, error) { return s.store.Read(ctx, f.Object, offset, length) }
+	return decode.Read(ctx, s.cfg, as, visit)
+}
+
+// confirm lets each file be rejected or fail by itself.
+func (sourceFeed) confirm(context.Context, *loader.Stage, []*file) error { return nil }
+
+// accumulates reports whether a file's stored content is to stay beneath the new.
+func (r *run) accumulates(f *file) bool { return r.cfg.Accumulates && f.HasRows() && f.IsNew() }
+
+// newOrigin is for rows that are written without reading a file.
+func (r *run) newOrigin(tx pgx.Tx) loader.NewOrigin {
+	return func(ctx context.Context, path string) (int64, error) {
+		return r.book.NewOrigin(ctx, tx, path, r.options.DryRun)
+	}
+}

@@ -1,0 +1,69 @@
+package ingest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/orderly/orderly/ingest/internal/plan"
+	"github.com/orderly/orderly/internal/pg"
+)
+
+// isolate is for an attempt that is in doubt or that the database refused, such as for a user's
+// constraint. It returns smaller batches, until the file or delivery to blame stands alone.
+func (r batcher) isolate(a attempt) (batches []batch, err error) {
+	groups := together(a.files)
+	if len(groups) == 1 {
+		return r.feed.blame(a.files, a.err)
+	}
+	for _, files := range split(groups) {
+		batches = append(batches, batch{files: files, onlyRejections: r.options.Atomic})
+	}
+	return batches, nil
+}
+
+// splitFor returns the attempt's error if isolate splits it.
+func (a attempt) splitFor() error {
+	if len(together(a.files)) == 1 {
+		return nil
+	}
+	return a.err
+}
+
+// split keeps the order of files and deliveries. It sets each suspect apart, or else makes two halves.
+func split(groups [][]*file) (batches [][]*file) {
+	isSuspect := func(parts []*file) bool { return slices.ContainsFunc(parts, func(f *file) bool { return f.suspect }) }
+	if !slices.ContainsFunc(groups, isSuspect) {
+		middle := (len(groups) + 1) / 2
+		return [][]*file{slices.Concat(groups[:middle]...), slices.Concat(groups[middle:]...)}
+	}
+	for i, parts := range groups {
+		if i == 0 || isSuspect(parts) || isSuspect(groups[i-1]) {
+			batches = append(batches, nil)
+		}
+		last := len(batches) - 1
+		batches[last] = append(batches[last], parts...)
+	}
+	return batches
+}
+
+// blame returns a batch that rejects the file, or the first part of the delivery.
+func (s sourceFeed) blame(parts []*file, cause error) ([]batch, error) {
+	loads := filter(parts, func(f *file) bool { return f.Action == plan.Load })
+	if len(loads) == 0 && slices.ContainsFunc(parts, (*file).replaces) {
+		s.total.fail(fmt.Errorf("%s is gone, but its rows cannot be removed until this is dealt with: %s", parts[0].path(), pg.Message(cause)))
+		return nil, nil
+	}
+	if len(loads) == 0 || loads[0].refusal != nil {
+		return nil, fmt.Errorf("%s: %w", parts[0].path(), cause)
+	}
+	f, who, whose := loads[0], "PostgreSQL", "its rows"
+	if errors.Is(cause, pg.ErrLimit) {
+		who = "orderly"
+	}
+	if f.Delivery != nil {
+		whose = "the rows of delivery " + f.Delivery.Name
+	}
+	f.refusal = f.rejection(0, "%s refused %s, and every sweep will try them again: %s", who, whose, pg.Message(cause))
+	return []batch{{files: parts}}, nil
+}

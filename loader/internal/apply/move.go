@@ -1,0 +1,129 @@
+package apply
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/loader/internal/rank"
+	"github.com/orderly/orderly/loader/internal/table"
+)
+
+// tidsAtOnce bounds the parameter of one statement.
+const tidsAtOnce = 250_000
+
+// takeOut carries out all the moves but those into the table, and sweeps the table.
+func (a *applier) takeOut(ctx context.Context) error {
+	if err := a.move(ctx, func(route rank.Route) bool { return route.To != rank.Table }); err != nil {
+		return err
+	}
+	return a.sweep(ctx, rank.Table, a.TableSweep)
+}
+
+// explain gives the remedy if a publication keeps rows from being deleted.
+func explain(t table.Table, err error) error {
+	switch message := pg.Message(err); {
+	case pg.Code(err) == pgerrcode.ObjectNotInPrerequisiteState && strings.Contains(message, "replica identity"):
+		return config.Errorf("%s: a sync by the owner of that table sets one, unless it is a dry run", message)
+	case pg.Code(err) == pgerrcode.InvalidColumnReference:
+		return config.Errorf("%s Give %[2]s a primary key, or a unique index for `alter table %[2]s replica identity using index`, "+
+			"that has every column of the publication's row filter and none outside its column list", message, t.Name)
+	}
+	return fmt.Errorf("delete the old rows: %w", err)
+}
+
+// move carries out the moves along the chosen routes.
+func (a *applier) move(ctx context.Context, chosen func(rank.Route) bool) error {
+	for _, route := range routes(a.Ranked, chosen) {
+		for tids := range slices.Chunk(a.Ranked[route], tidsAtOnce) {
+			if err := a.moveRows(ctx, route, table.Parts{ByTID: true}, tids); err != nil {
+				return err
+			}
+		}
+	}
+	for _, route := range routes(a.Unranked, chosen) {
+		rows := a.Unranked[route]
+		for route, days := range a.byRelation(route, rows.Days()) {
+			if err := a.moveRows(ctx, route, table.Parts{}, rows.Args(days)...); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func routes[Rows any](moves map[rank.Route]Rows, chosen func(rank.Route) bool) []rank.Route {
+	all := slices.SortedFunc(maps.Keys(moves), func(a, b rank.Route) int {
+		return cmp.Or(cmp.Compare(a.Month, b.Month), cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To))
+	})
+	return slices.DeleteFunc(all, func(route rank.Route) bool { return !chosen(route) })
+}
+
+func (a *applier) sweep(ctx context.Context, from rank.Location, s rank.Sweep) error {
+	files := slices.Sorted(maps.Keys(s.Files))
+	for route, days := range a.byRelation(rank.Route{From: from, To: rank.Nowhere, Month: table.NoDay}, calendar.Days(s.Days)) {
+		if err := a.moveRows(ctx, route, table.Parts{Unless: true}, s.Staying.Args(days, files)...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// byRelation splits a route into one for each relation that may have rows of the days.
+func (a *applier) byRelation(route rank.Route, days []calendar.Day) iter.Seq2[rank.Route, []calendar.Day] {
+	return func(yield func(rank.Route, []calendar.Day) bool) {
+		if len(days) == 0 || route.From != rank.Table && !yield(route, days) {
+			return
+		}
+		for start, days := range calendar.ByMonth(days) {
+			isPartition := route.From == rank.Table && a.Staged.Months[start] != nil
+			isFresh := route.From == rank.Staged && a.Staged.Fresh.Months[start] != nil
+			if route.Month = start; (isPartition || isFresh) && !yield(route, days) {
+				return
+			}
+		}
+	}
+}
+
+// moveRows moves some rows out of one relation, and books those that enter or leave the table.
+func (a *applier) moveRows(ctx context.Context, route rank.Route, parts table.Parts, args ...any) error {
+	parts.Into = route.To.String()
+	var from table.Table
+	switch {
+	case route.From == rank.Table:
+		from = a.Staged.Months[route.Month].Through(a.table, parts)
+	case route.Month != table.NoDay:
+		parts.Rows = a.Staged.Fresh.Months[route.Month].Relation
+		from = a.table.With(parts)
+	case route.From == rank.Staged:
+		parts.Rows, parts.HasDropped = a.table.Stage, true
+		from = a.table.With(parts)
+	default:
+		parts.Rows, parts.HasDropped = a.table.Kept, true
+		from = a.table.With(parts)
+	}
+	if route.From == rank.Table && a.table.Triggers && !parts.ByTID { // a statement trigger would fire for no rows too
+		var found bool
+		if err := from.Row(ctx, "has rows to move", args...).Scan(&found); err != nil || !found {
+			return err
+		}
+	}
+	counts, err := table.Structs[table.DayCount](ctx, from, "move rows", args...)
+	for _, count := range counts {
+		if route.From == rank.Table {
+			a.flows.book(count.Day, 0, count.Rows)
+		} else if route.To == rank.Table {
+			a.flows.book(count.Day, count.Rows, 0)
+		}
+	}
+	return err
+}

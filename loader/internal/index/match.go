@@ -1,0 +1,118 @@
+package index
+
+import "slices"
+
+// Matcher finds the stored row for each digest of one day, or numbers a new one.
+// Identical rows within a file or delivery are so many stored rows, called twins,
+// of which it takes the lowest that it can.
+type Matcher struct {
+	Digests *Digests
+
+	slots HashTable       // for each digest, its lowest number
+	next  map[int32]int32 // from a twin to the next, by rising number
+	free  []int32         // from the lowest up
+
+	taken   []bool          // by the file or delivery at hand
+	reached map[int32]int32 // from the first of some twins to the last that it has taken
+}
+
+// NewMatcher is for a day on which the numbers are in use, and which may get so many more rows.
+func NewMatcher(digests *Digests, inUse func(yield func(int32, bool) bool), more int) *Matcher {
+	size := len(digests.Rows)
+	m := &Matcher{
+		Digests: digests, slots: HashTable{}.Reset(size + more),
+		next: map[int32]int32{}, reached: map[int32]int32{}, taken: make([]bool, size, size+more),
+	}
+	var unseen int32
+	for number := range inUse {
+		for ; unseen < number; unseen++ {
+			m.free = append(m.free, unseen)
+		}
+		unseen++
+		digest := &digests.Rows[number]
+		if slot := m.find(digest); slot.Taken() {
+			m.next[max(slot.Number, m.reached[slot.Number])] = number
+			m.reached[slot.Number] = number
+		} else {
+			slot.Put(digest.Hash(), number)
+		}
+	}
+	clear(m.reached)
+	// To fill gaps rewrites their pages of digests, so that waits until they are many.
+	if 2*len(m.free) < size {
+		m.free = nil
+	}
+	return m
+}
+
+func (m *Matcher) find(digest *Digest) *Slot {
+	return m.slots.Find(digest.Hash(), func(number int32) bool { return m.Digests.Rows[number] == *digest })
+}
+
+// ReleaseAll lets the next file or delivery take any row.
+func (m *Matcher) ReleaseAll() {
+	clear(m.taken)
+	clear(m.reached)
+}
+
+// SetTaken says whether Match has to pass a row over.
+func (m *Matcher) SetTaken(number int32, taken bool) { m.taken[number] = taken }
+
+// Match returns the number of a row. If it has to add one, it gives that the digests.
+// With takes, a second match of the same digest gives a twin.
+func (m *Matcher) Match(digest, inputs *Digest, takes bool) (number int32, added bool) {
+	slot := m.find(digest)
+	switch {
+	case !slot.Taken():
+		number, added = m.add(digest, inputs, NoNumber), true
+		slot.Put(digest.Hash(), number)
+	case m.taken[slot.Number]:
+		number, added = m.twinOf(slot.Number, inputs)
+	default:
+		number = slot.Number
+	}
+	m.taken[number] = takes
+	return number, added
+}
+
+// twinOf returns the lowest row that is identical to the first and not taken.
+func (m *Matcher) twinOf(first int32, inputs *Digest) (number int32, added bool) {
+	number = max(first, m.reached[first])
+	for m.taken[number] {
+		if _, known := m.next[number]; !known {
+			digest := m.Digests.Rows[first]
+			m.next[number], added = m.add(&digest, inputs, number), true
+		}
+		number = m.next[number]
+	}
+	m.reached[first] = number
+	return number, added
+}
+
+// add gives a new row a number above the one given.
+func (m *Matcher) add(digest, inputs *Digest, above int32) (number int32) {
+	if len(m.free) > 0 && m.free[0] > above {
+		number, m.free = m.free[0], m.free[1:]
+	} else {
+		number = int32(len(m.Digests.Rows))
+		m.taken = append(m.taken, false)
+	}
+	m.Digests.Set(number, digest, inputs)
+	return number
+}
+
+// Twins returns the numbers of each row that is stored more than once.
+func (m *Matcher) Twins() (all [][]int32) {
+	for first := range m.next {
+		if m.find(&m.Digests.Rows[first]).Number != first {
+			continue
+		}
+		var numbers []int32
+		for number, more := first, true; more; number, more = m.next[number] {
+			numbers = append(numbers, number)
+		}
+		all = append(all, numbers)
+	}
+	slices.SortFunc(all, slices.Compare)
+	return all
+}

@@ -1,0 +1,132 @@
+package index
+
+import (
+	"iter"
+
+	"github.com/orderly/orderly/loader/internal/runs"
+)
+
+// pageRows is how many rows a page describes. A small load rewrites only the pages that it changes.
+const pageRows = 2048
+
+func pagesFor(rows int) int { return (rows + pageRows - 1) / pageRows }
+
+func onPage[T any](rows []T, page int) []T {
+	return rows[min(page*pageRows, len(rows)):min((page+1)*pageRows, len(rows))]
+}
+
+// The fields of a packed row. They are stored, so they must never change.
+const (
+	flagsField = iota
+	originFileField
+	originLineField
+	bestFileField
+	bestLineField
+	siblingsField
+	moreRowsField // how many it stands for beyond the first
+	alsoKeptField // how many are kept, if some are visible
+)
+
+// The bits of flagsField. A free number has neither of the first two.
+const (
+	visibleBit = iota
+	keptBit
+	droppedBit
+	passedBit
+	replacedBit
+	orphanedBit
+)
+
+var rowCounting = runs.Counting{originLineField, bestLineField}
+
+// next returns the row that would go on with r's run.
+func (r Row) next() Row {
+	if r.origin.line != 0 {
+		r.origin.line++
+	}
+	if r.best.line != 0 {
+		r.best.line++
+	}
+	return r
+}
+
+func (d *Day) packPage(prefix []byte, page int) []byte {
+	packer := runs.NewPacker(rowCounting, prefix)
+	for rows := onPage(d.Rows, page); len(rows) > 0; {
+		count := 1
+		for expected := rows[0].next(); count < len(rows) && rows[count] == expected; expected = expected.next() {
+			count++
+		}
+		record := d.recordOf(&rows[0])
+		packer.Add(&record, count)
+		rows = rows[count:]
+	}
+	return packer.Bytes()
+}
+
+func (d *Day) recordOf(row *Row) (r runs.Record) {
+	isVisible, isKept := row.Visible > 0, row.Visible == 0 && row.Size > 0
+	origin, best := d.Origin(row), d.Best(row)
+	r[flagsField] = runs.Flags(isVisible, isKept, row.Dropped, row.Passed, row.Replaced, row.Orphaned)
+	r[originFileField], r[originLineField] = origin.File, origin.Line
+	r[bestFileField], r[bestLineField] = best.File, best.Line
+	r[siblingsField] = int64(row.Siblings)
+	r[moreRowsField] = int64(max(row.Size-1, 0))
+	if isVisible {
+		r[alsoKeptField] = int64(row.Kept())
+	}
+	return r
+}
+
+// unpackPage fills rows, and trusts Passed only if told to.
+func (d *Day) unpackPage(rows []Row, packed []byte, sameRules bool) {
+	for r, count := range pageRuns(packed) {
+		row := d.rowOf(r)
+		row.Passed = row.Passed && sameRules
+		count = min(count, len(rows))
+		for i := range rows[:count] {
+			rows[i] = row
+			row = row.next()
+		}
+		rows = rows[count:]
+	}
+	clear(rows)
+}
+
+func (d *Day) rowOf(r *runs.Record) Row {
+	flags := r[flagsField]
+	if !isStored(r) {
+		return Row{}
+	}
+	row := Row{
+		origin:   d.spotOf(Place{r[originFileField], r[originLineField]}),
+		best:     d.spotOf(Place{r[bestFileField], r[bestLineField]}),
+		Size:     int32(r[moreRowsField] + 1),
+		Siblings: uint16(r[siblingsField]),
+		Dropped:  runs.Flag(flags, droppedBit),
+		Passed:   runs.Flag(flags, passedBit),
+		Replaced: runs.Flag(flags, replacedBit),
+		Orphaned: runs.Flag(flags, orphanedBit),
+	}
+	if runs.Flag(flags, visibleBit) {
+		row.Visible = row.Size - int32(r[alsoKeptField])
+	}
+	return row
+}
+
+func isStored(r *runs.Record) bool {
+	return runs.Flag(r[flagsField], visibleBit) || runs.Flag(r[flagsField], keptBit)
+}
+
+// pageRuns yields no more rows than a page has, even if it is damaged.
+func pageRuns(packed []byte) iter.Seq2[*runs.Record, int] {
+	return func(yield func(*runs.Record, int) bool) {
+		left := pageRows
+		for r, count := range runs.Unpack(packed, rowCounting) {
+			if !yield(r, min(count, left)) || count >= left {
+				return
+			}
+			left -= count
+		}
+	}
+}

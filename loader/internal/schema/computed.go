@@ -1,0 +1,60 @@
+package schema
+
+import (
+	"context"
+	"regexp"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/loader/internal/table"
+)
+
+// stableFunctions are the built-in ones that are not immutable only because of
+// the time zone, or of what Table.PinFormats pins. docs/shaping.md lists them.
+var stableFunctions = []string{
+	"to_char", "to_date", "to_timestamp", "to_number", "make_timestamptz", "date_trunc", "date_part", "extract", "date_add", "date_subtract", "timezone",
+	"concat", "concat_ws", "format", "quote_literal", "quote_nullable", "array_to_string", "convert", "convert_to", "convert_from", "length",
+	"to_json", "to_jsonb", "json_build_object", "jsonb_build_object", "json_build_array", "jsonb_build_array",
+}
+
+// clockWord is in a text that PostgreSQL would take for the present time, or a day near it.
+var clockWord = regexp.MustCompile(`(?i)(['$]\s*)(now|today|tomorrow|yesterday)\b`)
+
+// compileColumn makes sure that a computed column's value depends on its row alone.
+func compileColumn(ctx context.Context, t table.Table, c config.Column) error {
+	try := func(c config.Column, rows string) error {
+		return pg.Rehearse(ctx, t.Tx, func(pgx.Tx) error { return execOne(ctx, t.With(t.Computing(c, rows)), "try column") })
+	}
+	if err := try(c, "0"); err != nil {
+		if pg.Code(err) == pgerrcode.UndefinedColumn {
+			return c.At.Errorf("the SQL of %s does not compile: %s; it may use only the columns declared before it", c.Name, pg.Message(err))
+		}
+		return compileError(ctx, c.At, c.Name, err)
+	}
+	var forbidden *string
+	err := pg.Rehearse(ctx, t.Tx, func(pgx.Tx) error {
+		if err := execOne(ctx, t.With(t.Computing(c, "0")), "try column as a view"); err != nil {
+			return compileError(ctx, c.At, c.Name, err)
+		}
+		return t.Row(ctx, "what the view may not use", stableFunctions).Scan(&forbidden)
+	})
+	if err != nil {
+		return err
+	}
+	// Such a text has become a constant by now. It was a time if it has to be spelled just so.
+	misspelled := c
+	if misspelled.SQL = clockWord.ReplaceAllString(c.SQL, "${1}x$2"); forbidden == nil && misspelled.SQL != c.SQL {
+		if err := try(misspelled, "1"); pg.Transient(err) {
+			return err
+		} else if pg.BadData(err) {
+			forbidden = new("the clock")
+		}
+	}
+	if forbidden != nil {
+		return c.At.Errorf("the SQL of %s may not use %s: a row must get the same value whenever it is loaded", c.Name, *forbidden)
+	}
+	return nil
+}

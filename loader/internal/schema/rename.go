@@ -1,0 +1,97 @@
+package schema
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/orderly/orderly/loader/internal/table"
+)
+
+// Renames is loader.Table.Renames.
+func Renames(ctx context.Context, t table.Table) (table.Renames, error) {
+	layout, err := recorded(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	renames := layout.Renames(t.Config)
+	if len(renames) == 0 {
+		return nil, nil
+	}
+	columns, err := table.Column[string](ctx, t, "columns", t.Table)
+	for _, c := range t.Config.Fields() {
+		old := c.RenamedFrom
+		switch {
+		case renames[old] == "":
+		case layout.Has(c.Name):
+			return nil, c.At.Errorf("cannot rename column %s to %s, as %s was loaded with both: choose another name, or use `from` in place of `renamed_from`",
+				old, c.Name, t.Name)
+		case slices.Contains(columns, old) && slices.Contains(columns, c.Name):
+			return nil, c.At.Errorf("cannot rename column %s to %s, as %s has both: drop the %s that was added by hand, or choose another name",
+				old, c.Name, t.Name, c.Name)
+		}
+	}
+	return renames, err
+}
+
+// Outstanding returns those of the renames for which a relation still has the old
+// name. The user may have made the others by hand.
+func Outstanding(ctx context.Context, t table.Table, relation string, renames table.Renames) (table.Renames, error) {
+	if len(renames) == 0 {
+		return nil, nil
+	}
+	columns, err := table.Column[string](ctx, t, "columns", relation)
+	outstanding := maps.Clone(renames)
+	maps.DeleteFunc(outstanding, func(old, name string) bool { return !slices.Contains(columns, old) && slices.Contains(columns, name) })
+	return outstanding, err
+}
+
+// Rename renames columns in the table and the private ones beside it, and records that.
+func Rename(ctx context.Context, t table.Table, old table.Layout, renames table.Renames) error {
+	if len(renames) == 0 {
+		return nil
+	}
+	err := withoutBlocking(ctx, t, func() error {
+		for _, relation := range []string{t.Table, t.Kept, t.Strays, t.Aside} {
+			if err := renameIn(ctx, t, relation, old, renames); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return fmt.Errorf("rename the table's columns: %w", err)
+	}
+	return t.Exec(ctx, "record layout", t.Name, old.Renamed(renames))
+}
+
+// renameIn makes those of the renames whose stored column the relation has.
+func renameIn(ctx context.Context, t table.Table, relation string, layout table.Layout, renames table.Renames) error {
+	if len(renames) == 0 {
+		return nil
+	}
+	columns, err := table.Column[string](ctx, t, "columns", relation)
+	for _, old := range columns {
+		if err == nil && renames[old] != "" && layout.Types[old] != "" {
+			err = t.With(table.Parts{Rows: relation, Name: table.Quote(old), NewName: table.Quote(renames[old])}).Exec(ctx, "rename column")
+		}
+	}
+	return err
+}
+
+// WarnOfRenames is for the table's subscribers, who hear of no DDL.
+func WarnOfRenames(ctx context.Context, t table.Table, old table.Layout, renames table.Renames) (warnings []string, err error) {
+	if len(renames) == 0 {
+		return nil, nil
+	}
+	publications, err := table.Structs[publication](ctx, t, "publications", t.Table)
+	for _, p := range publications {
+		for _, name := range slices.Sorted(maps.Keys(renames)) {
+			if old.Types[name] != "" {
+				warnings = append(warnings, fmt.Sprintf("a subscriber of publication %s waits until it renames column %s of %s to %s too", p.Name, name, t.Name, renames[name]))
+			}
+		}
+	}
+	return warnings, err
+}

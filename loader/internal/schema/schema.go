@@ -1,0 +1,172 @@
+// Package schema creates a table and its summaries, and brings them in line
+// with the settings. Whoever changes anything here holds the table's lock.
+package schema
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/loader/internal/access"
+	"github.com/orderly/orderly/loader/internal/table"
+)
+
+// Intact is loader.Table.Intact.
+func Intact(ctx context.Context, t table.Table) (bool, error) {
+	if err := t.RequireAllRows(ctx); err != nil {
+		return false, err
+	}
+	var intact bool
+	var cascade *string
+	err := t.Row(ctx, "is intact", t.Name, t.Table, summaryNames(t.Config)).Scan(&intact, &cascade)
+	if err == nil && cascade != nil {
+		err = config.Errorf("foreign key %s acts on delete, so rewriting a day of %s would change its rows: make it NO ACTION and DEFERRABLE INITIALLY DEFERRED",
+			*cascade, t.Name)
+	}
+	if err != nil || !intact {
+		return false, err
+	}
+	repairs, err := access.Repairs(ctx, t, false)
+	return len(repairs) == 0, err
+}
+
+// Existing returns the table's layout, or nil if there is no such table.
+func Existing(ctx context.Context, t table.Table) (*table.Layout, error) {
+	var old *table.Layout
+	err := t.Row(ctx, "find table", t.Name, t.Table).Scan(&old)
+	switch {
+	case errors.Is(err, pgx.ErrNoRows):
+		return nil, nil
+	case err == nil && old == nil:
+		return nil, notOurs(t.Config.At, t.Config.Name)
+	}
+	return old, err
+}
+
+// recorded returns the layout in orderly.tables, which outlasts a table that was
+// dropped by hand. It is zero if there never was one.
+func recorded(ctx context.Context, t table.Table) (layout table.Layout, err error) {
+	if err = t.Row(ctx, "layout", t.Name).Scan(&layout); errors.Is(err, pgx.ErrNoRows) {
+		err = nil
+	}
+	return layout, err
+}
+
+func notOurs(at config.Position, name config.Name) error {
+	return at.Errorf("%s exists and orderly did not create it: choose another name, or rename or drop that table", name)
+}
+
+// Create makes an empty table, and forgets all about any earlier one.
+func Create(ctx context.Context, t table.Table) error {
+	if err := createSchema(ctx, t, t.Relation.Schema); err != nil {
+		return err
+	}
+	if err := createPrivate(ctx, t); err != nil {
+		return fmt.Errorf("create the table: %w", err)
+	}
+	layout, err := layoutOf(ctx, t)
+	if err != nil {
+		return err
+	}
+	return t.Exec(ctx, "register table", t.Name, t.Table, layout, t.Relation != t.Config.Name)
+}
+
+func createSchema(ctx context.Context, t table.Table, schema string) error {
+	var missing bool
+	if err := t.Row(ctx, "lacks schema", table.Quote(schema)).Scan(&missing); err != nil || !missing {
+		return err
+	}
+	if err := pg.Lock(ctx, t.Tx, "schema "+schema); err != nil {
+		return err
+	}
+	return t.With(table.Parts{Name: table.Quote(schema)}).Exec(ctx, "create schema")
+}
+
+// layoutOf keeps the names in the digests even for a table that is built anew: a
+// worker with the same settings may be staging rows for it by them.
+func layoutOf(ctx context.Context, t table.Table) (table.Layout, error) {
+	old, err := recorded(ctx, t)
+	if err != nil {
+		return old, err
+	}
+	layout := old.Renamed(old.Renames(t.Config)).Next(t.Config)
+	pure, err := rulesArePure(ctx, t)
+	if pure {
+		layout.PureRules = table.RulesOf(t.Config)
+	}
+	return layout, err
+}
+
+func recordLayout(ctx context.Context, t table.Table) error {
+	layout, err := layoutOf(ctx, t)
+	if err != nil {
+		return err
+	}
+	return t.Exec(ctx, "record layout", t.Name, layout)
+}
+
+// Changed returns the columns that the settings add to a layout, and those that they widen.
+func Changed(cfg *config.Table, old table.Layout) (added, widened []config.Column) {
+	for _, c := range cfg.Columns {
+		if was := old.Types[c.Name]; was == "" {
+			added = append(added, c)
+		} else if was != c.Type.String() {
+			widened = append(widened, c)
+		}
+	}
+	return added, widened
+}
+
+// Grow adds and widens columns, and records the new layout.
+func Grow(ctx context.Context, t table.Table, old table.Layout) (warnings []string, err error) {
+	added, widened := Changed(t.Config, old)
+	if len(added)+len(widened) > 0 {
+		err = withoutBlocking(ctx, t, func() (err error) {
+			if len(widened) == 0 {
+				return alter(ctx, t, added, nil)
+			}
+			warnings, err = withoutViews(ctx, t, t.Relation, func() error { return inTheWay(alter(ctx, t, added, widened)) })
+			return err
+		})
+	}
+	if err != nil {
+		return nil, fmt.Errorf("change the table's columns: %w", err)
+	}
+	return warnings, recordLayout(ctx, t)
+}
+
+func alter(ctx context.Context, t table.Table, added, widened []config.Column) error {
+	if err := alterRelation(ctx, t, t.Table, added, widened); err != nil || !t.Keeps {
+		return err
+	}
+	if err := alterRelation(ctx, t, t.Kept, added, widened); err != nil || !t.Keyed {
+		return err
+	}
+	keys := slices.DeleteFunc(slices.Clone(widened), func(c config.Column) bool { return !slices.Contains(t.Config.Key, c.Name) })
+	return alterRelation(ctx, t, t.Strays, nil, keys)
+}
+
+func alterRelation(ctx context.Context, t table.Table, relation string, added, widened []config.Column) error {
+	for _, c := range added {
+		column := table.Parts{Rows: relation, Name: table.Quote(c.Name), Type: c.Type.SQL()}
+		if relation != t.Table {
+			column.Type += table.Collation(c)
+		}
+		if err := t.With(column).Exec(ctx, "add column"); err != nil {
+			return err
+		}
+	}
+	if len(widened) == 0 {
+		return nil
+	}
+	all := table.Parts{Rows: relation} // at once, as each would rewrite it
+	for _, c := range widened {
+		all.Typed = append(all.Typed, table.Typed{Name: table.Quote(c.Name), Type: c.Type.SQL()})
+	}
+	return t.With(all).Exec(ctx, "widen columns")
+}

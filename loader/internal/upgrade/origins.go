@@ -1,0 +1,68 @@
+package upgrade
+
+import (
+	"context"
+
+	"github.com/orderly/orderly/loader/internal/index"
+	"github.com/orderly/orderly/loader/internal/table"
+)
+
+// originPool gives out each origin once.
+type originPool struct {
+	Files
+	labels, taken lines
+	spares        map[int64][]int64 // further ids for the path of each file
+}
+
+// lines has some lines of each file.
+type lines map[int64]*table.Bitmap
+
+// add reports whether the line was not there.
+func (l lines) add(p index.Place) bool {
+	if l.has(p) {
+		return false
+	}
+	if l[p.File] == nil {
+		l[p.File] = &table.Bitmap{}
+	}
+	l[p.File].Add(p.Line)
+	return true
+}
+
+func (l lines) has(p index.Place) bool { return l[p.File] != nil && l[p.File].Has(p.Line) }
+
+func newOriginPool(files Files) *originPool {
+	return &originPool{Files: files, labels: lines{}, taken: lines{}, spares: map[int64][]int64{}}
+}
+
+// reserveLabels keeps those of a day for the rows that have them, so that no other row of the table has to change.
+func (o *originPool) reserveLabels(day *index.Day) error {
+	for i := range day.Rows {
+		if row := &day.Rows[i]; row.Visible > 0 {
+			o.labels.add(day.Origin(row))
+		}
+	}
+	return nil
+}
+
+// takeLabel reports whether no other row has.
+func (o *originPool) takeLabel(label index.Place) bool { return o.taken.add(label) }
+
+// take returns a place where a file has a row, if need be under another id for its path.
+func (o *originPool) take(ctx context.Context, source index.Place) (index.Place, error) {
+	if !o.labels.has(source) && o.taken.add(source) {
+		return source, nil
+	}
+	for i := 0; ; i++ {
+		if i == len(o.spares[source.File]) {
+			id, err := o.NewOrigin(ctx, o.Paths[source.File])
+			if err != nil {
+				return index.Place{}, err
+			}
+			o.spares[source.File] = append(o.spares[source.File], id)
+		}
+		if origin := (index.Place{File: o.spares[source.File][i], Line: source.Line}); o.taken.add(origin) {
+			return origin, nil
+		}
+	}
+}

@@ -1,0 +1,72 @@
+package loader
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/loader/internal/schema"
+	"github.com/orderly/orderly/loader/internal/table"
+)
+
+// Compile tries the SQL in the table's settings, and returns an error that
+// names the line of the first that does not compile. It needs no table, and
+// the caller rolls tx back.
+func (t *Table) Compile(ctx context.Context, tx pgx.Tx) error {
+	return schema.Compile(ctx, t.named(tx))
+}
+
+// Intact reports whether the table and its summaries still exist, and leave
+// Define nothing to mend. It fails if loading would delete rows of the user's
+// own tables, or if row security hides rows from this role.
+func (t *Table) Intact(ctx context.Context, tx pgx.Tx) (bool, error) {
+	return schema.Intact(ctx, t.named(tx))
+}
+
+// Define creates the table and its summaries, or brings them in line with the
+// settings. It reports whether the table is new, and so empty. The caller
+// holds the table's lock, and has called Rename and Upgrade.
+func (t *Table) Define(ctx context.Context, tx pgx.Tx) (created bool, warnings []string, err error) {
+	named := t.named(tx)
+	old, err := schema.Existing(ctx, named)
+	switch {
+	case err != nil:
+	case old == nil:
+		err = schema.Create(ctx, named)
+	case old.Conflict(t.cfg) != "":
+		err = t.needsRebuild(*old)
+	case !t.rehearsal:
+		warnings, err = t.update(ctx, tx, *old)
+	}
+	if err != nil || t.rehearsal {
+		return old == nil, nil, err
+	}
+	more, err := schema.Summaries(ctx, named, old == nil)
+	return old == nil, append(warnings, more...), err
+}
+
+// needsRebuild is the error for a layout that has a Conflict with the settings.
+func (t *Table) needsRebuild(old table.Layout) error {
+	var hint string
+	added, _ := schema.Changed(t.cfg, old)
+	if len(added) > 0 && len(t.cfg.Columns)-len(added) < len(old.Types) {
+		hint = "; a column that only has a new name needs `renamed_from` instead"
+	}
+	return config.Errorf("%s: run `orderly reingest --rebuild` to build the table anew from its files%s", old.Conflict(t.cfg), hint)
+}
+
+func (t *Table) update(ctx context.Context, tx pgx.Tx, old table.Layout) (warnings []string, err error) {
+	if err := schema.Align(ctx, t.named(tx)); err != nil {
+		return nil, err
+	}
+	return schema.Grow(ctx, t.named(tx), old)
+}
+
+// Rebuild builds the table anew under the present settings, whatever changed.
+// While fill loads the files into a hidden table, readers go on using the old
+// one; they wait only for the swap at the end. The caller holds the table's
+// lock, and fill works inside tx.
+func (t *Table) Rebuild(ctx context.Context, tx pgx.Tx, fill func() error) (warnings []string, err error) {
+	return schema.Rebuild(ctx, t.named(tx), fill)
+}

@@ -1,0 +1,96 @@
+package manifest
+
+import (
+	"context"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/hold"
+)
+
+// Holds is one table's record, by the name in the table_name columns. It works in
+// the caller's transaction, and whoever changes it holds the table's lock.
+type Holds string
+
+// All returns what is held or went while it was, by name.
+func (b Holds) All(ctx context.Context, tx pgx.Tx) ([]hold.Hold, error) {
+	rows, _ := tx.Query(ctx, `
+		select name, content, kind, reason, part, h.headers, h.generation, since, h.generation is distinct from s.generation, gone
+		from orderly.holds h left join orderly.settings s using (table_name)
+		where table_name = $1 and not accepted order by name`, b)
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[hold.Hold])
+}
+
+// Accepted returns as much of that as concerns the names.
+func (b Holds) Accepted(ctx context.Context, tx pgx.Tx, names []string) (hold.Accepted, error) {
+	accepted := hold.Accepted{Contents: map[hold.Content]bool{}, Headers: map[string]bool{}}
+	var content hold.Content
+	var headers string
+	rows, _ := tx.Query(ctx, `
+		select name, content, headers from orderly.holds where table_name = $1 and accepted and (name = any ($2) or headers <> '')`, b, names)
+	_, err := pgx.ForEachRow(rows, []any{&content.Name, &content.Digest, &headers}, func() error {
+		accepted.Contents[content] = true
+		accepted.Headers[headers] = true
+		return nil
+	})
+	return accepted, err
+}
+
+const fromJSON = `jsonb_to_recordset($2) h (name text, digest text, kind text, reason text, part text, headers text, generation bigint)`
+
+// Record holds contents, in place of any others of their names.
+func (b Holds) Record(ctx context.Context, tx pgx.Tx, holds []hold.Hold) error {
+	if len(holds) == 0 {
+		return nil
+	}
+	_, err := tx.Exec(ctx, `
+		with earlier as (
+			delete from orderly.holds was using `+fromJSON+`
+			where table_name = $1 and not accepted and was.name = h.name and was.content <> h.digest)
+		insert into orderly.holds as was (table_name, name, content, accepted, kind, reason, part, headers, generation)
+		select $1, name, digest, false, kind, reason, part, headers, generation from `+fromJSON+`
+		on conflict (table_name, name, content) do update
+		set (kind, reason, part, headers, generation, gone) =
+		    (excluded.kind, excluded.reason, excluded.part, excluded.headers, excluded.generation, false)
+		where not was.accepted`, b, holds)
+	return err
+}
+
+// Accept lets contents in for good.
+func (b Holds) Accept(ctx context.Context, tx pgx.Tx, holds []hold.Hold) error {
+	if len(holds) == 0 {
+		return nil
+	}
+	_, err := tx.Exec(ctx, `
+		insert into orderly.holds (table_name, name, content, accepted, kind, reason, headers)
+		select $1, name, digest, true, kind, '', headers from `+fromJSON+`
+		on conflict (table_name, name, content) do update set (accepted, reason, headers) = (true, '', excluded.headers)`, b, holds)
+	return err
+}
+
+// Release forgets whatever is held under the names, as other content has loaded there.
+func (b Holds) Release(ctx context.Context, tx pgx.Tx, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	_, err := tx.Exec(ctx, `delete from orderly.holds where table_name = $1 and not accepted and name = any ($2)`, b, names)
+	return err
+}
+
+// Forget deletes holds.
+func (b Holds) Forget(ctx context.Context, tx pgx.Tx, holds []hold.Hold) error {
+	return b.alter(ctx, tx, `delete from orderly.holds`, holds)
+}
+
+// NoteGone notes that held contents have left the source.
+func (b Holds) NoteGone(ctx context.Context, tx pgx.Tx, holds []hold.Hold) error {
+	return b.alter(ctx, tx, `update orderly.holds set gone = true`, holds)
+}
+
+func (b Holds) alter(ctx context.Context, tx pgx.Tx, statement string, holds []hold.Hold) error {
+	if len(holds) == 0 {
+		return nil
+	}
+	_, err := tx.Exec(ctx, statement+` where table_name = $1 and not accepted and (name, content) in (select name, digest from `+fromJSON+`)`, b, holds)
+	return err
+}

@@ -1,0 +1,133 @@
+{{define "is intact"}}
+-- Whether the table and its summaries exist, and a foreign key that acts on delete.
+-- $1 table, $2 its quoted name, $3 those of its summaries
+select exists (select from orderly.tables where table_name = $1 and relation = to_regclass($2))
+       and (select count(*) from orderly.summaries where table_name = $1 and definition is not null
+            and relation = any (array(select to_regclass(unnest($3::text[]))))) = cardinality($3),
+       (select format('%I of %s', conname, conrelid::regclass) from pg_constraint
+        where contype = 'f' and confdeltype in ('c', 'n', 'd')
+          and coalesce(pg_partition_root(confrelid), confrelid) = to_regclass($2) limit 1)
+{{end}}
+
+{{define "find table"}}
+-- No row if nothing has the name, and no layout if orderly did not create it.
+-- $1 table, $2 its quoted name
+select layout from to_regclass($2) found
+left join orderly.tables on table_name = $1 and relation = found
+where found is not null
+{{end}}
+
+{{define "lacks schema"}}
+select to_regnamespace($1) is null
+{{end}}
+
+{{define "create schema"}}
+create schema if not exists {{.Name}}
+{{end}}
+
+{{define "create table"}}
+create table {{.Table}} ({{.Definitions}}, _day date not null, _file_id bigint not null, _line bigint not null)
+partition by range ({{.DayColumn}});
+alter table {{.Table}} replica identity full;
+drop table if exists {{.Aside}}, {{.Kept}}, {{.Strays}};
+{{- if .Keyed}}
+create table {{.Strays}} ({{.KeyBytewise}}, _month date, primary key ({{.Key}}, _month));
+{{- end}}
+{{- if .Keeps}}
+{{template "create kept" .}};
+{{template "_index kept" .}};
+{{- end}}
+{{end}}
+
+{{define "create kept" -}}
+-- The stored rows that the table does not have. Those of replaced snapshots are _out: they bear on no winner.
+create table {{.Kept}} (
+    {{.Bytewise}}, _day date not null, _dropped boolean not null, _file_id bigint not null, _line bigint not null, _out boolean not null);
+alter table {{.Kept}} replica identity full
+{{- end}}
+
+{{define "_index kept" -}}
+{{if .Keyed -}}
+create index on {{.Kept}} ({{.Key}}) where not _out;
+create index on {{.Kept}} ({{.Key}}) where _out;
+create index on {{.Kept}} ({{.Key}}) where _dropped and not _out;
+{{end -}}
+create index on {{.Kept}} (_day, _file_id)
+{{- end}}
+
+{{define "register table"}}
+-- Records an empty table, and forgets all about any earlier one.
+-- $1 table, $2 relation, $3 layout, $4 whether it is being rebuilt
+with months as (delete from orderly.months where table_name = $1),
+digests as (delete from orderly.digests where table_name = $1),
+places as (delete from orderly.places where table_name = $1),
+holdings as (delete from orderly.holdings where table_name = $1),
+registered as (
+    insert into orderly.tables as t (table_name, relation, layout, building, format) values ($1, $2::text::regclass, $3, $4, 3)
+    on conflict (table_name) do update
+    set (relation, layout, building, format, change_seq) =
+        (excluded.relation, excluded.layout, excluded.building, excluded.format, t.change_seq + 1)
+    returning change_seq)
+update orderly.days set rows = 0, change_seq = (select change_seq from registered), updated_at = clock_timestamp()
+where table_name = $1 and rows <> 0
+{{end}}
+
+{{define "record layout"}}
+update orderly.tables set layout = $2, building = false where table_name = $1
+{{end}}
+
+{{define "add column"}}
+alter table {{.Rows}} add column {{.Name}} {{.Type}}
+{{end}}
+
+{{define "widen columns"}}
+alter table {{.Rows}}
+{{- range $i, $column := .Typed}}{{if $i}},{{end}}
+alter column {{$column.Name}} type {{$column.Type}}
+{{- end}}
+{{end}}
+
+{{define "rename column"}}
+alter table {{.Rows}} rename column {{.Name}} to {{.NewName}}
+{{end}}
+
+{{define "columns"}}
+-- $1 the quoted name of a relation, which may not exist
+select attname::text from pg_attribute where attrelid = to_regclass($1) and attnum > 0 and not attisdropped
+{{end}}
+
+{{define "columns added by hand"}}
+-- $1 the table's quoted name, $2 its declared columns
+select attname::text from pg_attribute
+where attrelid = $1::text::regclass and attnum > 0 and not attisdropped
+  and attname <> all ($2::name[] || '{_day, _file_id, _line}')
+order by attnum
+{{end}}
+
+{{define "drop table"}}
+drop table {{.Rows}}
+{{end}}
+
+{{define "rename table"}}
+alter table {{.Rows}} rename to {{.Name}}
+{{end}}
+
+{{define "limit lock waits"}}
+-- $1 milliseconds
+select set_config('lock_timeout', $1::bigint::text, true)
+{{end}}
+
+{{define "try rule"}}
+select from (select {{.StagedNulls}}, null::date as _day, null::bigint as _file_id, null::bigint as _line limit 0) {{.Alias}} where {{.Query}}
+{{end}}
+
+{{define "try rules as a generated column"}}
+-- PostgreSQL accepts this only if the rules depend on the row's values alone.
+create temp table {{.Alias}} (
+    {{.Definitions}}, _day date,
+    _verdict boolean generated always as ({{.AnyDrop}} or {{.AnyFailure}}) stored)
+{{end}}
+
+{{define "_no rows" -}}
+select {{.Nulls}}, null::date as _day, null::bigint as _file_id, null::bigint as _line limit 0
+{{- end}}
