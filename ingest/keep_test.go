@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -399,7 +400,8 @@ func TestKeepMissingMayBeTheFirstCommandAfterAnUpgrade(t *testing.T) {
 		s.carries(Attention)
 		s.edit("version: text", "version: integer")
 		s.carries(Attention)
-		equal(t, "what is stored, beside an upgrade", s.stored(), upgraded.stored())
+		// Format 2 kept the identical lines of a file apart, which with one row per key a rebuild does not.
+		equal(t, "what is stored, beside an upgrade", slices.Compact(s.stored()), slices.Compact(upgraded.stored()))
 		equal(t, "versions", s.answers().Versions, dump.Dumped.Versions)
 		s.verified()
 	})

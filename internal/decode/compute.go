@@ -98,10 +98,8 @@ func (d *decoder) release(visit func(*Row) error) error {
 	if err := d.computeAll(c.early); err != nil {
 		return err
 	}
-	if d.file.Recognize != nil {
-		for i := range c.rows {
-			d.recognize(&c.rows[i])
-		}
+	for i := 0; i < len(c.rows) && !d.recognizesAtOnce(); i++ {
+		d.recognize(&c.rows[i])
 	}
 	if err := d.computeAll(c.late); err != nil {
 		return err
@@ -115,10 +113,24 @@ func (d *decoder) release(visit func(*Row) error) error {
 	return nil
 }
 
+// recognizesAtOnce reports whether a row that is stored may go ahead of those that
+// wait for their late columns. The rows of one order have to stay together.
+func (d *decoder) recognizesAtOnce() bool {
+	return len(d.computer.early) == 0 && !d.table.ManyRowsPerKey && d.source != nil
+}
+
+// isStored reports whether a row that has just been read has no need to wait.
+func (d *decoder) isStored(row *Row) bool {
+	if d.recognizesAtOnce() {
+		d.recognize(row)
+	}
+	return row.Stored
+}
+
 // recognize passes over a row whose late columns may not follow from its other values.
 func (d *decoder) recognize(row *Row) {
 	isPlain := len(row.Faults) == 0 && len(row.fixed) == 0 && row.written == nil
-	if !isPlain {
+	if !isPlain || d.file.Recognize == nil {
 		return
 	}
 	if field := row.Field(d.day.column); field != nil {

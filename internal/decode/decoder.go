@@ -152,7 +152,7 @@ func (d *decoder) emit(rec *record.Record, b *binding, visit func(*Row) error) e
 func (d *decoder) build(rec *record.Record, b *binding, repair *repair, visit func(*Row) error) error {
 	row := &d.row
 	row.Data, row.Ragged, row.Erased, row.fixed = row.Data[:0], rec.Ragged && repair.cells == nil, false, repair.cells
-	row.written = nil
+	row.written, row.Recognition = nil, Recognition{}
 	if err := d.appendFields(rec, b, repair); err != nil {
 		return err
 	}
@@ -179,7 +179,7 @@ func (d *decoder) build(rec *record.Record, b *binding, repair *repair, visit fu
 	switch {
 	case repair.discard:
 		return nil
-	case d.computer == nil:
+	case d.computer == nil || d.isStored(row):
 		return d.finish(row, visit)
 	case d.computer.hold(row):
 		return d.release(visit)

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
-	"github.com/orderly/orderly/loader/internal/runs"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
@@ -120,17 +119,20 @@ func (d *Days) unpack(date calendar.Day, pages [][]byte, size int, buffer *[]Row
 	return day
 }
 
-// Numbers yields those that are in use on a loaded day, each with whether its row has Passed.
+// Numbers yields those that are in use on a loaded day, each with its row but for origin and best source.
 // It takes no memory, where Get would.
-func (d *Days) Numbers(date calendar.Day) iter.Seq2[int32, bool] {
-	return func(yield func(int32, bool) bool) {
+func (d *Days) Numbers(date calendar.Day) iter.Seq2[int32, *Row] {
+	return func(yield func(int32, *Row) bool) {
+		day := NewDay(date)
 		for page, packed := range d.days[date].pages {
-			sameRules := bytes.HasPrefix(packed, d.rules)
 			first := page * pageRows
 			for r, count := range pageRuns(d.withoutRules(packed)) {
-				passed := sameRules && runs.Flag(r[flagsField], passedBit)
-				for number := first; number < first+count && isStored(r); number++ {
-					if !yield(int32(number), passed) {
+				r := *r
+				r[originFileField], r[bestFileField] = 0, 0
+				row := day.rowOf(&r)
+				row.Passed = row.Passed && bytes.HasPrefix(packed, d.rules)
+				for number := first; number < first+count && row.Size > 0; number++ {
+					if !yield(int32(number), &row) {
 						return
 					}
 				}

@@ -1,6 +1,9 @@
 package index
 
-import "slices"
+import (
+	"iter"
+	"slices"
+)
 
 // Matcher finds the stored row for each digest of one day, or numbers a new one.
 // Identical rows within a file or delivery are so many stored rows, called twins,
@@ -17,7 +20,7 @@ type Matcher struct {
 }
 
 // NewMatcher is for a day on which the numbers are in use, and which may get so many more rows.
-func NewMatcher(digests *Digests, inUse func(yield func(int32, bool) bool), more int) *Matcher {
+func NewMatcher(digests *Digests, inUse iter.Seq2[int32, *Row], more int) *Matcher {
 	size := len(digests.Rows)
 	m := &Matcher{
 		Digests: digests, slots: HashTable{}.Reset(size + more),

@@ -63,13 +63,18 @@ func NewDigests(t table.Table, date calendar.Day, size, more int) *Digests {
 // LoadDigests is NewDigests, with those that are stored.
 func LoadDigests(ctx context.Context, t table.Table, date calendar.Day, size, more int) (*Digests, error) {
 	d := NewDigests(t, date, size, more)
-	if size == 0 {
-		return d, nil
+	return d, d.LoadFrom(ctx, t, 0)
+}
+
+// LoadFrom fetches the stored digests of the rows from a number up, and maybe some before it.
+func (d *Digests) LoadFrom(ctx context.Context, t table.Table, number int32) error {
+	if len(d.Rows) == 0 {
+		return nil
 	}
-	return d, t.Query(ctx, "read digests", func(f table.Fields) {
+	return t.Query(ctx, "read digests", func(f table.Fields) {
 		unpackDigests(onPage(d.Rows, int(f.Int4(0))), f[1])
 		unpackDigests(onPage(d.Inputs, int(f.Int4(0))), f[2])
-	}, t.Name, date)
+	}, t.Name, d.Date, number/pageRows)
 }
 
 func unpackDigests(into []Digest, packed []byte) {

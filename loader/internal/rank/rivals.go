@@ -115,7 +115,7 @@ func (s *search) findVisible(ctx context.Context) error {
 	case err != nil:
 		return err
 	case scan:
-		return s.listVisible(ctx, s.table.With(table.Parts{Relations: staged}), "rivals in the table", s.table.Name)
+		return s.listVisible(ctx, s.table.With(table.Parts{Relations: staged, Unless: s.ObsoleteVisible.Len() > 0}), "rivals in the table", s.table.Name)
 	}
 	probes, err := s.planProbes(ctx, staged, wanted)
 	if err != nil {

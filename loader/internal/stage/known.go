@@ -86,15 +86,25 @@ func (k *knownRows) of(ctx context.Context, date calendar.Day) *atomic.Pointer[k
 
 func (k *knownRows) fetch(ctx context.Context, t table.Table, date calendar.Day) (*knownDay, error) {
 	days := index.NewDays(t)
-	if err := days.Load(ctx, []calendar.Day{date}); err != nil || days.Size(date) == 0 {
+	if err := days.Load(ctx, []calendar.Day{date}); err != nil {
 		return nil, err
+	}
+	var numbers []int32
+	for number, row := range days.Numbers(date) {
+		// Replaced rows pile up, and seldom come again unless their own files are read again.
+		if row.Passed && (!row.Replaced || k.anyCleared) {
+			numbers = append(numbers, number)
+		}
+	}
+	if len(numbers) == 0 {
+		return nil, nil
 	}
 	size := days.Size(date)
-	digests, err := index.LoadDigests(ctx, t, date, size, 0)
-	if err != nil {
+	digests := index.NewDigests(t, date, size, 0)
+	if err := digests.LoadFrom(ctx, t, numbers[0]); err != nil {
 		return nil, err
 	}
-	day := &knownDay{byDigest: index.HashTable{}.Reset(size), twins: map[int32]int{}}
+	day := &knownDay{byDigest: index.HashTable{}.Reset(len(numbers)), twins: map[int32]int{}}
 	if !t.Keyed || t.Many {
 		day.takenBy = make([]atomic.Int32, size)
 	}
@@ -102,12 +112,9 @@ func (k *knownRows) fetch(ctx context.Context, t table.Table, date calendar.Day)
 		day.sentBy = make([]atomic.Int32, size)
 	}
 	if t.ComputesLate {
-		day.lateDay = lateDay{digests: digests, byInputs: index.HashTable{}.Reset(size)}
+		day.lateDay = lateDay{digests: digests, byInputs: index.HashTable{}.Reset(len(numbers))}
 	}
-	for number, passed := range days.Numbers(date) {
-		if !passed {
-			continue
-		}
+	for _, number := range numbers {
 		hash := digests.Rows[number].Hash()
 		if slot := day.byDigest.Find(hash, nil); slot.Taken() {
 			day.twins[slot.Number]++

@@ -4,8 +4,8 @@ select day, page, packed from orderly.places where table_name = $1 and day = any
 {{end}}
 
 {{define "read digests"}}
--- $1 table, $2 day
-select page, packed, {{if .ComputesLate}}inputs{{else}}null::bytea{{end}} from orderly.digests where table_name = $1 and day = $2
+-- $1 table, $2 day, $3 the first page
+select page, packed, {{if .ComputesLate}}inputs{{else}}null::bytea{{end}} from orderly.digests where table_name = $1 and day = $2 and page >= $3
 {{end}}
 
 {{/* $1 table, $2 days, $3 pages, $4 their content, $5 the digests of their inputs. */}}

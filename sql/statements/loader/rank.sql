@@ -56,7 +56,7 @@ insert into {{.Keys}} ({{.Key}}) select {{.Key}} from found
 {{- end}}
 {{end}}
 
-{{/* $1 to $8 are the rows that are written again, and their days. */}}
+{{/* $1 to $8 are the rows that are written again, and their days. Where those are all, nothing is left to join. */}}
 {{define "_not obsolete" -}}
 not {{template "_in the set, up to its end" .}}
       and {{.Day}} = any ($8))
@@ -67,7 +67,7 @@ not {{template "_in the set, up to its end" .}}
 -- One scan for the listed keys, and those in .Relations. $9 table
 insert into {{.Rivals}}
 select {{template "_rival" .}}, false, 2, _month
-from (select *, ctid, tableoid from {{.Table}} where {{template "_not obsolete" .}}) _rows
+from (select *, ctid, tableoid from {{.Table}} where {{template "_not obsolete" .}}{{if .Unless}} offset 0{{end}}) _rows
 join (select relation::oid, month from orderly.months where table_name = $9) _months (_oid, _month) on _oid = tableoid
 where ({{.Key}}) in (select {{.Key}} from {{.Keys}}{{range .Relations}} union all select {{$.Key}} from {{.}}{{end}})
 {{- end}}
