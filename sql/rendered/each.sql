@@ -522,6 +522,7 @@ delete from pg_temp.ranked_db18703d75aa_each; delete from pg_temp.lookups_db1870
 -- == stage.sql: begin private work
 -- Nothing that it commits counts before the batch does, which waits for the disk.
 set local synchronous_commit = off;
+set local max_parallel_maintenance_workers = 0;
 set local maintenance_work_mem = '256MB'
 
 -- == stage.sql: read hashes
@@ -720,8 +721,8 @@ select f.last_value, l.last_value from pg_temp.orderly_at_file f, pg_temp.orderl
 select day, page, packed from orderly.places where table_name = $1 and day = any ($2) order by day, page
 
 -- == index.sql: read digests
--- $1 table, $2 day
-select page, packed, null::bytea from orderly.digests where table_name = $1 and day = $2
+-- $1 table, $2 day, $3 the first page
+select page, packed, null::bytea from orderly.digests where table_name = $1 and day = $2 and page >= $3
 
 -- == index.sql: write places
 -- A page without content is deleted, with its digests.
@@ -868,7 +869,7 @@ from (select *, ctid, tableoid from "public"."orders" where not exists (
     select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
     where _file = _file_id and _on = _day and _is_dropped = (_dropped is true)
       and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end
-      and "day" = any ($8))) _rows
+      and "day" = any ($8)) offset 0) _rows
 join (select relation::oid, month from orderly.months where table_name = $9) _months (_oid, _month) on _oid = tableoid
 where ("id") in (select "id" from pg_temp.ranked_db18703d75aa_each union all select "id" from some_relation)
 

@@ -482,6 +482,7 @@ delete from pg_temp.staged_487644ebc52b; delete from pg_temp.flagged_487644ebc52
 -- == stage.sql: begin private work
 -- Nothing that it commits counts before the batch does, which waits for the disk.
 set local synchronous_commit = off;
+set local max_parallel_maintenance_workers = 0;
 set local maintenance_work_mem = '256MB'
 
 -- == stage.sql: read hashes
@@ -657,8 +658,8 @@ select f.last_value, l.last_value from pg_temp.orderly_at_file f, pg_temp.orderl
 select day, page, packed from orderly.places where table_name = $1 and day = any ($2) order by day, page
 
 -- == index.sql: read digests
--- $1 table, $2 day
-select page, packed, null::bytea from orderly.digests where table_name = $1 and day = $2
+-- $1 table, $2 day, $3 the first page
+select page, packed, null::bytea from orderly.digests where table_name = $1 and day = $2 and page >= $3
 
 -- == index.sql: write places
 -- A page without content is deleted, with its digests.
