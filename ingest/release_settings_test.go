@@ -3,6 +3,7 @@ package ingest
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,6 +19,7 @@ type storedCase struct {
 	present  [][2]string // paths and contents, in the order of upload
 	rows     []string
 	said     map[string]string // by the upgrade from each format that showed other rows
+	sharing  int               // so many rows had the _file_id and _line of another, and are the only ones that the upgrade touches
 	// next does something that needs what was stored, and leaves the rows in then.
 	next func(*shop)
 	then []string
@@ -125,6 +127,35 @@ var storedCases = map[string]storedCase{
 		},
 		then: []string{"1|10.00", "1|10.00", "2|20.00", "3|30.00"},
 	},
+	// Format 2 left a row its _file_id and _line while its file had it anywhere, so that another row could get them too.
+	"shared-origins": {
+		settings: keyed + "unchanged_rows: skip\n",
+		past: func(s *shop) {
+			s.put("a.csv", csv("1,2026-03-01,1,10", "2,2026-03-01,1,20", "3,2026-03-01,1,30"))
+			s.put("old.csv", csv("4,2026-03-01,0,39"))
+			s.sync()
+			s.delete("old.csv")
+		},
+		present: [][2]string{{"a.csv", csv("4,2026-03-01,1,40", "5,2026-04-01,1,50", "1,2026-03-01,1,10", "2,2026-03-01,1,20", "3,2026-03-01,1,30")}},
+		rows:    []string{"1|10.00", "2|20.00", "3|30.00", "4|40.00", "5|50.00"},
+		sharing: 2,
+		next:    func(s *shop) { s.put("a.csv", csv("1,2026-03-01,1,10", "5,2026-04-01,1,50", "3,2026-03-01,1,30")) },
+		then:    []string{"1|10.00", "3|30.00", "4|39.00", "5|50.00"},
+	},
+	// It left an item its own, though the record had moved to another line and gained an item there.
+	"shared-items": {
+		settings: "read: {each: items}\ncolumns: {id: bigint, day: date, amount: {type: integer, from: items.amount}}\nday: day\nunchanged_rows: skip\n",
+		past: func(s *shop) {
+			s.put("a.jsonl", `{"id": 1, "day": "2026-03-01", "items": [{"amount": 10}]}`)
+			s.sync()
+		},
+		present: [][2]string{{"a.jsonl", `{"id": 2, "day": "2026-03-01", "items": [{"amount": 20}]}
+{"id": 1, "day": "2026-03-01", "items": [{"amount": 10}, {"amount": 11}]}`}},
+		rows:    []string{"1|10", "1|11", "2|20"},
+		sharing: 1,
+		next:    func(s *shop) { s.put("a.jsonl", `{"id": 2, "day": "2026-03-01", "items": [{"amount": 20}]}`) },
+		then:    []string{"2|20"},
+	},
 	// Format 2 stored these keys as written.
 	"untidy-keys": {
 		settings: `columns: {id: text, day: date, version: integer, amount: integer, label: {type: text, sql: "id || '!'"}}
@@ -200,9 +231,18 @@ func TestSettingsOfEarlierReleasesStillWork(t *testing.T) {
 				s.check(err)
 				s.query(string(text))
 				s.putInOrder(c.present...)
+				const versions = `select tableoid, ctid from orders`
+				before := s.query(versions)
 				upgraded := s.ends(Success, s.trySync(SyncOptions{AcceptSource: true}))
 				mentions(t, strings.Join(upgraded.Warnings, "\n"), c.said[format])
 				equal(t, "downloads", s.bucket.Downloads(), nil)
+				if c.sharing > 0 {
+					touched := slices.DeleteFunc(s.query(versions), func(version string) bool { return slices.Contains(before, version) })
+					equal(t, "rows that the upgrade touched", len(touched), c.sharing)
+				}
+				if !s.has("each") {
+					equal(t, "faults of origins", s.originFaults(), nil)
+				}
 				s.want(rows, c.rows...)
 
 				c.next(s)

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"path/filepath"
 	"time"
 )
@@ -76,7 +77,7 @@ func prepareLaterBackfill(ctx context.Context, b *bench) (c contest, err error) 
 }
 
 func dailyFiles(key keyType, days, rows int) dataset {
-	data := dataset{name: "daily " + string(key), key: key}
+	data := dataset{name: fmt.Sprintf("%d days of %d %s keys", days, rows, key), key: key}
 	for i := range days {
 		placed := firstDay.AddDate(0, 0, i)
 		data.files = append(data.files, file{"orders-" + placed.Format(time.DateOnly), span(i*rows, rows, placed, 1)})

@@ -93,8 +93,8 @@ func (r *Rejection) Error() string {
 	return place + ": " + r.Reason
 }
 
-// Read streams the file's rows in line order, except that those which are Stored may come early. The row and its bytes are valid
-// only during visit. A *Rejection may follow any number of rows; an error from
+// Read streams the file's rows in line order, except that those which are Stored may come early.
+// The row and its bytes are valid only during visit. A *Rejection may follow any number of rows; an error from
 // the store, the database, visit or ctx is never turned into one.
 func Read(ctx context.Context, table *config.Table, file File, visit func(*Row) error) (Report, error) {
 	source := record.NewFile(ctx, file.Path, file.Size, file.Open)

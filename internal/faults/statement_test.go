@@ -8,6 +8,7 @@ type statement struct {
 	message []byte
 	sql     string
 	inBatch bool // its transaction has copied rows
+	inJob   bool // that is one which fills a month in private, beside the batch's own
 	verdict chan bool
 }
 
@@ -37,7 +38,7 @@ func anyStatement(*statement) bool { return true }
 
 func anyCommit(s *statement) bool { return s.sql == "commit" }
 
-func batchCommit(s *statement) bool { return s.inBatch && anyCommit(s) }
+func batchCommit(s *statement) bool { return s.inBatch && !s.inJob && anyCommit(s) }
 
 func saying(text string) point {
 	return func(s *statement) bool { return strings.Contains(s.sql, text) }

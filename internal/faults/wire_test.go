@@ -85,15 +85,17 @@ func (w *wire) carryRequests(l *link) {
 		_ = out.Flush()
 		_ = l.server.CloseWrite()
 	}()
-	copied := false
+	var copied, inJob bool
 	for tagBytes := 0; ; tagBytes = 1 { // only the first message has no tag
 		message, err := readMessage(in, tagBytes)
 		if err != nil {
 			return
 		}
 		if sql, ok := sqlOf(message); ok {
-			copied = !strings.HasPrefix(sql, "begin") && (copied || strings.HasPrefix(sql, "copy "))
-			s := &statement{link: l, message: message, sql: sql, inBatch: copied, verdict: make(chan bool, 1)}
+			begins := strings.HasPrefix(sql, "begin")
+			copied = !begins && (copied || strings.HasPrefix(sql, "copy "))
+			inJob = !begins && (inJob || strings.Contains(sql, "synchronous_commit = off"))
+			s := &statement{link: l, message: message, sql: sql, inBatch: copied, inJob: inJob, verdict: make(chan bool, 1)}
 			if w.wants(s) && (out.Flush() != nil || !w.hold(s)) {
 				return
 			}

@@ -394,17 +394,19 @@ select layout from orderly.tables where table_name = $1
 
 -- == partition.sql: create month
 -- CREATE TABLE PARTITION OF would lock readers out; ATTACH does not. The check
--- spares that a scan.
+-- spares that a scan, and until then says whose month this is.
 create table some_relation (
     like "public"."orders" including defaults including constraints including generated including storage including compression,
-    constraint orderly_bounds_1c168adb00d2 check ("day" is not null and "day" >= '2026-03-01' and "day" < '2026-04-01'))
+    constraint orderly_bounds_1c168adb00d2 check ("day" is not null and "day" >= '2026-03-01' and "day" < '2026-04-01'));
+comment on constraint orderly_bounds_1c168adb00d2 on some_relation is some_name
 
 -- == partition.sql: create month, in its other form
 -- CREATE TABLE PARTITION OF would lock readers out; ATTACH does not. The check
--- spares that a scan.
+-- spares that a scan, and until then says whose month this is.
 create unlogged table some_relation (
     like "public"."orders" including defaults including constraints including generated including storage including compression,
-    constraint orderly_bounds_1c168adb00d2 check ("day" is not null and "day" >= '2026-03-01' and "day" < '2026-04-01'))
+    constraint orderly_bounds_1c168adb00d2 check ("day" is not null and "day" >= '2026-03-01' and "day" < '2026-04-01'));
+comment on constraint orderly_bounds_1c168adb00d2 on some_relation is some_name
 
 -- == partition.sql: index days
 create index some_name on some_relation ("day", _file_id)
@@ -413,10 +415,12 @@ create index some_name on some_relation ("day", _file_id)
 alter table some_relation set schema some_name
 
 -- == partition.sql: drop private months
--- Statements for at most $1 of them.
+-- Statements for at most $2 of those of table $1.
 select format('drop table if exists %s', c.oid::regclass)
-from pg_constraint join pg_class c on c.oid = conrelid
-where conname = 'orderly_bounds_1c168adb00d2' and connamespace = 'orderly'::regnamespace and pg_has_role(relowner, 'usage') limit $1
+from pg_constraint bounds join pg_class c on c.oid = conrelid
+where conname = 'orderly_bounds_1c168adb00d2' and connamespace = 'orderly'::regnamespace
+  and obj_description(bounds.oid, 'pg_constraint') = $1 and pg_has_role(relowner, 'usage')
+limit $2
 
 -- == partition.sql: attach month
 alter table "public"."orders" attach partition some_relation for values from ('2026-03-01') to ('2026-04-01');
@@ -480,6 +484,7 @@ create index if not exists hashes_index_487644ebc52b on pg_temp.hashes_487644ebc
 delete from pg_temp.staged_487644ebc52b; delete from pg_temp.flagged_487644ebc52b; delete from pg_temp.hashes_487644ebc52b;
 
 -- == stage.sql: begin private work
+select pg_advisory_xact_lock_shared(1869767788, 1);
 -- Nothing that it commits counts before the batch does, which waits for the disk.
 set local synchronous_commit = off;
 set local max_parallel_maintenance_workers = 0;

@@ -66,9 +66,9 @@ type unusedMonth struct {
 // atOnce is how many months one transaction creates or drops. Each takes several locks.
 const atOnce = 24
 
-// dropAbandoned reports whether it has dropped any. While no batch is open, every private month is abandoned.
+// dropAbandoned reports whether it has dropped any. While the table has no open batch, all its private months are abandoned.
 func dropAbandoned(ctx context.Context, t table.Table) (bool, error) {
-	drops, err := table.Column[string](ctx, t, "drop private months", atOnce)
+	drops, err := table.Column[string](ctx, t, "drop private months", t.Name, atOnce)
 	if err != nil || len(drops) == 0 {
 		return false, err
 	}
@@ -76,7 +76,7 @@ func dropAbandoned(ctx context.Context, t table.Table) (bool, error) {
 	if err := t.Row(ctx, "months are idle", t.Name).Scan(&idle); err != nil || !idle {
 		return false, err
 	}
-	return true, t.ExecEach(ctx, "drop private months", atOnce)
+	return true, t.ExecEach(ctx, "drop private months", t.Name, atOnce)
 }
 
 func dropEmpty(ctx context.Context, t table.Table) (more bool, err error) {

@@ -171,7 +171,10 @@ func (m *Month) TakePlainName(ctx context.Context, t table.Table) error {
 func suffix(start calendar.Day) string { return start.Time().Format("2006_01") }
 
 func (m *Month) bounded(t table.Table) table.Table {
-	return t.With(table.Parts{Rows: m.Relation, Unlogged: t.Unlogged, From: bound(t.Config, m.Start), To: bound(t.Config, m.Start.NextMonth())})
+	return t.With(table.Parts{
+		Rows: m.Relation, Unlogged: t.Unlogged, Name: table.Literal(t.Name),
+		From: bound(t.Config, m.Start), To: bound(t.Config, m.Start.NextMonth()),
+	})
 }
 
 // bound spells the first value of the day column that falls on day.

@@ -11,10 +11,11 @@ select layout from orderly.tables where table_name = $1
 
 {{define "create month"}}
 -- CREATE TABLE PARTITION OF would lock readers out; ATTACH does not. The check
--- spares that a scan.
+-- spares that a scan, and until then says whose month this is.
 create {{if .Unlogged}}unlogged {{end}}table {{.Rows}} (
     like {{.Table}} including defaults including constraints including generated including storage including compression,
-    constraint {{.Bounds}} check ({{.DayColumn}} is not null and {{.DayColumn}} >= {{.From}} and {{.DayColumn}} < {{.To}}))
+    constraint {{.Bounds}} check ({{.DayColumn}} is not null and {{.DayColumn}} >= {{.From}} and {{.DayColumn}} < {{.To}}));
+comment on constraint {{.Bounds}} on {{.Rows}} is {{.Name}}
 {{end}}
 
 {{define "index days"}}
@@ -32,10 +33,12 @@ alter table {{.Rows}} set schema {{.Name}}
 {{end}}
 
 {{define "drop private months"}}
--- Statements for at most $1 of them.
+-- Statements for at most $2 of those of table $1.
 select format('drop table if exists %s', c.oid::regclass)
-from pg_constraint join pg_class c on c.oid = conrelid
-where conname = '{{.Bounds}}' and connamespace = 'orderly'::regnamespace and pg_has_role(relowner, 'usage') limit $1
+from pg_constraint bounds join pg_class c on c.oid = conrelid
+where conname = '{{.Bounds}}' and connamespace = 'orderly'::regnamespace
+  and obj_description(bounds.oid, 'pg_constraint') = $1 and pg_has_role(relowner, 'usage')
+limit $2
 {{end}}
 
 {{define "attach month"}}

@@ -37,6 +37,7 @@ delete from {{.Keys}}; delete from {{.Probes}}; delete from {{.Rivals}};
 {{end}}
 
 {{define "begin private work"}}
+select pg_advisory_xact_lock_shared({{template "_batch lock"}});
 -- Nothing that it commits counts before the batch does, which waits for the disk.
 set local synchronous_commit = off;
 set local max_parallel_maintenance_workers = 0;
