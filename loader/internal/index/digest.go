@@ -12,7 +12,10 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-const digestSize = 16
+const (
+	digestSize = 16
+	tagSize    = 6
+)
 
 // Digest stands for a row's values: the first 128 bits of their SHA-256. Rows
 // have the same digest if their declared columns print the same.
@@ -60,7 +63,7 @@ type Digester struct {
 type digestColumn struct {
 	index int
 	kind  config.Kind
-	tag   [6]byte // stands for its name and kind
+	tag   [8]byte // its first tagSize bytes stand for the column's name and kind
 }
 
 // NewDigester returns a digester of rows that have the declared columns. cfg
@@ -73,7 +76,7 @@ func NewDigester(cfg *config.Table) *Digester {
 			name = "numeric "
 		}
 		sum := sha256.Sum256([]byte(name + cmp.Or(c.DigestedAs, c.Name)))
-		d.columns = append(d.columns, digestColumn{i, c.Type.Kind, [6]byte(sum[:])})
+		d.columns = append(d.columns, digestColumn{i, c.Type.Kind, [8]byte(sum[:])})
 	}
 	slices.SortFunc(d.columns, func(a, b digestColumn) int { return bytes.Compare(a.tag[:], b.tag[:]) })
 	return d
@@ -99,12 +102,13 @@ func (d *Digester) After(prefix []byte, row table.Fields) Digest {
 }
 
 func (d *Digester) of(b []byte, row table.Fields) Digest {
-	for _, c := range d.columns {
+	for i := range d.columns {
+		c := &d.columns[i]
 		value := row[c.index]
 		if value == nil {
 			continue
 		}
-		b = append(b, c.tag[:]...)
+		b = binary.LittleEndian.AppendUint64(b, binary.LittleEndian.Uint64(c.tag[:]))[:len(b)+tagSize] // one store, where a copy is a call
 		switch c.kind {
 		case config.Integer:
 			b = binary.AppendVarint(b, int64(int32(binary.BigEndian.Uint32(value))))

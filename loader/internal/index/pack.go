@@ -39,22 +39,32 @@ const (
 
 var rowCounting = runs.Counting{originLineField, bestLineField}
 
-// next returns the row that would go on with r's run.
-func (r Row) next() Row {
-	if r.origin.line != 0 {
-		r.origin.line++
-	}
-	if r.best.line != 0 {
-		r.best.line++
-	}
-	return r
+// advance makes r the row that comes so many after it in its run.
+func (r *Row) advance(steps int) {
+	r.origin.line += min(r.origin.line, 1) * uint32(steps)
+	r.best.line += min(r.best.line, 1) * uint32(steps)
+}
+
+// follows reports whether r goes on with the run of the row before it.
+func (r *Row) follows(before *Row) bool {
+	return r.origin.follows(before.origin) && r.best.follows(before.best) && r.hasStateOf(before)
+}
+
+func (r *Row) hasStateOf(other *Row) bool {
+	sameCounts := r.Size == other.Size && r.Visible == other.Visible && r.Siblings == other.Siblings
+	sameVerdict := r.Dropped == other.Dropped && r.Passed == other.Passed
+	return sameCounts && sameVerdict && r.Replaced == other.Replaced && r.Orphaned == other.Orphaned
+}
+
+func (s spot) follows(before spot) bool {
+	return s.file == before.file && s.line == before.line+min(before.line, 1)
 }
 
 func (d *Day) packPage(prefix []byte, page int) []byte {
 	packer := runs.NewPacker(rowCounting, prefix)
 	for rows := onPage(d.Rows, page); len(rows) > 0; {
 		count := 1
-		for expected := rows[0].next(); count < len(rows) && rows[count] == expected; expected = expected.next() {
+		for count < len(rows) && rows[count].follows(&rows[count-1]) {
 			count++
 		}
 		record := d.recordOf(&rows[0])
@@ -86,7 +96,7 @@ func (d *Day) unpackPage(rows []Row, packed []byte, sameRules bool) {
 		count = min(count, len(rows))
 		for i := range rows[:count] {
 			rows[i] = row
-			row = row.next()
+			rows[i].advance(i)
 		}
 		rows = rows[count:]
 	}

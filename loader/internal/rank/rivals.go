@@ -47,14 +47,14 @@ func (s *search) listKeys(ctx context.Context, t table.Table, statement string, 
 }
 
 // shouldScan reports whether to read relations whole, in place of looking up so many keys
-// by index. One lookup costs about as much as reading one page into a hash join.
+// by index. Reading one page into a hash join costs about as much as two lookups.
 func (s *search) shouldScan(ctx context.Context, keys int64, relations ...string) (bool, error) {
 	if keys < int64(len(relations)) {
 		return false, nil
 	}
 	var pages int64
 	err := s.table.Row(ctx, "size", relations).Scan(&pages)
-	return pages < keys, err
+	return 2*pages < keys, err
 }
 
 // lookUp readies a statement that looks for so many keys in a relation.
@@ -99,8 +99,8 @@ func (s *search) listStoredKeys(ctx context.Context) error {
 func (s *search) findVisible(ctx context.Context) error {
 	wanted := s.keys
 	var staged []string
-	if s.anyOutOfRange || s.inAnyRange() {
-		wanted += s.Written.Len()
+	if mayBeThere := s.stagedKeysInRange(); mayBeThere > 0 {
+		wanted += mayBeThere
 		staged = s.Staged.Relations()
 	}
 	if wanted == 0 || len(s.Staged.Months) == 0 {
@@ -144,17 +144,23 @@ func (s *search) listVisible(ctx context.Context, t table.Table, statement strin
 	return err
 }
 
-func (s *search) inAnyRange() bool {
-	keys := partition.NoKeys
-	for _, sum := range s.Staged.ByMonth() {
-		keys = keys.Union(sum.Keys)
+// stagedKeysInRange returns at most how many of the staged keys the table has.
+func (s *search) stagedKeysInRange() (keys int64) {
+	if s.anyOutOfRange {
+		return s.Written.Len()
 	}
+	all := partition.NoKeys
 	for _, m := range s.Staged.Months {
-		if keys.Overlaps(m.Keys()) {
-			return true
+		all = all.Union(m.Keys())
+	}
+	for _, file := range s.Staged.Files {
+		for _, day := range file.Days {
+			if day.Keys.Overlaps(all) {
+				keys += day.Sent
+			}
 		}
 	}
-	return false
+	return min(keys, s.Written.Len())
 }
 
 // planProbes pairs each wanted key with the months that may have it, and counts them by month.

@@ -132,8 +132,8 @@ type guesser struct {
 	position, export int32 // of the file in the batch, and of the first in its delivery; both from 1
 	cleared          bool
 
-	fetch func(calendar.Day) *atomic.Pointer[knownDay]
-	twins map[twinKey]int // how many the file has repeated
+	fetch, fetchAhead func(calendar.Day) *atomic.Pointer[knownDay]
+	twins             map[twinKey]int // how many the file has repeated
 }
 
 type twinKey struct {
@@ -150,17 +150,37 @@ func (k *knownRows) guessers(ctx context.Context, sources []Source) []*guesser {
 			export = int32(i + 1)
 		}
 		if k != nil && !source.Whole {
-			days := map[calendar.Day]*atomic.Pointer[knownDay]{} // spares the lock
-			fetch := index.Remember(func(date calendar.Day) *atomic.Pointer[knownDay] {
-				if days[date] == nil {
-					days[date] = k.of(ctx, date)
-				}
-				return days[date]
-			})
-			guessers[i] = &guesser{position: int32(i + 1), export: export, cleared: source.Cleared, fetch: fetch, twins: map[twinKey]int{}}
+			guessers[i] = &guesser{
+				position: int32(i + 1), export: export, cleared: source.Cleared,
+				fetch: k.fetcher(ctx), fetchAhead: k.fetcher(ctx), twins: map[twinKey]int{},
+			}
 		}
 	}
 	return guessers
+}
+
+// fetcher returns `of` for one goroutine, which then takes the lock once for each day.
+func (k *knownRows) fetcher(ctx context.Context) func(calendar.Day) *atomic.Pointer[knownDay] {
+	days := map[calendar.Day]*atomic.Pointer[knownDay]{}
+	return index.Remember(func(date calendar.Day) *atomic.Pointer[knownDay] {
+		if days[date] == nil {
+			days[date] = k.of(ctx, date)
+		}
+		return days[date]
+	})
+}
+
+// fetchingAhead is for a decoder that passes its rows to another goroutine, which so never waits for a day.
+func (g *guesser) fetchingAhead(pass func(*row) error) func(*row) error {
+	if g == nil {
+		return pass
+	}
+	return func(r *row) error {
+		if r.hasDay {
+			g.fetchAhead(r.day)
+		}
+		return pass(r)
+	}
 }
 
 // leavesOut reports whether a stored row is left for the file to repeat. Of a row

@@ -15,7 +15,7 @@ type parcel struct {
 }
 
 const (
-	parcels    = 4
+	parcels    = 16
 	parcelRows = 1024
 )
 
