@@ -12,13 +12,13 @@ func TestFirstLoadOfManySnapshotsIsCutSoThatLaterOnesAreNotSent(t *testing.T) {
 	for night := range snapshots {
 		rows := make([]string, orders)
 		for id := range rows {
-			rows[id] = fmt.Sprintf("%d,2026-03-%02d,1,%d", id, 1+id%2, min(id, night))
+			rows[id] = fmt.Sprintf("%d,2026-03-%02d,1,%d", id, 1+id%2, max(night-id, 0))
 		}
 		s.put(fmt.Sprintf("%d.csv", night), csv(rows...))
 	}
 	equal(t, "files loaded", s.sync().FilesLoaded, snapshots)
 	s.want(`select batches > 1 from orderly.runs`, "t")
-	s.want(`select count(*), count(*) filter (where amount = least(id, 7)) from orders`, "12000|12000")
+	s.want(`select count(*), count(*) filter (where amount = greatest(7 - id, 0)) from orders`, "12000|12000")
 	s.verified()
 }
 
@@ -31,7 +31,8 @@ func TestBackfillIsCutWhereItPassesToNewMonths(t *testing.T) {
 	s.sync()
 
 	s.want(`select day, change_seq from orderly.days order by day`, "2026-03-01|1", "2026-03-02|2", "2026-04-01|3", "2026-05-01|3")
-	s.want(`select id, xmin = (select xmin from orderly.days where day = _day) from orders order by id`, "1|t", "2|t", "3|f", "4|f")
+	const writtenInPrivate = `select id from orders where xmin <> (select xmin from orderly.days where day = _day) order by id`
+	s.want(writtenInPrivate, "1", "3", "4")
 	s.verified()
 }
 

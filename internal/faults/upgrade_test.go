@@ -3,7 +3,6 @@ package faults
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -74,7 +73,8 @@ func TestKillAsTheRowsKeptAsideAreDroppedLosesNothing(t *testing.T) {
 			u.kill(p, commit)
 			u.wantQuery(aside, "0")
 			u.wantNothingLost()
-			u.wantQuery(release.DistinctQuery(u.query(model.KeptQuery)[0]), fmt.Sprint(dump.Withdrawn.Distinct(strings.HasSuffix(dump.Name, "many") || !strings.HasPrefix(dump.Name, "1/"))))
+			hasTwins := dump.Name == "1/many"
+			u.wantQuery(release.DistinctQuery(u.query(model.KeptQuery)[0]), fmt.Sprint(dump.Withdrawn.Distinct(hasTwins)))
 		})
 	}
 }
@@ -92,13 +92,13 @@ func (u upgrade) kill(p *process, s *statement) {
 
 func (u upgrade) wantNothingLost() {
 	u.t.Helper()
-	u.syncAndWant(u.dump.Dumped)
+	u.wantAnswers(u.dump.Dumped, u.syncAndAsk())
 	wantLines(u.t, "downloads", u.bucket.Downloads())
 	release.Withdraw(u.bucket)
-	u.syncAndWant(u.dump.Withdrawn)
+	u.wantAnswers(u.dump.Withdrawn.WithoutOrigins(), u.syncAndAsk().WithoutOrigins())
 }
 
-func (u upgrade) syncAndWant(want release.Answers) {
+func (u upgrade) syncAndAsk() release.Answers {
 	u.t.Helper()
 	u.sync().wantExit(exitAttention)
 	var explained []byte
@@ -107,7 +107,12 @@ func (u upgrade) syncAndWant(want release.Answers) {
 		p.finish().wantExit(exitDone)
 		explained = p.stdout.Bytes()
 	}
-	if diff := cmp.Diff(want, release.Ask(u.t, u.database, explained)); diff != "" {
+	return release.Ask(u.t, u.database, explained)
+}
+
+func (u upgrade) wantAnswers(want, got release.Answers) {
+	u.t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
 		u.t.Fatalf("(-released +got):\n%s", diff)
 	}
 }

@@ -683,7 +683,7 @@ select "id", "day", "version", "status", coalesce(_day, date E'1899-12-31'), _fi
 from pg_temp.flagged_db18703d75aa_each where _fate = 'dropped' and row("id") is not null
 
 -- == check.sql: fates
--- Of the flagged rows that may have a mark.
+-- Of the flagged rows that may have left a hash.
 select _file_id, _nth, _fate from pg_temp.flagged_db18703d75aa_each where coalesce(_fault, 'blank') in ('blank', 'erased', 'empty')
 
 -- == check.sql: letters

@@ -623,7 +623,7 @@ delete from some_relation
 where ctid = any (array(select _tid from pg_temp.flagged_487644ebc52b where _relation = $1::text::regclass and _fate <> 'loaded'))
 
 -- == check.sql: fates
--- Of the flagged rows that may have a mark.
+-- Of the flagged rows that may have left a hash.
 select _file_id, _line, _fate from pg_temp.flagged_487644ebc52b where coalesce(_fault, 'blank') in ('blank', 'erased', 'empty')
 
 -- == check.sql: letters

@@ -70,10 +70,11 @@ type contest struct {
 	written []*stage.File // likewise
 }
 
-func (c *contest) run(ctx context.Context) error {
+// run is for about so many keys.
+func (c *contest) run(ctx context.Context, keys int64) error {
 	c.order = c.files.Order()
 	var sorted sorted
-	var rivals []rival
+	rivals := make([]rival, 0, min(2*keys, 2*rivalsAtOnce))
 	return c.table.Stream(ctx, "rivals by key", func(f table.Fields) {
 		const version = 8
 		sorted.take(f, version)

@@ -86,12 +86,12 @@ func Work(ctx context.Context, offers *offer.Offers) (*Difference, error) {
 	}
 	c := &contest{Offers: offers, table: t, files: offers.Files, verdicts: map[calendar.Day][]verdict{}, moves: map[Route][]pgtype.TID{}}
 	if t.Keyed {
-		found, err := findRivals(ctx, offers)
+		keys, err := findRivals(ctx, offers)
 		if err != nil {
 			return nil, fmt.Errorf("look up keys: %w", err)
 		}
-		if found {
-			if err := c.run(ctx); err != nil {
+		if keys > 0 {
+			if err := c.run(ctx, keys); err != nil {
 				return nil, fmt.Errorf("pick the winners: %w", err)
 			}
 		}

@@ -23,20 +23,20 @@ type search struct {
 	anyVisible bool  // some rival is in the table
 }
 
-// findRivals reports whether there are any.
-func findRivals(ctx context.Context, offers *offer.Offers) (bool, error) {
+// findRivals returns about how many keys have any, and zero only if none has.
+func findRivals(ctx context.Context, offers *offer.Offers) (keys int64, err error) {
 	s := &search{Offers: offers, affected: findAffected(offers), table: offers.Staged.Table}
 	if err := s.table.Row(ctx, "what is listed").Scan(&s.anyOutOfRange, &s.anyKept, &s.anyDropped); err != nil {
-		return false, err
+		return 0, err
 	}
 	s.anyKept = s.anyKept || s.Witness.SeeksReplaced
 	steps := []func(context.Context) error{s.listStagedKeys, s.listStoredKeys, s.findVisible, s.listHiddenKeys, s.findKept, s.findStaged}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
-			return false, err
+			return 0, err
 		}
 	}
-	return s.keys > 0, nil
+	return s.keys, nil
 }
 
 // listKeys runs a statement that adds to the keys to rank.

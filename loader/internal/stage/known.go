@@ -121,7 +121,7 @@ func (k *knownRows) fetch(ctx context.Context, t table.Table, date calendar.Day)
 		} else {
 			slot.Put(hash, number)
 		}
-		day.lateDay.add(number)
+		day.addInputs(number)
 	}
 	day.bytes = 8*(len(day.byDigest)+len(day.byInputs)) + 4*(len(day.takenBy)+len(day.sentBy)) + 32*len(digests.Inputs)
 	return day, nil

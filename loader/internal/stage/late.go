@@ -36,7 +36,7 @@ func (d *lateDay) find(inputs *index.Digest) *index.Slot {
 	return d.byInputs.Find(inputs.Hash(), func(number int32) bool { return d.digests.Inputs[number] == *inputs })
 }
 
-func (d *lateDay) add(number int32) {
+func (d *lateDay) addInputs(number int32) {
 	if d.digests == nil || d.digests.Inputs[number] == (index.Digest{}) {
 		return
 	}

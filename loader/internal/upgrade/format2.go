@@ -113,8 +113,9 @@ func (u *format2) readDay(ctx context.Context, d *oldDay, visit func(values tabl
 	}, d.Date)
 }
 
+// giveOrigins starts with the rows that were written last, whose labels are most likely to be where they still are.
 func (u *format2) giveOrigins(ctx context.Context, d *oldDay) error {
-	for number := range d.Rows {
+	for number := range slices.Backward(d.Rows) {
 		if old := &d.Rows[number]; old.Visible > 0 && d.into[number] != index.NoNumber {
 			row, label := &d.next.Rows[d.into[number]], d.Origin(old)
 			if d.next.Origin(row) == (index.Place{}) && u.origins.takeLabel(label) {

@@ -82,7 +82,7 @@ from {{.Flags}} where _fate = 'dropped' and row({{.Key}}) is not null
 {{end}}
 
 {{define "fates"}}
--- Of the flagged rows that may have a mark.
+-- Of the flagged rows that may have left a hash.
 select _file_id, {{.Nth}}, _fate from {{.Flags}} where coalesce(_fault, 'blank') in ('blank', 'erased', 'empty')
 {{end}}
 
