@@ -73,7 +73,8 @@ func conclude(ctx context.Context, r *run, a attempt) []*file {
 		return nil
 	}
 	return filter(a.files, func(f *file) bool {
-		return f.state == stale || f.state == withheld || f.state == failed && transient(f.cause)
+		mayPass := f.state == failed && transient(f.cause)
+		return mayPass || f.state == stale || f.state == withheld
 	})
 }
 

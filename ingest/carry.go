@@ -33,7 +33,8 @@ func (c *carrier) build(ctx context.Context, r *run, tx pgx.Tx, found inventory)
 	var expected []*file
 	for _, f := range found.withRows {
 		stands := f.File.Status == manifest.Rejected || f.Delivery != nil && f.Delivery.Stands()
-		if !f.Present() || stands || c.unread[f.id()] || r.accumulates(f) {
+		cannotBeRead := !f.Present() || stands || c.unread[f.id()]
+		if cannotBeRead || r.accumulates(f) {
 			doubtful = append(doubtful, f.id())
 		} else {
 			expected = append(expected, f)

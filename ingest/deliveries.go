@@ -79,8 +79,10 @@ func (p planner) lookAtDeliveries(ctx context.Context, files []*file) ([]*file, 
 // folderOf returns what has to be listed to find all of a file's delivery.
 func (p planner) folderOf(file string) string {
 	d, folder := p.cfg.Delivery, path.Dir(file)
-	byFolder := d.ListedIn == "" && d.Group == nil && (d.Marker == "" || p.cfg.Replaces != config.ReplacesTable)
-	if !byFolder || folder == "." || path.IsAbs(file) || path.Clean(file) != file {
+	isMarkedSnapshot := d.Marker != "" && p.cfg.Replaces == config.ReplacesTable
+	maySpanFolders := d.ListedIn != "" || d.Group != nil || isMarkedSnapshot
+	isInFolder := folder != "." && !path.IsAbs(file) && path.Clean(file) == file
+	if maySpanFolders || !isInFolder {
 		return ""
 	}
 	return folder + "/"
@@ -159,7 +161,8 @@ func stopTogether(files []*file) {
 		culprit := slices.MaxFunc(parts, func(a, b *file) int { return gravity(a) - gravity(b) })
 		for _, f := range parts {
 			switch {
-			case f == culprit || culprit.state == planned || f.state == rejected && culprit.state == rejected:
+			case f == culprit || culprit.state == planned:
+			case culprit.state == rejected && f.state == rejected: // for a reason of its own
 			case culprit.state == rejected && f.corrected(): // else its entry would go on blaming it
 				f.state, f.cause, f.bystander = rejected, f.rejection(0, "it waits for another part of its delivery, which is rejected"), true
 			case culprit.state == rejected:

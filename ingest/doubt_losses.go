@@ -143,8 +143,9 @@ func (h *hearing) doubtWindow(a *arrival, days map[calendar.Day]loader.Orders) (
 // doubtShare is for what the files replace, and blames the greatest of them that is new.
 func (h *hearing) doubtShare(files []int64, days map[calendar.Day]loader.Orders, evidence loader.Evidence) {
 	var blamed *arrival
+	isAmongThem := func(f *file) bool { return f.loading() && slices.Contains(files, f.id()) }
 	for _, a := range h.arrivals {
-		if slices.ContainsFunc(a.parts, func(f *file) bool { return f.loading() && slices.Contains(files, f.id()) }) && !a.moved && !a.isSuperseded(evidence) {
+		if slices.ContainsFunc(a.parts, isAmongThem) && !a.moved && !a.isSuperseded(evidence) {
 			blamed = a
 		}
 	}

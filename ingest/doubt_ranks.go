@@ -81,7 +81,8 @@ func (h *hearing) withoutOldHistories(ctx context.Context, contests []loader.Con
 }
 
 func (h *hearing) doubtContest(winner, loser side, c loader.Contest, sample loader.Sample) {
-	isOne := winner.id == loser.id || winner.InParts && loser.InParts && winner.Name == loser.Name
+	sameDelivery := winner.InParts && loser.InParts && winner.Name == loser.Name
+	isOne := winner.id == loser.id || sameDelivery
 	switch {
 	case c.By == loader.ByNullVersion:
 		h.doubtNullVersion(winner, loser, isOne, sample)

@@ -171,7 +171,7 @@ func warnOfHeldMirror(ctx context.Context, r *run, tx pgx.Tx) error {
 	return err
 }
 
-func eraseIn(ctx context.Context, r *run, tx pgx.Tx, req request) (sum *tally, holders, again []string, err error) {
+func eraseIn(ctx context.Context, r *run, tx pgx.Tx, req request) (sum *tally, sources, again []string, err error) {
 	book := erasure.For(r.cfg)
 	added, err := book.Add(ctx, tx, req.column, req.values)
 	if err != nil {
@@ -211,10 +211,10 @@ func eraseIn(ctx context.Context, r *run, tx pgx.Tx, req request) (sum *tally, h
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	holders, again, err = book.Record(ctx, tx, added, stage.Computer(ctx), erasure.Outcome{Lines: erased.Lines, Good: erased.Good})
+	sources, again, err = book.Record(ctx, tx, added, stage.Computer(ctx), erasure.Outcome{Lines: erased.Lines, Good: erased.Good})
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	slices.Sort(holders)
-	return sum, holders, again, book.BlankMessages(ctx, tx, req.texts)
+	slices.Sort(sources)
+	return sum, sources, again, book.BlankMessages(ctx, tx, req.texts)
 }

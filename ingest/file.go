@@ -106,20 +106,23 @@ func (f *file) id() int64 { return cmp.Or(f.newID, f.File.ID) }
 
 // settles reports whether the attempt is done with the file once it commits.
 func (f *file) settles() bool {
-	return f.Action != plan.Nothing && (f.state == planned || f.state == held || f.state == rejected)
+	isDecided := f.state == planned || f.state == held || f.state == rejected
+	return isDecided && f.Action != plan.Nothing
 }
 
 // loading reports whether the file's rows are still on their way to the table.
 func (f *file) loading() bool { return f.Action == plan.Load && f.state == planned }
 
-// replaces reports whether what the file holds is to be recorded anew, or to go.
+// replaces reports whether what the file contains is to be recorded anew, or to go.
 func (f *file) replaces() bool {
-	return f.state == planned && (f.Action == plan.Load || f.Action == plan.Remove || f.Action == plan.Regroup)
+	changesRows := f.Action == plan.Load || f.Action == plan.Remove || f.Action == plan.Regroup
+	return changesRows && f.state == planned
 }
 
 // corrected reports whether the file's entry says that it is rejected, for a reason that no longer holds.
 func (f *file) corrected() bool {
-	return f.Action == plan.Load && f.File.Status == manifest.Rejected && (f.tally != nil || f.Object.ETag != f.File.ReadETag)
+	isReadOrChanged := f.tally != nil || f.Object.ETag != f.File.ReadETag
+	return f.Action == plan.Load && f.File.Status == manifest.Rejected && isReadOrChanged
 }
 
 // endsRejected reports whether the file will stand rejected after the attempt.

@@ -85,8 +85,12 @@ func (l *listing) ofFiles(ctx context.Context) error {
 
 func (l *listing) admit(path string) bool {
 	isEvidence := l.lake.Note(path)
-	if d := l.cfg.Delivery; d != nil && (l.cfg.IsSign(path) && pg.Storable(path) == path || strings.HasSuffix(path, "/") && d.NamesHidden()) {
-		return true
+	if d := l.cfg.Delivery; d != nil {
+		isMarkerOrList := l.cfg.IsSign(path) && pg.Storable(path) == path
+		mayHideOne := strings.HasSuffix(path, "/") && d.NamesHidden()
+		if isMarkerOrList || mayHideOne {
+			return true
+		}
 	}
 	admitted := decode.Admits(l.cfg, path)
 	if admitted && pg.Storable(path) != path {
@@ -216,7 +220,8 @@ func (l *listing) objects(ctx context.Context) (objects, lists []objstore.Object
 		return nil
 	}
 	err = l.store.ListPrefix(ctx, l.folder, l.admit, visit)
-	for folder := path.Dir(l.folder); err == nil && marker != "" && folder != "." && l.signs.Markers[folder].IsZero(); {
+	mayHaveMarkerAbove := func(folder string) bool { return marker != "" && folder != "." && l.signs.Markers[folder].IsZero() }
+	for folder := path.Dir(l.folder); err == nil && mayHaveMarkerAbove(folder); {
 		folder = path.Dir(folder)
 		above := path.Join(folder, marker)
 		err = l.store.ListPrefix(ctx, above, func(path string) bool { return path == above }, visit)

@@ -130,7 +130,8 @@ func (p planner) paths(ctx context.Context, paths []string) ([]*file, error) {
 	}
 	for _, path := range slices.Sorted(maps.Keys(named)) {
 		switch present, seen := p.total.seen[path]; {
-		case present || known[path] || p.cfg.IsSign(path) || slices.Contains(failing, path):
+		case present || known[path]:
+		case p.cfg.IsSign(path) || slices.Contains(failing, path):
 		case seen && p.cfg.Delivery != nil: // its delivery waits, or it has none yet
 		case decode.Admits(p.cfg, path):
 			p.total.warnings.about(path, "no such file in "+p.cfg.Source+", to which paths are relative")

@@ -120,8 +120,9 @@ func (r *run) requireFormat(ctx context.Context, tx pgx.Tx) (exists bool, err er
 	if err == nil && current {
 		format, err = r.table.Format(ctx, tx)
 	}
-	isOlder := version > 0 && !current || format > 0 && format < loader.Format
-	if err == nil && isOlder {
+	schemaIsOlder := version > 0 && !current
+	tableIsOlder := format > 0 && format < loader.Format
+	if err == nil && (schemaIsOlder || tableIsOlder) {
 		err = config.Errorf("an earlier release wrote %s, and this command changes nothing: `%s` upgrades it", r.cfg.Name, hold.Command("sync", r.cfg.Argument()))
 	}
 	return format > 0, err

@@ -78,11 +78,12 @@ func (s sourceFeed) warnOfFile(w *warnings, f *file) {
 	for _, warning := range f.report.Warnings {
 		w.about(path, warning)
 	}
+	isNewPath := !f.HasRows() && f.takesOver == nil
 	switch {
 	case f.Delivery != nil: // parts come in any size
 	case f.tally.Read == 0:
 		w.about(path, "no rows")
-	case !f.HasRows() && f.takesOver == nil && 2*rows < s.typical && s.cfg.Extract == nil: // an extract is as large as the change was
+	case isNewPath && 2*rows < s.typical && s.cfg.Extract == nil: // an extract is as large as the change was
 		w.about(path, fmt.Sprintf("under half of the %d rows in a typical recent file", s.typical))
 	}
 	if f.tally.Bad > 0 {

@@ -159,8 +159,11 @@ func toAudit(ctx context.Context, r *run, tx pgx.Tx, survey *plan.Survey) (files
 	files = filter(filesOf(survey.Files()), func(f *file) bool { return f.Present() || f.Action == plan.Remove })
 	files = slices.Concat(together(files)...) // as Stage takes the parts of a delivery
 	for _, parts := range together(files) {
-		d := parts[0].Delivery
-		stands := d == nil && parts[0].StandsRejected() || d != nil && d.Stands() || isArriving(parts) && isHeld[parts[0].Content()]
+		stands := parts[0].StandsRejected()
+		if d := parts[0].Delivery; d != nil {
+			stands = d.Stands()
+		}
+		stands = stands || isArriving(parts) && isHeld[parts[0].Content()]
 		for _, f := range parts {
 			if stands {
 				f.Action = plan.Nothing

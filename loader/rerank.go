@@ -45,7 +45,8 @@ func (t *Table) Rerank(ctx context.Context, tx pgx.Tx, ranks map[int64]fileorder
 	}
 	reordered := open.Keeps && !maps.Equal(before.Order(), after.Order())
 	// Earlier formats compared a text version by its bytes alone, and with `each` ranked the rows of a record one by one.
-	rankedOtherwise := upgrading && (hasTextVersion(t.cfg) || open.Keyed && open.Each)
+	ranksRecords := open.Keyed && open.Each
+	rankedOtherwise := upgrading && (hasTextVersion(t.cfg) || ranksRecords)
 	if !reordered && !rankedOtherwise {
 		return Change{}, open.Exec(ctx, "rank memberships", ids, spelled)
 	}

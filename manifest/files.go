@@ -61,7 +61,8 @@ type File struct {
 
 // Covers reports whether reading this content again would change nothing.
 func (f File) Covers(etag string) bool {
-	return f.Status != "" && f.ReadETag == etag && etag != "" && !f.Reshaped && !f.Repaired
+	wasRead := f.Status != "" && etag != "" && f.ReadETag == etag
+	return wasRead && !f.Reshaped && !f.Repaired
 }
 
 // Files returns the known files among paths, or all when paths is nil.
@@ -108,7 +109,7 @@ func (b *Book) Pending(ctx context.Context, tx pgx.Tx) ([]string, error) {
 		order by path`, b.table, b.settings.Shape, []string(nil))
 }
 
-// Feeding returns the paths of the files that have rows, shown or kept aside,
+// Feeding returns the paths of the files that have rows, visible or kept,
 // on any day from first to last.
 func (b *Book) Feeding(ctx context.Context, tx pgx.Tx, first, last calendar.Day) ([]string, error) {
 	return pg.Column[string](ctx, tx, `

@@ -97,7 +97,7 @@ type Outcome struct {
 // Record brings the manifest and the dead letters in line with new rules. It
 // returns the paths in the source that have the data, and those that have to be
 // read again because the verdict on some of their bad rows may have changed.
-func (b Book) Record(ctx context.Context, tx pgx.Tx, rules decode.Erasures, compute decode.Compute, outcome Outcome) (holders, again []string, err error) {
+func (b Book) Record(ctx context.Context, tx pgx.Tx, rules decode.Erasures, compute decode.Compute, outcome Outcome) (sources, again []string, err error) {
 	ids := slices.Sorted(maps.Keys(outcome.Lines))
 	good := make([]int64, len(ids))
 	for i, id := range ids {
@@ -141,8 +141,8 @@ func (b Book) Record(ctx context.Context, tx pgx.Tx, rules decode.Erasures, comp
 	if err != nil {
 		return nil, nil, err
 	}
-	err = tx.QueryRow(ctx, eraseEntries, b.name, having, suspect).Scan(&holders, &again)
-	return holders, again, err
+	err = tx.QueryRow(ctx, eraseEntries, b.name, having, suspect).Scan(&sources, &again)
+	return sources, again, err
 }
 
 // lettersMayHide reports whether a letter may be of an erased row, although its record does not show that.

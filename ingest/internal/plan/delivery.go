@@ -144,9 +144,11 @@ func (u *Unit) writtenAgain() bool {
 // standsRejected reports whether reading the delivery again would come to the same.
 func (d *Delivery) standsRejected() (rejected bool) {
 	for i := range d.Parts {
-		switch p := &d.Parts[i]; {
+		p := &d.Parts[i]
+		isAsItWasRejected := p.StandsRejected() && p.File.Parts == d.Digest
+		switch {
 		case !p.Present():
-		case p.File.Repaired || p.File.Status == manifest.Rejected && (!p.StandsRejected() || p.File.Parts != d.Digest):
+		case p.File.Repaired, p.File.Status == manifest.Rejected && !isAsItWasRejected:
 			return false
 		case p.StandsRejected():
 			rejected = true

@@ -65,7 +65,8 @@ func (g *Grouping) nameOf(u *Unit, file string) string {
 		by := g.listedBy[file]
 		wasListed := u.HasLoaded() && g.cfg.IsSign(was)
 		greaterListIsGone := by < was && g.Lists[was].Parts == nil
-		if wasListed && (by == "" || greaterListIsGone && !u.IsNew()) {
+		staysWithIt := by == "" || greaterListIsGone && !u.IsNew()
+		if wasListed && staysWithIt {
 			return was
 		}
 		return by

@@ -93,9 +93,11 @@ func (s *Survey) States() (changed, gone []arrivals.Delivery) {
 // TrustsMarkerSince reports whether new parts are to load on the word of a marker no older than that.
 func (s *Survey) TrustsMarkerSince(since time.Time) bool {
 	for _, d := range s.deliveries {
-		if !d.Stands() && slices.ContainsFunc(d.Parts, func(p Unit) bool {
-			return p.Present() && (p.IsNew() || d.IsRewritten()) && s.grouping.Markers[s.grouping.markerOver(p.File.Path)].After(since)
-		}) {
+		loadsOnRecentMarker := func(p Unit) bool {
+			isToLoad := p.Present() && (p.IsNew() || d.IsRewritten())
+			return isToLoad && s.grouping.Markers[s.grouping.markerOver(p.File.Path)].After(since)
+		}
+		if !d.Stands() && slices.ContainsFunc(d.Parts, loadsOnRecentMarker) {
 			return true
 		}
 	}

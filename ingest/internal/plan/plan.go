@@ -56,8 +56,10 @@ func Decide(file manifest.File, object objstore.Object, removes bool) Unit {
 
 func (u Unit) decide(removes bool) Unit {
 	moves := u.HasRows() && u.File.Delivery != u.DeliveryName()
-	switch u.Removes = removes; {
-	case u.Present() && u.covered() && (!moves || u.File.Status == manifest.Rejected):
+	staysAsItIs := !moves || u.File.Status == manifest.Rejected
+	u.Removes = removes
+	switch {
+	case u.Present() && u.covered() && staysAsItIs:
 		u.Action = Confirm
 	case u.Present():
 		u.Action = Load

@@ -59,7 +59,8 @@ func (s *Survey) See(object objstore.Object) {
 	if s.grouping != nil && s.join(&u) {
 		return
 	}
-	if u.differs() || s.scope == All || s.scope == ChangedOrRejected && u.StandsRejected() {
+	isAskedFor := s.scope == All || s.scope == ChangedOrRejected && u.StandsRejected()
+	if isAskedFor || u.differs() {
 		s.present = append(s.present, u)
 	}
 }

@@ -30,7 +30,7 @@ func (e *Erasure) Finish(ctx context.Context) (deleted []table.DayCount, err err
 
 func (e *Erasure) forgetKeys(ctx context.Context) error {
 	t := e.table
-	if err := e.on(t.Strays).Exec(ctx, "delete erased values"); err != nil {
+	if err := e.on(t.OutOfRange).Exec(ctx, "delete erased values"); err != nil {
 		return err
 	}
 	keys, row, ordinals := table.NewKeyReader(t.Config), make(table.Fields, len(t.Config.Columns)), make([]int64, len(e.values))

@@ -74,7 +74,8 @@ func (d *dayRecord) offerer(file int64) func(row *index.Row, line int64) {
 	outranks := index.Remember(func(other int64) bool { return d.order[file].File > d.order[other].File })
 	return func(row *index.Row, line int64) {
 		best := d.Best(row)
-		if row.Orphaned || outranks(best.File) || best.File == file && line > best.Line {
+		isLaterLine := best.File == file && line > best.Line
+		if row.Orphaned || outranks(best.File) || isLaterLine {
 			d.SetBest(row, index.Place{File: file, Line: line})
 		}
 	}
@@ -207,5 +208,6 @@ func (d *dayRecord) keepsRank(files [2]int64) bool {
 		return false
 	}
 	old := d.before[files[0]]
-	return is.File >= was.File || is.Export == was.Export && old != nil && !d.partial[old.Delivery]
+	hasWholeExport := old != nil && !d.partial[old.Delivery]
+	return is.File >= was.File || is.Export == was.Export && hasWholeExport
 }

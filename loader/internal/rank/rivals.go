@@ -176,7 +176,7 @@ func (s *search) planProbes(ctx context.Context, staged []string, wanted int64) 
 			return nil, err
 		}
 	}
-	listed, err := s.lookUp(ctx, s.table.Strays, wanted, table.Parts{})
+	listed, err := s.lookUp(ctx, s.table.OutOfRange, wanted, table.Parts{})
 	if err != nil {
 		return nil, err
 	}

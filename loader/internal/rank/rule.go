@@ -27,7 +27,7 @@ type Offer struct {
 
 func (o Offer) out() bool { return o.Replaced || o.outranked }
 
-// Verdict says whether an offer is shown, and if not why.
+// Verdict says whether an offer is visible, and if not why.
 type Verdict uint8
 
 // The verdicts.
@@ -70,7 +70,7 @@ func (v Verdict) Reason(each bool) string {
 // Rule is the winner rule. The greatest (version, path, line) leads its key.
 // With one row per key it wins alone; with many, all the rows of its file or
 // delivery do or, with `each`, those of its record. A dropped row competes like
-// any other, but is never shown. A replaced row is out, as are those that Sift finds.
+// any other, but is never visible. A replaced row is out, as are those that Sift finds.
 type Rule struct {
 	Many  bool
 	Each  bool
@@ -129,7 +129,8 @@ func (r Rule) Leader(offers []Offer) Offer {
 
 // Supplies reports whether an offer is among those that win with the leader.
 func (r Rule) Supplies(leader, offer Offer) bool {
-	return !offer.out() && (offer.Place == leader.Place || r.Many && r.together(offer.Place, leader.Place))
+	ofItsOrder := r.Many && r.together(offer.Place, leader.Place)
+	return !offer.out() && (offer.Place == leader.Place || ofItsOrder)
 }
 
 // together reports whether, with many rows per key, two places give one order.
@@ -160,12 +161,13 @@ func (r Rule) Judge(verdicts []Verdict, offers []Offer) []Verdict {
 	}
 	for _, offer := range offers {
 		verdict := EarlierLine
+		leads := offer == leader || r.Each && offer.Place == leader.Place
 		switch {
 		case offer.Replaced:
 			verdict = Replaced
 		case offer.outranked:
 			verdict = Outranked
-		case offer.Dropped && (offer == leader || r.Each && offer.Place == leader.Place):
+		case offer.Dropped && leads:
 			verdict = WinsButDropped
 		case offer.Dropped:
 			verdict = Dropped

@@ -50,7 +50,7 @@ func isAbove(a, b index.Place) bool { return a.File == b.File && a.Line < b.Line
 
 // losersOf appends the orders that the batch offers, and the one that the table showed.
 func (c *contest) losersOf(orders []order, rule Rule, group []*rival, leader Offer) []order {
-	var shown order
+	var visible order
 	for _, r := range group {
 		if r.offeredBy != 0 {
 			place := r.Place
@@ -69,16 +69,16 @@ func (c *contest) losersOf(orders []order, rule Rule, group []*rival, leader Off
 		if r.visibleBy.File == 0 {
 			continue
 		}
-		shown.add(r)
+		visible.add(r)
 		if !rule.Supplies(leader, r.Offer) {
-			shown.place = r.Place
-		} else if shown.place.File == 0 {
-			shown.place = r.visibleBy
+			visible.place = r.Place
+		} else if visible.place.File == 0 {
+			visible.place = r.visibleBy
 		}
 	}
 	// What a file has that was loaded again is among the offered orders.
-	if _, reloaded := c.Withdrawal.Files[shown.place.File]; shown.place.File != 0 && !reloaded {
-		orders = append(orders, shown)
+	if _, reloaded := c.Withdrawal.Files[visible.place.File]; visible.place.File != 0 && !reloaded {
+		orders = append(orders, visible)
 	}
 	return orders
 }

@@ -37,7 +37,7 @@ func createPrivate(ctx context.Context, t table.Table) error {
 		private = append(private, t.Kept)
 	}
 	if t.Keyed {
-		private = append(private, t.Strays)
+		private = append(private, t.OutOfRange)
 	}
 	before := make([][]attachment, len(private))
 	for i, relation := range private {

@@ -148,7 +148,7 @@ func alter(ctx context.Context, t table.Table, added, widened []config.Column) e
 		return err
 	}
 	keys := slices.DeleteFunc(slices.Clone(widened), func(c config.Column) bool { return !slices.Contains(t.Config.Key, c.Name) })
-	return alterRelation(ctx, t, t.Strays, nil, keys)
+	return alterRelation(ctx, t, t.OutOfRange, nil, keys)
 }
 
 func alterRelation(ctx context.Context, t table.Table, relation string, added, widened []config.Column) error {

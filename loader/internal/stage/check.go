@@ -67,7 +67,7 @@ func Check(ctx context.Context, o *Output) (map[int64]*quality.Tally, error) {
 	if err := takeOutFlagged(ctx, o, tallies); err != nil {
 		return nil, err
 	}
-	for id, file := range o.Files { // a month is made only for rows that may be shown
+	for id, file := range o.Files { // a month is made only for rows that may be visible
 		for day, staged := range file.Days {
 			staged.Rows = tallies[id].Days[day]
 		}

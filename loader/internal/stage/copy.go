@@ -80,6 +80,9 @@ func Copy(ctx context.Context, o *Output, sources []Source, cutter *Cutter) (tak
 		c.seen = newBloom(sizeOf(sources))
 	}
 	taken, err = c.copy(ctx, sources, cutter.begin(c))
+	if c.known != nil {
+		c.known.ahead.Wait()
+	}
 	if o.broken != nil && !errors.Is(err, o.broken) { // it came first
 		return 0, o.broken
 	}

@@ -170,7 +170,8 @@ func (r *recordHash) add(h *RowHash) {
 
 // end yields the record's hashes, and begins the next. Siblings is known only for one that is stored in one piece.
 func (r *recordHash) end(f *File, next int64, yield func(*RowHash) bool) bool {
-	isWhole := !r.isPartial && !f.splitsRecords && (r.parts[0].Rows == 0 || r.parts[1].Rows == 0)
+	isPartlyDropped := r.parts[0].Rows > 0 && r.parts[1].Rows > 0
+	isWhole := !r.isPartial && !f.splitsRecords && !isPartlyDropped
 	for i := range r.parts {
 		part := &r.parts[i]
 		if part.Rows == 0 {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/table"
 )
@@ -27,6 +28,8 @@ type knownRows struct {
 	output     *Output
 	anyCleared bool
 	prefix     []byte // of the digests of inputs
+
+	ahead sync.WaitGroup // for days that are fetched before they are needed
 
 	mu    sync.Mutex
 	days  map[calendar.Day]*atomic.Pointer[knownDay] // to nil if it has no rows, or is forgotten
@@ -132,8 +135,8 @@ type guesser struct {
 	position, export int32 // of the file in the batch, and of the first in its delivery; both from 1
 	cleared          bool
 
-	fetch, fetchAhead func(calendar.Day) *atomic.Pointer[knownDay]
-	twins             map[twinKey]int // how many the file has repeated
+	fetch func(calendar.Day) *atomic.Pointer[knownDay]
+	twins map[twinKey]int // how many the file has repeated
 }
 
 type twinKey struct {
@@ -150,37 +153,29 @@ func (k *knownRows) guessers(ctx context.Context, sources []Source) []*guesser {
 			export = int32(i + 1)
 		}
 		if k != nil && !source.Whole {
-			guessers[i] = &guesser{
-				position: int32(i + 1), export: export, cleared: source.Cleared,
-				fetch: k.fetcher(ctx), fetchAhead: k.fetcher(ctx), twins: map[twinKey]int{},
-			}
+			fetch := k.fetcher(ctx, source.Size > decode.FetchedWhole)
+			guessers[i] = &guesser{position: int32(i + 1), export: export, cleared: source.Cleared, fetch: fetch, twins: map[twinKey]int{}}
 		}
 	}
 	return guessers
 }
 
-// fetcher returns `of` for one goroutine, which then takes the lock once for each day.
-func (k *knownRows) fetcher(ctx context.Context) func(calendar.Day) *atomic.Pointer[knownDay] {
+// fetcher returns `of` for one file, which then takes the lock once for each day. For a
+// large file it also has the next day fetched meanwhile, up or down as the file goes.
+func (k *knownRows) fetcher(ctx context.Context, isLarge bool) func(calendar.Day) *atomic.Pointer[knownDay] {
 	days := map[calendar.Day]*atomic.Pointer[knownDay]{}
 	return index.Remember(func(date calendar.Day) *atomic.Pointer[knownDay] {
-		if days[date] == nil {
-			days[date] = k.of(ctx, date)
+		if days[date] != nil {
+			return days[date]
+		}
+		days[date] = k.of(ctx, date)
+		for _, step := range []calendar.Day{1, -1} {
+			if isLarge && days[date-step] != nil {
+				k.ahead.Go(func() { k.of(ctx, date+step) })
+			}
 		}
 		return days[date]
 	})
-}
-
-// fetchingAhead is for a decoder that passes its rows to another goroutine, which so never waits for a day.
-func (g *guesser) fetchingAhead(pass func(*row) error) func(*row) error {
-	if g == nil {
-		return pass
-	}
-	return func(r *row) error {
-		if r.hasDay {
-			g.fetchAhead(r.day)
-		}
-		return pass(r)
-	}
 }
 
 // leavesOut reports whether a stored row is left for the file to repeat. Of a row
@@ -194,15 +189,18 @@ func (g *guesser) leavesOut(date calendar.Day, digest *index.Digest) bool {
 		return false
 	}
 	slot := day.byDigest.Find(digest.Hash(), nil)
+	return slot.Taken() && g.takes(day, twinKey{date, slot.Number})
+}
+
+// takes is leavesOut for a row that has been found.
+func (g *guesser) takes(day *knownDay, row twinKey) bool {
+	isRepeated := day.takenBy != nil && day.takenBy[row.first].Swap(g.export) == g.export
 	switch {
-	case !slot.Taken():
-		return false
-	case day.takenBy != nil && day.takenBy[slot.Number].Swap(g.export) == g.export:
-		key := twinKey{date, slot.Number}
-		g.twins[key]++
-		return !g.cleared && g.twins[key] <= day.twins[slot.Number]
+	case isRepeated:
+		g.twins[row]++
+		return !g.cleared && g.twins[row] <= day.twins[row.first]
 	case g.cleared:
-		return !g.isFirstToSend(&day.sentBy[slot.Number])
+		return !g.isFirstToSend(&day.sentBy[row.first])
 	}
 	return true
 }

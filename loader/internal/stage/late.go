@@ -73,12 +73,8 @@ func (r *recognizer) recognize(row *decode.Row) decode.Recognition {
 		return unknown
 	}
 	slot := day.find(&inputs)
-	if !slot.Taken() || day.disputed[slot.Number] {
+	if !slot.Taken() || day.disputed[slot.Number] || !r.guesser.takes(day, twinKey{row.Day, slot.Number}) {
 		return unknown
 	}
-	digest := &day.digests.Rows[slot.Number]
-	if !r.guesser.leavesOut(row.Day, digest) {
-		return unknown
-	}
-	return decode.Recognition{Stored: true, Digest: *digest}
+	return decode.Recognition{Stored: true, Digest: day.digests.Rows[slot.Number]}
 }

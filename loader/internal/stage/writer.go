@@ -102,7 +102,7 @@ func (w *writer) readAll(ctx context.Context, source Source) error {
 	wait := func() {}
 	if source.Size > decode.FetchedWhole { // smaller files are read several at a time
 		relay := newRelay(write)
-		wait, write = relay.close, w.guesser.fetchingAhead(relay.pass)
+		wait, write = relay.close, relay.pass
 	}
 	var recognize decode.Recognize
 	if w.recognizer != nil {

@@ -18,8 +18,12 @@ func unqualified(query string, name config.Name) string {
 			continue
 		}
 		code = append(code, len(texts)-1)
-		if n := len(code); n >= 3 && sqltext.Token(texts[code[n-3]]).Name() == name.Schema && texts[code[n-2]] == "." && token.Name() == name.Table {
-			texts[code[n-3]], texts[code[n-2]] = "", ""
+		if len(code) < 3 || token.Name() != name.Table {
+			continue
+		}
+		schema, dot := code[len(code)-3], code[len(code)-2]
+		if sqltext.Token(texts[schema]).Name() == name.Schema && texts[dot] == "." {
+			texts[schema], texts[dot] = "", ""
 		}
 	}
 	return strings.Join(texts, "")

@@ -72,7 +72,7 @@ func (k KeyReader) Hash(row Fields) (hash uint64) {
 
 // Ordinal maps the key to a number that rises with it, as far as keys do rise:
 // 1001, "#1001" and ("eu", 1001) are all 1001. Any function of the key would be
-// correct, but spans of ordinals are stored, so this one must never change.
+// correct, but ranges of ordinals are stored, so this one must never change.
 func (k KeyReader) Ordinal(row Fields) (sum int64) {
 	for _, f := range k {
 		sum += ordinal(f.kind, row[f.index])

@@ -12,18 +12,18 @@ import (
 // Names are a table's relations, columns and rules, spelled for its statements.
 type Names struct {
 	Keyed, Many bool
-	Keeps       bool // files share rows, and some may be stored but not shown
+	Keeps       bool // files share rows, and some may be stored but not visible
 	ByDay       bool // `replaces: days`
 	InParts     bool // files may be parts of a delivery
 	Each        bool // a record gives a row for each element, so rows share their line
 	// ComputesLate says that some columns are computed only for the rows that are not stored yet.
 	ComputesLate bool
 
-	Table, Alias string
-	Kept, Strays string
-	Aside        string // where format 1 kept rows
-	Memberships  string // which files contain which rows; verify works on a copy
-	Bounds       string // the constraint that a month has until it is attached
+	Table, Alias     string
+	Kept, OutOfRange string
+	Aside            string // where format 1 kept rows
+	Memberships      string // which files contain which rows; verify works on a copy
+	Bounds           string // the constraint that a month has until it is attached
 
 	// The temp tables of a batch. They last as long as their connection, so
 	// Layout tells apart those of different columns.
@@ -65,7 +65,7 @@ func namesOf(cfg *config.Table, relation config.Name, stored []config.Column) *N
 		Keyed: len(cfg.Key) > 0, Many: cfg.ManyRowsPerKey,
 		Keeps: len(cfg.Key) > 0 || cfg.Replaces != "", ByDay: cfg.Replaces == config.ReplacesDays, InParts: cfg.Delivery != nil,
 		Table: relation.Quoted(), Alias: Quote(cfg.Name.Table),
-		Kept: private("kept"), Strays: private("strays"), Aside: private("aside"),
+		Kept: private("kept"), OutOfRange: private("strays"), Aside: private("aside"),
 		Memberships: "orderly.holdings", Bounds: "orderly_bounds_" + shortDigest(cfg.Name.String()),
 		ComputesLate: len(cfg.Late()) > 0,
 		DayColumn:    Quote(cfg.Day), Day: "_day", NoDay: "date " + Literal(NoDay.String()),

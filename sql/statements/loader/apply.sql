@@ -35,7 +35,7 @@ select _day, count(*) from {{if eq .Into "table"}}entered{{else}}gone{{end}} gro
 {{end}}
 
 {{define "_list keys" -}}
-insert into {{.Strays}} select {{.Key}}, date_trunc('month', _day::timestamp)::date
+insert into {{.OutOfRange}} select {{.Key}}, date_trunc('month', _day::timestamp)::date
 {{- end}}
 
 {{define "list keys of a fresh month"}}

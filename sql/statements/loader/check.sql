@@ -74,7 +74,7 @@ select _file_id, _day, count(*) from gone group by 1, 2
 
 {{define "stage dropped rows"}}
 {{- if .Keyed}}
--- They are never shown, but compete for their keys.
+-- They are never visible, but compete for their keys.
 insert into {{.Stage}} ({{.Declared}}, _day, {{.Origin}}, _dropped)
 select {{.Declared}}, coalesce(_day, {{.NoDay}}), {{.Origin}}, true
 from {{.Flags}} where _fate = 'dropped' and row({{.Key}}) is not null

@@ -8,7 +8,7 @@ select sum(pg_relation_size(name::regclass))::bigint / current_setting('block_si
 {{define "what is listed"}}
 {{- if .Keyed}}
 -- Whether any key is out of its month's range, any kept row bears on a winner, and any such is dropped.
-select exists (select from {{.Strays}}),
+select exists (select from {{.OutOfRange}}),
        (select true from {{.Kept}} where not _out order by {{.Key}} limit 1) is not null,
        (select true from {{.Kept}} where _dropped and not _out order by {{.Key}} limit 1) is not null
 {{- end}}
@@ -96,7 +96,7 @@ with wanted as not materialized (
       on _bucket = width_bucket(_ordinal, $2::bigint[]) and _ordinal <= _high
     union all
     select {{.Key}}, _month from wanted k,
-    lateral (select _month from {{.Strays}} where {{.SameKey}}{{if not .Scan}} offset 0{{end}}) listed
+    lateral (select _month from {{.OutOfRange}} where {{.SameKey}}{{if not .Scan}} offset 0{{end}}) listed
     where $6
     returning _month)
 select _month, count(*) from planned group by 1 order by 1

@@ -20,6 +20,6 @@ order by 1
 
 {{define "delete untidy listed keys"}}
 {{- if .Keyed}}
-delete from {{.Strays}} k where _month >= $1 and ({{.Query}}) and not exists (select from {{.Table}} where {{.SameKey}})
+delete from {{.OutOfRange}} k where _month >= $1 and ({{.Query}}) and not exists (select from {{.Table}} where {{.SameKey}})
 {{- end}}
 {{end}}

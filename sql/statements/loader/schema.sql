@@ -29,9 +29,9 @@ create schema if not exists {{.Name}}
 create table {{.Table}} ({{.Definitions}}, _day date not null, _file_id bigint not null, _line bigint not null)
 partition by range ({{.DayColumn}});
 alter table {{.Table}} replica identity full;
-drop table if exists {{.Aside}}, {{.Kept}}, {{.Strays}};
+drop table if exists {{.Aside}}, {{.Kept}}, {{.OutOfRange}};
 {{- if .Keyed}}
-create table {{.Strays}} ({{.KeyBytewise}}, _month date, primary key ({{.Key}}, _month));
+create table {{.OutOfRange}} ({{.KeyBytewise}}, _month date, primary key ({{.Key}}, _month));
 {{- end}}
 {{- if .Keeps}}
 {{template "create kept" .}};
