@@ -677,7 +677,7 @@ noted as (insert into pg_temp.flagged_db18703d75aa_each (_day, _file_id, _line, 
 select _file_id, _day, count(*) from gone group by 1, 2
 
 -- == check.sql: stage dropped rows
--- They are never shown, but compete for their keys.
+-- They are never visible, but compete for their keys.
 insert into pg_temp.staged_db18703d75aa_each ("id", "day", "version", "status", _day, _file_id, _line, _nth, _element, _dropped)
 select "id", "day", "version", "status", coalesce(_day, date E'1899-12-31'), _file_id, _line, _nth, _element, true
 from pg_temp.flagged_db18703d75aa_each where _fate = 'dropped' and row("id") is not null
@@ -1307,7 +1307,7 @@ where (filenode = relfilenode) is not true
 order by month nulls first
 
 -- == upkeep.sql: adopt month
--- One that takes the place of another keeps its span.
+-- One that takes the place of another keeps its key range.
 -- $1 table, $2 month, $3 relation
 insert into orderly.months (table_name, month, relation, by_hand, indexed) values ($1, $2, $3::text::regclass, true, false)
 on conflict (table_name, month) do update set relation = excluded.relation, by_hand = true, indexed = false, settled = false

@@ -991,7 +991,7 @@ where (filenode = relfilenode) is not true
 order by month nulls first
 
 -- == upkeep.sql: adopt month
--- One that takes the place of another keeps its span.
+-- One that takes the place of another keeps its key range.
 -- $1 table, $2 month, $3 relation
 insert into orderly.months (table_name, month, relation, by_hand, indexed) values ($1, $2, $3::text::regclass, true, false)
 on conflict (table_name, month) do update set relation = excluded.relation, by_hand = true, indexed = false, settled = false

@@ -653,7 +653,7 @@ delete from some_relation
 where ctid = any (array(select _tid from pg_temp.flagged_db18703d75aa where _relation = $1::text::regclass and _fate <> 'loaded'))
 
 -- == check.sql: stage dropped rows
--- They are never shown, but compete for their keys.
+-- They are never visible, but compete for their keys.
 insert into pg_temp.staged_db18703d75aa ("id", "day", "version", "status", _day, _file_id, _line, _dropped)
 select "id", "day", "version", "status", coalesce(_day, date E'1899-12-31'), _file_id, _line, true
 from pg_temp.flagged_db18703d75aa where _fate = 'dropped' and row("id") is not null
@@ -1245,7 +1245,7 @@ where (filenode = relfilenode) is not true
 order by month nulls first
 
 -- == upkeep.sql: adopt month
--- One that takes the place of another keeps its span.
+-- One that takes the place of another keeps its key range.
 -- $1 table, $2 month, $3 relation
 insert into orderly.months (table_name, month, relation, by_hand, indexed) values ($1, $2, $3::text::regclass, true, false)
 on conflict (table_name, month) do update set relation = excluded.relation, by_hand = true, indexed = false, settled = false
