@@ -48,7 +48,7 @@ func (s *Spool) Read(ctx context.Context, o *stage.Output, id int64, file decode
 	return s.Carrying.Read(ctx, file, func(take func(*decode.StoredRow) error) error {
 		var last int64
 		for left := members; len(left) > 0; {
-			page, rows, err := s.fetchPage(ctx, o, left)
+			page, rows, err := s.fetchPage(o, left)
 			if err != nil {
 				return err
 			}
@@ -70,7 +70,7 @@ func (s *Spool) Read(ctx context.Context, o *stage.Output, id int64, file decode
 }
 
 // fetchPage returns the first few members, and their rows.
-func (s *Spool) fetchPage(ctx context.Context, o *stage.Output, members []member) (page []member, rows []table.Fields, err error) {
+func (s *Spool) fetchPage(o *stage.Output, members []member) (page []member, rows []table.Fields, err error) {
 	var days []calendar.Day
 	var numbers []int32
 	for bytes := 0; len(days) < len(members) && bytes < pageBytes; {
@@ -78,9 +78,7 @@ func (s *Spool) fetchPage(ctx context.Context, o *stage.Output, members []member
 		days, numbers = append(days, m.day), append(numbers, m.number)
 		bytes += int(s.days[m.day][m.number].bytes)
 	}
-	err = o.Use(func(t table.Table) error {
-		return t.With(s.parts()).Query(ctx, "page of the spool", func(f table.Fields) { rows = append(rows, f.Clone()) }, days, numbers)
-	})
+	err = o.Query("page of the spool", s.parts(), func(f table.Fields) { rows = append(rows, f.Clone()) }, days, numbers)
 	return members[:len(days)], rows, err
 }
 

@@ -30,9 +30,10 @@ type Output struct {
 	Fresh    *Fresh
 	Settling partition.Settling
 
-	connection sync.Mutex // is held to use the transaction while files are decoded, and guards what follows
-	broken     error      // has ended the transaction
-	functions  []string   // that computeEach has created
+	batch      context.Context // which outlasts that of a file's decoder
+	connection sync.Mutex      // is held to use the transaction while files are decoded, and guards what follows
+	broken     error           // has ended the transaction
+	functions  []string        // that computeEach has created
 }
 
 // Position is where a file ranks.
@@ -82,7 +83,7 @@ func Begin(ctx context.Context, t table.Table) (*Output, error) {
 		return nil, err
 	}
 	attached, err := partition.Attached(ctx, t)
-	o := &Output{Table: t, Files: map[int64]*File{}, Months: attached}
+	o := &Output{Table: t, Files: map[int64]*File{}, Months: attached, batch: ctx}
 	o.Fresh = &Fresh{output: o, Months: partition.Set{}}
 	return o, err
 }
@@ -95,6 +96,12 @@ func (o *Output) Use(use func(table.Table) error) error {
 		o.broken = use(o.Table)
 	}
 	return o.broken
+}
+
+// Query is Use for one statement. That runs to its end though the decoder is stopped, as when
+// the batch is cut short before its file. To cancel it would end the connection.
+func (o *Output) Query(name string, parts table.Parts, visit func(table.Fields), args ...any) error {
+	return o.Use(func(t table.Table) error { return t.With(parts).Query(o.batch, name, visit, args...) })
 }
 
 // Relations returns those that have the rows that were sent.
