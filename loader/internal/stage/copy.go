@@ -76,6 +76,9 @@ type gathered struct {
 // It returns how many it has taken. Unless cutter is nil, that may leave some for the next batch.
 func Copy(ctx context.Context, o *Output, sources []Source, cutter *Cutter) (taken int, err error) {
 	c := &copier{Output: o, known: newKnownRows(o, sources), pending: map[target]*gathered{}}
+	if sizeOf(sources) > hugeBatch {
+		c.hashesHeld.Store(heldHashBytes)
+	}
 	if o.Table.Keyed {
 		c.seen = newBloom(sizeOf(sources))
 	}
@@ -160,7 +163,7 @@ func (c *copier) gather(ctx context.Context, next chunk) error {
 			c.pending[to] = &gathered{}
 		}
 		c.pending[to].pieces = append(c.pending[to].pieces, *rows)
-		c.pending[to].bytes += len(*rows)
+		c.pending[to].bytes += cap(*rows)
 	}
 	return c.send(ctx, table.CopyBytes)
 }

@@ -12,6 +12,8 @@ const (
 	pieceBytes = 1850
 	// heldHashBytes is how many of a batch's stay in memory. The rest go to a temp table.
 	heldHashBytes = 36 << 20
+	// hugeBatch is a size of files whose hashes would mostly go there anyway. Such a batch needs its memory for other things.
+	hugeBatch = 256 << 20
 )
 
 // keyRun is rows next to each other that have the same key and, with `each`,
