@@ -44,11 +44,18 @@ groups:
           summary: "No new or changed file has loaded into {{ $labels.table }} for 26 hours."
 
       - alert: OrderlyFileRejected
-        expr: max by (table) (orderly_manifest_files{status="rejected"}) > 0
+        expr: max by (table) (orderly_table_problem{reason="rejected"}) == 1
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.table }} has {{ $value }} rejected files. `orderly status` says why."
+          summary: "{{ $labels.table }} has a rejected file. `orderly status` says why."
+
+      - alert: OrderlyTableEdited
+        expr: max by (table) (orderly_table_problem{reason="edited"}) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.table }} was changed by hand. `orderly status` has the remedy."
 
       - alert: OrderlyRunsFailing
         expr: max by (table) (orderly_table_problem{reason="failing"}) == 1

@@ -63,7 +63,8 @@ func TestWriterPolicyIsEnoughToPublishAndLeaveNoVersions(t *testing.T) {
 		fields := strings.Fields(line)
 		versions = append(versions, fields[len(fields)-1])
 	}
-	same(t, "versions in the mirror", testrig.Query(t, database, "select format('day=%s/data.parquet', day) from orderly.days order by day"), versions)
+	days := testrig.Query(t, database, "select format('day=%s/data.parquet', day) from orderly.days order by day")
+	same(t, "versions in the mirror", append([]string{"_orderly.json"}, days...), versions)
 }
 
 func TestWorkerPolicyIsEnoughToLoadTheDemo(t *testing.T) {

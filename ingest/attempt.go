@@ -63,6 +63,7 @@ func conclude(ctx context.Context, r *run, a attempt) []*file {
 		if f.state == failed && !transient(f.cause) && !f.bystander {
 			r.log.ErrorContext(ctx, "cannot read a file", "path", f.path(), "error", f.cause)
 			r.total.fail(f.cause)
+			r.total.noteUnread(f.path(), f.cause)
 			hopeless = true
 		}
 	}

@@ -131,6 +131,9 @@ func (r batcher) finish(ctx context.Context, b batch) (remainder, error) {
 		left, err = r.persist(ctx, left)
 		return err
 	})
+	for i := 0; i < len(left.files) && pg.IsFromStore(err); i++ {
+		r.total.noteUnread(left.files[i].path(), cmp.Or(left.files[i].cause, err))
+	}
 	size := len(together(b.files))
 	isStoreDown := size >= breakerLimit && len(together(left.files)) == size
 	if !pg.IsFromStore(err) || isStoreDown || r.enclosed {

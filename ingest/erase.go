@@ -8,8 +8,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/mirror"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/manifest/erasure"
@@ -22,6 +22,10 @@ type EraseOptions struct {
 	// Column is a stored column, and Values are spelled as in a fix: 1234.50, 2026-01-31.
 	Column string
 	Values []string
+
+	// A text matches without the spaces around it. If some rows differ from it only in case,
+	// one of these has to say whether they go too.
+	IgnoreCase, Exact bool
 
 	// DryRun reports what would happen, and leaves no trace.
 	DryRun bool
@@ -47,39 +51,6 @@ func (w *Worker) Erase(ctx context.Context, options EraseOptions) ([]Result, err
 		r.options = SyncOptions{DryRun: options.DryRun, AllowMassDelete: options.AllowMassDelete}
 		return loadOrRehearse(ctx, r, "erase", func(r *run) error { return erase(ctx, r, request) })
 	})
-}
-
-// request is what is to be erased.
-type request struct {
-	column config.Column
-	texts  []string
-	values [][]byte // in binary form
-}
-
-func newRequest(table *config.Table, options EraseOptions) (request, error) {
-	i := table.Index(options.Column)
-	switch {
-	case slices.ContainsFunc(table.Unstored, func(c config.Column) bool { return c.Name == options.Column }):
-		return request{}, config.Errorf("%s has `store: false`, so no stored row can be found by it: erase by a stored column, such as one computed from it", options.Column)
-	case i < 0: // it may be a value, typed in the wrong place
-		return request{}, config.Errorf("the first argument is none of the columns of %s: give the column, and then the values", table.Name)
-	case table.Columns[i].Type.Kind == config.JSONB:
-		return request{}, config.Errorf("%s is jsonb: declare a column for the field that identifies the rows, and erase by that", options.Column)
-	case len(options.Values) == 0:
-		return request{}, config.Errorf("give the values to erase")
-	}
-	req := request{column: table.Columns[i], texts: slices.Clone(options.Values)}
-	for n, text := range options.Values {
-		value, err := decode.Value(table, req.column, text)
-		if err != nil {
-			return request{}, config.Errorf("value %d, for column %s, %w", n+1, req.column.Name, err)
-		}
-		req.values = append(req.values, value)
-		if req.column.Type.Kind == config.Text && string(value) != text {
-			req.texts = append(req.texts, string(value))
-		}
-	}
-	return req, nil
 }
 
 // massErasure rolls back one that would take most of the table.
@@ -161,28 +132,32 @@ func warnOfHeldMirror(ctx context.Context, r *run, tx pgx.Tx) error {
 	for _, day := range kept {
 		held = append(held, day.Day.String())
 	}
-	losses, _, err := r.table.Losses(ctx, tx)
-	for _, loss := range losses {
-		held = append(held, loss.Day.Month().Time().Format("all of 2006-01"))
+	edits, err := r.table.Edits(ctx, tx, r.locker(ctx, tx), nil)
+	for month := range calendar.ByMonth(calendar.Days(edits)) {
+		held = append(held, "all of "+month.MonthName())
 	}
 	if len(held) > 0 {
-		r.total.warnings.general("the erasure does not reach the mirror's files of " + some(slices.Compact(held)) + ", which may have the last copy of rows that the table has lost")
+		r.total.warnings.general("the erasure does not reach the mirror's files of " + some(held) + ", which may have the last copy of rows that the table has lost")
 	}
 	return err
 }
 
 func eraseIn(ctx context.Context, r *run, tx pgx.Tx, req request) (sum *tally, sources, again []string, err error) {
 	book := erasure.For(r.cfg)
-	added, err := book.Add(ctx, tx, req.column, req.values)
+	added, err := book.Add(ctx, tx, req.column, req.values, req.ignoreCase)
 	if err != nil {
 		return nil, nil, nil, err
 	}
 	r.erasures = erasure.Rules{Erasures: added} // until a batch reads them all
+	values, err := req.spellings(ctx, r, tx, added)
+	if err != nil {
+		return nil, nil, nil, err
+	}
 	days, err := r.table.Rows(ctx, tx)
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	erased, err := r.table.Erase(ctx, tx, req.column, req.values, r.newOrigin(tx))
+	erased, err := r.table.Erase(ctx, tx, req.column, values, r.newOrigin(tx))
 	if err != nil {
 		return nil, nil, nil, err
 	}

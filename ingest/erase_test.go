@@ -218,7 +218,7 @@ func TestErasureSaysWhichDaysOfTheMirrorItCannotReach(t *testing.T) {
 	w.sync()
 	w.delete("a.csv")
 	w.query(`drop table orders`)
-	w.sync()
+	w.ends(Success, w.trySync(SyncOptions{AllowMassDelete: true}))
 	warns(t, w.erase("email", alice), "does not reach", "2026-03-01")
 	traces := w.traces(alice)
 	equal(t, "places with the value", len(traces), 1)

@@ -35,12 +35,12 @@ func (r *run) confirmErasures(ctx context.Context, tx pgx.Tx) error {
 
 func (r *run) private() bool { return decode.Private(r.cfg, r.erasures.Erasures) }
 
-// tellLess keeps the database from quoting a row of a private table.
+// tellLess keeps the database from quoting a row of a private table, or the value of a variable.
 func (r *run) tellLess(err error) error {
 	if r.private() && pg.BadData(err) {
 		return pg.CodeAlone(err)
 	}
-	return err
+	return pg.Reworded(err, r.cfg.Conceal)
 }
 
 // missedOrders reports whether some file gave a row of an order before it, or

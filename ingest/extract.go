@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/extract"
 )
@@ -72,7 +74,7 @@ func extractTable(ctx context.Context, r *run, full bool, done *extract.Result) 
 	}
 	return record(ctx, r, extractTrigger, func() error {
 		return r.retry(ctx, func() error {
-			attempt, err := extract.Run(ctx, r.db, r.cfg, full)
+			attempt, err := extract.Run(ctx, r.db, r.cfg, full, func(tx pgx.Tx) (extract.Privacy, error) { return privacyOf(ctx, r, tx) })
 			if err == nil {
 				*done = attempt
 				r.total.warnings.general(done.Warnings...)
@@ -80,6 +82,14 @@ func extractTable(ctx context.Context, r *run, full bool, done *extract.Result) 
 			return err
 		})
 	})
+}
+
+func privacyOf(ctx context.Context, r *run, tx pgx.Tx) (extract.Privacy, error) {
+	if err := r.readErasures(ctx, tx); err != nil {
+		return extract.Privacy{}, err
+	}
+	computer, err := r.table.Computer(ctx, tx)
+	return extract.Privacy{Erasures: r.erasures.Erasures, Computer: computer}, err
 }
 
 func extractionOf(result Result, done *extract.Result) Extraction {

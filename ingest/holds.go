@@ -12,6 +12,7 @@ import (
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/fileorder"
 	"github.com/orderly/orderly/internal/hold"
+	"github.com/orderly/orderly/manifest"
 )
 
 // allHolds returns what is held, or went while it was.
@@ -159,23 +160,45 @@ func forgetReplaced(ctx context.Context, r *run) error {
 
 // recordHolds records those of a batch, and ends any on the names under which other content loads.
 func (r *run) recordHolds(ctx context.Context, tx pgx.Tx, files []*file) (err error) {
-	var holds []hold.Hold
+	var holds, gone []hold.Hold
 	var loading []string
 	for _, parts := range together(filter(files, (*file).settles)) {
-		if f := parts[0]; f.state == held {
+		f, lost := parts[0], r.wentRejected(parts)
+		isBack := f.Present() && f.File.Status == manifest.Missing
+		switch {
+		case f.state == held:
 			h := *f.hold
 			if h.Reason, err = r.worker.charset.Fit(ctx, tx, h.Reason); err != nil {
 				return err
 			}
 			holds = append(holds, h)
-		} else if slices.ContainsFunc(parts, func(f *file) bool { return f.Action == plan.Load && f.IsNew() }) || isArriving(parts) {
+		case lost != nil:
+			gone = append(gone, hold.Hold{Content: hold.Content{Name: f.Content().Name, Digest: lost.File.ReadETag}, Kind: hold.Rejected, Part: lost.path()})
+		case isBack || isArriving(parts) || slices.ContainsFunc(parts, func(f *file) bool { return f.Action == plan.Load && f.IsNew() }):
 			loading = append(loading, f.Content().Name)
 		}
 	}
 	if err := r.holds.Release(ctx, tx, loading); err != nil {
 		return err
 	}
+	if err := r.holds.RecordGone(ctx, tx, gone); err != nil {
+		return err
+	}
 	return r.holds.Record(ctx, tx, holds)
+}
+
+// wentRejected returns a file whose rejected content has left the source with all of its delivery, though its rows would still count.
+func (r *run) wentRejected(parts []*file) *file {
+	if d := parts[0].Delivery; r.cfg.RemoveOnDelete || d != nil && d.AnyPresent {
+		return nil
+	}
+	for _, f := range parts {
+		neverLoaded := f.File.Status == manifest.Rejected && f.File.ReadETag != f.File.LoadedETag && f.File.ReadSize > 0
+		if f.Action == plan.Vanish && neverLoaded && !f.Removes && !f.Uncommitted && decode.Admits(r.cfg, f.path()) {
+			return f
+		}
+	}
+	return nil
 }
 
 // findHolds lists what stands held.

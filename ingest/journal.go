@@ -42,10 +42,7 @@ func recordLoad(ctx context.Context, r *run, trigger string, work func() error) 
 				if err := r.table.Settle(ctx, tx); err != nil {
 					return err
 				}
-				if err := reportLosses(ctx, r, tx); err != nil {
-					return err
-				}
-				return r.findRejections(ctx, tx)
+				return findStanding(ctx, r, tx)
 			})
 		}
 		if err == nil {
@@ -94,6 +91,9 @@ func recordEnd(ctx context.Context, r *run, failure error) Result {
 			return err
 		}
 		return pgx.BeginFunc(closing, r.db, func(tx pgx.Tx) error {
+			if err := recordReadings(closing, r, tx); err != nil {
+				return err
+			}
 			return r.journal.id.Finish(closing, tx, string(result.Status), texts[1:], texts[0])
 		})
 	})
@@ -104,6 +104,16 @@ func recordEnd(ctx context.Context, r *run, failure error) Result {
 		result.Warnings = append(result.Warnings, "could not record the end of the run, so the next one will mark it interrupted: "+err.Error())
 	}
 	return result
+}
+
+func recordReadings(ctx context.Context, r *run, tx pgx.Tx) (err error) {
+	readings := r.total.readings
+	for path, text := range readings.Failed {
+		if readings.Failed[path], err = r.worker.charset.Fit(ctx, tx, text); err != nil {
+			return err
+		}
+	}
+	return r.book.RecordReadings(ctx, tx, readings)
 }
 
 // withGrace returns a context that outlasts ctx by the grace period. In a hurry

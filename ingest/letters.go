@@ -35,7 +35,7 @@ func (r reader) judgeFile(ctx context.Context, f *file, all size) error {
 		if r.private() {
 			raised.Message = raised.Code
 		}
-		f.stop(f.rejection(raised.Line, "rule %s raised an error: %s", raised.Rule, raised.Message))
+		f.stop(f.rejection(raised.Line, "rule %s raised an error: %s", raised.Rule, r.cfg.Conceal(raised.Message)))
 		return nil
 	}
 	if f.tally.Bad == 0 {

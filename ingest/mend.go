@@ -2,17 +2,29 @@ package ingest
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/loader"
 )
 
-// mend rewrites the days that an audit found to differ. It takes out the rows
-// that belong to no file, and loads again the files whose rows are wrong.
-func mend(ctx context.Context, r *run, found findings) error {
+// mend rewrites the days that an audit found to differ. It takes out the rows that belong to no
+// file, and loads again the files whose rows are wrong. It gives up, and returns, what is wrong still.
+func mend(ctx context.Context, r *run, found findings) (givenUp loader.Edits, err error) {
 	if err := prepareToLoad(ctx, r); err != nil {
-		return err
+		return nil, err
+	}
+	if r.cfg.Publish != "" {
+		if err := r.underLock(ctx, func(tx pgx.Tx) error { return r.mirror().MakeDue(ctx, tx, found.allDays()) }); err != nil {
+			return nil, err
+		}
 	}
 	days := found.days()
+	if len(days) == 0 {
+		return nil, nil
+	}
 	suspects := map[int64]bool{}
 	for _, d := range found.differences {
 		for _, id := range d.Files {
@@ -21,22 +33,54 @@ func mend(ctx context.Context, r *run, found findings) error {
 	}
 	paths := collect(filter(found.read, func(f *file) bool { return suspects[f.id()] || suspects[f.File.ID] }), (*file).path)
 
-	err := r.underLock(ctx, func(tx pgx.Tx) error {
+	err = r.underLock(ctx, func(tx pgx.Tx) error {
 		if err := r.table.Scrub(ctx, tx, days); err != nil {
 			return err
 		}
 		return r.book.Clear(ctx, tx, paths, days)
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if err := syncPaths(ctx, r, paths); err != nil {
-		return err
+		return nil, err
 	}
-	return r.underLock(ctx, func(tx pgx.Tx) error {
+	if err := restoreFromOthers(ctx, r, days); err != nil {
+		return nil, err
+	}
+	err = r.underLock(ctx, func(tx pgx.Tx) error {
 		if err := r.table.Scrub(ctx, tx, days); err != nil { // a row that was moved to another day has a new copy by now
 			return err
 		}
-		return r.table.Recount(ctx, tx, days)
+		if err := r.table.Recount(ctx, tx, days); err != nil || r.total.failure() != nil { // that file may have the rows
+			return err
+		}
+		left, err := r.table.Edits(ctx, tx, r.locker(ctx, tx), nil)
+		if err != nil || len(left) == 0 {
+			return err
+		}
+		givenUp, err = r.table.GiveUp(ctx, tx, r.locker(ctx, tx))
+		return err
 	})
+	for day, count := range calendar.InOrder(givenUp) {
+		r.total.warnings.general(fmt.Sprintf("%s is given up: it %s, and is now taken as it is", day, spellEdits(count)))
+	}
+	return givenUp, err
+}
+
+// restoreFromOthers is for the rows whose best source is gone. Any other file of their days may have them too.
+func restoreFromOthers(ctx context.Context, r *run, days []calendar.Day) error {
+	var paths []string
+	err := r.transact(ctx, func(tx pgx.Tx) error {
+		left, err := r.table.Edits(ctx, tx, r.locker(ctx, tx), days)
+		if err != nil {
+			return err
+		}
+		paths, err = clearFeeders(ctx, r, tx, calendar.Days(left))
+		return err
+	})
+	if err != nil || len(paths) == 0 {
+		return err
+	}
+	return syncPaths(ctx, r, paths)
 }

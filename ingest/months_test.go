@@ -68,7 +68,7 @@ func TestLostMonthOfExpiredFilesIsNamedUntilItIsDealtWith(t *testing.T) {
 			s.ends(Success, s.tryReingest(ReingestOptions{From: "2025-03-01", To: "2025-03-01"}))
 		},
 		"giving up": func(s *shop) {
-			equal(s.t, "rewritten", s.verify(VerifyOptions{Rewrite: true}).Rewritten, []string{"2025-03-01"})
+			equal(s.t, "given up", s.verify(VerifyOptions{Rewrite: true}).GivenUp, []EditedDay{{Day: "2025-03-01", RowsMissing: 1}})
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

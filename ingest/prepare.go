@@ -46,6 +46,9 @@ func (r *run) adopt(ctx context.Context, tx pgx.Tx, sum *tally) (err error) {
 	if err := r.book.Lock(ctx, tx); err != nil {
 		return err
 	}
+	if err := followName(ctx, r, tx); err != nil {
+		return err
+	}
 	if r.options.DryRun {
 		if r.total.Alterations, err = r.alterations(ctx, tx); err != nil {
 			return err
@@ -65,7 +68,7 @@ func (r *run) adopt(ctx context.Context, tx pgx.Tx, sum *tally) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := keepMirrorOfDropped(ctx, r, tx); err != nil {
+	if err := giveUpDropped(ctx, r, tx); err != nil {
 		return err
 	}
 	created, warnings, err := r.table.Define(ctx, tx)
@@ -80,7 +83,13 @@ func (r *run) adopt(ctx context.Context, tx pgx.Tx, sum *tally) (err error) {
 	if err := rerank(ctx, r, tx, sum); err != nil || !upgraded {
 		return err
 	}
-	return respellKeys(ctx, r, tx, sum)
+	if err := r.table.Excuse(ctx, tx); err != nil {
+		return err
+	}
+	if err := respellKeys(ctx, r, tx, sum); err != nil {
+		return err
+	}
+	return erasePadded(ctx, r, tx, sum)
 }
 
 // alterations says what adopt would change.
@@ -120,12 +129,23 @@ func (r *run) requireFormat(ctx context.Context, tx pgx.Tx) (exists bool, err er
 	if err == nil && current {
 		format, err = r.table.Format(ctx, tx)
 	}
+	if err == nil && current && format == 0 {
+		err = r.refuseRenamed(ctx, tx)
+	}
 	schemaIsOlder := version > 0 && !current
 	tableIsOlder := format > 0 && format < loader.Format
 	if err == nil && (schemaIsOlder || tableIsOlder) {
 		err = config.Errorf("an earlier release wrote %s, and this command changes nothing: `%s` upgrades it", r.cfg.Name, hold.Command("sync", r.cfg.Argument()))
 	}
 	return format > 0, err
+}
+
+func (r *run) refuseRenamed(ctx context.Context, tx pgx.Tx) error {
+	former, err := r.table.FormerName(ctx, tx)
+	if err == nil && former != "" {
+		err = config.Errorf("%s was renamed to %s, and this command changes nothing: `%s` has orderly's records follow", former, r.cfg.Name, hold.Command("sync", r.cfg.Argument()))
+	}
+	return err
 }
 
 // requirePrepared is requireFormat, and also fails if prepare would create the table or adopt the settings.

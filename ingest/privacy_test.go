@@ -114,7 +114,7 @@ checks: {has_at: email like '%@%', castable: id <> 20 or email::integer > 0}`)
 		`5|column born: the value is not a date|{"id": "4", "day": "2026-03-01"}`,
 		"6|column number: its `sql` failed: SQLSTATE 22P02"+`|{"id": "5", "day": "2026-03-01"}`,
 		`7|the row has 2 fields where 4 are expected|`,
-		`1|column day: "never" is not a date|{"id": 7, "day": "never", "customer": {"city": "Bern"}}`)
+		`1|column day: "never" is not a date|{"id": 7, "day": "never"}`)
 	w.hasNoTraceOf("ecret")
 
 	// A rule that reads such a column sees every row again, although what is stored has not changed.
@@ -129,14 +129,14 @@ checks: {has_at: email like '%@%', castable: id <> 20 or email::integer > 0}`)
 }
 
 func TestLettersOfMissingFilesLoseAFieldThatIsNoLongerToBeStored(t *testing.T) {
-	w := newWatched(t, "columns: {id: bigint, day: date}\nday: day\nmax_bad_rows: 5")
+	w := newWatched(t, "columns: {id: bigint, day: date, email: text}\nday: day\nmax_bad_rows: 5")
 	w.put("a.csv", "id,day,email\n1,never,secret1@a.example\n2,2026-03-01,secret2@a.example,surplus\n3,2026-03-01,x\n")
 	w.sync()
 	w.delete("a.csv")
 	w.sync()
 	equal(t, "places with the value", len(w.traces("secret")), 1)
-	w.settings = strings.Replace(w.settings, "day: date}", "day: date, email: {type: text, store: false}}", 1)
-	w.sync()
+	w.settings = strings.Replace(w.settings, "email: text", "email: {type: text, store: false}", 1)
+	w.carries(Success)
 	w.want(`select line, record from orderly.dead_letters order by 1`, `2|{"id": "1", "day": "never"}`, "3|")
 	w.hasNoTraceOf("secret")
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/mirror"
 	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/internal/pgparquet"
 	"github.com/orderly/orderly/internal/words"
 )
 
@@ -39,11 +40,34 @@ func worthPublishingAfter(err error) bool {
 	return !refused && (pg.IsFromStore(err) || !errors.Is(err, ErrTemporary))
 }
 
+func (r *run) mirror() *mirror.Mirror {
+	return mirror.New(r.cfg, r.worker.mirrors[r.cfg], r.db, r.book.Agrees)
+}
+
 func catchUp(ctx context.Context, r *run) error {
-	m := mirror.New(r.cfg, r.worker.mirrors[r.cfg], r.db, r.book.Agrees)
-	var due []calendar.Day
+	m := r.mirror()
+	due, err := claimMirror(ctx, r, m)
+	if err != nil {
+		return fmt.Errorf("publish: %w", err)
+	}
+	for _, day := range due {
+		switch err := r.retry(ctx, func() error { return m.Publish(ctx, day) }); {
+		case errors.Is(err, pgparquet.ErrNoFit): // which stops no other day
+			r.total.fail(fmt.Errorf("publish %s: %w: declare the column as numeric(p,s), with `round` if need be, and run `orderly reingest --rebuild`", day, err))
+		case err != nil:
+			return fmt.Errorf("publish %s: %w", day, err)
+		default:
+			r.log.DebugContext(ctx, "published", "day", day.String())
+		}
+	}
+	return nil
+}
+
+// claimMirror returns the days that are due, once the mirror is known to be the table's.
+func claimMirror(ctx context.Context, r *run, m *mirror.Mirror) (due []calendar.Day, err error) {
 	var kept []mirror.KeptDay
-	err := r.transact(ctx, func(tx pgx.Tx) (err error) {
+	defer func() { r.total.warnings.general(keptWarnings(r.cfg, kept)...) }()
+	findDue := func(tx pgx.Tx) (err error) {
 		if err := m.ForgetReturned(ctx, tx); err != nil {
 			return err
 		}
@@ -52,43 +76,56 @@ func catchUp(ctx context.Context, r *run) error {
 		}
 		due, err = m.Due(ctx, tx)
 		return err
-	})
-	if len(kept) > 0 {
-		r.total.warnings.general(keptWarning(r.cfg, kept))
 	}
-	// A run for an event that changed nothing does not contact the mirror.
-	if err == nil && len(due) == 0 && len(r.options.Paths) == 0 {
-		err = r.retry(ctx, func() error { return m.Tidy(ctx) })
-	}
-	if err != nil {
-		return fmt.Errorf("publish: %w", err)
-	}
-	for _, day := range due {
-		if err := r.retry(ctx, func() error { return m.Publish(ctx, day) }); err != nil {
-			return fmt.Errorf("publish %s: %w", day, err)
+	if isForEvent := len(r.options.Paths) > 0 && !r.options.AcceptMirror; isForEvent {
+		if err := r.transact(ctx, findDue); err != nil || len(due) == 0 { // one that changed nothing does not contact the mirror
+			return nil, err
 		}
-		r.log.DebugContext(ctx, "published", "day", day.String())
 	}
-	return nil
-}
-
-// keepMirrorOfDropped protects the mirror if the table was dropped by hand, and is
-// about to be created anew. The caller holds the lock.
-func keepMirrorOfDropped(ctx context.Context, r *run, tx pgx.Tx) error {
-	files, err := r.table.Dropped(ctx, tx)
-	if err != nil || files == nil {
+	err = r.retry(ctx, func() error {
+		warnings, err := m.Claim(ctx, r.options.AcceptMirror)
+		r.total.warnings.general(warnings...)
 		return err
+	})
+	if err != nil {
+		return nil, err
 	}
-	return mirror.Keep(ctx, tx, r.cfg, files)
+	if err := r.transact(ctx, findDue); err != nil || len(due) > 0 {
+		return due, err
+	}
+	return nil, r.retry(ctx, func() error { return m.Tidy(ctx) })
 }
 
-func keptWarning(table *config.Table, kept []mirror.KeptDay) string {
-	var days, paths []string
+func keptWarnings(table *config.Table, kept []mirror.KeptDay) (warnings []string) {
+	var ofDropped, ofAnother, paths []string
 	for _, day := range kept {
-		days, paths = append(days, day.Day.String()), append(paths, day.Paths...)
+		if paths = append(paths, day.Paths...); len(day.Paths) > 0 {
+			ofDropped = append(ofDropped, day.Day.String())
+		} else {
+			ofAnother = append(ofAnother, day.Day.String())
+		}
 	}
 	slices.Sort(paths)
-	return fmt.Sprintf("the mirror keeps %s (%s) as before the table was dropped, since it may have the last copy of the rows of %s: "+
-		"put those files back, or give the rows up with `delete from orderly.kept_days where table_name = '%s'`",
-		words.Count(len(kept), "day"), some(days), some(slices.Compact(paths)), strings.ReplaceAll(table.Name.String(), "'", "''"))
+	giveUp := fmt.Sprintf("give the rows up with `delete from orderly.kept_days where table_name = '%s'`", strings.ReplaceAll(table.Name.String(), "'", "''"))
+	if len(ofDropped) > 0 {
+		warnings = append(warnings, fmt.Sprintf("the mirror keeps %s (%s) as before the table was dropped, since it may have the last copy of the rows of %s: put those files back, or %s",
+			words.Count(len(ofDropped), "day"), some(ofDropped), some(slices.Compact(paths)), giveUp))
+	}
+	if len(ofAnother) > 0 {
+		warnings = append(warnings, fmt.Sprintf("the mirror keeps %s (%s) as another database wrote them, since it has rows that the table lacks: copy those objects elsewhere, and %s",
+			words.Count(len(ofAnother), "day"), some(ofAnother), giveUp))
+	}
+	return warnings
+}
+
+// auditMirror leaves out the days on which the table differs from its files, as the mirror only follows it.
+func auditMirror(ctx context.Context, r *run, differing []calendar.Day) (differences []mirror.Difference, err error) {
+	if r.cfg.Publish == "" {
+		return nil, nil
+	}
+	err = r.retry(ctx, func() (err error) {
+		differences, err = r.mirror().Audit(ctx)
+		return err
+	})
+	return slices.DeleteFunc(differences, func(d mirror.Difference) bool { return slices.Contains(differing, d.Day) }), err
 }

@@ -46,8 +46,20 @@ type inventory struct {
 	formers  []manifest.File
 }
 
-func rebuildIn(ctx context.Context, r *run, tx pgx.Tx, build func(context.Context, *run, pgx.Tx, inventory) error) (err error) {
+func takeInventory(ctx context.Context, r *run, tx pgx.Tx) (found inventory, err error) {
+	if found.survey, err = r.planner().survey(ctx, plan.All); err != nil {
+		return found, err
+	}
+	found.withRows = filter(filesOf(found.survey.Files()), (*file).HasRows)
+	found.formers, err = r.book.Formers(ctx, tx)
+	return found, err
+}
+
+func rebuildIn(ctx context.Context, r *run, tx pgx.Tx, build func(context.Context, *run, pgx.Tx, inventory) error) error {
 	if err := r.book.Lock(ctx, tx); err != nil {
+		return err
+	}
+	if err := followName(ctx, r, tx); err != nil {
 		return err
 	}
 	if err := r.book.Adopt(ctx, tx, false); err != nil {
@@ -59,14 +71,10 @@ func rebuildIn(ctx context.Context, r *run, tx pgx.Tx, build func(context.Contex
 	if _, err := placeStored(ctx, r, tx); err != nil {
 		return err
 	}
-	var found inventory
-	if found.survey, err = r.planner().survey(ctx, plan.All); err != nil {
+	found, err := takeInventory(ctx, r, tx)
+	if err != nil {
 		return err
 	}
-	if found.formers, err = r.book.Formers(ctx, tx); err != nil {
-		return err
-	}
-	found.withRows = filter(filesOf(found.survey.Files()), (*file).HasRows)
 	return build(ctx, r, tx, found)
 }
 

@@ -3,7 +3,6 @@ package ingest
 import (
 	"context"
 	"encoding/json"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/loader"
 	"github.com/orderly/orderly/manifest"
+	"github.com/orderly/orderly/manifest/arrivals"
 )
 
 func (s sourceFeed) record(ctx context.Context, tx pgx.Tx, files []*file, promoted loader.Promotion) (*tally, error) {
@@ -40,12 +40,25 @@ func (s sourceFeed) recordFiles(ctx context.Context, tx pgx.Tx, files []*file, c
 			return err
 		}
 	}
-	if slices.ContainsFunc(files, func(f *file) bool { return f.loading() && f.IsNew() }) {
-		if err := s.arrivals.NoteNewFile(ctx, tx); err != nil {
-			return err
-		}
+	if err := s.arrivals.Note(ctx, tx, arrivalsOf(files), s.cfg.Timezone); err != nil {
+		return err
 	}
 	return s.book.Record(ctx, tx, c)
+}
+
+// arrivalsOf leaves out the files that have only moved.
+func arrivalsOf(files []*file) (all []arrivals.Arrival) {
+	for _, f := range filter(files, func(f *file) bool { return f.loading() && f.IsNew() && f.takesOver == nil }) {
+		arrival := arrivals.Arrival{Written: f.Object.Modified, Rows: f.tally.Good()}
+		if f.HasRows() {
+			arrival.Succeeds = f.File.ID
+		}
+		if days := calendar.Days(f.tally.Days); len(days) > 0 {
+			arrival.LastDay = days[len(days)-1].String()
+		}
+		all = append(all, arrival)
+	}
+	return all
 }
 
 func (s sourceFeed) changes(files []*file) (c manifest.Changes) {

@@ -4,9 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"testing"
 
 	"github.com/orderly/orderly/internal/testrig"
@@ -93,11 +91,7 @@ func dumpRelease(t *testing.T) {
 	s.addToReleases(*writeRelease+".sql", s.dump())
 }
 
-func (s *shop) dump() []byte {
-	dump, err := exec.CommandContext(s.t.Context(), testrig.RequireProgram(s.t, "pg_dump"), "--inserts", "--no-owner", s.database).Output()
-	s.check(err)
-	return regexp.MustCompile(`(?m)^(--.*|\\.*|SET .*|)\n`).ReplaceAll(dump, nil) // comments, psql's commands and the server's settings
-}
+func (s *shop) dump() []byte { return testrig.Dump(s.t, s.database) }
 
 // addToReleases never overwrites a file.
 func (s *shop) addToReleases(name string, content []byte) {

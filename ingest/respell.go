@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -51,9 +52,38 @@ func respellKeys(ctx context.Context, r *run, tx pgx.Tx, all *tally) error {
 	return nil
 }
 
+// erasePadded is for the rules of an earlier format, which spared a text with spaces around it.
+func erasePadded(ctx context.Context, r *run, tx pgx.Tx, all *tally) error {
+	if err := r.readErasures(ctx, tx); err != nil {
+		return err
+	}
+	for _, column := range r.cfg.Columns {
+		if column.Type.Kind != config.Text || r.erasures.Digests[column.Name] == nil {
+			continue
+		}
+		values, err := r.table.Spellings(ctx, tx, column, func(stored []byte) bool { return r.erasures.Match(&column, stored) })
+		if err != nil {
+			return err
+		}
+		for i := range values {
+			values[i] = bytes.TrimSpace(values[i])
+		}
+		if len(values) == 0 {
+			continue
+		}
+		erased, err := eraseAgain(ctx, *r, tx, column, values)
+		if err != nil {
+			return r.tellLess(err)
+		}
+		erased.warnings.general("the upgrade erased " + words.Count(erased.Dropped[erasedRule], "row") + " in which an erased value has spaces around it")
+		all.add(erased)
+	}
+	return nil
+}
+
 // eraseAgain applies standing rules to the rows that have only now got their values, in a copy of the run.
 func eraseAgain(ctx context.Context, r run, tx pgx.Tx, column config.Column, values [][]byte) (*tally, error) {
-	req := request{column: column, values: values}
+	req := request{column: column, values: values, exact: true}
 	for _, value := range values {
 		if column.Type.Kind == config.Text {
 			req.texts = append(req.texts, string(value))

@@ -12,7 +12,7 @@ type Status string
 // The ways for a run to end.
 const (
 	Success     Status = "success"
-	Attention   Status = "attention" // all else was loaded, but some content stands rejected or held
+	Attention   Status = "attention" // all else was loaded, but some content stands rejected or held, or the table was edited
 	Failed      Status = "failed"
 	Interrupted Status = "interrupted"
 )
@@ -45,9 +45,10 @@ type Result struct {
 
 	Days       []string    `json:"days"` // those rewritten, in order
 	Warnings   []string    `json:"warnings"`
-	Rejections []Rejection `json:"rejections"` // every file that stands rejected, by this run or an earlier one
-	Held       []Held      `json:"held"`       // likewise
-	Waiting    []Waiting   `json:"waiting"`    // every delivery that was incomplete when last looked at
+	Rejections []Rejection `json:"rejections"`       // every file that stands rejected, by this run or an earlier one
+	Held       []Held      `json:"held"`             // likewise
+	Waiting    []Waiting   `json:"waiting"`          // every delivery that was incomplete when last looked at
+	Edited     []EditedDay `json:"edited,omitempty"` // every day that differs from what orderly wrote
 
 	// Only a dry run lists what the settings would alter, the files that would load, and the rows of each day.
 	Alterations []string    `json:"alterations,omitempty"`
@@ -78,6 +79,14 @@ type Held struct {
 type Waiting struct {
 	Name   string `json:"name"`
 	Reason string `json:"reason"` // with the remedy
+}
+
+// EditedDay counts the rows by which a day was changed by hand.
+type EditedDay struct {
+	Day         string `json:"day"`
+	RowsMissing int64  `json:"rows_missing"`
+	RowsChanged int64  `json:"rows_changed"`
+	RowsExtra   int64  `json:"rows_extra"`
 }
 
 // DayChange counts the rows inserted into and deleted from a day.

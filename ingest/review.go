@@ -28,6 +28,11 @@ func (s sourceFeed) review(ctx context.Context, tx pgx.Tx, files []*file, promot
 		}
 	}
 	loaded := filter(files, (*file).loading)
+	for _, parts := range together(filter(files, (*file).settles)) {
+		if f := s.wentRejected(parts); f != nil {
+			sum.warnings.about(f.path(), "left the source while rejected, so the rows never loaded: `status` says so until a corrected file has that name, or `orderly purge` gives them up")
+		}
+	}
 	for _, f := range loaded {
 		s.warnOfFile(&sum.warnings, f)
 	}

@@ -26,6 +26,9 @@ func TestMain(m *testing.M) {
 			panic(err)
 		}
 	}
+	if err := os.Setenv("ORDERLY_TEST_SECRET", "hunter2-pepper"); err != nil { // t.Setenv is not for parallel tests
+		panic(err)
+	}
 	testrig.Main(m)
 }
 

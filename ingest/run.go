@@ -73,10 +73,18 @@ func rehearse(ctx context.Context, r *run, work func(*run) error) Result {
 			if err := work(last); err != nil {
 				return err
 			}
-			return last.findRejections(ctx, tx)
+			return findStanding(ctx, last, tx)
 		})
 	})
 	return last.result(ctx, err)
+}
+
+// findStanding ends a run with what needs attention, whichever run brought it about.
+func findStanding(ctx context.Context, r *run, tx pgx.Tx) error {
+	if err := findEdits(ctx, r, tx); err != nil {
+		return err
+	}
+	return r.findRejections(ctx, tx)
 }
 
 // findRejections lists what stands rejected or held, and the deliveries that wait.

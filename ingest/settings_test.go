@@ -80,7 +80,7 @@ func TestRebuildKeepsWhatUsersAttached(t *testing.T) {
 	s.want(`select has_table_privilege('public', 'orders', 'select'), has_table_privilege('public', 'v', 'select'), has_table_privilege('public', 'totals', 'select'),
 		(select indisvalid from pg_index where indexrelid = 'by_amount'::regclass), col_description('orders'::regclass, 3),
 		(select reloptions from pg_class where relname = 'v'), (select relrowsecurity from pg_class where relname = 'orders'),
-		(select policyname from pg_policies)`, "t|t|t|t|in euros|{security_barrier=true}|t|few")
+		(select policyname from pg_policies where tablename = 'orders')`, "t|t|t|t|in euros|{security_barrier=true}|t|few")
 
 	s.put("b.csv", csv())
 	s.sync()
@@ -132,7 +132,7 @@ func TestDroppedTableIsLoadedAgain(t *testing.T) {
 	s.sync()
 	s.delete("b.csv")
 	s.query(`drop table orders`)
-	s.sync()
+	s.ends(Success, s.trySync(SyncOptions{AllowMassDelete: true}))
 	s.holds("1|2026-03-01|10.00|a.csv")
 	s.want(`select * from totals`, "2026-03-01|10.00")
 	s.verified()

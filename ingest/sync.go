@@ -9,6 +9,7 @@ import (
 
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/manifest"
 	"github.com/orderly/orderly/objstore"
 )
 
@@ -26,12 +27,14 @@ type SyncOptions struct {
 	// Atomic loads all of a table's files in one transaction, or none of them
 	// if any is rejected.
 	Atomic bool
-	// AllowMassDelete accepts content that is held only because it shrinks, and lets
-	// `on_delete: remove` remove most of a table. It is for one table, which
-	// must be named if several have something held.
+	// AllowMassDelete accepts content that is held only because it shrinks, lets `on_delete: remove`
+	// remove most of a table, and gives up the expired files of one that was dropped. It is for
+	// one table, which must be named if several have something held.
 	AllowMassDelete bool
 	// AcceptSource confirms that a changed `source` holds the same files.
 	AcceptSource bool
+	// AcceptMirror takes over a `publish` location that another table or database has written.
+	AcceptMirror bool
 
 	// Trigger is recorded in orderly.runs. The default is "sync".
 	Trigger string
@@ -88,10 +91,14 @@ func trySource(ctx context.Context, r *run) error {
 // sweep does what every file needs.
 func (p planner) sweep(ctx context.Context) error {
 	files, err := p.differing(ctx)
-	if err != nil {
-		return err
+	if pg.IsFromStore(err) && ctx.Err() == nil {
+		p.total.noteUnread(manifest.Listing, err)
 	}
-	return p.carryOut(ctx, files)
+	if err == nil {
+		err = p.carryOut(ctx, files)
+	}
+	p.total.readings.Swept = err == nil
+	return err
 }
 
 func syncPaths(ctx context.Context, r *run, paths []string) error {
@@ -101,7 +108,10 @@ func syncPaths(ctx context.Context, r *run, paths []string) error {
 	} else if err != nil {
 		return err
 	}
-	return r.planner().carryOut(ctx, files)
+	if err = r.planner().carryOut(ctx, files); err == nil {
+		r.total.readings.Read = append(r.total.readings.Read, collect(files, (*file).path)...)
+	}
+	return err
 }
 
 // Pending returns the paths in a table whose manifest entry was cleared, or

@@ -8,6 +8,8 @@ import (
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/hold"
+	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/manifest"
 )
 
 // total is what a run has come to so far.
@@ -17,8 +19,8 @@ type total struct {
 	failures   []error  // of single files, which did not stop the others
 	adopted    bool     // the run brought new settings
 	refused    bool     // an erasure would have taken too much
-	rowsLost   bool     // a damaged month could not be mended
 
+	readings   manifest.Readings
 	unrecorded []Rejection            // of files whose path the manifest cannot hold
 	held       map[hold.Content]bool  // that the run has held, or has found so in the source
 	earlier    map[calendar.Day]int64 // under `replaces`, the rows that the table had before the run's first batch
@@ -33,13 +35,18 @@ type sweepFacts struct {
 }
 
 func newTotal() *total {
-	return &total{tally: newTally(), seen: map[string]bool{}, held: map[hold.Content]bool{}}
+	return &total{tally: newTally(), seen: map[string]bool{}, held: map[hold.Content]bool{}, readings: manifest.Readings{Failed: map[string]string{}}}
 }
 
 // changes counts the files whose rows the run has stored or removed.
 func (t *total) changes() int64 { return t.FilesLoaded + t.FilesRemoved }
 
 func (t *total) fail(err error) { t.failures = append(t.failures, err) }
+
+// noteUnread keeps the store's fault on record, so that a later run which does not come to the path does not hide it.
+func (t *total) noteUnread(path string, err error) {
+	t.readings.Failed[path] = pg.Storable(err.Error())
+}
 
 // failure makes one error of those of single files. It is temporary only if they all are.
 func (t *total) failure() error {
@@ -74,12 +81,13 @@ func (r *run) result(ctx context.Context, err error) Result {
 	if err == nil {
 		err = t.failure()
 	}
+	err = pg.Reworded(err, r.cfg.Conceal)
 	switch {
 	case err != nil && ctx.Err() != nil:
 		result.Status, err = Interrupted, fmt.Errorf("interrupted (%w); the next run goes on after the last batch that committed", ctx.Err())
 	case err != nil:
 		result.Status = Failed
-	case len(result.Rejections)+len(result.Held) > 0 || t.refused || t.rowsLost:
+	case len(result.Rejections)+len(result.Held)+len(result.Edited) > 0 || t.refused:
 		result.Status = Attention
 	default:
 		result.Status = Success

@@ -292,7 +292,8 @@ func TestRowDeletedByHandNeverLeadsToADoubledKey(t *testing.T) {
 		const doubled = `select id from orders group by 1 having count(*) > 1`
 		s.load("a.csv", order1, order2)
 		s.query(`delete from orders`)
-		s.load("b.csv", order1, "2,2026-01-01,0,19")
+		s.put("b.csv", csv(order1, "2,2026-01-01,0,19"))
+		s.ends(Attention, s.trySync(SyncOptions{}))
 		s.want(doubled)
 		s.load("c.csv", "1,2026-05-01,2,11", order2)
 		s.want(doubled)

@@ -11,6 +11,7 @@ import (
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/fileorder"
 	"github.com/orderly/orderly/internal/hold"
+	"github.com/orderly/orderly/internal/mirror"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader"
 )
@@ -19,7 +20,7 @@ import (
 type VerifyOptions struct {
 	// Table names the only table to verify.
 	Table string
-	// Rewrite mends the days that differ, and then verifies again.
+	// Rewrite mends the days that differ, gives up the rows that no file has any more, and then verifies again.
 	Rewrite bool
 }
 
@@ -35,14 +36,16 @@ type Audit struct {
 	// Unverifiable are the files that are missing, rejected or held, are in a
 	// delivery that is or that waits, or changed during the audit. Their stored rows are taken as right.
 	Unverifiable []string `json:"unverifiable"`
-	// Rewritten are the days that differed before they were mended.
+	// Rewritten are the days that differed, and have been mended.
 	Rewritten []string `json:"rewritten"`
+	// GivenUp are those that could not be, as no file has their rows any more. They are now taken as they are.
+	GivenUp []EditedDay `json:"given_up,omitempty"`
 
 	Error string `json:"error,omitempty"`
 	Err   error  `json:"-"`
 }
 
-// Difference counts the rows by which a day of the table, of a summary or of
+// Difference counts the rows by which a day of the table, of a summary, of the mirror or of
 // orderly.days differs from what the files say. A wrong row is both missing
 // and extra.
 type Difference struct {
@@ -50,6 +53,8 @@ type Difference struct {
 	Day         string `json:"day"`
 	RowsMissing int64  `json:"rows_missing"`
 	RowsExtra   int64  `json:"rows_extra"`
+	// RowsLost are those of the missing ones that no file has any more.
+	RowsLost int64 `json:"rows_lost,omitempty"`
 }
 
 // Verify reads the source again and compares every day with what the files say.
@@ -59,18 +64,27 @@ func (w *Worker) Verify(ctx context.Context, options VerifyOptions) ([]Audit, er
 	_, err := w.eachTable(ctx, options.Table, func(r *run) Result {
 		outcome := Audit{Rewritten: []string{}}
 		found, err := audit(ctx, r)
-		if err == nil && options.Rewrite && len(found.differences) > 0 {
-			outcome.Rewritten = spell(found.days())
-			mender := w.newRun(r.cfg)
-			if err = recordLoad(ctx, mender, "verify", func() error { return mend(ctx, mender, found) }).Err; err == nil {
+		if err == nil && options.Rewrite && len(found.allDays()) > 0 {
+			if outcome, err = rewrite(ctx, w.newRun(r.cfg), found); err == nil {
 				found, err = audit(ctx, r)
 			}
 		}
 		result := r.result(ctx, err)
-		audits = append(audits, found.report(outcome, result))
+		audits = append(audits, found.report(outcome, result, r.cfg.Publish))
 		return result
 	})
 	return audits, err
+}
+
+// rewrite mends what it can, as a run of its own.
+func rewrite(ctx context.Context, r *run, found findings) (Audit, error) {
+	var givenUp loader.Edits
+	result := recordLoad(ctx, r, "verify", func() (err error) {
+		givenUp, err = mend(ctx, r, found)
+		return err
+	})
+	mended := slices.DeleteFunc(found.allDays(), func(day calendar.Day) bool { return givenUp[day] != loader.EditCount{} })
+	return Audit{Rewritten: spell(mended), GivenUp: editedDays(givenUp)}, result.Err
 }
 
 // findings are what one pass over the source found.
@@ -78,6 +92,7 @@ type findings struct {
 	read         []*file
 	unverifiable []string
 	differences  []loader.Difference
+	inMirror     []mirror.Difference
 }
 
 func audit(ctx context.Context, r *run) (found findings, err error) {
@@ -99,6 +114,9 @@ func audit(ctx context.Context, r *run) (found findings, err error) {
 		}
 		return err
 	})
+	if err == nil {
+		found.inMirror, err = auditMirror(ctx, r, found.days())
+	}
 	return found, err
 }
 
@@ -136,12 +154,7 @@ func compare(ctx context.Context, r *run, tx pgx.Tx, whole bool) (found findings
 	if err := discardStopped(ctx, stage, files); err != nil {
 		return found, err
 	}
-	if found.differences, err = stage.Audit(ctx, withdrawal); err != nil {
-		return found, err
-	}
-	losses, _, err := r.table.Losses(ctx, tx) // rows of missing files, which are otherwise taken as they are found
-	differing := found.days()
-	found.differences = append(found.differences, slices.DeleteFunc(losses, func(d loader.Difference) bool { return slices.Contains(differing, d.Day) })...)
+	found.differences, err = stage.Audit(ctx, withdrawal)
 	return found, err
 }
 
@@ -225,6 +238,16 @@ func (f *findings) sort(ctx context.Context, r *run, tx pgx.Tx, files []*file) (
 	return w, err
 }
 
+// allDays is days, with those on which only the mirror differs.
+func (f findings) allDays() []calendar.Day {
+	days := f.days()
+	for _, d := range f.inMirror {
+		days = append(days, d.Day)
+	}
+	slices.Sort(days)
+	return days
+}
+
 func (f findings) days() []calendar.Day {
 	var days []calendar.Day
 	for _, d := range f.differences {
@@ -234,15 +257,18 @@ func (f findings) days() []calendar.Day {
 	return slices.Compact(days)
 }
 
-func (f findings) report(audit Audit, result Result) Audit {
+func (f findings) report(audit Audit, result Result, mirror string) Audit {
 	audit.Table, audit.Status, audit.Err, audit.Error = result.Table, result.Status, result.Err, result.Error
-	audit.FilesRead, audit.Days, audit.Unverifiable = int64(len(f.read)), spell(f.days()), append([]string{}, f.unverifiable...)
+	audit.FilesRead, audit.Days, audit.Unverifiable = int64(len(f.read)), spell(f.allDays()), append([]string{}, f.unverifiable...)
 	slices.Sort(audit.Unverifiable)
 	audit.Differences = []Difference{}
 	for _, d := range f.differences {
-		audit.Differences = append(audit.Differences, Difference{d.Table, d.Day.String(), d.Missing, d.Extra})
+		audit.Differences = append(audit.Differences, Difference{d.Table, d.Day.String(), d.Missing, d.Extra, d.Lost})
 	}
-	if len(f.differences) > 0 && audit.Err == nil {
+	for _, d := range f.inMirror {
+		audit.Differences = append(audit.Differences, Difference{Relation: mirror, Day: d.Day.String(), RowsMissing: d.Missing, RowsExtra: d.Extra})
+	}
+	if len(audit.Differences) > 0 && audit.Err == nil {
 		audit.Status = Attention
 	}
 	return audit

@@ -42,3 +42,18 @@ func (t *Table) Rename(ctx context.Context, tx pgx.Tx) (warnings []string, err e
 	}
 	return warnings, schema.Rename(ctx, named, *old, renames)
 }
+
+// FormerName returns the name under which the table is recorded, or "" unless it has been renamed in both
+// the database and the settings. It fails if it has been renamed in the database alone.
+func (t *Table) FormerName(ctx context.Context, tx pgx.Tx) (string, error) {
+	former, err := schema.FormerName(ctx, t.named(tx))
+	if err == nil && former == "" {
+		_, err = schema.Existing(ctx, t.named(tx))
+	}
+	return former, err
+}
+
+// FollowName is for such a table, once its records have the new name. The caller holds the locks of both.
+func (t *Table) FollowName(ctx context.Context, tx pgx.Tx, former string) error {
+	return schema.FollowName(ctx, t.named(tx), former)
+}

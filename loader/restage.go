@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"bytes"
 	"context"
 
 	"github.com/jackc/pgx/v5"
@@ -25,15 +26,36 @@ type Erased struct {
 	Good  map[int64]int64   // how many of those no rule had dropped
 }
 
+// Spellings returns the distinct values of a stored column that are wanted, in binary form.
+func (t *Table) Spellings(ctx context.Context, tx pgx.Tx, column config.Column, wanted func([]byte) bool) (values [][]byte, err error) {
+	open, err := t.openToErase(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	seen := map[string]bool{}
+	err = open.With(table.Parts{Name: table.Quote(column.Name)}).Query(ctx, "stored values", func(f table.Fields) {
+		if wanted(f[0]) && !seen[string(f[0])] {
+			seen[string(f[0])] = true
+			values = append(values, bytes.Clone(f[0]))
+		}
+	})
+	return values, err
+}
+
+func (t *Table) openToErase(ctx context.Context, tx pgx.Tx) (table.Table, error) {
+	open, err := table.Open(ctx, tx, t.cfg, t.rehearsal)
+	if err == nil && (t.cfg != t.declared || len(open.Stored) < len(t.cfg.Columns)) { // as only a rehearsal finds
+		err = config.Errorf("the columns of %s have changed since it was loaded: run `orderly sync` first", open.Name)
+	}
+	return open, err
+}
+
 // Erase leaves what is stored as if the files had been loaded under a rule that
 // erases the values of a column, which are in binary form. The caller holds the table's lock.
 func (t *Table) Erase(ctx context.Context, tx pgx.Tx, column config.Column, values [][]byte, newOrigin NewOrigin) (Erased, error) {
-	open, err := table.Open(ctx, tx, t.cfg, t.rehearsal)
+	open, err := t.openToErase(ctx, tx)
 	if err != nil {
 		return Erased{}, err
-	}
-	if t.cfg != t.declared || len(open.Stored) < len(t.cfg.Columns) { // as only a rehearsal finds
-		return Erased{}, config.Errorf("the columns of %s have changed since it was loaded: run `orderly sync` first", open.Name)
 	}
 	erasure, err := erase.Find(ctx, open, column, values)
 	if err != nil {

@@ -2,6 +2,7 @@ package loader
 
 import (
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -19,7 +20,7 @@ func (t *Table) Compile(ctx context.Context, tx pgx.Tx) error {
 
 // Intact reports whether the table and its summaries still exist, and leave
 // Define nothing to mend. It fails if loading would delete rows of the user's
-// own tables, or if row security hides rows from this role.
+// own tables, if row security hides rows from this role, or if a column was retyped by hand.
 func (t *Table) Intact(ctx context.Context, tx pgx.Tx) (bool, error) {
 	return schema.Intact(ctx, t.named(tx))
 }
@@ -43,7 +44,19 @@ func (t *Table) Define(ctx context.Context, tx pgx.Tx) (created bool, warnings [
 		return old == nil, nil, err
 	}
 	more, err := schema.Summaries(ctx, named, old == nil)
+	if err == nil {
+		err = schema.Align(ctx, named) // for a summary that is new
+	}
+	if err == nil && old != nil && changesDigests(t.cfg, *old) {
+		err = t.Excuse(ctx, tx)
+	}
 	return old == nil, append(warnings, more...), err
+}
+
+// changesDigests reports whether stored rows print otherwise once their columns are widened.
+func changesDigests(cfg *config.Table, old table.Layout) bool {
+	_, widened := schema.Changed(cfg, old)
+	return slices.ContainsFunc(widened, func(c config.Column) bool { return c.Type.Kind == config.Numeric })
 }
 
 // needsRebuild is the error for a layout that has a Conflict with the settings.

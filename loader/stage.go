@@ -26,7 +26,10 @@ func (t *Table) Stage(ctx context.Context, tx pgx.Tx) (*Stage, error) {
 		return nil, err
 	}
 	output, err := stage.Begin(ctx, open)
-	return &Stage{of: t, output: output}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Stage{of: t, output: output}, nil
 }
 
 // AllowFreshMonths is for a batch whose files, of so many bytes, are all new. It may then
@@ -52,6 +55,19 @@ func (s *Stage) Computer(ctx context.Context) decode.Compute {
 	return func(column config.Column, rows int, inputs [][]byte) ([]byte, map[int]error, error) {
 		return stage.Compute(ctx, s.output, s.of.declared, column, rows, inputs)
 	}
+}
+
+// Computer is Stage.Computer without a batch, for a table that need not exist. It can be had for settings that add columns.
+func (t *Table) Computer(ctx context.Context, tx pgx.Tx) (func(*config.Table) decode.Compute, error) {
+	output := &stage.Output{Table: t.named(tx)}
+	if err := output.Table.Exec(ctx, "use time zone", t.cfg.Timezone.String()); err != nil {
+		return nil, err
+	}
+	return func(cfg *config.Table) decode.Compute {
+		return func(column config.Column, rows int, inputs [][]byte) ([]byte, map[int]error, error) {
+			return stage.Compute(ctx, output, cfg, column, rows, inputs)
+		}
+	}, output.Table.PinFormats(ctx)
 }
 
 // Check runs the drop rules and checks on the staged rows, takes out those that

@@ -64,8 +64,5 @@ func (t *Table) Recount(ctx context.Context, tx pgx.Tx, days []calendar.Day) err
 	if err != nil {
 		return err
 	}
-	if err := open.Exec(ctx, "mark months whole", open.Name, days); err != nil {
-		return err
-	}
 	return apply.Recount(ctx, open, days)
 }

@@ -3,6 +3,7 @@ package loader
 import (
 	"github.com/orderly/orderly/loader/internal/apply"
 	"github.com/orderly/orderly/loader/internal/audit"
+	"github.com/orderly/orderly/loader/internal/edits"
 	"github.com/orderly/orderly/loader/internal/evidence"
 	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/offer"
@@ -25,6 +26,8 @@ type (
 	NewOrigin  = index.NewOrigin
 	OldFiles   = upgrade.Files
 	Difference = audit.Difference
+	Edits      = edits.Days
+	EditCount  = edits.Count
 
 	Evidence = evidence.Evidence
 	Orders   = evidence.Orders

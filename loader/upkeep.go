@@ -8,54 +8,121 @@ import (
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader/internal/apply"
+	"github.com/orderly/orderly/loader/internal/edits"
 	"github.com/orderly/orderly/loader/internal/partition"
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// CheckMonths takes over the partitions that were made, replaced, truncated or
-// dropped by hand, and returns the months whose files must be loaded again. Only
-// if there is such a partition does it call lock, which takes the table's lock.
-func (t *Table) CheckMonths(ctx context.Context, tx pgx.Tx, lock func() error) (damaged []calendar.Day, warnings []string, err error) {
+// Lock takes the table's lock. The methods here call it only if they find something to do.
+type Lock func() error
+
+// CheckMonths takes over the partitions that were made, replaced, truncated or dropped by hand, and
+// returns the months whose files must be loaded again. It also finds the rows that were written by hand.
+func (t *Table) CheckMonths(ctx context.Context, tx pgx.Tx, lock Lock) (emptied []calendar.Day, warnings []string, err error) {
 	suspects, warnings, err := partition.Suspects(ctx, t.named(tx))
-	if err != nil || len(suspects) == 0 {
-		return nil, warnings, err
-	}
-	if err := lock(); err != nil {
-		return nil, nil, err
-	}
-	open, err := table.Open(ctx, tx, t.cfg, t.rehearsal)
 	if err != nil {
 		return nil, nil, err
 	}
-	if err := partition.Lock(ctx, open); err != nil {
+	suspicions, err := edits.Suspect(ctx, t.named(tx))
+	if err != nil || len(suspects)+len(suspicions) == 0 {
+		return nil, warnings, err
+	}
+
+	open, err := t.openToReview(ctx, tx, lock)
+	if err != nil {
 		return nil, nil, err
 	}
 	if suspects, warnings, err = partition.Suspects(ctx, open); err != nil { // another worker may have been first
 		return nil, nil, err
 	}
+	if suspicions, err = edits.Suspect(ctx, open); err != nil {
+		return nil, nil, err
+	}
 	for _, suspect := range suspects {
-		lostRows, warning, err := apply.Assess(ctx, open, suspect)
+		warning, err := apply.Assess(ctx, open, suspect)
 		if err != nil {
 			return nil, nil, err
 		}
-		if lostRows {
-			damaged = append(damaged, suspect.Start)
-		}
 		if warning != "" {
+			emptied = append(emptied, suspect.Start)
 			warnings = append(warnings, warning)
 		}
+		suspicions.RaiseMonth(suspect.Start, edits.OfUnseen(open))
 	}
-	return damaged, warnings, nil
+	_, err = edits.Review(ctx, open, suspicions)
+	return emptied, warnings, err
 }
 
-// Losses returns the days of damaged months that still lack rows, and the days
-// of those that no longer do. Recount has a month count as whole again.
-func (t *Table) Losses(ctx context.Context, tx pgx.Tx) (losses []Difference, whole []calendar.Day, err error) {
-	lacking, whole, err := apply.Losses(ctx, t.named(tx))
-	for _, day := range lacking {
-		losses = append(losses, Difference{Table: t.cfg.Name.String(), Day: day.Day, Missing: day.Rows})
+// Edits returns the days on which the table differs from what orderly wrote. It also looks for missing rows on some others.
+func (t *Table) Edits(ctx context.Context, tx pgx.Tx, lock Lock, others []calendar.Day) (Edits, error) {
+	standing, err := edits.Standing(ctx, t.named(tx))
+	if err != nil {
+		return nil, err
 	}
-	return losses, whole, err
+	suspicions, err := edits.Suspect(ctx, t.named(tx))
+	if err != nil || len(standing)+len(suspicions)+len(others) == 0 {
+		return nil, err
+	}
+
+	open, err := t.openToReview(ctx, tx, lock)
+	if err != nil {
+		return nil, err
+	}
+	if suspicions, err = edits.Suspect(ctx, open); err != nil {
+		return nil, err
+	}
+	for _, day := range others {
+		suspicions.Raise(day, edits.Presence)
+	}
+	return edits.Review(ctx, open, suspicions)
+}
+
+// GiveUp takes the table as it is where Edits has just found it to differ, and returns what that found.
+func (t *Table) GiveUp(ctx context.Context, tx pgx.Tx, lock Lock) (Edits, error) {
+	open, err := t.openToReview(ctx, tx, lock)
+	if err != nil {
+		return nil, err
+	}
+	return edits.GiveUp(ctx, open)
+}
+
+// Excuse is for a table whose rows may not match their digests through no fault of anyone's, as after
+// an upgrade. It marks those rows, so that only the missing ones count as edited. The caller holds the table's lock.
+func (t *Table) Excuse(ctx context.Context, tx pgx.Tx) error {
+	open, err := t.openToReview(ctx, tx, func() error { return nil })
+	if err != nil {
+		return err
+	}
+	months, err := partition.Attached(ctx, open)
+	if err != nil {
+		return err
+	}
+	suspicions := edits.Suspicions{}
+	for start := range months {
+		suspicions.RaiseMonth(start, edits.Presence)
+	}
+	_, err = edits.Review(ctx, open, suspicions)
+	return err
+}
+
+// openToReview opens the table with the columns that it has, which in a rehearsal may not be the declared ones.
+func (t *Table) openToReview(ctx context.Context, tx pgx.Tx, lock Lock) (table.Table, error) {
+	if err := lock(); err != nil {
+		return table.Table{}, err
+	}
+	_, layout, err := t.recorded(ctx, tx)
+	if err != nil {
+		return table.Table{}, err
+	}
+	cfg := t.cfg
+	if t.rehearsal {
+		cfg = layout.Settings(cfg)
+	}
+	open, err := table.Open(ctx, tx, cfg, t.rehearsal)
+	if err != nil {
+		return open, err
+	}
+	return open, partition.Lock(ctx, open)
 }
 
 // DropUnusedMonths drops those that are empty, or that a crash has left unattached, unless anyone is using the table.

@@ -41,6 +41,7 @@ type File struct {
 	StoredRows int64
 
 	ReadETag string // the content last read, if any
+	ReadSize int64
 	Status   Status // of that content; empty if it has no entry
 	Reshaped bool   // the settings changed since it was read
 	Repaired bool   // its repairs changed since it was read
@@ -74,7 +75,7 @@ func (b *Book) Files(ctx context.Context, tx pgx.Tx, paths []string) (map[string
 	_, err := pgx.ForEachRow(rows,
 		[]any{
 			&f.ID, &f.Path, &f.Revision, &f.StoredETag, &f.StoredRows, &f.ReadETag, (*string)(&f.Status), &f.Reshaped, &f.Repaired, &f.HeldBack,
-			&f.LoadedETag, &f.Delivery, &modified, &f.RowsRead, &f.RowsBad, &f.Parts, &written,
+			&f.LoadedETag, &f.Delivery, &modified, &f.RowsRead, &f.RowsBad, &f.Parts, &written, &f.ReadSize,
 		},
 		func() error {
 			f.Modified, f.Written = modified.Time, written.Time

@@ -56,6 +56,14 @@ func (b Holds) Record(ctx context.Context, tx pgx.Tx, holds []hold.Hold) error {
 	return err
 }
 
+// RecordGone is Record for contents that have left the source already.
+func (b Holds) RecordGone(ctx context.Context, tx pgx.Tx, holds []hold.Hold) error {
+	if err := b.Record(ctx, tx, holds); err != nil {
+		return err
+	}
+	return b.NoteGone(ctx, tx, holds)
+}
+
 // Accept lets contents in for good.
 func (b Holds) Accept(ctx context.Context, tx pgx.Tx, holds []hold.Hold) error {
 	if len(holds) == 0 {

@@ -30,3 +30,24 @@ func For(table string, settings Settings) *Book {
 func (b *Book) Lock(ctx context.Context, tx pgx.Tx) error {
 	return pg.Lock(ctx, tx, "table "+b.table)
 }
+
+// TakeOver gives all of orderly's records of a renamed table the book's name. The caller holds the locks of both.
+func (b *Book) TakeOver(ctx context.Context, tx pgx.Tx, former string) error {
+	// Kept rows may have a column of that name too, beside some that start with an underscore.
+	relations, err := pg.Column[string](ctx, tx, `
+		select format('orderly.%I', relname) from pg_class c join pg_attribute on attrelid = c.oid
+		where relnamespace = 'orderly'::regnamespace and relkind = 'r' and attnum > 0
+		group by relname having bool_or(attname = 'table_name') and not bool_or(starts_with(attname, '_'))
+		order by 1`)
+	if err != nil {
+		return err
+	}
+	var batch pgx.Batch
+	for _, relation := range relations {
+		if relation != "orderly.runs" && relation != "orderly.changes" { // what was noted under the new name, before this
+			batch.Queue(`delete from `+relation+` where table_name = $1`, b.table)
+		}
+		batch.Queue(`update `+relation+` set table_name = $1 where table_name = $2`, b.table, former)
+	}
+	return tx.SendBatch(ctx, &batch).Close()
+}

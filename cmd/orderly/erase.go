@@ -41,6 +41,8 @@ that still have the data. With - as the only value, it reads one from each line 
 		},
 	}
 	command.Flags().BoolVar(&options.DryRun, "dry-run", false, "show the rows out of each day, and the files that have them, but write nothing")
+	command.Flags().BoolVar(&options.IgnoreCase, "ignore-case", false, "also erase the texts that differ only in case, now and later")
+	command.Flags().BoolVar(&options.Exact, "exact", false, "leave the texts that differ only in case")
 	command.Flags().BoolVar(&options.AllowMassDelete, "allow-mass-delete", false, "go ahead even if over half of the table's rows would go")
 	a.attemptsFlag(command)
 	return command

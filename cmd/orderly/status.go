@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/notify"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/internal/status"
 	"github.com/orderly/orderly/internal/words"
@@ -27,7 +28,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status",
 		Short: "Show how fresh each table is, and what needs attention",
 		Long: `Reads only the database, so it also works when the worker is dead.
-Exits 3 if a table is stale or overdue, or a file stands rejected or held.`,
+Exits 3 if a table is stale, overdue or edited, or a file stands rejected or held.`,
 		Example: `  orderly status
   orderly status --json --table orders
   orderly status --strict >/dev/null || echo "orders need attention"`,
@@ -38,7 +39,15 @@ Exits 3 if a table is stale or overdue, or a file stands rejected or held.`,
 				if err != nil {
 					return err
 				}
-				reports, err := status.NewWatcher(tables).Read(command.Context(), db, nil)
+				unsent, err := notify.Unsent(command.Context(), db, cfg)
+				if err != nil {
+					return err
+				}
+				replica := map[string]status.Replica{}
+				for table, messages := range unsent {
+					replica[table] = status.Replica{Unsent: messages}
+				}
+				reports, err := status.NewWatcher(tables).Read(command.Context(), db, replica)
 				if err != nil {
 					return err
 				}
@@ -46,7 +55,7 @@ Exits 3 if a table is stale or overdue, or a file stands rejected or held.`,
 			})
 		},
 	}
-	command.Flags().BoolVar(&strict, "strict", false, "also exit 3 if a run failed last, or a delivery has waited for a day")
+	command.Flags().BoolVar(&strict, "strict", false, "also exit 3 if a run or a file has failed, a delivery has waited for a day, or a message has not been taken")
 	return command
 }
 
@@ -79,6 +88,10 @@ func (a *app) printReport(r status.Report) {
 	for _, f := range r.Findings {
 		a.item(strings.ToUpper(string(f.Reason)), strings.TrimSuffix(f.Text+": "+f.Error, ": "), f.Remedy)
 	}
+	a.item("warning", r.Warnings...)
+	a.printPending("held", "held", r.Held)
+	a.printPending("waiting", "waiting deliveries", r.Waiting)
+	a.item("last 24 hours", r.LastDay.String())
 	a.item("last new file", r.LastFile())
 	if r.LastLoad != nil {
 		a.item("last load", r.LastLoad.Summary(), r.LastLoad.Files())
@@ -94,9 +107,6 @@ func (a *app) printReport(r status.Report) {
 	if r.More > 0 {
 		a.item("and "+fmt.Sprint(r.More)+" more", r.MoreQuery())
 	}
-	a.printPending("held", "held", r.Held)
-	a.printPending("waiting", "waiting deliveries", r.Waiting)
-	a.item("warning", r.Warnings...)
 }
 
 func (a *app) printDays(r status.Report) {
@@ -128,7 +138,7 @@ func (a *app) printProblem(p status.Problem) {
 		lines = append(lines, fmt.Sprintf("  line %d: %s", bad.Line, strings.Join(bad.Details, "; ")))
 	}
 	if p.Query != "" {
-		lines = append(lines, fmt.Sprintf("  those are the first %d of %d: %s", len(p.Lines), p.RowsBad, p.Query))
+		lines = append(lines, fmt.Sprintf("  those are %d of %d (%s): %s", len(p.Lines), p.RowsBad, p.Causes(), p.Query))
 	}
 	a.item(strings.ReplaceAll(p.Kind, "_", " "), append(lines, p.Remedy)...)
 }

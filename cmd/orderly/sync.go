@@ -28,8 +28,9 @@ With paths, relative to the source, it looks only at those, or at their deliveri
 	flags := command.Flags()
 	flags.BoolVar(&options.DryRun, "dry-run", false, "show the files, and the rows in and out of each day, but write nothing")
 	flags.BoolVar(&options.Atomic, "atomic", false, "load all of a table's files or, if any is rejected or held, none")
-	flags.BoolVar(&options.AllowMassDelete, "allow-mass-delete", false, "accept what is held because it shrinks, in one table")
+	flags.BoolVar(&options.AllowMassDelete, "allow-mass-delete", false, "accept what is held because it shrinks, or give up the expired files of a dropped table, in one table")
 	flags.BoolVar(&options.AcceptSource, "accept-source", false, "confirm that a changed source holds the same files")
+	flags.BoolVar(&options.AcceptMirror, "accept-mirror", false, "take over a mirror that another table or database has written")
 	a.attemptsFlag(command)
 	return command
 }

@@ -33,18 +33,28 @@ func (a *app) verifyCommand() *cobra.Command {
 			})
 		},
 	}
-	command.Flags().BoolVar(&options.Rewrite, "rewrite", false, "mend the days that differ")
+	command.Flags().BoolVar(&options.Rewrite, "rewrite", false, "mend the days that differ, and give up the rows that no file has any more")
 	a.attemptsFlag(command)
 	return command
 }
 
 func (a *app) printAudit(audit ingest.Audit) {
+	var lost int64
+	for _, d := range audit.Differences {
+		lost += d.RowsLost
+	}
+	wasRewritten := len(audit.Rewritten)+len(audit.GivenUp) > 0
 	switch {
 	case audit.Err != nil:
 		return
+	case len(audit.Days) == 0 && len(audit.GivenUp) > 0:
+		a.say("%s: gave up rows that no file has any more; all else matches the source (%s read)", audit.Table, words.Count(audit.FilesRead, "file"))
 	case len(audit.Days) == 0:
 		a.say("%s: every day matches the source (%s read)", audit.Table, words.Count(audit.FilesRead, "file"))
-	case len(audit.Rewritten) == 0:
+	case !wasRewritten && lost > 0:
+		a.say("%s: differs on %s, with %s that no file has any more: put those back from a backup, or `orderly verify --rewrite` gives them up",
+			audit.Table, words.Count(len(audit.Days), "day"), words.Count(lost, "row"))
+	case !wasRewritten:
 		a.say("%s: differs from its files on %s; `orderly verify --rewrite` mends that", audit.Table, words.Count(len(audit.Days), "day"))
 	default:
 		a.say("%s: still differs from its files on %s after the rewrite; run `orderly sync` for files that are new or rejected, "+
@@ -52,6 +62,9 @@ func (a *app) printAudit(audit ingest.Audit) {
 	}
 	if days := audit.Rewritten; len(days) > 0 {
 		a.say("  rewritten: %s", status.Some(days, int64(len(days))))
+	}
+	for _, d := range audit.GivenUp {
+		a.say("  given up: %s: %s missing, %d changed, %d extra", d.Day, words.Count(d.RowsMissing, "row"), d.RowsChanged, d.RowsExtra)
 	}
 	for _, d := range audit.Differences {
 		a.say("  %s in %s: %s missing, %d extra", d.Day, d.Relation, words.Count(d.RowsMissing, "row"), d.RowsExtra)

@@ -60,6 +60,14 @@ func (d Day) NextMonth() Day {
 	return (d.Month() + 31).Month()
 }
 
+// DaysOfMonth lists all those of its month.
+func (d Day) DaysOfMonth() (days []Day) {
+	for day := d.Month(); day < d.NextMonth(); day++ {
+		days = append(days, day)
+	}
+	return days
+}
+
 // MonthName spells the day's month for a message.
 func (d Day) MonthName() string { return d.Time().Format("2006-01") }
 

@@ -99,9 +99,15 @@ type Table struct {
 	Publish        string // spelled like Source; empty for no mirror
 	Extract        *Extract
 	Read           Read
+	// Variables are those that its SQL names, with their values; see Conceal.
+	Variables map[string]string
 }
 
+// Never is the `files_due` of a table that is never overdue.
+const Never = "never"
+
 // FilesDue says how often a new or changed file should load: Within so long of the last, or by Deadlines.
+// It has neither for Never.
 type FilesDue struct {
 	Within    time.Duration
 	Deadlines calendar.Schedule
@@ -155,6 +161,7 @@ type Tolerance struct {
 // Rule is a named SQL condition on one row: a check or a drop rule.
 type Rule struct {
 	Name, SQL string
+	Written   string // SQL as the file has it, if that names a variable
 	WarnOnly  bool
 	At        Position
 }

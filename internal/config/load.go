@@ -106,7 +106,7 @@ func parseServe(s section) Serve {
 	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {
 		listen.expected("a host and port such as 127.0.0.1:8080")
 	}
-	if serve.Token == "" && !isLoopback(host) {
+	if serve.Token == "" && !IsLoopback(host) {
 		listen.failf("other machines can reach %s, so serve.token is required", listen.written())
 	}
 	return serve
@@ -123,7 +123,8 @@ func parseQueueURL(s setting) string {
 	return text
 }
 
-func isLoopback(host string) bool {
+// IsLoopback reports whether a host, without its port, is this machine whatever DNS says.
+func IsLoopback(host string) bool {
 	addr, err := netip.ParseAddr(host)
-	return host == "localhost" || (err == nil && addr.IsLoopback())
+	return strings.EqualFold(host, "localhost") || (err == nil && addr.IsLoopback())
 }

@@ -77,6 +77,7 @@ func parseTable(s section, declared relations) *Table {
 	t.Summaries = each(s.get("summaries").entries(), func(entry setting) Summary {
 		return Summary{Name: declared.declare(entry, t.Name.Schema), SQL: parseSQL(entry), At: entry.position()}
 	})
+	t.Variables, s.doc.variables = s.doc.variables, nil
 	return t
 }
 
@@ -95,7 +96,7 @@ func parseTolerance(s setting) Tolerance {
 }
 
 func parseRule(s setting) Rule {
-	return Rule{Name: s.name, SQL: parseSQL(s), At: s.position()}
+	return Rule{Name: s.name, SQL: parseSQL(s), Written: s.withVariables(), At: s.position()}
 }
 
 func parseCheck(s setting) Rule {
@@ -107,6 +108,7 @@ func parseCheck(s setting) Rule {
 	return Rule{
 		Name:     s.name,
 		SQL:      parseSQL(sql),
+		Written:  sql.withVariables(),
 		WarnOnly: long.get("severity").oneOf("error", "warn") == "warn",
 		At:       sql.position(),
 	}
@@ -118,5 +120,6 @@ func parseSQL(s setting) string {
 	if sql == "" {
 		s.failf("has no SQL")
 	}
+	s.noteVariables()
 	return sql
 }

@@ -29,11 +29,14 @@ func parseFilesDue(s setting, zone *time.Location) *FilesDue {
 		return nil
 	}
 	due := &FilesDue{Spelled: s.text()}
+	if due.Spelled == Never {
+		return due
+	}
 	if _, err := ParseDuration(due.Spelled); err == nil {
 		due.Within = parseLongerThanZero(s)
 		return due
 	}
-	s.checkSchedule(due.Spelled, `a duration such as 26h, or a cron expression of five fields such as "0 6 * * 1-5"`)
+	s.checkSchedule(due.Spelled, `a duration such as 26h, a cron expression of five fields such as "0 6 * * 1-5", or never`)
 	due.Deadlines, _ = calendar.ParseSchedule(due.Spelled, zone) // it has just been checked
 	return due
 }

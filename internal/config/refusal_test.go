@@ -152,7 +152,7 @@ var badMeanings = []refusal{
 	{withTop("notify: [{url: 'http://127.0.0.1/a', secret: 'not base64'}]"), 10, "openssl rand"},
 	{withTop("notify:\n- {url: 'http://127.0.0.1/a'}\n- {url: 'http://127.0.0.1/a', events: loaded}"), 12, "same url as line 11"},
 	{withTable("files_due: 0s"), 10, "longer than zero"},
-	{withTable("files_due: daily"), 10, "a duration such as 26h, or a cron expression"},
+	{withTable("files_due: daily"), 10, "a duration such as 26h, a cron expression"},
 	{withTable("files_due: 0 0 30 2 *"), 10, "never comes"},
 	{withTable("summaries: {orders: select 1}"), 10, "already declared on line 3"},
 	{withTable("publish: in"), 10, "inside the source"},

@@ -13,6 +13,7 @@ import (
 type document struct {
 	file, dir string
 	err       error
+	variables map[string]string // that the SQL of the table at hand names
 }
 
 // setting is one value in the file, or the absence of one.

@@ -23,7 +23,7 @@ serve:
 	equal(t, Serve{Listen: "127.0.0.1:8080", Token: awkward, MinIOListen: true}, config.Serve)
 	equal(t, 7, config.Retry.Attempts)
 	equal(t, "7s", config.Retry.Base.String())
-	equal(t, []Rule{{Name: "${N}", SQL: "id <> 7 and '${N}' <> '$N'", At: Position{Line: 11}}}, config.Tables[0].Checks)
+	equal(t, []Rule{{Name: "${N}", SQL: "id <> 7 and '${N}' <> '$N'", Written: "id <> ${N} and '$${N}' <> '$N'", At: Position{Line: 11}}}, config.Tables[0].Checks)
 }
 
 func TestEmptyVariableIsNoTokenAndNoSource(t *testing.T) {

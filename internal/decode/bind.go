@@ -83,17 +83,19 @@ type origin struct {
 
 // binding ties the columns to the fields under one header.
 type binding struct {
-	header  *record.Header
-	origins [][]origin // for each column; the first that is present wins
-	direct  []int      // for each column, the position of its only origin if that is a whole field, else -1
-	array   []origin   // of `each`
-	dug     value.Cell
+	header      *record.Header
+	origins     [][]origin // for each column; the first that is present wins
+	direct      []int      // for each column, the position of its only origin if that is a whole field, else -1
+	array       []origin   // of `each`
+	precomputed int        // the position of PrecomputedField, or -1
+	dug         value.Cell
 }
 
 // bind returns a usable binding even with an error, which is about a column
 // that matches two headers.
 func (d *decoder) bind(h *record.Header) (*binding, error) {
 	b := &binding{header: h, origins: make([][]origin, len(d.columns)), direct: make([]int, len(d.columns))}
+	b.precomputed = slices.Index(h.Names, PrecomputedField)
 	var firstErr error
 	for i := range d.columns {
 		origins, err := d.columns[i].originsIn(h, d.columns[i].names)
@@ -198,6 +200,9 @@ func (b *binding) used() []bool {
 	}
 	for _, o := range b.array {
 		used[o.position] = true
+	}
+	if b.precomputed >= 0 {
+		used[b.precomputed] = true
 	}
 	return used
 }

@@ -17,6 +17,7 @@ type decoder struct {
 	columns  []column     // as in Table.Fields
 	staged   int          // how many of them a finished row has
 	private  bool
+	redactor *Redactor // nil until it is needed
 	day      dayFinder
 	filler   *filler   // nil without fill_down
 	computer *computer // nil without `sql`
@@ -35,9 +36,10 @@ type decoder struct {
 	sample     rowSample
 	trial      trial
 
-	each        *expander // nil without `each`
-	arrayColumn column    // stands for its array
-	inLetters   bool      // the records are those of dead letters
+	each        *expander           // nil without `each`
+	arrayColumn column              // stands for its array
+	withheld    map[int]*value.Cell // a null for each column that PrecomputedField stands in for
+	inLetters   bool                // the records are those of dead letters
 }
 
 // column is a declared column, with what this file has shown about it.
@@ -144,6 +146,9 @@ func (d *decoder) emit(rec *record.Record, b *binding, visit func(*Row) error) e
 	var repair repair
 	if len(d.file.Repairs) > 0 {
 		repair = d.repairFor(rec, b)
+	}
+	if d.withheld != nil && b.precomputed >= 0 && !rec.Ragged {
+		d.addPrecomputed(&repair, &rec.Cells[b.precomputed])
 	}
 	return d.build(rec, b, &repair, visit)
 }

@@ -105,7 +105,7 @@ func TestFixesNameElements(t *testing.T) {
 
 func TestUnstoredElementsAreRedacted(t *testing.T) {
 	for from, want := range map[string]string{"items.to": `{"items":[{"sku":"a"}]}`, "items.": `{}`} {
-		settings := table(t, `day: day, read: {each: items}, columns: {day: date, recipient: {type: text, from: "`+from+`", store: false}}`)
-		equal(t, string(decode.Redact(settings, []byte(`{"items": [{"sku": "a", "to": "ann"}]}`))), want)
+		settings := table(t, `day: day, read: {each: items}, columns: {day: date, sku: {type: text, from: items.sku}, recipient: {type: text, from: "`+from+`", store: false}}`)
+		equal(t, string(decode.NewRedactor(settings).Redact([]byte(`{"items": [{"sku": "a", "to": "ann"}]}`))), want)
 	}
 }

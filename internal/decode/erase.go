@@ -17,7 +17,32 @@ import (
 type Erasures struct {
 	Salt    []byte
 	Digests map[string]map[[sha256.Size]byte]bool // of the erased values, by column
+	// IgnoresCase says that some of them are of texts in lower case, and match any.
+	IgnoresCase bool
 }
+
+// Match reports whether a rule erases a value of the column, which is in binary form.
+// A text matches without the spaces around it. An earlier format made rules with them too.
+func (e Erasures) Match(column *config.Column, field []byte) bool {
+	digests, kind := e.Digests[column.Name], column.Type.Kind
+	if field == nil || digests == nil {
+		return false
+	}
+	if digests[e.Digest(kind, field)] {
+		return true
+	}
+	if kind != config.Text {
+		return false
+	}
+	bare := bytes.TrimSpace(field)
+	if len(bare) < len(field) && digests[e.Digest(kind, bare)] {
+		return true
+	}
+	return e.IgnoresCase && digests[e.Digest(kind, InAnyCase(bare))]
+}
+
+// InAnyCase is the same for texts that differ only in case, and is no text itself.
+func InAnyCase(text []byte) []byte { return append([]byte{0}, bytes.ToLower(bytes.ToUpper(text))...) }
 
 // Digest stands for a value in binary form. It is stored, so it must never change.
 func (e Erasures) Digest(kind config.Kind, field []byte) [sha256.Size]byte {
@@ -40,6 +65,9 @@ func Value(table *config.Table, column config.Column, text string) ([]byte, erro
 		return nil, errors.New("is ambiguous; write it like 1234.50 or 2026-01-31")
 	} else if err != nil {
 		return nil, err
+	}
+	if column.Type.Kind == config.Text {
+		return bytes.TrimSpace(field[lengthSize:]), nil
 	}
 	return field[lengthSize:], nil
 }
@@ -84,24 +112,17 @@ func Settle(parts []*Orders) (again bool) {
 // eraser applies the rules to the rows of one file.
 type eraser struct {
 	Erasures
-	columns []erasedColumn
+	columns []int // those that have rules
 	written []writtenColumn
 	orders  *Orders // nil unless an order has several rows
 	key     []byte
 }
 
-type erasedColumn struct {
-	index   int
-	kind    config.Kind
-	digests map[[sha256.Size]byte]bool
-}
-
 // newEraser returns nil if there is no rule.
 func newEraser(d *decoder) *eraser {
 	e := &eraser{Erasures: d.file.Erasures}
-	for name, digests := range e.Digests {
-		i := d.index(name)
-		e.columns = append(e.columns, erasedColumn{index: i, kind: d.columns[i].Type.Kind, digests: digests})
+	for name := range e.Digests {
+		e.columns = append(e.columns, d.index(name))
 	}
 	if len(e.columns) == 0 {
 		return nil
@@ -116,9 +137,10 @@ func newEraser(d *decoder) *eraser {
 // erase empties a row that a rule matches, but for what it needs to compete.
 func (d *decoder) erase(row *Row) {
 	e, leavesNothing := d.eraser, false
-	for _, c := range e.columns {
-		if e.matches(c, row) || row.written != nil && e.matches(c, row.written) {
-			row.Erased, leavesNothing = true, leavesNothing || d.columns[c.index].remains
+	for _, i := range e.columns {
+		c := &d.columns[i]
+		if e.Match(c.Column, row.Field(i)) || row.written != nil && e.Match(c.Column, row.written.Field(i)) {
+			row.Erased, leavesNothing = true, leavesNothing || c.remains
 		}
 	}
 	if e.orders != nil {
@@ -129,11 +151,6 @@ func (d *decoder) erase(row *Row) {
 			row.replace(i, []byte(nullField))
 		}
 	}
-}
-
-func (e *eraser) matches(c erasedColumn, row *Row) bool {
-	field := row.Field(c.index)
-	return field != nil && c.digests[e.Digest(c.kind, field)]
 }
 
 func (e *eraser) followOrder(columns []column, row *Row) {

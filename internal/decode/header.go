@@ -51,6 +51,7 @@ func (d *decoder) missing(found func(i int) bool) []*column {
 // adopt binds the header that the file's records have from now on.
 func (d *decoder) adopt(h *record.Header) (*binding, error) {
 	b, err := d.bind(h)
+	d.bindPrecomputed(b)
 	for i, origins := range b.origins {
 		// A path's last step shows only in a record, but a schema has no need of one.
 		if len(origins) > 0 && (origins[len(origins)-1].path == nil || h.Line == 0) {

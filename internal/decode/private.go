@@ -5,11 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode/record"
-	"github.com/orderly/orderly/internal/decode/value"
 	"github.com/orderly/orderly/internal/pg"
 )
 
@@ -24,56 +22,7 @@ func (d *decoder) tell(err error) error {
 	if d.private {
 		return pg.CodeAlone(err)
 	}
-	return err
-}
-
-// Redact returns a JSON record without the fields that the table's unstored columns may read.
-func Redact(table *config.Table, raw []byte) []byte {
-	for _, c := range table.Unstored {
-		names := c.Reads()
-		if table.Read.NoHeader {
-			names = []string{c.Name}
-		}
-		for _, name := range names {
-			raw = without(without(raw, []string{record.Key(name)}), record.PathKeys(strings.TrimSuffix(name, ".")))
-		}
-	}
-	return raw
-}
-
-// repeatNumber ends the label of a header that is there more than once.
-var repeatNumber = regexp.MustCompile(`\[\d+\]$`)
-
-// without takes out what a path leads to. In an array it goes on in every element.
-func without(raw []byte, path []string) []byte {
-	if len(raw) == 0 || raw[0] != '{' && raw[0] != '[' {
-		return raw
-	}
-	isArray, kept := raw[0] == '[', []byte{raw[0]}
-	for name, cell := range record.Members(raw) {
-		member := cell.AppendJSON(nil)
-		switch named := record.Key(name) == path[0] || record.Key(repeatNumber.ReplaceAllString(name, "")) == path[0]; {
-		case named && len(path) == 1 && !isArray:
-			continue
-		case named && (len(path) == 1 || cell.Kind != value.JSON): // a text may be JSON that was too deep to keep as such
-			member = []byte("null")
-		case named:
-			member = without(member, path[1:])
-		case isArray:
-			member = without(member, path)
-		}
-		if len(kept) > 1 {
-			kept = append(kept, ',')
-		}
-		if !isArray {
-			kept = append(value.AppendQuoted(kept, name), ':')
-		}
-		kept = append(kept, member...)
-	}
-	if isArray {
-		return append(kept, ']')
-	}
-	return append(kept, '}')
+	return pg.Reworded(err, d.table.Conceal)
 }
 
 var quotation = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)

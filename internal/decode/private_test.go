@@ -10,13 +10,30 @@ import (
 
 func TestRedactTakesOutEveryFieldThatAnUnstoredColumnMayRead(t *testing.T) {
 	table := &config.Table{Unstored: []config.Column{{Name: "email"}, {Name: "a", From: []string{"Buyer.Phone", "items.note", "cards.0"}}}}
+	table.Columns = []config.Column{{Name: "id"}, {Name: "buyer"}, {Name: "items"}, {Name: "cards"}, {Name: "b", From: []string{"email"}}}
 	for record, want := range map[string]string{
 		`{"id": 1.50, "E-Mail": "x", "email[2]": "x", "buyer_phone": "x"}`: `{"id":1.50}`,
 		`{"buyer": {"phone": "x", "city": "B\u00e4rn"}}`:                   `{"buyer":{"city":"Bärn"}}`,
 		`{"buyer": "{\"phone\": \"x\"}"}`:                                  `{"buyer":null}`,
 		`{"items": [{"note": "x", "qty": 2}, 3], "cards": ["x", "y"]}`:     `{"items":[{"qty":2},3],"cards":[null,"y"]}`,
 	} {
-		if got := string(Redact(table, []byte(record))); got != want {
+		if got := string(NewRedactor(table).Redact([]byte(record))); got != want {
+			t.Errorf("%s: got %s, want %s", record, got, want)
+		}
+	}
+}
+
+func TestRedactKeepsOnlyWhatStoredColumnsRead(t *testing.T) {
+	table := &config.Table{Columns: []config.Column{{Name: "order_id"}, {Name: "a", From: []string{"buyer.city", "items.sku", "tags.0"}}}}
+	table.Read.Each = "items"
+	for record, want := range map[string]string{
+		`{"Order ID": 1, "card": "4111", "[9]": "4111"}`:            `{"Order ID":1}`,
+		`{"buyer": {"city": "Bern", "card": {"city": "4111"}}}`:     `{"buyer":{"city":"Bern"}}`,
+		`{"buyer": "{\"card\": \"4111\"}", "buyer.city": "Bern"}`:   `{"buyer.city":"Bern"}`,
+		`{"items": [{"sku": "a", "card": "4111"}, {"card": "41"}]}`: `{"items":[{"sku":"a"},{}]}`,
+		`{"items": "none"}`: `{"items":"none"}`,
+	} {
+		if got := string(NewRedactor(table).Redact([]byte(record))); got != want {
 			t.Errorf("%s: got %s, want %s", record, got, want)
 		}
 	}

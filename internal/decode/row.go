@@ -85,16 +85,31 @@ func (r *Row) replace(i int, field []byte) {
 	}
 }
 
-// Record returns the record as read, before any fix, as a new JSON object that
-// jsonb accepts. Surplus fields are named by their position, as in "[9]". Of
-// a Parquet file, it has only the columns that the table reads. It never has
-// a value that may not be kept, and is nil if there is no telling which those
-// are, or if the row has waited for Compute.
+// Record returns the record as read, before any fix, as a new JSON object that jsonb
+// accepts. It has only the fields that stored columns read. It is nil if there is no
+// telling which values may be kept, or if the row has waited for Compute.
 func (r *Row) Record() []byte {
 	if r.record == nil || r.of.private && (r.record.Ragged || r.of.each != nil && r.of.each.misshapen()) {
 		return nil
 	}
-	return Redact(r.of.table, r.wholeRecord())
+	if r.of.redactor == nil {
+		r.of.redactor = NewRedactor(r.of.table)
+	}
+	return r.of.redactor.Redact(r.wholeRecord())
+}
+
+// placedCells returns how many of the record's cells cannot have been shifted out of a field that no column reads.
+func (r *Row) placedCells() int {
+	rec := r.record
+	if !rec.Ragged {
+		return len(rec.Cells)
+	}
+	unread := slices.IndexFunc(rec.Header.Labels, func(label string) bool { return !r.of.redactor.reads(label) })
+	if unread < 0 {
+		return min(len(rec.Cells), len(rec.Header.Labels))
+	}
+	lacking := max(rec.Width-len(rec.Cells), 0)
+	return min(max(unread-lacking, 0), len(rec.Cells))
 }
 
 func (r *Row) wholeRecord() []byte {
@@ -102,7 +117,7 @@ func (r *Row) wholeRecord() []byte {
 		return append([]byte(nil), raw...)
 	}
 	object := []byte{'{'}
-	for i := range r.record.Cells {
+	for i := range r.placedCells() {
 		if r.record.Fetched != nil && !r.record.Fetched[i] {
 			continue
 		}

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"bytes"
+	"maps"
 	"slices"
 
 	"github.com/orderly/orderly/internal/config"
@@ -14,16 +15,16 @@ import (
 // whose texts were stripped or corrected has a twin with those texts as written.
 // The twin gets its own computed columns, and a rule may match either.
 
-// writtenColumn is a text column that is a key or has erasures.
+// writtenColumn is a text column that is a key, has erasures, or is the input of one that does.
 type writtenColumn struct {
 	index int
 	text  []byte // the last that was not blank, which `fill_down` copies
 }
 
 func writtenColumns(d *decoder) (columns []writtenColumn) {
+	feedsErasures := d.table.Sources(slices.Collect(maps.Keys(d.file.Erasures.Digests))...)
 	for i, c := range d.columns {
-		hasErasures := d.file.Erasures.Digests[c.Name] != nil
-		if c.Type.Kind == config.Text && (c.isKey || hasErasures) {
+		if c.Type.Kind == config.Text && (c.isKey || feedsErasures[c.Name]) {
 			columns = append(columns, writtenColumn{index: i})
 		}
 	}

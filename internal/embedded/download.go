@@ -1,6 +1,7 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -100,12 +101,13 @@ func (d downloader) unpack(release embeddedpostgres.PostgresVersion, scratch, in
 	refused := scratch + "/stop-here/."
 	config := embeddedpostgres.DefaultConfig().Version(release).Port(0).Logger(io.Discard).
 		CachePath(scratch).RuntimePath(filepath.Join(scratch, "runtime")).BinariesPath(into).DataPath(refused)
-	if d.repository != "" {
-		config = config.BinaryRepositoryURL(d.repository)
+	relay, err := startRelay(cmp.Or(d.repository, defaultRepository()))
+	if err != nil {
+		return err
 	}
-	err := embeddedpostgres.NewDatabase(config).Start()
-	if err != nil && strings.Contains(err.Error(), refused) {
-		return nil
+	err = embeddedpostgres.NewDatabase(config.BinaryRepositoryURL(relay.url)).Start()
+	if failure := relay.close(); failure != nil || err != nil && strings.Contains(err.Error(), refused) {
+		return failure
 	}
 	return err
 }

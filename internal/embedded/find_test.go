@@ -3,6 +3,7 @@ package embedded
 import (
 	"archive/zip"
 	"bytes"
+	"crypto/sha256"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -80,7 +81,7 @@ func TestDownloadsOnceWhenNothingIsInstalled(t *testing.T) {
 	var downloads atomic.Int32
 	finder := newFinder(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if !strings.HasSuffix(r.URL.Path, ".jar") {
-			http.NotFound(w, r)
+			fmt.Fprintf(w, "%x", sha256.Sum256(release))
 			return
 		}
 		downloads.Add(1)
@@ -106,6 +107,25 @@ func TestDownloadWithAWrongChecksumIsNotKept(t *testing.T) {
 	wantError(t, err, "checksums do not match")
 	if kept, _ := os.ReadDir(finder.downloader.cache); len(kept) > 0 {
 		t.Errorf("the cache holds %v", kept)
+	}
+}
+
+func TestDownloadWithoutAChecksumIsNotKept(t *testing.T) {
+	release := releaseArchive(t)
+	finder := newFinder(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !strings.HasSuffix(r.URL.Path, ".jar") {
+			http.NotFound(w, r)
+			return
+		}
+		_, _ = w.Write(release)
+	}))
+	_, err := finder.find(t.Context(), account{}, noVersion)
+	wantError(t, err, "its checksum cannot be fetched", "404")
+	if kept, _ := os.ReadDir(finder.downloader.cache); len(kept) > 0 {
+		t.Errorf("the cache holds %v", kept)
+	}
+	if !strings.HasPrefix(defaultRepository(), "https://") {
+		t.Errorf("the library's repository is %q", defaultRepository())
 	}
 }
 

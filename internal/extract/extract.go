@@ -33,8 +33,11 @@ type Result struct {
 }
 
 // Run extracts the rows of a table that has `extract`: all of them if full is
-// set. db holds the watermark.
-func Run(ctx context.Context, db pg.Beginner, table *config.Table, full bool) (Result, error) {
+// set. db holds the watermark. privacy is asked once the rows have been read.
+func Run(ctx context.Context, db pg.Beginner, table *config.Table, full bool, privacy func(pgx.Tx) (Privacy, error)) (Result, error) {
+	if err := refuseLeaks(table); err != nil {
+		return Result{}, err
+	}
 	return pg.Get(ctx, db, func(lock pgx.Tx) (Result, error) {
 		// Taking turns gives the later snapshot the later name.
 		if err := pg.Lock(ctx, lock, "the extract of "+table.Name.String()); err != nil {
@@ -49,12 +52,16 @@ func Run(ctx context.Context, db pg.Beginner, table *config.Table, full bool) (R
 			return Result{}, fmt.Errorf("extract from %s: %w", table.Extract.Table, err)
 		}
 		defer found.close()
-		return deliver(ctx, lock, table, found)
+		rules, err := privacy(lock)
+		if err != nil {
+			return Result{}, err
+		}
+		return deliver(ctx, lock, table, found, rules)
 	})
 }
 
 // deliver puts the file, if there is one, in the source, and then moves the watermark.
-func deliver(ctx context.Context, lock pgx.Tx, table *config.Table, found *reading) (Result, error) {
+func deliver(ctx context.Context, lock pgx.Tx, table *config.Table, found *reading, privacy Privacy) (Result, error) {
 	result := Result{Watermark: found.next.LastValue, Warnings: found.warnings}
 	if found.file != nil {
 		// Other exporters may be using _tmp/ itself.
@@ -62,8 +69,7 @@ func deliver(ctx context.Context, lock pgx.Tx, table *config.Table, found *readi
 		if err != nil {
 			return Result{}, err
 		}
-		result.File, result.Rows = table.Extract.History, found.file.Rows
-		if result.File == "" {
+		if result.File = table.Extract.History; result.File == "" {
 			// A file that a crash kept out of the state is only in the listing.
 			paths, err := box.Paths(ctx)
 			if err != nil {
@@ -72,7 +78,13 @@ func deliver(ctx context.Context, lock pgx.Tx, table *config.Table, found *readi
 			result.File = nameAfter(append(paths, found.next.LastFile), time.Now())
 			found.next.LastFile = result.File
 		}
-		if err := box.Put(ctx, lock, result.File, found.file.File); err != nil {
+		file, err := screen(ctx, table, privacy, found, result.File)
+		if err != nil {
+			return Result{}, err
+		}
+		defer file.Close()
+		result.Rows = file.Rows
+		if err := box.Put(ctx, lock, result.File, file.File); err != nil {
 			return Result{}, err
 		}
 	}

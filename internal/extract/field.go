@@ -20,6 +20,8 @@ type field struct {
 	Name string
 	Type uint32 // under any domains
 	use  use
+
+	isStored, isUnstored bool // some such column reads it
 }
 
 // use is how declared columns read a field. The greatest decides how it is written.
@@ -51,7 +53,7 @@ var errAbsent = errors.New("the source has no column")
 
 // claim marks the fields that a column will read once they are in a file, by
 // the rules of package decode. It returns the field if that is all it reads.
-func claim(column config.Column, fields []*field) (whole *field, err error) {
+func claim(column config.Column, isStored bool, fields []*field) (whole *field, err error) {
 	names, nested := column.Reads(), false
 	if len(names) == 0 {
 		return nil, nil
@@ -73,6 +75,8 @@ func claim(column config.Column, fields []*field) (whole *field, err error) {
 			return nil, fmt.Errorf("it matches both %q and %q in the source; set `from` to one of them", found[0].Name, found[1].Name)
 		}
 		found[0].use = max(found[0].use, how)
+		found[0].isStored = found[0].isStored || isStored
+		found[0].isUnstored = found[0].isUnstored || !isStored
 		switch {
 		case how == byPath:
 			nested = true

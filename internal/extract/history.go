@@ -15,7 +15,7 @@ import (
 
 // readHistory exports the whole table.
 func (s *snapshot) readHistory(ctx context.Context) (found *reading, err error) {
-	found = &reading{}
+	found = &reading{public: s.public}
 	if found.file, err = pgparquet.Export(ctx, s.tx, s.columns, "from "+s.relation); err != nil {
 		return nil, err
 	}

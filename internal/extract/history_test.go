@@ -79,8 +79,8 @@ func TestComputedColumnsAreNotReadAndTheirInputsAre(t *testing.T) {
 	s := newSite(t)
 	s.inShop(`alter table orders add email text, add buyer text; insert into orders values (1, 'a')`)
 	s.configure("", columns)
-	s.equal(s.fieldsIn(s.extractWith(full, 1).File), "id", "note", "placed", "email")
+	s.equal(s.fieldsIn(s.extractWith(full, 1).File), "id", "note", "placed", "_orderly_computed")
 
 	s.configure("", strings.Replace(columns, `, sql: "to_timestamp(0)"`, "", 1))
-	s.equal(s.fieldsIn(s.extract(1).File), "id", "note", "placed", "updated_at", "email")
+	s.equal(s.fieldsIn(s.extract(1).File), "id", "note", "placed", "updated_at", "_orderly_computed")
 }

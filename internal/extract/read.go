@@ -22,8 +22,9 @@ const beginSnapshot = `
 
 // reading is what one snapshot of the source gave.
 type reading struct {
-	file     *pgparquet.File // nil if nothing has changed
-	next     state           // to save once the file is in place
+	file     *pgparquet.File    // nil if nothing has changed
+	public   []pgparquet.Column // those of its columns that stored ones read
+	next     state              // to save once the file is in place
 	warnings []string
 }
 
@@ -81,7 +82,7 @@ func (s *snapshot) read(ctx context.Context, start, last state) (*reading, error
 	if err != nil {
 		return nil, err
 	}
-	found := &reading{next: start, warnings: s.horizon.warnings}
+	found := &reading{public: s.public, next: start, warnings: s.horizon.warnings}
 	next := &found.next
 	next.Settings, next.OpenSince = s.settings, s.horizon.openSince(start.OpenSince)
 	if greatest != nil && (next.LastValue == nil || greatest.After(*next.LastValue)) {

@@ -19,6 +19,7 @@ type shape struct {
 	relation  string
 	fields    []string           // the columns that some declared one reads
 	columns   []pgparquet.Column // the same, as the file holds them
+	public    []pgparquet.Column // those of them that a stored column reads
 	absent    []string           // the declared columns that find nothing to read; not quoted
 	cursor    string             // empty if there is none
 	wallClock bool               // the cursor is a timestamp without time zone
@@ -47,6 +48,15 @@ func shapeOf(ctx context.Context, tx pgx.Tx, table *config.Table) (shape, error)
 			s.fields, s.columns = append(s.fields, f.quoted()), append(s.columns, column)
 			settings = append(settings, column.SQL, column.Type.String())
 		}
+		switch {
+		case f.isStored && f.isUnstored && f.use == byPath:
+			return s, table.At.Errorf("extract writes no value of a column with `store: false`, and one is within %s, which others read: split that in a view, and extract from there", f.Name)
+		case f.isStored:
+			s.public = append(s.public, f.column())
+		}
+	}
+	for _, c := range precomputed(table) {
+		settings = append(settings, c.Name, table.Definition(c))
 	}
 	s.settings = digest.OfList(settings)
 	return s, nil
@@ -55,7 +65,7 @@ func shapeOf(ctx context.Context, tx pgx.Tx, table *config.Table) (shape, error)
 // bind finds what a declared column reads, and notes if that is the cursor or
 // part of the key.
 func (s *shape) bind(table *config.Table, column config.Column, fields []*field) error {
-	whole, err := claim(column, fields)
+	whole, err := claim(column, table.Index(column.Name) >= 0, fields)
 	if errors.Is(err, errAbsent) && !column.Required {
 		s.absent, err = append(s.absent, column.Name), nil
 	}

@@ -16,11 +16,29 @@ func TestHistoriesWithRestartsOfPostgreSQLEndAsTheModelSays(t *testing.T) {
 
 func TestHistoriesOnTheNewestPostgreSQLEndAsTheModelSays(t *testing.T) {
 	t.Parallel()
+	withRestarts(t, startNewestPostgres(t))
+}
+
+func TestTransactionTimeoutOfTheServerEndsNoLoad(t *testing.T) {
+	t.Parallel()
+	database, err := startNewestPostgres(t).NewDatabase(t.Context())
+	must(t, err)
+	w := newWorldOn(t, model.One, database)
+	w.sync().wantExit(exitDone)
+	w.query(`create function slowly() returns trigger language plpgsql as 'begin perform pg_sleep(3); return null; end';
+		create trigger slowly after insert on orders execute function slowly();
+		alter role current_user set transaction_timeout = '2s'`)
+	w.put("a.csv", order(1, "2026-03-01", 1, 10))
+	w.sync("--attempts", "1").wantExit(exitDone)
+	w.wantCurrent()
+}
+
+func startNewestPostgres(t *testing.T) *testrig.Postgres {
 	programs := os.Getenv("ORDERLY_TEST_NEWEST_POSTGRES_BIN")
 	if programs == "" {
 		t.Skip("needs PostgreSQL 18, whose programs ORDERLY_TEST_NEWEST_POSTGRES_BIN does not name")
 	}
-	withRestarts(t, startPostgres(t, programs))
+	return startPostgres(t, programs)
 }
 
 // startPostgres keeps the default durability, which the shared server gives up.

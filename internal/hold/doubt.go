@@ -21,7 +21,10 @@ const (
 	Currencies Kind = "currencies"
 )
 
-// Kinds has them all. Content that is in doubt for several is held for the first,
+// Rejected is no reason for a hold. Content that leaves the source while it is rejected is recorded as if it had been held for that.
+const Rejected Kind = "rejected"
+
+// Kinds has all the reasons. Content that is in doubt for several is held for the first,
 // so a cause comes before its effects: a file that is cut also shrinks.
 var Kinds = []Kind{LeftOut, Currencies, Rewritten, Columns, Disjoint, Cut, Window, Shrinks, Ties, Order, Overlap}
 

@@ -3,6 +3,7 @@ package mirror
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -14,10 +15,7 @@ import (
 
 // write makes a day's object equal to its rows, unless some of those are lost.
 func (m *Mirror) write(ctx context.Context, lock pgx.Tx, day calendar.Day) (written bool, err error) {
-	// A transaction of its own lets go of the table before the upload starts.
-	file, err := pg.Get(ctx, m.db, func(tx pgx.Tx) (*pgparquet.File, error) {
-		return pg.AllRows(ctx, tx, func() (*pgparquet.File, error) { return m.read(ctx, tx, day) })
-	})
+	file, err := m.export(ctx, day)
 	if file != nil {
 		defer file.Close()
 	}
@@ -28,11 +26,32 @@ func (m *Mirror) write(ctx context.Context, lock pgx.Tx, day calendar.Day) (writ
 	if held, err := m.isHeld(ctx, lock, day); err != nil || held {
 		return false, err
 	}
-	path := fmt.Sprintf("day=%s/data.parquet", day)
+	path := pathOf(day)
 	if file == nil || file.Rows == 0 {
 		return true, m.outbox.Delete(ctx, lock, path)
 	}
 	return true, m.outbox.Put(ctx, lock, path, file.File)
+}
+
+func pathOf(day calendar.Day) string { return "day=" + day.String() + "/data.parquet" }
+
+// listDays returns those that have an object.
+func (m *Mirror) listDays(ctx context.Context) (days []calendar.Day, err error) {
+	paths, err := m.outbox.Paths(ctx)
+	for _, path := range paths {
+		folder, _, _ := strings.Cut(path, "/")
+		if day, err := calendar.Parse(strings.TrimPrefix(folder, "day=")); err == nil && pathOf(day) == path {
+			days = append(days, day)
+		}
+	}
+	return days, err
+}
+
+// export is read in a transaction of its own, which lets go of the table before an upload starts.
+func (m *Mirror) export(ctx context.Context, day calendar.Day) (*pgparquet.File, error) {
+	return pg.Get(ctx, m.db, func(tx pgx.Tx) (*pgparquet.File, error) {
+		return pg.AllRows(ctx, tx, func() (*pgparquet.File, error) { return m.read(ctx, tx, day) })
+	})
 }
 
 // read returns a day's rows, or nil if its month has no partition. It goes

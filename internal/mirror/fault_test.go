@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -27,7 +28,7 @@ func TestAFailingMirrorFailsTheRunButKeepsTheLoad(t *testing.T) {
 				t.Errorf("got %v; want an error that is temporary: %t", err, temporary)
 			}
 			s.equal(s.query(`select note from orders`), "one")
-			s.equal(s.query(`select status, files_loaded, error like '%publish 2026-03-01%' from orderly.runs`), "failed|1|t")
+			s.equal(s.query(`select status, files_loaded, error like 'publish: %' from orderly.runs`), "failed|1|t")
 
 			bucket.Intercept(nil)
 			s.sync("a.csv")
@@ -87,7 +88,8 @@ func TestAWorkerThatLostItsLockCannotBringBackAnOlderDay(t *testing.T) {
 	for name, stalled := range map[string]func(*http.Request) bool{"upload": isUpload, "promotion": isPromotion} {
 		t.Run("during its "+name, func(t *testing.T) {
 			s, bucket := newLake(t)
-			reached, release := hold(t, bucket, stalled)
+			var seen atomic.Int32
+			reached, release := hold(t, bucket, func(r *http.Request) bool { return stalled(r) && seen.Add(1) > 1 }) // the first is the record's
 			s.write("in/a.csv", header+"1,2026-03-01,old\n")
 			stale := s.start()
 			<-reached

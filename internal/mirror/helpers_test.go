@@ -23,6 +23,7 @@ func TestMain(m *testing.M) { testrig.Main(m) }
 
 const (
 	columns = "{id: bigint, placed: date, note: text}"
+	record  = "_orderly.json"
 	header  = "id,placed,note\n"
 	first   = "day=2026-03-01/data.parquet"
 	second  = "day=2026-03-02/data.parquet"
@@ -121,7 +122,7 @@ func (s *site) describe(path string, content []byte) string {
 func (s *site) inFolder(name string) (objects []string) {
 	folder := os.DirFS(s.path(name))
 	s.must(fs.WalkDir(folder, ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+		if err != nil || entry.IsDir() || path == record {
 			return err
 		}
 		content, err := fs.ReadFile(folder, path)
@@ -133,7 +134,9 @@ func (s *site) inFolder(name string) (objects []string) {
 
 func (s *site) inBucket(bucket *testrig.Bucket) (objects []string) {
 	for _, key := range bucket.Keys("") {
-		objects = append(objects, s.describe(key, bucket.Get(key)))
+		if key != record {
+			objects = append(objects, s.describe(key, bucket.Get(key)))
+		}
 	}
 	return objects
 }

@@ -50,13 +50,13 @@ func Keep(ctx context.Context, tx pgx.Tx, table *config.Table, files map[calenda
 // KeptDay is a day whose object is neither written nor deleted, whatever the table holds.
 type KeptDay struct {
 	Day   calendar.Day
-	Paths []string // of the files that it waits for
+	Paths []string // of the files that it waits for; none if it is from another database
 }
 
 // KeptDays returns those of a table, in order.
 func KeptDays(ctx context.Context, tx pgx.Tx, table *config.Table) ([]KeptDay, error) {
 	return pg.Structs[KeptDay](ctx, tx, `
-		select day, array_agg(distinct path) from orderly.kept_days k where table_name = $1 and not `+isBack+`
+		select day, array_remove(array_agg(distinct path), '') from orderly.kept_days k where table_name = $1 and not `+isBack+`
 		group by day order by day`, table.Name.String())
 }
 
@@ -70,6 +70,6 @@ func (m *Mirror) ForgetReturned(ctx context.Context, tx pgx.Tx) error {
 
 // isHeld reports whether the table lacks rows of the day that the mirror may have.
 func (m *Mirror) isHeld(ctx context.Context, tx pgx.Tx, day calendar.Day) (held bool, err error) {
-	err = tx.QueryRow(ctx, `select `+inDamagedMonth+` or `+isKept+` from orderly.days d where table_name = $1 and day = $2`, m.name, day).Scan(&held)
+	err = tx.QueryRow(ctx, `select `+inEditedMonth+` or `+isKept+` from (select $1::text, $2::date) d (table_name, day)`, m.name, day).Scan(&held)
 	return held, err
 }

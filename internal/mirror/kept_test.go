@@ -10,10 +10,10 @@ import (
 
 const third = "day=2026-03-03/data.parquet"
 
-// warnings syncs, and returns those about kept days.
+// warnings syncs, gives up the expired files of a dropped table, and returns those about kept days.
 func (s *site) warnings() (kept []string) {
 	s.Helper()
-	results, err := s.worker().Sync(s.Context(), ingest.SyncOptions{})
+	results, err := s.worker().Sync(s.Context(), ingest.SyncOptions{AllowMassDelete: true})
 	s.must(err)
 	for _, warning := range results[0].Warnings {
 		if before, _, found := strings.Cut(warning, ": put those files back"); found {
@@ -51,7 +51,7 @@ func TestDroppingTheTableKeepsTheDaysOfExpiredFiles(t *testing.T) {
 		s.query(`drop table orders; delete from orderly.published_days`)
 	}
 
-	s.sync()
+	s.warnings()
 	s.query(`delete from orderly.kept_days where table_name = 'orders' and day = '2026-03-02'`)
 	s.equal(s.warnings(), keeps("1 day (2026-03-01)", "a.csv"))
 	s.equal(s.inFolder("lake"), first+" expired", second+" corrected", third+" corrected")
@@ -64,7 +64,7 @@ func TestDroppingTheTableKeepsTheDaysOfExpiredFiles(t *testing.T) {
 func TestAKeptDayFollowsTheTableOnceItsFilesAreBack(t *testing.T) {
 	s := newDroppedSite(t)
 	s.write("in/c.csv", header)
-	s.sync("c.csv")
+	s.must(s.syncWith(ingest.SyncOptions{Paths: []string{"c.csv"}, AllowMassDelete: true}).Err)
 	s.equal(s.inFolder("lake"), first+" expired", second+" expired present", third+" present")
 
 	s.write("in/a.csv", header+"1,2026-03-01,back\n")
@@ -79,7 +79,7 @@ func TestAKeptDayFollowsTheTableOnceItsFilesAreBack(t *testing.T) {
 
 func TestAKeptDayLoadsFromItsObject(t *testing.T) {
 	s := newDroppedSite(t)
-	s.sync()
+	s.warnings()
 	content, err := os.ReadFile(s.path("lake/" + second))
 	s.must(err)
 	s.write("in/0-restored.parquet", string(content))

@@ -3,7 +3,8 @@
 // A day is due while its change_seq in orderly.days is not the one noted in
 // orderly.published_days. The note is made after the object is in place, so
 // whatever a crash cuts short is still due. Workers take turns day by day,
-// under a lock that loads never ask for.
+// under a lock that loads never ask for. Before any of that, a run makes sure
+// that the mirror is this table's, and is as this database left it (claim.go).
 package mirror
 
 import (
@@ -23,11 +24,13 @@ import (
 // ErrOutdated means that the table is kept under other settings than the mirror's.
 var ErrOutdated = errors.New("the table's settings are no longer this worker's")
 
-// inDamagedMonth is a condition on the row d of orderly.days. It also holds for a
-// month that was truncated or dropped after the run last looked.
-const inDamagedMonth = `exists (select from orderly.months m
+// inEditedMonth is a condition on the row d of orderly.days. It also holds for a
+// month that was written to, truncated or dropped after the run last looked.
+const inEditedMonth = `exists (select from orderly.months m
 	where m.table_name = d.table_name and month = date_trunc('month', d.day::timestamp)::date
-	  and (damaged or case when filenode = pg_relation_filenode(relation) then false else coalesce(pg_relation_size(relation), 0) = 0 end))`
+	  and (exists (select from orderly.edited_days e where e.table_name = m.table_name and e.day >= m.month and e.day < m.month + interval '1 month')
+	       or exists (select from orderly.edits e where (e.table_name, e.month) = (m.table_name, m.month))
+	       or case when filenode = pg_relation_filenode(relation) then false else coalesce(pg_relation_size(relation), 0) = 0 end))`
 
 // Mirror is one run's handle on the mirror of a table.
 type Mirror struct {
@@ -57,20 +60,22 @@ func New(table *config.Table, out *outbox.Outbox, db pg.Beginner, agrees func(co
 	for _, c := range table.Columns {
 		m.columns = append(m.columns, pgparquet.Column{Name: c.Name, SQL: pgx.Identifier{c.Name}.Sanitize(), Type: pgparquet.For(c.Type)})
 		settings = append(settings, c.Name, c.Type.String())
+		if c.Type == (config.Type{Kind: config.Numeric}) { // which format 2 wrote as a string
+			settings = append(settings, "decimal")
+		}
 	}
 	m.settings = digest.OfList(settings)
 	return m
 }
 
 // Due returns the days that the mirror lags on, in order. It asks only the
-// database. A month that has lost rows is left out until it is whole, and
-// so is a day that is kept.
+// database. A month that was edited by hand is left out, and so is a day that is kept.
 func (m *Mirror) Due(ctx context.Context, tx pgx.Tx) ([]calendar.Day, error) {
 	return pg.AllRows(ctx, tx, func() ([]calendar.Day, error) {
 		return pg.Column[calendar.Day](ctx, tx, `
 			select day from orderly.days d where table_name = $1 and (day, change_seq) not in (
 				select day, change_seq from orderly.published_days where table_name = $1 and settings = $2)
-			  and not `+inDamagedMonth+` and not `+isKept+`
+			  and not `+inEditedMonth+` and not `+isKept+`
 			order by day`, m.name, m.settings)
 	})
 }

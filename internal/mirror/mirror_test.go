@@ -37,7 +37,7 @@ func TestEveryWritingCommandKeepsTheMirrorEqual(t *testing.T) {
 
 	s.query(`update orders set note = 'damaged' where id = 1; delete from orderly.published_days`)
 	s.sync()
-	s.equal(s.inFolder("lake"), first+" damaged", second+" two")
+	s.equal(s.inFolder("lake"), first+" again", second+" two")
 	_, err = s.worker().Verify(t.Context(), ingest.VerifyOptions{Rewrite: true})
 	s.must(err)
 	s.equal(s.inFolder("lake"), first+" again", second+" two")
@@ -77,7 +77,7 @@ func TestOnlyChangedDaysAreWritten(t *testing.T) {
 	s.write("in/b.csv", header+"2,2026-03-02,two\n")
 	s.sync()
 	s.sync()
-	s.equal(seen(&promoted), second)
+	s.equal(seen(&promoted), record, second)
 }
 
 func TestANewLocationOrColumnRepublishesEveryDay(t *testing.T) {
@@ -124,7 +124,7 @@ func TestASweepClearsLeftoversThoughNothingChanged(t *testing.T) {
 	s := newSite(t)
 	s.write("in/a.csv", header+"1,2026-03-01,one\n")
 	s.sync()
-	s.write("lake/_tmp/.half-written.tmp", "PAR1")
+	s.write("lake/_tmp/.HALFWRITTENHALFWRITTEN2345.tmp", "PAR1")
 	s.write("lake/README", "not ours")
 	s.sync()
 	s.equal(s.inFolder("lake"), "README", first+" one")

@@ -51,10 +51,7 @@ func (r Receiver) String() string {
 
 // New does not yet contact the database.
 func New(cfg *config.Config, db *pg.DB) (n *Notifier, err error) {
-	n = &Notifier{db: db}
-	for _, settings := range cfg.Notify {
-		n.Receivers = append(n.Receivers, Receiver{settings, "notify_" + digest.Of(settings.URL, 8)})
-	}
+	n = &Notifier{db: db, Receivers: receiversOf(cfg)}
 	n.river, err = river.NewClient(riverpgxv5.New(db.Pool), &river.Config{Schema: queue.Schema, Logger: slog.New(slog.DiscardHandler)})
 	return n, err
 }
@@ -69,8 +66,15 @@ func (n *Notifier) migrate(ctx context.Context) (err error) {
 	return err
 }
 
-func (n *Notifier) queues() (names []string) {
-	for _, r := range n.Receivers {
+func receiversOf(cfg *config.Config) (receivers []Receiver) {
+	for _, settings := range cfg.Notify {
+		receivers = append(receivers, Receiver{settings, "notify_" + digest.Of(settings.URL, 8)})
+	}
+	return receivers
+}
+
+func queuesOf(receivers []Receiver) (names []string) {
+	for _, r := range receivers {
 		names = append(names, r.queue)
 	}
 	return names

@@ -18,7 +18,21 @@ import (
 	"github.com/orderly/orderly/internal/config"
 )
 
-const answerTimeout = 10 * time.Second
+const (
+	answerTimeout = 10 * time.Second
+	// longestWait bounds what Retry-After may ask for.
+	longestWait = 24 * time.Hour
+	// forGood is the wait for a receiver that is gone.
+	forGood = 100 * 365 * 24 * time.Hour
+)
+
+// refusedError is an answer that asks not to be sent anything for a time.
+type refusedError struct {
+	text string
+	wait time.Duration
+}
+
+func (e refusedError) Error() string { return e.text }
 
 // A redirect would lose the body, or take it and its signature where the user did not send them.
 var client = &http.Client{
@@ -53,14 +67,32 @@ func post(ctx context.Context, to config.Receiver, j job) error {
 		return withoutAddress(err)
 	}
 	defer response.Body.Close()
-	switch code := response.StatusCode; code / 100 {
-	case 2:
+	return refusalIn(response)
+}
+
+func refusalIn(response *http.Response) error {
+	code := response.StatusCode
+	text := fmt.Sprintf("the receiver answered %d %s", code, http.StatusText(code))
+	switch wait := retryAfter(response.Header.Get("Retry-After")); {
+	case code/100 == 2:
 		return nil
-	case 3:
+	case code/100 == 3:
 		return fmt.Errorf("the receiver answered %d, and redirects are not followed: set `url` to where it has moved", code)
-	default:
-		return fmt.Errorf("the receiver answered %d %s", code, http.StatusText(code))
+	case code == http.StatusGone:
+		return refusedError{text + ", and is sent nothing more: give it another `url`, or take it out of `notify`", forGood}
+	case wait > 0:
+		return refusedError{fmt.Sprintf("%s, and is left alone for %s as it asks", text, wait.Round(time.Second)), wait}
 	}
+	return errors.New(text)
+}
+
+// retryAfter reads seconds or a date, and is not above zero for anything else.
+func retryAfter(header string) time.Duration {
+	if date, err := http.ParseTime(header); err == nil {
+		return min(time.Until(date), longestWait)
+	}
+	seconds, _ := strconv.ParseUint(header, 10, 32) // the greatest, for one that is greater
+	return min(time.Duration(seconds)*time.Second, longestWait)
 }
 
 // withoutAddress puts a fault in words of our own, since Go's quote the URL or its host.

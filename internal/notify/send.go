@@ -1,17 +1,18 @@
 package notify
 
 import (
+	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/riverqueue/river"
-	"github.com/riverqueue/river/rivertype"
 
+	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/internal/status"
 )
 
 // sendFor is how long Send goes on to further messages.
@@ -30,54 +31,79 @@ func (n *Notifier) SendOnce(ctx context.Context, log *slog.Logger) {
 	sending.Wait()
 }
 
-// Send posts a receiver's messages, the oldest first, until one is not taken. It
-// leaves them to another worker that is doing the same.
+// Send posts a receiver's messages, the oldest first, until one is not taken. It leaves them to
+// another worker that is doing the same, and until later if the receiver has asked for that.
 func (n *Notifier) Send(ctx context.Context, r Receiver) error {
-	oldest := river.NewJobListParams().Queues(r.queue).States(rivertype.JobStateAvailable).First(1)
 	for end := time.Now().Add(sendFor); time.Now().Before(end); {
 		// Looking outside the lock also finds a message that another left to us just now.
-		if waiting, err := n.river.JobList(ctx, oldest); err != nil || len(waiting.Jobs) == 0 {
+		if first, err := firstDue(ctx, n.db, r); err != nil || first == nil {
 			return err
 		}
+		var refusal error
 		ours, err := pg.Get(ctx, n.db, func(tx pgx.Tx) (ours bool, err error) {
 			// The lock ends with its connection, so a killed worker holds up no other.
 			if ours, err = pg.TryLock(ctx, tx, r.queue); err != nil || !ours {
 				return false, err
 			}
-			return true, n.sendFirst(ctx, tx, r, oldest)
+			first, err := firstDue(ctx, tx, r)
+			if err != nil || first == nil {
+				return false, err
+			}
+			refusal = post(ctx, r.settings, first.job)
+			return true, n.noteAnswer(ctx, tx, first.id, refusal)
 		})
-		if err != nil || !ours {
+		if err = cmp.Or(refusal, err); err != nil || !ours {
 			return err
 		}
 	}
 	return nil
 }
 
-func (n *Notifier) sendFirst(ctx context.Context, tx pgx.Tx, r Receiver, among *river.JobListParams) error {
-	waiting, err := n.river.JobListTx(ctx, tx, among)
-	if err != nil || len(waiting.Jobs) == 0 {
+type queued struct {
+	id  int64
+	job job
+}
+
+// firstDue returns a receiver's oldest message, or nil if it has none or that has to wait.
+func firstDue(ctx context.Context, db status.Querier, r Receiver) (*queued, error) {
+	var first queued
+	err := db.QueryRow(ctx, `
+		select id, args from (select * from orderly.river_job where state = 'available' and queue = $1 order by id limit 1) oldest
+		where attempted_at is null or scheduled_at <= now()`, r.queue).Scan(&first.id, &first.job)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	}
+	return &first, err
+}
+
+// noteAnswer deletes a message that was taken. Of any other it notes the attempt, and when the next may be.
+func (n *Notifier) noteAnswer(ctx context.Context, tx pgx.Tx, id int64, refusal error) error {
+	if refusal == nil {
+		_, err := n.river.JobDeleteTx(ctx, tx, id)
 		return err
 	}
-	var first job
-	if err := json.Unmarshal(waiting.Jobs[0].EncodedArgs, &first); err != nil {
-		return err
-	}
-	if err := post(ctx, r.settings, first); err != nil {
-		return err
-	}
-	_, err = n.river.JobDeleteTx(ctx, tx, waiting.Jobs[0].ID)
+	answer, _ := errors.AsType[refusedError](refusal)
+	_, err := tx.Exec(ctx, `update orderly.river_job set attempted_at = clock_timestamp(), scheduled_at = clock_timestamp() + $2 where id = $1`, id, answer.wait)
 	return err
 }
 
-// Unsent counts, by table, the messages that have waited for longer than a slow receiver explains.
-func (n *Notifier) Unsent(ctx context.Context) (unsent map[string]int64, err error) {
-	if len(n.Receivers) == 0 {
+// Unsent counts, by table, the messages that have been tried in vain, or have waited for longer than a slow receiver explains.
+// It finds none if there is no queue yet, or this role may not read it.
+func Unsent(ctx context.Context, db *pg.DB, cfg *config.Config) (unsent map[string]status.Unsent, err error) {
+	if len(cfg.Notify) == 0 {
 		return nil, nil
 	}
-	err = n.db.QueryRow(ctx, `
-		select jsonb_object_agg(name, n) from (
-			select args -> 'message' ->> 'table' as name, count(*) as n from orderly.river_job
-			where state = 'available' and queue = any ($1) and created_at < now() - interval '1 minute'
-			group by 1) waiting`, n.queues()).Scan(&unsent)
+	var isReadable bool
+	err = db.QueryRow(ctx, `select coalesce(has_table_privilege(to_regclass('orderly.river_job'), 'select'), false)`).Scan(&isReadable)
+	if err != nil || !isReadable {
+		return nil, err
+	}
+	err = db.QueryRow(ctx, `
+		select jsonb_object_agg(name, waiting) from (
+			select args -> 'message' ->> 'table' as name, count(*) as messages, bool_or(is_gone) as is_gone
+			from (select *, bool_or(attempted_at is not null) over same as is_stuck, bool_or(scheduled_at > now() + $2) over same as is_gone
+			      from orderly.river_job where state = 'available' and queue = any ($1) window same as (partition by queue)) jobs
+			where is_stuck or created_at < now() - interval '1 minute'
+			group by 1) waiting`, queuesOf(receiversOf(cfg)), longestWait).Scan(&unsent)
 	return unsent, err
 }

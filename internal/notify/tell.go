@@ -39,7 +39,7 @@ func (n *Notifier) enrol(ctx context.Context, tx pgx.Tx, table *config.Table) er
 	_, err := tx.Exec(ctx, `
 		insert into orderly.notified (table_name, receiver, change_seq)
 		select $1, unnest($2::text[]), (select coalesce(max(change_seq), 0) from orderly.days where table_name = $1)
-		on conflict do nothing`, table.Name.String(), n.queues())
+		on conflict do nothing`, table.Name.String(), queuesOf(n.Receivers))
 	return err
 }
 

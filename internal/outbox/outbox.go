@@ -12,8 +12,10 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,6 +24,9 @@ import (
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/objstore"
 )
+
+// isUpload tells ours from what other programs keep in the folder. In a directory, one has a dot in front while it is written.
+var isUpload = regexp.MustCompile(`^\.?[A-Z2-7]{26}\.tmp$`)
 
 // Outbox writes to one location. In its methods, lock is the transaction that
 // holds the lock.
@@ -32,7 +37,6 @@ type Outbox struct {
 }
 
 // Open returns an outbox whose temporary files are in folder, such as "_tmp/".
-// It takes whatever it finds there for its own.
 func Open(ctx context.Context, location, folder string) (*Outbox, error) {
 	store, err := objstore.Open(ctx, location)
 	if err != nil {
@@ -62,7 +66,24 @@ func (o *Outbox) Delete(ctx context.Context, lock pgx.Tx, path string) error {
 	return pg.FromStore(o.store.Delete(ctx, path))
 }
 
-// Clear deletes the temporary files that others left.
+// Get copies the object at path, and reports whether there is one.
+func (o *Outbox) Get(ctx context.Context, path string, into io.Writer) (found bool, err error) {
+	object, err := o.store.Stat(ctx, path)
+	if errors.Is(err, objstore.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	} else if err != nil {
+		return false, pg.FromStore(err)
+	}
+	content, err := o.store.Read(ctx, object, 0, object.Size)
+	if err != nil {
+		return false, pg.FromStore(err)
+	}
+	defer content.Close()
+	_, err = io.Copy(into, content)
+	return true, pg.FromStore(err)
+}
+
+// Clear deletes the temporary files that other workers left.
 func (o *Outbox) Clear(ctx context.Context, lock pgx.Tx) error { return o.clearAllBut(ctx, lock, "") }
 
 func (o *Outbox) clearAllBut(ctx context.Context, lock pgx.Tx, upload string) error {
@@ -74,7 +95,7 @@ func (o *Outbox) clearAllBut(ctx context.Context, lock pgx.Tx, upload string) er
 	if _, err := lock.Exec(ctx, `select 'orderly: this connection holds a lock on a store'`); err != nil {
 		return err
 	}
-	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == upload }) {
+	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == upload || !isUpload.MatchString(name) }) {
 		if err := o.store.Delete(ctx, o.folder+name); err != nil {
 			return pg.FromStore(err)
 		}

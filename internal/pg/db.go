@@ -92,7 +92,22 @@ func (db *DB) Begin(ctx context.Context) (pgx.Tx, error) {
 		set local tcp_keepalives_interval = 10;
 		set local tcp_keepalives_count = 3;
 		set local jit = off`, Patience().Milliseconds())})
-	return tx, plainly(err)
+	if err != nil {
+		return nil, plainly(err)
+	}
+	// A load takes what it takes, and this timeout would end its connection, as if the network had.
+	if majorVersion(tx) >= 17 {
+		if _, err := tx.Exec(ctx, `set local transaction_timeout = 0`); err != nil {
+			_ = tx.Rollback(ctx) // this only gives the connection back
+			return nil, err
+		}
+	}
+	return tx, nil
+}
+
+func majorVersion(tx pgx.Tx) (major int) {
+	_, _ = fmt.Sscanf(tx.Conn().PgConn().ParameterStatus("server_version"), "%d", &major) // zero will do for one that does not say
+	return major
 }
 
 // Acquire lends a connection, which the caller must release.

@@ -113,6 +113,30 @@ func CodeAlone(err error) error {
 	return &pgconn.PgError{Severity: pgErr.Severity, Code: pgErr.Code, Message: "SQLSTATE " + pgErr.Code}
 }
 
+// Reworded returns err with the server's words passed through reword. It alters the server's error within it too.
+func Reworded(err error, reword func(string) string) error {
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		return err
+	}
+	text, before := err.Error(), pgErr.Error()
+	pgErr.Message = reword(pgErr.Message)
+	pgErr.Detail = reword(pgErr.Detail)
+	if pgErr.Error() == before {
+		return err
+	}
+	return reworded{strings.Replace(text, before, pgErr.Error(), 1), err}
+}
+
+type reworded struct {
+	text string
+	err  error
+}
+
+func (e reworded) Error() string { return e.text }
+
+func (e reworded) Unwrap() error { return e.err }
+
 // loginError is a failure to connect. pgx lists every address and TLS mode that
 // it tried, where the last attempt says all that matters.
 type loginError struct{ *pgconn.ConnectError }

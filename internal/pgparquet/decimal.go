@@ -1,6 +1,7 @@
 package pgparquet
 
 import (
+	"errors"
 	"fmt"
 	"math/big"
 	"strings"
@@ -12,7 +13,12 @@ const (
 	// Beyond this, DuckDB reads a decimal as a float, and so loses digits.
 	maxDecimalDigits = 38
 	wideBytes        = 16
+	// plainScale is that of a numeric which declares none.
+	plainScale = 18
 )
+
+// ErrNoFit is for a number that its decimal would round or cut.
+var ErrNoFit = errors.New("a value does not fit")
 
 // wideModulus turns a negative number into its two's complement.
 var wideModulus = new(big.Int).Lsh(big.NewInt(1), 8*wideBytes)
@@ -28,9 +34,11 @@ func decimal(precision, scale int) Type {
 	}
 	return Type{"text", parquet.Decimal(scale, precision, physical), func(text []byte) (parquet.Value, error) {
 		whole, fraction, _ := strings.Cut(string(text), ".")
-		unscaled, ok := new(big.Int).SetString(whole+fraction, 10)
-		if !ok || len(fraction) != scale || len(strings.TrimLeft(whole, "-0")) > precision-scale {
-			return parquet.Value{}, fmt.Errorf("%s is no decimal(%d,%d)", text, precision, scale)
+		fraction = strings.TrimRight(fraction, "0")
+		fits := len(fraction) <= scale && len(strings.TrimLeft(whole, "-0")) <= precision-scale
+		unscaled, ok := new(big.Int).SetString(whole+fraction+strings.Repeat("0", max(scale-len(fraction), 0)), 10)
+		if !ok || !fits {
+			return parquet.Value{}, fmt.Errorf("%w DECIMAL(%d,%d)", ErrNoFit, precision, scale)
 		}
 		return store(unscaled), nil
 	}}

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/tempfile"
 )
 
 // Column is one column of a file.
@@ -28,8 +30,7 @@ func SelectList(columns []Column) string {
 	return strings.Join(list, ", ")
 }
 
-// File is a finished Parquet file on local disk. It has no name there, so
-// nothing is left once it is closed or the process is killed.
+// File is a finished Parquet file, made by package tempfile.
 type File struct {
 	*os.File
 	Rows int64
@@ -38,15 +39,12 @@ type File struct {
 // Export runs `select <columns> <rest>` and returns the rows as a file, which
 // the caller must close.
 func Export(ctx context.Context, tx pgx.Tx, columns []Column, rest string) (*File, error) {
-	temp, err := os.CreateTemp("", "orderly-*")
+	temp, err := tempfile.New()
 	if err != nil {
 		return nil, err
 	}
 	file := &File{File: temp}
-	if err = os.Remove(temp.Name()); err == nil {
-		err = file.fill(ctx, tx, columns, rest)
-	}
-	if err != nil {
+	if err := file.fill(ctx, tx, columns, rest); err != nil {
 		return nil, errors.Join(err, temp.Close())
 	}
 	return file, nil

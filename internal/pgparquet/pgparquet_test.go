@@ -66,7 +66,7 @@ func TestAQueryThatFailsMidwayGivesNoFile(t *testing.T) {
 
 func TestADecimalThatDoesNotFitIsRefused(t *testing.T) {
 	money := pgparquet.For(config.Type{Kind: config.Numeric, Precision: 4, Scale: 2})
-	for _, value := range []string{"1.005", "1.5", "-100.00", "'NaN'::numeric"} {
+	for _, value := range []string{"1.005", "-100.00", "'NaN'::numeric"} {
 		_, err := export(t, "", pgparquet.Column{Name: "amount", SQL: value, Type: money})
 		if err == nil || !strings.Contains(err.Error(), "column amount") {
 			t.Errorf("%s: got %v", value, err)

@@ -43,9 +43,12 @@ var byKind = map[config.Kind]Type{
 	config.Numeric: Text, // where no decimal holds every value
 }
 
-// For returns the type that holds every value of a declared one exactly.
+// For returns the type that holds the values of a declared one exactly. That of a plain numeric refuses some.
 func For(declared config.Type) Type {
-	if declared.Precision > 0 && declared.Precision <= maxDecimalDigits {
+	switch {
+	case declared == config.Type{Kind: config.Numeric}:
+		return decimal(maxDecimalDigits, plainScale)
+	case declared.Precision > 0 && declared.Precision <= maxDecimalDigits:
 		return decimal(declared.Precision, declared.Scale)
 	}
 	return byKind[declared.Kind]

@@ -30,17 +30,32 @@ func newWriter(file io.Writer, columns []Column) *writer {
 
 func (w *writer) write(fields [][]byte) error {
 	for i, field := range fields {
-		w.held += 4 + len(field)
 		if field == nil {
-			w.row[i] = parquet.NullValue().Level(0, 0, i)
+			w.set(i, parquet.NullValue())
 			continue
 		}
 		value, err := w.columns[i].Type.convert(field)
 		if err != nil {
 			return fmt.Errorf("column %s: %w", w.columns[i].Name, err)
 		}
-		w.row[i] = value.Level(0, 1, i)
+		w.set(i, value)
 	}
+	return w.endRow()
+}
+
+func (w *writer) set(column int, value parquet.Value) {
+	w.held += 8
+	if value.IsNull() {
+		w.row[column] = value.Level(0, 0, column)
+		return
+	}
+	if value.Kind() == parquet.ByteArray {
+		w.held += len(value.ByteArray())
+	}
+	w.row[column] = value.Level(0, 1, column)
+}
+
+func (w *writer) endRow() error {
 	if _, err := w.out.WriteRows([]parquet.Row{w.row}); err != nil || w.held < groupBytes {
 		return err
 	}

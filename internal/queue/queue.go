@@ -31,6 +31,17 @@ func Migrate(ctx context.Context, db *pg.DB) error {
 		if _, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
 			return fmt.Errorf("set up the queue: %w", err)
 		}
-		return nil
+		return dropInvalidIndexes(ctx, tx)
 	})
+}
+
+// dropInvalidIndexes drops what River's reindexer left behind, under a release that ran it. Every write keeps those up.
+func dropInvalidIndexes(ctx context.Context, tx pgx.Tx) error {
+	names, err := pg.Column[string](ctx, tx, `
+		select indexrelid::regclass::text from pg_index join pg_class i on i.oid = indexrelid
+		where indrelid = to_regclass('`+Schema+`.river_job') and not indisvalid and relname ~ '_cc(new|old)\d*$' and pg_has_role(relowner, 'usage')`)
+	for i := 0; i < len(names) && err == nil; i++ {
+		_, err = tx.Exec(ctx, "drop index if exists "+names[i])
+	}
+	return err
 }

@@ -4,8 +4,11 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/orderly/orderly/internal/config"
 )
 
 // guard lets a request through only if it has the token, or if there is none.
@@ -23,6 +26,18 @@ func guard(token, scheme string, next http.HandlerFunc) http.HandlerFunc {
 		if !slices.ContainsFunc(offered(r), isToken) {
 			w.Header().Set("WWW-Authenticate", scheme+` realm="orderly"`)
 			http.Error(w, "send serve.token as a bearer token, or as the password", http.StatusUnauthorized)
+			return
+		}
+		next(w, r)
+	}
+}
+
+// onlyAsLocalhost stands in for a token where there is none. Any web page can have its own
+// name resolve to a loopback address, and a browser would then let it read the answer.
+func onlyAsLocalhost(token string, next http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if host := (&url.URL{Host: r.Host}).Hostname(); token == "" && !config.IsLoopback(host) {
+			http.Error(w, "without serve.token, this page answers only as localhost or a loopback address", http.StatusForbidden)
 			return
 		}
 		next(w, r)

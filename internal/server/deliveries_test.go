@@ -26,7 +26,7 @@ func TestPartsWaitForTheEventOfTheirMarker(t *testing.T) {
 			w.want(waitingQuery, "<b>")
 			w.want(`select count(*) from orderly.manifest`, "0")
 			_, page := r.get("/")
-			wantIn(t, page, "All is well", "Incomplete deliveries", ">&lt;b&gt;<", "there is no _SUCCESS")
+			wantIn(t, page, "1 table is waiting for a delivery", "Incomplete deliveries", ">&lt;b&gt;<", "there is no _SUCCESS")
 
 			w.bucket.Put("in/"+marker, nil)
 			send(created, marker)

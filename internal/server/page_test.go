@@ -79,7 +79,7 @@ func TestPageGivesEachBadRowUntilItIsRepaired(t *testing.T) {
 	}
 	w.bucket.Put("in/it's.csv", []byte(content))
 	r := w.start()
-	text := w.awaitStory(r, 0, "Loaded without 7 bad rows", `"one"`, `"ten"`, "ine 6: fails check amount_ok", "the first 5 of 7")
+	text := w.awaitStory(r, 0, "Loaded without 7 bad rows", `"one"`, `"ten"`, "ine 6: fails check amount_ok", "are 5 of 7")
 	wantNone(t, text, "ine 7:")
 	query := regexp.MustCompile(`select line, .*? order by line`).FindString(text)
 	w.want(`select count(*), max(line) from (`+query+`) q`, "7|8")
@@ -145,7 +145,7 @@ func TestPageShowsHoldsAndDeliveriesThatWait(t *testing.T) {
 	wantIn(t, w.run(3, "status", "--strict", "--json"), `"reasons":["held"]`, `"held":[{"name":"march"`)
 
 	w.run(0, "sync", "--allow-mass-delete")
-	r.awaitPage("All is well", "Incomplete deliveries")
+	wantNone(t, r.awaitPage("1 table is waiting for a delivery", "Incomplete deliveries"), "All is well")
 	w.query(`update orderly.deliveries set since = now() - interval '25 hours' where reason is not null`)
 	w.awaitStory(r, 0, "a delivery has been incomplete for 25h")
 	wantIn(t, w.run(3, "status", "--strict", "--json"), `"reasons":["waiting"]`)
@@ -182,7 +182,7 @@ func TestPageSaysThatTheDatabaseIsDownOrFrozenAndRecovers(t *testing.T) {
 	down := func(says string) {
 		t.Helper()
 		status, page := r.get("/")
-		if wantIn(t, page, "The database is down", says, `<meta http-equiv="refresh" content="5; url=?">`); status != http.StatusServiceUnavailable {
+		if wantIn(t, page, "The database is down", says, `<meta http-equiv="refresh" content="5; url=./">`); status != http.StatusServiceUnavailable {
 			t.Errorf("answered %d", status)
 		}
 	}

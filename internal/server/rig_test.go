@@ -46,6 +46,8 @@ type world struct {
 	tables string   // more tables
 	pooler string   // the replicas' way to the database, if not direct
 	env    []string // for replicas that are processes
+
+	tokenless bool
 }
 
 func newWorld(t *testing.T) *world {
@@ -66,6 +68,9 @@ func (w *world) config() string {
 	}
 	text := fmt.Sprintf("database: %q\nretry: {base: 100ms, cap: 1s}\nserve: {listen: \"127.0.0.1:0\", token: %s%s}\ntables:\n  orders:\n    %s\n  %s\n%s\n",
 		database, token, w.serve, strings.ReplaceAll(table, "\n", "\n    "), w.tables, w.top)
+	if w.tokenless {
+		text = strings.Replace(text, ", token: "+token, "", 1)
+	}
 	path := filepath.Join(w.t.TempDir(), "orderly.yaml")
 	must(w.t, os.WriteFile(path, []byte(text), 0o600))
 	return path

@@ -22,7 +22,7 @@ const (
 func (s *server) routes() http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("POST /events", guard(s.cfg.Serve.Token, "Bearer", s.receiver.Webhook))
-	mux.Handle("GET /{$}", guard(s.cfg.Serve.Token, "Basic", s.page))
+	mux.Handle("GET /{$}", guard(s.cfg.Serve.Token, "Basic", onlyAsLocalhost(s.cfg.Serve.Token, s.page)))
 	mux.Handle("GET /metrics", s.metrics.Handler())
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", s.ready)

@@ -113,7 +113,7 @@ func TestStatusStrictExits3WhileRunsFailOrAMonthLacksRows(t *testing.T) {
 	w.run(0, "status", "--strict")
 	w.query(`truncate orders_2026_03`)
 	w.run(3, "sync")
-	strictly(`["failing"]`)
+	wantIn(t, w.run(3, "status", "--json"), `"reasons":["edited"]`)
 }
 
 func TestStatusReadsWhatAReleaseStoredWithoutUpgradingIt(t *testing.T) {

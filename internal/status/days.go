@@ -20,6 +20,10 @@ const (
 	weeksAround = 4
 	leastUsual  = 10 // below this, chance makes such days
 
+	// A weekday is a day off if it has rows in under a quarter of at least so many weeks.
+	leastWeeksOff = 2
+	offShare      = 4
+
 	// So few days, this far from all the others, may come of a mistyped date.
 	strayDays     = 3
 	strayDistance = 45
@@ -45,12 +49,14 @@ type Chart struct {
 	Odd           []OddDays    // the newest first
 	Strays        []Day        // the newest first
 
-	rows map[calendar.Day]int64
+	rows  map[calendar.Day]int64
+	isOff [7]bool // by weekday
 }
 
 // OddDays is a stretch of days without rows, or one day with far too few.
 type OddDays struct {
 	First, Last calendar.Day
+	Days        int // in the stretch, but for days off
 	Rows, Usual int64
 }
 
@@ -61,7 +67,7 @@ func (o OddDays) String() string {
 	case o.First == o.Last:
 		return o.First.String() + ": no rows"
 	}
-	return fmt.Sprintf("%s to %s: no rows on %d days", o.First, o.Last, o.Last-o.First+1)
+	return fmt.Sprintf("%s to %s: no rows on %d days", o.First, o.Last, o.Days)
 }
 
 // NewChart takes the days in order.
@@ -85,6 +91,7 @@ func NewChart(days []Day, today calendar.Day) Chart {
 		}
 	}
 	c.Start = firstMonday(c.End)
+	c.findDaysOff()
 	for day := min(c.End, today-1); c.Loaded() && day >= max(c.Start, c.Began); day-- { // today is not over
 		c.note(day)
 	}
@@ -112,17 +119,45 @@ func (c Chart) withoutStrays(days []calendar.Day, today calendar.Day) []calendar
 	return days
 }
 
+// findDaysOff finds the weekdays on which the export has no rows as a rule. A weekly export has six.
+func (c *Chart) findDaysOff() {
+	var weeks, withRows [7]int
+	for day := max(c.Start, c.Began); c.Loaded() && day <= c.Latest; day++ {
+		weekday := day.Time().Weekday()
+		weeks[weekday]++
+		if c.rows[day] > 0 {
+			withRows[weekday]++
+		}
+	}
+	isRegular := false // else the table has gaps, and no week
+	for weekday := range c.isOff {
+		isRegular = isRegular || 2*withRows[weekday] > weeks[weekday]
+	}
+	for weekday := range c.isOff {
+		c.isOff[weekday] = isRegular && weeks[weekday] >= leastWeeksOff && offShare*withRows[weekday] < weeks[weekday]
+	}
+}
+
+// IsOff reports whether a day is expected to have no rows.
+func (c Chart) IsOff(day calendar.Day) bool { return c.isOff[day.Time().Weekday()] }
+
 // note takes in the days from the last to the first.
 func (c *Chart) note(day calendar.Day) {
 	rows, last := c.rows[day], len(c.Odd)-1
+	next := day + 1
+	for c.IsOff(next) && c.rows[next] == 0 {
+		next++
+	}
 	switch {
-	case rows == 0 && last >= 0 && c.Odd[last].Rows == 0 && c.Odd[last].First == day+1:
+	case c.IsOff(day):
+	case rows == 0 && last >= 0 && c.Odd[last].Rows == 0 && c.Odd[last].First == next:
 		c.Odd[last].First = day
+		c.Odd[last].Days++
 	case rows == 0:
-		c.Odd = append(c.Odd, OddDays{First: day, Last: day})
+		c.Odd = append(c.Odd, OddDays{First: day, Last: day, Days: 1})
 	default:
 		if usual := c.usualOn(day); usual >= leastUsual && rows*smallShare < usual {
-			c.Odd = append(c.Odd, OddDays{day, day, rows, usual})
+			c.Odd = append(c.Odd, OddDays{First: day, Last: day, Days: 1, Rows: rows, Usual: usual})
 		}
 	}
 }

@@ -25,6 +25,11 @@ func trading(changes rowsByDay) rowsByDay {
 	return rows
 }
 
+func weekdays(rows rowsByDay) rowsByDay {
+	maps.DeleteFunc(rows, func(_ string, n int64) bool { return n == 15 })
+	return rows
+}
+
 func TestChartShowsTheRealDaysAndNamesTheOddOnes(t *testing.T) {
 	for name, c := range map[string]struct {
 		rows             rowsByDay
@@ -32,6 +37,7 @@ func TestChartShowsTheRealDaysAndNamesTheOddOnes(t *testing.T) {
 	}{
 		"never loaded":             {nil, "2026-03-10", "[]", ""},
 		"quiet weekends":           {trading(nil), "2026-03-10", "[]", ""},
+		"no weekends":              {weekdays(trading(rowsByDay{"2026-02-04": 0, "2026-02-20": 0, "2026-02-23": 0})), "2026-03-10", "[2026-02-20 to 2026-02-23: no rows on 2 days 2026-02-04: no rows]", ""},
 		"today is not over":        {trading(rowsByDay{"2026-03-10": 1}), "2026-03-10", "[]", ""},
 		"export stopped":           {rowsByDay{"2026-03-01": 5}, "2026-03-10", "[2026-03-02 to 2026-03-09: no rows on 8 days]", ""},
 		"an old archive":           {rowsByDay{"2011-12-01": 5, "2011-12-03": 5}, "2011-12-03", "[2011-12-02: no rows]", ""},

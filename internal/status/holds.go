@@ -8,7 +8,7 @@ import (
 	"github.com/orderly/orderly/manifest/arrivals"
 )
 
-// fillHolds lists what is held, and warns of what went while it was.
+// fillHolds lists what is held, and warns of what went while it was held or rejected.
 func (r reader) fillHolds(ctx context.Context, report *Report) error {
 	if r.known.HeldFiles > 0 && r.table.RemoveOnDelete {
 		reason := hold.OfRemoval(r.table.Argument(), r.known.HeldFiles)
@@ -27,8 +27,12 @@ func (r reader) fillHolds(ctx context.Context, report *Report) error {
 			report.Held = append(report.Held, h.Pending)
 			continue
 		}
-		report.Warnings = append(report.Warnings, fmt.Sprintf("%s left the source while it was held for `%s`, so its rows never loaded: put it back, or give them up with `%s --etag %s`",
-			h.Name, h.Kind, hold.Command("purge", r.table.Argument(), h.Name), h.Digest))
+		state, remedy := "held for `"+h.Kind+"`", "put it back"
+		if h.Kind == string(hold.Rejected) {
+			state, remedy = "rejected", "upload it corrected under that name"
+		}
+		report.Warnings = append(report.Warnings, fmt.Sprintf("%s left the source while it was %s, so its rows never loaded: %s, or give them up with `%s --etag %s`",
+			h.Name, state, remedy, hold.Command("purge", r.table.Argument(), h.Name), h.Digest))
 	}
 	return err
 }

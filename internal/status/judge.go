@@ -1,7 +1,6 @@
 package status
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -24,12 +23,13 @@ const (
 	Failing  Reason = "failing"
 	Held     Reason = "held"
 	Waiting  Reason = "waiting"
+	Edited   Reason = "edited"
 )
 
 // Reasons has them all, in the order in which they are given.
-var Reasons = []Reason{Stale, Rejected, Overdue, Failing, Held, Waiting}
+var Reasons = []Reason{Stale, Rejected, Overdue, Failing, Held, Waiting, Edited}
 
-// Those that only a replica of serve knows, of itself.
+// Those that only a replica of serve knows, or that are about the messages themselves.
 const (
 	halted      Reason = "halted"
 	unreachable Reason = "unreachable"
@@ -49,7 +49,13 @@ type Replica struct {
 	Halted  string   // why it has stopped loading the table
 	Outages []Outage // of the table's bucket and sources of events
 	Queued  int64    // files that events have named
-	Unsent  int64    // messages that should have been taken by now
+	Unsent  Unsent   // which `status` knows too
+}
+
+// Unsent counts the messages about a table that have been tried in vain, or should have been taken by now.
+type Unsent struct {
+	Messages int64 `json:"messages"`
+	IsGone   bool  `json:"is_gone"` // a receiver of some has answered that it is gone for good
 }
 
 // Outage is a service that cannot be reached.
@@ -70,6 +76,7 @@ type Health struct {
 
 	now      time.Time // by the database's clock
 	filesDue *config.FilesDue
+	rhythm   rhythm // which counts only without that
 }
 
 // judge is the only place that decides whether a table is well.
@@ -77,11 +84,12 @@ func judge(table *config.Table, f facts, replica Replica) Health {
 	h := Health{
 		Table: table.Name.String(), LastSuccess: f.LastSuccess, FreshWithin: table.FreshWithin.Seconds(), LastFileAt: f.LastFile,
 		Reasons: []Reason{}, Tried: f.LastRun != nil, now: f.Now, filesDue: table.FilesDue,
+		rhythm: rhythmOf(f.ExportDays, table.Timezone),
 	}
 	if f.LastSuccess != nil {
 		h.Age = f.Now.Sub(*f.LastSuccess).Seconds()
 	}
-	h.Findings = slices.Concat(h.stale(), rejected(f), h.overdue(), failing(table, f), held(table, f), waiting(table, f))
+	h.Findings = slices.Concat(h.stale(), rejected(f), h.overdue(), failing(table, f), held(table, f), waiting(table, f), edited(table, f))
 	for _, finding := range h.Findings {
 		h.Reasons = append(h.Reasons, finding.Reason)
 	}
@@ -104,29 +112,32 @@ func (h Health) stale() []Finding {
 	return nil
 }
 
-func rejected(f facts) []Finding {
-	if f.Rejected == 0 {
-		return nil
+func rejected(f facts) (found []Finding) {
+	if f.Rejected > 0 {
+		found = append(found, Finding{Reason: Rejected, Text: words.CountAs(f.Rejected, "file is", "files are") + " rejected"})
 	}
-	return []Finding{{Reason: Rejected, Text: words.CountAs(f.Rejected, "file is", "files are") + " rejected"}}
+	if f.GoneRejected > 0 {
+		found = append(found, Finding{Reason: Rejected, Text: words.CountAs(f.GoneRejected, "rejected file has", "rejected files have") + " left the source without loading"})
+	}
+	return found
 }
 
-func (h Health) overdue() []Finding {
-	due, text := h.filesDue, "no file has loaded yet"
-	if due == nil {
-		return nil
+func edited(table *config.Table, f facts) []Finding {
+	switch {
+	case f.EditedRows > 0:
+		return []Finding{{
+			Reason: Edited, Text: "it differs in " + words.Count(f.EditedRows, "row") + " from what orderly wrote",
+			Remedy: "`orderly.edited_days` has the days. Undo what was done by hand, or run `" + hold.Command("verify --rewrite", table.Argument()) +
+				"`, which writes those days again from the files and gives up what no file has any more.",
+		}}
+	case f.MayBeEdited:
+		return []Finding{{
+			Reason: Edited, Text: "it was changed by hand after the last run",
+			Remedy: "`" + hold.Command("sync", table.Argument()) + "` says how it differs from what orderly wrote, and `" +
+				hold.Command("verify --rewrite", table.Argument()) + "` writes those days again from the files.",
+		}}
 	}
-	if last := h.LastFileAt; last != nil {
-		deadline := last.Add(due.Within)
-		if due.Within == 0 { // the last file met the first deadline after it
-			deadline = due.Deadlines.Next(due.Deadlines.Next(*last))
-		}
-		if deadline.IsZero() || h.now.Before(deadline) {
-			return nil
-		}
-		text = "no new or changed file has loaded for " + h.since(*last)
-	}
-	return []Finding{{Reason: Overdue, Text: text, Remedy: "See that the export still runs, and writes where `source` and `match` look."}}
+	return nil
 }
 
 // failing keeps loads and extracts apart, as the success of one does not make up for the other.
@@ -134,10 +145,11 @@ func failing(table *config.Table, f facts) (found []Finding) {
 	switch {
 	case f.LastRun.ended("failed"):
 		found = append(found, Finding{Failing, "its latest run failed", f.LastRun.Error, "Mend the cause. The next run, or `orderly sync`, goes on from there."})
-	case f.LastRun.ended("attention") && f.Damaged > 0:
+	case f.Unread != nil && f.Unread.Files == 0:
+		found = append(found, Finding{Failing, "its latest sweep could not list the source", f.Unread.Error, "Mend the cause, and run `orderly sync`."})
+	case f.Unread != nil:
 		found = append(found, Finding{
-			Reason: Failing, Text: words.CountAs(f.Damaged, "month has", "months have") + " lost rows that no run can bring back",
-			Remedy: "The warnings of the latest run name the month and the ways to mend it.",
+			Failing, words.Count(f.Unread.Files, "file") + " could not be read", f.Unread.Error, "Mend the cause, and run `orderly sync`. `orderly.unread` has the paths.",
 		})
 	}
 	if table.Extract != nil && f.LastExtract.ended("failed") {
@@ -177,11 +189,12 @@ func (r Replica) findings() (found []Finding) {
 	for _, outage := range r.Outages {
 		found = append(found, Finding{unreachable, outage.Service + " cannot be reached", outage.Error, "Check the service, and this replica's credentials for it."})
 	}
-	if r.Unsent > 0 {
-		found = append(found, Finding{
-			Reason: unsent, Text: words.CountAs(r.Unsent, "message has", "messages have") + " not been taken",
-			Remedy: "Check the receivers under `notify`. The log says which one fails, and how.",
-		})
+	if r.Unsent.Messages > 0 {
+		remedy := "Check the receivers under `notify`. The log says which one fails, and how."
+		if r.Unsent.IsGone {
+			remedy = "A receiver under `notify` has answered 410 Gone, and is sent nothing more: give it another `url`, or take it out."
+		}
+		found = append(found, Finding{Reason: unsent, Text: words.CountAs(r.Unsent.Messages, "message has", "messages have") + " not been taken", Remedy: remedy})
 	}
 	return found
 }
@@ -215,18 +228,6 @@ func (h Health) Freshness() string {
 		text += ", expected within " + span(time.Duration(h.FreshWithin*float64(time.Second)))
 	}
 	return text
-}
-
-// LastFile says when a new or changed file last loaded, and when one is due.
-func (h Health) LastFile() string {
-	text, due := "never", "not set"
-	if h.LastFileAt != nil {
-		text = fmt.Sprintf("%s ago (%s)", h.since(*h.LastFileAt), Stamp(*h.LastFileAt))
-	}
-	if h.filesDue != nil {
-		due = h.filesDue.Spelled
-	}
-	return text + "; `files_due` is " + due
 }
 
 func (h Health) since(then time.Time) string { return span(h.now.Sub(then)) }

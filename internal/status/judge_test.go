@@ -46,8 +46,10 @@ func TestEachReasonHasItsCause(t *testing.T) {
 		{"the extract before a good sweep failed", extract, func(f *facts) { f.LastExtract = failed }, "[failing]", false},
 		{"both failed", extract, func(f *facts) { f.LastRun, f.LastExtract = failed, failed }, "[failing]", false},
 		{"an extract failed that is no longer set", "", func(f *facts) { f.LastExtract = failed }, "[]", false},
-		{"a month is being mended", "", func(f *facts) { f.Damaged = 1 }, "[]", false},
-		{"a month could not be mended", "", func(f *facts) { f.Damaged, f.LastRun = 1, &ending{Status: "attention"} }, "[failing]", false},
+		{"it was written to by hand", "", func(f *facts) { f.MayBeEdited = true }, "[edited]", true},
+		{"it differs from what orderly wrote", "", func(f *facts) { f.EditedRows = 1 }, "[edited]", true},
+		{"a file could not be read by an earlier run", "", func(f *facts) { f.Unread = &unread{Files: 1} }, "[failing]", false},
+		{"a rejected file has expired", "", func(f *facts) { f.GoneRejected = 1 }, "[rejected]", true},
 		{"a file is held", "", func(f *facts) { f.HeldContents = 1 }, "[held]", true},
 		{"a removal is held", "on_delete: remove", func(f *facts) { f.HeldFiles = 11 }, "[held]", true},
 		{"the settings no longer delete", "", func(f *facts) { f.HeldFiles = 11 }, "[]", false},
@@ -86,7 +88,7 @@ func TestDeadlinesAreInTheTablesZoneAndEachNeedsAFile(t *testing.T) {
 
 func TestWhatOneReplicaKnowsIsAFindingButNoReason(t *testing.T) {
 	now := time.Now()
-	for _, replica := range []Replica{{Halted: "newer settings"}, {Outages: []Outage{{"its bucket", "refused"}}}, {Unsent: 2}} {
+	for _, replica := range []Replica{{Halted: "newer settings"}, {Outages: []Outage{{"its bucket", "refused"}}}, {Unsent: Unsent{Messages: 2}}} {
 		if h := judge(tableWith(t, ""), facts{Now: now, LastSuccess: &now}, replica); h.Verdict() != "needs attention" || len(h.Reasons) > 0 {
 			t.Errorf("%+v: %s, %v", replica, h.Verdict(), h.Reasons)
 		}

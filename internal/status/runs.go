@@ -37,8 +37,39 @@ const (
 	newestFirst = ` order by table_name desc, id desc `
 )
 
+// didSomething is the condition of the index runs_eventful.
+const didSomething = ` (status in ('failed', 'interrupted') or files_loaded + files_rejected + files_removed + rows_inserted + rows_deleted > 0) `
+
+// runs returns the last run, and the last few that did something. Others fill any room that is left.
 func (s schema) runs(ctx context.Context, table string) ([]Run, error) {
-	return pg.Structs[Run](ctx, s.tx, `select `+runColumns+` from orderly.runs where`+ofTable+newestFirst+`limit $2`, table, maxRuns)
+	return pg.Structs[Run](ctx, s.tx, `
+		with last as (select id from orderly.runs where`+ofTable+newestFirst+`limit $2),
+		     eventful as (select id from orderly.runs where`+ofTable+`and`+didSomething+newestFirst+`limit $2)
+		select `+runColumns+` from orderly.runs where id = any (array(
+			select id from (table last union table eventful) either
+			order by id = (select max(id) from last) desc, id in (table eventful) desc, id desc limit $2))
+		order by id desc`, table, maxRuns)
+}
+
+// Arrivals counts new and changed files, and the rows in them.
+type Arrivals struct {
+	Files int64 `json:"files"`
+	Rows  int64 `json:"rows"`
+}
+
+func (a Arrivals) String() string {
+	if a.Files == 0 {
+		return "no new or changed file"
+	}
+	return words.Count(a.Files, "file") + ", " + words.Count(a.Rows, "row")
+}
+
+// arrivals returns those of the last 24 hours.
+func (s schema) arrivals(ctx context.Context, table string) (a Arrivals, err error) {
+	err = s.tx.QueryRow(ctx, s.with+`
+		select coalesce(sum(files), 0), coalesce(sum(rows), 0) from arrivals
+		where table_name = $1 and loaded_at > now() - interval '24 hours'`, table).Scan(&a.Files, &a.Rows)
+	return a, err
 }
 
 // Load is a run that loaded files.

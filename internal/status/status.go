@@ -21,14 +21,16 @@ type Pending = arrivals.Pending
 type Report struct {
 	Health
 	Figures
-	RowsLate int64 `json:"rows_late"` // read by the runs of the last seven days
-	Days     []Day `json:"days"`      // those with rows, in order
+	LastDay  Arrivals `json:"last_24h"`
+	RowsLate int64    `json:"rows_late"` // read by the runs of the last seven days
+	Days     []Day    `json:"days"`      // those with rows, in order
 	Problems
 	Runs     []Run              `json:"runs"`      // the last few, the newest first
 	LastLoad *Load              `json:"last_load"` // the last run that loaded a file
 	Waiting  []arrivals.Pending `json:"waiting"`
 	Held     []arrivals.Pending `json:"held"`
-	Warnings []string           `json:"warnings"` // of content that went while it was held
+	Warnings []string           `json:"warnings"` // of content that went while it was held or rejected
+	Unsent   int64              `json:"unsent"`   // messages of `notify`
 
 	Chart   Chart   `json:"-"`
 	Replica Replica `json:"-"`
@@ -67,7 +69,7 @@ func NewWatcher(tables []*config.Table) *Watcher {
 }
 
 // Read returns a report on each table, which the caller must not change. replica
-// is by table, and nil outside serve.
+// is by table.
 func (w *Watcher) Read(ctx context.Context, db pg.Beginner, replica map[string]Replica) ([]Report, error) {
 	return w.read(ctx, db, replica, true)
 }
@@ -90,7 +92,7 @@ func (w *Watcher) read(ctx context.Context, db pg.Beginner, replica map[string]R
 		for i, table := range w.tables {
 			here := replica[table.Name.String()]
 			r := Report{
-				Health: judge(table, all[i], here), Replica: here, Figures: Figures{DeadLetters: map[string]int64{}},
+				Health: judge(table, all[i], here), Replica: here, Unsent: here.Unsent.Messages, Figures: Figures{DeadLetters: map[string]int64{}},
 				Days: []Day{}, Problems: Problems{Listed: []Problem{}}, Runs: []Run{}, Waiting: []arrivals.Pending{}, Held: []arrivals.Pending{},
 				Warnings: []string{},
 			}
@@ -125,6 +127,9 @@ func (r reader) fill(ctx context.Context, report *Report, detailed bool) (err er
 		return err
 	}
 	if report.RowsLate, err = r.rowsLate(ctx, report.Table); err != nil {
+		return err
+	}
+	if report.LastDay, err = r.arrivals(ctx, report.Table); err != nil {
 		return err
 	}
 	if report.Runs, err = r.runs(ctx, report.Table); err != nil {

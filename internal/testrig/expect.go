@@ -22,3 +22,12 @@ func Mentions(t testing.TB, text string, phrases ...string) {
 		}
 	}
 }
+
+// WantError ends the test unless there is an error, and fails it unless that has all the phrases.
+func WantError(t testing.TB, err error, phrases ...string) {
+	t.Helper()
+	if err == nil {
+		t.Fatalf("no error, where one should say %q", phrases)
+	}
+	Mentions(t, err.Error(), phrases...)
+}

@@ -15,14 +15,6 @@ import (
 // Book is one table's record, by the name in the table_name columns.
 type Book string
 
-// NoteNewFile records that a new or changed file has just loaded. The caller holds the table's lock.
-func (b Book) NoteNewFile(ctx context.Context, tx pgx.Tx) error {
-	_, err := tx.Exec(ctx, `
-		insert into orderly.last_files (table_name, loaded_at) values ($1, clock_timestamp())
-		on conflict (table_name) do update set loaded_at = excluded.loaded_at`, b)
-	return err
-}
-
 // Delivery is the state of one at the moment it was read. One that is not recorded has only its name.
 type Delivery struct {
 	Name     string `json:"name"`

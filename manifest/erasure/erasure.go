@@ -48,9 +48,11 @@ func (b Book) Rules(ctx context.Context, tx pgx.Tx) (rules Rules, err error) {
 	var id int64
 	var column string
 	var digest []byte
+	var ignoresCase bool
 	rules.Digests = map[string]map[[sha256.Size]byte]bool{}
-	rows, _ := tx.Query(ctx, `select id, column_name, salt, digest from orderly.erasures where table_name = $1`, b.name)
-	_, err = pgx.ForEachRow(rows, []any{&id, &column, &rules.Salt, &digest}, func() error {
+	rows, _ := tx.Query(ctx, `select id, column_name, salt, digest, ignores_case from orderly.erasures where table_name = $1`, b.name)
+	_, err = pgx.ForEachRow(rows, []any{&id, &column, &rules.Salt, &digest, &ignoresCase}, func() error {
+		rules.IgnoresCase = rules.IgnoresCase || ignoresCase
 		rules.Version = Version{rules.Version.Count + 1, max(rules.Version.Last, id)}
 		if b.cfg.Index(column) < 0 || len(digest) != sha256.Size {
 			return nil
@@ -66,21 +68,24 @@ func (b Book) Rules(ctx context.Context, tx pgx.Tx) (rules Rules, err error) {
 
 // Add makes a rule of each value, in binary form, that has none yet. It returns
 // the rules for just these values.
-func (b Book) Add(ctx context.Context, tx pgx.Tx, column config.Column, values [][]byte) (decode.Erasures, error) {
-	added := decode.Erasures{Salt: []byte(rand.Text()), Digests: map[string]map[[sha256.Size]byte]bool{column.Name: {}}}
+func (b Book) Add(ctx context.Context, tx pgx.Tx, column config.Column, values [][]byte, ignoresCase bool) (decode.Erasures, error) {
+	added := decode.Erasures{Salt: []byte(rand.Text()), Digests: map[string]map[[sha256.Size]byte]bool{column.Name: {}}, IgnoresCase: ignoresCase}
 	err := tx.QueryRow(ctx, `select coalesce((select salt from orderly.erasures where table_name = $1 limit 1), $2)`, b.name, added.Salt).Scan(&added.Salt)
 	if err != nil {
 		return added, err
 	}
 	digests := make([][]byte, len(values))
 	for i, value := range values {
+		if ignoresCase {
+			value = decode.InAnyCase(value)
+		}
 		digest := added.Digest(column.Type.Kind, value)
 		added.Digests[column.Name][digest], digests[i] = true, digest[:]
 	}
 	_, err = tx.Exec(ctx, `
-		insert into orderly.erasures (table_name, column_name, salt, digest, definition, reads)
-		select $1, $2, $3, unnest($4::bytea[]), $5, $6 on conflict do nothing`,
-		b.name, column.Name, added.Salt, digests, b.definition(column, added.Salt), readsOf(column))
+		insert into orderly.erasures (table_name, column_name, salt, digest, definition, reads, ignores_case)
+		select $1, $2, $3, unnest($4::bytea[]), $5, $6, $7 on conflict do nothing`,
+		b.name, column.Name, added.Salt, digests, b.definition(column, added.Salt), readsOf(column), ignoresCase)
 	return added, err
 }
 
@@ -126,6 +131,9 @@ func (b Book) Follow(ctx context.Context, tx pgx.Tx) error {
 		if err != nil {
 			return err
 		}
+	}
+	if err := b.concealChecks(ctx, tx); err != nil {
+		return err
 	}
 	return b.redactLetters(ctx, tx)
 }

@@ -64,13 +64,12 @@ func (b Book) blankRagged(ctx context.Context, tx pgx.Tx) error {
 
 // redactLetters deals with those that will not be written anew: of missing files, and with a repair.
 func (b Book) redactLetters(ctx context.Context, tx pgx.Tx) error {
-	if len(b.cfg.Unstored) == 0 {
-		return nil
+	if len(b.cfg.Unstored) > 0 {
+		if err := b.blankRagged(ctx, tx); err != nil {
+			return err
+		}
 	}
-	if err := b.blankRagged(ctx, tx); err != nil {
-		return err
-	}
-	var unstored []string
+	redactor, unstored := decode.NewRedactor(b.cfg), []string{}
 	for _, c := range b.cfg.Unstored {
 		unstored = append(unstored, c.Name)
 	}
@@ -78,11 +77,14 @@ func (b Book) redactLetters(ctx context.Context, tx pgx.Tx) error {
 		var lines []int64
 		var records [][]byte
 		for line, record := range l.records {
-			lines, records = append(lines, line), append(records, decode.Redact(b.cfg, record))
+			lines, records = append(lines, line), append(records, redactor.Redact(record))
 		}
 		_, err := tx.Exec(ctx, `
-			update orderly.bad_rows r set record = redacted, details = case when reasons && $6 then reasons else details end
-			from unnest($4::bigint[], $5::jsonb[]) l (line, redacted) where `+ofContent+` and r.line = l.line`,
+			update orderly.bad_rows r
+			set record = case when 'field_count' <> all (reasons) then redacted end, -- else any field may have been shifted into another
+			    details = case when reasons && $6 then reasons else details end
+			from unnest($4::bigint[], $5::jsonb[]) l (line, redacted)
+			where `+ofContent+` and r.line = l.line and (record <> redacted or reasons && $6)`,
 			b.name, l.Path, l.ETag, lines, records, unstored)
 		return err
 	})

@@ -2,6 +2,7 @@ package erasure
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode"
@@ -45,6 +46,29 @@ func (b Book) BlankMessages(ctx context.Context, tx pgx.Tx, values []string) err
 		)
 		update orderly.settings set headers = `+blanked("headers")+` where table_name = $1 and headers && $2`, b.name, messages, gone)
 	return err
+}
+
+// concealChecks is for the messages in which an earlier release has quoted a check with the values of its variables.
+func (b Book) concealChecks(ctx context.Context, tx pgx.Tx) error {
+	const concealed = `array(select replace(m, $2, $3) from unnest(%s) with ordinality l (m, n) order by n)`
+	for _, check := range b.cfg.Checks {
+		if check.Written == "" {
+			continue
+		}
+		_, err := tx.Exec(ctx, `
+			with runs as (
+				update orderly.runs set warnings = `+fmt.Sprintf(concealed, "warnings")+`, error = replace(error, $2, $3)
+				where table_name = $1 and strpos(concat(error, array_to_string(warnings, '')), $2) > 0
+			), entries as (
+				update orderly.manifest set error = replace(error, $2, $3) where table_name = $1 and strpos(error, $2) > 0
+			)
+			update orderly.bad_rows set details = `+fmt.Sprintf(concealed, "details")+`
+			where table_name = $1 and strpos(array_to_string(details, ''), $2) > 0`, b.name, check.SQL, check.Written)
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // spellings are how messages would have the values, in lower case, by their length.

@@ -1,17 +1,18 @@
 -- The loader's statements for one table, as a test renders them from sql/statements/loader.
 
 -- == table.sql: open table
--- The table as this transaction finds it. Users' SQL reads times in its zone.
+-- The table as this transaction finds it. Users' SQL reads times in its zone, and orderly.note_edit passes over our writes.
 -- $1 table, $2 time zone
 select nspname::text, relname::text, layout, building,
-       exists (select from pg_trigger where tgrelid = relation),
+       exists (select from pg_trigger where tgrelid = relation and tgname <> 'orderly_edits'),
        exists (select from pg_trigger where tgtype & 7 = 7 -- before insert, for each row
                and (tgrelid = relation or tgrelid in (select inhrelid from pg_inherits where inhparent = relation))),
        not pg_has_role(relowner, 'usage'),
        building and exists (select from pg_publication p where (p.puballtables
  or exists (select from pg_publication_namespace where pnpubid = p.oid and pnnspid = c.relnamespace)
  or exists (select from pg_publication_rel where prpubid = p.oid and c.oid in (prrelid, pg_partition_root(prrelid))))),
-       set_config('timezone', $2, true)
+       set_config('timezone', $2, true),
+       set_config('orderly.writing', c.oid::text, true)
 from orderly.tables
 join pg_class c on c.oid = relation
 join pg_namespace n on n.oid = relnamespace
@@ -59,6 +60,22 @@ select layout from to_regclass($2) found
 left join orderly.tables on table_name = $1 and relation = found
 where found is not null
 
+-- == schema.sql: name of the recorded table
+-- No row if it was dropped. After a restore, its number may be that of any other relation.
+-- $1 table
+select nspname::text, relname::text
+from orderly.tables t join pg_class c on c.oid = relation join pg_namespace n on n.oid = relnamespace
+where table_name = $1 and relkind = 'p' and exists (select from pg_attribute where attrelid = c.oid and attname = '_file_id')
+  and not exists (select from orderly.tables other where other.relation = t.relation and other.table_name <> $1)
+
+-- == schema.sql: former name
+-- That under which a table is recorded, if it has another now, and whether its present one is recorded too.
+-- $1 table, $2 its quoted name
+select table_name, exists (select from orderly.tables where table_name = $1)
+from orderly.tables where relation = to_regclass($2) and table_name <> $1
+  and not exists (select from orderly.tables where table_name = $1 and relation = to_regclass($2))
+  and exists (select from pg_attribute where attrelid = relation and attname = '_file_id')
+
 -- == schema.sql: lacks schema
 select to_regnamespace($1) is null
 
@@ -93,6 +110,8 @@ with months as (delete from orderly.months where table_name = $1),
 digests as (delete from orderly.digests where table_name = $1),
 places as (delete from orderly.places where table_name = $1),
 holdings as (delete from orderly.holdings where table_name = $1),
+edits as (delete from orderly.edits where table_name = $1),
+edited_days as (delete from orderly.edited_days where table_name = $1),
 registered as (
     insert into orderly.tables as t (table_name, relation, layout, building, format) values ($1, $2::text::regclass, $3, $4, 3)
     on conflict (table_name) do update
@@ -108,6 +127,10 @@ update orderly.tables set layout = $2, building = false where table_name = $1
 -- == schema.sql: add column
 alter table some_relation add column some_name text
 
+-- == schema.sql: count added columns
+-- These are no sign that a column was replaced by hand. $1 table, $2 how many
+update orderly.months set columns = columns + $2 where table_name = $1
+
 -- == schema.sql: widen columns
 alter table some_relation
 alter column some_name type bigint
@@ -118,6 +141,13 @@ alter table some_relation rename column some_name to new_name
 -- == schema.sql: columns
 -- $1 the quoted name of a relation, which may not exist
 select attname::text from pg_attribute where attrelid = to_regclass($1) and attnum > 0 and not attisdropped
+
+-- == schema.sql: column types
+-- $1 table, $2 its quoted name
+select attname::text, case atttypid when 'timestamptz'::regtype then 'timestamptz' || coalesce('(' || nullif(atttypmod, -1) || ')', '')
+                                    else replace(format_type(atttypid, atttypmod), ' without time zone', '') end
+from orderly.tables join pg_attribute on attrelid = relation
+where table_name = $1 and relation = to_regclass($2) and attnum > 0 and not attisdropped order by attnum
 
 -- == schema.sql: columns added by hand
 -- $1 the table's quoted name, $2 its declared columns
@@ -131,6 +161,9 @@ drop table some_relation
 
 -- == schema.sql: rename table
 alter table some_relation rename to some_name
+
+-- == schema.sql: rename if it exists
+alter table if exists some_relation rename to some_name
 
 -- == schema.sql: limit lock waits
 -- $1 milliseconds
@@ -158,7 +191,8 @@ select format('the identity of column %I', attname), true from pg_attribute wher
 union all
 select format('%s of %s', what, name), guards from months m, lateral (
     select format('trigger %I', tgname), true from pg_trigger t
-    where tgrelid = m.oid and not tgisinternal and tgenabled is distinct from (select tgenabled from pg_trigger where oid = t.tgparentid)
+    where tgrelid = m.oid and not tgisinternal and tgname <> 'orderly_edits'
+      and tgenabled is distinct from (select tgenabled from pg_trigger where oid = t.tgparentid)
     union all
     select format('constraint %I', conname), true from pg_constraint
     where conrelid = m.oid and contype in ('c', 'f', 'p', 'u', 'x') and coninhcount = 0 and conparentid = 0
@@ -200,7 +234,7 @@ select quote_ident(tgname), tgtype & 2 = 2,
        format('drop trigger %I on %s', tgname, $2)
 from pg_trigger t, pg_get_triggerdef(t.oid) definition,
      format(' ON %s ', (pg_identify_object('pg_class'::regclass, tgrelid, 0)).identity) target
-where tgrelid = $1::text::regclass and not tgisinternal and tgenabled <> 'D' and tgtype & 4 = 4
+where tgrelid = $1::text::regclass and not tgisinternal and tgname <> 'orderly_edits' and tgenabled <> 'D' and tgtype & 4 = 4
 order by tgname
 
 -- == replace.sql: publications
@@ -245,11 +279,7 @@ truncate some_relation
 -- The first relation of which this role may not see and write every row.
 -- $1 quoted names
 select c.oid::regclass::text, quote_ident(current_user) from pg_class c
-where c.oid = any (array(select to_regclass(unnest($1::text[])))) and row_security_active(c.oid) and not (
-    select coalesce(bool_and(polpermissive) and bool_or(polcmd = '*' and pg_get_expr(polqual, polrelid) = 'true'
-                    and coalesce(pg_get_expr(polwithcheck, polrelid), 'true') = 'true'), false)
-    from pg_policy
-    where polrelid = c.oid and exists (select from unnest(polroles) r where case r when 0 then true else pg_has_role(r, 'usage') end))
+where c.oid = any (array(select to_regclass(unnest($1::text[])))) and orderly.hides_rows(c.oid)
 limit 1
 
 -- == access.sql: close new relation
@@ -332,12 +362,32 @@ and (has_schema_privilege(t.relowner, c.relnamespace, 'create') or current_setti
 ) changes (change, vital)
 where t.oid = to_regclass($1) and ($3 is null or inhrelid = to_regclass($3)) and c.relkind = 'r' and pg_has_role(c.relowner, 'usage')
 
+-- == access.sql: follow row security
+-- Once the table has it, so does all that has or sums up its rows: those are for the roles that see all of the table.
+-- A relation to which the user has given row security keeps the user's policies.
+-- $1 table, $2 the private tables beside it
+select format('alter table %s enable row level security; drop policy if exists orderly_follows_table on %1$s; '
+              'create policy orderly_follows_table on %1$s using (%s not in (select orderly.hidden_tables()))', c.oid::regclass, whose), true
+from (select relation::oid, quote_literal($1) from orderly.summaries where table_name = $1
+      union all select to_regclass(unnest($2::text[])), quote_literal($1)
+      union all select 'orderly.bad_rows'::regclass, 'table_name') beside (relation, whose)
+join pg_class c on c.oid = relation and c.relkind = 'r'
+where not c.relrowsecurity and pg_has_role(c.relowner, 'usage')
+  and exists (select from orderly.tables join pg_class t on t.oid = tables.relation where table_name = $1 and t.relrowsecurity)
+
+-- == access.sql: follow name in policies
+-- $1 table, $2 the private tables beside it
+select format('alter policy orderly_follows_table on %s using (%L not in (select orderly.hidden_tables()))', polrelid::regclass, $1::text)
+from pg_policy
+where polname = 'orderly_follows_table'
+  and polrelid in (select relation::oid from orderly.summaries where table_name = $1 union all select to_regclass(unnest($2::text[])))
+
 -- == access.sql: may attach rows
 -- Whether nothing expects to see each row inserted, nobody could see a private month, and this role may attach one.
 -- $1 table
 select pg_has_role(relowner, 'usage') and has_schema_privilege('orderly', 'create') and not relhasrules and not relrowsecurity
        and not exists (select from pg_publication_namespace where pnnspid = 'orderly'::regnamespace)
-       and not exists (select from pg_trigger where tgrelid = c.oid and not tgisinternal)
+       and not exists (select from pg_trigger where tgrelid = c.oid and not tgisinternal and tgname <> 'orderly_edits')
        and not exists (select from pg_publication p where (p.puballtables
  or exists (select from pg_publication_namespace where pnpubid = p.oid and pnnspid = c.relnamespace)
  or exists (select from pg_publication_rel where prpubid = p.oid and c.oid in (prrelid, pg_partition_root(prrelid)))))
@@ -442,14 +492,18 @@ limit $2
 
 -- == partition.sql: attach month
 alter table "public"."orders" attach partition some_relation for values from ('2026-03-01') to ('2026-04-01');
-alter table some_relation drop constraint orderly_bounds_1c168adb00d2
+alter table some_relation drop constraint orderly_bounds_1c168adb00d2;
+
+create or replace trigger orderly_edits after insert or update or delete or truncate on some_relation
+for each statement execute function orderly.note_edit();
+alter table some_relation enable always trigger orderly_edits
 
 -- == partition.sql: record month
 -- $1 table, $2 month, $3 relation, $4 whether it has its indexes
-insert into orderly.months (table_name, month, relation, indexed, filenode)
-values ($1, $2, $3::text::regclass, $4, pg_relation_filenode($3::text::regclass))
+insert into orderly.months (table_name, month, relation, indexed, filenode, columns)
+select $1, $2, oid, $4, relfilenode, relnatts from pg_class where oid = $3::text::regclass
 on conflict (table_name, month) do update -- it was dropped, and its rows may come back: the key range stays
-set relation = excluded.relation, indexed = excluded.indexed, filenode = excluded.filenode, settled = false, by_hand = false
+set (relation, indexed, filenode, columns, settled, by_hand) = (excluded.relation, excluded.indexed, excluded.filenode, excluded.columns, false, false)
 
 -- == partition.sql: record indexes
 update orderly.months set indexed = true where table_name = $1 and month = $2
@@ -1092,7 +1146,7 @@ select day from orderly.days where table_name = $1 and rows > 0 and ($2::date[] 
 -- == summary.sql: find summary
 -- No row if nothing has the name. Else whether orderly created it, and from this query.
 -- $1 table, $2 summary, $3 its quoted name, $4 the query
-select relation is not null, coalesce(definition = $4, false) from to_regclass($3) found
+select relation is not null, coalesce(definition = encode(sha256(convert_to($4, 'UTF8')), 'hex'), false) from to_regclass($3) found
 left join orderly.summaries on summary_name = $2 and table_name = $1 and relation = found
 where found is not null
 
@@ -1105,8 +1159,8 @@ alter table some_name replica identity full
 create index on some_name (day)
 
 -- == summary.sql: record summary
-insert into orderly.summaries (summary_name, table_name, relation, definition) values ($2, $1, $3::text::regclass, $4)
-on conflict (summary_name) do update set table_name = $1, relation = excluded.relation, definition = $4
+insert into orderly.summaries (summary_name, table_name, relation, definition) values ($2, $1, $3::text::regclass, encode(sha256(convert_to($4, 'UTF8')), 'hex'))
+on conflict (summary_name) do update set table_name = $1, relation = excluded.relation, definition = excluded.definition
 
 -- == summary.sql: retire summaries
 -- $1 table, $2 the quoted names of those still configured
@@ -1160,6 +1214,9 @@ copy pg_temp.staged_db18703d75aa ("id", "day", "version", "status", _day, _file_
 
 -- == erase.sql: begin erasing
 create temp table orderly_erased (_value text) on commit drop
+
+-- == erase.sql: stored values
+select some_name from (select "id", "day", "version", "status", _day from "public"."orders" union all select "id", "day", "version", "status", _day from "orderly"."orders_kept_1c168adb00d2") _stored where some_name is not null
 
 -- == erase.sql: list erased keys
 create temp table orderly_erased_keys on commit drop as
@@ -1258,26 +1315,15 @@ select exists (select from pg_index where indrelid = $1::text::regclass and pg_g
         where indrelid = $1::text::regclass and attname = ($2::name[])[1]))
 
 -- == upkeep.sql: accept month
--- $1 table, $2 month, $3 whether it has lost rows
-update orderly.months set filenode = pg_relation_filenode(relation), damaged = damaged or $3 where table_name = $1 and month = $2
+-- $1 table, $2 month
+update orderly.months set filenode = pg_relation_filenode(relation) where table_name = $1 and month = $2
 
 -- == upkeep.sql: forget month
 delete from orderly.months where table_name = $1 and month = $2
 
--- == upkeep.sql: held days of a month
+-- == upkeep.sql: stored days of a month
 -- $1 table, $2 month
 select distinct day from orderly.holdings where table_name = $1 and day >= $2 and day < $2::date + interval '1 month' order by day
-
--- == upkeep.sql: damaged months
-select month from orderly.months where table_name = $1 and damaged order by month
-
--- == upkeep.sql: rows by day
-select "day", count(*) from "public"."orders" where "day" = any ($1) group by 1
-
--- == upkeep.sql: mark months whole
--- $1 table, $2 days
-update orderly.months set damaged = false
-where table_name = $1 and damaged and month in (select date_trunc('month', day::timestamp)::date from unnest($2::date[]) day)
 
 -- == upkeep.sql: unused months
 -- Those in which no file has a row, not even a kept one that may return. A snapshot
@@ -1286,6 +1332,7 @@ where table_name = $1 and damaged and month in (select date_trunc('month', day::
 select month, relation::text from orderly.months m
 join pg_inherits on inhrelid = relation and inhparent = to_regclass($2)
 where table_name = $1 and not by_hand and month not in ($3::date, $3::date + interval '1 month')
+  and not exists (select from orderly.edited_days e where e.table_name = $1 and day >= month and day < month + interval '1 month')
   and not exists (select from orderly.holdings h where h.table_name = $1 and day >= month and day < month + interval '1 month' offset 0)
   and not exists (
       select from orderly.days d, pg_stat_activity
@@ -1311,3 +1358,51 @@ select exists (select from some_relation)
 
 -- == upkeep.sql: leave month alone
 update orderly.months set by_hand = true where table_name = $1 and month = $2
+
+-- == edits.sql: watch
+create or replace trigger orderly_edits after insert or update or delete or truncate on some_relation
+for each statement execute function orderly.note_edit();
+alter table some_relation enable always trigger orderly_edits
+
+-- == edits.sql: not watched
+-- Those of the table and its months that lack the trigger, and that this role may give it.
+-- $1 table
+select c.oid::regclass::text from pg_class c
+where c.oid in (select relation from orderly.tables where table_name = $1 union all select relation from orderly.months where table_name = $1)
+  and not exists (select from pg_trigger where tgrelid = c.oid and tgname = 'orderly_edits' and tgenabled = 'A') and pg_has_role(relowner, 'usage')
+
+-- == edits.sql: months to compare
+-- Those that may not be as orderly left them, and whether a write is known of.
+-- $1 table
+select month, is_noted from orderly.months m, lateral (
+    select exists (select from orderly.edits e where (e.table_name, e.month) = ($1, m.month))) noted (is_noted)
+where table_name = $1 and (
+    is_noted
+    or not exists (select from pg_class c where c.oid = relation and (relfilenode, relnatts) = (filenode, columns) and exists (select from pg_trigger where tgrelid = c.oid and tgname = 'orderly_edits' and tgenabled = 'A'))
+    or not exists (select from orderly.tables t join pg_class c on c.oid = t.relation where t.table_name = $1 and exists (select from pg_trigger where tgrelid = c.oid and tgname = 'orderly_edits' and tgenabled = 'A')))
+
+-- == edits.sql: take notes
+-- $1 table
+with taken as (delete from orderly.edits where table_name = $1 returning month)
+select distinct month from taken
+
+-- == edits.sql: record columns
+-- $1 table
+update orderly.months set columns = relnatts from pg_class c
+where table_name = $1 and c.oid = relation and columns is distinct from relnatts
+
+-- == edits.sql: days that have anything
+-- $1 table, $2 the days to look at
+select day from orderly.places where table_name = $1 and day = any ($2)
+union select day from orderly.days where table_name = $1 and day = any ($2) and rows <> 0
+union select "day" from "public"."orders" where "day" = any ($2) group by 1
+
+-- == edits.sql: edited days
+select day, missing, changed, extra from orderly.edited_days where table_name = $1 order by day
+
+-- == edits.sql: record edited day
+insert into orderly.edited_days (table_name, day, missing, changed, extra) values ($1, $2, $3, $4, $5)
+on conflict (table_name, day) do update set (missing, changed, extra) = ($3, $4, $5)
+
+-- == edits.sql: forget edited day
+delete from orderly.edited_days where table_name = $1 and day = $2

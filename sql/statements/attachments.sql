@@ -61,7 +61,7 @@ from c, lateral (
     where indrelid = c.oid and used
     union all
     select 7, pg_get_triggerdef(t.oid) || coalesce('; alter table ' || name || ' ' || words || ' trigger ' || quote_ident(tgname), ''), 'always'
-    from pg_trigger t left join firing on state = tgenabled::text where tgrelid = c.oid and not tgisinternal
+    from pg_trigger t left join firing on state = tgenabled::text where tgrelid = c.oid and not tgisinternal and tgname <> 'orderly_edits'
     union all
     select 7, pg_get_ruledef(r.oid) || coalesce(' alter table ' || name || ' ' || words || ' rule ' || quote_ident(rulename), ''), 'always'
     from pg_rewrite r left join firing on state = ev_enabled::text where ev_class = c.oid and ev_type <> '1'

@@ -15,7 +15,8 @@ select f.id, f.path, f.revision,
        coalesce(f.etag, f.reset_etag, ''),
        f.delivery, f.modified, f.rows_read, f.rows_bad,
        coalesce(m.parts, ''),
-       f.written
+       f.written,
+       coalesce(m.size, 0)
 from orderly.files f
 left join orderly.manifest m
        on m.table_name = $1 and m.path = f.path and m.etag = coalesce(f.read_etag, f.etag)

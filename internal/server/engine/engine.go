@@ -36,6 +36,7 @@ const drainTime = 20 * time.Second
 
 // Engine loads the tables of one configuration.
 type Engine struct {
+	cfg     *config.Config
 	retry   config.Retry
 	log     *slog.Logger
 	metrics *metrics.Metrics
@@ -62,7 +63,7 @@ type Engine struct {
 // a pool made by share.Queue, and takes no more events once ctx ends.
 func New(ctx context.Context, cfg *config.Config, share Share, db *pg.DB, m *metrics.Metrics, log *slog.Logger) (e *Engine, err error) {
 	e = &Engine{
-		retry: cfg.Retry, log: log, metrics: m, db: db, intake: make(chan submission), stopping: ctx.Done(),
+		cfg: cfg, retry: cfg.Retry, log: log, metrics: m, db: db, intake: make(chan submission), stopping: ctx.Done(),
 		runs: semaphore.NewWeighted(int64(share.runs)), jobs: semaphore.NewWeighted(int64(share.runs)),
 		senders: semaphore.NewWeighted(int64(share.senders())),
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/internal/notify"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/internal/status"
 )
@@ -19,7 +20,7 @@ func (e *Engine) Replica(ctx context.Context) (map[string]status.Replica, error)
 	if err != nil {
 		return nil, err
 	}
-	unsent, err := e.notifier.Unsent(ctx)
+	unsent, err := notify.Unsent(ctx, e.db, e.cfg)
 	for _, t := range e.tables {
 		replica := status.Replica{Queued: queued[t.name], Unsent: unsent[t.name]}
 		if why := t.halted.Load(); why != nil {

@@ -47,10 +47,12 @@ func (e *Engine) newRiver() (*river.Client[pgx.Tx], error) {
 		Workers: workers,
 		Logger:  slog.New(quiet{e.log.Handler(), &rate.Sometimes{Interval: 10 * time.Second}}),
 
-		PollOnly:                    true, // LISTEN does not survive a pooler
-		FetchCooldown:               20 * time.Millisecond,
-		JobTimeout:                  -1, // a backfill takes what it takes; see rescue
-		SoftStopTimeout:             drainTime,
+		PollOnly:        true, // LISTEN does not survive a pooler
+		FetchCooldown:   20 * time.Millisecond,
+		JobTimeout:      -1, // a backfill takes what it takes; see rescue
+		SoftStopTimeout: drainTime,
+		// A concurrent reindex waits for every open load, times out, and leaves an invalid index behind.
+		ReindexerSchedule:           river.NeverSchedule(),
 		CompletedJobRetentionPeriod: time.Hour, // the history is in orderly.runs
 	})
 }

@@ -61,7 +61,7 @@ func (read stateCollector) Collect(out chan<- prometheus.Metric) {
 		gauge(entries, float64(s.Files.Rejected), s.Table, "rejected")
 		gauge(deadLetters, float64(s.RowsBad), s.Table)
 		gauge(queueDepth, float64(s.Replica.Queued), s.Table)
-		gauge(unsent, float64(s.Replica.Unsent), s.Table)
+		gauge(unsent, float64(s.Unsent), s.Table)
 	}
 }
 

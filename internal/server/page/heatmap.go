@@ -52,9 +52,11 @@ func newHeatMap(chart status.Chart) heatMap {
 			continue
 		}
 		for day := odd.First; day <= odd.Last; day++ {
-			marks[day] = "gap"
-			m.Gaps++
+			if !chart.IsOff(day) {
+				marks[day] = "gap"
+			}
 		}
+		m.Gaps += odd.Days
 	}
 	for day := m.Start; day <= m.End; day++ {
 		week, weekday, rows := int(day-m.Start)/7, int(day-m.Start)%7, chart.RowsOn(day)

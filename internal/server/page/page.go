@@ -48,9 +48,15 @@ func (c Content) Troubled() []status.Report {
 	return slices.DeleteFunc(slices.Clone(c.Reports), status.Report.Well)
 }
 
-// Tables returns those first, and then the others.
+// Waiting returns those of the others that have an incomplete delivery.
+func (c Content) Waiting() []status.Report {
+	return slices.DeleteFunc(slices.Clone(c.Reports), func(r status.Report) bool { return !r.Well() || len(r.Waiting) == 0 })
+}
+
+// Tables returns them in that order, and then the rest.
 func (c Content) Tables() []status.Report {
-	return append(c.Troubled(), slices.DeleteFunc(slices.Clone(c.Reports), func(r status.Report) bool { return !r.Well() })...)
+	rest := slices.DeleteFunc(slices.Clone(c.Reports), func(r status.Report) bool { return !r.Well() || len(r.Waiting) > 0 })
+	return slices.Concat(c.Troubled(), c.Waiting(), rest)
 }
 
 // Write sends the page. If it fails, it has sent nothing.

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 )
 
 // Erasure is one `erase COLUMN VALUE...`.
@@ -31,13 +32,13 @@ func (e Erasure) Matches(row Row) bool {
 	return row.fate != gone && slices.Contains(e.Values, row.value(e.Column))
 }
 
-// value is empty if the column is null, or cannot be read.
+// value is as an erasure matches it. It is empty if the column is null, or cannot be read.
 func (r Row) value(column string) string {
 	if r.Flaw == Ragged || r.Flaw == Flaw(column) {
 		return ""
 	}
 	fields := r.fields()
-	return map[string]string{"id": fields[0], "day": fields[1], "version": fields[2], "name": r.Name, "buyer": r.Buyer}[column]
+	return map[string]string{"id": fields[0], "day": fields[1], "version": fields[2], "name": strings.TrimSpace(r.Name), "buyer": r.Buyer}[column]
 }
 
 // fate is what became of a row that a file gave.

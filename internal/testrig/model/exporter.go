@@ -51,7 +51,10 @@ func (e *Exporter) invent(id int) Row {
 		Status:  pick(e.dice, "paid", "paid", "paid", "sent", "open", "cancelled"),
 	}
 	if e.layout != NoPeople {
-		return withPeople(e.dice, row)
+		row = withPeople(e.dice, row)
+	}
+	if keepsSpaces := e.layout != Untidy; keepsSpaces && row.Name != "" && row.ID%3 == 0 {
+		row.Name += " " // which an erasure must see through
 	}
 	return row
 }

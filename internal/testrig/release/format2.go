@@ -29,6 +29,7 @@ func ToFormat2(t testing.TB, database, kept string) {
 		update %[1]s set _number = n from (values %[2]s) v (file, line, n) where (file, line) = (_file_id, _line);
 		alter table %[1]s drop _file_id, drop _line, drop _out, alter _number set not null;
 		update orderly.files set named_by = 0;
+		delete from orderly.edits;
 		update orderly.tables set format = 2;
 		update orderly.settings set fingerprint = ''`, kept, strings.Join(numbers, ", ")))
 }

@@ -51,13 +51,18 @@ func NewMonth(ctx context.Context, t table.Table, month string) error {
 // Repair is a statement that needs its relation to itself.
 type Repair struct {
 	Statement string
-	Vital     bool // a correction would fail without it
+	Vital     bool // a correction would fail without it, or rows would be shown that should not
 }
 
-// Repairs returns what this role can do to bring the months in line with the
+// Repairs returns what this role can do to bring the months and the tables beside them in line with the
 // table, and to give a replica identity to whatever is published without one.
 func Repairs(ctx context.Context, t table.Table, newMonths bool) ([]Repair, error) {
-	return table.Structs[Repair](ctx, t, "align", t.Table, t.Beside(), nil, newMonths)
+	repairs, err := table.Structs[Repair](ctx, t, "align", t.Table, t.Beside(), nil, newMonths)
+	if err != nil {
+		return nil, err
+	}
+	more, err := table.Structs[Repair](ctx, t, "follow row security", t.Name, []string{t.Kept, t.OutOfRange})
+	return append(repairs, more...), err
 }
 
 // Mend carries repairs out.

@@ -55,6 +55,14 @@ func Scrub(ctx context.Context, t table.Table, dates []calendar.Day) error {
 
 // Recount makes orderly.days and the summaries agree with the table on the days.
 func Recount(ctx context.Context, t table.Table, days []calendar.Day) error {
+	if err := RecountDays(ctx, t, days); err != nil {
+		return err
+	}
+	return summary.Rewrite(ctx, t, days)
+}
+
+// RecountDays is Recount for orderly.days alone.
+func RecountDays(ctx context.Context, t table.Table, days []calendar.Day) error {
 	gaps, err := table.Structs[table.DayCount](ctx, t, "miscounts", t.Name, days)
 	if err != nil {
 		return err
@@ -63,8 +71,5 @@ func Recount(ctx context.Context, t table.Table, days []calendar.Day) error {
 	for _, gap := range gaps {
 		flows[gap.Day] = Flow{In: gap.Rows}
 	}
-	if err := recordDays(ctx, t, flows); err != nil {
-		return err
-	}
-	return summary.Rewrite(ctx, t, days)
+	return recordDays(ctx, t, flows)
 }

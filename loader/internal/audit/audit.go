@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/loader/internal/edits"
 	"github.com/orderly/orderly/loader/internal/offer"
 	"github.com/orderly/orderly/loader/internal/summary"
 	"github.com/orderly/orderly/loader/internal/table"
@@ -22,6 +23,7 @@ type Difference struct {
 	Missing, Extra int64   // rows
 	Files          []int64 // that have, or had, the rows that differ
 	Table          string  // the table, one of its summaries, orderly.days or orderly.holdings
+	Lost           int64   `db:"-"` // of the rows that are missing, those which no file that was read has
 }
 
 func (d *Difference) add(missing, extra int32, file int64) {
@@ -51,10 +53,15 @@ func Compare(ctx context.Context, offers *offer.Offers) (differences []Differenc
 		return nil, err
 	}
 
+	suspicions, err := edits.Suspect(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+
 	var withRows []calendar.Day
 	wrong := map[calendar.Day]bool{}
 	for _, date := range offers.Days.Loaded() {
-		day, err := compareDay(ctx, offers, date)
+		day, err := compareDay(ctx, offers, date, max(suspicions[date], edits.Presence))
 		if err != nil {
 			return nil, fmt.Errorf("compare %s: %w", date, err)
 		}

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/loader/internal/edits"
 	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/offer"
 )
@@ -15,53 +16,35 @@ type auditedDay struct {
 	expected     int64      // how many rows the table should have
 	table, index Difference // the latter is in the kept rows, or in which file contains what
 
-	was, is *index.Day     // as it is recorded, and as the files say
-	digests []index.Digest // of the former
+	was, is  *index.Day     // as it is recorded, and as the files say
+	digests  []index.Digest // of the former
+	scrutiny edits.Scrutiny // of the rows that no file could be read for
 }
 
-// found is what the database has of one stored row.
-type found struct {
-	sum           index.Sum
-	visible, kept int32
-}
-
-func compareDay(ctx context.Context, offers *offer.Offers, date calendar.Day) (*auditedDay, error) {
+func compareDay(ctx context.Context, offers *offer.Offers, date calendar.Day, scrutiny edits.Scrutiny) (*auditedDay, error) {
 	t := offers.Staged.Table
 	d := &auditedDay{
 		table: Difference{Table: t.Name, Day: date}, index: Difference{Table: "orderly.holdings", Day: date},
-		was: offers.Days.Saved(date), is: offers.Days.Get(date),
+		was: offers.Days.Saved(date), is: offers.Days.Get(date), scrutiny: scrutiny,
 	}
-	digests, err := index.LoadDigests(ctx, t, date, len(d.was.Rows), 0)
+	findings, err := edits.Find(ctx, t, d.was, func(stranger index.Found) {
+		if stranger.Visible {
+			d.table.add(0, 1, stranger.Origin.File)
+		} else {
+			d.index.add(0, 1, stranger.Origin.File)
+		}
+	})
 	if err != nil {
 		return nil, err
 	}
-	d.digests = digests.Rows
+	d.digests = findings.Digests
 
-	all, digester := make([]found, max(len(d.was.Rows), len(d.is.Rows))), index.NewDigester(t.Config)
-	walk := index.Walk{Columns: t.Casts, Visit: func(f index.Found) {
-		switch {
-		case f.Number == index.NoNumber && f.Visible:
-			d.table.add(0, 1, f.Origin.File)
-		case f.Number == index.NoNumber:
-			d.index.add(0, 1, f.Origin.File)
-		default:
-			row := &all[f.Number]
-			row.sum.Add(new(digester.OfStored(f.Values, d.was.Rows[f.Number].Dropped)))
-			if f.Visible {
-				row.visible++
-			} else {
-				row.kept++
-			}
-		}
-	}}
-	if err := walk.Over(ctx, t, d.was); err != nil {
-		return nil, err
+	size := max(len(d.was.Rows), len(d.is.Rows))
+	changes := offers.Changes[date].ByNumber(size, nil)
+	for number := range size {
+		d.compareRow(number, findings.Of(number), changes[number].IsStaged())
 	}
-	changes := offers.Changes[date].ByNumber(len(all), nil)
-	for number := range all {
-		d.compareRow(number, all[number], changes[number].IsStaged())
-	}
-	d.compareMemberships(offers.Withdrawn[date], offers.Joined[date], len(all))
+	d.compareMemberships(offers.Withdrawn[date], offers.Joined[date], size)
 	return d, nil
 }
 
@@ -72,20 +55,25 @@ func rowAt(day *index.Day, number int) *index.Row {
 	return &index.Row{}
 }
 
-// compareRow takes a row that no file could be read for to be right as it is found.
-func (d *auditedDay) compareRow(number int, f found, wasRead bool) {
+// compareRow holds a row that no file could be read for against what orderly wrote.
+func (d *auditedDay) compareRow(number int, f edits.Found, wasRead bool) {
 	was, is := rowAt(d.was, number), rowAt(d.is, number)
+	isEdited := !wasRead && is.Visible > 0 && d.scrutiny.Judge(was.Edit, f) == index.Edited
+	standsAsFound := !wasRead && !isEdited
 	expected, file := is.Visible, cmp.Or(d.is.Best(is).File, d.was.Best(was).File)
-	if !wasRead && is.Visible == was.Visible {
-		expected = f.visible
+	if standsAsFound && is.Visible == was.Visible {
+		expected = f.Visible
 	}
 	d.expected += int64(expected)
-	isAltered := wasRead && was.Size > 0 && f.sum.Digest() != d.digests[number]
+	if isEdited {
+		d.table.Lost += int64(expected)
+	}
+	isAltered := f.Changed && !standsAsFound
 	switch {
-	case f.visible != expected:
-		d.table.add(max(expected-f.visible, 0), max(f.visible-expected, 0), file)
-	case isAltered && f.kept != was.Kept():
-		d.index.add(max(was.Kept()-f.kept, 0), max(f.kept-was.Kept(), 0), file)
+	case f.Visible != expected:
+		d.table.add(max(expected-f.Visible, 0), max(f.Visible-expected, 0), file)
+	case isAltered && f.Kept != was.Kept():
+		d.index.add(max(was.Kept()-f.Kept, 0), max(f.Kept-was.Kept(), 0), file)
 	case isAltered && expected > 0:
 		d.table.add(expected, expected, file)
 	case isAltered:

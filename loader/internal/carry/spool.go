@@ -54,7 +54,7 @@ func Fill(ctx context.Context, t table.Table, files []int64, erases bool, upgrad
 	if err := t.RequireAllRows(ctx); err != nil {
 		return nil, err
 	}
-	s := &Spool{Files: map[int64]*File{}, days: map[calendar.Day][]spooled{}, renames: layout.Renames(t.Config), erases: erases}
+	s := &Spool{Files: map[int64]*File{}, days: map[calendar.Day][]spooled{}, renames: layout.RenamesByHeader(t.Config), erases: erases}
 	for _, id := range files {
 		s.Files[id] = &File{memberships: map[calendar.Day]index.Membership{}}
 	}

@@ -35,6 +35,7 @@ const (
 	passedBit
 	replacedBit
 	orphanedBit
+	editShift // the rest are its Edit
 )
 
 var rowCounting = runs.Counting{originLineField, bestLineField}
@@ -53,7 +54,8 @@ func (r *Row) follows(before *Row) bool {
 func (r *Row) hasStateOf(other *Row) bool {
 	sameCounts := r.Size == other.Size && r.Visible == other.Visible && r.Siblings == other.Siblings
 	sameVerdict := r.Dropped == other.Dropped && r.Passed == other.Passed
-	return sameCounts && sameVerdict && r.Replaced == other.Replaced && r.Orphaned == other.Orphaned
+	sameStanding := r.Replaced == other.Replaced && r.Orphaned == other.Orphaned && r.Edit == other.Edit
+	return sameCounts && sameVerdict && sameStanding
 }
 
 func (s spot) follows(before spot) bool {
@@ -77,7 +79,7 @@ func (d *Day) packPage(prefix []byte, page int) []byte {
 func (d *Day) recordOf(row *Row) (r runs.Record) {
 	isVisible, isKept := row.Visible > 0, row.Visible == 0 && row.Size > 0
 	origin, best := d.Origin(row), d.Best(row)
-	r[flagsField] = runs.Flags(isVisible, isKept, row.Dropped, row.Passed, row.Replaced, row.Orphaned)
+	r[flagsField] = runs.Flags(isVisible, isKept, row.Dropped, row.Passed, row.Replaced, row.Orphaned) | int64(row.Edit)<<editShift
 	r[originFileField], r[originLineField] = origin.File, origin.Line
 	r[bestFileField], r[bestLineField] = best.File, best.Line
 	r[siblingsField] = int64(row.Siblings)
@@ -117,6 +119,7 @@ func (d *Day) rowOf(r *runs.Record) Row {
 		Passed:   runs.Flag(flags, passedBit),
 		Replaced: runs.Flag(flags, replacedBit),
 		Orphaned: runs.Flag(flags, orphanedBit),
+		Edit:     Edit(flags >> editShift),
 	}
 	if runs.Flag(flags, visibleBit) {
 		row.Visible = row.Size - int32(r[alsoKeptField])

@@ -38,7 +38,19 @@ type Row struct {
 	Passed   bool // no present rule has anything to say of it
 	Replaced bool // the owner of its day does not contain it
 	Orphaned bool // no file contains it any more, so the batch is about to remove it
+	Edit     Edit
 }
+
+// Edit says whether a stored row is as orderly wrote it. One that is not is written again when a file contains it.
+type Edit uint8
+
+// These are stored, so they must never change.
+const (
+	Untouched Edit = iota
+	Edited         // it is missing or has other values, and that needs attention
+	GivenUp        // it is missing, and the user has accepted that
+	Excused        // it has other values, which are taken as they are
+)
 
 // Kept returns how many of its rows are not in the table.
 func (r *Row) Kept() int32 { return r.Size - r.Visible }

@@ -2,6 +2,7 @@ package offer
 
 import (
 	"context"
+	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
@@ -119,7 +120,7 @@ func (d *dayRecord) join(file matchedFile) {
 	}
 }
 
-// takeCopy takes in what was sent of a row, and has that be written if it is new or its file is cleared.
+// takeCopy takes in what was sent of a row, and has that be written if it is new or is not to be trusted.
 func (d *dayRecord) takeCopy(file matchedFile, m *match) (change Change) {
 	row := &d.Rows[m.number]
 	if !m.sent {
@@ -129,8 +130,9 @@ func (d *dayRecord) takeCopy(file matchedFile, m *match) (change Change) {
 	case m.added:
 		change = Added
 		*row = index.Row{Size: m.rows, Siblings: m.siblings, Dropped: m.dropped, Orphaned: true}
-	case file.Cleared && !d.changes[m.number].IsStaged():
+	case d.isDoubted(file, row) && !d.changes[m.number].IsStaged():
 		change = Rewritten
+		row.Edit = index.Untouched
 		if row.Visible > 0 {
 			d.ObsoleteVisible.Add(d.Day, row)
 		}
@@ -152,14 +154,21 @@ func (d *dayRecord) takeCopy(file matchedFile, m *match) (change Change) {
 	return change
 }
 
-// requireCopies fails if a cleared file has left a row out for another to send, and that has not loaded.
+// isDoubted reports whether a stored row is to be written again for a file that contains it.
+func (d *dayRecord) isDoubted(file matchedFile, row *index.Row) bool {
+	isRead := d.Staged.Only == nil // else its rows come from the table
+	return file.Cleared || isRead && row.Edit != index.Untouched
+}
+
+// requireCopies fails if such a row was left out: for another file to send, which has not loaded, or as it was trusted then.
 func (d *dayRecord) requireCopies(files []matchedFile) error {
+	anyEdited := slices.ContainsFunc(d.Rows, func(row index.Row) bool { return row.Edit != index.Untouched })
 	for _, file := range files {
-		if !file.Cleared {
+		if !file.Cleared && !anyEdited {
 			continue
 		}
 		for m := range file.matches() {
-			if !d.changes[m.number].IsStaged() {
+			if d.isDoubted(file, &d.Rows[m.number]) && !d.changes[m.number].IsStaged() {
 				return table.ErrStartOver
 			}
 		}

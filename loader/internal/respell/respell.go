@@ -138,8 +138,7 @@ func (w *Work) noteVerdict(file int64, day calendar.Day, dropped bool) {
 
 func (w *Work) noteErased(r *row) {
 	for i, c := range w.table.Config.Columns {
-		digests, value := w.erasures.Digests[c.Name], r.Values[i]
-		if digests != nil && value != nil && digests[w.erasures.Digest(c.Type.Kind, value)] {
+		if value := r.Values[i]; w.erasures.Match(&c, value) {
 			w.Erased[c.Name] = append(w.Erased[c.Name], value)
 		}
 	}

@@ -49,6 +49,9 @@ func createPrivate(ctx context.Context, t table.Table) error {
 	if err := t.Exec(ctx, "create table"); err != nil {
 		return err
 	}
+	if err := t.On(t.Table).Exec(ctx, "watch"); err != nil {
+		return err
+	}
 	for i, relation := range private {
 		if len(before[i]) == 0 {
 			if err := access.Private(ctx, t, relation); err != nil {

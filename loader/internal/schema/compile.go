@@ -67,7 +67,7 @@ func rulesArePure(ctx context.Context, t table.Table) (bool, error) {
 // execOne uses the extended protocol, which refuses a second statement.
 func execOne(ctx context.Context, t table.Table, statement string) error {
 	_, err := t.Tx.Conn().PgConn().ExecParams(ctx, t.SQL(statement), nil, nil, nil, nil).Close()
-	return err
+	return pg.Reworded(err, t.Config.Conceal)
 }
 
 func compileError(ctx context.Context, at config.Position, name string, err error) error {

@@ -21,6 +21,9 @@ func Intact(ctx context.Context, t table.Table) (bool, error) {
 	if err := t.RequireAllRows(ctx); err != nil {
 		return false, err
 	}
+	if err := refuseRetyped(ctx, t); err != nil {
+		return false, err
+	}
 	var intact bool
 	var cascade *string
 	err := t.Row(ctx, "is intact", t.Name, t.Table, summaryNames(t.Config)).Scan(&intact, &cascade)
@@ -35,13 +38,13 @@ func Intact(ctx context.Context, t table.Table) (bool, error) {
 	return len(repairs) == 0, err
 }
 
-// Existing returns the table's layout, or nil if there is no such table.
+// Existing returns the table's layout, or nil if there is no such table. It fails if that has only been renamed.
 func Existing(ctx context.Context, t table.Table) (*table.Layout, error) {
 	var old *table.Layout
 	err := t.Row(ctx, "find table", t.Name, t.Table).Scan(&old)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
-		return nil, nil
+		return nil, refuseRenamed(ctx, t)
 	case err == nil && old == nil:
 		return nil, notOurs(t.Config.At, t.Config.Name)
 	}
@@ -133,6 +136,9 @@ func Grow(ctx context.Context, t table.Table, old table.Layout) (warnings []stri
 			warnings, err = withoutViews(ctx, t, t.Relation, func() error { return inTheWay(alter(ctx, t, added, widened)) })
 			return err
 		})
+	}
+	if err == nil && len(added) > 0 {
+		err = t.Exec(ctx, "count added columns", t.Name, len(added))
 	}
 	if err != nil {
 		return nil, fmt.Errorf("change the table's columns: %w", err)

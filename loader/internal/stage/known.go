@@ -95,7 +95,8 @@ func (k *knownRows) fetch(ctx context.Context, t table.Table, date calendar.Day)
 	var numbers []int32
 	for number, row := range days.Numbers(date) {
 		// Replaced rows pile up, and seldom come again unless their own files are read again.
-		if row.Passed && (!row.Replaced || k.anyCleared) {
+		mayComeAgain := !row.Replaced || k.anyCleared
+		if mayComeAgain && row.Passed && row.Edit == index.Untouched {
 			numbers = append(numbers, number)
 		}
 	}

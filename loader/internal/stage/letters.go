@@ -78,7 +78,7 @@ func letterOf(cfg *config.Table, fields []config.Column, rows []badRow) quality.
 			if !slices.Contains(row.Failed, check.Name) {
 				continue
 			}
-			detail := "fails check " + check.Name + ": " + check.SQL
+			detail := "fails check " + check.Name + ": " + check.Shown()
 			if row.Element > 0 {
 				detail = fmt.Sprintf("%s.%d %s", cfg.Read.Each, row.Element-1, detail)
 			}

@@ -24,6 +24,8 @@ type Layout struct {
 	ReplacesPer []string          `json:"replaces_per,omitempty"`
 	// Unstored names the columns with `store: false`, so that their renames are noticed too.
 	Unstored []string `json:"unstored,omitempty"`
+	// Reads has the keys of the headers that feed each stored column which has `from`.
+	Reads map[string][]string `json:"reads,omitempty"`
 	// OfElements is what decode.OfElements gave, by which a kept row is known to stand for an empty array.
 	OfElements []string `json:"of_elements,omitempty"`
 	// DigestedAs has the name by which the rows' digests know a column, where that is not its own.
@@ -45,14 +47,18 @@ func (l Layout) Next(cfg *config.Table) Layout {
 		unstored = append(unstored, c.Name)
 	}
 	types := make(map[string]string, len(cfg.Columns))
+	reads := map[string][]string{}
 	for _, c := range cfg.Columns {
 		types[c.Name] = c.Type.String()
+		if len(c.From) > 0 {
+			reads[c.Name] = headerKeys(c.From)
+		}
 	}
 	return Layout{
 		Types: types, Day: cfg.Day, Timezone: cfg.Timezone.String(),
 		Key: cfg.Key, Version: cfg.Version, Many: cfg.ManyRowsPerKey, Each: cfg.Read.Each != "",
 		Replaces: cfg.Replaces, ReplacesPer: cfg.ReplacesPer,
-		Unstored: unstored, OfElements: decode.OfElements(cfg), DigestedAs: l.digestNames(cfg),
+		Unstored: unstored, Reads: reads, OfElements: decode.OfElements(cfg), DigestedAs: l.digestNames(cfg),
 	}
 }
 
@@ -107,6 +113,13 @@ func (l Layout) Conflict(cfg *config.Table) string {
 		}
 	}
 	return ""
+}
+
+// Holds is holds for two types by their names. One that cannot be declared holds none.
+func Holds(wide, narrow string) bool {
+	wideType, wideErr := config.ParseType(wide)
+	narrowType, narrowErr := config.ParseType(narrow)
+	return wideErr == nil && narrowErr == nil && holds(wideType, narrowType)
 }
 
 // holds reports whether every value of the narrow type is one of the wide type.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode"
 )
 
 // Renames has the new names of some columns, by their old ones. The settings see
@@ -43,6 +44,45 @@ func (l Layout) Renames(cfg *config.Table) Renames {
 		}
 	}
 	return renames
+}
+
+// RenamesByHeader is Renames, and also takes a new column for one that is no longer declared if both read the same header.
+func (l Layout) RenamesByHeader(cfg *config.Table) Renames {
+	renames, fields := l.Renames(cfg), cfg.Fields()
+	for _, c := range fields {
+		if l.Has(c.Name) || l.Has(c.RenamedFrom) {
+			continue
+		}
+		if old := l.readerOf(headerKeys(c.Reads()), func(old string) bool {
+			return renames[old] == "" && !slices.ContainsFunc(fields, func(other config.Column) bool { return other.Name == old })
+		}); old != "" {
+			renames[old] = c.Name
+		}
+	}
+	return renames
+}
+
+// readerOf returns the stored column, among those that are free, that read the first of the headers which any did.
+func (l Layout) readerOf(headers []string, isFree func(column string) bool) string {
+	for _, header := range headers {
+		for _, old := range slices.Sorted(maps.Keys(l.Types)) {
+			reads, hasFrom := l.Reads[old]
+			if !hasFrom {
+				reads = headerKeys([]string{old})
+			}
+			if isFree(old) && slices.Contains(reads, header) {
+				return old
+			}
+		}
+	}
+	return ""
+}
+
+func headerKeys(headers []string) (keys []string) {
+	for _, header := range headers {
+		keys = append(keys, decode.HeaderKey(header))
+	}
+	return keys
 }
 
 // Renamed returns the layout after the renames. The digests go on knowing each

@@ -56,7 +56,7 @@ func Open(ctx context.Context, tx pgx.Tx, cfg *config.Table, rehearsal bool) (Ta
 	var layout Layout
 	var building bool
 	err := t.Row(ctx, "open table", t.Name, cfg.Timezone.String()).
-		Scan(&relation.Schema, &relation.Table, &layout, &building, &t.Triggers, &t.AltersRows, &t.Guest, &t.Unlogged, nil)
+		Scan(&relation.Schema, &relation.Table, &layout, &building, &t.Triggers, &t.AltersRows, &t.Guest, &t.Unlogged, nil, nil)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return t, fmt.Errorf("table %s was dropped during the run: the next sync creates it again", t.Name)
 	} else if err != nil {

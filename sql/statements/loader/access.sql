@@ -22,11 +22,7 @@ and (has_schema_privilege(t.relowner, c.relnamespace, 'create') or current_setti
 -- The first relation of which this role may not see and write every row.
 -- $1 quoted names
 select c.oid::regclass::text, quote_ident(current_user) from pg_class c
-where c.oid = any (array(select to_regclass(unnest($1::text[])))) and row_security_active(c.oid) and not (
-    select coalesce(bool_and(polpermissive) and bool_or(polcmd = '*' and pg_get_expr(polqual, polrelid) = 'true'
-                    and coalesce(pg_get_expr(polwithcheck, polrelid), 'true') = 'true'), false)
-    from pg_policy
-    where polrelid = c.oid and exists (select from unnest(polroles) r where case r when 0 then true else pg_has_role(r, 'usage') end))
+where c.oid = any (array(select to_regclass(unnest($1::text[])))) and orderly.hides_rows(c.oid)
 limit 1
 {{end}}
 
@@ -108,12 +104,34 @@ from tables t join pg_inherits on inhparent = t.oid, lateral (select * from pg_c
 where t.oid = to_regclass($1) and ($3 is null or inhrelid = to_regclass($3)) and c.relkind = 'r' and pg_has_role(c.relowner, 'usage')
 {{end}}
 
+{{define "follow row security"}}
+-- Once the table has it, so does all that has or sums up its rows: those are for the roles that see all of the table.
+-- A relation to which the user has given row security keeps the user's policies.
+-- $1 table, $2 the private tables beside it
+select format('alter table %s enable row level security; drop policy if exists orderly_follows_table on %1$s; '
+              'create policy orderly_follows_table on %1$s using (%s not in (select orderly.hidden_tables()))', c.oid::regclass, whose), true
+from (select relation::oid, quote_literal($1) from orderly.summaries where table_name = $1
+      union all select to_regclass(unnest($2::text[])), quote_literal($1)
+      union all select 'orderly.bad_rows'::regclass, 'table_name') beside (relation, whose)
+join pg_class c on c.oid = relation and c.relkind = 'r'
+where not c.relrowsecurity and pg_has_role(c.relowner, 'usage')
+  and exists (select from orderly.tables join pg_class t on t.oid = tables.relation where table_name = $1 and t.relrowsecurity)
+{{end}}
+
+{{define "follow name in policies"}}
+-- $1 table, $2 the private tables beside it
+select format('alter policy orderly_follows_table on %s using (%L not in (select orderly.hidden_tables()))', polrelid::regclass, $1::text)
+from pg_policy
+where polname = 'orderly_follows_table'
+  and polrelid in (select relation::oid from orderly.summaries where table_name = $1 union all select to_regclass(unnest($2::text[])))
+{{end}}
+
 {{define "may attach rows"}}
 -- Whether nothing expects to see each row inserted, nobody could see a private month, and this role may attach one.
 -- $1 table
 select pg_has_role(relowner, 'usage') and has_schema_privilege('orderly', 'create') and not relhasrules and not relrowsecurity
        and not exists (select from pg_publication_namespace where pnnspid = 'orderly'::regnamespace)
-       and not exists (select from pg_trigger where tgrelid = c.oid and not tgisinternal)
+       and not exists (select from pg_trigger where tgrelid = c.oid and not tgisinternal and tgname <> '{{template "_trigger"}}')
        and not exists (select from pg_publication p where {{template "_publishes"}})
 from orderly.tables join pg_class c on c.oid = relation where table_name = $1
 {{end}}

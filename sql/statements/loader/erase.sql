@@ -12,6 +12,10 @@ create temp table orderly_erased (_value {{.Type}}) on commit drop
 (select {{.Declared}}, _day from {{.Table}}{{if .Keeps}} union all select {{.Declared}}, _day from {{.Kept}}{{end}}) _stored
 {{- end}}
 
+{{define "stored values"}}
+select {{.Name}} from {{template "_stored rows" .}} where {{.Name}} is not null
+{{end}}
+
 {{define "list erased keys"}}
 create temp table orderly_erased_keys on commit drop as
 select {{if .Many}}distinct {{.Key}} from {{template "_stored rows" .}} where {{template "_is erased" .}}{{end}}

@@ -43,15 +43,16 @@ limit $2
 
 {{define "attach month"}}
 alter table {{.Table}} attach partition {{.Rows}} for values from ({{.From}}) to ({{.To}});
-alter table {{.Rows}} drop constraint {{.Bounds}}
+alter table {{.Rows}} drop constraint {{.Bounds}};
+{{template "watch" .}}
 {{end}}
 
 {{define "record month"}}
 -- $1 table, $2 month, $3 relation, $4 whether it has its indexes
-insert into orderly.months (table_name, month, relation, indexed, filenode)
-values ($1, $2, $3::text::regclass, $4, pg_relation_filenode($3::text::regclass))
+insert into orderly.months (table_name, month, relation, indexed, filenode, columns)
+select $1, $2, oid, $4, relfilenode, relnatts from pg_class where oid = $3::text::regclass
 on conflict (table_name, month) do update -- it was dropped, and its rows may come back: the key range stays
-set relation = excluded.relation, indexed = excluded.indexed, filenode = excluded.filenode, settled = false, by_hand = false
+set (relation, indexed, filenode, columns, settled, by_hand) = (excluded.relation, excluded.indexed, excluded.filenode, excluded.columns, false, false)
 {{end}}
 
 {{define "record indexes"}}

@@ -9,7 +9,8 @@ select format('the identity of column %I', attname), true from pg_attribute wher
 union all
 select format('%s of %s', what, name), guards from months m, lateral (
     select format('trigger %I', tgname), true from pg_trigger t
-    where tgrelid = m.oid and not tgisinternal and tgenabled is distinct from (select tgenabled from pg_trigger where oid = t.tgparentid)
+    where tgrelid = m.oid and not tgisinternal and tgname <> '{{template "_trigger"}}'
+      and tgenabled is distinct from (select tgenabled from pg_trigger where oid = t.tgparentid)
     union all
     select format('constraint %I', conname), true from pg_constraint
     where conrelid = m.oid and contype in ('c', 'f', 'p', 'u', 'x') and coninhcount = 0 and conparentid = 0
@@ -52,7 +53,7 @@ select quote_ident(tgname), tgtype & 2 = 2,
        format('drop trigger %I on %s', tgname, $2)
 from pg_trigger t, pg_get_triggerdef(t.oid) definition,
      format(' ON %s ', (pg_identify_object('pg_class'::regclass, tgrelid, 0)).identity) target
-where tgrelid = $1::text::regclass and not tgisinternal and tgenabled <> 'D' and tgtype & 4 = 4
+where tgrelid = $1::text::regclass and not tgisinternal and tgname <> '{{template "_trigger"}}' and tgenabled <> 'D' and tgtype & 4 = 4
 order by tgname
 {{end}}
 

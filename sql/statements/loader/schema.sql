@@ -17,6 +17,24 @@ left join orderly.tables on table_name = $1 and relation = found
 where found is not null
 {{end}}
 
+{{define "name of the recorded table"}}
+-- No row if it was dropped. After a restore, its number may be that of any other relation.
+-- $1 table
+select nspname::text, relname::text
+from orderly.tables t join pg_class c on c.oid = relation join pg_namespace n on n.oid = relnamespace
+where table_name = $1 and relkind = 'p' and exists (select from pg_attribute where attrelid = c.oid and attname = '_file_id')
+  and not exists (select from orderly.tables other where other.relation = t.relation and other.table_name <> $1)
+{{end}}
+
+{{define "former name"}}
+-- That under which a table is recorded, if it has another now, and whether its present one is recorded too.
+-- $1 table, $2 its quoted name
+select table_name, exists (select from orderly.tables where table_name = $1)
+from orderly.tables where relation = to_regclass($2) and table_name <> $1
+  and not exists (select from orderly.tables where table_name = $1 and relation = to_regclass($2))
+  and exists (select from pg_attribute where attrelid = relation and attname = '_file_id')
+{{end}}
+
 {{define "lacks schema"}}
 select to_regnamespace($1) is null
 {{end}}
@@ -62,6 +80,8 @@ with months as (delete from orderly.months where table_name = $1),
 digests as (delete from orderly.digests where table_name = $1),
 places as (delete from orderly.places where table_name = $1),
 holdings as (delete from orderly.holdings where table_name = $1),
+edits as (delete from orderly.edits where table_name = $1),
+edited_days as (delete from orderly.edited_days where table_name = $1),
 registered as (
     insert into orderly.tables as t (table_name, relation, layout, building, format) values ($1, $2::text::regclass, $3, $4, 3)
     on conflict (table_name) do update
@@ -80,6 +100,11 @@ update orderly.tables set layout = $2, building = false where table_name = $1
 alter table {{.Rows}} add column {{.Name}} {{.Type}}
 {{end}}
 
+{{define "count added columns"}}
+-- These are no sign that a column was replaced by hand. $1 table, $2 how many
+update orderly.months set columns = columns + $2 where table_name = $1
+{{end}}
+
 {{define "widen columns"}}
 alter table {{.Rows}}
 {{- range $i, $column := .Typed}}{{if $i}},{{end}}
@@ -96,6 +121,14 @@ alter table {{.Rows}} rename column {{.Name}} to {{.NewName}}
 select attname::text from pg_attribute where attrelid = to_regclass($1) and attnum > 0 and not attisdropped
 {{end}}
 
+{{define "column types"}}
+-- $1 table, $2 its quoted name
+select attname::text, case atttypid when 'timestamptz'::regtype then 'timestamptz' || coalesce('(' || nullif(atttypmod, -1) || ')', '')
+                                    else replace(format_type(atttypid, atttypmod), ' without time zone', '') end
+from orderly.tables join pg_attribute on attrelid = relation
+where table_name = $1 and relation = to_regclass($2) and attnum > 0 and not attisdropped order by attnum
+{{end}}
+
 {{define "columns added by hand"}}
 -- $1 the table's quoted name, $2 its declared columns
 select attname::text from pg_attribute
@@ -110,6 +143,10 @@ drop table {{.Rows}}
 
 {{define "rename table"}}
 alter table {{.Rows}} rename to {{.Name}}
+{{end}}
+
+{{define "rename if it exists"}}
+alter table if exists {{.Rows}} rename to {{.Name}}
 {{end}}
 
 {{define "limit lock waits"}}

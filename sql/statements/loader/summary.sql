@@ -1,4 +1,4 @@
-{{/* .Query is the user's, and reads the table by its bare name. This text is stored: a change rebuilds every summary. */}}
+{{/* .Query is the user's, and reads the table by its bare name. Its digest is stored: a change rebuilds every summary. */}}
 {{define "summary of no rows" -}}
 with {{.Alias}} as not materialized ({{template "_no rows" .}}) select * from ({{.Query}}
 ) summary
@@ -29,10 +29,13 @@ delete from {{.Name}} where day = any ($1::date[])
 select day from orderly.days where table_name = $1 and rows > 0 and ($2::date[] is null or day = any ($2))
 {{end}}
 
+{{/* The query itself may have the value of a variable in it. */}}
+{{define "_digest of the query"}}encode(sha256(convert_to($4, 'UTF8')), 'hex'){{end}}
+
 {{define "find summary"}}
 -- No row if nothing has the name. Else whether orderly created it, and from this query.
 -- $1 table, $2 summary, $3 its quoted name, $4 the query
-select relation is not null, coalesce(definition = $4, false) from to_regclass($3) found
+select relation is not null, coalesce(definition = {{template "_digest of the query"}}, false) from to_regclass($3) found
 left join orderly.summaries on summary_name = $2 and table_name = $1 and relation = found
 where found is not null
 {{end}}
@@ -47,8 +50,8 @@ create index on {{.Name}} (day)
 {{end}}
 
 {{define "record summary"}}
-insert into orderly.summaries (summary_name, table_name, relation, definition) values ($2, $1, $3::text::regclass, $4)
-on conflict (summary_name) do update set table_name = $1, relation = excluded.relation, definition = $4
+insert into orderly.summaries (summary_name, table_name, relation, definition) values ($2, $1, $3::text::regclass, {{template "_digest of the query"}})
+on conflict (summary_name) do update set table_name = $1, relation = excluded.relation, definition = excluded.definition
 {{end}}
 
 {{define "retire summaries"}}

@@ -1,13 +1,14 @@
 {{define "open table"}}
--- The table as this transaction finds it. Users' SQL reads times in its zone.
+-- The table as this transaction finds it. Users' SQL reads times in its zone, and orderly.note_edit passes over our writes.
 -- $1 table, $2 time zone
 select nspname::text, relname::text, layout, building,
-       exists (select from pg_trigger where tgrelid = relation),
+       exists (select from pg_trigger where tgrelid = relation and tgname <> '{{template "_trigger"}}'),
        exists (select from pg_trigger where tgtype & 7 = 7 -- before insert, for each row
                and (tgrelid = relation or tgrelid in (select inhrelid from pg_inherits where inhparent = relation))),
        not pg_has_role(relowner, 'usage'),
        building and exists (select from pg_publication p where {{template "_publishes"}}),
-       set_config('timezone', $2, true)
+       set_config('timezone', $2, true),
+       set_config('orderly.writing', c.oid::text, true)
 from orderly.tables
 join pg_class c on c.oid = relation
 join pg_namespace n on n.oid = relnamespace

@@ -31,31 +31,17 @@ select exists (select from pg_index where indrelid = $1::text::regclass and pg_g
 {{end}}
 
 {{define "accept month"}}
--- $1 table, $2 month, $3 whether it has lost rows
-update orderly.months set filenode = pg_relation_filenode(relation), damaged = damaged or $3 where table_name = $1 and month = $2
+-- $1 table, $2 month
+update orderly.months set filenode = pg_relation_filenode(relation) where table_name = $1 and month = $2
 {{end}}
 
 {{define "forget month"}}
 delete from orderly.months where table_name = $1 and month = $2
 {{end}}
 
-{{define "held days of a month"}}
+{{define "stored days of a month"}}
 -- $1 table, $2 month
 select distinct day from orderly.holdings where table_name = $1 and day >= $2 and day < $2::date + interval '1 month' order by day
-{{end}}
-
-{{define "damaged months"}}
-select month from orderly.months where table_name = $1 and damaged order by month
-{{end}}
-
-{{define "rows by day"}}
-select {{.Day}}, count(*) from {{.Table}} where {{.Day}} = any ($1) group by 1
-{{end}}
-
-{{define "mark months whole"}}
--- $1 table, $2 days
-update orderly.months set damaged = false
-where table_name = $1 and damaged and month in (select date_trunc('month', day::timestamp)::date from unnest($2::date[]) day)
 {{end}}
 
 {{define "unused months"}}
@@ -65,6 +51,7 @@ where table_name = $1 and damaged and month in (select date_trunc('month', day::
 select month, relation::text from orderly.months m
 join pg_inherits on inhrelid = relation and inhparent = to_regclass($2)
 where table_name = $1 and not by_hand and month not in ($3::date, $3::date + interval '1 month')
+  and not exists (select from orderly.edited_days e where e.table_name = $1 and day >= month and day < month + interval '1 month')
   and not exists (select from orderly.holdings h where h.table_name = $1 and day >= month and day < month + interval '1 month' offset 0)
   and not exists (
       select from orderly.days d, pg_stat_activity

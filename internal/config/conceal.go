@@ -1,0 +1,45 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// shortestSecret keeps a value such as 0 from being taken out of every number in a message.
+const shortestSecret = 4
+
+// withVariables returns the value as the file has it, or "" if it names no variable.
+func (s setting) withVariables() string {
+	if !s.present() || !variable.MatchString(s.node.Value) {
+		return ""
+	}
+	return strings.TrimSpace(s.node.Value)
+}
+
+func (s setting) noteVariables() {
+	for _, reference := range variable.FindAllString(s.withVariables(), -1) {
+		if s.doc.variables == nil {
+			s.doc.variables = map[string]string{}
+		}
+		if !strings.HasPrefix(reference, "$$") {
+			s.doc.variables[reference] = s.expand(reference)
+		}
+	}
+}
+
+// Shown returns the rule's SQL for a message, without the value of any variable.
+func (r Rule) Shown() string { return cmp.Or(r.Written, r.SQL) }
+
+// Conceal puts the names of the variables in the table's SQL in place of their values, which the database may quote.
+func (t *Table) Conceal(text string) string {
+	longestFirst := func(a, b string) int { return cmp.Or(len(t.Variables[b])-len(t.Variables[a]), cmp.Compare(a, b)) }
+	var pairs []string
+	for _, reference := range slices.SortedFunc(maps.Keys(t.Variables), longestFirst) {
+		if value := t.Variables[reference]; len(value) >= shortestSecret {
+			pairs = append(pairs, value, reference, strings.ToLower(value), reference) // as a name is folded
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace(text)
+}

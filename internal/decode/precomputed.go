@@ -1,0 +1,59 @@
+package decode
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/decode/value"
+)
+
+// A file that `extract` writes has no field for a column that is not stored. In their place it has one
+// field with the values of the stored columns that are computed from those, as a JSON object by column.
+
+// PrecomputedField is its name. It is null in a row for which they could not be had.
+const PrecomputedField = "_orderly_computed"
+
+// NeedsUnstored reports whether a column's value cannot be had without a field that is not stored.
+// That of a stored column which is precomputed can, and so can all that is computed from it.
+func NeedsUnstored(table *config.Table, column config.Column) bool {
+	isWithheld := func(input config.Column) bool { return table.Index(input.Name) < 0 && NeedsUnstored(table, input) }
+	if column.SQL != "" {
+		return slices.ContainsFunc(table.Inputs(column), isWithheld)
+	}
+	return table.Index(column.Name) < 0 && column.Reads() != nil
+}
+
+// bindPrecomputed notes where the field is, and has the columns that it stands in for count as present.
+func (d *decoder) bindPrecomputed(b *binding) {
+	if b.precomputed < 0 {
+		return
+	}
+	d.withheld = map[int]*value.Cell{}
+	for i := len(d.table.Columns); i < len(d.columns); i++ {
+		if c := &d.columns[i]; NeedsUnstored(d.table, *c.Column) {
+			optional := *c.Column
+			optional.Required, optional.FillDown = false, false
+			c.Column, c.present = &optional, true
+			d.withheld[i] = &nullCell
+		}
+	}
+}
+
+// addPrecomputed sets those columns as a fix would, but for the ones that the row's own fix sets.
+func (d *decoder) addPrecomputed(r *repair, field *value.Cell) {
+	if field.Kind == value.Null && r.cells == nil && r.fault == "" {
+		r.fault = "a column that is not stored was bad or could not be computed from when the row was extracted: correct it there, or set the computed columns"
+	}
+	cells := maps.Clone(d.withheld)
+	if isObject(field.Bytes) {
+		for name, cell := range record.Members(field.Bytes) {
+			if i := d.index(name); i >= 0 && d.columns[i].SQL != "" {
+				cells[i] = &cell
+			}
+		}
+	}
+	maps.Copy(cells, r.cells)
+	r.cells = cells
+}
