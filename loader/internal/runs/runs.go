@@ -8,6 +8,7 @@
 package runs
 
 import (
+	"bytes"
 	"encoding/binary"
 	"iter"
 	"math"
@@ -58,8 +59,8 @@ func (p *Packer) Add(r *Record, count int) {
 	p.counting.advance(&p.expected, count)
 }
 
-// Bytes returns all that was added.
-func (p *Packer) Bytes() []byte { return binary.AppendUvarint(p.packed, uint64(p.run)) }
+// Bytes returns all that was added. A batch may hold very many of these, so it has no room to spare.
+func (p *Packer) Bytes() []byte { return bytes.Clone(binary.AppendUvarint(p.packed, uint64(p.run))) }
 
 // Unpack yields the first record and the length of each run. Damaged bytes yield
 // wrong or fewer records, for verify to find.
