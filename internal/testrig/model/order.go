@@ -61,15 +61,23 @@ func (f Files) Load(path string, rows []Row, isThere func(path string) bool) {
 }
 
 // movedFrom returns the paths whose place the new parts of a change take, and whether
-// that is all that it does. Another delivery moves whole or not at all.
-func (t Table) movedFrom(s Source, c change) (paths []string, isMove bool) {
-	candidates := slices.DeleteFunc(slices.Clone(t.Contents), func(old Content) bool { return old.Former != 0 || s.has(old.Path) })
+// that is all that it does. Another delivery moves whole or not at all, and not while it waits or is rejected.
+func (t Table) movedFrom(s Source, c change, standing []string) (paths []string, isMove bool) {
+	candidates := slices.DeleteFunc(slices.Clone(t.Contents), func(old Content) bool {
+		delivery := old.Unit
+		if t.Delivery.Listed {
+			delivery = cmp.Or(t.listOf(s, old.Path), delivery)
+		}
+		return old.Former != 0 || s.has(old.Path) || slices.Contains(standing, delivery)
+	})
 	slices.SortFunc(candidates, func(a, b Content) int { return cmp.Or(compareNames(b.Unit, a.Unit), compareNames(b.Path, a.Path)) })
 	var foreign []Content
 	bringsMore := len(c.going) > 0
 	for _, part := range c.parts {
 		old, known := t.content(part.Path)
-		at := slices.IndexFunc(candidates, func(old Content) bool { return sameRows(part.Rows, old.Rows) })
+		at := slices.IndexFunc(candidates, func(old Content) bool {
+			return sameRows(part.Rows, old.Rows) && t.shop(part.Path) == t.shop(old.Path)
+		})
 		switch {
 		case known || at < 0:
 			bringsMore = bringsMore || old.Text != part.Text && len(old.Rows)+len(part.Rows) > 0

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -83,19 +84,21 @@ func count(rows []placed, identify func(placed) identity) bag {
 type Paths map[string]bool
 
 // RowsLike is Rows, but each row takes its origin from the table's rows, provided
-// that the row stands on that line of that content, or that the content is retired.
+// that the row stands on that line of that content, or that the content is retired,
+// or that an erasure has taken that line with the rest of its order.
 func (t Table) RowsLike(table []string) []string {
-	offered := map[string]identity{}
+	offered, erased := map[string]identity{}, map[string]bool{}
 	for _, p := range t.offered() {
 		offered[p.String()] = t.identify(p)
+		erased[fmt.Sprintf("%s|%d", p.label, p.line)] = p.fate != whole
 	}
 	spellings, retired := map[identity][]string{}, map[string][]string{}
 	for _, row := range table {
 		label, rest, _ := strings.Cut(row, "|")
-		_, values, _ := strings.Cut(rest, "|")
+		line, values, _ := strings.Cut(rest, "|")
 		if id, stands := offered[row]; stands {
 			spellings[id] = append(spellings[id], row)
-		} else if strings.HasSuffix(label, Retired) {
+		} else if strings.HasSuffix(label, Retired) || erased[label+"|"+line] {
 			retired[values] = append(retired[values], row)
 		}
 	}

@@ -24,6 +24,7 @@ type change struct {
 	name  string
 	parts []Content
 	going []string
+	moved []string // paths whose former contents stay
 	list  string
 
 	complete, novel, rewritten, relisted bool
@@ -51,7 +52,11 @@ func (t *Table) Sync(s Source, run Run) (o Outcome) {
 	slices.Sort(o.Waiting)
 	slices.Sort(o.Rejected)
 	slices.SortFunc(changes, func(a, b change) int { return compareNames(a.name, b.name) })
-	o.Held = t.apply(s, changes, run)
+	var standing []string
+	if t.delivers() {
+		standing = slices.Concat(o.Waiting, o.Rejected)
+	}
+	o.Held = t.apply(s, changes, standing, run)
 	return o
 }
 
@@ -139,7 +144,9 @@ func (t Table) with(changes ...change) Table {
 		if c.complete {
 			t.lists[c.name] = c.list
 		}
-		t.drop(func(old Content) bool { return slices.Contains(c.going, old.Path) })
+		t.drop(func(old Content) bool {
+			return slices.Contains(c.going, old.Path) || old.Former == 0 && slices.Contains(c.moved, old.Path)
+		})
 		for _, part := range c.parts {
 			t.store(part)
 		}
@@ -160,19 +167,19 @@ func (t *Table) store(part Content) {
 }
 
 // apply makes the changes in turn, but for those that are held. It judges those again once another has been made.
-func (t *Table) apply(s Source, changes []change, run Run) (held []string) {
+func (t *Table) apply(s Source, changes []change, standing []string, run Run) (held []string) {
 	var waiting []change
 	for _, c := range changes {
-		moved, isMove := t.movedFrom(s, c)
+		moved, isMove := t.movedFrom(s, c, standing)
 		if doubt := t.doubt(c, run); doubt != "" && !isMove {
 			waiting, held = append(waiting, c), append(held, c.name+"|"+string(doubt))
 			continue
 		}
-		c.going = append(c.going, moved...)
+		c.moved = moved
 		*t = t.with(c)
 	}
 	if len(waiting) < len(changes) {
-		return t.apply(s, waiting, run)
+		return t.apply(s, waiting, standing, run)
 	}
 	return held
 }
