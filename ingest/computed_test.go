@@ -153,3 +153,23 @@ max_bad_rows: 5`)
 	s.want(`select id, day, item from orders order by item`, "1|2026-03-01|a", "1|2026-03-01|b")
 	s.want(`select line, reasons from orderly.dead_letters order by 1`, "4|{day}", "6|{field_count}")
 }
+
+func TestValueThatACastWouldTakeFromTheClockIsABadRow(t *testing.T) {
+	s := newShop(t, `columns:
+  id: integer
+  day: date
+  due: text
+  cast: {type: date, sql: due}
+  loud: {type: text, sql: "upper(due) || ' update'"}
+day: day
+max_bad_rows: 10`)
+	s.put("a.csv", "id,day,due\n1,2026-03-01,today\n2,2026-03-01,03/04/2026\n3,2026-03-01, NOW\n4,2026-03-01,10:00 Tomorrow\n5,2026-03-01,\n")
+	s.trySync(SyncOptions{})
+	s.want(`select id, "cast" from orders order by 1`, "2|2026-03-04", "5|")
+	s.want(`select line from orderly.dead_letters where reasons::text like '%cast%' order by 1`, "2", "4", "5")
+
+	s.settings = strings.Replace(s.settings, "sql: due}", `sql: "nullif(due, 'unknown today')"}`, 1)
+	s.put("a.csv", "id,day,due\n1,2026-03-01,unknown today\n")
+	s.sync()
+	s.want(`select id, "cast", loud from orders`, "1||UNKNOWN TODAY update")
+}

@@ -101,7 +101,7 @@ func (r *run) alterations(ctx context.Context, tx pgx.Tx) ([]string, error) {
 	all, err := r.table.Alterations(ctx, tx)
 	switch now := settingsOf(r.worker.cfg, r.cfg); {
 	case was.Shape == "" || was.Digest == now.Digest:
-	case was.Shape != now.Shape:
+	case was.Shape != now.Shape && was.Shape != now.Format2Shape:
 		all = append(all, "adopt changed settings, read every file again, and stop the workers that have the old settings")
 	case was.Digest != "": // a migration empties it
 		all = append(all, "adopt changed settings, and stop the workers that have the old ones")

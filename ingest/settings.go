@@ -34,5 +34,5 @@ func settingsOf(cfg *config.Config, table *config.Table) manifest.Settings {
 	for _, summary := range table.Summaries {
 		agreed = append(agreed, digest.Text("summary "+summary.Name.String(), summary.SQL))
 	}
-	return manifest.Settings{Source: source, Shape: shape, Digest: digest.OfFacts(agreed), LoadedAt: cfg.LoadedAt}
+	return manifest.Settings{Source: source, Shape: shape, Format2Shape: table.Format2Shape(), Digest: digest.OfFacts(agreed), LoadedAt: cfg.LoadedAt}
 }

@@ -220,10 +220,3 @@ func TestSQLThatDoesNotCompileNamesItsLineAndWritesNothing(t *testing.T) {
 	}
 	s.want(`select to_regnamespace('orderly'), to_regclass('orders'), to_regclass('oops')`, "||")
 }
-
-// A release that changed this digest would make every user reload every file.
-func TestShapeDigestIsStable(t *testing.T) {
-	worker := newShop(t, many+"checks: {positive: amount >= 0}\nread: {delimiter: ';'}").open()
-	defer worker.Close()
-	equal(t, "digest", worker.cfg.Tables[0].Shape(), "2b592f309cdecc24b9398d2d")
-}

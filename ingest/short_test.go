@@ -27,7 +27,6 @@ var shortTests = []string{
 	"TestExplainGivesTheReasonForEachVersion",
 	"TestOneRecordSuppliesAnOrdersItems",
 	"TestKeepMissingCarriesFormerContents",
-	"TestShapeDigestIsStable",
 }
 
 // skipMostIfShort spares the tests that -run picks.

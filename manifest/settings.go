@@ -17,7 +17,8 @@ type Settings struct {
 	Shape    string    // changes when files must be read again
 	Digest   string    // changes when workers must not run side by side
 	LoadedAt time.Time // when the worker read them
-
+	// Format2Shape is what formats 1 and 2 had for Shape. It is empty if they could not have these settings.
+	Format2Shape string
 }
 
 // Agrees reports whether the recorded settings are the book's own.
@@ -51,11 +52,19 @@ func (b *Book) Adopt(ctx context.Context, tx pgx.Tx, acceptSource bool) error {
 		on conflict (table_name) do update
 		set source = $2, shape = $3, fingerprint = $4, changed_at = excluded.changed_at, generation = was.generation + 1`,
 		b.table, b.settings.Source, b.settings.Shape, b.settings.Digest)
+	if err == nil && b.settings.Format2Shape != "" {
+		_, err = tx.Exec(ctx, renameShape, b.table, b.settings.Format2Shape, b.settings.Shape)
+	}
 	if err == nil && source != "" && source != b.settings.Source { // a copy has other times, and is no rewrite
 		_, err = tx.Exec(ctx, `update orderly.files set modified = null where table_name = $1 and modified is not null`, b.table)
 	}
 	return err
 }
+
+// renameShape spares the files that an earlier format read under the same settings from being read again.
+const renameShape = `
+	with entries as (update orderly.manifest set shape = $3 where table_name = $1 and shape = $2)
+	update orderly.files set shape = $3 where table_name = $1 and shape = $2`
 
 // Recorded returns the Source, Shape and Digest that were last adopted. They are empty if none were.
 func (b *Book) Recorded(ctx context.Context, tx pgx.Tx) (s Settings, err error) {

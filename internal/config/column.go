@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/orderly/orderly/internal/digest"
 )
 
 // MaxColumns bounds a table's columns, and a file's.
@@ -15,70 +13,37 @@ const MaxColumns = 1000
 
 var systemColumns = []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
 
-// Column is one declared column.
+// Column is one declared column. The tags are for Table.Shape.
 type Column struct {
-	Name        string
-	Type        Type
-	From        []string       // headers or dotted paths; empty means Name
-	FromPath    *regexp.Regexp // has exactly one group
-	Required    bool           // also true for key and day columns
-	DateFormat  string
-	Round       bool
-	FillDown    bool
-	SQL         string // computes it; empty if it is read
-	NotStored   bool
-	RenamedFrom string
-	DigestedAs  string // no setting: the loader fills it in where a table's digests know the column by another name
+	Name        string         `json:"-"`
+	Type        Type           `json:"type"`
+	From        []string       `json:"from,omitzero"`      // headers or dotted paths; empty means Name
+	FromPath    *regexp.Regexp `json:"from_path,omitzero"` // has exactly one group
+	Required    bool           `json:"required,omitzero"`  // also true for key and day columns
+	DateFormat  string         `json:"date_format,omitzero"`
+	Nulls       []string       `json:"nulls,omitzero"` // besides the table's
+	Round       bool           `json:"round,omitzero"`
+	FillDown    bool           `json:"fill_down,omitzero"`
+	SQL         string         `json:"sql,omitzero"` // computes it; empty if it is read
+	NotStored   bool           `json:"not_stored,omitzero"`
+	RenamedFrom string         `json:"-"` // it counts among the headers
+	DigestedAs  string         `json:"-"` // no setting: the loader fills it in where a table's digests know the column by another name
 
-	Place int // among all that are declared
-	At    Position
+	Place int      `json:"-"` // among all that are declared
+	At    Position `json:"-"`
 }
 
-// columnOptions are the settings of a column.
-var columnOptions = []option[Column]{
-	{
-		"type",
-		func(c *Column, s setting) { c.Type = parseColumnType(s) },
-		func(c Column) digest.Fact { return digest.Text("", c.Type.String()) },
-	},
-	{
-		"from",
-		func(c *Column, s setting) { c.From = each(s.items(), setting.text) },
-		Column.headers,
-	},
-	patternOption("from_path", func(c *Column) **regexp.Regexp { return &c.FromPath }, setting.patternWithGroup),
-	flagOption("required", func(c *Column) *bool { return &c.Required }),
-	textOption("date_format", func(c *Column) *string { return &c.DateFormat }, setting.text),
-	flagOption("round", func(c *Column) *bool { return &c.Round }),
-	flagOption("fill_down", func(c *Column) *bool { return &c.FillDown }),
-	{
-		"sql",
-		func(c *Column, s setting) {
-			if s.present() {
-				c.SQL, c.At = parseSQL(s), s.position()
-			}
-		},
-		func(c Column) digest.Fact { return digest.Text("sql", c.SQL) },
-	},
-	{
-		"store",
-		func(c *Column, s setting) { c.NotStored = !s.boolOr(true) },
-		func(c Column) digest.Fact { return digest.Flag("not stored", c.NotStored) },
-	},
-	{
-		"renamed_from",
-		func(c *Column, s setting) { c.RenamedFrom = s.text() },
-		func(Column) digest.Fact { return digest.Fact{} }, // it counts among the headers
-	},
-}
+// The values of `date_format` for a spreadsheet's serial numbers, which count from 1900 or from 1904.
+const (
+	SerialDates     = "serial"
+	SerialDates1904 = "serial1904"
+)
 
-// headers states what the column reads, unless that is only its own name.
-func (c Column) headers() digest.Fact {
-	if len(c.From) == 0 && c.RenamedFrom == "" {
-		return digest.Fact{}
-	}
-	return digest.Text("from", c.Reads()...)
-}
+// IsSerialFormat reports whether a `date_format` is one of those.
+func IsSerialFormat(format string) bool { return format == SerialDates || format == SerialDates1904 }
+
+// NullsOf returns the texts that mean null in a column.
+func (t *Table) NullsOf(c *Column) []string { return append(slices.Clone(t.Read.Nulls), c.Nulls...) }
 
 func (t *Table) parseColumns(s setting) {
 	entries := s.entries()
@@ -105,14 +70,28 @@ func (t *Table) parseColumns(s setting) {
 
 func parseColumn(s setting) Column {
 	checkColumnName(s)
-	column := Column{Name: s.name, At: s.position()}
 	if !s.is(yaml.MappingNode) {
-		column.Type = parseColumnType(s)
-		return column
+		return Column{Name: s.name, Type: parseColumnType(s), At: s.position()}
 	}
-	long := s.section(namesOf(columnOptions))
-	long.need("type")
-	parseOptions(&column, long, columnOptions)
+	long := s.section()
+	column := Column{
+		Name:        s.name,
+		Type:        parseColumnType(long.get("type")),
+		From:        each(long.get("from").items(), setting.text),
+		FromPath:    long.get("from_path").patternWithGroup(),
+		Required:    long.get("required").flag(),
+		DateFormat:  long.get("date_format").text(),
+		Nulls:       parseNulls(long.get("nulls")),
+		Round:       long.get("round").flag(),
+		FillDown:    long.get("fill_down").flag(),
+		NotStored:   !long.get("store").flag(),
+		RenamedFrom: long.get("renamed_from").text(),
+		At:          s.position(),
+	}
+	if sql := long.get("sql"); sql.present() {
+		column.SQL = parseSQL(sql)
+		column.At = sql.position()
+	}
 	column.checkOptions(long)
 	return column
 }
@@ -137,7 +116,7 @@ func checkColumnName(s setting) {
 }
 
 func (c Column) checkOptions(s section) {
-	for _, option := range []string{"from", "from_path", "date_format", "fill_down"} {
+	for _, option := range []string{"from", "from_path", "date_format", "nulls", "fill_down"} {
 		if c.SQL != "" && s.get(option).present() {
 			s.get(option).failf("says how a column is read, so it cannot go with `sql`")
 		}
@@ -148,8 +127,8 @@ func (c Column) checkOptions(s section) {
 	if c.DateFormat != "" && !c.Type.IsTime() {
 		s.get("date_format").failf("applies only to date, timestamp and timestamptz columns")
 	}
-	if c.DateFormat != "" && !strings.Contains(c.DateFormat, "%") {
-		s.get("date_format").expected(`in strftime style, such as "%d/%m/%Y"`)
+	if c.DateFormat != "" && !strings.Contains(c.DateFormat, "%") && !IsSerialFormat(c.DateFormat) {
+		s.get("date_format").expected("`serial`, `serial1904`, or in strftime style, such as \"%d/%m/%Y\"")
 	}
 	if c.Round && !c.Type.is(Numeric, Integer, Bigint) {
 		s.get("round").failf("applies only to numeric, integer and bigint columns")

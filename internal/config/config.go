@@ -126,10 +126,10 @@ type Position struct {
 // Delivery says which files are the parts of one export, and when they are all
 // there. It has ListedIn alone, or else Marker, Quiet or both.
 type Delivery struct {
-	Marker   string         // a file's name
-	Quiet    time.Duration  // zero when not set
-	ListedIn string         // a glob
-	Group    *regexp.Regexp // has exactly one group; nil for a delivery to each folder
+	Marker   string         `json:"marker,omitzero"`    // a file's name
+	Quiet    time.Duration  `json:"quiet,omitzero"`     // zero when not set
+	ListedIn string         `json:"listed_in,omitzero"` // a glob
+	Group    *regexp.Regexp `json:"group,omitzero"`     // has exactly one group; nil for a delivery to each folder
 }
 
 // Replaces says which rows of lesser files a file takes the place of. It is
@@ -154,16 +154,17 @@ const (
 
 // Tolerance is how many bad rows a file may have: a count or a share.
 type Tolerance struct {
-	Count   int64
-	Percent float64
+	Count   int64   `json:"count,omitzero"`
+	Percent float64 `json:"percent,omitzero"`
 }
 
 // Rule is a named SQL condition on one row: a check or a drop rule.
 type Rule struct {
-	Name, SQL string
-	Written   string // SQL as the file has it, if that names a variable
-	WarnOnly  bool
-	At        Position
+	Name     string   `json:"-"`
+	SQL      string   `json:"sql"`
+	Written  string   `json:"-"` // SQL as the file has it, if that names a variable
+	WarnOnly bool     `json:"warn_only,omitzero"`
+	At       Position `json:"-"`
 }
 
 // Summary is a table kept equal to a per-day query. An unqualified one lives

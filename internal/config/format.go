@@ -2,7 +2,7 @@ package config
 
 import "slices"
 
-// Format is a kind of file, as far as the settings have to know it. Package record reads it.
+// Format is a kind of file, as far as the settings have to know it. Package format reads it.
 type Format struct {
 	Name      string // the value of `format`
 	HasArrays bool   // for `each`
@@ -23,12 +23,4 @@ func formatNamed(name string) (Format, bool) {
 		return Formats[i], true
 	}
 	return Format{}, false
-}
-
-func parseFormat(s setting) string {
-	var names []string
-	for _, format := range Formats {
-		names = append(names, format.Name)
-	}
-	return s.oneOf(names...)
 }

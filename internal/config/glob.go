@@ -1,6 +1,7 @@
 package config
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -56,4 +57,14 @@ func (d *Delivery) NamesHidden() bool { return isHiddenList(d.ListedIn) }
 
 func isHiddenList(path string) bool {
 	return hidden.InFolder(path) || strings.Contains("/"+path, "/.")
+}
+
+// MarkerOver returns the nearest folder at or above a file that has a marker, or "". The top is ".".
+func MarkerOver(file string, hasMarker func(folder string) bool) string {
+	for file != "." && file != "/" {
+		if file = path.Dir(file); hasMarker(file) {
+			return file
+		}
+	}
+	return ""
 }

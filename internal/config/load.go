@@ -13,12 +13,6 @@ import (
 	"time"
 )
 
-var (
-	topSettings   = []string{"database", "retry", "serve", "notify", "tables"}
-	retrySettings = []string{"attempts", "base", "cap"}
-	serveSettings = []string{"listen", "token", "sqs", "minio_listen"}
-)
-
 // Load reads and validates a configuration file. Every error is an *Error.
 func Load(path string) (*Config, error) {
 	// Taken before reading, so that it is never later than an edit we missed.
@@ -52,15 +46,15 @@ func Parse(path string, content []byte) (*Config, error) {
 	}
 
 	doc := &document{file: path, dir: dir}
-	top := setting{doc: doc, line: root.Line, node: root}.section(topSettings)
+	top := setting{doc: doc, line: root.Line, node: root, schema: wholeSchema()}.section()
 	config := &Config{
 		File:     path,
 		Dir:      dir,
-		Database: parseDatabase(top.need("database")),
-		Retry:    parseRetry(top.get("retry").section(retrySettings)),
-		Serve:    parseServe(top.get("serve").section(serveSettings)),
+		Database: parseDatabase(top.get("database")),
+		Retry:    parseRetry(top.get("retry").section()),
+		Serve:    parseServe(top.get("serve").section()),
 		Notify:   parseNotify(top.get("notify")),
-		Tables:   parseTables(top.need("tables")),
+		Tables:   parseTables(top.get("tables")),
 	}
 	if doc.err != nil {
 		return nil, doc.err
@@ -88,19 +82,19 @@ func (s setting) connectionString(expected string) string {
 
 func parseRetry(s section) Retry {
 	return Retry{
-		Attempts: s.get("attempts").positiveOr(5),
-		Base:     s.get("base").durationOr(2 * time.Second),
-		Cap:      s.get("cap").durationOr(time.Minute),
+		Attempts: s.get("attempts").positive(),
+		Base:     s.get("base").duration(),
+		Cap:      s.get("cap").duration(),
 	}
 }
 
 func parseServe(s section) Serve {
 	listen := s.get("listen")
 	serve := Serve{
-		Listen:      listen.textOr("127.0.0.1:8080"),
+		Listen:      listen.orDefault().text(),
 		Token:       s.get("token").textOrEmpty(),
 		SQS:         parseQueueURL(s.get("sqs")),
-		MinIOListen: s.get("minio_listen").boolOr(false),
+		MinIOListen: s.get("minio_listen").flag(),
 	}
 	host, port, err := net.SplitHostPort(serve.Listen)
 	if _, portErr := strconv.ParseUint(port, 10, 16); err != nil || portErr != nil {

@@ -5,13 +5,11 @@ import (
 	"strings"
 )
 
-var deliverySettings = []string{"marker", "quiet", "listed_in", "group"}
-
 func parseDelivery(s setting) *Delivery {
 	if !s.present() {
 		return nil
 	}
-	section := s.section(deliverySettings)
+	section := s.section()
 	marker, quiet, listedIn, group := section.get("marker"), section.get("quiet"), section.get("listed_in"), section.get("group")
 	d := &Delivery{Marker: marker.text(), Quiet: parseLongerThanZero(quiet), Group: group.patternWithGroup()}
 	switch {
@@ -28,7 +26,7 @@ func parseDelivery(s setting) *Delivery {
 }
 
 func (t *Table) parseReplaces(replaces, per setting) {
-	t.Replaces = Replaces(replaces.oneOf(string(ReplacesTable), string(ReplacesDays)))
+	t.Replaces = Replaces(replaces.choice())
 	for _, item := range per.items() {
 		column := t.column(item)
 		if column.FromPath == nil {
@@ -58,7 +56,7 @@ func (t *Table) parseReplaces(replaces, per setting) {
 
 func (t *Table) parseOnOverwrite(s setting) {
 	t.OverwriteIsSet = s.present()
-	t.Accumulates = s.oneOf("replace", "accumulate") == "accumulate"
+	t.Accumulates = s.choice() == "accumulate"
 	switch {
 	case !t.Accumulates:
 	case t.Replaces == ReplacesTable:

@@ -2,10 +2,7 @@ package config
 
 import (
 	"net/url"
-	"time"
 )
-
-var extractSettings = []string{"database", "table", "lookback", "lag"}
 
 // sampleExtract is named like the files that `extract` writes at the top of the source.
 const sampleExtract = "extract-20260301T020000.000000Z.parquet"
@@ -20,16 +17,16 @@ func parseExtract(s setting, t *Table) *Extract {
 	if !s.present() {
 		return nil
 	}
-	section := s.section(extractSettings)
-	database := section.need("database").connectionString("a postgres:// URL or a keyword=value connection string")
-	table := section.need("table")
+	section := s.section()
+	database := section.get("database").connectionString("a postgres:// URL or a keyword=value connection string")
+	table := section.get("table")
 	name, err := ParseName(table.text())
 	table.check(err)
 	extract := &Extract{
 		Database: database,
 		Table:    name,
-		Lookback: section.get("lookback").durationOr(30 * time.Minute),
-		Lag:      section.get("lag").durationOr(0),
+		Lookback: section.get("lookback").duration(),
+		Lag:      section.get("lag").duration(),
 	}
 	file, glob := sampleExtract, "extract-*.parquet"
 	if !t.hasCursor() {

@@ -29,7 +29,7 @@ var (
 )
 
 func parseFileOrder(s setting) FileOrder {
-	switch text := s.textOr("name"); {
+	switch text := s.orDefault().text(); {
 	case text == "name":
 		return ByName
 	case text == string(ByTime), timePattern.MatchString(text) && hasYear.MatchString(text):
@@ -41,11 +41,7 @@ func parseFileOrder(s setting) FileOrder {
 
 // parseAccept returns the reasons in the order of hold.Kinds.
 func parseAccept(s setting) []hold.Kind {
-	choices := []string{"all"}
-	for _, kind := range hold.Kinds {
-		choices = append(choices, string(kind))
-	}
-	named := each(s.items(), func(item setting) string { return item.oneOf(choices...) })
+	named := each(s.items(), setting.choice)
 	var kinds []hold.Kind
 	for _, kind := range hold.Kinds {
 		if slices.Contains(named, "all") || slices.Contains(named, string(kind)) {

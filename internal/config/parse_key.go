@@ -61,7 +61,7 @@ func (t *Table) parseVersion(s setting) {
 }
 
 func (t *Table) parseRowsPerKey(s setting) {
-	t.ManyRowsPerKey = s.oneOf("one", "many") == "many"
+	t.ManyRowsPerKey = s.choice() == "many"
 	if t.ManyRowsPerKey && len(t.Key) == 0 {
 		s.failf("`many` needs `key`")
 	}

@@ -7,14 +7,12 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 )
 
-var receiverSettings = []string{"url", "events", "secret"}
-
 func parseNotify(s setting) (receivers []Receiver) {
 	if s.isNull() {
 		return nil
 	}
 	for _, item := range s.items() {
-		receiver := parseReceiver(item.section(receiverSettings))
+		receiver := parseReceiver(item.section())
 		if i := slices.IndexFunc(receivers, func(r Receiver) bool { return r.URL == receiver.URL }); i >= 0 {
 			item.failf("has the same url as line %d: give one entry all the `events`", receivers[i].At.Line)
 		}
@@ -25,16 +23,12 @@ func parseNotify(s setting) (receivers []Receiver) {
 
 // parseReceiver quotes neither the URL nor the secret.
 func parseReceiver(s section) Receiver {
-	address, events, secret := s.need("url"), s.get("events"), s.get("secret")
-	receiver := Receiver{URL: address.text(), Events: []Event{OnProblem, OnRecovered}, At: s.position()}
+	address, events, secret := s.get("url"), s.get("events"), s.get("secret")
+	receiver := Receiver{URL: address.text(), At: s.position()}
 	if u, err := url.Parse(receiver.URL); err != nil || u.Hostname() == "" || (u.Scheme != "https" && u.Scheme != "http") {
 		address.failf("must be a URL that starts with https:// or http://")
 	}
-	if events.present() {
-		receiver.Events = each(events.items(), func(event setting) Event {
-			return Event(event.oneOf(string(OnProblem), string(OnRecovered), string(OnLoaded)))
-		})
-	}
+	receiver.Events = each(events.orDefault().items(), func(event setting) Event { return Event(event.choice()) })
 	if len(receiver.Events) == 0 {
 		events.failf("needs at least one event")
 	}

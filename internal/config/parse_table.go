@@ -1,7 +1,6 @@
 package config
 
 import (
-	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -9,20 +8,11 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-var (
-	tableSettings = []string{
-		"source", "match", "exclude", "columns", "day", "timezone", "key", "version", "rows_per_key",
-		"unchanged_rows", "on_delete", "on_new_column", "max_bad_rows", "drop_rows", "checks", "late_after", "fresh_within",
-		"files_due", "sweep", "summaries", "publish", "extract", "read", "delivery", "replaces", "replaces_per", "on_overwrite",
-		"file_order", "accept",
-	}
-	checkSettings = []string{"sql", "severity"}
-	percentage    = regexp.MustCompile(`^(\d*\.?\d+) ?%$`)
-)
+var percentage = regexp.MustCompile(`^(\d*\.?\d+) ?%$`)
 
 func parseTables(s setting) []*Table {
 	declared := relations{}
-	sections := each(s.entries(), func(entry setting) section { return entry.section(tableSettings) })
+	sections := each(s.entries(), setting.section)
 	if len(sections) == 0 {
 		s.failf("needs at least one table")
 	}
@@ -38,20 +28,20 @@ func parseTables(s setting) []*Table {
 }
 
 func parseTable(s section, declared relations) *Table {
-	read := s.get("read").section(namesOf(readOptions))
+	read := s.get("read").section()
 	t := &Table{
 		Name:           declared.declare(s.setting, "public"),
 		At:             s.position(),
-		Source:         parseLocation(s.need("source")),
+		Source:         parseLocation(s.get("source")),
 		Match:          each(s.get("match").items(), parseGlob),
 		Exclude:        each(s.get("exclude").items(), parseGlob),
 		Timezone:       parseTimezone(s.get("timezone")),
-		Rewrites:       s.get("unchanged_rows").oneOf("rewrite", "skip") == "rewrite",
-		RemoveOnDelete: s.get("on_delete").oneOf("keep", "remove") == "remove",
+		Rewrites:       s.get("unchanged_rows").choice() == "rewrite",
+		RemoveOnDelete: s.get("on_delete").choice() == "remove",
 		Delivery:       parseDelivery(s.get("delivery")),
 		FileOrder:      parseFileOrder(s.get("file_order")),
 		Accept:         parseAccept(s.get("accept")),
-		OnNewColumn:    cmp.Or(NewColumnPolicy(s.get("on_new_column").oneOf("warn", "ignore", "reject")), WarnOfNewColumn),
+		OnNewColumn:    NewColumnPolicy(s.get("on_new_column").choice()),
 		MaxBadRows:     parseTolerance(s.get("max_bad_rows")),
 		DropRows:       each(s.get("drop_rows").entries(), parseRule),
 		Checks:         each(s.get("checks").entries(), parseCheck),
@@ -59,11 +49,11 @@ func parseTable(s section, declared relations) *Table {
 		FreshWithin:    parseLongerThanZero(s.get("fresh_within")),
 		Sweep:          parseSweep(s.get("sweep")),
 		Publish:        parseLocation(s.get("publish")),
+		Read:           parseRead(read),
 	}
-	parseOptions(&t.Read, read, readOptions)
 	t.FilesDue = parseFilesDue(s.get("files_due"), t.Timezone)
-	t.parseColumns(s.need("columns"))
-	t.parseDay(s.need("day"))
+	t.parseColumns(s.get("columns"))
+	t.parseDay(s.get("day"))
 	t.parseKey(s.get("key"))
 	t.parseVersion(s.get("version"))
 	t.parseRowsPerKey(s.get("rows_per_key"))
@@ -82,7 +72,7 @@ func parseTable(s section, declared relations) *Table {
 }
 
 func parseTolerance(s setting) Tolerance {
-	text := s.textOr("0")
+	text := s.orDefault().text()
 	if count, err := strconv.ParseInt(text, 10, 64); err == nil && count >= 0 {
 		return Tolerance{Count: count}
 	}
@@ -103,13 +93,13 @@ func parseCheck(s setting) Rule {
 	if !s.is(yaml.MappingNode) {
 		return parseRule(s)
 	}
-	long := s.section(checkSettings)
-	sql := long.need("sql")
+	long := s.section()
+	sql := long.get("sql")
 	return Rule{
 		Name:     s.name,
 		SQL:      parseSQL(sql),
 		Written:  sql.withVariables(),
-		WarnOnly: long.get("severity").oneOf("error", "warn") == "warn",
+		WarnOnly: long.get("severity").choice() == "warn",
 		At:       sql.position(),
 	}
 }

@@ -9,7 +9,7 @@ import (
 )
 
 func parseTimezone(s setting) *time.Location {
-	name := s.textOr("UTC")
+	name := s.orDefault().text()
 	zone, err := time.LoadLocation(name)
 	// The machine's own zone would put one row in different days on different workers.
 	if err != nil || name == "Local" || name == "localtime" {
@@ -19,7 +19,7 @@ func parseTimezone(s setting) *time.Location {
 }
 
 func parseSweep(s setting) string {
-	spec := s.textOr("0 2 * * *")
+	spec := s.orDefault().text()
 	s.checkSchedule(spec, `a cron expression of five fields, such as "0 2 * * *"`)
 	return spec
 }
@@ -56,11 +56,11 @@ func parseLateAfter(s setting) *time.Duration {
 	if !s.present() {
 		return nil
 	}
-	return new(s.durationOr(0))
+	return new(s.duration())
 }
 
 func parseLongerThanZero(s setting) time.Duration {
-	duration := s.durationOr(0)
+	duration := s.duration()
 	if s.present() && duration == 0 {
 		s.expected("longer than zero")
 	}

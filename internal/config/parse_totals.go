@@ -6,40 +6,24 @@ import (
 	"strings"
 )
 
-var totalsSettings = []string{"count", "sum"}
-
 // Totals says where a file's footer states what the file holds. Each pattern
 // has exactly one group.
 type Totals struct {
-	Count *regexp.Regexp // nil when not set
-	Sums  []Sum          // in the order of their columns' names
+	Count *regexp.Regexp `json:"count,omitzero"` // nil when not set
+	Sums  []Sum          `json:"sum,omitzero"`   // in the order of their columns' names
 }
 
 // Sum is the control total of one column.
 type Sum struct {
-	Column  string
-	Pattern *regexp.Regexp
-}
-
-// spelled lists the totals as text, and gives nil for none.
-func (t *Totals) spelled() (settings []string) {
-	if t == nil {
-		return nil
-	}
-	if t.Count != nil {
-		settings = append(settings, "count", t.Count.String())
-	}
-	for _, sum := range t.Sums {
-		settings = append(settings, "sum "+sum.Column, sum.Pattern.String())
-	}
-	return settings
+	Column  string         `json:"column"`
+	Pattern *regexp.Regexp `json:"pattern"`
 }
 
 func (r *Read) parseTotals(s setting) {
 	if !s.present() {
 		return
 	}
-	section := s.section(totalsSettings)
+	section := s.section()
 	r.Totals = &Totals{Count: section.get("count").patternWithGroup(), Sums: each(section.get("sum").entries(), parseSum)}
 	switch format, named := formatNamed(r.Format); {
 	case r.Totals.Count == nil && r.Totals.Sums == nil:
@@ -57,7 +41,7 @@ func parseSum(s setting) Sum { return Sum{Column: s.name, Pattern: s.patternWith
 // checkSums needs the columns.
 func (t *Table) checkSums(totals setting) {
 	fields := t.Fields()
-	for _, s := range totals.section(totalsSettings).get("sum").entries() {
+	for _, s := range totals.section().get("sum").entries() {
 		switch i := indexIn(fields, s.name); {
 		case i < 0:
 			s.failf("%q is not one of the columns; %s", s.name, suggest(s.name, t.columnNames()))

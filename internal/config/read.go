@@ -8,89 +8,56 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
-
-	"github.com/orderly/orderly/internal/digest"
 )
 
-// Read holds the options for reading files. A zero field is an unset option.
+// Read holds the options for reading files. A zero field is an unset option. The tags are for Table.Shape.
 type Read struct {
-	Format       string // the name of one of Formats
-	Delimiter    string
-	Encoding     string // a WHATWG label
-	NoHeader     bool
-	NoQuote      bool
-	Nulls        []string
-	Decimal      byte   // '.' or ','
-	DateOrder    string // dmy or mdy
-	Footer       *regexp.Regexp
-	Totals       *Totals  // only with Footer
-	Sheets       []string // names or globs
-	Records      string
-	Each         string // a dotted path to an array
-	Member       string // a glob
-	Escape       byte
-	SkipMatching *regexp.Regexp
-	ShortRows    bool
-	Tidy         bool
+	Format       string         `json:"format,omitzero"` // the name of one of Formats
+	Delimiter    string         `json:"delimiter,omitzero"`
+	Encoding     string         `json:"encoding,omitzero"` // a WHATWG label
+	NoHeader     bool           `json:"no_header,omitzero"`
+	NoQuote      bool           `json:"no_quote,omitzero"`
+	Nulls        []string       `json:"nulls,omitzero"`
+	Decimal      byte           `json:"decimal,omitzero"`    // '.' or ','
+	DateOrder    string         `json:"date_order,omitzero"` // dmy or mdy
+	Footer       *regexp.Regexp `json:"footer,omitzero"`
+	Totals       *Totals        `json:"totals,omitzero"` // only with Footer
+	Sheets       []string       `json:"sheet,omitzero"`  // names or globs
+	Records      string         `json:"records,omitzero"`
+	Each         string         `json:"each,omitzero"`   // a dotted path to an array
+	Member       string         `json:"member,omitzero"` // a glob
+	Escape       byte           `json:"escape,omitzero"`
+	SkipMatching *regexp.Regexp `json:"skip_matching,omitzero"`
+	ShortRows    bool           `json:"short_rows,omitzero"`
+	Tidy         bool           `json:"tidy,omitzero"`
 }
 
-// readOptions are the settings under `read`.
-var readOptions = []option[Read]{
-	textOption("format", func(r *Read) *string { return &r.Format }, parseFormat),
-	{
-		"delimiter",
-		func(r *Read, s setting) { r.Delimiter = parseDelimiter(s) },
-		func(r Read) digest.Fact { return digest.Flag("delimiter "+r.Delimiter, r.Delimiter != "") },
-	},
-	textOption("encoding", func(r *Read) *string { return &r.Encoding }, parseEncoding),
-	{
-		"header",
-		func(r *Read, s setting) { r.NoHeader = !s.boolOr(true) },
-		func(Read) digest.Fact { return digest.Fact{} }, // it makes the columns' places count
-	},
-	{
-		"quote",
-		func(r *Read, s setting) { r.NoQuote = s.oneOf("none") == "none" },
-		func(r Read) digest.Fact { return digest.Flag("no quote", r.NoQuote) },
-	},
-	{
-		"nulls",
-		func(r *Read, s setting) { r.Nulls = each(s.items(), setting.scalar) }, // so that a bare NULL is the text
-		func(r Read) digest.Fact { return digest.Text("nulls", r.Nulls...) },
-	},
-	{
-		"decimal",
-		func(r *Read, s setting) { r.Decimal = parseDecimal(s) },
-		func(r Read) digest.Fact { return digest.Flag("decimal "+string(rune(r.Decimal)), r.Decimal != 0) },
-	},
-	textOption("date_order", func(r *Read) *string { return &r.DateOrder }, func(s setting) string { return s.oneOf("dmy", "mdy") }),
-	patternOption("footer", func(r *Read) **regexp.Regexp { return &r.Footer }, setting.pattern),
-	{
-		"totals",
-		(*Read).parseTotals,
-		func(r Read) digest.Fact { return digest.Text("totals", r.Totals.spelled()...) },
-	},
-	{
-		"sheet",
-		func(r *Read, s setting) { r.Sheets = each(s.items(), setting.text) },
-		func(r Read) digest.Fact { return digest.Text("sheet", r.Sheets...) },
-	},
-	textOption("records", func(r *Read) *string { return &r.Records }, setting.text),
-	{
-		"each",
-		(*Read).parseEach,
-		func(r Read) digest.Fact { return digest.Text("each", r.Each) },
-	},
-	textOption("member", func(r *Read) *string { return &r.Member }, parseMember),
-	{
-		"escape",
-		func(r *Read, s setting) { r.Escape = parseEscape(s, r.Delimiter) },
-		func(r Read) digest.Fact { return digest.Flag("escape "+string(rune(r.Escape)), r.Escape != 0) },
-	},
-	patternOption("skip_matching", func(r *Read) **regexp.Regexp { return &r.SkipMatching }, parseSkipped),
-	flagOption("short_rows", func(r *Read) *bool { return &r.ShortRows }),
-	flagOption("tidy", func(r *Read) *bool { return &r.Tidy }),
+func parseRead(s section) Read {
+	r := Read{
+		Format:       s.get("format").choice(),
+		Delimiter:    parseDelimiter(s.get("delimiter")),
+		Encoding:     parseEncoding(s.get("encoding")),
+		NoHeader:     !s.get("header").flag(),
+		NoQuote:      s.get("quote").choice() == "none",
+		Nulls:        parseNulls(s.get("nulls")),
+		Decimal:      parseDecimal(s.get("decimal")),
+		DateOrder:    s.get("date_order").choice(),
+		Footer:       s.get("footer").pattern(),
+		Sheets:       each(s.get("sheet").items(), setting.text),
+		Records:      s.get("records").text(),
+		Member:       parseMember(s.get("member")),
+		SkipMatching: parseSkipped(s.get("skip_matching")),
+		ShortRows:    s.get("short_rows").flag(),
+		Tidy:         s.get("tidy").flag(),
+	}
+	r.Escape = parseEscape(s.get("escape"), r.Delimiter)
+	r.parseTotals(s.get("totals"))
+	r.parseEach(s.get("each"))
+	return r
 }
+
+// parseNulls takes a bare NULL for that text.
+func parseNulls(s setting) []string { return each(s.items(), setting.scalar) }
 
 func (r *Read) parseEach(s setting) {
 	r.Each = s.text()
@@ -100,7 +67,7 @@ func (r *Read) parseEach(s setting) {
 }
 
 func parseDecimal(s setting) byte {
-	if mark := s.oneOf(".", ","); mark != "" {
+	if mark := s.choice(); mark != "" {
 		return mark[0]
 	}
 	return 0

@@ -1,8 +1,7 @@
 package config
 
 import (
-	"encoding/json"
-	"maps"
+	"cmp"
 	"os"
 	"regexp"
 	"slices"
@@ -11,6 +10,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/orderly/orderly/internal/hold"
 )
 
 const (
@@ -18,12 +19,7 @@ const (
 	manualFile = "../../docs/configuration.md"
 )
 
-// sections has the parser's settings under the names of the schema's definitions.
-var sections = map[string][]string{
-	"": topSettings, "retry": retrySettings, "serve": serveSettings, "table": tableSettings,
-	"column": namesOf(columnOptions), "check": checkSettings, "extract": extractSettings, "read": namesOf(readOptions),
-	"totals": totalsSettings, "delivery": deliverySettings, "receiver": receiverSettings,
-}
+func definition(name string) schema { return wholeSchema().member("$defs").member(name) }
 
 func readFile(t *testing.T, name string) string {
 	t.Helper()
@@ -34,37 +30,30 @@ func readFile(t *testing.T, name string) string {
 	return string(content)
 }
 
-// schemaSections returns each setting's default, if it has one, by the names in sections.
-func schemaSections(t *testing.T) map[string]map[string]struct{ Default json.RawMessage } {
-	type definition struct {
-		Properties map[string]struct{ Default json.RawMessage }
-		Defs       map[string]definition `json:"$defs"`
+func TestSchemaHasTheChoicesThatTheCodeKnows(t *testing.T) {
+	kinds := []string{"all"}
+	for _, kind := range hold.Kinds {
+		kinds = append(kinds, string(kind))
 	}
-	var root definition
-	if err := json.Unmarshal([]byte(readFile(t, schemaFile)), &root); err != nil {
-		t.Fatal(err)
+	equal(t, slices.Sorted(slices.Values(kinds)), slices.Sorted(slices.Values(definition("holdKind").words("enum"))))
+	var formats []string
+	for _, format := range Formats {
+		formats = append(formats, format.Name)
 	}
-	all := map[string]map[string]struct{ Default json.RawMessage }{"": root.Properties}
-	for name, d := range root.Defs {
-		all[name] = d.Properties
-	}
-	return all
-}
-
-func TestSchemaHasTheParsersSettings(t *testing.T) {
-	schema := schemaSections(t)
-	for name, settings := range sections {
-		equal(t, slices.Sorted(slices.Values(settings)), slices.Sorted(maps.Keys(schema[name])))
-	}
+	equal(t, formats, definition("read").of("format").words("enum"))
 }
 
 func TestManualHasEverySettingWithTheSchemasDefault(t *testing.T) {
-	manual, schema := readFile(t, manualFile), schemaSections(t)
-	for section, settings := range sections {
-		for _, name := range settings {
+	manual, sections := readFile(t, manualFile), map[string]schema{"": wholeSchema()}
+	for _, name := range wholeSchema().member("$defs").keys() {
+		sections[name] = definition(name)
+	}
+	for section, schema := range sections {
+		for _, name := range schema.settings() {
 			want := "`" + name + "`"
-			if value := schema[section][name].Default; value != nil && section != "check" { // that is told in a sentence
-				want = "| " + want + " | `" + strings.ReplaceAll(string(value), `"`, "") + "` |"
+			if value := schema.of(name).keyword("default"); value.node != nil && section != "check" { // that is told in a sentence
+				spelled := cmp.Or(value.node.Value, "["+strings.Join(schema.of(name).words("default"), ", ")+"]")
+				want = "| " + want + " | `" + spelled + "` |"
 			}
 			if !strings.Contains(manual, want) {
 				t.Errorf("the manual lacks %s", want)

@@ -18,13 +18,18 @@ type section struct {
 // A mistyped `token:secret` is one key, so messages quote only its first word.
 var firstWord = regexp.MustCompile(`^[\pL\pN_.-]*`)
 
-// section reads a mapping that may hold only the known settings.
-func (s setting) section(known []string) section {
-	members := s.entries()
+// section reads a mapping that may hold only the known settings, and must hold the required ones.
+func (s setting) section() section {
+	members, known := s.entries(), s.schema.settings()
 	for _, member := range members {
 		if !slices.Contains(known, member.name) {
 			name := firstWord.FindString(member.name)
 			s.at(member.line).failf("unknown setting %q; %s", name, suggest(member.name, known))
+		}
+	}
+	for _, name := range s.schema.words("required") {
+		if s.present() && indexOf(members, name) < 0 {
+			s.failf("`%s` is required", name)
 		}
 	}
 	return section{s, members}
@@ -35,14 +40,6 @@ func (s section) get(name string) setting {
 		return s.members[i]
 	}
 	return s.child(name, s.line, nil)
-}
-
-func (s section) need(name string) setting {
-	member := s.get(name)
-	if !member.present() {
-		s.failf("`%s` is required", name)
-	}
-	return member
 }
 
 // entries reads a mapping in file order. One that is absent or blank is empty.

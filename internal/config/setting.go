@@ -18,11 +18,12 @@ type document struct {
 
 // setting is one value in the file, or the absence of one.
 type setting struct {
-	doc  *document
-	name string     // its key
-	path string     // the keys that lead to it, joined by dots
-	line int        // of its key; if absent, of the section that lacks it
-	node *yaml.Node // nil if absent; never an alias
+	doc    *document
+	name   string     // its key
+	path   string     // the keys that lead to it, joined by dots
+	line   int        // of its key; if absent, of the section that lacks it
+	node   *yaml.Node // nil if absent; never an alias
+	schema schema
 }
 
 func (s setting) child(name string, line int, node *yaml.Node) setting {
@@ -30,7 +31,7 @@ func (s setting) child(name string, line int, node *yaml.Node) setting {
 	if s.path != "" {
 		path = s.path + "." + name
 	}
-	return setting{doc: s.doc, name: name, path: path, line: line, node: resolve(node)}
+	return setting{doc: s.doc, name: name, path: path, line: line, node: resolve(node), schema: s.schema.of(name)}
 }
 
 func resolve(node *yaml.Node) *yaml.Node {
@@ -41,6 +42,14 @@ func resolve(node *yaml.Node) *yaml.Node {
 }
 
 func (s setting) present() bool { return s.node != nil }
+
+// orDefault puts the default, if there is one, in place of an absent value.
+func (s setting) orDefault() setting {
+	if !s.present() {
+		s.node = s.schema.keyword("default").node
+	}
+	return s
+}
 
 func (s setting) is(kind yaml.Kind) bool { return s.present() && s.node.Kind == kind }
 

@@ -1,45 +1,67 @@
 package config
 
 import (
-	"fmt"
+	"encoding/json"
 
 	"github.com/orderly/orderly/internal/digest"
 )
 
-// Shape digests the settings that decide which rows a file gives. It is
-// stored, and a change to it reloads every file.
+// shape is the settings that decide which rows a file gives. A setting at its
+// default is left out, so a release can add one without changing any shape.
+type shape struct {
+	Columns           map[string]Column `json:"columns"`
+	Positions         []string          `json:"positions,omitzero"` // of the columns, in files without a header
+	Read              Read              `json:"read,omitzero"`
+	Day               string            `json:"day"`
+	Timezone          string            `json:"timezone"`
+	Key               []string          `json:"key,omitzero"`
+	Version           string            `json:"version,omitzero"`
+	ManyRowsPerKey    bool              `json:"many_rows_per_key,omitzero"`
+	RejectsNewColumns bool              `json:"rejects_new_columns,omitzero"`
+	MaxBadRows        Tolerance         `json:"max_bad_rows,omitzero"`
+	DropRows          map[string]Rule   `json:"drop_rows,omitempty"`
+	Checks            map[string]Rule   `json:"checks,omitempty"`
+	Delivery          *Delivery         `json:"delivery,omitzero"`
+	Replaces          Replaces          `json:"replaces,omitzero"`
+	ReplacesPer       []string          `json:"replaces_per,omitzero"`
+}
+
+// Shape is the same for two tables just if their files give the same rows. It is stored, and a change
+// to it reloads every file. It is a digest, since the settings themselves may hold a secret.
 func (t *Table) Shape() string {
-	facts := []digest.Fact{
-		digest.Text("day", t.Day, t.Timezone.String()),
-		digest.Text("key", t.Key...),
-		digest.Text("version", t.Version),
-		digest.Flag("many", t.ManyRowsPerKey),
-		digest.Flag("reject new columns", t.OnNewColumn == RejectNewColumn),
-		digest.Flag("max_bad_rows "+t.MaxBadRows.String(), t.MaxBadRows != Tolerance{}),
-		digest.Text("replaces", append([]string{string(t.Replaces)}, t.ReplacesPer...)...),
+	s := shape{
+		Columns:           map[string]Column{},
+		Read:              t.Read,
+		Day:               t.Day,
+		Timezone:          t.Timezone.String(),
+		Key:               t.Key,
+		Version:           t.Version,
+		ManyRowsPerKey:    t.ManyRowsPerKey,
+		RejectsNewColumns: t.OnNewColumn == RejectNewColumn,
+		MaxBadRows:        t.MaxBadRows,
+		DropRows:          byName(t.DropRows),
+		Checks:            byName(t.Checks),
+		Delivery:          t.Delivery,
+		Replaces:          t.Replaces,
+		ReplacesPer:       t.ReplacesPer,
 	}
-	for i, c := range t.Declared() {
-		column := "column " + c.Name
-		facts = append(facts, digest.Flag(fmt.Sprint(column, " at ", i), t.Read.NoHeader))
-		for _, o := range columnOptions {
-			fact := o.fact(c)
-			if fact.Name != "" {
-				fact.Name = " " + fact.Name
-			}
-			facts = append(facts, digest.Text(column+fact.Name, fact.Values...))
+	for _, c := range t.Declared() {
+		if c.RenamedFrom != "" {
+			c.From = c.Reads()
+		}
+		s.Columns[c.Name] = c
+		if t.Read.NoHeader {
+			s.Positions = append(s.Positions, c.Name)
 		}
 	}
-	for _, o := range readOptions {
-		facts = append(facts, o.fact(t.Read))
+	data, _ := json.Marshal(s) // it has nothing that JSON cannot hold
+	return digest.Of(string(data), 12)
+}
+
+func byName(rules []Rule) map[string]Rule {
+	named := map[string]Rule{}
+	for _, rule := range rules {
+		named[rule.Name] = rule
 	}
-	for _, rule := range t.DropRows {
-		facts = append(facts, digest.Text("drop "+rule.Name, rule.SQL))
-	}
-	for _, rule := range t.Checks {
-		facts = append(facts, digest.Text("check "+rule.Name, rule.SQL), digest.Flag("check "+rule.Name+" warns", rule.WarnOnly))
-	}
-	if d := t.Delivery; d != nil {
-		facts = append(facts, digest.Text("delivery", d.Marker, d.Quiet.String(), d.ListedIn, spelled(d.Group)))
-	}
-	return digest.OfFacts(facts)
+	return named
 }

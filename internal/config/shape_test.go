@@ -7,8 +7,12 @@ import (
 
 // A release that changed one of these would make its users reload every file.
 func TestShapeIsStable(t *testing.T) {
-	for file, want := range map[string]string{"everything": "803883fc6434ba4379b90216", "shaped": "6f9c7493a6501658a79a32a6"} {
-		equal(t, want, mustLoad(t, readFile(t, "testdata/"+file+".yaml")).Tables[0].Shape())
+	for file, want := range map[string][2]string{
+		"everything": {"9d5ed237bf51dfd1a1e3b5aa", "803883fc6434ba4379b90216"},
+		"shaped":     {"e3995d09ade373781ca7e1dd", "6f9c7493a6501658a79a32a6"},
+	} {
+		table := mustLoad(t, readFile(t, "testdata/"+file+".yaml")).Tables[0]
+		equal(t, want, [2]string{table.Shape(), table.Format2Shape()})
 	}
 }
 
@@ -28,10 +32,10 @@ func TestEveryOptionChangesTheShape(t *testing.T) {
 		return withColumn("a_column: {" + option + "}")
 	}
 	files := map[string]string{"the defaults": column(""), "integer": column("type: integer")}
-	for _, name := range namesOf(columnOptions) {
-		files[name] = column(name + ": " + values[name])
+	for _, name := range definition("column").settings() {
+		files["a column's "+name] = column(name + ": " + values[name])
 	}
-	for _, name := range namesOf(readOptions) {
+	for _, name := range definition("read").settings() {
 		files[name] = column("") + "    read: {" + name + ": " + values[name] + "}"
 	}
 	seen := map[string]string{}

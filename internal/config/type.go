@@ -41,3 +41,6 @@ func (t Type) SQL() string {
 	}
 	return t.String()
 }
+
+// MarshalText is String.
+func (t Type) MarshalText() ([]byte, error) { return []byte(t.String()), nil }

@@ -39,7 +39,7 @@ func findUndecided(node *yaml.Node) (found []undecidedLine) {
 		key, value := pair[0], pair[1]
 		name, isMarked := strings.CutPrefix(key.Value, Undecided)
 		// A column or a check may have a name that starts with the same word.
-		if isMarked && slices.Contains(slices.Concat(tableSettings, namesOf(readOptions), namesOf(columnOptions)), name) {
+		if isMarked && isOfTable(name) {
 			found = append(found, undecidedLine{key.Line, key.Value + ": " + spellWithComment(value)})
 		}
 		found = append(found, findUndecided(value)...)
@@ -52,4 +52,10 @@ func spellWithComment(value *yaml.Node) string {
 	bare.HeadComment, bare.LineComment, bare.FootComment = "", "", ""
 	text, _ := yaml.Marshal(&bare) // it was parsed, so it can be written
 	return strings.TrimSpace(strings.TrimSpace(string(text)) + "  " + value.LineComment)
+}
+
+// isOfTable reports whether a table, its `read` or a column has a setting of that name.
+func isOfTable(name string) bool {
+	table := wholeSchema().of("tables").of("any")
+	return slices.Contains(slices.Concat(table.settings(), table.of("read").settings(), table.of("columns").of("any").settings()), name)
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"os"
 	"regexp"
 	"slices"
@@ -47,11 +48,9 @@ func (s setting) expand(reference string) string {
 
 // text returns "" only for an absent setting: a blank one is more likely an
 // accident than a wish for the default.
-func (s setting) text() string { return s.textOr("") }
-
-func (s setting) textOr(fallback string) string {
+func (s setting) text() string {
 	if !s.present() {
-		return fallback
+		return ""
 	}
 	text := s.textOrEmpty()
 	if text == "" && variable.MatchString(s.node.Value) {
@@ -94,33 +93,34 @@ func each[T any](settings []setting, parse func(setting) T) []T {
 	return values
 }
 
-// oneOf returns one of the choices, or "" for an absent setting.
-func (s setting) oneOf(choices ...string) string {
-	text := s.text()
+// choice returns one of those that the setting has, or its default, or else "".
+func (s setting) choice() string {
+	text, choices := s.orDefault().text(), s.schema.words("enum")
 	if s.present() && !slices.Contains(choices, text) {
 		s.expected("`" + strings.Join(choices, "` or `") + "`")
 	}
 	return text
 }
 
-func (s setting) boolOr(fallback bool) bool {
-	text := strings.ToLower(s.textOr(strconv.FormatBool(fallback)))
+func (s setting) flag() bool {
+	text := strings.ToLower(s.orDefault().text())
 	if text != "true" && text != "false" {
 		s.expected("true or false")
 	}
 	return text == "true"
 }
 
-func (s setting) positiveOr(fallback int) int {
-	n, err := strconv.Atoi(s.textOr(strconv.Itoa(fallback)))
+func (s setting) positive() int {
+	n, err := strconv.Atoi(s.orDefault().text())
 	if err != nil || n < 1 {
 		s.expected("a whole number from 1")
 	}
 	return n
 }
 
-func (s setting) durationOr(fallback time.Duration) time.Duration {
-	d, err := ParseDuration(s.textOr(fallback.String()))
+// duration is zero for an absent setting without a default.
+func (s setting) duration() time.Duration {
+	d, err := ParseDuration(cmp.Or(s.orDefault().text(), "0"))
 	s.check(err)
 	return d
 }

@@ -12,7 +12,8 @@ import (
 	"testing"
 
 	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/format"
+	"github.com/orderly/orderly/internal/format/record"
 	"github.com/orderly/orderly/internal/hold"
 )
 
@@ -197,7 +198,7 @@ func TestPrivateTablesNumberTheirMembers(t *testing.T) {
 
 func TestOpenReadsOnThroughMembers(t *testing.T) {
 	f := file("a.zip", zipOf("a.csv", march1, "b.csv", march2, "c.csv", ""))
-	source := record.NewFile(t.Context(), f.Path, f.Size, f.Open)
+	source := format.NewFile(t.Context(), f.Path, f.Size, f.Open)
 	defer source.Close()
 	reader := must(source.Open(record.Options{Match: func(*record.Header) (int, error) { return 0, nil }}))
 	defer reader.Close()

@@ -235,7 +235,7 @@ func TestCorruptAvroIsRejected(t *testing.T) {
 		{header + avroBlock(0, record), "more bytes than its records"},
 		{whole[:len(whole)-1] + "x", "marker"},
 		{whole + whole, "negative"},
-		{avroHeader(schema, "snappy") + avroBlock(1, strings.Replace(snappied(record), "tea", "tee", 1)), "checksum"},
+		{avroHeader(schema, "snappy") + avroBlock(1, strings.Replace(snappied(record), "tea", "tee", 1)), "CRC"},
 		{avroHeader(schema, "zstandard") + avroBlock(1, strings.Replace(zstdOf(1<<20, record), "tea", "tee", 1)), "corrupt"},
 		{oneNote(`"string"`, zigzag(-1)), "out of range"},
 		{oneNote(`"int"`, zigzag(1<<31)), "out of range"},

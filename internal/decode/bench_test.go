@@ -3,11 +3,14 @@ package decode_test
 import (
 	"compress/gzip"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/xuri/excelize/v2"
 
 	"github.com/orderly/orderly/internal/decode"
 )
@@ -41,8 +44,40 @@ func typicalFiles(rows int) map[string]decode.File {
 	}
 	return map[string]decode.File{
 		"csv": file("a.csv", csv.String()), "gzip": file("a.csv.gz", pack(gzip.NewWriter, csv.String())),
+		"zstd": file("a.csv.zst", zstdOf(1<<20, csv.String())), "avro": file("a.avro", typicalAvro(orders)),
+		"json": file("a.json", "["+strings.ReplaceAll(strings.TrimSpace(lines.String()), "\n", ",")+"]"), "xlsx": file("a.xlsx", typicalWorkbook(orders)),
 		"jsonl": file("a.jsonl", lines.String()), "parquet": file("a.parquet", writeParquet(orders, parquet.Compression(&parquet.Snappy))),
 	}
+}
+
+func typicalAvro(orders []typicalOrder) string {
+	const schema = `{"type": "record", "name": "Order", "fields": [
+		{"name": "ID", "type": "long"}, {"name": "Customer", "type": "long"}, {"name": "Status", "type": "string"},
+		{"name": "Amount", "type": {"type": "long", "logicalType": "custom-decimal", "scale": 2}},
+		{"name": "Currency", "type": "string"}, {"name": "Quantity", "type": "int"}, {"name": "Day", "type": {"type": "int", "logicalType": "date"}},
+		{"name": "Updated", "type": {"type": "long", "logicalType": "timestamp-micros"}}]}`
+	content := avroHeader(schema, "snappy")
+	for block := range slices.Chunk(orders, 2000) {
+		var records strings.Builder
+		for _, o := range block {
+			records.WriteString(zigzag(o.ID) + zigzag(o.Customer) + sized(o.Status) + zigzag(o.Amount) + sized(o.Currency))
+			records.WriteString(zigzag(int64(o.Quantity)) + zigzag(int64(o.Day)) + zigzag(o.Updated.UnixMicro()))
+		}
+		content += avroBlock(int64(len(block)), snappied(records.String()))
+	}
+	return content
+}
+
+func typicalWorkbook(orders []typicalOrder) string {
+	book := excelize.NewFile()
+	sheet := must(book.NewStreamWriter("Sheet1"))
+	must(0, sheet.SetRow("A1", []any{"id", "customer", "status", "amount", "currency", "quantity", "day", "updated"}))
+	for i, o := range orders {
+		day := o.Updated.Truncate(24 * time.Hour)
+		must(0, sheet.SetRow(fmt.Sprint("A", i+2), []any{o.ID, o.Customer, o.Status, float64(o.Amount) / 100, o.Currency, o.Quantity, day, o.Updated}))
+	}
+	must(0, sheet.Flush())
+	return must(book.WriteToBuffer()).String()
 }
 
 func TestEveryFormatGivesTheSameBytes(t *testing.T) {
@@ -58,7 +93,7 @@ func TestEveryFormatGivesTheSameBytes(t *testing.T) {
 			t.Errorf("%s differs from csv", name)
 		}
 	}
-	equal(t, len(data), 4)
+	equal(t, len(data), 8)
 }
 
 func TestTypicalRowsAllocateNothing(t *testing.T) {
@@ -78,7 +113,7 @@ func BenchmarkRead(b *testing.B) {
 	settings := table(b, typicalColumns)
 	for _, rows := range []int{20, 100_000} {
 		files := typicalFiles(rows)
-		for _, name := range []string{"csv", "gzip", "jsonl", "parquet"} {
+		for _, name := range slices.Sorted(maps.Keys(files)) {
 			b.Run(fmt.Sprintf("%s/%d", name, rows), func(b *testing.B) {
 				b.ReportAllocs()
 				for b.Loop() {

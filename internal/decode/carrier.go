@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/orderly/orderly/internal/decode/record"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/format/record"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // Read is like the function Read, for the stored rows of a file, which is not opened.

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/value"
 	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // Rows wait for their computed columns until there are so many, or so many bytes of them.
@@ -18,7 +18,7 @@ const (
 
 // Compute works a column's `sql` out for some rows. Each of its inputs, in the
 // order of Table.Inputs, and the values that it returns have a field of binary
-// COPY for each row. A row for which it fails has a null, and an error by its index.
+// COPY for each row. A row for which it fails has an error by its index, and its field means nothing.
 type Compute func(column config.Column, rows int, inputs [][]byte) (values []byte, failures map[int]error, err error)
 
 // Recognize is shown a good row while the columns of config.Table.Late are still null.

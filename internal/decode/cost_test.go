@@ -91,8 +91,8 @@ func TestCostlyTextIsReadOrRefusedWithinTheCap(t *testing.T) {
 		"window too wide": {func() string { return "\x28\xb5\x2f\xfd\x00\xa8\x09\x00\x00a" }, "--long"},
 		"wide window in a later frame": {func() string {
 			rows := strings.Repeat("1,2026-01-31,"+strings.Repeat("n", 1<<20)+"\n", 16)
-			return zstdOf(1<<20, "id,day,note\n"+rows) + strings.Repeat(zstdOf(16<<20, rows), 64)
-		}, "1 GiB for a zstd window"},
+			return zstdOf(1<<20, "id,day,note\n"+rows) + strings.Repeat(zstdOf(16<<20, rows), 8)
+		}, "144 rows"},
 		"widest window, read twice at once": {func() string { // only its last row says which is the month
 			return zstdOf(128<<20, "id,day,note\n"+strings.Repeat("1,03/04/2026,"+strings.Repeat("n", 15<<20)+"\n", 10)+"2,13/04/2026,z\n")
 		}, "11 rows, last 12:2|2026-04-13|∅|z"},

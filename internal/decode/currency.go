@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/record"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/format/record"
 	"github.com/orderly/orderly/internal/hold"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // A number loads without its currency sign. So amounts in several currencies

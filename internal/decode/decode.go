@@ -1,7 +1,7 @@
 // Package decode reads an exported file into the rows of a table, in
 // PostgreSQL's binary COPY form.
 //
-// Package record splits the file into cells and package value encodes each
+// Package format splits the file into cells and package value encodes each
 // one. This package decides which cell feeds which column, and what becomes of
 // a row or a file that is at fault.
 package decode
@@ -13,22 +13,24 @@ import (
 	"io"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/format"
+	"github.com/orderly/orderly/internal/format/input"
+	"github.com/orderly/orderly/internal/format/record"
 	"github.com/orderly/orderly/internal/hold"
 )
 
 // FetchedWhole is the size up to which Read fetches a file before it visits any row.
-const FetchedWhole = record.SmallFile
+const FetchedWhole = input.SmallFile
 
-// WithReserve has Read call reserve before a file takes so many more bytes of
-// memory, beyond its own size and a few MiB. An error from it ends the reading.
+// WithReserve has Read call reserve as it unpacks a file, and before it takes much
+// memory in order to. An error from reserve ends the reading.
 func WithReserve(ctx context.Context, reserve func(bytes int64) error) context.Context {
-	return record.WithReserve(ctx, reserve)
+	return input.WithReserve(ctx, reserve)
 }
 
 // Known reports whether path has the extension of a zip archive or of a format
 // that can be read, in any case, plain or with that of a compression.
-func Known(path string) bool { return record.Known(path) }
+func Known(path string) bool { return format.Known(path) }
 
 // HeaderKey is the same for headers that differ only in case, spacing and punctuation.
 func HeaderKey(header string) string { return record.Key(header) }
@@ -97,7 +99,7 @@ func (r *Rejection) Error() string {
 // The row and its bytes are valid only during visit. A *Rejection may follow any number of rows; an error from
 // the store, the database, visit or ctx is never turned into one.
 func Read(ctx context.Context, table *config.Table, file File, visit func(*Row) error) (Report, error) {
-	source := record.NewFile(ctx, file.Path, file.Size, file.Open)
+	source := format.NewFile(ctx, file.Path, file.Size, file.Open)
 	defer source.Close()
 	var stopped error
 	if compute := file.Compute; compute != nil {
@@ -133,7 +135,7 @@ func Read(ctx context.Context, table *config.Table, file File, visit func(*Row) 
 // cancelInterval is how many rows may pass between looks at the context.
 const cancelInterval = 1024
 
-// Reject words an error of package record as the rejection of a file.
+// Reject words an error of package format as the rejection of a file.
 func Reject(path string, err error) *Rejection {
 	rejection := &Rejection{Path: path, Reason: err.Error()}
 	if fault, ok := errors.AsType[*record.Error](err); ok {

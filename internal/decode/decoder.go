@@ -5,15 +5,16 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/record"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/format"
+	"github.com/orderly/orderly/internal/format/record"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // decoder is the state of reading one file.
 type decoder struct {
 	table    *config.Table
 	file     File
-	source   *record.File // nil if the records come from elsewhere
+	source   *format.File // nil if the records come from elsewhere
 	columns  []column     // as in Table.Fields
 	staged   int          // how many of them a finished row has
 	private  bool
@@ -58,10 +59,10 @@ type column struct {
 	present   bool      // in the section's header, or in some JSON record of it
 	searched  bool      // looking ahead did not settle its convention
 	lacking   sightings // the sections without it
-	sheetNotes
+	nulls     []string  // the table's, and its own
 }
 
-func newDecoder(table *config.Table, file File, source *record.File) *decoder {
+func newDecoder(table *config.Table, file File, source *format.File) *decoder {
 	fields := table.Fields()
 	d := &decoder{
 		table: table, file: file, source: source, columns: make([]column, len(fields)), staged: len(table.Staged()),
@@ -73,6 +74,10 @@ func newDecoder(table *config.Table, file File, source *record.File) *decoder {
 		d.columns[i] = column{
 			Column: c, encoder: value.NewEncoder(table, c), isKey: slices.Contains(table.Key, c.Name), inKey: inKey[c.Name],
 			secret: i >= len(table.Columns) || file.Erasures.Digests[c.Name] != nil, remains: Remains(table, c.Name), present: c.SQL != "",
+			nulls: table.NullsOf(c),
+		}
+		if inKey[c.Name] {
+			d.columns[i].encoder.FeedsKey()
 		}
 		d.columns[i].names, d.columns[i].inElement = namesOf(c, table.Read.Each)
 		if d.columns[i].names != nil {
@@ -103,7 +108,7 @@ func (d *decoder) index(name string) int {
 	return slices.IndexFunc(d.columns, func(c column) bool { return c.Name == name })
 }
 
-// options tell package record how to find the header and what to fetch.
+// options tell package format how to find the header and what to fetch.
 func (d *decoder) options() record.Options {
 	options := record.Options{Read: d.table.Read, Match: d.match, Needs: d.needs, Private: d.private, MayBeEmpty: d.file.MayBeEmpty}
 	for _, c := range d.table.Declared() {
@@ -169,6 +174,8 @@ func (d *decoder) build(rec *record.Record, b *binding, repair *repair, visit fu
 		row.Faults = append(row.Faults[:0], d.raggedFault(rec, repair.fault))
 	case repair.fault != "":
 		row.Faults = append(row.Faults, Fault{Column: "fix", Message: repair.fault})
+	case len(row.Faults) > 0 && foreignLine(rec) != "":
+		row.Faults[0].Message += " (" + foreignLine(rec) + ")"
 	case len(row.Faults) > 0 && seemsNoRow(rec):
 		row.Faults[len(row.Faults)-1].Message += noRowHint
 	}

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/orderly/orderly/internal/decode/record"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/format/record"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // ArrayShape is the reason of a record whose `each` is no array, or has an element without fields.

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/orderly/orderly/internal/decode/record"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/format/record"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // arrayFix is a Repair resolved against a record and its array.

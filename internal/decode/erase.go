@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // Erasures are a table's standing rules. The zero value has none.

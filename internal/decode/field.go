@@ -6,19 +6,19 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/record"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/format/record"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // appendFields encodes every column. It returns an error only for a fault of
 // the whole file.
 func (d *decoder) appendFields(rec *record.Record, b *binding, repair *repair) error {
 	row := &d.row
-	isOrdinary := !rec.Ragged && len(rec.Marks) == 0 && repair.cells == nil && !repair.discard && len(d.table.Read.Nulls) == 0
+	isOrdinary := !rec.Ragged && len(rec.Marks) == 0 && repair.cells == nil && !repair.discard
 	for i, position := range b.direct {
 		row.starts[i] = len(row.Data)
 		// Nearly every cell takes this shortcut. Any other, or one that fails, goes the long way.
-		if isOrdinary && position >= 0 && rec.Cells[position].HasValue() {
+		if isOrdinary && position >= 0 && d.columns[i].nulls == nil && rec.Cells[position].HasValue() {
 			if data, err := d.columns[i].encoder.Append(row.Data, &rec.Cells[position]); err == nil {
 				row.Data = data
 				continue
@@ -37,14 +37,13 @@ func (d *decoder) appendField(i int, rec *record.Record, b *binding, repair *rep
 	if !isFixed {
 		cell = b.cell(i, c, rec)
 	}
-	if !isFixed && len(rec.Marks) > 0 {
-		d.noteErrorValue(c, rec, b.direct[i], cell)
-	}
 	switch {
 	case row.Ragged && !c.inKey || c.SQL != "" && !isFixed:
 		row.Data = append(row.Data, nullField...)
 	case d.isNull(c, cell):
 		d.appendNull(c)
+	case !isFixed && hasMark(rec, b.direct[i], record.ErrorValue):
+		d.appendFault(Fault{Column: c.Name, Message: c.explain(cell, value.ErrErrorValue)})
 	case isFixed || row.Ragged || repair.discard: // none of them is evidence of the file's spelling
 		data, err := d.encodeAside(c, cell, isFixed)
 		d.accept(c, cell, data, err)
@@ -71,7 +70,7 @@ func (c *column) explain(cell *value.Cell, err error) string {
 	if c.secret {
 		return "the value " + err.Error()
 	}
-	return explain(cell, err) + c.hint(cell)
+	return explain(cell, err) + c.hint(cell, err)
 }
 
 func explain(cell *value.Cell, err error) string {
@@ -126,5 +125,5 @@ func (d *decoder) isNull(c *column, cell *value.Cell) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(d.table.Read.Nulls, func(null string) bool { return null == string(text) || null == string(cell.Bytes) })
+	return slices.ContainsFunc(c.nulls, func(null string) bool { return null == string(text) || null == string(cell.Bytes) })
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/format/record"
 )
 
 // maxUnused bounds the report of a JSON file whose keys never stop changing.
@@ -102,14 +102,13 @@ func (d *decoder) warnings() (warnings []string) {
 		} else if c.lacking.count > 0 {
 			warnings = append(warnings, fmt.Sprintf("column %s is null: the file has no field %s", c.Name, describe([]*column{c})))
 		}
-		warnings = append(warnings, c.sheetWarnings()...)
 		if order := c.encoder.Inferred().DateOrder; order != "" {
 			warnings = append(warnings, fmt.Sprintf(
 				"column %s was read in the order %s, judging by its values; set `date_order: %[2]s` under `read` to make sure", c.Name, order))
 		}
 	}
 	if d.notes.EscapedLetter {
-		warnings = append(warnings, "`escape` stands before a letter, which is read as that letter: \\n is n, not a line break")
+		warnings = append(warnings, "`escape` stands before a letter other than n, r or t, which is read as that letter")
 	}
 	return append(warnings, d.notes.Warnings...)
 }

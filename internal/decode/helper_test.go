@@ -153,6 +153,20 @@ func wantRejection(t *testing.T, settings string, f decode.File, phrases ...stri
 	}
 }
 
+// wantFault checks the messages of the file's first bad row.
+func wantFault(t *testing.T, settings string, f decode.File, phrases ...string) {
+	t.Helper()
+	var messages []string
+	_, err := decode.Read(t.Context(), table(t, settings), f, func(row *decode.Row) error {
+		for i := 0; i < len(row.Faults) && len(messages) == i; i++ {
+			messages = append(messages, row.Faults[i].Message)
+		}
+		return nil
+	})
+	equal(t, err, nil)
+	testrig.Mentions(t, strings.Join(messages, "\n"), phrases...)
+}
+
 func pack[W io.WriteCloser](newWriter func(io.Writer) W, content string) string {
 	var packed bytes.Buffer
 	w := newWriter(&packed)

@@ -1,6 +1,7 @@
 package decode_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -36,6 +37,18 @@ func TestDocumentMayBeLargerThanARecord(t *testing.T) {
 	equal(t, err, nil)
 	equal(t, len(rows), 18)
 	wantRejection(t, orders, f, "16 MiB", "`records`")
+}
+
+func TestJSONLinesAreCountedAcrossEveryBufferBoundary(t *testing.T) {
+	var content strings.Builder
+	var want []string
+	for i, line := 0, 1; i < 3000; i++ {
+		blank, inner := i%4, i%3
+		content.WriteString(strings.Repeat("\r\n", blank) + `{"day":` + strings.Repeat("\r\n", inner) + `"2026-01-31"}` + strings.Repeat(" ", i%7) + "\r\n")
+		want = append(want, fmt.Sprintf("%d:2026-01-31", line+blank))
+		line += blank + inner + 1
+	}
+	wantRows(t, "day: day, columns: {day: date}", file("a.jsonl", content.String()), want...)
 }
 
 func TestDottedPathsAndJSONB(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"bytes"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // SpellKey returns the values that a person typed for the columns of the key, as they are stored.

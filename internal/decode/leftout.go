@@ -6,7 +6,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/format/record"
 	"github.com/orderly/orderly/internal/hold"
 )
 

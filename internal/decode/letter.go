@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/format/record"
 )
 
 // ErasedLetter is a dead letter that has an erased row.

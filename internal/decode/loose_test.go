@@ -92,7 +92,10 @@ func TestEscapeMakesTheNextCharacterPlain(t *testing.T) {
 		equal(t, wantRows(t, escaping, withNote(written), rowOne+want).Warnings, nil)
 	}
 	wantRows(t, escaping, withNote("a\\\nb\\\r\nc\n2,2026-01-31,2,d"), rowOne+"a\nb\r\nc", "5:2|2026-01-31|2.00|d")
-	says(t, wantRows(t, escaping, withNote(`a\nb`), rowOne+"anb").Warnings, "not a line break")
+	controls := wantRows(t, escaping, withNote(`a\nb\r\tc\\n`+"\n2,2026-01-31,2,"+`"d\ne"`+"\n3,2026-01-31,2,f"),
+		rowOne+"a\nb\r\tc\\n", "3:2|2026-01-31|2.00|d\ne", "4:3|2026-01-31|2.00|f")
+	equal(t, controls.Warnings, nil)
+	says(t, wantRows(t, escaping, withNote(`a\qb`), rowOne+"aqb").Warnings, "read as that letter")
 	wantRejection(t, escaping, file("a.csv", clean+`3,2026-01-31,2,a\`), "line 4", "cut short")
 	wantRejection(t, escaping, withNote(`"a\"`), "never closed")
 }

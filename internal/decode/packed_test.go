@@ -1,6 +1,7 @@
 package decode_test
 
 import (
+	"archive/tar"
 	"compress/gzip"
 	"encoding/binary"
 	"errors"
@@ -83,6 +84,14 @@ func TestXZAndSnappyHaveLimits(t *testing.T) {
 	}
 }
 
+func tarOf(name string) string {
+	var archive strings.Builder
+	w := tar.NewWriter(&archive)
+	must(0, w.WriteHeader(&tar.Header{Name: name, Mode: 0o600}))
+	must(0, w.Close())
+	return archive.String()
+}
+
 func TestOtherKindsOfFileAreRefusedByName(t *testing.T) {
 	const ole = "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 	wide := func(text string) string { return strings.Join(strings.Split(text, ""), "\x00") + "\x00" }
@@ -98,12 +107,16 @@ func TestOtherKindsOfFileAreRefusedByName(t *testing.T) {
 		"that is encrypted": {ole + wide("EncryptedPackage")},
 		"7z":                {"7z\xbc\xaf\x27\x1c\x00\x04"},
 		"RAR":               {"Rar!\x1a\x07\x01\x00"},
-		"tar archive":       {pack(gzip.NewWriter, "a.csv"+strings.Repeat("\x00", 252)+"ustar\x0000")},
-		"PDF":               {"%PDF-1.7\n"},
-		".ods":              {zipOf("mimetype", "application/vnd.oasis.opendocument.spreadsheet", "META-INF/manifest.xml", "<a/>")},
-		".xlsb":             {zipOf("_rels/.rels", "<a/>", "xl/workbook.bin", "x")},
-		"Word":              {zipOf("_rels/.rels", "<a/>", "word/document.xml", "<a/>")},
-		"compressed twice":  {pack(gzip.NewWriter, pack(gzip.NewWriter, march1))},
+		"tar archive":       {pack(gzip.NewWriter, tarOf("a.csv"))},
+		"PGP": {
+			"\x85\x01\x8c\x03\x9a\x41", "\x84\x5e\x03\x11", "\xc1\xc0\x4c\x03\x07", "\xc1\x6d\x06\x21", "\x8c\x0d\x04\x09\x03\x02", "\xc3\x2e\x04\x09",
+			"-----BEGIN PGP MESSAGE-----\n",
+		},
+		"PDF":              {"%PDF-1.7\n"},
+		".ods":             {zipOf("mimetype", "application/vnd.oasis.opendocument.spreadsheet", "META-INF/manifest.xml", "<a/>")},
+		".xlsb":            {zipOf("_rels/.rels", "<a/>", "xl/workbook.bin", "x")},
+		"Word":             {zipOf("_rels/.rels", "<a/>", "word/document.xml", "<a/>")},
+		"compressed twice": {pack(gzip.NewWriter, pack(gzip.NewWriter, march1))},
 	} {
 		for _, content := range contents {
 			wantRejection(t, idAndDay, file("a.xls", content), want)
@@ -113,6 +126,9 @@ func TestOtherKindsOfFileAreRefusedByName(t *testing.T) {
 	wantRejection(t, idAndDay, file("a.snappy", string(snappy.Encode(nil, []byte(strings.Repeat(march1, 20))))), "raw block")
 	wantRejection(t, idAndDay+", read: {format: xlsx}", file("a.xlsx", march1), "no workbook")
 	wantRejection(t, idAndDay+", read: {format: csv}", file("a.xlsx", workbook(false)), "`format`")
+	for _, first := range []string{"BM", "MZ", "ID3", "GIF89a", "x^", "see %PDF-1.7"} { // as other kinds of file start
+		wantRows(t, idAndDay, file("a.csv", first+",id,day\n,1,2026-03-01\n"), "2:1|2026-03-01")
+	}
 	wantRows(t, idAndDay, file("a.csv", "<id>,<day>,<note>\n1,2026-03-01,<b><table>\n"), "2:1|2026-03-01")
 }
 

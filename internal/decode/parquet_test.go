@@ -24,7 +24,7 @@ func TestParquetTypes(t *testing.T) {
 		{"types", "f32", "numeric", "19.99"},
 		{"types", "f64", "numeric(6,2)", "0.30"},
 		{"types", "f64", "double", "0.30000000000000004"},
-		{"types", "big", "bigint", "∅ !v"},
+		{"types", "big", "bigint", "1000000000000000"},
 		{"types", "nan", "numeric", "∅ !v"},
 		{"types", "nan", "double", "∅ !v"},
 		{"types", "u32", "bigint", "4000000000"},

@@ -6,7 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // hiveNull is what Hive and Spark call the folder of the rows that have no value.

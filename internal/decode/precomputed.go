@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/record"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/format/record"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // A file that `extract` writes has no field for a column that is not stored. In their place it has one

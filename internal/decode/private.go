@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/format/record"
 	"github.com/orderly/orderly/internal/pg"
 )
 

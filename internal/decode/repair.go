@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/orderly/orderly/internal/decode/record"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/format/record"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // Repair is what a user wants done about one bad row.

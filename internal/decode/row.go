@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/orderly/orderly/internal/calendar"
-	"github.com/orderly/orderly/internal/decode/record"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/format/record"
+	"github.com/orderly/orderly/internal/value"
 )
 
 const (

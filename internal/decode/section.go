@@ -6,7 +6,7 @@ import (
 	"io"
 	"sort"
 
-	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/format/record"
 )
 
 // Sections are a file's members and sheets in order, if it is an archive or several sheets are read.

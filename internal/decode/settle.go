@@ -4,12 +4,12 @@ import (
 	"errors"
 	"io"
 
-	"github.com/orderly/orderly/internal/decode/record"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/format/record"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // reconsider deals with a cell that its encoder refused. Where the decimal mark
-// or the order of day and month is in the way, the rest of the column gets its
+// or the order of a date's numbers is in the way, the rest of the column gets its
 // say, and if that does not help the whole file is at fault.
 func (d *decoder) reconsider(c *column, cell *value.Cell, refusal error) error {
 	_, isAmbiguous := errors.AsType[*value.AmbiguityError](refusal)
@@ -45,6 +45,7 @@ func (d *decoder) lookAhead(target *column) error {
 	}
 	for i := range d.columns {
 		d.columns[i].searched = true
+		d.columns[i].encoder.Conclude()
 	}
 	return err
 }

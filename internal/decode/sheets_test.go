@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/orderly/orderly/internal/decode"
 )
 
 // sheet has cells of text, between commas and line ends. It is hidden if its name is in brackets.
@@ -81,13 +83,67 @@ func TestSheetCorrectionsReachTheKey(t *testing.T) {
 	wantWarnings(t, wantRows(t, keyed, f, "2:2026-01-31|2026-01-31"))
 }
 
-func TestErrorValueInATextColumnNamesNulls(t *testing.T) {
-	row := `<row><c/><c s="1"><v>46053</v></c><c t="%s"><v>#N/A</v></c></row>`
-	f := file("a.xlsx", handmade(map[string]string{"rows": fmt.Sprintf(row+row+row, "str", "e", "e")}, 0))
+func TestErrorValueIsABadRowUnlessItIsListed(t *testing.T) {
+	row := `<row><c/><c s="1"><v>46053</v></c><c t="%s"><v>%s</v></c></row>`
+	f := file("a.xlsx", handmade(map[string]string{"rows": fmt.Sprintf(row+row+row, "str", "#N/A", "e", "#N/A", "e", "#REF!")}, 0))
 	const settings = "day: day, columns: {day: date, note: text}"
-	wantWarnings(t, wantRows(t, settings, f, "2:2026-01-31|#N/A", "3:2026-01-31|#N/A", "4:2026-01-31|#N/A"),
-		"\"#N/A\" as its text (line 3 and 1 more); to load null, list it in `nulls`")
-	wantWarnings(t, wantRows(t, settings+`, read: {nulls: ["#N/A"]}`, f, "2:2026-01-31|∅", "3:2026-01-31|∅", "4:2026-01-31|∅"))
+	wantRows(t, settings, f, "2:2026-01-31|#N/A", "3:2026-01-31|∅ !note", "4:2026-01-31|∅ !note")
+	wantFault(t, settings, f, `"#N/A" is a spreadsheet's error value`, "`nulls`")
+	wantRows(t, settings+`, read: {nulls: ["#N/A"]}`, f, "2:2026-01-31|∅", "3:2026-01-31|∅", "4:2026-01-31|∅ !note")
+}
+
+// mergedSheet has cells of text, between commas and line ends, of which those ranges are merged.
+func mergedSheet(cells string, ranges ...string) decode.File {
+	book := excelize.NewFile()
+	for i, line := range strings.Split(cells, "\n") {
+		must(0, book.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), new(strings.Split(line, ","))))
+	}
+	for _, merged := range ranges {
+		first, last, _ := strings.Cut(merged, ":")
+		must(0, book.MergeCell("Sheet1", first, last))
+	}
+	return file("a.xlsx", must(book.WriteToBuffer()).String())
+}
+
+func TestHeaderMayHaveSeveralRowsWithMergedCells(t *testing.T) {
+	const order, row = "\n1,2026-03-01,2.50,tea", "1|2026-03-01|2.50|tea"
+	for line, files := range map[string][]decode.File{
+		"2:": {
+			mergedSheet("id,day,amount,note,"+order, "D1:E1"),
+		},
+		"3:": {
+			mergedSheet("Order,,,note\nid,day,amount"+order, "A1:C1", "D1:D2"),
+			mergedSheet("id,day,Details\n,,amount,note"+order, "A1:A2", "B1:B2", "C1:D1"),
+			mergedSheet("id,day,Details\n,,amount,note"+order, "C1:D1"),
+			mergedSheet("id,day,amount,note\n"+order, "A1:A2", "B1:B2", "C1:C2", "D1:D2"),
+			mergedSheet("Orders\nid,day,amount,note"+order, "A1:D1"),
+		},
+		"4:": {
+			mergedSheet("Orders\nOrder,,Details\nid,day,amount,note"+order, "A1:D1", "A2:B2", "C2:D2"),
+			mergedSheet("id,Order\n,day,Details\n,,amount,note"+order, "A1:A3", "B1:D1", "B2:B3", "C2:D2"),
+		},
+	} {
+		for _, f := range files {
+			report := wantRows(t, orders, f, line+row)
+			equal(t, report.Doubts, nil)
+		}
+	}
+	units := mergedSheet("id,day,amount,note\n,,(EUR)"+order, "A1:A2", "B1:B2", "D1:D2")
+	wantRows(t, orders+`, read: {skip_matching: '\(EUR\)'}`, units, "3:"+row)
+}
+
+func TestSheetsXMLMayBeWrittenInAnyWay(t *testing.T) {
+	const cells = `<x:c xmlns:x="x" r = 'A2' ><x:v>1</x:v></x:c ><!-- <c> --><c s="1" note="a > b"><v>46053</v></c>
+		<?skip <c>?><c t="inlineStr"><is><t>&lt;a&#x20AC;&#128;&amp;amp;` + "\r\n" + `<![CDATA[<b>&lt;]]></t></is></c>`
+	// Some padding puts each of its bytes at the end of the reader's buffer.
+	for padding := 128<<10 - 600; padding < 128<<10-100; padding++ {
+		rows := strings.Repeat(" ", padding) + "<row>" + cells + "</row>"
+		wantRows(t, orders, file("a.xlsx", merged(rows+`<row><c><v>2</v></c></row>`, "B2:B3")),
+			"2:1|2026-01-31|∅|<a€\u0080&amp;\n<b>&lt;", "3:2|2026-01-31|∅|∅")
+	}
+	for _, broken := range []string{"<row><c></row>", "<row><c s=1/></row>", "<row><c r='7'/></row>", "<row><![x]]></row>", "<row></c>", "<!-- a"} {
+		wantRejection(t, orders, file("a.xlsx", handmade(map[string]string{"rows": orderRow + broken}, 0)), "truncated or corrupt")
+	}
 }
 
 func TestBuiltInFormatsOfEveryLocale(t *testing.T) {

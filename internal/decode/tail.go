@@ -1,6 +1,6 @@
 package decode
 
-import "github.com/orderly/orderly/internal/decode/record"
+import "github.com/orderly/orderly/internal/format/record"
 
 // readTail looks at the footer's line, or at one after it.
 func (d *decoder) readTail(line *record.TailLine) {

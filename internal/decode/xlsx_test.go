@@ -37,7 +37,7 @@ const ordersSheet = orders + ", read: {sheet: orders, footer: ^Total}"
 func TestWorkbookCellsKeepTheirTypes(t *testing.T) {
 	for _, from1904 := range []bool{false, true} {
 		wantRows(t, ordersSheet, file("a.csv", workbook(from1904)),
-			"4:1|2026-01-31|2.20|00501", "6:2|2026-02-01|1234.50|2026-02-01T23:59:59", "7:∅|∅|∅|true !id !day !amount", "8:4|2026-02-01|∅|∅ !amount")
+			"4:1|2026-01-31|2.20|00501", "6:2|2026-02-01|1234.50|2026-02-01T23:59:59", "7:1000000000000000|∅|∅|true !day !amount", "8:4|2026-02-01|∅|∅ !amount")
 	}
 }
 

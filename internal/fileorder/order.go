@@ -12,7 +12,7 @@ import (
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // Order is a value of `file_order`.

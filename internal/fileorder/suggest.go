@@ -2,18 +2,51 @@ package fileorder
 
 import (
 	"slices"
+	"strings"
 
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/value"
 )
 
-// Suggest returns the only common spelling of a date that tells all the names apart, or "".
+// dateShapes are the ways to spell a date in a name, with a space for the separator.
+// A later list is tried only if nothing in an earlier one fits.
+var dateShapes = [][]string{
+	{"%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%b %d %Y", "%b %d, %Y", "%Y %b %d"},
+	{"%Y %m", "%m %Y", "%b %Y", "%Y %b"},
+	{"%y %m %d", "%d %m %y", "%m %d %y", "%d %b %y"},
+}
+
+// Spellings returns the common ones, as values of `file_order`, in such lists.
+func Spellings() (lists [][]string) {
+	for _, shapes := range dateShapes {
+		lists = append(lists, withSeparators(shapes))
+	}
+	return lists
+}
+
+func withSeparators(shapes []string) (patterns []string) {
+	for _, shape := range shapes {
+		for _, separator := range []string{"-", ".", "_", "/", "", " "} {
+			// Six digits or fewer may be any number.
+			isMereNumber := separator == "" && !strings.Contains(shape, "%b") && (len(shape) < len("%Y %m %d") || strings.Contains(shape, "%y"))
+			if !isMereNumber {
+				patterns = append(patterns, strings.ReplaceAll(shape, " ", separator))
+			}
+		}
+	}
+	return patterns
+}
+
+// SortsByName reports whether dates in that spelling need no `file_order`.
+func SortsByName(pattern string) bool {
+	return strings.HasPrefix(strings.ToUpper(pattern), "%Y") && !strings.Contains(pattern, "%b")
+}
+
+// Suggest returns the only one of Spellings that tells all the names apart, or "". A year of two digits is too weak a sign.
 func Suggest(names []string) string {
-	for _, spellings := range [][]string{
-		{"%d.%m.%Y", "%m.%d.%Y", "%d-%m-%Y", "%m-%d-%Y", "%d_%m_%Y", "%m_%d_%Y", "%d/%m/%Y", "%m/%d/%Y", "%d%m%Y", "%m%d%Y"},
-		{"%d-%b-%Y", "%d_%b_%Y", "%d %b %Y", "%d%b%Y", "%b-%d-%Y", "%b_%d_%Y", "%Y/%b/%d", "%Y-%b-%d"},
-		{"%b-%Y", "%b_%Y", "%b %Y", "%Y/%b", "%Y-%b", "%m.%Y", "%m-%Y", "%m_%Y"},
-	} {
-		fitting := slices.DeleteFunc(spellings, func(spelling string) bool { return !tellsApart(spelling, names) })
+	for _, spellings := range Spellings() {
+		fitting := slices.DeleteFunc(spellings, func(spelling string) bool {
+			return SortsByName(spelling) || strings.Contains(spelling, "%y") || !tellsApart(spelling, names)
+		})
 		if len(fitting) == 1 {
 			return fitting[0]
 		}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // Uncertainty says why the greater of two exports may not be the newer. It is empty if their rank is sure.

@@ -29,7 +29,7 @@ func (p *plan) adopt(s *sample) {
 	for _, setting := range s.narrow {
 		p.decide(setting, "if no later file has orders under another name, which would be left out; else widen it with * or more names")
 	}
-	if p.suggested.Encoding == "" || p.suggested.Encoding == rawBytes && s.read.Encoding != "" {
+	if p.suggested.Encoding == "" {
 		p.suggested.Encoding = s.read.Encoding
 	}
 	if !p.suggested.NoQuote && s.read.NoQuote {
@@ -56,7 +56,7 @@ func (p *plan) settleEncoding(samples []*sample) {
 	}
 	s := firstThat(samples, func(s *sample) bool { return s.read.Encoding == encoding })
 	other := firstThat(samples, func(s *sample) bool {
-		return s.needsUTF8 || s.read.Encoding != "" && s.read.Encoding != encoding && s.read.Encoding != rawBytes
+		return s.needsUTF8 || s.read.Encoding != "" && s.read.Encoding != encoding
 	})
 	switch {
 	case other != nil:
@@ -64,15 +64,10 @@ func (p *plan) settleEncoding(samples []*sample) {
 		p.doubt("%s and %s are in different encodings, so any `encoding` would garble one; convert them to UTF-8, or give each kind a table with `match`", s.file.Path, other.file.Path)
 	case encoding == rawBytes:
 		p.hints["encoding"] = "put in the files' own, such as windows-1252, gbk or shift_jis"
-		p.doubt("%s is not UTF-8, and has too little text to tell what it is; set `encoding`", s.file.Path)
+		p.doubt("%s is not UTF-8, and what it is cannot be told; set `encoding`", s.file.Path)
 	default:
-		i := slices.IndexFunc(s.readings, func(r reading) bool { return r.encoding == encoding })
-		chosen, or := s.readings[i], ""
-		if j := slices.IndexFunc(s.readings, func(r reading) bool { return r.line != chosen.line }); j >= 0 {
-			or = ", or else " + s.readings[j].String()
-		}
-		p.hints["encoding"] = fmt.Sprintf("or another, unless this reads rightly: %q", chosen.line)
-		p.doubt("%s is not UTF-8, and its `encoding` may be %s%s", s.file.Path, chosen, or)
+		p.hints["encoding"] = fmt.Sprintf("or another, unless this reads rightly: %q", s.foreign)
+		p.doubt("%s is not UTF-8, and its `encoding` may be %s, in which it has %q", s.file.Path, encoding, s.foreign)
 	}
 }
 
@@ -86,7 +81,7 @@ func (p *plan) settleEscape(samples []*sample) {
 		p.table.Read.Escape = s.read.Escape
 		return
 	}
-	p.suggested.Escape, p.hints["escape"] = s.read.Escape, `if every backslash is an escape, so that \n is an n; else delete this line`
+	p.suggested.Escape, p.hints["escape"] = s.read.Escape, `if every backslash is an escape, so that \n is a line break; else delete this line`
 	p.doubt("%s escapes quotes with a backslash, but `escape` would also take the other backslashes out of %s", s.file.Path, other.file.Path)
 }
 
@@ -129,6 +124,9 @@ func (p *plan) settleNonRows(samples []*sample) {
 		p.table.Read.Footer = nil
 		p.suggested.Footer, p.hints["footer"] = anyOf(append(closing, s.doubtful.pattern)), fmt.Sprintf("if %.60q is no order; else delete this line", s.doubtful.text)
 		p.doubt("%s ends with the line %.60q; if that is no order, set `footer`", s.file.Path, s.doubtful.text)
+	}
+	if p.table.Read.Footer != nil {
+		p.settleCount(samples)
 	}
 }
 

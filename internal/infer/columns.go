@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/format/record"
 )
 
 // declareColumns gives the table a column for each field, at the same position.
@@ -18,9 +18,13 @@ func (p *plan) declareColumns(fields []*field) {
 		if later := p.laterNames[f.label]; later != nil {
 			c.From = append([]string{f.label}, later...)
 		}
-		if f.isEpoch() {
+		switch {
+		case f.isEpoch():
 			c.DateFormat = "%s"
-		} else if c.Type.IsTime() && f.shortDates.yearIsFirst() {
+		case f.isSerial():
+			c.DateFormat = config.SerialDates
+			p.doubt("the numbers in %s are taken for a spreadsheet's dates; check `date_format`", c.Name)
+		case c.Type.IsTime() && f.shortDates.yearIsFirst():
 			c.DateFormat = f.shortDates.format
 			p.doubt("the dates in %s are taken to start with the year, since their last number varies as days do; check `date_format`", c.Name)
 		}
@@ -41,8 +45,6 @@ func (f *field) kind() config.Kind {
 	switch {
 	case f.has(nested):
 		return config.JSONB
-	case f.has(keptText):
-		return config.Text
 	case f.values == 0 && f.meaning.isMoney && !f.meaning.isTime:
 		return config.Numeric
 	case f.values == 0:
@@ -55,12 +57,37 @@ func (f *field) kind() config.Kind {
 		return f.timeKind()
 	case f.isEpoch():
 		return config.Timestamptz
-	case !f.number.allFit() || f.has(code|currencies) || f.meaning.isLabel || f.meaning.isID && f.has(notWhole):
+	case f.isSerial() && f.has(notWhole):
+		return config.Timestamp
+	case f.isSerial():
+		return config.Date
+	case !f.number.allFit() || f.has(code|currencies) || f.meaning.isLabel:
 		return config.Text
-	case f.meaning.isMoney || f.has(notWhole): // any fraction may be money
-		return config.Numeric
 	}
-	return config.Bigint
+	return f.numberKind()
+}
+
+// numberKind takes whole numbers for amounts unless something says otherwise, since the next file's may have cents.
+func (f *field) numberKind() config.Kind {
+	m := f.meaning
+	switch {
+	case m.isID && f.has(notWhole):
+		return config.Text
+	case m.isMoney || f.has(notWhole):
+		return config.Numeric
+	case m.isID || m.isCount || m.isTime || m.orderIDRank > 0:
+		return config.Bigint
+	case !f.has(notDialled): // a later one may start with + or 0
+		return config.Text
+	case f.ids.areLikely(f.values):
+		return config.Bigint
+	}
+	return config.Numeric
+}
+
+func (f *field) isSerial() bool {
+	isNamedSo := f.meaning.isTime && !f.meaning.isID && !f.meaning.isMoney && !f.meaning.isCount
+	return isNamedSo && f.number.allFit() && !f.has(notSerial)
 }
 
 func (f *field) isEpoch() bool {

@@ -3,8 +3,6 @@ package infer
 import (
 	"bytes"
 	"cmp"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -14,19 +12,14 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/format"
 )
 
 const (
 	// rawBytes is the encoding that gives each byte beyond ASCII a character of its own.
 	rawBytes = "x-user-defined"
-	// The detector needs some text, gains nothing from much, and gives this confidence to whatever is merely valid.
-	leastEvidence, mostEvidence, noConfidence = 2 << 10, 64 << 10, 10
-)
-
-var (
-	latinEncodings = []string{"windows-1252", "windows-1250", "windows-1254", "iso-8859-2"}
-	beyondASCII    = regexp.MustCompile(`[^\x00-\x7f]+`)
+	// mostEvidence is all the text that the detector needs.
+	mostEvidence = 64 << 10
 )
 
 // foreignText is the lines of a file that are not ASCII.
@@ -36,7 +29,7 @@ type foreignText struct {
 }
 
 // readForeign finds nothing in a file with a byte-order mark, which no setting can garble.
-func readForeign(file *record.File, member string) (text foreignText) {
+func readForeign(file *format.File, member string) (text foreignText) {
 	size := 0
 	eachLine(file, config.Read{Encoding: rawBytes, Member: member}, func(line []byte) bool {
 		if isASCII(line) {
@@ -60,65 +53,33 @@ func isASCII(text []byte) bool {
 	return !slices.ContainsFunc(text, func(b byte) bool { return b >= utf8.RuneSelf })
 }
 
-// reading is an encoding that a file may be in, and one of its lines read so.
-type reading struct{ encoding, line string }
-
-func (r reading) String() string { return fmt.Sprintf("%s, in which it has %q", r.encoding, r.line) }
-
-// readings returns the encodings that ICU's detector finds likely, the likeliest first.
-func (t foreignText) readings() (readings []reading) {
-	if len(t.others) == 0 {
-		return nil
+// encoding returns the detector's choice, or rawBytes if it has none that a setting can name.
+func (t foreignText) encoding() string {
+	results, err := chardet.NewTextDetector().DetectAll(bytes.Join(t.others, []byte("\n")))
+	if err != nil {
+		return rawBytes
 	}
-	stored := append(bytes.Join(t.others, []byte("\n")), '\n')
-	results, _ := chardet.NewTextDetector().DetectAll(bytes.Repeat(stored, 1+leastEvidence/len(stored))) // it fails by finding none
-	slices.SortFunc(results, func(a, b chardet.Result) int {
-		// It runs its detectors at once, and so leaves ties in any order. GB18030 is the commonest of those that tie.
-		return cmp.Or(b.Confidence-a.Confidence, strings.Compare(strings.TrimPrefix(a.Charset, "GB"), strings.TrimPrefix(b.Charset, "GB")))
+	// DetectBest would break a tie by chance.
+	best := slices.MinFunc(results, func(a, b chardet.Result) int {
+		return cmp.Or(b.Confidence-a.Confidence, strings.Compare(a.Charset, b.Charset))
 	})
-	for _, result := range results {
-		encoding, err := htmlindex.Get(result.Charset)
-		if err != nil || result.Confidence <= noConfidence {
-			continue
-		}
-		name, _ := htmlindex.Name(encoding)
-		decoded, err := encoding.NewDecoder().String(string(stored))
-		if err == nil && isLegible(decoded, name) && !hasEncoding(readings, name) {
-			readings = append(readings, reading{name, tellingLine(decoded)})
-		}
-	}
-	return readings
+	encoding, _ := htmlindex.Get(best.Charset) // nil has no name
+	name, _ := htmlindex.Name(encoding)
+	return cmp.Or(name, rawBytes)
 }
 
-func hasEncoding(readings []reading, name string) bool {
-	return slices.ContainsFunc(readings, func(r reading) bool { return r.encoding == name })
-}
-
-// isLegible catches the detector in taking a line for English by its ASCII
-// words: in Latin scripts, accented letters seldom come three together.
-func isLegible(decoded, encoding string) bool {
-	inRuns, all := 0, 0
-	for _, run := range beyondASCII.FindAllString(decoded, -1) {
-		n := utf8.RuneCountInString(run)
-		if all += n; n >= 3 {
-			inRuns += n
-		}
-	}
-	isInvalid := func(r rune) bool { return r == utf8.RuneError || 0x80 <= r && r < 0xa0 }
-	return !strings.ContainsFunc(decoded, isInvalid) && (2*inRuns < all || !slices.Contains(latinEncodings, encoding))
-}
-
-// tellingLine returns the part of a line that has the most to misread.
-func tellingLine(decoded string) (best string) {
+// noteForeign keeps the text of a file that has the most to misread, by which the user can judge an encoding.
+func (s *sample) noteForeign(text []byte) {
 	const before, length = 15, 50
-	most := 0
-	for line := range strings.SplitSeq(decoded, "\n") {
-		runes := []rune(strings.Join(strings.Fields(line), " "))
-		runes = runes[max(0, slices.IndexFunc(runes, func(r rune) bool { return r >= utf8.RuneSelf })-before):]
-		runes = runes[:min(len(runes), length)]
-		if extra := len(string(runes)) - len(runes); extra > most {
-			best, most = string(runes), extra
-		}
+	if isASCII(text) || s.rows > probeCells && s.foreign != "" {
+		return
 	}
-	return best
+	runes := []rune(strings.Join(strings.Fields(string(text)), " "))
+	first := slices.IndexFunc(runes, func(r rune) bool { return r >= utf8.RuneSelf })
+	runes = runes[max(0, first-before):]
+	piece := string(runes[:min(len(runes), length)])
+	extraBytes := func(text string) int { return len(text) - utf8.RuneCountInString(text) }
+	if s.foreign == "" || extraBytes(piece) > extraBytes(s.foreign) {
+		s.foreign = piece
+	}
 }

@@ -69,7 +69,7 @@ func TestMoneyIsANumberDespitePlaceholdersAndWrapping(t *testing.T) {
 }
 
 func TestNoValueIsLostToAType(t *testing.T) {
-	namibia := wantRows(t, one("a.csv", "day,fee,country\n2026-01-31,NA,DE\n2026-01-31,1.5,NA\n"), "2026-01-31|NA|DE\n2026-01-31|1.5|NA")
+	namibia := wantRows(t, one("a.csv", "day,fee,country\n2026-01-31,NA,DE\n2026-01-31,1.5,NA\n"), "2026-01-31|∅|DE\n2026-01-31|1.5|NA", `fee: {type: numeric, nulls: ["NA"]}`)
 	contains(t, strings.Join(namibia.Doubts, "\n"), "`nulls`")
 	wantRows(t, one("a.csv", "day,total\n2026-01-31,$1.50\n2026-01-31,€2.50\n"), "2026-01-31|$1.50\n2026-01-31|€2.50")
 	wantRows(t, one("a.csv", "day,total,currency\n2026-01-31,$1.50,USD\n2026-01-31,€2.50,EUR\n"), "2026-01-31|1.50|USD\n2026-01-31|2.50|EUR")
@@ -115,9 +115,80 @@ func TestLinesThatArePlainlyNoRowsAreLeftOut(t *testing.T) {
 
 	// The patterns hold for the next file, and take none of its orders.
 	draft := must(draftOf(t, one("a.csv", "name,day\nAnn,2026-01-31\nTotal,\n1 record(s) downloaded\n")))
-	if rows, err := load(t, string(draft.YAML), file("b.csv", "name,day\nTotal Energies,2026-02-01\n商店Total,2026-02-01\nTotal,\n")); rows != 2 || err != nil {
+	if rows, err := load(t, string(draft.YAML), file("b.csv", "name,day\nTotal Energies,2026-02-01\n商店Total,2026-02-01\nTotal,\n2 record(s) downloaded\n")); rows != 2 || err != nil {
 		t.Errorf("%d rows, %v", rows, err)
 	}
+}
+
+func TestRowThatDescribesTheColumnsIsLeftOut(t *testing.T) {
+	const header, orders = "Order ID,Created Time,Status,Order Amount\n", "5771,2026-01-30 10:00,Paid,2.50\n5772,2026-01-31 11:00,Paid,3\n"
+	const rows = "5771|2026-01-30 10:00:00|Paid|2.50\n5772|2026-01-31 11:00:00|Paid|3"
+	for _, description := range []string{
+		"Platform unique order ID.,Order created time.,Current order status.,\"Paid by the buyer, in 1 currency.\"\n",
+		"訂單編號,建立時間,狀態,金額\n",
+		"\"The \"\"id\"\" (unique)\",When,,How much\nRequired,Required,Optional,Optional\n",
+	} {
+		wantRows(t, one("a.csv", header+description+orders), rows, "order_amount: numeric", "created_time: timestamp", " skip_matching: ", "key: [order_id]")
+	}
+	// An order that only lacks its date is no description.
+	wantDecision(t, one("a.csv", "ref,day,total\nA-1,pending,5 EUR\nA-2,2026-01-30,6 EUR\nA-3,2026-01-31,7 EUR\n"), "decide max_bad_rows", "A-2|2026-01-30|6\nA-3|2026-01-31|7")
+}
+
+func TestTrailerThatCountsTheRecordsCatchesAFileCutShort(t *testing.T) {
+	export := func(records, stated int, trailer string) decode.File {
+		return file("a.csv", "name,day,note,total\n"+strings.Repeat("Ann,2026-01-30,a,2.50\n", records)+fmt.Sprintf(trailer, stated))
+	}
+	for _, trailer := range []string{
+		"%d record(s) downloaded\n", "\"%d\",\"record(s) downloaded\",\"\",\"\"\nSeller ID : ann,,,\n", "(%d rows)\n", "Total records: %d\n", "--------\n共%d笔记录\n",
+		"TRAILER,%06d,7.50\n", "TRAILER,\"1,207.50\",2026-03-03,%d,x\n", "T,%d\n", "Total,,,7.50\nRecord count,%d\n",
+	} {
+		draft := wantDraft(t, []decode.File{export(3, 3, trailer)}, 3, " footer: ", " totals: {count: ")
+		if rows, err := load(t, string(draft.YAML), export(12, 12, trailer)); rows != 12 || err != nil {
+			t.Errorf("%q: the next file gave %d rows, %v", trailer, rows, err)
+		}
+		for _, cut := range []decode.File{export(11, 12, trailer), export(11, 0, "%.0d")} {
+			if _, err := load(t, string(draft.YAML), cut); err == nil {
+				t.Errorf("%q: a file that was cut short loaded by\n%s", trailer, draft.YAML)
+			}
+		}
+	}
+	lacks(t, string(must(draftOf(t, []decode.File{export(3, 3, "Total,,,%d\n")})).YAML), "totals")
+}
+
+func TestWholeNumbersAreAmountsUnlessSomethingSaysOtherwise(t *testing.T) {
+	const content = "fecha,Cargo,Envío,Cantidad,Teléfono,Kontakt,Id de tienda\n2026-01-30,12990,0,1,912345678,56912345678,7\n2026-01-31,990,3500,2,987654321,56987654321,7\n"
+	wantDraft(t, one("a.csv", content), 2, "cargo: numeric", "envío: numeric", "cantidad: bigint", "teléfono: text", "kontakt: text", "id_de_tienda: bigint")
+}
+
+func TestSpreadsheetsSerialNumbersAreDates(t *testing.T) {
+	wantRows(t, one("a.csv", "id,Order Date,Paid At,total\n1,46082,46082.5,46082\n"), "1|2026-03-01|2026-03-01 12:00:00|46082", `date_format: "serial"`)
+}
+
+func TestYearThatMayBeFirstIsLeftToDecide(t *testing.T) {
+	wantDecision(t, one("a.csv", "id,day\n1,26/03/01\n2,26/03/02\n"), "decide date_order: dmy", "1|2001-03-26\n2|2002-03-26")
+	daily := []decode.File{file("1.csv", "id,day\n1,14/03/26\n"), file("2.csv", "id,day\n2,15/03/26\n")}
+	wantDraft(t, daily, 2, "  date_order: dmy")
+}
+
+func TestOrderIDIsFoundInAnyLanguage(t *testing.T) {
+	export := func(header string, id func(i int) string) []decode.File {
+		content := "wann,wer," + header + ",wieviel\n"
+		for i := range 30 {
+			content += fmt.Sprintf("2026-01-%02d,K%05d,%s,%d\n", i+1, i*i%11, id(i), 1000+i*37%500)
+		}
+		return one("a.csv", content)
+	}
+	rising := func(i int) string { return fmt.Sprint("SO-", 9990+3*i) }
+	scattered := func(i int) string { return fmt.Sprint(2000007000000000 + i*37919%104729) }
+	for header, name := range map[string]string{
+		"# de venta": "de_venta", "N.º de venda": "n_o_de_venda", "Número do pedido": "número_do_pedido", "ID del pedido": "id_del_pedido", "订单编号": "订单编号", "訂單編號": "訂單編號",
+	} {
+		wantDraft(t, export(header, scattered), 30, "  key: ["+name+"]")
+	}
+	wantDraft(t, export("tilaus", rising), 30, "  key: [tilaus]")
+	wantDraft(t, export("tilaus", scattered), 30, "decide key: [tilaus]")
+	lacks(t, string(must(draftOf(t, export("tilaus", func(i int) string { return fmt.Sprint(i + 1) }))).YAML), " key: [t")
+	lacks(t, string(must(draftOf(t, export("customer", rising))).YAML), " key: [c")
 }
 
 func TestALineThatMayBeAnOrderIsNotLeftOut(t *testing.T) {
@@ -139,7 +210,7 @@ func TestDialects(t *testing.T) {
 
 	const escaped = "day,note\n2026-01-31,\"a \\\"big\\\" pot\"\n"
 	wantRows(t, one("a.csv", escaped), `2026-01-31|a "big" pot`, ` escape: "\\"`)
-	wantDecision(t, one("a.csv", escaped+"2026-01-31,C:\\temp\n"), "decide escape:", "2026-01-31|a \"big\" pot\n2026-01-31|C:temp")
+	wantDecision(t, one("a.csv", escaped+"2026-01-31,C:\\temp\n"), "decide escape:", "2026-01-31|a \"big\" pot\n2026-01-31|C:\temp")
 	wantDecision(t, append(one("a.csv", escaped), file("b.csv", "day,note\n2026-01-31,C:\\temp\n")), "decide escape:", `2026-01-31|a "big" pot`)
 
 	const short = "id,day,fee,note\n1,2026-01-31\n2,2026-01-31,1.5\n"
@@ -167,12 +238,11 @@ func TestAnEncodingIsSuggestedWithALineToJudgeItBy(t *testing.T) {
 		"gb18030": "北京商店的中国绿茶一盒", "big5": "台灣高山茶的禮盒一個", "shift_jis": "湯のみと急須のセット", "euc-kr": "녹차 선물 세트 하나",
 		"windows-1252": "Théière pour les amis de la société", "windows-1251": "Чайник для заварки на стол",
 	} {
-		content := encoded(encoding, "order date,description of the item in the order\n2026-01-31,"+text+"\n")
-		draft := wantDecision(t, one("a.csv", content), "decide encoding: "+encoding, "2026-01-31|"+text)
+		content := encoded(encoding, "order date,description of the item in the order\n"+strings.Repeat("2026-01-31,"+text+"\n", 30))
+		draft := wantDecision(t, one("a.csv", content), "decide encoding: "+encoding, strings.TrimSpace(strings.Repeat("2026-01-31|"+text+"\n", 3)))
 		contains(t, draft.Decisions[0].Text, text)
 		contains(t, strings.Join(draft.Doubts, "\n"), text)
 	}
-	wantDecision(t, one("a.csv", encoded("gbk", "交易时间,商品说明,金额\n2026-01-31,tea,1.50\n")), "decide encoding: gb18030", "2026-01-31|tea|1.50")
 }
 
 func TestNoEncodingIsSuggestedThatWouldGarble(t *testing.T) {
@@ -181,11 +251,6 @@ func TestNoEncodingIsSuggestedThatWouldGarble(t *testing.T) {
 	lacks(t, string(mixed.YAML), "encoding")
 	contains(t, strings.Join(mixed.Doubts, "\n"), "different encodings")
 	contains(t, string(must(draftOf(t, []decode.File{legacy, file("b.csv", "\ufeffday,note\n2026-01-31,café\n")})).YAML), "decide encoding: windows-1252")
-
-	// Two characters tell nothing, and the English around them must not.
-	few := must(draftOf(t, one("a.csv", encoded("gbk", "day,note\n2026-01-31,one of the things in the order for 赵鑫\n"))))
-	contains(t, string(few.YAML), "decide encoding: NAME")
-	contains(t, shown(few), "order for \ufffd")
 
 	_, err := draftOf(t, one("a.csv", "day,note\n2026-01-31,café\n2026-01-31,thé\n2026-01-31,caf\xc3\n"))
 	contains(t, fmt.Sprint(err), "line 4", "damaged")

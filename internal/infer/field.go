@@ -8,17 +8,16 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/width"
-
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/record"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/format/record"
+	"github.com/orderly/orderly/internal/value"
 )
 
 const (
 	maxColumns    = 1000
 	bigintDigits  = 18 // any number of so many fits
 	epochDigits   = 10 // of the seconds since 1970, from 2001 on
+	phoneDigits   = 9  // at least, with its area code
 	compactDigits = 8  // of 20260131
 )
 
@@ -35,7 +34,8 @@ const (
 	nested
 	notOperation // of a change feed
 	currencies   // several
-	keptText     // for a placeholder that `nulls` may not list
+	notSerial    // as a spreadsheet's number for a date
+	notDialled   // as a phone number, which has many digits
 )
 
 // field is what is known of one header, in one file or in all.
@@ -53,6 +53,7 @@ type field struct {
 	zone               string // an abbreviation with several meanings
 	deletion           string // how a change feed with these values would spell a delete
 	shortDates         shortDates
+	ids                idSigns
 
 	lastID uint64
 }
@@ -99,6 +100,7 @@ func (f *field) add(cell *value.Cell, line int64, continues bool) {
 		return
 	}
 	f.values++
+	f.ids.add(text)
 	if !f.has(notOperation) {
 		f.deletion = deletions[string(text)]
 		f.note(notOperation, f.deletion == "")
@@ -109,12 +111,12 @@ func (f *field) add(cell *value.Cell, line int64, continues bool) {
 		f.addNumber(cell, text)
 	}
 	// 20260131 is a date, and 32 hexadecimal digits are a UUID, only if the name says so.
-	if isDigits(text) && !f.meaning.isTime {
+	if value.AllDigits(text) && !f.meaning.isTime {
 		f.date.refuse(cell, line)
 	} else if f.date.try(f.inKnownZone(cell, text), line) && !f.has(offset) {
 		f.shortDates.add(text)
 		hasClock, hasOffset := value.HasClock(cell)
-		f.note(clock, hasClock && (!isDigits(text) || len(text) > compactDigits))
+		f.note(clock, hasClock && (!value.AllDigits(text) || len(text) > compactDigits))
 		f.note(offset, hasOffset)
 	}
 	if len(text) == len("00000000-0000-0000-0000-000000000000") {
@@ -126,30 +128,28 @@ func (f *field) add(cell *value.Cell, line int64, continues bool) {
 
 func (f *field) addNumber(cell *value.Cell, text []byte) {
 	text = bytes.Trim(text, "'") // which keeps a spreadsheet from taking it for a formula or a number
-	if currency := bytes.Trim(text, "0123456789.,'’+-−() \u00a0\u202f"); len(currency) > 0 && cell.IsText() && !bytes.EqualFold(currency, []byte("e")) {
-		f.addCurrency(string(currency))
+	if cell.IsText() && !value.AllDigits(text) {
+		f.addCurrency(value.CurrencyIn(text))
 	}
 	unsigned := bytes.TrimPrefix(text, []byte("-"))
 	if f.meaning.isID { // pandas writes 17850.0 where a column has gaps
 		unsigned = bytes.TrimSuffix(unsigned, []byte(".0"))
 	}
-	whole, isFloat := isDigits(unsigned), cell.Kind == value.Float64 || cell.Kind == value.Float32
-	f.note(notWhole, !whole || isFloat && (len(unsigned) > 15 || cell.Kind == value.Float32))
+	whole := value.AllDigits(unsigned)
+	f.note(notWhole, !whole || cell.Kind == value.Float32)
+	f.note(notDialled, !whole || len(text) < phoneDigits)
+	f.note(notSerial, f.has(notSerial) || !value.LooksSerial(text))
 	f.note(notEpoch, !whole || len(text) != epochDigits)
-	f.note(code, whole && len(unsigned) > bigintDigits || len(text) > 1 && text[0] == '0' && isDigits(text[:2]) ||
+	f.note(code, whole && len(unsigned) > bigintDigits || len(text) > 1 && text[0] == '0' && value.AllDigits(text[:2]) ||
 		text[0] == '+' && !f.meaning.isMoney ||
-		cell.IsText() && isDigits(bytes.Replace(bytes.ToLower(text), []byte("e"), nil, 1)) && !whole)
+		cell.IsText() && value.AllDigits(bytes.Replace(bytes.ToLower(text), []byte("e"), nil, 1)) && !whole)
 }
 
 func (f *field) addCurrency(currency string) {
-	if currency = width.Fold.String(currency); currency != "" {
-		f.note(currencies, f.currency != "" && f.currency != currency)
+	if currency != "" {
+		f.note(currencies, f.currency != "" && !value.SameCurrency(f.currency, currency))
 		f.currency = currency
 	}
-}
-
-func isDigits(text []byte) bool {
-	return len(text) > 0 && !slices.ContainsFunc(text, func(b byte) bool { return b < '0' || b > '9' })
 }
 
 // merge adds up the samples' fields, in the order in which they first appear.
@@ -180,6 +180,7 @@ func (f *field) absorb(other *field, path string) {
 	f.deletion = cmp.Or(f.deletion, other.deletion)
 	f.addCurrency(other.currency)
 	f.shortDates.absorb(other.shortDates)
+	f.ids.absorb(other.ids)
 	f.number.absorb(&other.number, path)
 	f.date.absorb(&other.date, path)
 	f.uuid.absorb(&other.uuid, path)

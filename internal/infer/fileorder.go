@@ -8,20 +8,12 @@ import (
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/value"
 	"github.com/orderly/orderly/internal/fileorder"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // nearDays is how far the date in an export's name usually lies from its last row, at most.
 const nearDays = 35
-
-// dateShapes are the ways to spell a date in a name, with a space for the separator.
-// A later list is tried only if nothing in an earlier one fits.
-var dateShapes = [][]string{
-	{"%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%b %d %Y", "%b %d, %Y", "%Y %b %d"},
-	{"%Y %m", "%m %Y", "%b %Y", "%Y %b"},
-	{"%y %m %d", "%d %m %y", "%m %d %y", "%d %b %y"},
-}
 
 func dateIn(name, pattern string) (calendar.Day, bool) {
 	t, found := value.FindTime(name, pattern)
@@ -31,10 +23,10 @@ func dateIn(name, pattern string) (calendar.Day, bool) {
 // findDatePatterns returns the spellings of a date that the names have: all of them, or failing that most.
 func findDatePatterns(names []string) []string {
 	names = spread(names, 200)
-	for _, shapes := range dateShapes {
+	for _, spellings := range fileorder.Spellings() {
 		var best []string
 		mostFound := len(names) / 2
-		for _, pattern := range withSeparators(shapes) {
+		for _, pattern := range spellings {
 			found := 0
 			for _, name := range names {
 				_, has := dateIn(maskRandom(name), pattern)
@@ -52,23 +44,6 @@ func findDatePatterns(names []string) []string {
 		}
 	}
 	return nil
-}
-
-func withSeparators(shapes []string) (patterns []string) {
-	for _, shape := range shapes {
-		for _, separator := range []string{"-", ".", "_", "/", "", " "} {
-			// Six digits or fewer may be any number.
-			isMereNumber := separator == "" && !strings.Contains(shape, "%b") && (len(shape) < len("%Y %m %d") || strings.Contains(shape, "%y"))
-			if !isMereNumber {
-				patterns = append(patterns, strings.ReplaceAll(shape, " ", separator))
-			}
-		}
-	}
-	return patterns
-}
-
-func sortsByName(pattern string) bool {
-	return strings.HasPrefix(strings.ToUpper(pattern), "%Y") && !strings.Contains(pattern, "%b")
 }
 
 // likelyOrder is the best that is known of `file_order`, so far.
@@ -150,7 +125,7 @@ func (p *plan) useDatePattern(s *survey) bool {
 	}
 	order := fileorder.Order(best)
 	undated := slices.IndexFunc(p.names, func(name string) bool { return !order.Admits(name) })
-	if sortsByName(best) && (undated >= 0 || p.namesSortAs(order)) {
+	if fileorder.SortsByName(best) && (undated >= 0 || p.namesSortAs(order)) {
 		return true
 	}
 	p.table.FileOrder = config.FileOrder(best)

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/orderly/orderly/internal/decode/record"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/format/record"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // genericName is what Power Query, pandas, Spark, R and spreadsheets call a column that has no name.

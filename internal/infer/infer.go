@@ -74,8 +74,8 @@ func Config(ctx context.Context, source Source, wishes Wishes) (Draft, error) {
 	p.settleEscape(samples)
 	p.settleShortRows(samples)
 	p.settleNonRows(samples)
-	p.settleNulls(fields)
 	p.declareColumns(fields)
+	p.settleNulls(fields)
 	p.suggestZone(fields)
 	p.chooseDay(fields, samples, files)
 	if err := p.useKey(wishes.Key, fields); err != nil {

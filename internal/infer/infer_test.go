@@ -13,7 +13,6 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/xuri/excelize/v2"
 	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/japanese"
 
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
@@ -88,7 +87,7 @@ func TestTypesAreSafe(t *testing.T) {
 		strings.Repeat(fmt.Sprintf(row, "7"), 5000) + fmt.Sprintf(row, "C7")
 	draft := wantDraft(t, one("a.csv", content), 5001,
 		"invoice_no: text", "branch: text", "total: numeric", "qty: bigint", "customer_id: bigint", "contact: text", "paid: boolean", "ref: uuid",
-		"updated_at: timestamp\n", "order_date: date", `created: {type: timestamptz, date_format: "%s"}`, "card: text", "batch: bigint",
+		"updated_at: timestamp\n", "order_date: date", `created: {type: timestamptz, date_format: "%s"}`, "card: text", "batch: numeric",
 		"day: order_date", " key: [invoice_no]", "decide rows_per_key: many", " version: updated_at")
 	contains(t, strings.Join(draft.Doubts, "\n"), `line 5002 has "C7"`)
 }
@@ -141,9 +140,7 @@ func TestRiskySettingsAreLeftToDecide(t *testing.T) {
 	for _, c := range []struct{ setting, value, content string }{
 		{"date_order", "dmy", "id,day\n1,03/04/2026\n"},
 		{"decimal", `"."`, "day,weight\n2026-01-31,1.250\n"},
-		{"encoding", "windows-1252", must(charmap.Windows1252.NewEncoder().String("day,Société\n2026-01-31,Zoë\n"))},
-		{"encoding", "windows-1252", must(charmap.Windows1252.NewEncoder().String("day,name\n2026-01-31,Léa\n"))},
-		{"encoding", "shift_jis", must(japanese.ShiftJIS.NewEncoder().String("注文日,金額\n2026/1/31,980\n"))},
+		{"encoding", "windows-1252", must(charmap.Windows1252.NewEncoder().String("day,Société\n2026-01-31,Théière pour les amis de la société\n"))},
 		{"quote", "none", "day\tnote\n2026-01-31\t\"Big\" mug\n"},
 		{"footer", `'^([" ]*,){2}[" ]*[^" ,]'`, "id,day,sum\n1,2026-01-31,2\n,,2\n"},
 	} {

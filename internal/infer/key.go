@@ -62,7 +62,10 @@ func (c *keyChooser) choose() (key, error) {
 	order := c.keyOf(byOrder, c.order...)
 	within := c.repeatsOf(byOrder)
 	if c.isGuess {
-		return c.tryGuess(order, within), nil
+		if guess := c.tryGuess(order, within); c.signs == nil || len(guess.columns) > 0 && c.hints["key"] == "" {
+			return guess, nil
+		}
+		c.trustValues(order)
 	}
 	hasItems := len(c.items) > 0 || c.line >= 0 || c.own >= 0 && lineID.MatchString(c.table.Columns[c.own].Name)
 	isChangeFeed := within.versions > 0 && within.lines == 0
@@ -104,6 +107,16 @@ func (c *keyChooser) tryGuess(guess key, within repeats) key {
 		c.decide("key", "if every row counts; rows seem to change, so name the columns that identify one")
 	}
 	return noKey
+}
+
+// trustValues is for a column whose values look like the orders' ids, though its name says nothing.
+func (c *keyChooser) trustValues(order key) {
+	delete(c.hints, "key")
+	if c.signs.areSure() && !c.namesEvents(c.names) {
+		c.doubt("%s is taken for the order's id, since its values count on from row to row; check `key`", order)
+		return
+	}
+	c.decide("key", "if it identifies an order, as its values suggest; or [], if every row counts")
 }
 
 // keyOfOrders is for rows with no sign of being lines.

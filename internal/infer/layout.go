@@ -7,8 +7,9 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/record"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/format"
+	"github.com/orderly/orderly/internal/format/record"
+	"github.com/orderly/orderly/internal/value"
 )
 
 var (
@@ -20,7 +21,7 @@ func anyHeader(*record.Header) (int, error) { return 0, nil }
 
 // findLayout works out where a file's records are, and returns the options
 // that read them.
-func findLayout(file *record.File, path string, read config.Read) (record.Options, error) {
+func findLayout(file *format.File, path string, read config.Read) (record.Options, error) {
 	options := record.Options{Read: read, Match: anyHeader}
 	options.NoHeader = false
 	reader, err := file.Open(options)
@@ -28,7 +29,7 @@ func findLayout(file *record.File, path string, read config.Read) (record.Option
 		return options, err
 	}
 	defer reader.Close()
-	if reader.Header == nil && read.Records == "" && !record.IsJSONLines(path) && isEnvelope(reader) {
+	if reader.Header == nil && read.Records == "" && !format.IsJSONLines(path) && isEnvelope(reader) {
 		options.Records = reader.ArrayPath
 	}
 	if reader.Header == nil || reader.Header.Nested { // the format names its own fields
@@ -45,7 +46,7 @@ func findLayout(file *record.File, path string, read config.Read) (record.Option
 }
 
 // isEnvelope tells a document that wraps its orders from one that is an order.
-func isEnvelope(reader *record.Reader) bool {
+func isEnvelope(reader *format.Cursor) bool {
 	first, err := reader.Next()
 	if err != nil {
 		return true // too large to be one order
@@ -59,7 +60,7 @@ func isEnvelope(reader *record.Reader) bool {
 
 // firstLines returns the top of a file, split by the delimiter that sets the
 // most dates apart, or failing that the most fields.
-func firstLines(file *record.File, options record.Options) (lines []*record.Header, err error) {
+func firstLines(file *format.File, options record.Options) (lines []*record.Header, err error) {
 	byDelimiter := map[string][]*record.Header{}
 	options.Match = func(h *record.Header) (int, error) {
 		byDelimiter[h.Delimiter] = append(byDelimiter[h.Delimiter], h)

@@ -6,7 +6,8 @@ import (
 	"strings"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/format"
+	"github.com/orderly/orderly/internal/format/record"
 )
 
 const (
@@ -22,7 +23,7 @@ var (
 
 // eachLine visits the lines of a text file, unpacked and unsplit, until visit
 // returns false. Any fault is left for the reading of its records to report.
-func eachLine(file *record.File, read config.Read, visit func(line []byte) bool) {
+func eachLine(file *format.File, read config.Read, visit func(line []byte) bool) {
 	read = config.Read{Format: "csv", Encoding: read.Encoding, Member: read.Member, Delimiter: "\x7f", NoHeader: true, NoQuote: true}
 	reader, err := file.Open(record.Options{Read: read, Names: []string{"line"}})
 	if err != nil {
@@ -40,7 +41,7 @@ func eachLine(file *record.File, read config.Read, visit func(line []byte) bool)
 
 // findOddDelimiter returns a delimiter such as ~|~ if it splits a line that has
 // none of the usual ones, and most of the first lines alike.
-func findOddDelimiter(file *record.File, read config.Read) string {
+func findOddDelimiter(file *format.File, read config.Read) string {
 	var lines []string
 	eachLine(file, read, func(line []byte) bool {
 		lines = append(lines, string(line))
@@ -67,8 +68,8 @@ func findOddDelimiter(file *record.File, read config.Read) string {
 }
 
 // onlyEscapes reports whether every backslash stands before a sign that needs
-// one. Otherwise `escape` would take it out of C:\temp, or make \n an n.
-func onlyEscapes(file *record.File, read config.Read) bool {
+// one. Otherwise `escape` would take it out of C:\temp, or make a line break of \n.
+func onlyEscapes(file *format.File, read config.Read) bool {
 	only := true
 	eachLine(file, read, func(line []byte) bool {
 		only = !bytes.Contains(line, []byte(`\`)) || !bytes.Contains(escaped.ReplaceAll(line, nil), []byte(`\`))

@@ -37,12 +37,12 @@ func (p *plan) useMarker(markers, files []decode.File, modified map[string]time.
 	var newer string               // a part that is newer than its marker
 	hasMarker := map[string]bool{} // by folder
 	for _, f := range files {
-		marker := markerAbove(f.Path, name, marked)
-		if hasMarker[path.Dir(f.Path)] = marker != ""; marker == "" {
+		over := config.MarkerOver(f.Path, func(folder string) bool { return marked[path.Join(folder, name)] })
+		if hasMarker[path.Dir(f.Path)] = over != ""; over == "" {
 			continue
 		}
 		vouched, p.deliveries[f.Path] = append(vouched, f), path.Dir(f.Path)
-		if modified[f.Path].After(modified[marker]) {
+		if modified[f.Path].After(modified[path.Join(over, name)]) {
 			newer = f.Path
 		}
 	}
@@ -85,17 +85,6 @@ func commonestName(files []decode.File) (commonest string) {
 		}
 	}
 	return commonest
-}
-
-// markerAbove returns the marker in a file's folder or the nearest above, or "".
-func markerAbove(file, name string, marked map[string]bool) string {
-	for folder := file; folder != "." && folder != "/"; {
-		folder = path.Dir(folder)
-		if marker := path.Join(folder, name); marked[marker] {
-			return marker
-		}
-	}
-	return ""
 }
 
 // datedApart returns two files of one folder whose names have different dates, if there are any.

@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/internal/format"
 )
 
 // probeCells is enough of a file to tell whether it holds orders.
@@ -19,17 +20,20 @@ const probeCells = 10_000
 
 var (
 	globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`)
-	suffix      = regexp.MustCompile(`(?i)(\.[a-z]\w*)?\.(gz|zst|bz2|xz|snappy)$|\.\d*[a-z]\w*$`)
+	suffix      = regexp.MustCompile(`(?i)(\.[a-z]\w*)?\.(` + undotted(format.Compressions, "|") + `)$|\.\d*[a-z]\w*$`)
 	readme      = regexp.MustCompile(`(?i)^(read_?me|licen[cs]e|notes?|changelog)(\.\w+)?$`)
 )
 
-const (
-	usualPacking = "{,.gz,.zst,.bz2,.xz,.snappy}"
+var (
+	packing      = regexp.MustCompile(`(?i)\.(zip|` + undotted(format.Compressions, "|") + `)$`)
+	usualPacking = "{," + strings.Join(format.Compressions, ",") + "}"
 	// usualGlob names the files that load without `match`, which a `match` must not lose.
-	usualGlob = "**/*.{csv,CSV,tsv,psv,jsonl,ndjson,json,parquet,avro,xlsx,zip}" + usualPacking
+	usualGlob = "**/*.{CSV," + undotted(format.Extensions, ",") + "}" + usualPacking
 )
 
-var packing = regexp.MustCompile(`(?i)\.(zip|gz|zst|bz2|xz|snappy)$`)
+func undotted(extensions []string, separator string) string {
+	return strings.ReplaceAll(strings.Join(extensions, separator), ".", "")
+}
 
 // matchExports returns the files that the table will load, and writes the `match` and
 // `exclude` that they need. Content decides, since a name may stand for anything.
@@ -125,8 +129,8 @@ func (p *plan) match(files []decode.File) {
 			return
 		}
 		needed = needed || !decode.Known(f.Path)
-		format := cmp.Or(packing.ReplaceAllString(ending, ""), ending)
-		glob := "**/*" + globEscaper.Replace(format) + usualPacking
+		plain := cmp.Or(packing.ReplaceAllString(ending, ""), ending)
+		glob := "**/*" + globEscaper.Replace(plain) + usualPacking
 		if !doublestar.MatchUnvalidated(glob, f.Path) {
 			glob = "**/*" + globEscaper.Replace(ending)
 		}

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // reserved are the words that PostgreSQL takes for a column only in quotes, and
@@ -37,7 +38,7 @@ func snakeCase(header string) string {
 func (p *plan) sqlName(header string) string {
 	base := snakeCase(header)
 	switch {
-	case base == "" || isDigits([]byte(base[:1])):
+	case base == "" || value.AllDigits([]byte(base[:1])):
 		base = "column_" + base
 	case slices.Contains(reserved, base):
 		base += "_"

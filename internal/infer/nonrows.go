@@ -9,12 +9,14 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/orderly/orderly/internal/decode/record"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/format/record"
+	"github.com/orderly/orderly/internal/value"
 )
 
-// maxHeld is how many lines of a file may wait to be judged.
-const maxHeld = 10_000
+const (
+	maxHeld         = 10_000 // lines of a file that may wait to be judged
+	maxDescriptions = 3      // rows under a header that may describe the columns
+)
 
 var (
 	totalWord = regexp.MustCompile(`(?i)^((grand |sub-? ?)?totals?|sum|trailer|(gesamt|zwischen)?summe|gesamt|totaal|totale|合計|総計|小計|合计|总计|小计|합계|итого) ?[:：]?$`)
@@ -36,6 +38,8 @@ type nonRows struct {
 	skipped  []nonRow
 	closing  []nonRow // the first of those at the end of the file, or of each of its parts
 	doubtful *nonRow  // the same, if it may yet be an order
+	// countPattern finds the number of records in those lines, if they state it.
+	countPattern string
 }
 
 // nonRow is such a line, and a regular expression for its like.
@@ -54,13 +58,11 @@ func (s *sample) hold(rec *record.Record, isDated bool) bool {
 		return false
 	case isDated && rec.Ragged && !isRemark(rec) && (s.afterRows == len(s.held) || !isSparse(rec)):
 		return false
+	case s.rows == 0 && len(s.held) < maxDescriptions && isAllWords(rec):
 	case !isDated && !isRemark(rec) && (s.continues(rec) || !isSparse(rec) && !rec.Ragged):
 		return false
 	}
-	kept := &record.Record{Line: rec.Line, Header: rec.Header, Ragged: rec.Ragged, Width: rec.Width, Cells: slices.Clone(rec.Cells)}
-	for i := range kept.Cells {
-		kept.Cells[i].Bytes = bytes.Clone(kept.Cells[i].Bytes)
-	}
+	kept := &record.Record{Line: rec.Line, Header: rec.Header, Ragged: rec.Ragged, Width: rec.Width, Cells: record.CloneCells(rec.Cells)}
 	s.held = append(s.held, kept)
 	return true
 }
@@ -74,6 +76,11 @@ func (s *sample) judgeHeld(atEnd bool) {
 		closes := atEnd && i >= afterRows && s.rows > 0
 		isCertain := s.isDated && s.isNoRow(rec) || rec.Ragged && isRemark(rec)
 		line := describe(rec)
+		if closes {
+			records := s.rows + s.short + len(rows)
+			s.countPattern = countPattern(held[i:], records)
+			isCertain = isCertain || s.countPattern != "" && rec.Ragged && isSparse(rec) && records > 1
+		}
 		if closes && isCertain {
 			s.closing = append(s.closing, line)
 			break
@@ -82,6 +89,8 @@ func (s *sample) judgeHeld(atEnd bool) {
 			break
 		}
 		switch {
+		case s.describesColumns(rec):
+			s.skipped = append(s.skipped, nonRow{line.text, patternOfWords(rec)})
 		case isCertain && !strings.ContainsAny(line.text, "\r\n"):
 			s.skipped = append(s.skipped, line)
 		case !rec.Ragged:
@@ -117,6 +126,33 @@ func (s *sample) isNoRow(rec *record.Record) bool {
 	return hasBalance
 }
 
+// isAllWords reports whether a line has the header's fields, and no value but wording.
+func isAllWords(rec *record.Record) bool {
+	isFigure := func(c value.Cell) bool {
+		return !c.IsBlank() && (!c.IsText() || !letters.Match(c.Bytes) || value.IsDate(c.Bytes))
+	}
+	return !rec.Ragged && !slices.ContainsFunc(rec.Cells, isFigure)
+}
+
+// describesColumns reports whether a line just under the header has wording where all the rows have dates.
+func (s *sample) describesColumns(rec *record.Record) bool {
+	spansLines := rec.Header.Delimiter != "" && strings.ContainsAny(strings.Join(filled(rec), ""), "\r\n")
+	if rec.Line > rec.Header.Line+maxDescriptions || spansLines || !isAllWords(rec) || isSparse(rec) {
+		return false
+	}
+	dates, numbers := 0, 0
+	for i := range rec.Cells {
+		text := bytes.TrimSpace(rec.Cells[i].Bytes)
+		isWording := len(text) > 0 && !isPlaceholder(text)
+		if isWording && s.current[i].number.allFit() && value.CurrencyIn(text) != "" && digits.Match(text) {
+			return false // an order's amount
+		}
+		count(&dates, isWording && s.current[i].date.allFit())
+		count(&numbers, isWording && s.current[i].number.allFit())
+	}
+	return dates > 0 && dates+numbers > 1
+}
+
 func filled(rec *record.Record) (texts []string) {
 	for i := range rec.Cells {
 		if !rec.Cells[i].IsBlank() {
@@ -136,15 +172,19 @@ func isRemark(rec *record.Record) bool {
 
 // describe words a pattern narrowly, since it will be tried on files that init has not seen.
 func describe(rec *record.Record) nonRow {
-	delimiter, texts := cmp.Or(rec.Header.Delimiter, ","), filled(rec)
-	signs := strings.NewReplacer("\t", `\t`, "-", `\-`).Replace(regexp.QuoteMeta(delimiter))
-	gap, line := `[" `+signs+`]`, nonRow{text: strings.Join(texts, delimiter)}
+	text := strings.Join(filled(rec), cmp.Or(rec.Header.Delimiter, ","))
 	if !isRemark(rec) && !rec.Ragged {
-		line.pattern = shapeOf(rec, signs)
-		return line
+		return nonRow{text, shapeOf(rec, delimiterSigns(rec))}
 	}
+	return nonRow{text, patternOfWords(rec)}
+}
+
+// patternOfWords describes a line by what it starts with.
+func patternOfWords(rec *record.Record) string {
+	texts, signs := filled(rec), delimiterSigns(rec)
+	gap := `[" ` + signs + `]`
 	words := []string{texts[0]}
-	if isDigits([]byte(texts[0])) && len(texts) > 1 {
+	if value.AllDigits([]byte(texts[0])) && len(texts) > 1 {
 		words = texts[:2]
 	}
 	last, end := len(words)-1, `[" ]*(`+signs+`|$)`
@@ -152,10 +192,9 @@ func describe(rec *record.Record) nonRow {
 		words[last], end = stem, ""
 	}
 	for i, word := range words {
-		words[i] = digits.ReplaceAllLiteralString(regexp.QuoteMeta(word), `\d+`)
+		words[i] = strings.ReplaceAll(withAnyNumbers(word), `"`, `""?`)
 	}
-	line.pattern = "^" + gap + "*" + strings.Join(words, gap+"+") + end
-	return line
+	return "^" + gap + "*" + strings.Join(words, gap+"+") + end
 }
 
 // shapeOf describes a line by its longest run of blank fields before a value.

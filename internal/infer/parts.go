@@ -10,7 +10,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/format"
+	"github.com/orderly/orderly/internal/format/record"
 )
 
 // maxParts is how many sheets, or kinds of member, are looked at.
@@ -100,7 +101,7 @@ func (r *reader) chooseMembers(read config.Read, members []string) string {
 	selects := func(has func(string) bool) bool {
 		return !slices.ContainsFunc(members, func(name string) bool { return has(name) != slices.Contains(taken, name) })
 	}
-	if len(taken) == 0 || len(taken) == len(members) && selects(record.Known) {
+	if len(taken) == 0 || len(taken) == len(members) && selects(format.Known) {
 		return ""
 	}
 	if ending := suffix.FindString(taken[0]); ending != "" && selects(func(name string) bool { return strings.HasSuffix(name, ending) }) {
@@ -179,7 +180,7 @@ func shareRows(a, b *sample) bool {
 }
 
 func (s *sample) hasDates() bool {
-	return s != nil && len(s.fields) > 1 && slices.ContainsFunc(s.fields, func(f *field) bool { return f.date.mostFit() || f.isEpoch() })
+	return s != nil && len(s.fields) > 1 && slices.ContainsFunc(s.fields, func(f *field) bool { return f.date.mostFit() || f.isEpoch() || f.isSerial() })
 }
 
 // isLike reports whether most of the columns are the same.

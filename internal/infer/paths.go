@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/value"
 )
 
 var (

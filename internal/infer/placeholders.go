@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/value"
 )
 
-const (
-	longestPlaceholder = len("0000-00-00 00:00:00")
-	errorValue         = "#N/A" // a spreadsheet's, which is no text either
-)
+const longestPlaceholder = len("0000-00-00 00:00:00")
 
 // placeholders are what exports write for no value, in lower case. Those that
 // map to false may be data in a column of text: NA is Namibia.
@@ -27,30 +26,29 @@ func isPlaceholder(text []byte) bool {
 		return false
 	}
 	_, found := placeholders[string(bytes.ToLower(text))]
-	return found
+	return found || value.IsErrorValue(text)
 }
 
-// settleNulls lists the placeholders that keep a column from its type. `nulls`
-// holds for every column, so one that may be data elsewhere is left to the user.
+// settleNulls lists the placeholders that keep a column from its type, and a spreadsheet's error values.
+// One that may be data in another column is listed on its own column only.
 func (p *plan) settleNulls(fields []*field) {
-	isText := func(f *field) bool { return f.kind() == config.Text || f.kind() == config.JSONB }
-	needed := map[string]bool{}
-	for _, f := range slices.DeleteFunc(slices.Clone(fields), isText) {
+	everywhere := map[string]bool{}
+	for i, f := range fields {
+		c := &p.table.Columns[i]
+		isText := c.Type.Kind == config.Text || c.Type.Kind == config.JSONB
 		for _, text := range slices.Sorted(maps.Keys(f.placeholders)) {
-			i := slices.IndexFunc(fields, func(other *field) bool { return isText(other) && other.values > 0 && other.placeholders[text] })
-			if i >= 0 && !placeholders[string(bytes.ToLower([]byte(text)))] && !f.has(keptText) {
-				f.note(keptText, true)
-				p.doubt("%s is text because it has %q, which may be a value in %s; if it is none, list it in `nulls` and change the type", f.label, text, fields[i].label)
+			switch {
+			case value.IsErrorValue([]byte(text)), !isText && placeholders[strings.ToLower(text)]:
+				everywhere[text] = true
+			case !isText:
+				c.Nulls = append(c.Nulls, text)
 			}
 		}
-		if !f.has(keptText) {
-			maps.Copy(needed, f.placeholders)
+		if c.Nulls != nil {
+			p.doubt("%q will load as null in %s; check its `nulls`", c.Nulls, c.Name)
 		}
 	}
-	if slices.ContainsFunc(fields, func(f *field) bool { return f.placeholders[errorValue] }) {
-		needed[errorValue] = true
-	}
-	if p.table.Read.Nulls = slices.Sorted(maps.Keys(needed)); len(needed) > 0 {
+	if p.table.Read.Nulls = slices.Sorted(maps.Keys(everywhere)); len(everywhere) > 0 {
 		p.doubt("%q will load as null, in every column; check `nulls`", p.table.Read.Nulls)
 	}
 }

@@ -2,6 +2,7 @@ package infer
 
 import (
 	"encoding/binary"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -94,3 +95,5 @@ func textOf(table *config.Table, i int, row *decode.Row) string {
 		return string(field)
 	}
 }
+
+var beyondASCII = regexp.MustCompile(`[^\x00-\x7f]+`)

@@ -34,7 +34,8 @@ func (p *plan) rehearse(ctx context.Context, samples []*sample, r roles) (result
 		}
 		if run.good+run.bad < s.rows && (p.table.Read.Footer != nil || p.table.Read.SkipMatching != nil) {
 			p.doubt("`footer` and `skip_matching` are not set after all, since they would leave out orders of %s", s.file.Path)
-			p.table.Read.Footer, p.table.Read.SkipMatching, p.maxBadRows = nil, nil, 0
+			p.table.Read.Footer, p.table.Read.Totals, p.table.Read.SkipMatching = nil, nil, nil
+			p.maxBadRows = 0
 			return p.rehearse(ctx, samples, r)
 		}
 		runs[s.file.Path] = run

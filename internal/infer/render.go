@@ -172,6 +172,9 @@ func spellOptions(c config.Column) []string {
 	if c.DateFormat != "" {
 		options = append(options, "date_format: "+quote(c.DateFormat))
 	}
+	if c.Nulls != nil {
+		options = append(options, "nulls: "+spellList(c.Nulls))
+	}
 	if c.SQL != "" {
 		options = append(options, "sql: "+quote(c.SQL))
 	}

@@ -43,6 +43,9 @@ func spellRead(read config.Read) (options []string) {
 	if read.Footer != nil {
 		options = append(options, "footer: "+quoteBare(read.Footer.String()))
 	}
+	if read.Totals != nil {
+		options = append(options, "totals: {count: "+quoteBare(read.Totals.Count.String())+"}")
+	}
 	return options
 }
 

@@ -13,11 +13,11 @@ var (
 	paymentID = regexp.MustCompile(`^(payment|transaction|txn|charge|shipment|fulfil?lment|adjustment)_?(id|no|nr|number)$`)
 	lineID    = regexp.MustCompile(`^((order|invoice|sale)_?(line|item|detail|line_?item)|line|line_?item|detail)_?id$`)
 	lineNo    = regexp.MustCompile(`^(l_|order_)?(line|line_?item|pos|position)(_?(no|nr|num|number|id|index))?$|^order_item_id$`)
-	itemWords = regexp.MustCompile(`sku|product|produkt|produit|article|artikel|variant|stock_?code|商品|品名|(^|_)(line_?)?(item|asin|ean|upc|isbn|description)(_|$)`)
+	itemWords = regexp.MustCompile(`sku|product|produto|prodotto|art[ií]culo|produkt|produit|article|artikel|variant|stock_?code|商品|品名|(^|_)(line_?)?(item|asin|ean|upc|isbn|description)(_|$)`)
 	// countWords mark a figure, which an order may have as well as a line.
 	countWords = regexp.MustCompile(`count|quantity|qty|number_of|num_|weight|status|数`)
 	shopWords  = regexp.MustCompile(`^(shop|store|channel|marketplace|site|tenant|branch|merchant|seller|filiale)(_?(id|name|code|no))?$`)
-	partyWords = regexp.MustCompile(`customer|client|user|buyer|account|e?mail|kunde|name|country|city|region|status`)
+	partyWords = regexp.MustCompile(`customer|client|user|buyer|account|e?mail|kunde|comprador|买家|会员|name|country|city|region|status`)
 	stampWords = regexp.MustCompile(`export|snapshot|extract|(^|_)(loaded|synced|generated|as_of)`)
 	// eventWords name things of which an order may have several, on different days.
 	eventWords = regexp.MustCompile(`(?i)refund|return|chargeback|payment|payout|settlement|transactions|ledger|shipment|erstattung|retour|退款|返品`)
@@ -25,10 +25,11 @@ var (
 
 // roles are the columns that may tell which rows are the same, by position. Each is -1 or empty if there is none.
 type roles struct {
-	order   []int // what a row belongs to: the order, or in an export of refunds the refund
-	isGuess bool  // nothing in the names says that order identifies anything
-	own     int   // a row's own id beside that
-	line    int   // a number within the order
+	order   []int    // what a row belongs to: the order, or in an export of refunds the refund
+	isGuess bool     // nothing in the names says that order identifies anything
+	signs   *idSigns // if its values do
+	own     int      // a row's own id beside that
+	line    int      // a number within the order
 	shop    int
 	version int
 	items   []int // what was bought
@@ -81,7 +82,12 @@ func (p *plan) findRoles(fields []*field, files []string) roles {
 	case order < 0 && line >= 0:
 		order = line
 	case order < 0:
-		order, r.isGuess = guessID(p.table.Columns[0], fields[0]), true
+		r.isGuess = true
+		if order = p.idByValues(fields); order >= 0 {
+			r.signs = &fields[order].ids
+		} else if mayIdentify(p.table.Columns[0], fields[0]) {
+			order = 0
+		}
 	case areEvents:
 		r.isGuess = true
 	default:
@@ -99,14 +105,12 @@ func (p *plan) findRoles(fields []*field, files []string) roles {
 
 func canIdentify(f *field) bool { return f.values == f.rows && f.kind() != config.JSONB }
 
-// guessID returns 0 if the first column may be an id despite its name, and else -1.
-func guessID(c config.Column, f *field) int {
-	hasIDType := slices.Contains([]config.Kind{config.Text, config.Bigint, config.UUID}, c.Type.Kind)
+// mayIdentify reports whether a column may be the id despite its name.
+func mayIdentify(c config.Column, f *field) bool {
+	isWhole := c.Type.Kind == config.Numeric && !f.has(notWhole) && !f.meaning.isMoney
+	hasIDType := isWhole || slices.Contains([]config.Kind{config.Text, config.Bigint, config.UUID}, c.Type.Kind)
 	isOfOtherThing := partyWords.MatchString(c.Name) || itemWords.MatchString(c.Name) || shopWords.MatchString(c.Name)
-	if canIdentify(f) && hasIDType && !isOfOtherThing {
-		return 0
-	}
-	return -1
+	return canIdentify(f) && hasIDType && !isOfOtherThing
 }
 
 // namesEvents reports whether the rows are called refunds, payments or the like.

@@ -6,11 +6,13 @@ import (
 	"hash/maphash"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/internal/decode/record"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/format"
+	"github.com/orderly/orderly/internal/format/record"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // maxCells bounds the time spent on one file.
@@ -30,13 +32,13 @@ type sample struct {
 	dates           dateSets
 	nonRows
 
-	readings                 []reading // if it is not UTF-8
-	hasForeign, hasBackslash bool
-	isColumnar               bool
-	needsUTF8                bool // an `encoding` would garble it
-	onlyEscapes              bool
-	short                    int  // rows with too few fields, but for a last one, which may be cut
-	endsShort, endsBlank     bool // the latest row is short; a full row has a blank last field
+	foreign              string // see noteForeign; empty if all is ASCII
+	hasBackslash         bool
+	isColumnar           bool
+	needsUTF8            bool // an `encoding` would garble it
+	onlyEscapes          bool
+	short                int  // rows with too few fields, but for a last one, which may be cut
+	endsShort, endsBlank bool // the latest row is short; a full row has a blank last field
 
 	header  *record.Header
 	current []*field // under header
@@ -44,7 +46,7 @@ type sample struct {
 	dateAt  int      // where the latest date was
 }
 
-func (s *sample) scan(source *record.File, read config.Read, limit int) error {
+func (s *sample) scan(source *format.File, read config.Read, limit int) error {
 	options, err := findLayout(source, s.file.Path, read)
 	if err != nil {
 		return err
@@ -86,8 +88,8 @@ func (s *sample) useHeader(h *record.Header) {
 			s.fields = append(s.fields, f)
 		}
 		s.current = append(s.current, f)
-		s.hasForeign = s.hasForeign || !isASCII([]byte(h.Names[i]))
 	}
+	s.noteForeign([]byte(strings.Join(h.Names, ",")))
 	s.orderID = findOrderID(s.current, func(*field) bool { return true })
 	if len(s.wishedKey) == 1 {
 		s.orderID = slices.IndexFunc(s.current, func(f *field) bool { return f.isNamed(s.wishedKey[0]) })
@@ -118,7 +120,7 @@ func (s *sample) add(rec *record.Record) {
 
 func (s *sample) hasDate(cells []value.Cell) bool {
 	isDateAt := func(i int) bool {
-		if i < len(s.current) && !s.current[i].meaning.isTime && isDigits(bytes.TrimSpace(cells[i].Bytes)) {
+		if i < len(s.current) && !s.current[i].meaning.isTime && value.AllDigits(bytes.TrimSpace(cells[i].Bytes)) {
 			return false
 		}
 		return isDateCell(&cells[i])
@@ -165,7 +167,7 @@ func (s *sample) addRow(rec *record.Record) {
 			s.dates.add(f)
 		}
 		if cell.IsText() || cell.Kind == value.JSON {
-			s.hasForeign = s.hasForeign || !isASCII(cell.Bytes)
+			s.noteForeign(cell.Bytes)
 			s.hasBackslash = s.hasBackslash || rec.Header.Delimiter != "" && bytes.IndexByte(cell.Bytes, '\\') >= 0
 		}
 	}

@@ -11,8 +11,8 @@ import (
 
 var shortDate = regexp.MustCompile(`^(\d\d)([-/.])(?:0[1-9]|1[0-2])[-/.]([0-2]\d|3[01])( \d\d?:\d\d)?(:\d\d)?$`)
 
-// shortDates is what the numbers of dates like 26/01/05 have shown. The loader
-// would take that one for 26 January 2005 without a doubt.
+// shortDates is what the numbers of dates like 26/01/05 have shown, in all the
+// files together. The loader has only one file to go by.
 type shortDates struct {
 	format              string
 	unlike              bool   // some date cannot be read so
@@ -67,4 +67,10 @@ func (d *shortDates) secondVariesMore() bool {
 func (d *shortDates) yearIsFirst() bool {
 	first, last := bits.OnesCount64(d.first), bits.OnesCount64(d.last)
 	return !d.unlike && first <= 2 && last >= first+2
+}
+
+// yearIsLast holds if orders would otherwise come on one or two days of the month, or all on one.
+func (d *shortDates) yearIsLast() bool {
+	first, last := bits.OnesCount64(d.first), bits.OnesCount64(d.last)
+	return last == 1 && first > 1 || last == 2 && first >= last+2
 }

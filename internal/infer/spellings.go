@@ -16,7 +16,7 @@ func (p *plan) settleSpellings(fields []*field, samples []*sample) {
 	}
 	var marks []byte
 	var orders []string
-	var openNumber, openDate *field // one that its own values do not settle
+	var openNumber, openDate, openYear *field // one that its own values do not settle
 	for i, f := range fields {
 		switch c := p.table.Columns[i]; {
 		case c.Type.IsTime() && c.DateFormat == "":
@@ -25,6 +25,9 @@ func (p *plan) settleSpellings(fields []*field, samples []*sample) {
 			}
 			if f.date.ambiguous {
 				openDate = f
+			}
+			if f.date.yearIsOpen && !f.shortDates.yearIsLast() {
+				openYear = f
 			}
 		case c.Type.Kind == config.Numeric:
 			for _, read := range f.number.spellings {
@@ -43,7 +46,12 @@ func (p *plan) settleSpellings(fields []*field, samples []*sample) {
 		p.suggested.Decimal, p.hints["decimal"] = '.', fmt.Sprintf(`or ",": the mark before the decimals, in a column that has %q`, openNumber.number.open)
 		p.doubt("the marks in %s could be for decimals or for thousands; decide on `decimal`", openNumber.label)
 	}
-	if read.DateOrder == "" && openDate != nil {
+	if openYear != nil {
+		p.suggested.DateOrder, read.DateOrder = cmp.Or(read.DateOrder, "dmy"), ""
+		p.hints["date_order"] = fmt.Sprintf(`if %q ends in its year, and has the others in this order; if it starts with it, delete this line and give the column a date_format such as %q`,
+			openYear.date.open, cmp.Or(openYear.shortDates.format, "%y/%m/%d"))
+		p.doubt("the dates in %s could have the year first or last; decide on `date_order`, or set `date_format`", openYear.label)
+	} else if read.DateOrder == "" && openDate != nil {
 		p.suggested.DateOrder, p.hints["date_order"] = "dmy", fmt.Sprintf("or mdy, if %q has the month first", openDate.date.open)
 		if openDate.shortDates.secondVariesMore() {
 			p.suggested.DateOrder, p.hints["date_order"] = "mdy", fmt.Sprintf("or dmy, if %q has the day first", openDate.date.open)

@@ -10,7 +10,8 @@ import (
 
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/format"
+	"github.com/orderly/orderly/internal/format/record"
 )
 
 // studyAll studies what it can, and fails only if that is nothing.
@@ -40,14 +41,14 @@ func (p *plan) studyAll(ctx context.Context, files []decode.File) ([]*sample, er
 
 // study reads so many cells of one file.
 func (p *plan) study(ctx context.Context, file decode.File, cells int) (*sample, error) {
-	source := record.NewFile(ctx, file.Path, file.Size, file.Open)
+	source := format.NewFile(ctx, file.Path, file.Size, file.Open)
 	defer source.Close()
 	r := reader{source: source, file: file, cells: cells, wishedKey: p.wishes.Key, preferred: p.suggested.Encoding}
 	s, err := r.readSomehow(r.chooseParts(config.Read{Member: p.table.Read.Member, Sheets: p.table.Read.Sheets, Records: p.table.Read.Records}))
 	if err == nil && s.short > 0 {
 		s = r.withShortRows(s)
 	}
-	if err == nil && s.read.Encoding == "" && s.hasForeign && len(source.Sheets) == 0 && !s.isColumnar {
+	if err == nil && s.read.Encoding == "" && s.foreign != "" && len(source.Sheets) == 0 && !s.isColumnar {
 		s.needsUTF8 = readForeign(source, s.read.Member).inUTF8 > 0
 	}
 	if failure := cmp.Or(source.Failure(), ctx.Err()); failure != nil {
@@ -61,7 +62,7 @@ func (p *plan) study(ctx context.Context, file decode.File, cells int) (*sample,
 
 // reader tries ways of reading one file.
 type reader struct {
-	source    *record.File
+	source    *format.File
 	file      decode.File
 	cells     int
 	wishedKey []string
@@ -77,31 +78,25 @@ func (r *reader) scan(read config.Read) (*sample, error) {
 // readSomehow reads on past an option that stands in the way as if that were
 // set, so that the columns can be named even where init may not guess it.
 func (r *reader) readSomehow(read config.Read) (*sample, error) {
-	var readings []reading
 	for {
 		s, err := r.scan(read)
 		fault, isFault := errors.AsType[*record.Error](err)
 		switch {
 		case err == nil && read.Encoding == rawBytes && slices.ContainsFunc(s.fields, func(f *field) bool { return !isASCII([]byte(f.label)) }):
-			return nil, errors.New("the header is not UTF-8, and too little text tells its encoding; run init on a copy in UTF-8, and set `encoding` under `read`")
+			return nil, errors.New("the header is not UTF-8, and its encoding cannot be told; run init on a copy in UTF-8, and set `encoding` under `read`")
 		case isFault && read.Encoding == rawBytes && strings.Contains(fault.Reason, rawBytes):
 			return nil, errors.New("the file is not text, or is UTF-16 without a byte-order mark")
 		case !isFault:
-			s.readings, s.onlyEscapes = readings, read.Escape != 0 && onlyEscapes(r.source, read)
+			s.onlyEscapes = read.Escape != 0 && onlyEscapes(r.source, read)
 			return s, err
 		case fault.Setting == "encoding" && read.Encoding == "":
 			text := readForeign(r.source, read.Member)
 			if text.inUTF8 > len(text.others) || len(text.others) == 0 {
 				return nil, &record.Error{Line: fault.Line, Reason: "the file is in Unicode but for some damaged text, which no `encoding` would mend"}
 			}
-			switch readings = text.readings(); {
-			case hasEncoding(readings, r.preferred):
-				read.Encoding = r.preferred
-			case len(readings) > 0:
-				read.Encoding = readings[0].encoding
-			default:
-				read.Encoding = rawBytes
-			}
+			read.Encoding = cmp.Or(r.preferred, text.encoding())
+		case fault.Setting == "encoding" && read.Encoding != rawBytes: // so it is not that one
+			read.Encoding = rawBytes
 		case fault.Setting == "escape" && read.Escape == 0 && !read.NoQuote:
 			read.Escape = '\\'
 		case (fault.Setting == "quote" || fault.Setting == "escape") && !read.NoQuote:
@@ -126,6 +121,8 @@ func (r *reader) withShortRows(strict *sample) *sample {
 			return strict
 		}
 	}
-	s.readings, s.onlyEscapes, s.short, s.endsBlank = strict.readings, strict.onlyEscapes, strict.short, strict.endsBlank
+	s.onlyEscapes = strict.onlyEscapes
+	s.short = strict.short
+	s.endsBlank = strict.endsBlank
 	return s
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode/value"
+	"github.com/orderly/orderly/internal/value"
 )
 
 // giveUpAfter is by how many the misfits of a type must outnumber its fits
@@ -21,6 +21,7 @@ type trial struct {
 	fits, misfits int
 	firstMisfit   string
 	ambiguous     bool          // some value needs the convention to be settled
+	yearIsOpen    bool          // in some file
 	open          string        // the first such
 	spellings     []config.Read // what each file settled
 }
@@ -62,6 +63,8 @@ func (t *trial) mostFit() bool { return t.fits > t.misfits }
 // absorb adds the outcome for one file to that for all.
 func (t *trial) absorb(file *trial, path string) {
 	t.fits, t.misfits = t.fits+file.fits, t.misfits+file.misfits
+	file.encoder.Conclude()
+	t.yearIsOpen = t.yearIsOpen || file.encoder.YearIsOpen()
 	t.ambiguous = t.ambiguous || file.ambiguous && !file.encoder.Settled()
 	t.open = cmp.Or(t.open, file.open)
 	t.spellings = append(t.spellings, file.encoder.Inferred())

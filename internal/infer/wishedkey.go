@@ -6,7 +6,7 @@ import (
 
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/format/record"
 )
 
 // useKey sets the key that the user named, by columns or by headers.

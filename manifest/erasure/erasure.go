@@ -14,7 +14,7 @@ import (
 
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/internal/decode/record"
+	"github.com/orderly/orderly/internal/format/record"
 	"github.com/orderly/orderly/internal/pg"
 )
 

@@ -96,12 +96,7 @@ func (g *Grouping) IsPart(u Unit) bool {
 
 // markerOver returns the folder of the nearest marker, or "".
 func (g *Grouping) markerOver(file string) string {
-	for file != "." && file != "/" {
-		if file = path.Dir(file); !g.Markers[file].IsZero() {
-			return file
-		}
-	}
-	return ""
+	return config.MarkerOver(file, func(folder string) bool { return !g.Markers[folder].IsZero() })
 }
 
 // lacks says why a delivery is incomplete, if it is.

@@ -63,7 +63,7 @@ func (s *Spool) FindAltered(ctx context.Context, t table.Table, files []int64) (
 			continue
 		}
 		now, differs := s.Table.Columns[at], "is distinct from"
-		if now.Type.Kind == config.Text && len(s.Table.Read.Nulls) > 0 {
+		if now.Type.Kind == config.Text && len(s.Table.NullsOf(&now)) > 0 {
 			differs = "<>"
 		}
 		if now.Type == was.Type || isExact(was) && isExact(now) {

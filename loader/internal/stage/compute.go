@@ -36,27 +36,42 @@ var inBinary = []int16{pgx.BinaryFormatCode}
 func Compute(ctx context.Context, o *Output, cfg *config.Table, column config.Column, rows int, inputs [][]byte) (values []byte, failures map[int]error, err error) {
 	t := o.Table
 	t.Config = cfg
+	parts := t.Computing(column, strconv.Itoa(rows))
+	compute := func(inputs [][]byte) (values []byte, failures map[int]error, err error) {
+		arrays := arraysOf(cfg.Inputs(column), rows, inputs)
+		err = o.Use(func(t table.Table) (err error) {
+			values, err = computeAll(ctx, t.With(parts), arrays)
+			if pg.Code(err) != "" && !pg.Transient(err) {
+				values, failures, err = computeEach(ctx, o, column, parts, arrays)
+			}
+			return err
+		})
+		if err != nil {
+			err = fmt.Errorf("compute column %s: %w", column.Name, err)
+		}
+		return values, failures, err
+	}
+	if values, failures, err = compute(inputs); err != nil {
+		return nil, nil, err
+	}
+	misspelled := misspellClockWords(column, cfg.Inputs(column), inputs)
+	if misspelled == nil {
+		return values, failures, nil
+	}
+	_, misread, err := compute(misspelled)
+	return values, withClockFaults(failures, values, misread), err
+}
+
+func arraysOf(columns []config.Column, rows int, inputs [][]byte) [][]byte {
 	arrays := make([][]byte, len(inputs))
-	for i, input := range cfg.Inputs(column) {
+	for i, column := range columns {
 		arrays[i] = make([]byte, 0, arrayHeader+len(inputs[i]))
-		for _, n := range []uint32{1, 1, elementTypes[input.Type.Kind], uint32(rows), 1} { // dimensions, nulls, type, length, first index
+		for _, n := range []uint32{1, 1, elementTypes[column.Type.Kind], uint32(rows), 1} { // dimensions, nulls, type, length, first index
 			arrays[i] = binary.BigEndian.AppendUint32(arrays[i], n)
 		}
 		arrays[i] = append(arrays[i], inputs[i]...)
 	}
-	parts := t.Computing(column, strconv.Itoa(rows))
-
-	err = o.Use(func(t table.Table) (err error) {
-		values, err = computeAll(ctx, t.With(parts), arrays)
-		if pg.Code(err) != "" && !pg.Transient(err) {
-			values, failures, err = computeEach(ctx, o, column, parts, arrays)
-		}
-		if err != nil {
-			return fmt.Errorf("compute column %s: %w", column.Name, err)
-		}
-		return nil
-	})
-	return values, failures, err
+	return arrays
 }
 
 // computeAll leaves a savepoint to go back to if it fails.

@@ -18,9 +18,9 @@ import (
 )
 
 const (
-	chunkBytes  = 128 << 10 // what a decoder hands over at a time
-	aheadBytes  = 16 << 20  // how far decoding runs ahead of the database
-	bufferBytes = 64 << 20  // what the decoders that run ahead may hold together
+	chunkBytes    = 128 << 10 // what a decoder hands over at a time
+	aheadBytes    = 16 << 20  // how far decoding runs ahead of the database
+	unpackedBytes = 8 << 20   // what the decoders that run ahead may have unpacked together
 )
 
 // Source is a file to copy into the stage.

@@ -25,12 +25,12 @@ type queue struct {
 // allowance is shared by the files that are decoded ahead of their turn. The file
 // whose turn it is never needs it, so it cannot be held up.
 type allowance struct {
-	ahead   *semaphore.Weighted // for chunks
-	buffers *semaphore.Weighted // for decoders
+	ahead    *semaphore.Weighted // for chunks
+	unpacked *semaphore.Weighted // for what their decoders have unpacked
 }
 
 func newAllowance() allowance {
-	return allowance{semaphore.NewWeighted(aheadBytes), semaphore.NewWeighted(bufferBytes)}
+	return allowance{semaphore.NewWeighted(aheadBytes), semaphore.NewWeighted(unpackedBytes)}
 }
 
 type queued struct {
@@ -49,7 +49,7 @@ func newQueue(ctx context.Context, shared allowance) *queue {
 func (q *queue) decoding(ctx context.Context) (_ context.Context, release func()) {
 	var asked, held int64
 	reserve := func(bytes int64) error {
-		if asked += bytes; q.buffers.Acquire(q.turn, bytes) == nil {
+		if asked += bytes; q.unpacked.Acquire(q.turn, bytes) == nil {
 			held += bytes
 		}
 		return ctx.Err()
@@ -57,11 +57,11 @@ func (q *queue) decoding(ctx context.Context) (_ context.Context, release func()
 	return decode.WithReserve(ctx, reserve), func() {
 		// Or the next file's buffers would come on top of this one's. What a
 		// library keeps in a pool outlives one collection.
-		if asked > 2*bufferBytes {
+		if asked > 16*unpackedBytes {
 			runtime.GC()
 			runtime.GC()
 		}
-		q.buffers.Release(held)
+		q.unpacked.Release(held)
 	}
 }
 

@@ -12,6 +12,8 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/klauspost/compress/zstd"
+
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/loader/internal/table"
@@ -35,7 +37,7 @@ func TestFileWithALongRecordIsNotDecodedBeforeItsTurn(t *testing.T) {
 		var queues []*queue
 		var rows [3]atomic.Int64
 		for i, length := range []int{10, 15 << 20, 15 << 20} {
-			content := "day,note\n2026-03-01," + strings.Repeat("n", length)
+			content := string(zstd.EncodeTo(nil, []byte("day,note\n2026-03-01,"+strings.Repeat("n", length))))
 			file := decode.File{Path: "a.csv", Size: int64(len(content)), Open: func(int64, int64) (io.ReadCloser, error) {
 				return io.NopCloser(strings.NewReader(content)), nil
 			}}
@@ -72,7 +74,7 @@ func TestFileWithALongRecordIsNotDecodedBeforeItsTurn(t *testing.T) {
 		wantRows("after two turns", 1, 1, 0)
 		giveUp()
 		wantRows("after giving up", 1, 1, 0)
-		if !shared.buffers.TryAcquire(bufferBytes) {
+		if !shared.unpacked.TryAcquire(unpackedBytes) {
 			t.Error("the allowance was not given back")
 		}
 	})

@@ -4,7 +4,8 @@
 -- What the stable functions depend on, besides the time zone. $1 the order of dates
 select set_config('datestyle', 'ISO, ' || $1, true), set_config('intervalstyle', 'postgres', true),
        set_config('extra_float_digits', '1', true), set_config('bytea_output', 'hex', true),
-       set_config('lc_numeric', 'C', true), set_config('lc_monetary', 'C', true), set_config('lc_time', 'C', true)
+       set_config('lc_numeric', 'C', true), set_config('lc_monetary', 'C', true), set_config('lc_time', 'C', true),
+       set_config('timezone_abbreviations', 'Default', true)
 {{end}}
 
 {{/* Each parameter is an array with an element for each row. .Name is how many there are. */}}

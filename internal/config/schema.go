@@ -1,0 +1,85 @@
+package config
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/orderly/orderly"
+)
+
+// schema is a part of orderly.schema.json. That file alone says which settings there are, which of
+// them are required, their choices and their defaults. The parser adds what the values mean.
+// The zero schema, which an unknown setting has, says nothing.
+type schema struct{ node *yaml.Node }
+
+// wholeSchema reads the file as YAML, which keeps the order of the settings.
+var wholeSchema = sync.OnceValue(func() schema {
+	var document yaml.Node
+	if err := yaml.Unmarshal(orderly.Schema, &document); err != nil {
+		panic("the embedded schema: " + err.Error())
+	}
+	return schema{document.Content[0]}
+})
+
+// member returns the value under a key of a JSON object.
+func (s schema) member(key string) schema {
+	if i := slices.Index(s.keys(), key); i >= 0 {
+		return schema{s.node.Content[2*i+1]}
+	}
+	return schema{}
+}
+
+func (s schema) keys() (keys []string) {
+	if s.node == nil || s.node.Kind != yaml.MappingNode {
+		return nil
+	}
+	for pair := range slices.Chunk(s.node.Content, 2) {
+		keys = append(keys, pair[0].Value)
+	}
+	return keys
+}
+
+func (s schema) elements() []*yaml.Node {
+	if s.node == nil {
+		return nil
+	}
+	return s.node.Content
+}
+
+// keyword returns its value here, or else in the first schema that this one refers to and that has it.
+func (s schema) keyword(name string) schema {
+	if own := s.member(name); own.node != nil {
+		return own
+	}
+	if ref := s.member("$ref"); ref.node != nil {
+		return wholeSchema().member("$defs").member(strings.TrimPrefix(ref.node.Value, "#/$defs/")).keyword(name)
+	}
+	for _, alternative := range s.member("anyOf").elements() {
+		if found := (schema{alternative}).keyword(name); found.node != nil {
+			return found
+		}
+	}
+	return schema{}
+}
+
+// words returns the value of a keyword that has a list of them.
+func (s schema) words(keyword string) (words []string) {
+	for _, word := range s.keyword(keyword).elements() {
+		words = append(words, word.Value)
+	}
+	return words
+}
+
+// settings names those of a section.
+func (s schema) settings() []string { return s.keyword("properties").keys() }
+
+// of returns the schema of one of a section's settings, or of an entry whose name the user chooses.
+func (s schema) of(name string) schema {
+	if properties := s.keyword("properties"); properties.node != nil {
+		return properties.member(name)
+	}
+	return s.keyword("additionalProperties")
+}

@@ -1,0 +1,131 @@
+package format
+
+import (
+	"bytes"
+	"io"
+
+	"github.com/orderly/orderly/internal/format/archive"
+	"github.com/orderly/orderly/internal/format/csv"
+	"github.com/orderly/orderly/internal/format/input"
+	"github.com/orderly/orderly/internal/format/json"
+	"github.com/orderly/orderly/internal/format/parquet"
+	"github.com/orderly/orderly/internal/format/record"
+	"github.com/orderly/orderly/internal/format/text"
+	"github.com/orderly/orderly/internal/format/unpack"
+)
+
+var (
+	errEmpty       = record.ErrorAt(0, "the file is empty (zero bytes), which is usually a failed export")
+	errEmptyPacked = record.ErrorAt(0, "the file is empty once it is unpacked, which is usually a failed export")
+)
+
+// empty is the outcome for a file that has nothing in it.
+func empty(options record.Options, err error) error {
+	if options.MayBeEmpty {
+		return nil
+	}
+	return err
+}
+
+// read passes on the sections of a stored file, or of a member.
+func (w *walk) read(file *input.File, options record.Options) error {
+	in := &input.Input{File: file, Budget: &w.budget}
+	defer in.Release()
+	pass := func(reader *record.Reader, err error) error {
+		if err != nil {
+			return err
+		}
+		reader.Section = in.Section
+		return w.pass(reader)
+	}
+	switch {
+	case in.Size == 0:
+		return empty(options, errEmpty)
+	case in.Size > input.MaxUnpacked:
+		return input.ErrTooLarge
+	}
+	if reader, err := parquet.OpenLarge(in, options); reader != nil || err != nil {
+		return pass(reader, err)
+	}
+	stored, err := in.Stream()
+	if err != nil {
+		return err
+	}
+	src, isCompressed, err := unpack.Open(in, in.Buffer(stored))
+	if err != nil {
+		return err
+	}
+	head, err := input.Head(src)
+	if err != nil {
+		return err
+	}
+	if len(head) == 0 {
+		return empty(options, errEmptyPacked)
+	}
+	if err := refuseForeign(in.File, head, isCompressed); err != nil {
+		return err
+	}
+	content := input.Content{Reader: src, Packed: isCompressed || in.IsMember()}
+	if archive.Starts(head) { // `format` may be meant for its members
+		return w.readZip(in, content, options)
+	}
+	if format, ok := binaryFormat(options.Format, head); ok {
+		return pass(format.open(in, content, options))
+	}
+	return pass(openText(in, content, head, options))
+}
+
+func openText(in *input.Input, content io.Reader, head []byte, options record.Options) (*record.Reader, error) {
+	counter := &lineCounter{Reader: content}
+	if in.IsMember() {
+		content = counter
+	}
+	window, err := text.Open(in, content, head, options.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	if err := refuseMarkup(window.Unread()); err != nil {
+		return nil, err
+	}
+	switch {
+	case options.Format == "xlsx":
+		return nil, record.ErrorAt(0, "the file is no workbook, but `format` under `read` is xlsx")
+	case options.Format == "json" || options.Format == "" && json.Starts(window.Unread(), extension(in.Path)):
+		return json.Open(in, window, options.Records, IsJSONLines(in.Path))
+	case options.Each != "":
+		return nil, errNoArrays("does not start as JSON does, and so reads as CSV")
+	}
+	reader, err := csv.Open(window, in.IsMember(), options)
+	if err == nil {
+		reader.Lines = counter.lines
+	}
+	return reader, err
+}
+
+func errNoArrays(what string) error {
+	return record.ErrorAt(0, "the file %s, which has no arrays, but `each` under `read` needs JSON, Parquet or Avro; if it is not meant for this table, set `match` or `exclude`", what)
+}
+
+// lineCounter counts all the lines of a text, so that no setting that leaves
+// some out moves the next section's, by which its repairs are found.
+type lineCounter struct {
+	io.Reader
+	ended int64
+	open  bool // the last line has no end yet
+}
+
+func (c *lineCounter) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	if read := bytes.TrimRight(p[:n], "\x00"); len(read) > 0 { // as UTF-16 ends a line
+		c.ended += int64(bytes.Count(read, []byte("\n")))
+		c.open = read[len(read)-1] != '\n'
+	}
+	return n, err
+}
+
+func (c *lineCounter) lines() int64 {
+	if c.open {
+		return c.ended + 1
+	}
+	return c.ended
+}

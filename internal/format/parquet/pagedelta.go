@@ -1,0 +1,44 @@
+package parquet
+
+import (
+	"github.com/parquet-go/parquet-go"
+)
+
+// deltas steps over a list of numbers that is packed as differences, and
+// returns their count and their bytes.
+func (p *pageScan) deltas() (count int64, packed []byte) {
+	if len(p.data) == 0 {
+		return 0, nil
+	}
+	start := p.data
+	blockSize, parts := p.number(), p.number()
+	count = p.number()
+	p.number() // the first value
+	if parts == 0 || blockSize < parts {
+		p.broken = true
+		return 0, nil
+	}
+	for left := count - 1; left > 0 && len(p.data) > 0; {
+		p.number() // the block's least difference
+		for _, width := range p.next(parts) {
+			if left > 0 {
+				p.next(blockSize / parts * int64(width) / 8)
+				left -= blockSize / parts
+			}
+		}
+	}
+	return count, start[:len(start)-len(p.data)]
+}
+
+// lengths counts the memory for a list of lengths, and for the bytes that they add up to.
+func (p *pageScan) lengths() {
+	count, packed := p.deltas()
+	if p.cost += 2 * offsetSize * count; p.cost > p.limit || p.broken || count == 0 {
+		return
+	}
+	lengths, err := parquet.DeltaBinaryPacked.DecodeInt32(nil, packed)
+	for _, length := range lengths {
+		p.cost += int64(uint32(length))
+	}
+	p.broken = err != nil
+}

@@ -1,0 +1,89 @@
+package stage
+
+import (
+	"bytes"
+	"encoding/binary"
+	"iter"
+	"regexp"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/pg"
+)
+
+// PostgreSQL casts a text such as `today` to the present, and nothing turns that off. So
+// rows that have such a word are computed once more with it misspelled. If that gives
+// no date or time where the first try gave a value, the value came from the clock.
+
+var (
+	clockWords = [][]byte{[]byte("now"), []byte("today"), []byte("tomorrow"), []byte("yesterday")}
+	clockWord  = regexp.MustCompile(`(?i)(?:^|\PL)(now|today|tomorrow|yesterday)(?:$|\PL)`)
+	namesTime  = regexp.MustCompile(`(?i)date|time|range`)
+
+	errClock = &pgconn.PgError{
+		Severity: "ERROR", Code: pgerrcode.InvalidDatetimeFormat,
+		Message: "it takes a word such as `today` for a time, which would depend on when the file is loaded",
+	}
+)
+
+// misspellClockWords returns a copy of the inputs with those words spoilt, or nil if none can reach a cast.
+func misspellClockWords(computed config.Column, columns []config.Column, inputs [][]byte) (misspelled [][]byte) {
+	if !computed.Type.IsTime() && !namesTime.MatchString(computed.SQL) {
+		return nil
+	}
+	for i, column := range columns {
+		isText := column.Type.Kind == config.Text || column.Type.Kind == config.JSONB
+		if !isText || !mayHaveClockWord(inputs[i]) {
+			continue
+		}
+		if misspelled == nil {
+			misspelled = slices.Clone(inputs)
+		}
+		misspelled[i] = bytes.Clone(inputs[i])
+		for _, field := range fieldsOf(misspelled[i]) {
+			for _, match := range clockWord.FindAllSubmatchIndex(field, -1) {
+				field[match[2]+1] = 'x' // its first letter may be that of an escape in JSON
+			}
+		}
+	}
+	return misspelled
+}
+
+func mayHaveClockWord(fields []byte) bool {
+	lower := bytes.Clone(fields)
+	for i := range lower {
+		lower[i] |= 'a' - 'A'
+	}
+	return slices.ContainsFunc(clockWords, func(word []byte) bool { return bytes.Contains(lower, word) })
+}
+
+// fieldsOf yields the content of each field of binary COPY that is not null, with its index.
+func fieldsOf(fields []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		for i := 0; len(fields) > 0; i++ {
+			size := int32(binary.BigEndian.Uint32(fields))
+			fields = fields[4:]
+			if size >= 0 && !yield(i, fields[:size]) {
+				return
+			}
+			fields = fields[max(size, 0):]
+		}
+	}
+}
+
+// withClockFaults adds to the failures the rows that have a value, and failed for their date when misspelled.
+func withClockFaults(failures map[int]error, values []byte, misspelled map[int]error) map[int]error {
+	for row := range fieldsOf(values) {
+		if pg.Code(misspelled[row]) != pgerrcode.InvalidDatetimeFormat {
+			continue
+		}
+		if failures == nil {
+			failures = map[int]error{}
+		}
+		failures[row] = errClock
+	}
+	return failures
+}
