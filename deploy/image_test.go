@@ -10,7 +10,7 @@ import (
 // .dockerignore admits folders by name, so a new one would break only the image's build.
 func TestImageBuildSeesEveryPackageOfTheCommand(t *testing.T) {
 	const module = "github.com/orderly/orderly/"
-	needed := map[string]bool{"LICENSE": true, "go.mod": true, "go.sum": true}
+	needed := map[string]bool{"LICENSE": true, "go.mod": true, "go.sum": true, "schema.go": true, "orderly.schema.json": true}
 	for pkg := range strings.FieldsSeq(run(t, nil, "go", "list", "-deps", "-buildvcs=false", module+"cmd/orderly")) {
 		if path, ours := strings.CutPrefix(pkg, module); ours {
 			folder, _, _ := strings.Cut(path, "/")

@@ -46,6 +46,18 @@ func TestOrderHasOneSpellingInLoadsAndCommands(t *testing.T) {
 	s.verified()
 }
 
+func TestStoredKeyThatIsNowABadRowCanBeCarriedAndErased(t *testing.T) {
+	s := newShop(t, textColumns+textKey)
+	s.load("a.csv", "A1,2026-03-01,1,10", "A2,2026-03-01,1,5")
+	s.query(`update orders set id = '7.31235E+17' where id = 'A1'`)
+	release.ToFormat2(t, s.database, s.kept())
+	s.expire("a.csv")
+	s.carries(Success)
+	s.amounts("7.31235E+17|10", "A2|5")
+	s.erase("id", "7.31235E+17")
+	s.amounts("A2|5")
+}
+
 func TestUpgradeTouchesNoRowWhoseKeyIsTidy(t *testing.T) {
 	s := newShop(t, textColumns+textKey)
 	s.put("a.csv", csv("A 1,2026-03-01,1,10", "注文,2026-03-01,1,20", "=1,2026-03-01,1,30", "<>,2026-03-01,1,40"))

@@ -63,6 +63,7 @@ func (k *carrier) begin() error {
 	whole, erased := maps.Clone(k.whole), maps.Clone(k.erased)
 	for i := range k.columns {
 		c := &k.columns[i]
+		c.encoder.GuardKey(c.inKey && !k.keepsKey) // the same key makes no more orders one than it has
 		plain := *c.Column
 		if plain.FillDown = false; c.FillDown { // the stored rows are filled, and lack the lines that were left out
 			c.Column = &plain
@@ -119,6 +120,9 @@ func (k *carrier) settle(rows func(func(*StoredRow) error) error) error {
 	})
 	if errors.Is(err, enough) {
 		return nil
+	}
+	for _, i := range open {
+		k.columns[i].encoder.Conclude()
 	}
 	return err
 }

@@ -44,6 +44,7 @@ type Carrying struct {
 
 	whole, erased supplies
 	keepsDrops    bool
+	keepsKey      bool
 }
 
 // supply is where a carried row gets a column's value from.
@@ -91,6 +92,7 @@ func NewCarrying(table, was *config.Table) *Carrying {
 			c.Columns = append(c.Columns, was.Columns[was.Index(column.Name)])
 		}
 	}
+	c.keepsKey = slices.Equal(table.Key, was.Key)
 	c.ErasedCompete = len(table.Key) > 0
 	for _, column := range table.Columns {
 		if c.whole[column.Name] == fromNowhere {

@@ -76,9 +76,7 @@ func newDecoder(table *config.Table, file File, source *format.File) *decoder {
 			secret: i >= len(table.Columns) || file.Erasures.Digests[c.Name] != nil, remains: Remains(table, c.Name), present: c.SQL != "",
 			nulls: table.NullsOf(c),
 		}
-		if inKey[c.Name] {
-			d.columns[i].encoder.FeedsKey()
-		}
+		d.columns[i].encoder.GuardKey(inKey[c.Name])
 		d.columns[i].names, d.columns[i].inElement = namesOf(c, table.Read.Each)
 		if d.columns[i].names != nil {
 			d.allNull = append(d.allNull, i)

@@ -114,10 +114,10 @@ func refuseForeign(file *input.File, head []byte, isCompressed bool) error {
 	return nil
 }
 
-// binaryKind returns "" for text, and for a kind that is read or is unknown.
+// binaryKind returns "" for text in UTF-8, and for a kind that is read or is unknown.
 func binaryKind(file *input.File, head []byte, isCompressed bool) string {
 	_, isRead := binaryFormat("", head)
-	isText := !slices.ContainsFunc(head, func(b byte) bool { return b < '\t' })
+	isText := utf8.Valid(head) && !slices.ContainsFunc(head, func(b byte) bool { return b < '\t' })
 	if isRead || isText || archive.Starts(head) {
 		return ""
 	}

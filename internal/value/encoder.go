@@ -29,7 +29,7 @@ type Encoder struct {
 	round      bool
 	tidy       bool
 	isKey      bool // equal values must have equal bytes
-	identifies bool // it is a key column, or one that such is computed from
+	identifies bool // see GuardKey
 	format     string
 	zone       zone
 	spelling   convention
@@ -42,14 +42,13 @@ type Encoder struct {
 // NewEncoder returns an encoder for a column of table.
 func NewEncoder(table *config.Table, column *config.Column) Encoder {
 	e := Encoder{
-		typ:        column.Type,
-		round:      column.Round,
-		tidy:       table.Read.Tidy,
-		isKey:      slices.Contains(table.Key, column.Name),
-		identifies: slices.Contains(table.Key, column.Name),
-		year:       yearPlace{isLast: table.Read.DateOrder != ""},
-		format:     column.DateFormat,
-		zone:       zone{location: table.Timezone},
+		typ:    column.Type,
+		round:  column.Round,
+		tidy:   table.Read.Tidy,
+		isKey:  slices.Contains(table.Key, column.Name),
+		year:   yearPlace{isLast: table.Read.DateOrder != ""},
+		format: column.DateFormat,
+		zone:   zone{location: table.Timezone},
 	}
 	switch column.Type.Kind {
 	case config.Text:
@@ -74,8 +73,9 @@ func NewEncoder(table *config.Table, column *config.Column) Encoder {
 	return e
 }
 
-// FeedsKey tells the encoder that a key is computed from its column.
-func (e *Encoder) FeedsKey() { e.identifies = true }
+// GuardKey says whether to refuse a value that a float or a spreadsheet may have made of
+// several ids. That is for a key column, or one that such is computed from.
+func (e *Encoder) GuardKey(guards bool) { e.identifies = guards }
 
 // Append appends a cell that is not null as a field of binary COPY: a length
 // and that many bytes. After an error, the slice it returns is of no use.

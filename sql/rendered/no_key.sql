@@ -575,7 +575,8 @@ delete from some_relation where not exists (
 -- What the stable functions depend on, besides the time zone. $1 the order of dates
 select set_config('datestyle', 'ISO, ' || $1, true), set_config('intervalstyle', 'postgres', true),
        set_config('extra_float_digits', '1', true), set_config('bytea_output', 'hex', true),
-       set_config('lc_numeric', 'C', true), set_config('lc_monetary', 'C', true), set_config('lc_time', 'C', true)
+       set_config('lc_numeric', 'C', true), set_config('lc_monetary', 'C', true), set_config('lc_time', 'C', true),
+       set_config('timezone_abbreviations', 'Default', true)
 
 -- == compute.sql: compute column
 select array(select SOME SQL from (select generate_series(1, some_name) as _n, unnest($1::bigint[]) as some_name) "orders")
