@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/orderly/orderly/internal/mirror"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/internal/pgparquet"
+	"github.com/orderly/orderly/internal/sqltext"
 	"github.com/orderly/orderly/internal/words"
 )
 
@@ -106,7 +106,7 @@ func keptWarnings(table *config.Table, kept []mirror.KeptDay) (warnings []string
 		}
 	}
 	slices.Sort(paths)
-	giveUp := fmt.Sprintf("give the rows up with `delete from orderly.kept_days where table_name = '%s'`", strings.ReplaceAll(table.Name.String(), "'", "''"))
+	giveUp := fmt.Sprintf("give the rows up with `delete from orderly.kept_days where table_name = %s`", sqltext.Literal(table.Name.String()))
 	if len(ofDropped) > 0 {
 		warnings = append(warnings, fmt.Sprintf("the mirror keeps %s (%s) as before the table was dropped, since it may have the last copy of the rows of %s: put those files back, or %s",
 			words.Count(len(ofDropped), "day"), some(ofDropped), some(slices.Compact(paths)), giveUp))

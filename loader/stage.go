@@ -52,9 +52,7 @@ func (s *Stage) Copy(ctx context.Context, sources []Source, mayCut bool) (taken 
 
 // Computer returns what decoding needs for the table's computed columns. Once it has failed, so does Copy.
 func (s *Stage) Computer(ctx context.Context) decode.Compute {
-	return func(column config.Column, rows int, inputs [][]byte) ([]byte, map[int]error, error) {
-		return stage.Compute(ctx, s.output, s.of.declared, column, rows, inputs)
-	}
+	return computer(ctx, s.output, s.of.declared)
 }
 
 // Computer is Stage.Computer without a batch, for a table that need not exist. It can be had for settings that add columns.
@@ -63,11 +61,14 @@ func (t *Table) Computer(ctx context.Context, tx pgx.Tx) (func(*config.Table) de
 	if err := output.Table.Exec(ctx, "use time zone", t.cfg.Timezone.String()); err != nil {
 		return nil, err
 	}
-	return func(cfg *config.Table) decode.Compute {
-		return func(column config.Column, rows int, inputs [][]byte) ([]byte, map[int]error, error) {
-			return stage.Compute(ctx, output, cfg, column, rows, inputs)
-		}
-	}, output.Table.PinFormats(ctx)
+	forSettings := func(cfg *config.Table) decode.Compute { return computer(ctx, output, cfg) }
+	return forSettings, output.Table.PinFormats(ctx)
+}
+
+func computer(ctx context.Context, output *stage.Output, cfg *config.Table) decode.Compute {
+	return func(column config.Column, rows int, inputs [][]byte) ([]byte, map[int]error, error) {
+		return stage.Compute(ctx, output, cfg, column, rows, inputs)
+	}
 }
 
 // Check runs the drop rules and checks on the staged rows, takes out those that

@@ -26,20 +26,27 @@ var wholeSchema = sync.OnceValue(func() schema {
 
 // member returns the value under a key of a JSON object.
 func (s schema) member(key string) schema {
-	if i := slices.Index(s.keys(), key); i >= 0 {
-		return schema{s.node.Content[2*i+1]}
+	for pair := range slices.Chunk(s.pairs(), 2) {
+		if pair[0].Value == key {
+			return schema{pair[1]}
+		}
 	}
 	return schema{}
 }
 
 func (s schema) keys() (keys []string) {
-	if s.node == nil || s.node.Kind != yaml.MappingNode {
-		return nil
-	}
-	for pair := range slices.Chunk(s.node.Content, 2) {
+	for pair := range slices.Chunk(s.pairs(), 2) {
 		keys = append(keys, pair[0].Value)
 	}
 	return keys
+}
+
+// pairs returns the keys and values of a JSON object, in turn.
+func (s schema) pairs() []*yaml.Node {
+	if s.node == nil || s.node.Kind != yaml.MappingNode {
+		return nil
+	}
+	return s.node.Content
 }
 
 func (s schema) elements() []*yaml.Node {

@@ -14,6 +14,7 @@ import (
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pgparquet"
+	"github.com/orderly/orderly/internal/sqltext"
 	"github.com/orderly/orderly/internal/tempfile"
 )
 
@@ -87,7 +88,7 @@ func screen(ctx context.Context, table *config.Table, privacy Privacy, found *re
 func withPrecomputed(table *config.Table) *config.Table {
 	var objects []string
 	for _, c := range precomputed(table) {
-		objects = append(objects, fmt.Sprintf("jsonb_build_object('%s', %s)", strings.ReplaceAll(c.Name, "'", "''"), pgx.Identifier{c.Name}.Sanitize()))
+		objects = append(objects, fmt.Sprintf("jsonb_build_object(%s, %s)", sqltext.Literal(c.Name), pgx.Identifier{c.Name}.Sanitize()))
 	}
 	if objects == nil {
 		return table

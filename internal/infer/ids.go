@@ -85,8 +85,11 @@ func (p *plan) idByValues(fields []*field) int {
 			likely = append(likely, i)
 		}
 	}
+	if len(likely) == 0 {
+		return -1
+	}
 	if at := slices.IndexFunc(likely, func(i int) bool { return fields[i].ids.areInSequence() }); at >= 0 {
 		return likely[at]
 	}
-	return append(likely, -1)[0]
+	return likely[0]
 }

@@ -1,4 +1,4 @@
-// Package sqltext splits users' SQL as PostgreSQL does, to find the names in it.
+// Package sqltext splits users' SQL as PostgreSQL does, to find the names in it, and spells texts for SQL.
 package sqltext
 
 import (
@@ -78,3 +78,6 @@ func (t Token) Name() string {
 		return r
 	}, string(t))
 }
+
+// Literal spells a text as a user would type it.
+func Literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }

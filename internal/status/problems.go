@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/orderly/orderly/internal/sqltext"
 	"github.com/orderly/orderly/internal/words"
 )
 
@@ -81,7 +82,7 @@ func (s schema) problems(ctx context.Context, table string) (Problems, error) {
 }
 
 func (p Problem) explained(table string) Problem {
-	letters := fmt.Sprintf("orderly.dead_letters where table_name = %s and path = %s", literal(table), literal(p.Path))
+	letters := fmt.Sprintf("orderly.dead_letters where table_name = %s and path = %s", sqltext.Literal(table), sqltext.Literal(p.Path))
 	p.Summary = strings.TrimPrefix(p.Reason, p.Path+": ")
 	p.Remedy = "Upload a corrected file under the same name, or change the settings to suit it."
 	if p.RowsBad > 0 {
@@ -115,8 +116,6 @@ func (p Problem) Causes() string {
 	return strings.Join(causes, ", ")
 }
 
-func literal(text string) string { return "'" + strings.ReplaceAll(text, "'", "''") + "'" }
-
 // ToMend returns those that are not merely missing, which is what becomes of every file that expires.
 func (p Problems) ToMend() []Problem {
 	return slices.DeleteFunc(slices.Clone(p.Listed), func(p Problem) bool { return p.Kind == "missing" && p.RowsBad == 0 })
@@ -125,7 +124,7 @@ func (p Problems) ToMend() []Problem {
 // MoreQuery finds every file that is to be mended.
 func (r Report) MoreQuery() string {
 	return fmt.Sprintf("select path, status, error from orderly.manifest where table_name = %[1]s and (status = 'rejected' or path in "+
-		"(select path from orderly.dead_letters where table_name = %[1]s and unresolved))", literal(r.Table))
+		"(select path from orderly.dead_letters where table_name = %[1]s and unresolved))", sqltext.Literal(r.Table))
 }
 
 // Gone names a few of the missing files, if Listed had room for any.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"io"
 	"os"
+
+	"github.com/orderly/orderly/internal/tempfile"
 )
 
 const (
@@ -104,11 +106,10 @@ func (in *Input) Spool(src io.Reader) (io.ReaderAt, int64, error) {
 
 // createTemp returns a file that lasts until the input is released.
 func (in *Input) createTemp() (*os.File, error) {
-	temp, err := os.CreateTemp("", "orderly-*")
+	temp, err := tempfile.New()
 	if err != nil {
 		return nil, in.fail(err)
 	}
-	in.OnRelease(func() { _ = os.Remove(temp.Name()) })
 	in.closes(temp)
 	return temp, nil
 }

@@ -21,7 +21,7 @@ var stableFunctions = []string{
 }
 
 // clockWord is in a text that PostgreSQL would take for the present time, or a day near it.
-var clockWord = regexp.MustCompile(`(?i)(['$]\s*)(now|today|tomorrow|yesterday)\b`)
+var clockWord = regexp.MustCompile(`(?i)(['$]\s*)(` + pg.ClockWords + `)\b`)
 
 // compileColumn makes sure that a computed column's value depends on its row alone.
 func compileColumn(ctx context.Context, t table.Table, c config.Column) error {

@@ -2,8 +2,6 @@ package stage
 
 import (
 	"bytes"
-	"encoding/binary"
-	"iter"
 	"regexp"
 	"slices"
 
@@ -12,6 +10,7 @@ import (
 
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/loader/internal/table"
 )
 
 // PostgreSQL casts a text such as `today` to the present, and nothing turns that off. So
@@ -19,8 +18,8 @@ import (
 // no date or time where the first try gave a value, the value came from the clock.
 
 var (
-	clockWords = [][]byte{[]byte("now"), []byte("today"), []byte("tomorrow"), []byte("yesterday")}
-	clockWord  = regexp.MustCompile(`(?i)(?:^|\PL)(now|today|tomorrow|yesterday)(?:$|\PL)`)
+	clockWords = bytes.Split([]byte(pg.ClockWords), []byte("|"))
+	clockWord  = regexp.MustCompile(`(?i)(?:^|\PL)(` + pg.ClockWords + `)(?:$|\PL)`)
 	namesTime  = regexp.MustCompile(`(?i)date|time|range`)
 
 	errClock = &pgconn.PgError{
@@ -30,7 +29,7 @@ var (
 )
 
 // misspellClockWords returns a copy of the inputs with those words spoilt, or nil if none can reach a cast.
-func misspellClockWords(computed config.Column, columns []config.Column, inputs [][]byte) (misspelled [][]byte) {
+func misspellClockWords(computed config.Column, columns []config.Column, rows int, inputs [][]byte) (misspelled [][]byte) {
 	if !computed.Type.IsTime() && !namesTime.MatchString(computed.SQL) {
 		return nil
 	}
@@ -43,7 +42,9 @@ func misspellClockWords(computed config.Column, columns []config.Column, inputs 
 			misspelled = slices.Clone(inputs)
 		}
 		misspelled[i] = bytes.Clone(inputs[i])
-		for _, field := range fieldsOf(misspelled[i]) {
+		fields := make(table.Fields, rows)
+		fields.Split(misspelled[i])
+		for _, field := range fields {
 			for _, match := range clockWord.FindAllSubmatchIndex(field, -1) {
 				field[match[2]+1] = 'x' // its first letter may be that of an escape in JSON
 			}
@@ -60,24 +61,12 @@ func mayHaveClockWord(fields []byte) bool {
 	return slices.ContainsFunc(clockWords, func(word []byte) bool { return bytes.Contains(lower, word) })
 }
 
-// fieldsOf yields the content of each field of binary COPY that is not null, with its index.
-func fieldsOf(fields []byte) iter.Seq2[int, []byte] {
-	return func(yield func(int, []byte) bool) {
-		for i := 0; len(fields) > 0; i++ {
-			size := int32(binary.BigEndian.Uint32(fields))
-			fields = fields[4:]
-			if size >= 0 && !yield(i, fields[:size]) {
-				return
-			}
-			fields = fields[max(size, 0):]
-		}
-	}
-}
-
 // withClockFaults adds to the failures the rows that have a value, and failed for their date when misspelled.
-func withClockFaults(failures map[int]error, values []byte, misspelled map[int]error) map[int]error {
-	for row := range fieldsOf(values) {
-		if pg.Code(misspelled[row]) != pgerrcode.InvalidDatetimeFormat {
+func withClockFaults(failures map[int]error, rows int, values []byte, misspelled map[int]error) map[int]error {
+	fields := make(table.Fields, rows)
+	fields.Split(values)
+	for row, value := range fields {
+		if value == nil || pg.Code(misspelled[row]) != pgerrcode.InvalidDatetimeFormat {
 			continue
 		}
 		if failures == nil {

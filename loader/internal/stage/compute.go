@@ -37,8 +37,9 @@ func Compute(ctx context.Context, o *Output, cfg *config.Table, column config.Co
 	t := o.Table
 	t.Config = cfg
 	parts := t.Computing(column, strconv.Itoa(rows))
+	columns := cfg.Inputs(column)
 	compute := func(inputs [][]byte) (values []byte, failures map[int]error, err error) {
-		arrays := arraysOf(cfg.Inputs(column), rows, inputs)
+		arrays := arraysOf(columns, rows, inputs)
 		err = o.Use(func(t table.Table) (err error) {
 			values, err = computeAll(ctx, t.With(parts), arrays)
 			if pg.Code(err) != "" && !pg.Transient(err) {
@@ -54,12 +55,12 @@ func Compute(ctx context.Context, o *Output, cfg *config.Table, column config.Co
 	if values, failures, err = compute(inputs); err != nil {
 		return nil, nil, err
 	}
-	misspelled := misspellClockWords(column, cfg.Inputs(column), inputs)
+	misspelled := misspellClockWords(column, columns, rows, inputs)
 	if misspelled == nil {
 		return values, failures, nil
 	}
 	_, misread, err := compute(misspelled)
-	return values, withClockFaults(failures, values, misread), err
+	return values, withClockFaults(failures, rows, values, misread), err
 }
 
 func arraysOf(columns []config.Column, rows int, inputs [][]byte) [][]byte {
