@@ -78,7 +78,7 @@ func holdsAt(ctx context.Context, r *run, holds []hold.Hold, path string) ([]hol
 	if len(found) == 0 && doublestar.ValidatePattern(path) {
 		found = having(func(h hold.Hold) bool { return doublestar.MatchUnvalidated(path, h.Name) })
 	}
-	if len(found) == 0 && r.cfg.Delivery != nil {
+	if len(found) == 0 && r.cfg.SourceOf(path).Delivery != nil {
 		parts, err := r.planner().named(ctx, []string{path}, false)
 		if err != nil {
 			return nil, err

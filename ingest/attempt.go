@@ -14,7 +14,8 @@ import (
 // attempt is a batch after one transaction. Each of its files has the state that it came to.
 type attempt struct {
 	batch
-	later      []*file // were planned for it, but are left to the next
+	later      []*file  // were planned for it, but are left to the next
+	columns    []string // that its files would add
 	tally      *tally
 	err        error
 	sentCommit bool
@@ -26,6 +27,7 @@ type outcome uint8
 const (
 	committed    outcome = iota
 	foundHolds           // some content is to be held, which the next attempt records
+	foundColumns         // the table needs more columns for it
 	guessedWrong         // the table was not as Stage took it to be
 	tooWide              // it has too many months
 	suspected            // some file is in doubt or was refused, and it is not known which
@@ -39,6 +41,8 @@ func (a attempt) outcome(ctx context.Context) outcome {
 		return committed
 	case errors.Is(a.err, errNewHolds):
 		return foundHolds
+	case errors.Is(a.err, errNewColumns):
+		return foundColumns
 	case errors.Is(a.err, loader.ErrStartOver):
 		return guessedWrong
 	case errors.Is(a.err, loader.ErrTooWide):
@@ -57,6 +61,9 @@ func conclude(ctx context.Context, r *run, a attempt) []*file {
 	r.log.DebugContext(ctx, "batch committed", "files_loaded", a.tally.FilesLoaded, "rows_inserted", a.tally.RowsInserted)
 	hopeless := slices.ContainsFunc(a.files, (*file).needsAttention)
 	for _, f := range a.files {
+		if f.replaces() {
+			r.total.of(r.sourceOf(f)).hasLoaded = true
+		}
 		if f.state == held {
 			r.total.held[f.hold.Content] = true
 		}

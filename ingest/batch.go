@@ -60,22 +60,19 @@ func (p planner) carryOut(ctx context.Context, files []*file) error {
 	if err != nil || len(files) == 0 {
 		return err
 	}
-	source := sourceFeed{run: p.run}
-	err = p.transact(ctx, func(tx pgx.Tx) (err error) {
-		if p.cfg.Replaces != "" && p.total.earlier == nil {
-			if p.total.earlier, err = p.table.Rows(ctx, tx); err != nil {
+	feed := sourceFeed{run: p.run, typical: map[string]int64{}}
+	err = p.transact(ctx, func(tx pgx.Tx) error {
+		for source, files := range p.bySource(files) {
+			if err := feed.recall(ctx, tx, source, files); err != nil {
 				return err
 			}
 		}
-		if slices.ContainsFunc(files, func(f *file) bool { return f.loading() && !f.HasRows() }) {
-			source.typical, err = p.book.TypicalRows(ctx, tx)
-		}
-		return err
+		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return p.loadAll(ctx, source, files)
+	return p.loadAll(ctx, feed, files)
 }
 
 // loadAll cuts the files into batches, and takes each to its end.
@@ -84,7 +81,8 @@ func (p planner) loadAll(ctx context.Context, feed feed, files []*file) error {
 	queue, rejected := r.cut(files), r.total.FilesRejected
 	var splitFor error
 	for len(queue) > 0 {
-		left, err := r.finish(ctx, queue[0])
+		next := queue[0].with(filter(queue[0].files, func(f *file) bool { return !r.isDown(f.path()) }))
+		left, err := r.finish(ctx, next)
 		if err != nil {
 			return err
 		}
@@ -98,9 +96,9 @@ func (p planner) loadAll(ctx context.Context, feed feed, files []*file) error {
 
 func (r batcher) cut(files []*file) (batches []batch) {
 	r.feed.rank(files)
-	replaces := r.cfg.Replaces != ""
+	turn := func(f *file) int { return f.Turn(r.sourceOf(f).Replaces != "") }
 	slices.SortStableFunc(files, func(a, b *file) int {
-		return cmp.Or(cmp.Compare(a.Turn(replaces), b.Turn(replaces)), cmp.Compare(a.rank, b.rank))
+		return cmp.Or(cmp.Compare(turn(a), turn(b)), cmp.Compare(a.rank, b.rank))
 	})
 	if r.isOneBatch() {
 		return []batch{{files: files}}
@@ -134,10 +132,14 @@ func (r batcher) finish(ctx context.Context, b batch) (remainder, error) {
 	for i := 0; i < len(left.files) && pg.IsFromStore(err); i++ {
 		r.total.noteUnread(left.files[i].path(), cmp.Or(left.files[i].cause, err))
 	}
-	size := len(together(b.files))
-	isStoreDown := size >= breakerLimit && len(together(left.files)) == size
-	if !pg.IsFromStore(err) || isStoreDown || r.enclosed {
+	if !pg.IsFromStore(err) || r.enclosed {
 		return left, err
+	}
+	for source, files := range r.bySource(b.files) {
+		size, failing := len(together(files)), filter(left.files, func(f *file) bool { return r.sourceOf(f) == source })
+		if isStoreDown := size >= breakerLimit && len(together(failing)) == size; isStoreDown {
+			return left, r.giveUp(ctx, source, err)
+		}
 	}
 	for _, f := range left.files[1:] {
 		r.total.warnings.about(f.path(), "not loaded, as the store kept failing")
@@ -166,6 +168,10 @@ func (r batcher) persist(ctx context.Context, left remainder) (remainder, error)
 			}
 		case outcome == foundHolds:
 			round-- // it has fewer files to judge each time
+		case outcome == foundColumns && round < maxRounds:
+			if err := r.addColumns(ctx, a.columns); err != nil {
+				return left, err
+			}
 		case outcome == guessedWrong && round < maxRounds:
 			left.careful = true
 		case outcome == tooWide && r.options.Atomic:

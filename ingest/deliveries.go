@@ -18,20 +18,20 @@ import (
 // errMarkerAbove asks for a sweep in place of a look at some deliveries.
 var errMarkerAbove = errors.New("a marker lies above other folders")
 
-// lookAtDeliveries is look for a table that has `delivery`. It plans anew all of
+// lookAtDeliveries is look for a source that has `delivery`. It plans anew all of
 // the deliveries that the files are a part, marker or list of.
-func (p planner) lookAtDeliveries(ctx context.Context, files []*file) ([]*file, error) {
+func (p planner) lookAtDeliveries(ctx context.Context, source *config.Table, files []*file) ([]*file, error) {
 	was, folders := map[string]*file{}, map[string]map[string]bool{}
 	kept, failing := filter(files, func(f *file) bool { return f.state == failed }), map[string]bool{} // those wait for a retry
 	for _, f := range kept {
 		failing[f.DeliveryName()] = true
 	}
 	for _, f := range filter(files, func(f *file) bool { return f.state != failed }) {
-		if f.id() == 0 && decode.Hidden(f.path()) && !p.cfg.IsSign(f.path()) {
+		if f.id() == 0 && decode.Hidden(f.path()) && !source.IsSign(f.path()) {
 			kept = append(kept, &file{Unit: plan.Unit{File: f.File}})
 			continue
 		}
-		folder := p.folderOf(f.path())
+		folder := folderOf(source, f.path())
 		if folders[folder] == nil {
 			folders[folder] = map[string]bool{}
 		}
@@ -41,7 +41,7 @@ func (p planner) lookAtDeliveries(ctx context.Context, files []*file) ([]*file, 
 
 	var units []plan.Unit
 	for _, folder := range slices.Sorted(maps.Keys(folders)) {
-		l, err := p.list(ctx, folder, plan.All)
+		l, err := p.list(ctx, source, folder, plan.All)
 		if err != nil {
 			return nil, err
 		}
@@ -77,13 +77,13 @@ func (p planner) lookAtDeliveries(ctx context.Context, files []*file) ([]*file, 
 }
 
 // folderOf returns what has to be listed to find all of a file's delivery.
-func (p planner) folderOf(file string) string {
-	d, folder := p.cfg.Delivery, path.Dir(file)
-	isMarkedSnapshot := d.Marker != "" && p.cfg.Replaces == config.ReplacesTable
+func folderOf(source *config.Table, file string) string {
+	d, folder := source.Delivery, path.Dir(file)
+	isMarkedSnapshot := d.Marker != "" && source.Replaces == config.ReplacesTable
 	maySpanFolders := d.ListedIn != "" || d.Group != nil || isMarkedSnapshot
 	isInFolder := folder != "." && !path.IsAbs(file) && path.Clean(file) == file
 	if maySpanFolders || !isInFolder {
-		return ""
+		return source.Mount
 	}
 	return folder + "/"
 }

@@ -54,7 +54,7 @@ func (h *hearing) lackOf(ctx context.Context, a *arrival, earlier []*arrival) (*
 	at := slices.IndexFunc(read, func(f *file) bool {
 		return slices.ContainsFunc(f.report.Lacking, func(column string) bool { return !isFilled(column) || len(f.report.Unused) > 0 })
 	})
-	if at < 0 || slices.Contains(h.cfg.Accept, hold.Columns) {
+	if at < 0 || a.accepts(hold.Columns) {
 		return nil, nil
 	}
 	f := read[at]
@@ -91,8 +91,9 @@ func (h *hearing) lackOf(ctx context.Context, a *arrival, earlier []*arrival) (*
 
 // nearestBelow returns the stored or earlier content that a file follows, or nil. One of the batch has no ID.
 func (h *hearing) nearestBelow(ctx context.Context, f *file, earlier []*arrival) (*manifest.Described, error) {
-	own := h.pathValues(f.path())
-	fits := func(path string) bool { return h.pathValues(path) == own }
+	source := h.sourceOf(f)
+	own := pathValues(source, f.path())
+	fits := func(path string) bool { return h.cfg.SourceOf(path) == source && pathValues(source, path) == own }
 	nearest, err := h.book.NearestBelow(ctx, h.tx, fileorder.Of(h.cfg).Ceiling(f.Export()), fits)
 	for _, a := range slices.Backward(earlier) {
 		for _, other := range slices.Backward(a.parts) {
@@ -108,9 +109,9 @@ func (h *hearing) nearestBelow(ctx context.Context, f *file, earlier []*arrival)
 }
 
 // pathValues spells what a path gives the from_path columns. Dates are left out, as they tell no two feeds apart.
-func (h *hearing) pathValues(path string) string {
+func pathValues(source *config.Table, path string) string {
 	var names []string
-	for _, c := range h.cfg.Columns {
+	for _, c := range source.Columns {
 		if c.FromPath != nil && !c.Type.IsTime() {
 			names = append(names, c.Name)
 		}
@@ -118,7 +119,7 @@ func (h *hearing) pathValues(path string) string {
 	if len(names) == 0 {
 		return ""
 	}
-	return fmt.Sprint(decode.PathFields(h.cfg, path, names))
+	return fmt.Sprint(decode.PathFields(source, path, names))
 }
 
 // doubtColumns raises hold.Columns.
@@ -136,14 +137,14 @@ func (h *hearing) doubtColumns(_ context.Context, evidence loader.Evidence) erro
 			Answer:   "if a header was renamed, add it to that column's `from`" + ifForeign,
 		}
 		// Rows of the same batch were not counted among the table's values.
-		mayReplace := l.together && (len(h.cfg.Key) > 0 || h.cfg.Replaces != "")
+		mayReplace := l.together && (len(h.cfg.Key) > 0 || a.source.Replaces != "")
 		switch {
 		case len(l.newFields) > 0 && h.private():
 			doubt.Evidence += ", and has " + words.Count(len(l.newFields), "new field")
 		case len(l.newFields) > 0:
 			doubt.Evidence += ", and has the new " + words.First(maxNamed, quotedEach(l.newFields), len(l.newFields))
 			if len(l.columns) == len(l.newFields) {
-				doubt.Answer = "if a header was renamed, give the column " + h.suggestFrom(l) + ifForeign
+				doubt.Answer = "if a header was renamed, give the column " + suggestFrom(a.source, l) + ifForeign
 			}
 		case mayReplace || slices.ContainsFunc(l.columns, func(column string) bool { return slices.Contains(evidence.Nulled, column) }):
 			doubt.Evidence += ", and would put nulls in place of values"
@@ -158,8 +159,8 @@ func (h *hearing) doubtColumns(_ context.Context, evidence loader.Evidence) erro
 }
 
 // suggestFrom spells the setting that has the first lacking column read the first new field too.
-func (h *hearing) suggestFrom(l *lack) string {
-	fields := h.cfg.Fields()
+func suggestFrom(source *config.Table, l *lack) string {
+	fields := source.Fields()
 	column := fields[slices.IndexFunc(fields, func(c config.Column) bool { return c.Name == l.columns[0] })]
 	return "`from: [" + quoted(append(slices.Clone(column.Reads()), l.newFields[0])) + "]`"
 }

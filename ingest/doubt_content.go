@@ -9,7 +9,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/hold"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader"
@@ -52,13 +51,10 @@ func (h *hearing) recallOverwritten(ctx context.Context) error {
 // recallSnapshotsBefore counts a snapshot under a new name as overwriting the one
 // before it. That matters only if it may have been cut short.
 func (h *hearing) recallSnapshotsBefore(ctx context.Context) error {
-	if h.cfg.Replaces != config.ReplacesTable {
-		return nil
-	}
 	for i, a := range h.arrivals {
 		f := a.parts[0]
 		isNewName := f.Delivery == nil && !f.HasRows()
-		if !isNewName || !stopsWithinLine(f) {
+		if !hasSnapshots(a.source) || !isNewName || !stopsWithinLine(f) {
 			continue
 		}
 		before, err := h.nearestBelow(ctx, f, h.arrivals[:i])
@@ -108,11 +104,11 @@ func rewrittenFolder(f *file) []hold.Doubt {
 // findRewrittenFolders marks the new files in folders that a job has written anew. It
 // may ask the store, so it comes before the lock is taken.
 func findRewrittenFolders(ctx context.Context, r *run, tx pgx.Tx, files []*file) error {
-	if r.cfg.Delivery != nil || slices.Contains(r.cfg.Accept, hold.Rewritten) {
-		return nil
-	}
 	byFolder := map[string][]*file{}
 	for _, f := range filter(files, func(f *file) bool { return f.loading() && !f.HasLoaded() }) {
+		if source := r.sourceOf(f); source.Delivery != nil || slices.Contains(source.Accept, hold.Rewritten) {
+			continue
+		}
 		folder, _ := path.Split(f.path())
 		byFolder[folder] = append(byFolder[folder], f)
 	}
@@ -152,7 +148,7 @@ func hasOnlyGoneFiles(ctx context.Context, r *run, tx pgx.Tx, folder string) (bo
 			}
 		}
 		if seen = len(neighbours); seen < limit {
-			return seen > 0 && !r.total.sweep.removes, nil
+			return seen > 0 && !r.total.of(r.cfg.SourceOf(folder)).removes, nil
 		}
 	}
 }

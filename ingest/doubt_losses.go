@@ -8,7 +8,6 @@ import (
 
 	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/calendar"
-	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/hold"
 	"github.com/orderly/orderly/loader"
 )
@@ -41,7 +40,7 @@ func (h *hearing) doubtLosses(ctx context.Context, evidence loader.Evidence) err
 		h.doubtShare(share.Files, share.Days, evidence)
 	}
 	for _, cut := range evidence.Cuts {
-		if h.earlierPart(cut.Day, evidence) == 0 {
+		if a := h.byFile[cut.File]; a == nil || h.earlierPart(a, cut.Day, evidence) == 0 {
 			continue
 		}
 		h.raise(h.byFile[cut.File], hold.Doubt{
@@ -116,7 +115,7 @@ func (h *hearing) doubtLoss(a *arrival, what string, l loss) {
 // doubtWindow reports whether a small file has used up its one overwrite of that kind.
 func (h *hearing) doubtWindow(a *arrival, days map[calendar.Day]loader.Orders) (slid bool) {
 	f := a.parts[0]
-	isExplained := h.cfg.OverwriteIsSet || h.cfg.Replaces == config.ReplacesTable || f.Delivery != nil
+	isExplained := a.source.OverwriteIsSet || hasSnapshots(a.source) || f.Delivery != nil
 	if isExplained || len(days) == 0 || len(f.tally.Days) == 0 {
 		return false
 	}
@@ -129,7 +128,7 @@ func (h *hearing) doubtWindow(a *arrival, days map[calendar.Day]loader.Orders) (
 		return true
 	}
 	keep := "`on_overwrite: accumulate`"
-	if len(h.cfg.Key) == 0 && h.cfg.Replaces == "" {
+	if len(h.cfg.Key) == 0 && a.source.Replaces == "" {
 		keep += " with `key` or `replaces: days`"
 	}
 	h.raise(a, hold.Doubt{
@@ -149,15 +148,18 @@ func (h *hearing) doubtShare(files []int64, days map[calendar.Day]loader.Orders,
 			blamed = a
 		}
 	}
+	if blamed == nil {
+		return
+	}
 	var all loss
 	byDay := map[calendar.Day]loss{}
 	for day, orders := range days {
 		now := lossOf(orders)
-		had := now.had * h.earlierPart(day, evidence)
+		had := now.had * h.earlierPart(blamed, day, evidence)
 		byDay[day] = loss{had, max(had-(now.had-now.lost), 0)}
 		all = all.plus(byDay[day])
 	}
-	if h.cfg.Replaces == config.ReplacesTable {
+	if hasSnapshots(blamed.source) {
 		h.doubtLoss(blamed, "the table", all)
 		return
 	}
@@ -168,6 +170,9 @@ func (h *hearing) doubtShare(files []int64, days map[calendar.Day]loader.Orders,
 }
 
 // earlierPart returns how much of a day, from 0 to 1, was there when the run began.
-func (h *hearing) earlierPart(day calendar.Day, evidence loader.Evidence) float64 {
+func (h *hearing) earlierPart(a *arrival, day calendar.Day, evidence loader.Evidence) float64 {
+	if len(h.cfg.Sources) > 1 && !h.total.of(a.source).hasLoaded { // what the run has added is of the others
+		return 1
+	}
 	return min(1, float64(h.total.earlier[day])/float64(evidence.RowsBefore[day]))
 }

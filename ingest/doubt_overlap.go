@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/hold"
@@ -13,7 +12,7 @@ import (
 
 // doubtOverlaps raises hold.Overlap.
 func (h *hearing) doubtOverlaps(ctx context.Context, evidence loader.Evidence) error {
-	if len(evidence.Overlaps) == 0 || slices.Contains(h.cfg.Accept, hold.Overlap) {
+	if len(evidence.Overlaps) == 0 {
 		return nil
 	}
 	var others []int64
@@ -25,6 +24,9 @@ func (h *hearing) doubtOverlaps(ctx context.Context, evidence loader.Evidence) e
 		return err
 	}
 	for _, a := range h.arrivals {
+		if a.accepts(hold.Overlap) {
+			continue
+		}
 		var rows, shared, with int64
 		read, days := filter(a.parts, (*file).loading), map[calendar.Day]int64{}
 		for _, f := range read {

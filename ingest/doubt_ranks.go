@@ -138,8 +138,11 @@ func (h *hearing) doubtOrder(winner, loser side) {
 	if a == nil {
 		a, other, verb = loser.arrival, winner, "lose to"
 	}
-	answer := suggestOrder(why, winner.Name, loser.Name)
-	if len(h.cfg.Key) > 0 && h.cfg.Version == "" && h.cfg.Replaces == "" {
+	if slices.Contains(h.cfg.SourceOf(other.Name).Accept, hold.Order) { // whichever of the two came first
+		return
+	}
+	answer := suggestOrder(why, a.source.Within(winner.Name), a.source.Within(loser.Name))
+	if len(h.cfg.Key) > 0 && h.cfg.Version == "" && (a.source.Replaces == "" || why == fileorder.OtherSource) {
 		answer += "; if a column tells the newer row, set `version`"
 	}
 	answer += "; if either is no export of this table, name it in `exclude`"
@@ -155,6 +158,9 @@ func (h *hearing) doubtOrder(winner, loser side) {
 
 func suggestOrder(why fileorder.Uncertainty, names ...string) string {
 	const byTime = "to go by when the files were written, set `file_order: time`"
+	if why == fileorder.OtherSource {
+		return "if each source numbers its own orders, add a column for the source to `key`; for the greater name to win, set `accept: [order]`"
+	}
 	if why != fileorder.YearLast && why != fileorder.MonthName {
 		return byTime
 	}

@@ -81,15 +81,15 @@ func findEdits(ctx context.Context, r *run, tx pgx.Tx) error {
 		for _, day := range days {
 			all.Add(edits[day])
 		}
-		r.total.warnings.general(fmt.Sprintf("the month %s %s, as it was edited by hand: undo that, from a backup if need be, or run `%s`, "+
-			"which writes those days again from the files and gives up what no file has any more", month.MonthName(), spellEdits(all), hold.Command("verify --rewrite", r.cfg.Argument())))
+		r.total.warnings.general(fmt.Sprintf("%s %s, as it was edited by hand: undo that, from a backup if need be, or run `%s`, "+
+			"which writes those days again from the files and gives up what no file has any more", monthName(month), spellEdits(all), hold.Command("verify --rewrite", r.cfg.Argument())))
 	}
 	return nil
 }
 
 func editedDays(edits loader.Edits) (days []EditedDay) {
 	for day, count := range calendar.InOrder(edits) {
-		days = append(days, EditedDay{Day: day.String(), RowsMissing: count.Missing, RowsChanged: count.Changed, RowsExtra: count.Extra})
+		days = append(days, EditedDay{Day: day.Shown(), RowsMissing: count.Missing, RowsChanged: count.Changed, RowsExtra: count.Extra})
 	}
 	return days
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/mirror"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/manifest/erasure"
@@ -130,11 +131,11 @@ func warnOfHeldMirror(ctx context.Context, r *run, tx pgx.Tx) error {
 	}
 	var held []string
 	for _, day := range kept {
-		held = append(held, day.Day.String())
+		held = append(held, dayName(day.Day))
 	}
 	edits, err := r.table.Edits(ctx, tx, r.locker(ctx, tx), nil)
 	for month := range calendar.ByMonth(calendar.Days(edits)) {
-		held = append(held, "all of "+month.MonthName())
+		held = append(held, monthName(month))
 	}
 	if len(held) > 0 {
 		r.total.warnings.general("the erasure does not reach the mirror's files of " + some(held) + ", which may have the last copy of rows that the table has lost")
@@ -186,7 +187,8 @@ func eraseIn(ctx context.Context, r *run, tx pgx.Tx, req request) (sum *tally, s
 	if err != nil {
 		return nil, nil, nil, err
 	}
-	sources, again, err = book.Record(ctx, tx, added, stage.Computer(ctx), erasure.Outcome{Lines: erased.Lines, Good: erased.Good})
+	computer := func(path string) decode.Compute { return stage.Computer(ctx, path) }
+	sources, again, err = book.Record(ctx, tx, added, computer, erasure.Outcome{Lines: erased.Lines, Good: erased.Good})
 	if err != nil {
 		return nil, nil, nil, err
 	}

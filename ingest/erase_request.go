@@ -26,6 +26,8 @@ func newRequest(table *config.Table, options EraseOptions) (request, error) {
 	switch {
 	case slices.ContainsFunc(table.Unstored, func(c config.Column) bool { return c.Name == options.Column }):
 		return request{}, config.Errorf("%s has `store: false`, so no stored row can be found by it: erase by a stored column, such as one computed from it", options.Column)
+	case i < 0 && table.OnNewColumn == config.AddNewColumn:
+		return request{}, config.Errorf("the first argument is none of the declared columns of %s: to erase by an added one, declare it as text first", table.Name)
 	case i < 0: // it may be a value, typed in the wrong place
 		return request{}, config.Errorf("the first argument is none of the columns of %s: give the column, and then the values", table.Name)
 	case table.Columns[i].Type.Kind == config.JSONB:

@@ -99,7 +99,7 @@ func explainOrder(ctx context.Context, r *run, tx pgx.Tx, key []string) (Explana
 	for i, v := range stored {
 		versions[i] = Version{
 			Path: v.Path, Line: v.Place.Line, Version: v.VersionText, Row: v.Row,
-			InTable: v.Verdict.IsVisible(), Reason: v.Verdict.Reason(r.cfg.Read.Each != ""), Missing: files[v.Path].Status == manifest.Missing,
+			InTable: v.Verdict.IsVisible(), Reason: v.Verdict.Reason(r.cfg.SourceOf(v.Path).Read.Each != ""), Missing: files[v.Path].Status == manifest.Missing,
 		}
 		if at := slices.IndexFunc(formers, func(f manifest.File) bool { return f.ID == v.Place.File }); at >= 0 {
 			versions[i].Missing, versions[i].ETag = true, formers[at].StoredETag

@@ -3,9 +3,11 @@ package ingest
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/loader"
 )
@@ -32,7 +34,27 @@ type feed interface {
 // sourceFeed reads the files in the source.
 type sourceFeed struct {
 	*run
-	typical int64 // rows in a recent file
+	typical map[string]int64 // rows in a recent file, by mount
+}
+
+// recall fetches what the files of a source are set beside, before any of them loads.
+func (s sourceFeed) recall(ctx context.Context, tx pgx.Tx, source *config.Table, files []*file) (err error) {
+	if source.Replaces != "" && s.total.earlier == nil {
+		if s.total.earlier, err = s.table.Rows(ctx, tx); err != nil {
+			return err
+		}
+	}
+	if facts := s.total.of(source); facts.hadFiles == nil && source.OnNewColumn == config.WarnOfNewColumn {
+		had, err := s.book.HasFiles(ctx, tx, source.Mount)
+		if err != nil {
+			return err
+		}
+		facts.hadFiles = &had
+	}
+	if slices.ContainsFunc(files, func(f *file) bool { return f.loading() && !f.HasRows() }) {
+		s.typical[source.Mount], err = s.book.TypicalRows(ctx, tx, source.Mount)
+	}
+	return err
 }
 
 // identify registers the paths that load for the first time, and reserves an id for each later reading.
@@ -65,19 +87,19 @@ func (s sourceFeed) identify(ctx context.Context, files []*file) error {
 }
 
 // read reads exactly the version of the file that was seen.
-func (s sourceFeed) read(ctx context.Context, _ *loader.Stage, f *file, as decode.File, visit func(*decode.Row) error) (decode.Report, error) {
-	d := s.cfg.Delivery
+func (s sourceFeed) read(ctx context.Context, stage *loader.Stage, f *file, as decode.File, visit func(*decode.Row) error) (decode.Report, error) {
+	d := s.sourceOf(f).Delivery
 	vouchedFor := d != nil && d.Marker+d.ListedIn != ""
 	as.MayBeEmpty = vouchedFor && f.Object.ETag != "" // a file without an ETag is unreadable
 	as.Open = func(offset, length int64) (io.ReadCloser, error) { return s.store.Read(ctx, f.Object, offset, length) }
-	return decode.Read(ctx, s.cfg, as, visit)
+	return decode.Read(ctx, s.sourceOf(f).WithAdded(stage.Added()), as, visit)
 }
 
 // confirm lets each file be rejected or fail by itself.
 func (sourceFeed) confirm(context.Context, *loader.Stage, []*file) error { return nil }
 
 // accumulates reports whether a file's stored content is to stay beneath the new.
-func (r *run) accumulates(f *file) bool { return r.cfg.Accumulates && f.HasRows() && f.IsNew() }
+func (r *run) accumulates(f *file) bool { return r.sourceOf(f).Accumulates && f.HasRows() && f.IsNew() }
 
 // newOrigin is for rows that are written without reading a file.
 func (r *run) newOrigin(tx pgx.Tx) loader.NewOrigin {

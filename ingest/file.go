@@ -104,6 +104,9 @@ func (f *file) path() string { return f.File.Path }
 
 func (f *file) id() int64 { return cmp.Or(f.newID, f.File.ID) }
 
+// isUnknown reports whether the file has yet to be looked at.
+func (f *file) isUnknown() bool { return f.Action == plan.Look && f.state == planned }
+
 // settles reports whether the attempt is done with the file once it commits.
 func (f *file) settles() bool {
 	isDecided := f.state == planned || f.state == held || f.state == rejected

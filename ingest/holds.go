@@ -88,8 +88,9 @@ func settleHolds(ctx context.Context, r *run) error {
 // isDue reports whether a hold is out of date, or the run has not come across its content where it looked.
 func (r *run) isDue(h hold.Hold) bool {
 	_, lookedAt := r.total.seen[h.Part]
-	missed := (lookedAt || r.total.sweep.gone != nil) && !r.total.held[h.Content]
-	return !h.Gone && (h.Stale || missed)
+	source := r.total.of(r.cfg.SourceOf(h.Part))
+	missed := (lookedAt || source.gone != nil) && !r.total.held[h.Content]
+	return !h.Gone && !source.isDown && (h.Stale || missed)
 }
 
 // heldParts returns a path for each hold, by which to look at it again.
@@ -115,6 +116,7 @@ func lookAtHolds(ctx context.Context, r *run, holds []hold.Hold) (files []*file,
 	for _, h := range holds {
 		group := byName[h.Name]
 		switch {
+		case r.isDown(h.Part):
 		case slices.ContainsFunc(group, func(f *file) bool { return f.state == failed }):
 			r.total.fail(group[0].cause)
 		case len(group) > 0 && group[0].Content() == h.Content && isArriving(group):
@@ -136,9 +138,11 @@ func lookAtHolds(ctx context.Context, r *run, holds []hold.Hold) (files []*file,
 	})
 }
 
+func hasSnapshots(source *config.Table) bool { return source.Replaces == config.ReplacesTable }
+
 // forgetReplaced forgets the snapshots that went while they were held, once a later one has the table.
 func forgetReplaced(ctx context.Context, r *run) error {
-	if r.cfg.Replaces != config.ReplacesTable {
+	if !r.cfg.AnySource(hasSnapshots) {
 		return nil
 	}
 	return r.transact(ctx, func(tx pgx.Tx) error {
@@ -147,7 +151,7 @@ func forgetReplaced(ctx context.Context, r *run) error {
 			return err
 		}
 		var replaced []hold.Hold
-		for _, h := range slices.DeleteFunc(holds, func(h hold.Hold) bool { return !h.Gone }) {
+		for _, h := range slices.DeleteFunc(holds, func(h hold.Hold) bool { return !h.Gone || !hasSnapshots(r.cfg.SourceOf(h.Part)) }) {
 			if isReplaced, err := r.hasLaterSnapshot(ctx, tx, h); err != nil {
 				return err
 			} else if isReplaced {
@@ -189,7 +193,7 @@ func (r *run) recordHolds(ctx context.Context, tx pgx.Tx, files []*file) (err er
 
 // wentRejected returns a file whose rejected content has left the source with all of its delivery, though its rows would still count.
 func (r *run) wentRejected(parts []*file) *file {
-	if d := parts[0].Delivery; r.cfg.RemoveOnDelete || d != nil && d.AnyPresent {
+	if d := parts[0].Delivery; r.sourceOf(parts[0]).RemoveOnDelete || d != nil && d.AnyPresent {
 		return nil
 	}
 	for _, f := range parts {
@@ -210,19 +214,23 @@ func (r *run) findHolds(ctx context.Context, tx pgx.Tx) error {
 			r.total.Held = append(r.total.Held, Held{Name: h.Name, Kind: string(h.Kind), Reason: h.Reason})
 		}
 	}
-	if err != nil || !r.cfg.RemoveOnDelete {
-		return err
-	}
-	gone, err := r.book.HeldBack(ctx, tx)
-	if gone > 0 {
-		r.total.Held = append(r.total.Held, Held{Name: r.cfg.Source, Kind: string(hold.Shrinks), Reason: hold.OfRemoval(r.cfg.Argument(), gone)})
+	for _, source := range r.cfg.AllSources() {
+		if err != nil || !source.RemoveOnDelete {
+			continue
+		}
+		var gone int64
+		if gone, err = r.book.HeldBack(ctx, tx, source.Mount); gone > 0 {
+			r.total.Held = append(r.total.Held, Held{Name: source.Source, Kind: string(hold.Shrinks), Reason: hold.OfRemoval(r.cfg.Argument(), gone)})
+		}
 	}
 	return err
 }
 
 func (r *run) hasLaterSnapshot(ctx context.Context, tx pgx.Tx, h hold.Hold) (bool, error) {
-	per := func(path string) string { return fmt.Sprint(decode.PathFields(r.cfg, path, r.cfg.ReplacesPer)) }
-	greatest, err := r.book.NearestBelow(ctx, tx, "\xff", func(path string) bool { return per(path) == per(h.Part) })
+	source := r.cfg.SourceOf(h.Part)
+	per := func(path string) string { return fmt.Sprint(decode.PathFields(source, path, source.ReplacesPer)) }
+	isRival := func(path string) bool { return r.cfg.SourceOf(path) == source && per(path) == per(h.Part) }
+	greatest, err := r.book.NearestBelow(ctx, tx, fileorder.Rank(source.Mount+"\xff"), isRival)
 	own := fileorder.Of(r.cfg).Ceiling(fileorder.Export{Name: h.Name, Written: h.Since})
 	return greatest != nil && fileorder.Rank(greatest.Rank) > own, err
 }

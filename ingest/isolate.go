@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/jackc/pgerrcode"
+
 	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/pg"
 )
@@ -64,6 +66,10 @@ func (s sourceFeed) blame(parts []*file, cause error) ([]batch, error) {
 	if f.Delivery != nil {
 		whose = "the rows of delivery " + f.Delivery.Name
 	}
-	f.refusal = f.rejection(0, "%s refused %s, and every sweep will try them again: %s", who, whose, pg.Message(cause))
+	reason := pg.Message(cause)
+	if pg.Code(cause) == pgerrcode.ForeignKeyViolation && s.cfg.HasSiblings && !s.options.Atomic {
+		reason += "; if the other table's files have changed too, and the key is deferrable, `orderly sync --atomic` loads them together"
+	}
+	f.refusal = f.rejection(0, "%s refused %s, and every sweep will try them again: %s", who, whose, reason)
 	return []batch{{files: parts}}, nil
 }

@@ -154,6 +154,17 @@ func (j *journal) holdLease(ctx context.Context) (err error) {
 	return err
 }
 
+// startIn records the run in a transaction that does its work, and that stands for its lease meanwhile.
+func (j *journal) startIn(ctx context.Context, tx pgx.Tx, trigger string) (err error) {
+	if j.id, err = manifest.NextRun(ctx, tx); err != nil {
+		return err
+	}
+	if err := j.id.Lease(ctx, tx); err != nil {
+		return err
+	}
+	return j.id.Start(ctx, tx, j.table, trigger)
+}
+
 func (j *journal) leaseHolds(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, pg.Patience()) // a server that failed over never answers
 	defer cancel()

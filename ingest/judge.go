@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/hold"
 	"github.com/orderly/orderly/loader"
 )
@@ -17,6 +18,7 @@ import (
 
 // arrival is a file or delivery whose content has never loaded.
 type arrival struct {
+	source  *config.Table
 	parts   []*file
 	content hold.Content
 	moved   bool // it has just the rows of files that are gone
@@ -57,7 +59,8 @@ func isArriving(parts []*file) bool {
 func openHearing(ctx context.Context, r *run, tx pgx.Tx, stage *loader.Stage, files []*file) (h *hearing, err error) {
 	h = &hearing{run: r, tx: tx, stage: stage, byFile: map[int64]*arrival{}}
 	groups := slices.DeleteFunc(together(filter(files, (*file).replaces)), func(parts []*file) bool { return !isArriving(parts) })
-	if len(groups) == 0 || len(r.cfg.Accept) == len(hold.Kinds) {
+	holdsAny := func(source *config.Table) bool { return len(source.Accept) < len(hold.Kinds) }
+	if len(groups) == 0 || !r.cfg.AnySource(holdsAny) {
 		return h, nil
 	}
 	names := make([]string, len(groups))
@@ -71,7 +74,7 @@ func openHearing(ctx context.Context, r *run, tx pgx.Tx, stage *loader.Stage, fi
 		return nil, err
 	}
 	for _, parts := range groups {
-		a := &arrival{parts: parts, content: parts[0].Content(), moved: isMove(parts)}
+		a := &arrival{source: r.sourceOf(parts[0]), parts: parts, content: parts[0].Content(), moved: isMove(parts)}
 		if h.accepted.Contents[a.content] {
 			continue
 		}
@@ -88,7 +91,7 @@ func openHearing(ctx context.Context, r *run, tx pgx.Tx, stage *loader.Stage, fi
 
 // raise notes a doubt that other files of the batch may have had a part in.
 func (h *hearing) raise(a *arrival, doubt hold.Doubt) (stands bool) {
-	if a == nil || a.moved || slices.Contains(h.cfg.Accept, doubt.Kind) {
+	if a == nil || a.moved || a.accepts(doubt.Kind) {
 		return false
 	}
 	a.doubts = append(a.doubts, doubt)
@@ -148,6 +151,8 @@ func (h *hearing) holdsOf(arrivals []*arrival) []hold.Hold {
 	}
 	return holds
 }
+
+func (a *arrival) accepts(kind hold.Kind) bool { return slices.Contains(a.source.Accept, kind) }
 
 // somePart returns one that is in the source, if any is.
 func (a *arrival) somePart() *file {

@@ -76,7 +76,7 @@ func (p planner) evidenceOn(ctx context.Context, paths []string) (*lake.Evidence
 
 // probeAbove completes the evidence of a listing of one folder, whose table's root may lie higher.
 func (l *listing) probeAbove(ctx context.Context, objects []objstore.Object) error {
-	if l.folder == "" {
+	if l.folder == l.source.Mount {
 		return nil
 	}
 	var prefixes []string
@@ -95,9 +95,10 @@ func (p planner) withConcerned(ctx context.Context, paths []string) (files []str
 	roots := map[string]bool{}
 	commits := map[lake.Transaction]bool{}
 	for _, path := range paths {
-		if table, shows := lake.ShownBy(p.relative(path)); shows && !p.cfg.ReadsLists() {
+		readsLists := p.cfg.SourceOf(p.relative(path)).ReadsLists()
+		if table, shows := lake.ShownBy(p.relative(path)); shows && !readsLists {
 			roots[table.Root] = true
-		} else if transaction, isCommit := lake.CommittedBy(p.relative(path)); isCommit && !p.cfg.ReadsLists() {
+		} else if transaction, isCommit := lake.CommittedBy(p.relative(path)); isCommit && !readsLists {
 			commits[transaction] = true
 		} else {
 			files = append(files, path)
@@ -140,14 +141,7 @@ func (p planner) misjudgedIn(ctx context.Context, roots []string) (paths []strin
 
 // knownIn returns the known files below a folder, which is empty or ends with a slash.
 func (p planner) knownIn(ctx context.Context, folder string) (map[string]manifest.File, error) {
-	if folder == "" {
-		return p.known(ctx, nil)
-	}
-	paths, err := pg.Get(ctx, p.db, func(tx pgx.Tx) ([]string, error) { return p.book.PathsIn(ctx, tx, folder) })
-	if err != nil || len(paths) == 0 {
-		return nil, err
-	}
-	return p.known(ctx, paths)
+	return pg.Get(ctx, p.db, func(tx pgx.Tx) (map[string]manifest.File, error) { return p.book.FilesIn(ctx, tx, folder) })
 }
 
 // partsOf returns the table's files that the transactions wrote.

@@ -46,7 +46,7 @@ func (r reader) judgeFile(ctx context.Context, f *file, all size) error {
 	if tolerated {
 		limit = quality.LettersIfLoaded
 	}
-	letters, err := r.stage.Letters(ctx, f.id(), limit)
+	letters, err := r.stage.Letters(ctx, f.id(), f.path(), limit)
 	if err != nil {
 		return err
 	}

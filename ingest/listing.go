@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/ingest/internal/plan"
+	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/lake"
 	"github.com/orderly/orderly/internal/pg"
@@ -24,10 +25,11 @@ import (
 // clockSkew is how far a store's clock may be from ours: S3 refuses requests beyond it.
 const clockSkew = 15 * time.Minute
 
-// listing is one pass over the source, or over a folder of it.
+// listing is one pass over a source, or over a folder of it.
 type listing struct {
 	planner
-	folder string // with its final slash; empty for all
+	source *config.Table
+	folder string // with its final slash; the mount for all
 	scope  plan.Scope
 
 	*plan.Survey
@@ -41,28 +43,28 @@ type listing struct {
 }
 
 // list sets a folder beside the manifest.
-func (p planner) list(ctx context.Context, folder string, scope plan.Scope) (*listing, error) {
-	first := &listing{planner: p, folder: folder, scope: scope}
-	if p.cfg.Delivery == nil {
+func (p planner) list(ctx context.Context, source *config.Table, folder string, scope plan.Scope) (*listing, error) {
+	first := &listing{planner: p, source: source, folder: folder, scope: scope}
+	if source.Delivery == nil {
 		return first, first.ofFiles(ctx)
 	}
 	if err := first.ofDeliveries(ctx, nil); err != nil || !first.TrustsMarkerSince(first.signs.Began.Add(-clockSkew)) {
 		return first, err
 	}
 	// A listing is no snapshot. It may show a marker, and lack a part that came just before it.
-	second := &listing{planner: p, folder: folder, scope: scope}
+	second := &listing{planner: p, source: source, folder: folder, scope: scope}
 	return second, second.ofDeliveries(ctx, first.signs.Markers)
 }
 
 func (l *listing) ofFiles(ctx context.Context) error {
-	files, err := l.known(ctx, nil)
+	files, err := l.knownIn(ctx, l.folder)
 	if err != nil {
 		return err
 	}
 	l.Survey = plan.NewSurvey(files, l.scope)
 	var dbErr error
 	var concerned []objstore.Object // by what the listing may yet show of a data lake
-	err = l.store.List(ctx, l.admit, func(object objstore.Object) error {
+	err = l.store.ListPrefix(ctx, l.folder, l.admit, func(object objstore.Object) error {
 		recordable := files[object.Path].ID != 0
 		if !recordable {
 			recordable, dbErr = l.canRecord(ctx, object.Path)
@@ -85,21 +87,21 @@ func (l *listing) ofFiles(ctx context.Context) error {
 
 func (l *listing) admit(path string) bool {
 	isEvidence := l.lake.Note(path)
-	if d := l.cfg.Delivery; d != nil {
-		isMarkerOrList := l.cfg.IsSign(path) && pg.Storable(path) == path
+	if d := l.source.Delivery; d != nil {
+		isMarkerOrList := l.source.IsSign(path) && pg.Storable(path) == path
 		mayHideOne := strings.HasSuffix(path, "/") && d.NamesHidden()
 		if isMarkerOrList || mayHideOne {
 			return true
 		}
 	}
-	admitted := decode.Admits(l.cfg, path)
+	admitted := decode.Admits(l.source, path)
 	if admitted && pg.Storable(path) != path {
 		l.total.warnings.about(fmt.Sprintf("%q", path), "skipped, as the name is not valid UTF-8 text; rename it")
 		admitted, l.unrecordable = false, append(l.unrecordable, path)
 	}
 	if !admitted && !isEvidence && !decode.Hidden(path) {
 		l.skipped++
-		if pg.Storable(path) == path && !l.cfg.Excludes(path) && !l.cfg.IsSign(path) {
+		if pg.Storable(path) == path && !l.source.Excludes(path) && !l.source.IsSign(path) {
 			l.unmatched.add(path)
 		}
 	}
@@ -145,13 +147,13 @@ func (l *listing) ofDeliveries(ctx context.Context, markers map[string]time.Time
 			l.signs.Markers[folder] = markers[folder]
 		}
 	}
-	if l.cfg.Delivery.ListedIn != "" {
-		if l.signs.Lists, err = l.readLists(ctx, lists, objects, files); err != nil {
+	if l.source.Delivery.ListedIn != "" {
+		if l.signs.Lists, err = l.readLists(ctx, l.source, lists, objects, files); err != nil {
 			return err
 		}
 	}
 
-	grouping, parts := plan.NewGrouping(l.cfg, l.signs), objects[:0]
+	grouping, parts := plan.NewGrouping(l.source, l.signs), objects[:0]
 	grouping.Erases = l.erases
 	for _, object := range objects {
 		file := files[object.Path]
@@ -187,17 +189,11 @@ func (l *listing) states(ctx context.Context) (files map[string]manifest.File, r
 		if recorded, err = l.arrivals.Deliveries(ctx, tx, l.folder); err != nil {
 			return err
 		}
-		version, err := erasure.For(l.cfg).Version(ctx, tx)
+		version, err := erasure.For(l.source).Version(ctx, tx)
 		if l.erases = version.Count > 0; err != nil {
 			return err
 		}
-		var paths []string
-		if l.folder != "" {
-			if paths, err = l.book.PathsIn(ctx, tx, l.folder); err != nil {
-				return err
-			}
-		}
-		files, err = l.book.Files(ctx, tx, paths)
+		files, err = l.book.FilesIn(ctx, tx, l.folder)
 		return err
 	})
 	return files, recorded, err
@@ -207,10 +203,10 @@ func (l *listing) states(ctx context.Context) (files map[string]manifest.File, r
 // from listings alone, since a store may give them more coarsely for a single object.
 func (l *listing) objects(ctx context.Context) (objects, lists []objstore.Object, err error) {
 	l.signs = plan.Signs{Began: time.Now(), Markers: map[string]time.Time{}}
-	marker := l.cfg.Delivery.Marker
+	marker := l.source.Delivery.Marker
 	visit := func(object objstore.Object) error {
 		switch {
-		case !l.cfg.IsSign(object.Path):
+		case !l.source.IsSign(object.Path):
 			objects = append(objects, object)
 		case marker != "":
 			l.signs.Markers[path.Dir(object.Path)] = object.Modified

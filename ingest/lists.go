@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/jackc/pgx/v5"
@@ -26,7 +27,7 @@ import (
 const listsAtOnce = 8
 
 // readLists returns what the lists name. It downloads only those that it has not saved.
-func (p planner) readLists(ctx context.Context, found, objects []objstore.Object, files map[string]manifest.File) (map[string]plan.List, error) {
+func (p planner) readLists(ctx context.Context, source *config.Table, found, objects []objstore.Object, files map[string]manifest.File) (map[string]plan.List, error) {
 	there := sync.OnceValue(func() map[string]bool {
 		paths := make(map[string]bool, len(objects))
 		for _, object := range objects {
@@ -47,10 +48,11 @@ func (p planner) readLists(ctx context.Context, found, objects []objstore.Object
 	var gone []string
 	take := func(saved arrivals.List) {
 		switch list, listed := lists[saved.Path]; {
+		case !strings.HasPrefix(saved.Path, source.Mount):
 		case !listed:
 			gone = append(gone, saved.Path)
 		case list.ETag == saved.ETag:
-			lists[saved.Path], read[saved.Path] = parseList(p.cfg, list.Object, saved.Content, exists), true
+			lists[saved.Path], read[saved.Path] = parseList(source, list.Object, saved.Content, exists), true
 		}
 	}
 	if err := pgx.BeginFunc(ctx, p.db, func(tx pgx.Tx) error { return p.arrivals.Lists(ctx, tx, take) }); err != nil {
@@ -120,7 +122,7 @@ func (p planner) saveLists(ctx context.Context, lists []arrivals.List, gone []st
 	return pgx.BeginFunc(ctx, p.db, func(tx pgx.Tx) error { return p.arrivals.SaveLists(ctx, tx, lists, gone) })
 }
 
-func parseList(cfg *config.Table, object objstore.Object, content []byte, exists func(path string) bool) plan.List {
+func parseList(source *config.Table, object objstore.Object, content []byte, exists func(path string) bool) plan.List {
 	faulty := func(reason string) plan.List {
 		return plan.List{Object: object, Unusable: true, Fault: pg.Storable(reason)}
 	}
@@ -129,18 +131,20 @@ func parseList(cfg *config.Table, object objstore.Object, content []byte, exists
 	if err != nil && !isEmptyTable {
 		return faulty(err.Error())
 	}
+	existsWithin := func(path string) bool { return exists(source.Mounted(path)) }
 	parts := make(map[string]int64, len(entries))
 	for _, entry := range entries {
-		switch path, err := partlist.Resolve(cfg.Source, object.Path, entry.Name, exists); {
+		within, err := partlist.Resolve(source.Source, source.Within(object.Path), entry.Name, existsWithin)
+		switch path := source.Mounted(within); {
 		case err != nil:
 			return faulty(err.Error())
-		case cfg.IsSign(path):
+		case source.IsSign(path):
 			return faulty(fmt.Sprintf("it names %s, which `listed_in` matches too: make that glob narrower", path))
-		case decode.Admits(cfg, path):
+		case decode.Admits(source, path):
 			parts[path] = entry.Size
 		}
 	}
-	if len(parts) == 0 && cfg.Replaces == config.ReplacesTable {
+	if len(parts) == 0 && source.Replaces == config.ReplacesTable {
 		return faulty("it names no part, and a snapshot needs one, even if that has no rows")
 	}
 	return plan.List{Object: object, Parts: parts}

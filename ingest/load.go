@@ -8,7 +8,6 @@ import (
 
 	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/calendar"
-	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader"
 	"github.com/orderly/orderly/manifest"
 )
@@ -27,7 +26,7 @@ func (r batcher) load(ctx context.Context, b batch) attempt {
 		}
 		// From here on the table's lock is held. Another worker may have loaded
 		// some of these files while we read them.
-		fed, err := r.claim(ctx, tx, a.files)
+		fed, err := r.claim(ctx, tx, stage, a.files)
 		if err != nil {
 			return err
 		}
@@ -48,8 +47,11 @@ func (r batcher) load(ctx context.Context, b batch) attempt {
 		if err := hearing.judge(ctx, promoted.Evidence, r.options.Atomic || a.isOne()); err != nil {
 			return err
 		}
+		if a.columns = r.newColumns(stage, a.files); len(a.columns) > 0 {
+			return errNewColumns
+		}
 		if r.options.DryRun {
-			return pg.CheckDeferred(ctx, tx)
+			return r.checkDeferred(ctx, tx)
 		}
 		err = r.recordProgress(ctx, tx, a.tally)
 		a.sentCommit = err == nil
@@ -67,7 +69,7 @@ func (r batcher) load(ctx context.Context, b batch) attempt {
 // stage does all that needs no lock. It returns the files that it has got to, and those that it leaves to another batch.
 func (r batcher) stage(ctx context.Context, tx pgx.Tx, stage *loader.Stage, b batch) (files, later []*file, err error) {
 	withdraws := slices.ContainsFunc(b.files, func(f *file) bool { return f.replaces() && f.HasRows() })
-	if !b.careful && (r.enclosed || !withdraws) {
+	if !b.careful && !r.linked && (r.enclosed || !withdraws) {
 		if err := stage.AllowFreshMonths(ctx, r.db, plan.Bytes(unitsOf(b.files))); err != nil {
 			return b.files, nil, err
 		}
@@ -93,6 +95,9 @@ func (r batcher) ready(ctx context.Context, tx pgx.Tx, stage *loader.Stage, b ba
 	if err := findRewrittenFolders(ctx, r.run, tx, b.files); err != nil {
 		return err
 	}
+	if r.linked && !r.options.DryRun {
+		return stage.RequireRoom(ctx, r.worker.db)
+	}
 	return stage.MakeRoom(ctx, r.db)
 }
 
@@ -116,7 +121,7 @@ func discardStopped(ctx context.Context, stage *loader.Stage, files []*file) err
 
 // claim takes the lock, stops the files whose entry has changed, and returns
 // the days that the others fed.
-func (r batcher) claim(ctx context.Context, tx pgx.Tx, files []*file) (map[int64][]calendar.Day, error) {
+func (r batcher) claim(ctx context.Context, tx pgx.Tx, stage *loader.Stage, files []*file) (map[int64][]calendar.Day, error) {
 	files = filter(files, (*file).settles)
 	states := collect(files, func(f *file) manifest.File { return f.File })
 	for _, f := range takenOver(files) {
@@ -127,6 +132,9 @@ func (r batcher) claim(ctx context.Context, tx pgx.Tx, files []*file) (map[int64
 		return nil, err
 	}
 	if err := r.confirmErasures(ctx, tx); err != nil {
+		return nil, err
+	}
+	if err := r.confirmColumns(ctx, tx, stage); err != nil {
 		return nil, err
 	}
 	for _, f := range files {

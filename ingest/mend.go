@@ -17,7 +17,7 @@ func mend(ctx context.Context, r *run, found findings) (givenUp loader.Edits, er
 		return nil, err
 	}
 	if r.cfg.Publish != "" {
-		if err := r.underLock(ctx, func(tx pgx.Tx) error { return r.mirror().MakeDue(ctx, tx, found.allDays()) }); err != nil {
+		if err := r.underLock(ctx, func(tx pgx.Tx) error { return r.mirror(nil).MakeDue(ctx, tx, found.allDays()) }); err != nil {
 			return nil, err
 		}
 	}
@@ -63,7 +63,7 @@ func mend(ctx context.Context, r *run, found findings) (givenUp loader.Edits, er
 		return err
 	})
 	for day, count := range calendar.InOrder(givenUp) {
-		r.total.warnings.general(fmt.Sprintf("%s is given up: it %s, and is now taken as it is", day, spellEdits(count)))
+		r.total.warnings.general(fmt.Sprintf("%s is given up: it %s, and is now taken as it is", dayName(day), spellEdits(count)))
 	}
 	return givenUp, err
 }

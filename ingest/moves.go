@@ -2,7 +2,6 @@ package ingest
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -15,14 +14,16 @@ import (
 // its place, as when that was moved or compressed. It may ask the store, so it
 // comes before the lock is taken.
 func findMoves(ctx context.Context, r *run, tx pgx.Tx, files []*file) error {
-	added := map[string][]*file{} // by the digest of their rows
+	type rows struct{ mount, digest string } // a file moves only within its source
+	added, digests := map[rows][]*file{}, []string{}
 	for _, f := range filter(files, func(f *file) bool { return f.loading() && !f.HasLoaded() && f.tally.Digest != "" }) {
-		added[f.tally.Digest] = append(added[f.tally.Digest], f)
+		own := rows{r.sourceOf(f).Mount, f.tally.Digest}
+		added[own], digests = append(added[own], f), append(digests, own.digest)
 	}
 	if len(added) == 0 {
 		return nil
 	}
-	twins, err := r.book.WithRows(ctx, tx, slices.Collect(maps.Keys(added)))
+	twins, err := r.book.WithRows(ctx, tx, digests)
 	if err != nil || len(twins) == 0 {
 		return err
 	}
@@ -40,7 +41,8 @@ func findMoves(ctx context.Context, r *run, tx pgx.Tx, files []*file) error {
 		}
 	}
 	for _, twin := range twins {
-		state, waiting := states[twin.Path], added[twin.RowsDigest]
+		own := rows{r.cfg.SourceOf(twin.Path).Mount, twin.RowsDigest}
+		state, waiting := states[twin.Path], added[own]
 		if len(waiting) == 0 || state.ID != twin.ID {
 			continue
 		}
@@ -50,7 +52,7 @@ func findMoves(ctx context.Context, r *run, tx pgx.Tx, files []*file) error {
 		}
 		if gone {
 			last := len(waiting) - 1 // twins come from the greatest down, so moved files keep their order
-			waiting[last].takesOver, added[twin.RowsDigest] = &state, waiting[:last]
+			waiting[last].takesOver, added[own] = &state, waiting[:last]
 		}
 	}
 	return keepDeliveriesWhole(ctx, r, tx, files)
@@ -97,8 +99,8 @@ func takenOver(files []*file) []*file {
 
 // isGone reports whether a file that has rows stored has left the source, or is no longer the table's.
 func (r *run) isGone(ctx context.Context, path string) (bool, error) {
-	if r.total.sweep.gone != nil {
-		return r.total.sweep.gone[path], nil
+	if gone := r.total.of(r.cfg.SourceOf(path)).gone; gone != nil {
+		return gone[path], nil
 	}
 	if !decode.Admits(r.cfg, path) {
 		return true, nil

@@ -3,7 +3,6 @@ package ingest
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -39,56 +38,12 @@ const (
 func (r *run) planner() planner { return planner{r, toSync} }
 
 // removesGone reports whether a sweep is to take out the rows of the files that are gone.
-func (p planner) removesGone() bool { return p.cfg.RemoveOnDelete && p.aim != toCarry }
+func (p planner) removesGone(source *config.Table) bool {
+	return source.RemoveOnDelete && p.aim != toCarry
+}
 
 func (p planner) known(ctx context.Context, paths []string) (map[string]manifest.File, error) {
 	return pg.Get(ctx, p.db, func(tx pgx.Tx) (map[string]manifest.File, error) { return p.book.Files(ctx, tx, paths) })
-}
-
-// survey lists the source.
-func (p planner) survey(ctx context.Context, scope plan.Scope) (survey *plan.Survey, err error) {
-	err = p.retry(ctx, func() error {
-		l, err := p.list(ctx, "", scope)
-		if survey, p.total.FilesSkipped = l.Survey, l.skipped; survey != nil {
-			p.total.FilesListed = survey.Listed
-		}
-		if err == nil {
-			l.unmatched.warn(&p.total.warnings)
-		}
-		return err
-	})
-	return survey, err
-}
-
-// differing returns each file that differs from the manifest.
-func (p planner) differing(ctx context.Context) ([]*file, error) {
-	scope := plan.Changed
-	if p.options.Atomic {
-		scope = plan.ChangedOrRejected
-	}
-	survey, err := p.survey(ctx, scope)
-	if err != nil {
-		return nil, err
-	}
-	if err := p.retry(ctx, func() error { return p.noteWaiting(ctx, survey) }); err != nil {
-		return nil, err
-	}
-	if survey.Listed == 0 {
-		p.total.warnings.general(fmt.Sprintf("the listing is empty: no file in %s matches (%d skipped)", p.cfg.Source, p.total.FilesSkipped))
-	}
-	work := survey.Sweep(p.removesGone(), p.options.AllowMassDelete)
-	p.total.sweep = sweepFacts{gone: map[string]bool{}, removes: p.removesGone() && len(work.HeldBack) == 0}
-	for i := range work.Units {
-		if unit := &work.Units[i]; !unit.Present() {
-			p.total.sweep.gone[unit.File.Path] = true
-		}
-	}
-	if len(work.HeldBack) > 0 {
-		err = p.underLock(ctx, func(tx pgx.Tx) error { return p.book.HoldBack(ctx, tx, work.HeldBack) })
-	}
-	reshaped := slices.ContainsFunc(work.Units, func(u plan.Unit) bool { return u.Present() && u.File.Reshaped })
-	warnOfGone(&p.total.warnings, work.Units, (reshaped || p.total.adopted) && p.aim != toCarry)
-	return filesOf(work.Units), err
 }
 
 // paths returns the files at the paths, without listing.
@@ -129,12 +84,15 @@ func (p planner) paths(ctx context.Context, paths []string) ([]*file, error) {
 		}
 	}
 	for _, path := range slices.Sorted(maps.Keys(named)) {
+		source := p.cfg.SourceOf(path)
 		switch present, seen := p.total.seen[path]; {
-		case present || known[path]:
-		case p.cfg.IsSign(path) || slices.Contains(failing, path):
-		case seen && p.cfg.Delivery != nil: // its delivery waits, or it has none yet
+		case present || known[path] || p.isDown(path):
+		case source.IsSign(path) || slices.Contains(failing, path):
+		case source.Sources != nil:
+			p.total.warnings.about(path, "skipped, as it does not start with the name of one of the table's sources")
+		case seen && source.Delivery != nil: // its delivery waits, or it has none yet
 		case decode.Admits(p.cfg, path):
-			p.total.warnings.about(path, "no such file in "+p.cfg.Source+", to which paths are relative")
+			p.total.warnings.about(path, "no such file in "+source.Source+", to which paths are relative")
 		default:
 			if !decode.Hidden(path) {
 				p.total.FilesSkipped++
@@ -153,26 +111,54 @@ func (p planner) named(ctx context.Context, paths []string, removes bool) (files
 		unknown[i] = &file{Unit: plan.Named(path, removes)}
 	}
 	clear(p.total.seen)
-	err = p.retry(ctx, func() (err error) {
-		files, err = p.look(ctx, unknown)
-		return err
-	})
-	return files, err
+	for source, unknown := range p.bySource(unknown) {
+		var found []*file
+		err := p.retry(ctx, func() (err error) {
+			found, err = p.lookIn(ctx, source, unknown)
+			return err
+		})
+		if err == nil {
+			files = append(files, found...)
+		} else if err := p.giveUp(ctx, source, err); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
 }
 
-// relative accepts a path that was given with the source in front of it.
+// relative accepts a path that was given with its source's location in front of it.
 func (p planner) relative(path string) string {
-	return strings.TrimPrefix(strings.TrimPrefix(path, strings.TrimSuffix(p.cfg.Source, "/")+"/"), "./")
+	located := p.cfg.Locate(path)
+	if i := slices.IndexFunc(located, func(path string) bool { return decode.Admits(p.cfg, path) }); i >= 0 {
+		path = located[i]
+	} else if len(located) > 0 {
+		path = located[0]
+	}
+	return strings.TrimPrefix(path, "./")
 }
 
 // look decides on each file that has yet to be looked at, and returns the files as they then are.
-func (p planner) look(ctx context.Context, files []*file) ([]*file, error) {
-	unknown := filter(files, func(f *file) bool { return f.Action == plan.Look && f.state == planned })
+func (p planner) look(ctx context.Context, files []*file) (all []*file, err error) {
+	if !slices.ContainsFunc(files, (*file).isUnknown) {
+		return files, nil
+	}
+	for source, files := range p.bySource(files) {
+		if files, err = p.lookIn(ctx, source, files); err != nil {
+			return nil, err
+		}
+		all = append(all, files...)
+	}
+	return all, nil
+}
+
+// lookIn is look for the files of one source.
+func (p planner) lookIn(ctx context.Context, source *config.Table, files []*file) ([]*file, error) {
+	unknown := filter(files, (*file).isUnknown)
 	switch {
 	case len(unknown) == 0:
 		return files, nil
-	case p.cfg.Delivery != nil:
-		return p.lookAtDeliveries(ctx, files)
+	case source.Delivery != nil:
+		return p.lookAtDeliveries(ctx, source, files)
 	}
 	err := p.lookAtFiles(ctx, unknown)
 	for _, f := range filter(unknown, func(f *file) bool { return f.state != failed }) {
@@ -215,7 +201,7 @@ func (p planner) stat(ctx context.Context, outage *breaker, path string) (object
 	if decode.Admits(p.cfg, path) {
 		err = outage.guard(func() (err error) {
 			object, err = p.store.Stat(ctx, path)
-			if err == nil && p.cfg.FileOrder == config.ByTime {
+			if err == nil && p.cfg.SourceOf(path).FileOrder == config.ByTime {
 				object, err = p.asListed(ctx, object)
 			}
 			return err

@@ -54,10 +54,8 @@ func (r *run) adopt(ctx context.Context, tx pgx.Tx, sum *tally) (err error) {
 			return err
 		}
 	}
-	if err := r.book.Adopt(ctx, tx, r.options.AcceptSource); err != nil {
-		return err
-	}
-	if err := r.followColumns(ctx, tx); err != nil {
+	moved, err := adoptSettings(ctx, r, tx, false)
+	if err != nil {
 		return err
 	}
 	renamed, err := r.table.Rename(ctx, tx)
@@ -66,6 +64,9 @@ func (r *run) adopt(ctx context.Context, tx pgx.Tx, sum *tally) (err error) {
 	}
 	upgraded, err := upgrade(ctx, r, tx)
 	if err != nil {
+		return err
+	}
+	if err := r.table.CheckPathValues(ctx, tx, moved); err != nil {
 		return err
 	}
 	if err := giveUpDropped(ctx, r, tx); err != nil {
@@ -94,24 +95,23 @@ func (r *run) adopt(ctx context.Context, tx pgx.Tx, sum *tally) (err error) {
 
 // alterations says what adopt would change.
 func (r *run) alterations(ctx context.Context, tx pgx.Tx) ([]string, error) {
-	was, err := r.book.Recorded(ctx, tx)
+	differs, err := r.book.Differs(ctx, tx)
 	if err != nil {
 		return nil, err
 	}
 	all, err := r.table.Alterations(ctx, tx)
-	switch now := settingsOf(r.worker.cfg, r.cfg); {
-	case was.Shape == "" || was.Digest == now.Digest:
-	case was.Shape != now.Shape && was.Shape != now.Format2Shape:
+	switch {
+	case differs.Shape:
 		all = append(all, "adopt changed settings, read every file again, and stop the workers that have the old settings")
-	case was.Digest != "": // a migration empties it
+	case differs.Settings:
 		all = append(all, "adopt changed settings, and stop the workers that have the old ones")
 	}
 	return all, err
 }
 
 // followColumns carries the changes that tx is about to make to the columns into
-// the repairs, erasures and dead letters. The caller holds the lock.
-func (r *run) followColumns(ctx context.Context, tx pgx.Tx) error {
+// the repairs, erasures and dead letters. known has the sources that are not new. The caller holds the lock.
+func (r *run) followColumns(ctx context.Context, tx pgx.Tx, known []*config.Table) error {
 	renames, err := r.table.Renames(ctx, tx) // the new names, by the old
 	if err != nil {
 		return err
@@ -119,7 +119,7 @@ func (r *run) followColumns(ctx context.Context, tx pgx.Tx) error {
 	if err := r.book.RenameInRepairs(ctx, tx, renames); err != nil {
 		return err
 	}
-	return erasure.For(r.cfg).Follow(ctx, tx)
+	return erasure.For(r.cfg).Follow(ctx, tx, known)
 }
 
 // requireFormat is for commands that change nothing. It fails unless this release can read the table as it is.

@@ -40,12 +40,35 @@ func worthPublishingAfter(err error) bool {
 	return !refused && (pg.IsFromStore(err) || !errors.Is(err, ErrTemporary))
 }
 
-func (r *run) mirror() *mirror.Mirror {
-	return mirror.New(r.cfg, r.worker.mirrors[r.cfg], r.db, r.book.Agrees)
+// mirror returns that of the table with these added columns. It has them by name, as the order of their coming is no part of the files.
+func (r *run) mirror(added []string) *mirror.Mirror {
+	agrees := func(ctx context.Context, tx pgx.Tx) (bool, error) {
+		if now, err := r.table.Added(ctx, tx); err != nil || !slices.Equal(now, added) {
+			return false, err
+		}
+		return r.book.Agrees(ctx, tx)
+	}
+	return mirror.New(r.cfg.WithAdded(slices.Sorted(slices.Values(added))), r.worker.mirrors[r.cfg], r.db, agrees)
+}
+
+// presentMirror returns that of the table as it is now.
+func (r *run) presentMirror(ctx context.Context) (*mirror.Mirror, error) {
+	var added []string
+	if r.cfg.OnNewColumn != config.AddNewColumn {
+		return r.mirror(nil), nil
+	}
+	err := r.transact(ctx, func(tx pgx.Tx) (err error) {
+		added, err = r.table.Added(ctx, tx)
+		return err
+	})
+	return r.mirror(added), err
 }
 
 func catchUp(ctx context.Context, r *run) error {
-	m := r.mirror()
+	m, err := r.presentMirror(ctx)
+	if err != nil {
+		return err
+	}
 	due, err := claimMirror(ctx, r, m)
 	if err != nil {
 		return fmt.Errorf("publish: %w", err)
@@ -53,9 +76,9 @@ func catchUp(ctx context.Context, r *run) error {
 	for _, day := range due {
 		switch err := r.retry(ctx, func() error { return m.Publish(ctx, day) }); {
 		case errors.Is(err, pgparquet.ErrNoFit): // which stops no other day
-			r.total.fail(fmt.Errorf("publish %s: %w: declare the column as numeric(p,s), with `round` if need be, and run `orderly reingest --rebuild`", day, err))
+			r.total.fail(fmt.Errorf("publish %s: %w: declare the column as numeric(p,s), with `round` if need be, and run `orderly reingest --rebuild`", dayName(day), err))
 		case err != nil:
-			return fmt.Errorf("publish %s: %w", day, err)
+			return fmt.Errorf("publish %s: %w", dayName(day), err)
 		default:
 			r.log.DebugContext(ctx, "published", "day", day.String())
 		}
@@ -100,9 +123,9 @@ func keptWarnings(table *config.Table, kept []mirror.KeptDay) (warnings []string
 	var ofDropped, ofAnother, paths []string
 	for _, day := range kept {
 		if paths = append(paths, day.Paths...); len(day.Paths) > 0 {
-			ofDropped = append(ofDropped, day.Day.String())
+			ofDropped = append(ofDropped, dayName(day.Day))
 		} else {
-			ofAnother = append(ofAnother, day.Day.String())
+			ofAnother = append(ofAnother, dayName(day.Day))
 		}
 	}
 	slices.Sort(paths)
@@ -123,8 +146,12 @@ func auditMirror(ctx context.Context, r *run, differing []calendar.Day) (differe
 	if r.cfg.Publish == "" {
 		return nil, nil
 	}
+	m, err := r.presentMirror(ctx)
+	if err != nil {
+		return nil, err
+	}
 	err = r.retry(ctx, func() (err error) {
-		differences, err = r.mirror().Audit(ctx)
+		differences, err = m.Audit(ctx)
 		return err
 	})
 	return slices.DeleteFunc(differences, func(d mirror.Difference) bool { return slices.Contains(differing, d.Day) }), err

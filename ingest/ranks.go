@@ -37,14 +37,14 @@ func (s sourceFeed) undated(f *file) error {
 	if f.Delivery != nil {
 		name = "the name of its delivery, " + f.Delivery.Name + ","
 	}
-	return f.rejection(0, "%s has no date that reads as `file_order` %q: rename it, or name it in `exclude`", name, s.cfg.FileOrder)
+	return f.rejection(0, "%s has no date that reads as `file_order` %q: rename it, or name it in `exclude`", name, s.sourceOf(f).FileOrder)
 }
 
 // regrouped has the files that join another delivery and, by time, the other parts of a delivery that changes.
 func (s sourceFeed) regrouped(files []*file) map[int64]loader.Position {
 	positions := map[int64]loader.Position{}
 	for _, parts := range together(filter(files, (*file).replaces)) {
-		if d := parts[0].Delivery; d != nil && s.cfg.FileOrder == config.ByTime {
+		if d := parts[0].Delivery; d != nil && s.sourceOf(parts[0]).FileOrder == config.ByTime {
 			export := parts[0].Export()
 			for _, p := range d.Parts {
 				if p.HasRows() && p.File.Delivery == d.Name {
@@ -71,8 +71,8 @@ func placeStored(ctx context.Context, r *run, tx pgx.Tx) (map[int64]fileorder.Ra
 	if err != nil {
 		return nil, err
 	}
-	if r.cfg.FileOrder == config.ByTime {
-		if err := lookUpTimes(ctx, r, placings); err != nil {
+	for _, source := range r.cfg.AllSources() {
+		if err := lookUpTimes(ctx, r, source, placings); err != nil {
 			return nil, err
 		}
 	}
@@ -104,19 +104,23 @@ func placeStored(ctx context.Context, r *run, tx pgx.Tx) (map[int64]fileorder.Ra
 	return ranks, r.book.Reread(ctx, tx, undated)
 }
 
-// lookUpTimes lists the source for those that an earlier format did not record.
-func lookUpTimes(ctx context.Context, r *run, placings []manifest.Placing) error {
-	if !slices.ContainsFunc(placings, func(p manifest.Placing) bool { return p.Guessed }) {
+// lookUpTimes lists a source under `file_order: time`, for those that an earlier format did not record.
+func lookUpTimes(ctx context.Context, r *run, source *config.Table, placings []manifest.Placing) error {
+	isGuessed := func(p manifest.Placing) bool { return p.Guessed && r.cfg.SourceOf(p.Path) == source }
+	if source.FileOrder != config.ByTime || !slices.ContainsFunc(placings, isGuessed) {
 		return nil
 	}
 	objects := map[string]objstore.Object{}
-	err := r.store.List(ctx, func(path string) bool { return decode.Admits(r.cfg, path) }, func(object objstore.Object) error {
+	err := r.store.ListPrefix(ctx, source.Mount, func(path string) bool { return decode.Admits(r.cfg, path) }, func(object objstore.Object) error {
 		objects[object.Path] = object
 		return nil
 	})
 	for i := range placings {
 		p := &placings[i]
-		if object := objects[p.Path]; p.Guessed && object.ETag == p.ETag {
+		if !isGuessed(*p) {
+			continue
+		}
+		if object := objects[p.Path]; object.ETag == p.ETag {
 			p.Written = object.Modified.Truncate(time.Microsecond)
 		}
 		p.Guessed = false // the rank rests on it from now on
@@ -138,7 +142,11 @@ func rerank(ctx context.Context, r *run, tx pgx.Tx, sum *tally) error {
 		return nil
 	}
 	sum.count(change.Days)
-	sum.warnings.general(fmt.Sprintf("ranking the stored files and versions anew took %s out of the table and put %d in, on %s",
-		words.Count(sum.RowsDeleted, "row"), sum.RowsInserted, words.Count(len(change.Days), "day")))
+	var where string
+	if r.cfg.HasDay() {
+		where = ", on " + words.Count(len(change.Days), "day")
+	}
+	sum.warnings.general(fmt.Sprintf("ranking the stored files and versions anew took %s out of the table and put %d in%s",
+		words.Count(sum.RowsDeleted, "row"), sum.RowsInserted, where))
 	return nil
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/loader"
 )
@@ -79,6 +78,9 @@ func (r reader) check(ctx context.Context, all, copied []*file) error {
 			return err
 		}
 	}
+	if err := r.judgeColumns(ctx, filter(copied, (*file).loading)); err != nil {
+		return err
+	}
 	if err := discardStopped(ctx, r.stage, copied); err != nil {
 		return err
 	}
@@ -102,9 +104,9 @@ func (r reader) check(ctx context.Context, all, copied []*file) error {
 }
 
 func (r reader) copy(ctx context.Context, files []*file, mayCut bool) (int, error) {
-	var outage breaker
-	compute := r.stage.Computer(ctx)
-	sourceOf := func(f *file) loader.Source {
+	outages := r.breakers()
+	toCopy := func(f *file) loader.Source {
+		outage, compute := outages[r.sourceOf(f)], r.stage.Computer(ctx, f.path())
 		read := func(ctx context.Context, recognize decode.Recognize, visit func(*decode.Row) error) {
 			f.unstaged, f.unfinished = 0, false
 			f.stop(outage.guard(func() (err error) {
@@ -115,7 +117,6 @@ func (r reader) copy(ctx context.Context, files []*file, mayCut bool) (int, erro
 				return err
 			}))
 			r.progress.add(f.Object.Size)
-			r.rejectNewColumns(f)
 		}
 		return loader.Source{
 			ID: f.id(), Size: f.Object.Size, Read: read, Path: f.path(), Written: f.ContentTime(),
@@ -123,12 +124,12 @@ func (r reader) copy(ctx context.Context, files []*file, mayCut bool) (int, erro
 			Cleared:  r.cleared || f.Cleared(), Whole: r.whole || r.onlyAdds(f),
 		}
 	}
-	return r.stage.Copy(ctx, collect(files, sourceOf), mayCut)
+	return r.stage.Copy(ctx, collect(files, toCopy), mayCut)
 }
 
 // onlyAdds reports whether a file's rows are sure to be stored anew, however like others they are.
 func (r reader) onlyAdds(f *file) bool {
-	keepsRows := len(r.cfg.Key) > 0 || r.cfg.Replaces != ""
+	keepsRows := len(r.cfg.Key) > 0 || r.sourceOf(f).Replaces != ""
 	isRewrite := f.Delivery.IsRewritten()
 	return !keepsRows && !isRewrite && !f.HasRows()
 }
@@ -138,11 +139,4 @@ func (r reader) read(ctx context.Context, f *file, as decode.File, visit func(*d
 	as.Path, as.Size, as.Repairs = f.path(), f.Object.Size, f.repairs.Lines
 	as.Erasures, as.Orders = r.erasures.Erasures, &f.orders
 	return r.feed.read(ctx, r.stage, f, as, visit)
-}
-
-func (r reader) rejectNewColumns(f *file) {
-	if r.cfg.OnNewColumn == config.RejectNewColumn && f.loading() && len(f.report.Unused) > 0 {
-		f.stop(f.rejection(0, "no column reads %s, and on_new_column is reject: declare it under `columns`, or change that setting",
-			quoted(f.report.Unused)))
-	}
 }

@@ -41,16 +41,16 @@ func rebuild(ctx context.Context, r *run, options ReingestOptions) error {
 
 // inventory is what a rebuild starts from.
 type inventory struct {
-	survey   *plan.Survey
+	units    []plan.Unit // of every file
 	withRows []*file
 	formers  []manifest.File
 }
 
 func takeInventory(ctx context.Context, r *run, tx pgx.Tx) (found inventory, err error) {
-	if found.survey, err = r.planner().survey(ctx, plan.All); err != nil {
+	if found.units, err = r.planner().everyFile(ctx); err != nil {
 		return found, err
 	}
-	found.withRows = filter(filesOf(found.survey.Files()), (*file).HasRows)
+	found.withRows = filter(filesOf(found.units), (*file).HasRows)
 	found.formers, err = r.book.Formers(ctx, tx)
 	return found, err
 }
@@ -62,10 +62,7 @@ func rebuildIn(ctx context.Context, r *run, tx pgx.Tx, build func(context.Contex
 	if err := followName(ctx, r, tx); err != nil {
 		return err
 	}
-	if err := r.book.Adopt(ctx, tx, false); err != nil {
-		return err
-	}
-	if err := r.followColumns(ctx, tx); err != nil {
+	if _, err := adoptSettings(ctx, r, tx, true); err != nil {
 		return err
 	}
 	if _, err := placeStored(ctx, r, tx); err != nil {
@@ -90,7 +87,7 @@ func fromFilesAlone(ctx context.Context, r *run, tx pgx.Tx, found inventory) err
 	if gone := collect(filter(found.withRows, func(f *file) bool { return !f.Present() && f.Action != plan.Remove }), (*file).path); len(gone) > 0 {
 		return config.Errorf("cannot rebuild while files are missing from the source (%s): put them back, or %s, or give them up with `orderly purge` under the old settings", some(gone), orKeep)
 	}
-	return refill(ctx, planner{r, toRebuild}, tx, nil, func() error { return requireLoaded(ctx, r, tx, mustLoad(found.withRows, found.survey)) })
+	return refill(ctx, planner{r, toRebuild}, tx, nil, func() error { return requireLoaded(ctx, r, tx, mustLoad(found.withRows, found.units)) })
 }
 
 // refill sweeps the files into a new table, and calls finish before the swap. The
@@ -113,9 +110,9 @@ func refill(ctx context.Context, r planner, tx pgx.Tx, kept []int64, finish func
 }
 
 // mustLoad returns the files that have rows and are there, and the parts that take the place of the others.
-func mustLoad(withRows []*file, survey *plan.Survey) []string {
+func mustLoad(withRows []*file, units []plan.Unit) []string {
 	paths := collect(filter(withRows, (*file).Present), (*file).path)
-	for _, u := range survey.Files() {
+	for _, u := range units {
 		if u.Present() && !u.HasRows() && u.Delivery.IsRewritten() {
 			paths = append(paths, u.File.Path)
 		}
@@ -143,7 +140,7 @@ func requireLoaded(ctx context.Context, r *run, tx pgx.Tx, paths []string) error
 	if len(r.total.Held) > 0 && reason == "gone from the source" {
 		reason = r.total.Held[0].Name + " is held: " + r.total.Held[0].Reason
 	}
-	if len(r.total.Waiting)+len(r.total.Rejections) > 0 && reason == "gone from the source" && r.cfg.Delivery != nil {
+	if len(r.total.Waiting)+len(r.total.Rejections) > 0 && reason == "gone from the source" && r.cfg.SourceOf(lost[0]).Delivery != nil {
 		reason = "its delivery is incomplete or rejected"
 	}
 	return config.Errorf("the table is unchanged, as rebuilding it would lose the rows of %s (%s): mend that, or %s", some(lost), reason, orKeep)

@@ -40,8 +40,10 @@ func (s sourceFeed) recordFiles(ctx context.Context, tx pgx.Tx, files []*file, c
 			return err
 		}
 	}
-	if err := s.arrivals.Note(ctx, tx, arrivalsOf(files), s.cfg.Timezone); err != nil {
-		return err
+	for source, files := range s.bySource(files) {
+		if err := s.arrivals.Note(ctx, tx, source.Mount, arrivalsOf(files), s.cfg.Timezone); err != nil {
+			return err
+		}
 	}
 	return s.book.Record(ctx, tx, c)
 }
@@ -105,7 +107,10 @@ func entryOf(f *file) manifest.Entry {
 		}
 		return entry
 	}
-	entry.Status, entry.Rows, entry.Days = manifest.Loaded, f.tally.Good(), spell(calendar.Days(f.tally.Days))
+	entry.Status, entry.Rows = manifest.Loaded, f.tally.Good()
+	for day := range calendar.InOrder(f.tally.Days) {
+		entry.Days = append(entry.Days, day.String())
+	}
 	entry.RowsRead, entry.RowsBad = f.tally.Read, f.tally.Bad
 	entry.Traits, entry.Rank, entry.Written = traitsOf(f), []byte(f.rank), f.ContentTime()
 	return entry

@@ -38,6 +38,13 @@ func (w *Worker) Reingest(ctx context.Context, options ReingestOptions) ([]Resul
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
+	tables, err := w.cfg.Select(options.Table)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.IndexFunc(tables, func(table *config.Table) bool { return !table.HasDay() }); i >= 0 && options.byDay() {
+		return nil, config.Errorf("%s has no `day` to choose its files by: name them, or choose another table with --table", tables[i].Name)
+	}
 	return w.eachTable(ctx, options.Table, func(r *run) Result {
 		return recordLoad(ctx, r, "reingest", func() error {
 			work := reingest

@@ -7,7 +7,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/ingest/internal/plan"
-	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/words"
 	"github.com/orderly/orderly/loader"
 	"github.com/orderly/orderly/manifest"
@@ -36,7 +35,12 @@ func (s sourceFeed) review(ctx context.Context, tx pgx.Tx, files []*file, promot
 	for _, f := range loaded {
 		s.warnOfFile(&sum.warnings, f)
 	}
-	return sum, s.warnOfNewColumns(ctx, tx, &sum.warnings, loaded)
+	for source, loaded := range s.bySource(loaded) {
+		if err := s.warnOfNewColumns(ctx, tx, &sum.warnings, source, loaded); err != nil {
+			return nil, err
+		}
+	}
+	return sum, nil
 }
 
 func (s sourceFeed) countFile(sum *tally, f *file) {
@@ -83,13 +87,14 @@ func (s sourceFeed) warnOfFile(w *warnings, f *file) {
 	for _, warning := range f.report.Warnings {
 		w.about(path, warning)
 	}
+	typical := s.typical[s.sourceOf(f).Mount]
 	isNewPath := !f.HasRows() && f.takesOver == nil
 	switch {
 	case f.Delivery != nil: // parts come in any size
 	case f.tally.Read == 0:
 		w.about(path, "no rows")
-	case isNewPath && 2*rows < s.typical && s.cfg.Extract == nil: // an extract is as large as the change was
-		w.about(path, fmt.Sprintf("under half of the %d rows in a typical recent file", s.typical))
+	case isNewPath && 2*rows < typical && s.cfg.Extract == nil: // an extract is as large as the change was
+		w.about(path, fmt.Sprintf("under half of the %d rows in a typical recent file", typical))
 	}
 	if f.tally.Bad > 0 {
 		w.about(path, fmt.Sprintf("%s left out; %s", words.Count(f.tally.Bad, "bad row"), whereLettersAre(f)))
@@ -102,36 +107,6 @@ func (s sourceFeed) warnOfFile(w *warnings, f *file) {
 			w.about(path, fmt.Sprintf("%s failed check %s, which only warns", words.Count(failed, "row"), check.Name))
 		}
 	}
-}
-
-func (s sourceFeed) warnOfNewColumns(ctx context.Context, tx pgx.Tx, w *warnings, loaded []*file) error {
-	if s.cfg.OnNewColumn != config.WarnOfNewColumn {
-		return nil
-	}
-	var headers []string
-	firstIn := map[string]string{}
-	for _, f := range loaded {
-		for _, header := range f.report.Unused {
-			header, err := s.worker.charset.Fit(ctx, tx, header)
-			if err != nil {
-				return err
-			}
-			if firstIn[header] == "" {
-				headers, firstIn[header] = append(headers, header), f.path()
-			}
-		}
-	}
-	news, err := s.book.NoteHeaders(ctx, tx, headers)
-	byFile := map[string][]string{}
-	for _, header := range news {
-		byFile[firstIn[header]] = append(byFile[firstIn[header]], header)
-	}
-	for _, f := range loaded {
-		if headers := byFile[f.path()]; len(headers) > 0 {
-			w.about(f.path(), fmt.Sprintf("new column not loaded: %s; declare it under `columns` or, if a header was renamed, add it to that column's `from`", quoted(headers)))
-		}
-	}
-	return err
 }
 
 // warnOfGone speaks of files that have left the source but keep their rows.

@@ -31,6 +31,7 @@ type run struct {
 
 	db       pg.Beginner // the pool, or the transaction that encloses the run
 	enclosed bool
+	linked   bool // that transaction also loads other tables; see linked.go
 	journal  *journal
 	total    *total
 }
@@ -97,7 +98,7 @@ func (r *run) findRejections(ctx context.Context, tx pgx.Tx) error {
 	for _, rejection := range standing {
 		r.total.Rejections = append(r.total.Rejections, Rejection{Path: rejection[0], Error: rejection[1]})
 	}
-	if err != nil || r.cfg.Delivery == nil {
+	if err != nil || !r.cfg.AnySource(func(source *config.Table) bool { return source.Delivery != nil }) {
 		return err
 	}
 	waiting, err := r.arrivals.Waiting(ctx, tx)

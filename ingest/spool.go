@@ -46,7 +46,7 @@ func (spoolFeed) confirm(ctx context.Context, stage *loader.Stage, files []*file
 	if f.letters == 0 {
 		return cannotCarry(f, f.cause)
 	}
-	letters, err := stage.Letters(ctx, f.id(), 1) // without a word of dead letters, which will be rolled back
+	letters, err := stage.Letters(ctx, f.id(), f.path(), 1) // without a word of dead letters, which will be rolled back
 	if err != nil {
 		return err
 	}

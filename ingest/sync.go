@@ -7,9 +7,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pg"
-	"github.com/orderly/orderly/manifest"
 	"github.com/orderly/orderly/objstore"
 )
 
@@ -17,7 +17,7 @@ import (
 type SyncOptions struct {
 	// Table names the only table to sync.
 	Table string
-	// Paths, relative to the source, are the only files to look at. Nothing is
+	// Paths, relative to the source or starting with its name, are the only files to look at. Nothing is
 	// then listed, and no rows of vanished files are removed. A part, marker or
 	// list stands for its whole delivery, for which that does not hold.
 	Paths []string
@@ -25,7 +25,7 @@ type SyncOptions struct {
 	// DryRun reports what would happen, and leaves no trace.
 	DryRun bool
 	// Atomic loads all of a table's files in one transaction, or none of them
-	// if any is rejected.
+	// if any is rejected. Tables that have a deferrable foreign key between them share that transaction.
 	Atomic bool
 	// AllowMassDelete accepts content that is held only because it shrinks, lets `on_delete: remove`
 	// remove most of a table, and gives up the expired files of one that was dropped. It is for
@@ -50,55 +50,57 @@ func (w *Worker) Sync(ctx context.Context, options SyncOptions) ([]Result, error
 			return nil, err
 		}
 	}
-	return w.eachTable(ctx, options.Table, func(r *run) Result {
+	newRun := func(table *config.Table) *run {
+		r := w.newRun(table)
 		r.options = options
-		r.options.AllowMassDelete = r.cfg.Name.String() == shrinking
-		return loadOrRehearse(ctx, r, cmp.Or(options.Trigger, "sync"), func(r *run) error {
-			if options.AcceptSource {
-				if err := trySource(ctx, r); err != nil {
-					return err
-				}
-			}
-			if err := prepareToLoad(ctx, r); err != nil {
-				return err
-			}
-			var err error
-			if len(options.Paths) > 0 {
-				err = syncPaths(ctx, r, options.Paths)
-			} else {
-				err = r.planner().sweep(ctx)
-			}
-			if err != nil {
-				return err
-			}
-			return settleHolds(ctx, r)
-		})
-	})
-}
-
-// trySource keeps a mistyped source from being recorded as the table's.
-func trySource(ctx context.Context, r *run) error {
-	enough := errors.New("enough")
-	return r.retry(ctx, func() error {
-		err := r.store.List(ctx, func(path string) bool { return decode.Admits(r.cfg, path) }, func(objstore.Object) error { return enough })
-		if errors.Is(err, enough) {
-			return nil
+		r.options.AllowMassDelete = table.Name.String() == shrinking
+		r.options.Trigger = cmp.Or(options.Trigger, "sync")
+		return r
+	}
+	linked := w.syncLinked(ctx, options, newRun)
+	return w.eachTable(ctx, options.Table, func(r *run) Result {
+		if loaded := linked[r.cfg]; loaded != nil {
+			return endLinked(ctx, loaded)
 		}
-		return pg.FromStore(err)
+		r = newRun(r.cfg)
+		return loadOrRehearse(ctx, r, r.options.Trigger, func(r *run) error { return syncTable(ctx, r) })
 	})
 }
 
-// sweep does what every file needs.
-func (p planner) sweep(ctx context.Context) error {
-	files, err := p.differing(ctx)
-	if pg.IsFromStore(err) && ctx.Err() == nil {
-		p.total.noteUnread(manifest.Listing, err)
+func syncTable(ctx context.Context, r *run) error {
+	if err := trySources(ctx, r); err != nil {
+		return err
 	}
-	if err == nil {
-		err = p.carryOut(ctx, files)
+	if err := prepareToLoad(ctx, r); err != nil {
+		return err
 	}
-	p.total.readings.Swept = err == nil
-	return err
+	var err error
+	if len(r.options.Paths) > 0 {
+		err = syncPaths(ctx, r, r.options.Paths)
+	} else {
+		err = r.planner().sweep(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return settleHolds(ctx, r)
+}
+
+// trySources keeps a mistyped source from being recorded as the table's.
+func trySources(ctx context.Context, r *run) error {
+	if !r.options.AcceptSource {
+		return nil
+	}
+	admit := func(path string) bool { return decode.Admits(r.cfg, path) }
+	return r.retry(ctx, func() error {
+		for _, source := range r.cfg.AllSources() {
+			err := r.store.ListPrefix(ctx, source.Mount, admit, func(objstore.Object) error { return errFound })
+			if err != nil && !errors.Is(err, errFound) {
+				return pg.FromStore(err)
+			}
+		}
+		return nil
+	})
 }
 
 func syncPaths(ctx context.Context, r *run, paths []string) error {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/hold"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/manifest"
@@ -21,21 +22,34 @@ type total struct {
 	refused    bool     // an erasure would have taken too much
 
 	readings   manifest.Readings
-	unrecorded []Rejection            // of files whose path the manifest cannot hold
-	held       map[hold.Content]bool  // that the run has held, or has found so in the source
-	earlier    map[calendar.Day]int64 // under `replaces`, the rows that the table had before the run's first batch
-	sweep      sweepFacts
-	seen       map[string]bool // the paths that were looked at, and whether each is there
+	unrecorded []Rejection             // of files whose path the manifest cannot hold
+	held       map[hold.Content]bool   // that the run has held, or has found so in the source
+	earlier    map[calendar.Day]int64  // under `replaces`, the rows that the table had before the run's first batch
+	sources    map[string]*sourceFacts // by mount
+	seen       map[string]bool         // the paths that were looked at, and whether each is there
 }
 
-// sweepFacts are what a listing of the whole source has shown.
-type sweepFacts struct {
+// sourceFacts are what a run has found out about one source.
+type sourceFacts struct {
+	// These two are from a listing of all of it.
 	gone    map[string]bool // the known files that it lacks; nil if the run has made no such listing
 	removes bool            // their rows go
+
+	isDown    bool  // the run has given it up, and goes on with the others
+	hadFiles  *bool // before the run's first batch; nil until that has been asked
+	hasLoaded bool  // some batch of the run has changed its rows
+}
+
+func (t *total) of(source *config.Table) *sourceFacts {
+	if t.sources[source.Mount] == nil {
+		t.sources[source.Mount] = &sourceFacts{}
+	}
+	return t.sources[source.Mount]
 }
 
 func newTotal() *total {
-	return &total{tally: newTally(), seen: map[string]bool{}, held: map[hold.Content]bool{}, readings: manifest.Readings{Failed: map[string]string{}}}
+	return &total{tally: newTally(), seen: map[string]bool{}, sources: map[string]*sourceFacts{},
+		held: map[hold.Content]bool{}, readings: manifest.Readings{Failed: map[string]string{}}}
 }
 
 // changes counts the files whose rows the run has stored or removed.
@@ -70,11 +84,14 @@ func (r *run) result(ctx context.Context, err error) Result {
 	result.Held = append([]Held{}, result.Held...)
 	result.Waiting = append([]Waiting{}, result.Waiting...)
 	result.FilesRejected += int64(len(t.unrecorded))
-	result.Days = spell(calendar.Days(t.flows))
+	result.Days = []string{}
+	if r.cfg.HasDay() {
+		result.Days = spell(calendar.Days(t.flows))
+	}
 	if r.options.DryRun {
 		result.Files = slices.Sorted(slices.Values(t.loaded))
 		for day, flow := range calendar.InOrder(t.flows) {
-			result.Changes = append(result.Changes, DayChange{Day: day.String(), RowsIn: flow.In, RowsOut: flow.Out})
+			result.Changes = append(result.Changes, DayChange{Day: day.Shown(), RowsIn: flow.In, RowsOut: flow.Out})
 		}
 	}
 

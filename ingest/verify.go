@@ -123,11 +123,11 @@ func audit(ctx context.Context, r *run) (found findings, err error) {
 // compare stages every file without holding the lock, so that loads go on
 // meanwhile, and takes it only to compare. whole is as in loader.Source.
 func compare(ctx context.Context, r *run, tx pgx.Tx, whole bool) (found findings, err error) {
-	survey, err := r.planner().survey(ctx, plan.All)
+	units, err := r.planner().everyFile(ctx)
 	if err != nil {
 		return found, err
 	}
-	files, err := toAudit(ctx, r, tx, survey)
+	files, err := toAudit(ctx, r, tx, units)
 	if err != nil {
 		return found, err
 	}
@@ -147,6 +147,9 @@ func compare(ctx context.Context, r *run, tx pgx.Tx, whole bool) (found findings
 	if err := r.lock(ctx, tx); err != nil {
 		return found, err
 	}
+	if err := r.confirmColumns(ctx, tx, stage); err != nil {
+		return found, err
+	}
 	withdrawal, err := found.sort(ctx, r, tx, files)
 	if err != nil {
 		return found, err
@@ -160,7 +163,7 @@ func compare(ctx context.Context, r *run, tx pgx.Tx, whole bool) (found findings
 
 // toAudit returns every file that is there, set to be read unless its stored rows
 // stand, and the parts that a rewrite has left behind.
-func toAudit(ctx context.Context, r *run, tx pgx.Tx, survey *plan.Survey) (files []*file, err error) {
+func toAudit(ctx context.Context, r *run, tx pgx.Tx, units []plan.Unit) (files []*file, err error) {
 	holds, err := r.holds.All(ctx, tx)
 	if err != nil {
 		return nil, err
@@ -169,7 +172,7 @@ func toAudit(ctx context.Context, r *run, tx pgx.Tx, survey *plan.Survey) (files
 	for _, h := range holds {
 		isHeld[h.Content] = true
 	}
-	files = filter(filesOf(survey.Files()), func(f *file) bool { return f.Present() || f.Action == plan.Remove })
+	files = filter(filesOf(units), func(f *file) bool { return f.Present() || f.Action == plan.Remove })
 	files = slices.Concat(together(files)...) // as Stage takes the parts of a delivery
 	for _, parts := range together(files) {
 		stands := parts[0].StandsRejected()
@@ -263,10 +266,10 @@ func (f findings) report(audit Audit, result Result, mirror string) Audit {
 	slices.Sort(audit.Unverifiable)
 	audit.Differences = []Difference{}
 	for _, d := range f.differences {
-		audit.Differences = append(audit.Differences, Difference{d.Table, d.Day.String(), d.Missing, d.Extra, d.Lost})
+		audit.Differences = append(audit.Differences, Difference{d.Table, d.Day.Shown(), d.Missing, d.Extra, d.Lost})
 	}
 	for _, d := range f.inMirror {
-		audit.Differences = append(audit.Differences, Difference{Relation: mirror, Day: d.Day.String(), RowsMissing: d.Missing, RowsExtra: d.Extra})
+		audit.Differences = append(audit.Differences, Difference{Relation: mirror, Day: d.Day.Shown(), RowsMissing: d.Missing, RowsExtra: d.Extra})
 	}
 	if len(audit.Differences) > 0 && audit.Err == nil {
 		audit.Status = Attention
@@ -274,10 +277,11 @@ func (f findings) report(audit Audit, result Result, mirror string) Audit {
 	return audit
 }
 
+// spell gives an empty text for the one day of a table that has none.
 func spell(days []calendar.Day) []string {
 	spelled := make([]string, len(days))
 	for i, day := range days {
-		spelled[i] = day.String()
+		spelled[i] = day.Shown()
 	}
 	return spelled
 }

@@ -1,10 +1,12 @@
 package ingest
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
 
+	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/internal/words"
 )
@@ -64,4 +66,14 @@ func quotedEach(names []string) []string {
 		spelled[i] = strconv.Quote(name)
 	}
 	return spelled
+}
+
+// dayName and monthName are for messages, which in a table without days speak of all of it.
+func dayName(day calendar.Day) string { return cmp.Or(day.Shown(), "the table") }
+
+func monthName(month calendar.Day) string {
+	if month == calendar.Undated {
+		return dayName(month)
+	}
+	return "the month " + month.MonthName()
 }

@@ -86,7 +86,7 @@ func Open(ctx context.Context, cfg Config, options Options) (w *Worker, err erro
 	}
 	w.runs = make(chan struct{}, connections/pg.RunConnections)
 	for _, table := range w.cfg.Tables {
-		if w.stores[table], err = objstore.Open(ctx, table.Source); err != nil {
+		if w.stores[table], err = openSources(ctx, table); err != nil {
 			return nil, err
 		}
 		if table.Publish != "" {

@@ -33,7 +33,11 @@ func (t *Table) Alterations(ctx context.Context, tx pgx.Tx) ([]string, error) {
 		all = append(all, fmt.Sprintf("add column %s", c.Name))
 	}
 	for _, c := range widened {
-		all = append(all, fmt.Sprintf("widen column %s to %s", c.Name, c.Type))
+		verb := "widen"
+		if layout.Renamed(renames).Converts(c) {
+			verb = "convert"
+		}
+		all = append(all, fmt.Sprintf("%s column %s to %s", verb, c.Name, c.Type))
 	}
 	return all, nil
 }

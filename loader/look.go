@@ -29,7 +29,7 @@ func (t *Table) Versions(ctx context.Context, tx pgx.Tx, key []string) ([]Versio
 	if err != nil || old == nil {
 		return nil, err
 	}
-	if old.Conflict(t.cfg) != "" || len(old.Types) != len(t.cfg.Columns) {
+	if old.Conflict(t.cfg) != "" || len(old.Types) != len(old.WithAdded(t.cfg).Columns) {
 		return nil, config.Errorf("the settings of %s have changed since it was loaded: `orderly sync` applies them, or says what does", t.cfg.Name)
 	}
 	open, err := table.Open(ctx, tx, old.Settings(t.cfg), false)

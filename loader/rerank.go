@@ -46,7 +46,7 @@ func (t *Table) Rerank(ctx context.Context, tx pgx.Tx, ranks map[int64]fileorder
 	reordered := open.Keeps && !maps.Equal(before.Order(), after.Order())
 	// Earlier formats compared a text version by its bytes alone, and with `each` ranked the rows of a record one by one.
 	ranksRecords := open.Keyed && open.Each
-	rankedOtherwise := upgrading && (hasTextVersion(t.cfg) || ranksRecords)
+	rankedOtherwise := upgrading && (hasTextVersion(t.cfg) || ranksRecords || len(t.cfg.Sources) > 1)
 	if !reordered && !rankedOtherwise {
 		return Change{}, open.Exec(ctx, "rank memberships", ids, spelled)
 	}

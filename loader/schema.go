@@ -37,7 +37,7 @@ func (t *Table) Define(ctx context.Context, tx pgx.Tx) (created bool, warnings [
 		err = schema.Create(ctx, named)
 	case old.Conflict(t.cfg) != "":
 		err = t.needsRebuild(*old)
-	case !t.rehearsal:
+	default:
 		warnings, err = t.update(ctx, tx, *old)
 	}
 	if err != nil || t.rehearsal {
@@ -56,7 +56,7 @@ func (t *Table) Define(ctx context.Context, tx pgx.Tx) (created bool, warnings [
 // changesDigests reports whether stored rows print otherwise once their columns are widened.
 func changesDigests(cfg *config.Table, old table.Layout) bool {
 	_, widened := schema.Changed(cfg, old)
-	return slices.ContainsFunc(widened, func(c config.Column) bool { return c.Type.Kind == config.Numeric })
+	return slices.ContainsFunc(widened, func(c config.Column) bool { return c.Type.Kind == config.Numeric || old.Converts(c) })
 }
 
 // needsRebuild is the error for a layout that has a Conflict with the settings.
@@ -70,10 +70,19 @@ func (t *Table) needsRebuild(old table.Layout) error {
 }
 
 func (t *Table) update(ctx context.Context, tx pgx.Tx, old table.Layout) (warnings []string, err error) {
-	if err := schema.Align(ctx, t.named(tx)); err != nil {
+	named := t.named(tx)
+	if err := schema.BeginKeeping(ctx, named, old); err != nil {
 		return nil, err
 	}
-	return schema.Grow(ctx, t.named(tx), old)
+	if t.rehearsal {
+		_, changed := schema.Changed(t.cfg, old)
+		_, err := schema.Widenings(ctx, named, old, changed)
+		return nil, err
+	}
+	if err := schema.Align(ctx, named); err != nil {
+		return nil, err
+	}
+	return schema.Grow(ctx, named, old)
 }
 
 // Rebuild builds the table anew under the present settings, whatever changed.

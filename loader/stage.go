@@ -50,9 +50,9 @@ func (s *Stage) Copy(ctx context.Context, sources []Source, mayCut bool) (taken 
 	return stage.Copy(ctx, s.output, sources, nil)
 }
 
-// Computer returns what decoding needs for the table's computed columns. Once it has failed, so does Copy.
-func (s *Stage) Computer(ctx context.Context) decode.Compute {
-	return computer(ctx, s.output, s.of.declared)
+// Computer returns what decoding a file needs for its computed columns. Once that has failed, so does Copy.
+func (s *Stage) Computer(ctx context.Context, path string) decode.Compute {
+	return computer(ctx, s.output, s.of.declared.SourceOf(path))
 }
 
 // Computer is Stage.Computer without a batch, for a table that need not exist. It can be had for settings that add columns.
@@ -79,9 +79,9 @@ func (s *Stage) Check(ctx context.Context) (map[int64]*quality.Tally, error) {
 }
 
 // Letters returns the first bad rows of a file, at most limit of them.
-func (s *Stage) Letters(ctx context.Context, file int64, limit int) ([]quality.Letter, error) {
+func (s *Stage) Letters(ctx context.Context, file int64, path string, limit int) ([]quality.Letter, error) {
 	t := s.output.Table
-	t.Config = s.of.declared // for the words of the letters
+	t.Config = s.of.declared.WithAdded(s.Added()).SourceOf(path) // for the words of the letters
 	return stage.Letters(ctx, t, file, limit)
 }
 
@@ -95,4 +95,29 @@ func (s *Stage) Discard(ctx context.Context, ids []int64) error {
 // the batch.
 func (s *Stage) MakeRoom(ctx context.Context, db pg.Beginner) error {
 	return stage.MakeRoom(ctx, s.output, db)
+}
+
+// RoomNeeded is the error of RequireRoom.
+type RoomNeeded struct{ room *stage.Room }
+
+func (*RoomNeeded) Error() string { return "the batch needs months that the table lacks" }
+
+// Make attaches them, once the batch's transaction has ended.
+func (n *RoomNeeded) Make(ctx context.Context, db pg.Beginner) error {
+	_, err := n.room.Make(ctx, db)
+	return err
+}
+
+// RequireRoom is MakeRoom for a transaction that has written to other tables. Attaching a month
+// might have to wait for that, so in place of doing so it returns a *RoomNeeded.
+func (s *Stage) RequireRoom(ctx context.Context, db pg.Beginner) error {
+	room, err := stage.FindRoom(s.output)
+	if err != nil {
+		return err
+	}
+	if room.Lacks() && !s.output.Table.Guest {
+		return &RoomNeeded{room}
+	}
+	s.output.Settling, err = room.Make(ctx, db)
+	return err
 }

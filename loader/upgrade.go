@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/table"
 	"github.com/orderly/orderly/loader/internal/upgrade"
@@ -44,11 +45,14 @@ func (t *Table) Upgrade(ctx context.Context, tx pgx.Tx, files OldFiles) (u Upgra
 	if layout.Conflict(t.cfg) != "" {
 		return u, t.needsRebuild(layout)
 	}
-	cfg := *layout.Settings(t.cfg)
-	if !layout.Each {
-		cfg.Read.Each = "" // if it is being added, no stored row is of it
-	}
-	old := table.New(tx, &cfg, cfg.Name)
+	cfg := layout.Settings(t.cfg).Changed(func(source *config.Table) {
+		was := layout.Readings()[source.Mount]
+		source.Replaces = was.Replaces // a new source has no stored rows
+		if !was.Each {
+			source.Read.Each = "" // if it is being added, no stored row is of it
+		}
+	})
+	old := table.New(tx, cfg, cfg.Name)
 	if u.Origins, err = upgrade.From(ctx, old, format, files); err != nil {
 		return u, fmt.Errorf("upgrade table %s: %w", cfg.Name, err)
 	}

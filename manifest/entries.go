@@ -29,6 +29,7 @@ type Entry struct {
 	Days    []string `json:"days"`
 	Error   string   `json:"error,omitempty"`
 	Repairs string   `json:"repairs"` // the digest of those applied
+	Shape   string   `json:"shape"`   // Record fills it in
 	Letters bool     `json:"-"`       // dead letters were drafted
 
 	// Provisional marks a rejection that other rows may have had a part in. It
@@ -74,6 +75,7 @@ func (b *Book) Record(ctx context.Context, tx pgx.Tx, changes Changes) error {
 	others := maps.Clone(changes.Origins)
 	for i := range changes.Read { // which spares those a second update
 		entry := &changes.Read[i]
+		entry.Shape = b.settings.shapeOf(entry.Path)
 		if entry.Status == Loaded {
 			entry.NamedBy = others[entry.ID]
 			delete(others, entry.ID)
@@ -133,8 +135,8 @@ func (b *Book) recordRead(batch *pgx.Batch, entries []Entry) {
 	batch.Queue(`delete from orderly.manifest where table_name = $1 and path = any ($2)`, b.table, loaded)
 	batch.Queue(`delete from orderly.manifest where table_name = $1 and path = any ($2) and status = 'rejected'`, b.table, paths)
 	b.markPresent(batch, paths)
-	batch.Queue(recordEntries, b.table, b.settings.Shape, entries)
-	batch.Queue(recordLineage, b.table, b.settings.Shape, entries)
+	batch.Queue(recordEntries, b.table, entries)
+	batch.Queue(recordLineage, b.table, entries)
 	for _, entry := range entries {
 		if entry.Status == Rejected {
 			batch.Queue(`update orderly.files set revision = revision + 1, read_etag = $3 where `+atPaths, b.table, []string{entry.Path}, entry.ETag)
@@ -164,9 +166,9 @@ func (b *Book) HoldBack(ctx context.Context, tx pgx.Tx, paths []string) error {
 	return err
 }
 
-// HeldBack counts the files that HoldBack has noted.
-func (b *Book) HeldBack(ctx context.Context, tx pgx.Tx) (files int64, err error) {
-	err = tx.QueryRow(ctx, `select count(*) from orderly.files where table_name = $1 and held_back`, b.table).Scan(&files)
+// HeldBack counts the files under a mount that HoldBack has noted.
+func (b *Book) HeldBack(ctx context.Context, tx pgx.Tx, mount string) (files int64, err error) {
+	err = tx.QueryRow(ctx, `select count(*) from orderly.files where table_name = $1 and held_back and starts_with(path, $2)`, b.table, mount).Scan(&files)
 	return files, err
 }
 

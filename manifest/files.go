@@ -68,26 +68,39 @@ func (f File) Covers(etag string) bool {
 
 // Files returns the known files among paths, or all when paths is nil.
 func (b *Book) Files(ctx context.Context, tx pgx.Tx, paths []string) (map[string]File, error) {
+	return b.files(ctx, tx, "", paths)
+}
+
+// FilesIn returns the known files under a folder, which is empty or ends with a slash.
+func (b *Book) FilesIn(ctx context.Context, tx pgx.Tx, folder string) (map[string]File, error) {
+	return b.files(ctx, tx, folder, nil)
+}
+
+func (b *Book) files(ctx context.Context, tx pgx.Tx, folder string, paths []string) (map[string]File, error) {
 	files := make(map[string]File, len(paths))
 	var f File
+	var shape pgtype.Text
 	var modified, written pgtype.Timestamptz
-	rows, _ := tx.Query(ctx, filesQuery, b.table, b.settings.Shape, paths)
+	rows, _ := tx.Query(ctx, filesQuery, b.table, folder, paths)
 	_, err := pgx.ForEachRow(rows,
 		[]any{
-			&f.ID, &f.Path, &f.Revision, &f.StoredETag, &f.StoredRows, &f.ReadETag, (*string)(&f.Status), &f.Reshaped, &f.Repaired, &f.HeldBack,
+			&f.ID, &f.Path, &f.Revision, &f.StoredETag, &f.StoredRows, &f.ReadETag, (*string)(&f.Status), &shape, &f.Repaired, &f.HeldBack,
 			&f.LoadedETag, &f.Delivery, &modified, &f.RowsRead, &f.RowsBad, &f.Parts, &written, &f.ReadSize,
 		},
 		func() error {
 			f.Modified, f.Written = modified.Time, written.Time
+			f.Reshaped = shape.Valid && shape.String != b.settings.shapeOf(f.Path)
 			files[f.Path] = f
 			return nil
 		})
 	return files, err
 }
 
-// PathsIn returns the known paths under a folder, which ends with a slash.
-func (b *Book) PathsIn(ctx context.Context, tx pgx.Tx, folder string) ([]string, error) {
-	return pg.Column[string](ctx, tx, `select path from orderly.files where table_name = $1 and former = 0 and `+underFolder, b.table, folder)
+// HasFiles reports whether any under a mount has rows stored.
+func (b *Book) HasFiles(ctx context.Context, tx pgx.Tx, mount string) (has bool, err error) {
+	err = tx.QueryRow(ctx, `select exists (select from orderly.files where table_name = $1 and etag is not null and ($2 = '' or `+underFolder+`))`,
+		b.table, mount).Scan(&has)
+	return has, err
 }
 
 // Formers returns the contents that `on_overwrite: accumulate` has kept, the oldest first.
@@ -105,9 +118,9 @@ func (b *Book) Formers(ctx context.Context, tx pgx.Tx) (formers []File, err erro
 func (b *Book) Pending(ctx context.Context, tx pgx.Tx) ([]string, error) {
 	return pg.Column[string](ctx, tx, `
 		select path
-		from (`+filesQuery+`) f (id, path, revision, stored_etag, stored_rows, read_etag, status, reshaped, repaired, held_back)
+		from (`+filesQuery+`) f (id, path, revision, stored_etag, stored_rows, read_etag, status, shape, repaired, held_back)
 		where status = '' and (stored_etag <> '' or read_etag <> '') or repaired and status <> 'missing'
-		order by path`, b.table, b.settings.Shape, []string(nil))
+		order by path`, b.table, "", []string(nil))
 }
 
 // Feeding returns the paths of the files that have rows, visible or kept,
@@ -180,12 +193,12 @@ func (b *Book) Claim(ctx context.Context, tx pgx.Tx, files []File) (map[int64][]
 	return claimed, err
 }
 
-// TypicalRows returns the median number of rows in the files loaded last, or
+// TypicalRows returns the median number of rows in the files of a source that loaded last, or
 // zero while there are too few to tell.
-func (b *Book) TypicalRows(ctx context.Context, tx pgx.Tx) (rows int64, err error) {
+func (b *Book) TypicalRows(ctx context.Context, tx pgx.Tx, mount string) (rows int64, err error) {
 	err = tx.QueryRow(ctx, `
 		select case when count(*) >= 3 then percentile_disc(0.5) within group (order by rows) else 0 end
-		from (select rows from orderly.files where table_name = $1 and etag is not null
-		      order by loaded_at desc, id desc limit 20) recent`, b.table).Scan(&rows)
+		from (select rows from orderly.files where table_name = $1 and etag is not null and starts_with(path, $2)
+		      order by loaded_at desc, id desc limit 20) recent`, b.table, mount).Scan(&rows)
 	return rows, err
 }

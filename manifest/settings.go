@@ -3,22 +3,45 @@ package manifest
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/pg"
 )
 
 // Settings identifies the configuration that a worker holds for a table.
 type Settings struct {
-	Source   string
-	Shape    string    // changes when files must be read again
-	Digest   string    // changes when workers must not run side by side
-	LoadedAt time.Time // when the worker read them
+	Sources  map[string]Source // by mount
+	Digest   string            // changes when workers must not run side by side
+	LoadedAt time.Time         // when the worker read them
+}
+
+// Source identifies the settings of one source.
+type Source struct {
+	Location string
+	Shape    string // changes when its files must be read again
 	// Format2Shape is what formats 1 and 2 had for Shape. It is empty if they could not have these settings.
 	Format2Shape string
+}
+
+// shapeOf is empty for a path that lies in no source.
+func (s Settings) shapeOf(path string) string {
+	if only, isOnly := s.Sources[""]; isOnly {
+		return only.Shape
+	}
+	return s.Sources[path[:strings.IndexByte(path, '/')+1]].Shape
+}
+
+// shapes has those of all sources.
+func (s Settings) shapes() (shapes []string) {
+	for _, source := range s.Sources {
+		shapes = append(shapes, source.Shape)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(shapes)))
 }
 
 // Agrees reports whether the recorded settings are the book's own.
@@ -28,51 +51,75 @@ func (b *Book) Agrees(ctx context.Context, tx pgx.Tx) (agrees bool, err error) {
 	return agrees, err
 }
 
-// Adopt records the book's settings as the table's. It refuses a new source
-// unless acceptSource is set, and refuses to undo a change that was made
-// after this worker read its own settings. The caller holds the lock.
-func (b *Book) Adopt(ctx context.Context, tx pgx.Tx, acceptSource bool) error {
-	var source, digest string
+// Adopt records the book's settings as the table's, and returns the locations that its sources had, by mount. It refuses
+// a new one unless acceptSource is set, and refuses to undo a change that was made after this worker read its own
+// settings. The caller holds the lock, and goes on to Remount the files of the sources that are no longer there.
+func (b *Book) Adopt(ctx context.Context, tx pgx.Tx, acceptSource bool) (was map[string]string, err error) {
+	var digest string
 	var age time.Duration // ages compare safely across two clocks; times do not
-	err := tx.QueryRow(ctx, `select source, fingerprint, clock_timestamp() - changed_at from orderly.settings where table_name = $1`,
-		b.table).Scan(&source, &digest, &age)
+	err = tx.QueryRow(ctx, `select sources, fingerprint, clock_timestamp() - changed_at from orderly.settings where table_name = $1`,
+		b.table).Scan(&was, &digest, &age)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 	case err != nil || digest == b.settings.Digest:
-		return err
+		return was, err
 	case 0 <= age && age < time.Since(b.settings.LoadedAt): // below zero, the server's clock was set back
-		return b.outdated()
-	case source != b.settings.Source && !acceptSource:
-		return config.Errorf("source changed from %s to %s: if it holds the same files, run `orderly sync --accept-source`",
-			source, b.settings.Source)
+		return nil, b.outdated()
 	}
-	_, err = tx.Exec(ctx, `
-		insert into orderly.settings as was (table_name, source, shape, fingerprint, changed_at)
-		values ($1, $2, $3, $4, clock_timestamp())
+	var batch pgx.Batch
+	locations := map[string]string{}
+	for _, mount := range slices.Sorted(maps.Keys(b.settings.Sources)) {
+		source := b.settings.Sources[mount]
+		locations[mount] = source.Location
+		if old, isKnown := was[mount]; !isKnown || old == source.Location {
+			continue
+		}
+		if !acceptSource {
+			return nil, config.Errorf("source changed from %s to %s: if it holds the same files, run `orderly sync --accept-source`", was[mount], source.Location)
+		}
+		batch.Queue(forgetTimes, b.table, mount)
+	}
+	batch.Queue(`
+		insert into orderly.settings as was (table_name, sources, shape, fingerprint, changed_at) values ($1, $2, $3, $4, clock_timestamp())
 		on conflict (table_name) do update
-		set source = $2, shape = $3, fingerprint = $4, changed_at = excluded.changed_at, generation = was.generation + 1`,
-		b.table, b.settings.Source, b.settings.Shape, b.settings.Digest)
-	if err == nil && b.settings.Format2Shape != "" {
-		_, err = tx.Exec(ctx, renameShape, b.table, b.settings.Format2Shape, b.settings.Shape)
+		set sources = $2, shape = $3, fingerprint = $4, changed_at = excluded.changed_at, generation = was.generation + 1`,
+		b.table, locations, strings.Join(b.settings.shapes(), " "), b.settings.Digest)
+	for _, source := range b.settings.Sources {
+		if source.Format2Shape != "" {
+			batch.Queue(renameShape, b.table, source.Format2Shape, source.Shape)
+		}
 	}
-	if err == nil && source != "" && source != b.settings.Source { // a copy has other times, and is no rewrite
-		_, err = tx.Exec(ctx, `update orderly.files set modified = null where table_name = $1 and modified is not null`, b.table)
-	}
-	return err
+	return was, tx.SendBatch(ctx, &batch).Close()
 }
+
+// forgetTimes is for the files under the mount $2, whose source is now a copy. That has other times, and is no rewrite.
+const forgetTimes = `update orderly.files set modified = null where table_name = $1 and modified is not null and starts_with(path, $2)`
 
 // renameShape spares the files that an earlier format read under the same settings from being read again.
 const renameShape = `
 	with entries as (update orderly.manifest set shape = $3 where table_name = $1 and shape = $2)
 	update orderly.files set shape = $3 where table_name = $1 and shape = $2`
 
-// Recorded returns the Source, Shape and Digest that were last adopted. They are empty if none were.
-func (b *Book) Recorded(ctx context.Context, tx pgx.Tx) (s Settings, err error) {
-	err = tx.QueryRow(ctx, `select source, shape, fingerprint from orderly.settings where table_name = $1`, b.table).Scan(&s.Source, &s.Shape, &s.Digest)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return s, nil
+// Difference says how the recorded settings differ from the book's.
+type Difference struct {
+	Settings bool // in any way that is known
+	Shape    bool // so that files would be read again
+}
+
+// Differs returns the zero Difference if none are recorded.
+func (b *Book) Differs(ctx context.Context, tx pgx.Tx) (d Difference, err error) {
+	var shapes, digest string
+	err = tx.QueryRow(ctx, `select shape, fingerprint from orderly.settings where table_name = $1`, b.table).Scan(&shapes, &digest)
+	if errors.Is(err, pgx.ErrNoRows) || digest == b.settings.Digest {
+		return d, nil
 	}
-	return s, err
+	kept := b.settings.shapes()
+	for _, source := range b.settings.Sources {
+		kept = append(kept, source.Format2Shape)
+	}
+	d.Shape = slices.ContainsFunc(strings.Fields(shapes), func(shape string) bool { return !slices.Contains(kept, shape) })
+	d.Settings = d.Shape || digest != "" // a migration empties it
+	return d, err
 }
 
 const nextGeneration = `update orderly.settings set generation = generation + 1 where table_name = $1`
@@ -91,21 +138,4 @@ func (b *Book) NextGeneration(ctx context.Context, tx pgx.Tx) error {
 
 func (b *Book) outdated() error {
 	return config.Errorf("another worker has loaded %s with newer settings: restart this one with the current configuration", b.table)
-}
-
-// NoteHeaders remembers headers that no column reads, and returns those that
-// were not known before. The caller holds the lock.
-func (b *Book) NoteHeaders(ctx context.Context, tx pgx.Tx, headers []string) ([]string, error) {
-	if len(headers) == 0 {
-		return nil, nil
-	}
-	return pg.Column[string](ctx, tx, `
-		with new as (
-			select unnest($2::text[]) as header
-			except select unnest(headers) from orderly.settings where table_name = $1
-		), noted as (
-			update orderly.settings set headers = headers || array(select header from new)
-			where table_name = $1 and exists (select from new)
-		)
-		select header from new order by 1`, b.table, headers)
 }

@@ -30,7 +30,7 @@ type Object struct {
 
 // Store is the files under one location. It is safe for concurrent use.
 type Store struct {
-	prefix  string // the location with a final slash, for messages
+	locate  func(path string) string // spells a path in full, for messages
 	backend backend
 }
 
@@ -48,7 +48,7 @@ type backend interface {
 // Open returns the store at "s3://bucket/prefix/" or in a directory. A prefix
 // is always taken as a folder. Open does not contact the store.
 func Open(ctx context.Context, location string) (*Store, error) {
-	store := &Store{prefix: strings.TrimSuffix(location, "/") + "/"}
+	store := &Store{locate: func(path string) string { return strings.TrimSuffix(location, "/") + "/" + path }}
 	var err error
 	if strings.HasPrefix(location, "s3://") {
 		store.backend, err = openBucket(ctx, location)
@@ -158,5 +158,5 @@ func (s *Store) describe(action, path string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("%s %s%s: %w", action, s.prefix, path, err)
+	return fmt.Errorf("%s %s: %w", action, s.locate(path), err)
 }

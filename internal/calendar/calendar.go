@@ -15,6 +15,9 @@ const (
 // Day is a calendar day, counted from 2000-01-01 like PostgreSQL's date.
 type Day int32
 
+// Undated is the one day on which all the rows of a table without `day` count as being. It is before any real one.
+var Undated = Date(1899, time.January, 1)
+
 // Date returns the day with the given year, month and day of the month.
 func Date(year int, month time.Month, day int) Day {
 	return Day((time.Date(year, month, day, 0, 0, 0, 0, time.UTC).Unix() - epochUnix) / secondsPerDay)
@@ -73,4 +76,12 @@ func (d Day) MonthName() string { return d.Time().Format("2006-01") }
 
 func (d Day) String() string {
 	return d.Time().Format(time.DateOnly)
+}
+
+// Shown is String for users, to whom Undated is no day and so is empty.
+func (d Day) Shown() string {
+	if d == Undated {
+		return ""
+	}
+	return d.String()
 }

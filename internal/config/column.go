@@ -13,6 +13,9 @@ const MaxColumns = 1000
 
 var systemColumns = []string{"tableoid", "xmin", "cmin", "xmax", "cmax", "ctid"}
 
+// IsSystemColumn reports whether PostgreSQL gives every table a column of that name.
+func IsSystemColumn(name string) bool { return slices.Contains(systemColumns, name) }
+
 // Column is one declared column. The tags are for Table.Shape.
 type Column struct {
 	Name        string         `json:"-"`
@@ -27,6 +30,8 @@ type Column struct {
 	SQL         string         `json:"sql,omitzero"` // computes it; empty if it is read
 	NotStored   bool           `json:"not_stored,omitzero"`
 	RenamedFrom string         `json:"-"` // it counts among the headers
+	PathWithin  string         `json:"-"` // the mount that FromPath does not see, where it is a source's own
+	Added       bool           `json:"-"` // no setting: `on_new_column: add` has made it of a header
 	DigestedAs  string         `json:"-"` // no setting: the loader fills it in where a table's digests know the column by another name
 
 	Place int      `json:"-"` // among all that are declared
@@ -77,23 +82,38 @@ func parseColumn(s setting) Column {
 	column := Column{
 		Name:        s.name,
 		Type:        parseColumnType(long.get("type")),
-		From:        each(long.get("from").items(), setting.text),
-		FromPath:    long.get("from_path").patternWithGroup(),
 		Required:    long.get("required").flag(),
-		DateFormat:  long.get("date_format").text(),
-		Nulls:       parseNulls(long.get("nulls")),
-		Round:       long.get("round").flag(),
-		FillDown:    long.get("fill_down").flag(),
 		NotStored:   !long.get("store").flag(),
 		RenamedFrom: long.get("renamed_from").text(),
 		At:          s.position(),
 	}
-	if sql := long.get("sql"); sql.present() {
-		column.SQL = parseSQL(sql)
-		column.At = sql.position()
-	}
-	column.checkOptions(long)
+	column.parseReading(long)
 	return column
+}
+
+// parseReading takes the options that say how a column gets its values. Those that are absent stay as they are.
+func (c *Column) parseReading(s section) {
+	from, fromPath, sql := s.get("from"), s.get("from_path"), s.get("sql")
+	if from.present() || fromPath.present() || sql.present() {
+		c.From, c.FromPath, c.SQL = each(from.items(), setting.text), fromPath.patternWithGroup(), ""
+	}
+	if sql.present() {
+		c.SQL, c.At = parseSQL(sql), sql.position()
+		c.DateFormat, c.Nulls, c.FillDown = "", nil, false
+	}
+	if format := s.get("date_format"); format.present() {
+		c.DateFormat = format.text()
+	}
+	if nulls := s.get("nulls"); nulls.present() {
+		c.Nulls = parseNulls(nulls)
+	}
+	if round := s.get("round"); round.present() {
+		c.Round = round.flag()
+	}
+	if fillDown := s.get("fill_down"); fillDown.present() {
+		c.FillDown = fillDown.flag()
+	}
+	c.checkOptions(s)
 }
 
 func parseColumnType(s setting) Type {
@@ -110,7 +130,7 @@ func checkColumnName(s setting) {
 	if strings.HasPrefix(s.name, "_") {
 		s.failf("names that start with _ are reserved for orderly; %s", rename)
 	}
-	if slices.Contains(systemColumns, s.name) {
+	if IsSystemColumn(s.name) {
 		s.failf("PostgreSQL has a system column of this name; %s", rename)
 	}
 }

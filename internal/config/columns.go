@@ -16,9 +16,10 @@ func indexIn(columns []Column, name string) int {
 }
 
 // Reads returns the headers or paths that may feed the column, of which the first present wins.
+// An added column has none: it takes a header of its name that no other column reads.
 func (c Column) Reads() []string {
 	switch {
-	case c.FromPath != nil || c.SQL != "":
+	case c.FromPath != nil || c.SQL != "" || c.Added:
 		return nil
 	case len(c.From) > 0:
 		return c.From
@@ -46,35 +47,35 @@ func (t *Table) Inputs(computed Column) []Column {
 	return slices.DeleteFunc(Mentioned(t.Declared(), computed.SQL), func(c Column) bool { return c.Place >= computed.Place })
 }
 
-// Sources returns the named columns, and all that they may be computed from.
-func (t *Table) Sources(names ...string) map[string]bool {
-	sources := map[string]bool{}
+// Needed returns the named columns, and all that they may be computed from.
+func (t *Table) Needed(names ...string) map[string]bool {
+	needed := map[string]bool{}
 	for _, name := range names {
-		sources[name] = true
+		needed[name] = true
 	}
 	for _, c := range slices.Backward(t.Computed()) {
 		for _, input := range t.Inputs(c) {
-			sources[input.Name] = sources[input.Name] || sources[c.Name]
+			needed[input.Name] = needed[input.Name] || needed[c.Name]
 		}
 	}
-	return sources
+	return needed
 }
 
 // Late returns the computed columns that have to be worked out only for a row that is not stored
 // yet. They follow from stored columns alone, and nothing that tells where a row belongs needs them.
 func (t *Table) Late() []Column {
 	computed := t.Computed()
-	if len(computed) == 0 || t.Read.Each != "" {
+	if len(computed) == 0 || t.Read.Each != "" || t.SourcesComputeApart {
 		return nil
 	}
 	early := slices.Concat([]string{t.Day, t.Version}, t.Key, t.ReplacesPer)
 	for _, c := range computed {
-		sources := t.Sources(c.Name)
-		if slices.ContainsFunc(t.Unstored, func(unstored Column) bool { return sources[unstored.Name] }) {
+		needed := t.Needed(c.Name)
+		if slices.ContainsFunc(t.Unstored, func(unstored Column) bool { return needed[unstored.Name] }) {
 			early = append(early, c.Name)
 		}
 	}
-	isEarly := t.Sources(early...)
+	isEarly := t.Needed(early...)
 	return slices.DeleteFunc(computed, func(c Column) bool { return isEarly[c.Name] })
 }
 
@@ -124,4 +125,27 @@ func (t *Table) Definition(c Column) string {
 		}
 	}
 	return definition + " as " + strings.Join(strings.Fields(text.String()), " ")
+}
+
+// Added returns the names of the columns that `on_new_column: add` has made, in the order in which they came.
+func (t *Table) Added() (names []string) {
+	for _, c := range t.Columns {
+		if c.Added {
+			names = append(names, c.Name)
+		}
+	}
+	return names
+}
+
+// WithAdded returns the table with just these such columns.
+func (t *Table) WithAdded(names []string) *Table {
+	if slices.Equal(names, t.Added()) {
+		return t
+	}
+	return t.Changed(func(t *Table) {
+		t.Columns = slices.DeleteFunc(slices.Clone(t.Columns), func(c Column) bool { return c.Added })
+		for i, name := range names {
+			t.Columns = append(t.Columns, Column{Name: name, Type: Type{Kind: Text}, Added: true, Place: MaxColumns + i, At: t.At})
+		}
+	})
 }

@@ -15,16 +15,30 @@ func (s setting) withVariables() string {
 	if !s.present() || !variable.MatchString(s.node.Value) {
 		return ""
 	}
-	return strings.TrimSpace(s.node.Value)
+	return strings.TrimSpace(s.shown())
 }
 
+// withoutFallback spells a reference by its name alone, as its default may be a secret too.
+func withoutFallback(reference string) string {
+	if name, _, hasFallback := strings.Cut(reference, ":-"); hasFallback && !strings.HasPrefix(reference, "$$") {
+		return name + "}"
+	}
+	return reference
+}
+
+// shown returns the value as the file has it, without the defaults of its variables.
+func (s setting) shown() string { return variable.ReplaceAllStringFunc(s.node.Value, withoutFallback) }
+
 func (s setting) noteVariables() {
-	for _, reference := range variable.FindAllString(s.withVariables(), -1) {
+	if !s.present() {
+		return
+	}
+	for _, reference := range variable.FindAllString(s.node.Value, -1) {
 		if s.doc.variables == nil {
 			s.doc.variables = map[string]string{}
 		}
 		if !strings.HasPrefix(reference, "$$") {
-			s.doc.variables[reference] = s.expand(reference)
+			s.doc.variables[withoutFallback(reference)] = s.expand(reference)
 		}
 	}
 }

@@ -66,14 +66,17 @@ type Serve struct {
 
 // Table says which files feed one table, and how.
 type Table struct {
-	Name           Name
-	At             Position
-	HasSiblings    bool     // the file has other tables too
+	Name        Name
+	At          Position
+	HasSiblings bool     // the file has other tables too
+	Sources     []*Table // the table as each of `sources` sees it; nil without that setting. See sources.go.
+	Mount       string   // in one of those, its name and a slash, which start the paths of its files
+
 	Source         string   // "s3://bucket/prefix/" with its final slash, or an absolute directory
 	Match, Exclude []string // globs; no Match means the known extensions
 	Columns        []Column // those that the table has
 	Unstored       []Column // those with `store: false`
-	Day            string
+	Day            string   // empty for a plain table
 	Timezone       *time.Location
 	Key            []string
 	Version        string
@@ -88,6 +91,7 @@ type Table struct {
 	Replaces       Replaces
 	ReplacesPer    []string // from_path columns, sorted
 	OnNewColumn    NewColumnPolicy
+	IgnoreColumns  []string // headers, or globs of them
 	MaxBadRows     Tolerance
 	DropRows       []Rule
 	Checks         []Rule
@@ -101,6 +105,8 @@ type Table struct {
 	Read           Read
 	// Variables are those that its SQL names, with their values; see Conceal.
 	Variables map[string]string
+
+	SourcesComputeApart bool // the same stored values may give other computed ones in another source
 }
 
 // Never is the `files_due` of a table that is never overdue.
@@ -147,6 +153,7 @@ type NewColumnPolicy string
 
 // The values of `on_new_column`.
 const (
+	AddNewColumn    NewColumnPolicy = "add"
 	WarnOfNewColumn NewColumnPolicy = "warn"
 	IgnoreNewColumn NewColumnPolicy = "ignore"
 	RejectNewColumn NewColumnPolicy = "reject"

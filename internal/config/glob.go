@@ -10,12 +10,12 @@ import (
 	"github.com/orderly/orderly/internal/hidden"
 )
 
-// Matches reports whether a `match` glob names path, which is relative to the
-// source. It is false for every path when the table has no `match`.
-func (t *Table) Matches(path string) bool { return matchesAny(t.Match, path) }
+// Matches reports whether a `match` glob names path.
+// It is false for every path when the table has no `match`.
+func (t *Table) Matches(path string) bool { return matchesAny(t.Match, t.Within(path)) }
 
 // Excludes reports whether an `exclude` glob names path.
-func (t *Table) Excludes(path string) bool { return matchesAny(t.Exclude, path) }
+func (t *Table) Excludes(path string) bool { return matchesAny(t.Exclude, t.Within(path)) }
 
 func matchesAny(globs []string, path string) bool {
 	return slices.ContainsFunc(globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, path) })
@@ -46,7 +46,7 @@ func (t *Table) IsSign(path string) bool {
 		return !hidden.InFolder(path) && name == d.Marker && name != ""
 	}
 	isVisible := !isHiddenList(path) || d.NamesHidden()
-	return name != "" && isVisible && doublestar.MatchUnvalidated(d.ListedIn, path)
+	return name != "" && isVisible && doublestar.MatchUnvalidated(d.ListedIn, t.Within(path))
 }
 
 // ReadsLists reports whether only the files that a list names are loaded.

@@ -67,7 +67,7 @@ func checkPublish(s setting, table *Table, all []*Table) {
 	}
 	mirror := folder(table.Publish)
 	for _, other := range all {
-		if strings.HasPrefix(mirror, folder(other.Source)) {
+		if other.AnySource(func(source *Table) bool { return strings.HasPrefix(mirror, folder(source.Source)) }) {
 			s.failf("lies inside the source of %s, which would load the mirror's files", other.Name)
 		}
 		if other != table && other.Publish != "" && folder(other.Publish) == mirror {

@@ -44,11 +44,15 @@ func (t *Table) parseReplaces(replaces, per setting) {
 		}
 		return
 	}
+	if t.Replaces == ReplacesDays && !t.HasDay() {
+		replaces.failf("`days` " + needsDay + "; for snapshots, set `replaces: table`")
+	}
 	if t.MaxBadRows != (Tolerance{}) {
 		replaces.failf("needs `max_bad_rows: 0`, or a bad row would delete the good one that it replaces")
 	}
 	for _, c := range t.Columns {
-		if c.FromPath != nil && slices.Contains(t.Key, c.Name) && !slices.Contains(t.ReplacesPer, c.Name) {
+		variesByPath := c.FromPath != nil && !t.isSameInSource(c)
+		if variesByPath && slices.Contains(t.Key, c.Name) && !slices.Contains(t.ReplacesPer, c.Name) {
 			replaces.failf("%[1]s is in the key and comes from the path, so the files of one %[1]s would replace those of another: name it in `replaces_per`", c.Name)
 		}
 	}

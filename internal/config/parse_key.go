@@ -23,7 +23,19 @@ func (t *Table) columnNames() (names []string) {
 	return names
 }
 
-func (t *Table) parseDay(s setting) {
+// needsDay ends the refusal of a setting that a table without `day` cannot have.
+const needsDay = "goes by days, so it needs `day`"
+
+func (t *Table) parseDay(table section) {
+	s := table.get("day")
+	if !s.present() {
+		for _, name := range []string{"late_after", "summaries"} {
+			if other := table.get(name); other.present() && !other.isNull() {
+				other.failf(needsDay)
+			}
+		}
+		return
+	}
 	column := t.column(s)
 	if !column.Type.IsTime() {
 		s.failf("must name a date, timestamp or timestamptz column, and %s is %s", column.Name, column.Type)

@@ -18,8 +18,7 @@ func parseTables(s setting) []*Table {
 	}
 	tables := make([]*Table, len(sections))
 	for i, section := range sections {
-		tables[i] = parseTable(section, declared)
-		tables[i].HasSiblings = len(tables) > 1
+		tables[i] = parseTable(section, declared).Changed(func(t *Table) { t.HasSiblings = len(tables) > 1 })
 	}
 	for i, section := range sections {
 		checkPublish(section.get("publish"), tables[i], tables)
@@ -28,47 +27,35 @@ func parseTables(s setting) []*Table {
 }
 
 func parseTable(s section, declared relations) *Table {
-	read := s.get("read").section()
 	t := &Table{
-		Name:           declared.declare(s.setting, "public"),
-		At:             s.position(),
-		Source:         parseLocation(s.get("source")),
-		Match:          each(s.get("match").items(), parseGlob),
-		Exclude:        each(s.get("exclude").items(), parseGlob),
-		Timezone:       parseTimezone(s.get("timezone")),
-		Rewrites:       s.get("unchanged_rows").choice() == "rewrite",
-		RemoveOnDelete: s.get("on_delete").choice() == "remove",
-		Delivery:       parseDelivery(s.get("delivery")),
-		FileOrder:      parseFileOrder(s.get("file_order")),
-		Accept:         parseAccept(s.get("accept")),
-		OnNewColumn:    NewColumnPolicy(s.get("on_new_column").choice()),
-		MaxBadRows:     parseTolerance(s.get("max_bad_rows")),
-		DropRows:       each(s.get("drop_rows").entries(), parseRule),
-		Checks:         each(s.get("checks").entries(), parseCheck),
-		LateAfter:      parseLateAfter(s.get("late_after")),
-		FreshWithin:    parseLongerThanZero(s.get("fresh_within")),
-		Sweep:          parseSweep(s.get("sweep")),
-		Publish:        parseLocation(s.get("publish")),
-		Read:           parseRead(read),
+		Name:          declared.declare(s.setting, "public"),
+		At:            s.position(),
+		Timezone:      parseTimezone(s.get("timezone")),
+		Rewrites:      s.get("unchanged_rows").choice() == "rewrite",
+		OnNewColumn:   NewColumnPolicy(s.get("on_new_column").choice()),
+		IgnoreColumns: each(s.get("ignore_columns").items(), setting.text),
+		MaxBadRows:    parseTolerance(s.get("max_bad_rows")),
+		DropRows:      each(s.get("drop_rows").entries(), parseRule),
+		Checks:        each(s.get("checks").entries(), parseCheck),
+		LateAfter:     parseLateAfter(s.get("late_after")),
+		FreshWithin:   parseLongerThanZero(s.get("fresh_within")),
+		Sweep:         parseSweep(s.get("sweep")),
+		Publish:       parseLocation(s.get("publish")),
+		Read:          parseRead(s.get("read").section()),
 	}
-	t.FilesDue = parseFilesDue(s.get("files_due"), t.Timezone)
 	t.parseColumns(s.get("columns"))
-	t.parseDay(s.get("day"))
+	t.parseDay(s)
 	t.parseKey(s.get("key"))
 	t.parseVersion(s.get("version"))
 	t.parseRowsPerKey(s.get("rows_per_key"))
-	t.checkSums(read.get("totals"))
-	if each := read.get("each"); each.present() && len(t.Key) > 0 && !t.ManyRowsPerKey {
-		each.failf("gives an order several rows, so with a `key` it needs `rows_per_key: many`")
-	}
-	t.parseReplaces(s.get("replaces"), s.get("replaces_per"))
-	t.parseOnOverwrite(s.get("on_overwrite"))
-	t.Extract = parseExtract(s.get("extract"), t)
 	t.Summaries = each(s.get("summaries").entries(), func(entry setting) Summary {
 		return Summary{Name: declared.declare(entry, t.Name.Schema), SQL: parseSQL(entry), At: entry.position()}
 	})
-	t.Variables, s.doc.variables = s.doc.variables, nil
-	return t
+	t.parseSources(s)
+	t.Extract = parseExtract(s.get("extract"), t)
+	variables := s.doc.variables
+	s.doc.variables = nil
+	return t.Changed(func(t *Table) { t.Variables = variables })
 }
 
 func parseTolerance(s setting) Tolerance {

@@ -62,7 +62,11 @@ func (s schema) keyword(name string) schema {
 		return own
 	}
 	if ref := s.member("$ref"); ref.node != nil {
-		return wholeSchema().member("$defs").member(strings.TrimPrefix(ref.node.Value, "#/$defs/")).keyword(name)
+		target := wholeSchema()
+		for step := range strings.SplitSeq(strings.TrimPrefix(ref.node.Value, "#/"), "/") {
+			target = target.member(step)
+		}
+		return target.keyword(name)
 	}
 	for _, alternative := range s.member("anyOf").elements() {
 		if found := (schema{alternative}).keyword(name); found.node != nil {

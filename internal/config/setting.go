@@ -63,7 +63,7 @@ func (s setting) written() string {
 	if !s.present() {
 		return `""`
 	}
-	return strconv.Quote(s.node.Value)
+	return strconv.Quote(s.shown())
 }
 
 func (s setting) failf(format string, args ...any) {

@@ -2,6 +2,7 @@ package config
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/orderly/orderly/internal/digest"
 )
@@ -24,9 +25,12 @@ type shape struct {
 	Delivery          *Delivery         `json:"delivery,omitzero"`
 	Replaces          Replaces          `json:"replaces,omitzero"`
 	ReplacesPer       []string          `json:"replaces_per,omitzero"`
+	AddsNewColumns    bool              `json:"adds_new_columns,omitzero"`
+	IgnoreColumns     []string          `json:"ignore_columns,omitzero"` // where they decide what is added or rejected
+	Mount             string            `json:"mount,omitzero"`          // where a `from_path` sees it
 }
 
-// Shape is the same for two tables just if their files give the same rows. It is stored, and a change
+// Shape is the same for two tables, or sources, just if their files give the same rows. It is stored, and a change
 // to it reloads every file. It is a digest, since the settings themselves may hold a secret.
 func (t *Table) Shape() string {
 	s := shape{
@@ -45,7 +49,13 @@ func (t *Table) Shape() string {
 		Replaces:          t.Replaces,
 		ReplacesPer:       t.ReplacesPer,
 	}
-	for _, c := range t.Declared() {
+	if s.AddsNewColumns = t.OnNewColumn == AddNewColumn; s.AddsNewColumns || s.RejectsNewColumns {
+		s.IgnoreColumns = slices.Sorted(slices.Values(t.IgnoreColumns))
+	}
+	for _, c := range t.WithAdded(nil).Declared() {
+		if t.SeesMount(c) {
+			s.Mount = t.Mount
+		}
 		if c.RenamedFrom != "" {
 			c.From = c.Reads()
 		}

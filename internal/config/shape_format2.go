@@ -10,6 +10,9 @@ import (
 // Format2Shape is what formats 1 and 2 stored in place of Shape. By it, the upgrade knows
 // which files were read under these settings. No setting is ever to be added here.
 func (t *Table) Format2Shape() string {
+	if t.OnNewColumn == AddNewColumn || t.OnNewColumn == RejectNewColumn && t.IgnoreColumns != nil {
+		return "" // no file was read so
+	}
 	r := t.Read
 	facts := []digest.Fact{
 		digest.Text("day", t.Day, t.Timezone.String()),

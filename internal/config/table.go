@@ -38,3 +38,14 @@ func (t Tolerance) String() string {
 	}
 	return fmt.Sprint(t.Count)
 }
+
+// HasDay reports whether the table is partitioned. If not, all its rows count as being on calendar.Undated.
+func (t *Table) HasDay() bool { return t.Day != "" }
+
+// DayKind is the type of the day column, or empty if there is none.
+func (t *Table) DayKind() Kind {
+	if !t.HasDay() {
+		return ""
+	}
+	return t.Columns[t.Index(t.Day)].Type.Kind
+}

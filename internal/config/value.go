@@ -35,12 +35,15 @@ func (s setting) expand(reference string) string {
 	if strings.HasPrefix(reference, "$$") {
 		return reference[1:]
 	}
-	name := reference[len("${") : len(reference)-len("}")]
-	if !variableName.MatchString(name) {
-		s.failf("a variable is written ${NAME}, with no default; write $${ for a literal ${")
+	name, fallback, hasFallback := strings.Cut(reference[len("${"):len(reference)-len("}")], ":-")
+	if !variableName.MatchString(name) || strings.Contains(fallback, "${") {
+		s.failf("a variable is written ${NAME} or ${NAME:-text}, with no variable in that text; write $${ for a literal ${")
 	}
-	value, ok := os.LookupEnv(name)
-	if !ok {
+	value, isSet := os.LookupEnv(name)
+	switch {
+	case hasFallback && value == "":
+		return fallback
+	case !isSet:
 		s.failf("the environment variable %s is not set", name)
 	}
 	return value

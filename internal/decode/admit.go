@@ -16,12 +16,15 @@ func Hidden(path string) bool {
 
 // Admits reports whether the table loads the file at path. With `listed_in`, a list must name it too.
 func Admits(table *config.Table, path string) bool {
+	source := table.SourceOf(path)
 	_, isLog := lake.ShownBy(path)
 	switch {
-	case Hidden(path) || isLog || table.Excludes(path) || table.IsSign(path):
+	case source.Sources != nil || source.Within(path) == ".": // it lies in none of them
 		return false
-	case len(table.Match) > 0:
-		return table.Matches(path)
+	case Hidden(path) || isLog || source.Excludes(path) || source.IsSign(path):
+		return false
+	case len(source.Match) > 0:
+		return source.Matches(path)
 	}
-	return Known(path) || table.ReadsLists()
+	return Known(path) || source.ReadsLists()
 }

@@ -87,6 +87,7 @@ type binding struct {
 	origins     [][]origin // for each column; the first that is present wins
 	direct      []int      // for each column, the position of its only origin if that is a whole field, else -1
 	array       []origin   // of `each`
+	declared    []bool     // by position, whether a declared column reads the field
 	precomputed int        // the position of PrecomputedField, or -1
 	dug         value.Cell
 }
@@ -104,12 +105,13 @@ func (d *decoder) bind(h *record.Header) (*binding, error) {
 			b.direct[i] = origins[0].position
 		}
 	}
-	if d.each == nil {
-		return b, firstErr
+	if d.each != nil {
+		array, err := d.arrayColumn.originsIn(h, d.arrayColumn.names)
+		b.array, firstErr = array, cmp.Or(firstErr, err)
 	}
-	array, err := d.arrayColumn.originsIn(h, d.arrayColumn.names)
-	b.array = array
-	return b, cmp.Or(firstErr, err)
+	b.declared = b.used()
+	d.bindAdded(b)
+	return b, firstErr
 }
 
 // bindElement ties the columns to the fields of an element.

@@ -15,8 +15,11 @@ import (
 // Read is like the function Read, for the stored rows of a file, which is not opened.
 // rows streams those in line order, and may be called twice. A value that does
 // not fit gives a *Rejection. A row that is to stay hidden comes as Erased.
-func (c *Carrying) Read(ctx context.Context, file File, rows func(func(*StoredRow) error) error, visit func(*Row) error) error {
-	k := &carrier{Carrying: c, decoder: newDecoder(c.Table, file, nil), visit: visit}
+// added are the table's added columns by now, which start with those that it had.
+func (c *Carrying) Read(ctx context.Context, file File, added []string, rows func(func(*StoredRow) error) error, visit func(*Row) error) error {
+	had := c.Table.Added()
+	table := c.Table.WithAdded(append(had, added[len(had):]...))
+	k := &carrier{Carrying: c, decoder: newDecoder(table, file, nil), visit: visit}
 	if err := k.begin(); err != nil {
 		return err
 	}
@@ -60,7 +63,7 @@ func (k *carrier) begin() error {
 		i := k.index(was.Name)
 		k.casts[i], k.fields[i] = value.NewCast(k.table, k.columns[i].Column, was.Type), field
 	}
-	whole, erased := maps.Clone(k.whole), maps.Clone(k.erased)
+	whole, erased := maps.Clone(k.whole[k.table.Mount]), maps.Clone(k.erased[k.table.Mount])
 	for i := range k.columns {
 		c := &k.columns[i]
 		c.encoder.GuardKey(c.inKey && !k.keepsKey) // the same key makes no more orders one than it has

@@ -42,7 +42,7 @@ type Carrying struct {
 	// ErasedCompete is false if erased rows lack what the key or the version now needs.
 	ErasedCompete bool
 
-	whole, erased supplies
+	whole, erased map[string]supplies // by the mount of each source
 	keepsDrops    bool
 	keepsKey      bool
 }
@@ -83,10 +83,7 @@ func (s supplies) cover(columns []config.Column) bool {
 // NewCarrying takes the table's settings, and its columns, key, version and day as they were, under their new names.
 func NewCarrying(table, was *config.Table) *Carrying {
 	isStored := func(column string) bool { return was.Index(column) >= 0 }
-	c := &Carrying{
-		Table: new(*table), whole: suppliesOf(table, isStored),
-		erased: suppliesOf(table, func(column string) bool { return isStored(column) && Remains(was, column) }),
-	}
+	c := &Carrying{whole: map[string]supplies{}, erased: map[string]supplies{}}
 	for _, column := range table.Declared() {
 		if isStored(column.Name) {
 			c.Columns = append(c.Columns, was.Columns[was.Index(column.Name)])
@@ -94,33 +91,49 @@ func NewCarrying(table, was *config.Table) *Carrying {
 	}
 	c.keepsKey = slices.Equal(table.Key, was.Key)
 	c.ErasedCompete = len(table.Key) > 0
-	for _, column := range table.Columns {
-		if c.whole[column.Name] == fromNowhere {
-			c.Null = append(c.Null, column.Name)
-		} else if c.whole[column.Name] == fromStore && column.SQL != "" {
-			c.KeptValues = append(c.KeptValues, column.Name)
-		}
-		if c.erased[column.Name] == fromNowhere && (column.Name == table.Version || slices.Contains(table.Key, column.Name)) {
-			c.ErasedCompete = false
-		}
+	for _, source := range table.AllSources() {
+		c.whole[source.Mount] = suppliesOf(source, isStored)
+		c.erased[source.Mount] = suppliesOf(source, func(column string) bool { return isStored(column) && Remains(was, column) })
+		c.noteGaps(source)
 	}
-	c.Table.MaxBadRows, c.Table.DropRows = config.Tolerance{}, c.runnable(table.DropRows)
+	dropRows := c.runnable(table, table.DropRows)
 	c.keepsDrops = len(c.KeptRules) > 0
-	c.Table.Checks = c.runnable(table.Checks)
+	checks := c.runnable(table, table.Checks)
+	c.Table = table.Changed(func(t *config.Table) { t.MaxBadRows, t.DropRows, t.Checks = config.Tolerance{}, dropRows, checks })
 	return c
 }
 
+// noteGaps notes the columns for which the rows of a source have less than its files did.
+func (c *Carrying) noteGaps(source *config.Table) {
+	whole, erased := c.whole[source.Mount], c.erased[source.Mount]
+	for _, column := range source.Columns {
+		switch name := column.Name; {
+		case slices.Contains(c.Null, name) || slices.Contains(c.KeptValues, name):
+		case whole[name] == fromNowhere:
+			c.Null = append(c.Null, name)
+		case whole[name] == fromStore && column.SQL != "":
+			c.KeptValues = append(c.KeptValues, name)
+		}
+		if erased[column.Name] == fromNowhere && (column.Name == source.Version || slices.Contains(source.Key, column.Name)) {
+			c.ErasedCompete = false
+		}
+	}
+}
+
 // runnable returns the rules that have their inputs, and notes the others.
-func (c *Carrying) runnable(rules []config.Rule) (left []config.Rule) {
+func (c *Carrying) runnable(table *config.Table, rules []config.Rule) (left []config.Rule) {
 	for _, rule := range rules {
-		if c.whole.cover(config.Mentioned(c.Table.Fields(), rule.SQL)) {
-			left = append(left, rule)
-		} else {
+		inputs := config.Mentioned(table.Fields(), rule.SQL)
+		if table.AnySource(func(source *config.Table) bool { return !c.whole[source.Mount].cover(inputs) }) {
 			c.KeptRules = append(c.KeptRules, rule.Name)
+		} else {
+			left = append(left, rule)
 		}
 	}
 	return left
 }
 
 // Takes reports whether a column gets its stored values, as opposed to new ones or none.
-func (c *Carrying) Takes(column string) bool { return c.whole[column] == fromStore }
+func (c *Carrying) Takes(column string) bool {
+	return !c.Table.AnySource(func(source *config.Table) bool { return c.whole[source.Mount][column] != fromStore })
+}

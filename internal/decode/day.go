@@ -18,7 +18,7 @@ var (
 
 // dayFinder tells the day from the bytes of the day column.
 type dayFinder struct {
-	column int
+	column int // negative in a table without one
 	isDate bool
 	zone   *time.Location
 	// The last day found lasts from one timestamp up to the other.
@@ -27,12 +27,9 @@ type dayFinder struct {
 }
 
 func newDayFinder(table *config.Table) dayFinder {
-	f := dayFinder{column: table.Index(table.Day), zone: time.UTC}
-	switch kind := table.Columns[f.column].Type.Kind; kind {
-	case config.Timestamptz:
+	f := dayFinder{column: table.Index(table.Day), isDate: table.DayKind() == config.Date, zone: time.UTC}
+	if table.DayKind() == config.Timestamptz {
 		f.zone = table.Timezone
-	default:
-		f.isDate = kind == config.Date
 	}
 	return f
 }
@@ -51,6 +48,10 @@ func (f *dayFinder) of(field []byte) calendar.Day {
 // checkDay sets the row's day, or makes a fault of one beyond the limit.
 func (d *decoder) checkDay(row *Row) {
 	i := d.day.column
+	if i < 0 {
+		row.Day, row.HasDay = calendar.Undated, true
+		return
+	}
 	field := row.Field(i)
 	if row.Day, row.HasDay = 0, false; field == nil {
 		return

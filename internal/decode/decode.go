@@ -37,7 +37,7 @@ func HeaderKey(header string) string { return record.Key(header) }
 
 // File is one version of a stored file.
 type File struct {
-	Path string // relative to the source; used for from_path and messages
+	Path string // as in the manifest; it tells the source, and is used for from_path and messages
 	Size int64
 	// Open streams length bytes from offset. It is called again, maybe before
 	// the first stream is closed, to look ahead and for ranges of Parquet.
@@ -55,7 +55,8 @@ type File struct {
 
 // Report holds what is worth telling about a file besides its rows.
 type Report struct {
-	Unused   []string     // headers, top-level JSON keys or Parquet columns that no column reads
+	Unused   []string     // headers, top-level JSON keys or Parquet columns that no declared column reads, and that are not ignored
+	Added    []string     // under `on_new_column: add`, the columns that those make. Their values are read only if the table has them.
 	Warnings []string     // without the path, so that equal ones can be grouped
 	Skipped  int64        // lines that `skip_matching` left out
 	Sections Sections     // as far as they were read, even if visit ended that

@@ -25,6 +25,7 @@ type decoder struct {
 	eraser   *eraser   // nil without erasures
 	totals   *totals   // nil without `totals`
 	unused   []string
+	added    map[string]string // under `on_new_column: add`, the name that each of those makes, by its key
 	row      Row
 	notes    record.Notes
 	section  string // the name of the one at hand
@@ -63,17 +64,18 @@ type column struct {
 }
 
 func newDecoder(table *config.Table, file File, source *format.File) *decoder {
+	table = table.SourceOf(file.Path)
 	fields := table.Fields()
 	d := &decoder{
 		table: table, file: file, source: source, columns: make([]column, len(fields)), staged: len(table.Staged()),
 		private: Private(table, file.Erasures), day: newDayFinder(table),
 	}
-	inKey := table.Sources(table.Key...)
+	inKey := table.Needed(table.Key...)
 	for i := range fields {
 		c := &fields[i]
 		d.columns[i] = column{
 			Column: c, encoder: value.NewEncoder(table, c), isKey: slices.Contains(table.Key, c.Name), inKey: inKey[c.Name],
-			secret: i >= len(table.Columns) || file.Erasures.Digests[c.Name] != nil, remains: Remains(table, c.Name), present: c.SQL != "",
+			secret: i >= len(table.Columns) || file.Erasures.Digests[c.Name] != nil, remains: Remains(table, c.Name), present: c.SQL != "" || c.Added,
 			nulls: table.NullsOf(c),
 		}
 		d.columns[i].encoder.GuardKey(inKey[c.Name])
@@ -88,8 +90,8 @@ func newDecoder(table *config.Table, file File, source *format.File) *decoder {
 	if d.each = newExpander(d); d.each != nil {
 		d.arrayColumn = column{Column: &config.Column{Name: table.Read.Each}, names: []name{newName(table.Read.Each, 0, true)}}
 		for i := range d.columns {
-			sources := table.Sources(d.columns[i].Name)
-			d.columns[i].varies = slices.ContainsFunc(d.columns, func(c column) bool { return sources[c.Name] && c.inElement != nil })
+			needed := table.Needed(d.columns[i].Name)
+			d.columns[i].varies = slices.ContainsFunc(d.columns, func(c column) bool { return needed[c.Name] && c.inElement != nil })
 		}
 	}
 	d.currencies = newCurrencies(d.columns)

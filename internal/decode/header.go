@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/format/record"
 )
 
@@ -14,8 +15,10 @@ const maxUnused = 1000
 // match accepts a line that names the required columns and at least one column.
 func (d *decoder) match(h *record.Header) (score int, err error) {
 	b, _ := d.bind(h) // the error is reported when the header is adopted
-	for _, origins := range b.origins {
-		score += len(origins)
+	for i, origins := range b.origins {
+		if !d.columns[i].Added {
+			score += len(origins)
+		}
 	}
 	missing := d.missing(func(i int) bool { return len(b.origins[i]) > 0 })
 	if missing == nil {
@@ -58,15 +61,28 @@ func (d *decoder) adopt(h *record.Header) (*binding, error) {
 			d.columns[i].present = true
 		}
 	}
-	for i, used := range b.used() {
-		if used || h.Keys[i] == "" || len(d.unused) == maxUnused || d.isAlternative(h.Keys[i]) {
-			continue
-		}
-		if name := storable(h.Names[i]); !slices.Contains(d.unused, name) {
+	unread := d.unread(b)
+	for _, position := range unread {
+		if name := storable(h.Names[position]); len(d.unused) < maxUnused && !slices.Contains(d.unused, name) {
 			d.unused = append(d.unused, name)
 		}
 	}
+	if err == nil && d.table.OnNewColumn == config.AddNewColumn {
+		err = d.nameAdded(h, unread)
+	}
 	return b, err
+}
+
+// unread returns the positions of the headers that no declared column reads, and that are not ignored.
+func (d *decoder) unread(b *binding) (positions []int) {
+	h := b.header
+	for i, isRead := range b.declared {
+		isKnown := isRead || i == b.precomputed || h.Keys[i] == "" || d.isAlternative(h.Keys[i])
+		if !isKnown && !Ignores(d.table, h.Names[i]) {
+			positions = append(positions, i)
+		}
+	}
+	return positions
 }
 
 // isAlternative reports whether a header is known, though it lost to another in `from`.

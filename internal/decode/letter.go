@@ -17,6 +17,7 @@ type ErasedLetter struct {
 // Erasures match, with its Repairs. records has what Row.Record gave, by line.
 // The file is not opened.
 func ErasedLetters(table *config.Table, file File, records map[int64][]byte) (map[int64]ErasedLetter, error) {
+	table = table.SourceOf(file.Path)
 	alone := *table // a letter has no line above it, and has its fields under their labels
 	alone.Columns, alone.Unstored = slices.Clone(table.Columns), slices.Clone(table.Unstored)
 	for _, columns := range [][]config.Column{alone.Columns, alone.Unstored} {

@@ -23,6 +23,7 @@ func (d *decoder) readFromPath(c *column) bool {
 }
 
 func findInPath(c *config.Column, path string) (written, corrected string, found bool) {
+	path = strings.TrimPrefix(path, c.PathWithin)
 	match := c.FromPath.FindStringSubmatchIndex(path)
 	if match == nil {
 		return "", "", false
@@ -54,7 +55,7 @@ func PathFields(table *config.Table, path string, names []string) [][]byte {
 	for _, name := range names {
 		i := table.Index(name)
 		c := &d.columns[i]
-		if !d.readFromPath(c) || d.isNull(c, &c.fromPath) {
+		if c.FromPath == nil || !d.readFromPath(c) || d.isNull(c, &c.fromPath) {
 			continue
 		}
 		if data, err := c.encoder.Append(nil, &c.fromPath); err == nil {

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/orderly/orderly/internal/hold"
@@ -10,6 +11,7 @@ import (
 func (d *decoder) report() Report {
 	report := Report{
 		Unused:   d.unused,
+		Added:    slices.Sorted(maps.Values(d.added)),
 		Warnings: d.warnings(),
 		Skipped:  d.notes.Skipped,
 		Sections: d.sections,

@@ -22,7 +22,7 @@ type writtenColumn struct {
 }
 
 func writtenColumns(d *decoder) (columns []writtenColumn) {
-	feedsErasures := d.table.Sources(slices.Collect(maps.Keys(d.file.Erasures.Digests))...)
+	feedsErasures := d.table.Needed(slices.Collect(maps.Keys(d.file.Erasures.Digests))...)
 	for i, c := range d.columns {
 		if c.Type.Kind == config.Text && (c.isKey || feedsErasures[c.Name]) {
 			columns = append(columns, writtenColumn{index: i})

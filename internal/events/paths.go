@@ -18,20 +18,21 @@ const maxKeyBytes = 1024
 func Paths(table *config.Table, objects []Object) []string {
 	var paths []string
 	for _, object := range objects {
-		path, inside := strings.CutPrefix("s3://"+object.Bucket+"/"+object.Key, table.Source)
-		if inside && object.possible() && matters(table, path) {
-			paths = append(paths, path)
+		for _, path := range table.Locate("s3://" + object.Bucket + "/" + object.Key) {
+			if object.possible() && matters(table.SourceOf(path), path) {
+				paths = append(paths, path)
+			}
 		}
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
 }
 
-func matters(table *config.Table, path string) bool {
-	if lake.ChangesOthers(path) && !table.ReadsLists() {
+func matters(source *config.Table, path string) bool {
+	if lake.ChangesOthers(path) && !source.ReadsLists() {
 		return true
 	}
-	return decode.Admits(table, path) || table.IsSign(path)
+	return decode.Admits(source, path) || source.IsSign(path)
 }
 
 // possible reports whether a file of this name could be stored and recorded.

@@ -18,9 +18,6 @@ import (
 // Order is a value of `file_order`.
 type Order config.FileOrder
 
-// Of returns a table's order.
-func Of(table *config.Table) Order { return Order(table.FileOrder) }
-
 // Export is a file or a delivery.
 type Export struct {
 	Name    string
@@ -48,9 +45,6 @@ func (o Order) Rank(e Export, part string) Rank {
 	}
 	return Rank(rank)
 }
-
-// Ceiling is just above an export and all its parts.
-func (o Order) Ceiling(e Export) Rank { return o.Rank(e, e.Name) + "\xff" }
 
 // Admits reports whether a name has what the order needs of it.
 func (o Order) Admits(name string) bool {

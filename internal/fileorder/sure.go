@@ -13,11 +13,12 @@ type Uncertainty string
 
 // The uncertainties.
 const (
-	Sure      Uncertainty = ""
-	YearLast  Uncertainty = "the names differ in a date whose year comes last"
-	MonthName Uncertainty = "the names differ in the name of a month"
-	Wrapped   Uncertainty = "the lesser name was written later and has later days, as when a counter starts again"
-	Written   Uncertainty = "the lesser name was written later"
+	Sure        Uncertainty = ""
+	YearLast    Uncertainty = "the names differ in a date whose year comes last"
+	MonthName   Uncertainty = "the names differ in the name of a month"
+	Wrapped     Uncertainty = "the lesser name was written later and has later days, as when a counter starts again"
+	Written     Uncertainty = "the lesser name was written later"
+	OtherSource Uncertainty = "they are of different sources"
 )
 
 const (

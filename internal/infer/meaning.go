@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/orderly/orderly/internal/decode"
 )
 
 // meaning is what a header's wording hints at. It only ever chooses among
@@ -40,7 +42,7 @@ var (
 )
 
 func meaningOf(header string) meaning {
-	name := snakeCase(header)
+	name := decode.SnakeCase(header)
 	m := meaning{
 		isID: idWords.MatchString(name), isLabel: labelWords.MatchString(name),
 		isTime: timeWords.MatchString(name), isUpdate: updateWords.MatchString(name),

@@ -1,15 +1,12 @@
 package infer
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/value"
 )
 
@@ -24,19 +21,10 @@ var reserved = strings.Fields(`all analyse analyze and any array as asc asymmetr
 	then to trailing true union unique user using variadic verbose when where window with
 	tableoid xmin cmin xmax cmax ctid`)
 
-var camelHump = regexp.MustCompile(`(\p{Ll}|\d)(\p{Lu})`)
-
-func snakeCase(header string) string {
-	spaced := camelHump.ReplaceAllString(norm.NFKC.String(header), "$1 $2")
-	return strings.Join(strings.FieldsFunc(strings.ToLower(spaced), func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r)
-	}), "_")
-}
-
 // sqlName makes a header into a name that needs no quotes and is not yet
 // taken. Letters of any script are kept, since PostgreSQL accepts them.
 func (p *plan) sqlName(header string) string {
-	base := snakeCase(header)
+	base := decode.SnakeCase(header)
 	switch {
 	case base == "" || value.AllDigits([]byte(base[:1])):
 		base = "column_" + base

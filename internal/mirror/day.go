@@ -33,12 +33,20 @@ func (m *Mirror) write(ctx context.Context, lock pgx.Tx, day calendar.Day) (writ
 	return true, m.outbox.Put(ctx, lock, path, file.File)
 }
 
-func pathOf(day calendar.Day) string { return "day=" + day.String() + "/data.parquet" }
+func pathOf(day calendar.Day) string {
+	if day == calendar.Undated {
+		return "data.parquet"
+	}
+	return "day=" + day.String() + "/data.parquet"
+}
 
 // listDays returns those that have an object.
 func (m *Mirror) listDays(ctx context.Context) (days []calendar.Day, err error) {
 	paths, err := m.outbox.Paths(ctx)
 	for _, path := range paths {
+		if path == pathOf(calendar.Undated) {
+			days = append(days, calendar.Undated)
+		}
 		folder, _, _ := strings.Cut(path, "/")
 		if day, err := calendar.Parse(strings.TrimPrefix(folder, "day=")); err == nil && pathOf(day) == path {
 			days = append(days, day)
@@ -65,19 +73,23 @@ func (m *Mirror) read(ctx context.Context, tx pgx.Tx, day calendar.Day) (*pgparq
 	}
 	partitions, err := pg.Column[string](ctx, tx, `
 		select m.relation::text from orderly.months m join orderly.tables t using (table_name)
-		join pg_inherits on inhrelid = m.relation and inhparent = t.relation
+		join pg_class c on c.oid = m.relation and coalesce(pg_partition_root(c.oid), c.oid) = t.relation
 		where table_name = $1 and month = $2`, m.name, day.Month())
 	if err != nil || len(partitions) == 0 {
 		return nil, err
 	}
 	return pgparquet.Export(ctx, tx, m.columns,
-		fmt.Sprintf("from %s where %s = '%s' order by _file_id, _line", partitions[0], m.indexedDay(), day))
+		fmt.Sprintf("from %s where %s order by _file_id, _line", partitions[0], m.isOn(day)))
 }
 
-// indexedDay is the column by which a partition finds a day's rows.
-func (m *Mirror) indexedDay() string {
-	if i := m.table.Index(m.table.Day); m.table.Columns[i].Type.Kind == config.Date {
-		return m.columns[i].SQL
+// isOn is the condition by which a partition finds a day's rows.
+func (m *Mirror) isOn(day calendar.Day) string {
+	column := "_day"
+	switch {
+	case !m.table.HasDay():
+		return "true"
+	case m.table.DayKind() == config.Date:
+		column = pgx.Identifier{m.table.Day}.Sanitize()
 	}
-	return "_day"
+	return fmt.Sprintf("%s = '%s'", column, day)
 }

@@ -33,17 +33,23 @@ func Keep(ctx context.Context, tx pgx.Tx, table *config.Table, files map[calenda
 			days, ids = append(days, day), append(ids, id)
 		}
 	}
+	accumulating := []string{}
+	for _, source := range table.AllSources() {
+		if source.Accumulates {
+			accumulating = append(accumulating, source.Mount)
+		}
+	}
 	_, err := tx.Exec(ctx, `
 		with needed (day, id) as (
 			select * from unnest($2::date[], $3::bigint[])
 			union all
 			select day, id from orderly.files, unnest(days) day where table_name = $1 and day not in (select distinct unnest($2::date[])))
 		insert into orderly.kept_days (table_name, day, path, etag)
-		select $1, d.day, f.path, case when $4 or f.former <> 0 then f.etag else '' end
+		select $1, d.day, f.path, case when f.path ^@ any ($4) or f.former <> 0 then f.etag else '' end
 		from needed join orderly.files f using (id) join orderly.days d using (table_name, day)
 		where d.rows > 0 and f.etag is not null
 		  and ($5 or exists (select from orderly.published_days p where (p.table_name, p.day) = (d.table_name, d.day)))
-		on conflict do nothing`, table.Name.String(), days, ids, table.Accumulates, table.Publish != "")
+		on conflict do nothing`, table.Name.String(), days, ids, accumulating, table.Publish != "")
 	return err
 }
 

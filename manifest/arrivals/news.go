@@ -18,9 +18,9 @@ type Arrival struct {
 	Rows     int64     `json:"rows"`
 }
 
-// Note records the files that are about to load, before the manifest has them. Each is a new export, unless it only corrects
+// Note records the files of one source that are about to load, before the manifest has them. Each is a new export, unless it only corrects
 // an old file: it overwrites one, brings no later day than that had, and the table has later ones. The caller holds the table's lock.
-func (b Book) Note(ctx context.Context, tx pgx.Tx, arrivals []Arrival, zone *time.Location) error {
+func (b Book) Note(ctx context.Context, tx pgx.Tx, mount string, arrivals []Arrival, zone *time.Location) error {
 	if len(arrivals) == 0 {
 		return nil
 	}
@@ -34,12 +34,12 @@ func (b Book) Note(ctx context.Context, tx pgx.Tx, arrivals []Arrival, zone *tim
 			   or (last_day < (select max(day) from orderly.days where table_name = $1 and rows > 0 and day <= current_date + 1)) is not true),
 		outdated as (delete from orderly.arrivals where table_name = $1 and loaded_at < now() - interval '1 day'),
 		arrived as (insert into orderly.arrivals (table_name, files, rows) select $1, count(*), sum(rows) from files),
-		days as (insert into orderly.export_days (table_name, written) select $1, max(written) from exports group by (written at time zone $3)::date)
-		insert into orderly.last_files (table_name, loaded_at) select $1, clock_timestamp() where exists (select from exports)
-		on conflict (table_name) do update set loaded_at = excluded.loaded_at`, b, arrivals, zone.String())
+		days as (insert into orderly.export_days (table_name, mount, written) select $1, $4, max(written) from exports group by (written at time zone $3)::date)
+		insert into orderly.last_files (table_name, mount, loaded_at) select $1, $4, clock_timestamp() where exists (select from exports)
+		on conflict (table_name, mount) do update set loaded_at = excluded.loaded_at`, b, arrivals, zone.String(), mount)
 	batch.Queue(`
-		delete from orderly.export_days where table_name = $1 and id not in (
-			select distinct on ((written at time zone $2)::date) id from orderly.export_days where table_name = $1
-			order by (written at time zone $2)::date desc, written desc limit $3)`, b, zone.String(), RhythmDays)
+		delete from orderly.export_days where table_name = $1 and mount = $4 and id not in (
+			select distinct on ((written at time zone $2)::date) id from orderly.export_days where table_name = $1 and mount = $4
+			order by (written at time zone $2)::date desc, written desc limit $3)`, b, zone.String(), RhythmDays, mount)
 	return tx.SendBatch(ctx, &batch).Close()
 }

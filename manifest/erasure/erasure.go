@@ -9,6 +9,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -85,13 +86,31 @@ func (b Book) Add(ctx context.Context, tx pgx.Tx, column config.Column, values [
 	_, err = tx.Exec(ctx, `
 		insert into orderly.erasures (table_name, column_name, salt, digest, definition, reads, ignores_case)
 		select $1, $2, $3, unnest($4::bytea[]), $5, $6, $7 on conflict do nothing`,
-		b.name, column.Name, added.Salt, digests, b.definition(column, added.Salt), readsOf(column), ignoresCase)
+		b.name, column.Name, added.Salt, digests, b.definitions(column.Name, added.Salt), b.reads(column.Name), ignoresCase)
 	return added, err
 }
 
 // definition is a digest, as the SQL of a hash may have a secret in it.
-func (b Book) definition(column config.Column, salt []byte) string {
-	return fmt.Sprintf("%x", sha256.Sum256(append(slices.Clone(salt), b.cfg.Definition(column)...)))
+func definition(source *config.Table, column string, salt []byte) string {
+	return fmt.Sprintf("%x", sha256.Sum256(append(slices.Clone(salt), source.Definition(source.Columns[source.Index(column)])...)))
+}
+
+// definitions has those of all sources, with spaces between them.
+func (b Book) definitions(column string, salt []byte) string {
+	var all []string
+	for _, source := range b.cfg.AllSources() {
+		all = append(all, definition(source, column, salt))
+	}
+	return strings.Join(slices.Compact(slices.Sorted(slices.Values(all))), " ")
+}
+
+// reads has the keys of the headers that feed a column in any source.
+func (b Book) reads(column string) []string {
+	keys := []string{}
+	for _, source := range b.cfg.AllSources() {
+		keys = append(keys, readsOf(source.Columns[source.Index(column)])...)
+	}
+	return keys
 }
 
 func readsOf(column config.Column) []string {
@@ -105,7 +124,8 @@ func readsOf(column config.Column) []string {
 // Follow is for settings that have just changed. It has the rules follow renamed
 // columns, refuses any change that would keep them from matching, and takes the
 // fields that are no longer to be stored out of the dead letters.
-func (b Book) Follow(ctx context.Context, tx pgx.Tx) error {
+// known has the sources whose files the rules were made for.
+func (b Book) Follow(ctx context.Context, tx pgx.Tx, known []*config.Table) error {
 	ruled, err := pg.Structs[struct {
 		Name, Definition string
 		Reads            []string
@@ -120,14 +140,20 @@ func (b Book) Follow(ctx context.Context, tx pgx.Tx) error {
 		if i < 0 {
 			return b.cfg.At.Errorf("column %s has erasures, so it must go on being stored: %s", was.Name, remedy)
 		}
-		column := b.cfg.Columns[i]
-		reads := readsOf(column)
-		if b.definition(column, was.Salt) != was.Definition || len(reads) > 0 && !slices.ContainsFunc(reads, func(key string) bool { return slices.Contains(was.Reads, key) }) {
-			return column.At.Errorf("column %s has erasures, which would no longer match if it changed: %s", column.Name, remedy)
+		name := b.cfg.Columns[i].Name
+		for _, source := range known {
+			column := source.Columns[i]
+			reads := readsOf(column)
+			isDefinedAsBefore := slices.Contains(strings.Fields(was.Definition), definition(source, name, was.Salt))
+			readsAsBefore := len(reads) == 0 || slices.ContainsFunc(reads, func(key string) bool { return slices.Contains(was.Reads, key) })
+			if !isDefinedAsBefore || !readsAsBefore {
+				return column.At.Errorf("column %s has erasures, which would no longer match if it changed: %s", name, remedy)
+			}
 		}
 		_, err := tx.Exec(ctx, `
-			update orderly.erasures set column_name = $3, reads = $4
-			where table_name = $1 and column_name = $2 and (column_name, reads) <> ($3, $4)`, b.name, was.Name, column.Name, reads)
+			update orderly.erasures set column_name = $3, reads = $4, definition = $5
+			where table_name = $1 and column_name = $2 and (column_name, reads, definition) <> ($3, $4, $5)`,
+			b.name, was.Name, name, b.reads(name), b.definitions(name, was.Salt))
 		if err != nil {
 			return err
 		}

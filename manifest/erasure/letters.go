@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/sql"
@@ -69,11 +70,12 @@ func (b Book) redactLetters(ctx context.Context, tx pgx.Tx) error {
 			return err
 		}
 	}
-	redactor, unstored := decode.NewRedactor(b.cfg), []string{}
+	unstored := []string{}
 	for _, c := range b.cfg.Unstored {
 		unstored = append(unstored, c.Name)
 	}
 	return b.eachLettered(ctx, tx, func(l letters) error {
+		redactor := decode.NewRedactor(b.cfg.SourceOf(l.Path))
 		var lines []int64
 		var records [][]byte
 		for line, record := range l.records {
@@ -99,7 +101,7 @@ type Outcome struct {
 // Record brings the manifest and the dead letters in line with new rules. It
 // returns the paths in the source that have the data, and those that have to be
 // read again because the verdict on some of their bad rows may have changed.
-func (b Book) Record(ctx context.Context, tx pgx.Tx, rules decode.Erasures, compute decode.Compute, outcome Outcome) (sources, again []string, err error) {
+func (b Book) Record(ctx context.Context, tx pgx.Tx, rules decode.Erasures, computer func(path string) decode.Compute, outcome Outcome) (sources, again []string, err error) {
 	ids := slices.Sorted(maps.Keys(outcome.Lines))
 	good := make([]int64, len(ids))
 	for i, id := range ids {
@@ -131,11 +133,11 @@ func (b Book) Record(ctx context.Context, tx pgx.Tx, rules decode.Erasures, comp
 	}
 	suspect := []content{}
 	err = b.eachLettered(ctx, tx, func(l letters) error {
-		found, err := b.eraseLetters(ctx, tx, l, decode.File{Path: l.Path, Erasures: rules, Compute: compute}, held[l.content])
+		found, err := b.eraseLetters(ctx, tx, l, decode.File{Path: l.Path, Erasures: rules, Compute: computer(l.Path)}, held[l.content])
 		if found {
 			having = append(having, l.content)
 		}
-		if found || b.lettersMayHide(rules) {
+		if found || lettersMayHide(b.cfg.SourceOf(l.Path), rules) {
 			suspect = append(suspect, l.content)
 		}
 		return err
@@ -148,13 +150,13 @@ func (b Book) Record(ctx context.Context, tx pgx.Tx, rules decode.Erasures, comp
 }
 
 // lettersMayHide reports whether a letter may be of an erased row, although its record does not show that.
-func (b Book) lettersMayHide(rules decode.Erasures) bool {
+func lettersMayHide(source *config.Table, rules decode.Erasures) bool {
 	for name := range rules.Digests {
-		if c := b.cfg.Columns[b.cfg.Index(name)]; c.SQL != "" || c.FillDown {
+		if c := source.Columns[source.Index(name)]; c.SQL != "" || c.FillDown {
 			return true
 		}
 	}
-	return b.cfg.ManyRowsPerKey
+	return source.ManyRowsPerKey
 }
 
 // eraseLetters reports whether any matched. held has the lines whose repaired rows were erased.
@@ -191,8 +193,9 @@ func (b Book) eraseLetters(ctx context.Context, tx pgx.Tx, l letters, file decod
 		delete(asFixed, line)
 	}
 	var remaining []string
-	for _, c := range b.cfg.Columns {
-		if decode.Remains(b.cfg, c.Name) && file.Erasures.Digests[c.Name] == nil {
+	source := b.cfg.SourceOf(l.Path)
+	for _, c := range source.Columns {
+		if decode.Remains(source, c.Name) && file.Erasures.Digests[c.Name] == nil {
 			remaining = append(append(remaining, c.Name), c.Reads()...)
 		}
 	}

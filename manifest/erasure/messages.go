@@ -24,7 +24,8 @@ func (b Book) BlankMessages(ctx context.Context, tx pgx.Tx, values []string) err
 		union select error from orderly.runs where table_name = $1 and error is not null
 		union select error from orderly.manifest where table_name = $1 and error is not null
 		union select unnest(details) from orderly.bad_rows where table_name = $1
-		union select unnest(headers) from orderly.settings where table_name = $1`, b.name)
+		union select unnest(headers) from orderly.settings where table_name = $1
+		union select jsonb_array_elements_text(value) from orderly.settings, jsonb_each(new_headers) where table_name = $1`, b.name)
 	if err != nil {
 		return err
 	}
@@ -44,7 +45,9 @@ func (b Book) BlankMessages(ctx context.Context, tx pgx.Tx, values []string) err
 		), letters as (
 			update orderly.bad_rows set details = `+blanked("details")+` where table_name = $1 and details && $2
 		)
-		update orderly.settings set headers = `+blanked("headers")+` where table_name = $1 and headers && $2`, b.name, messages, gone)
+		update orderly.settings
+		set headers = `+blanked("headers")+`, new_headers = (select coalesce(jsonb_object_agg(key, value - $2::text[]), '{}') from jsonb_each(new_headers))
+		where table_name = $1`, b.name, messages, gone)
 	return err
 }
 

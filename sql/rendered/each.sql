@@ -11,6 +11,7 @@ select nspname::text, relname::text, layout, building,
        building and exists (select from pg_publication p where (p.puballtables
  or exists (select from pg_publication_namespace where pnpubid = p.oid and pnnspid = c.relnamespace)
  or exists (select from pg_publication_rel where prpubid = p.oid and c.oid in (prrelid, pg_partition_root(prrelid))))),
+       false,
        set_config('timezone', $2, true),
        set_config('orderly.writing', c.oid::text, true)
 from orderly.tables
@@ -53,6 +54,12 @@ select exists (select from orderly.tables where table_name = $1 and relation = t
         where contype = 'f' and confdeltype in ('c', 'n', 'd')
           and coalesce(pg_partition_root(confrelid), confrelid) = to_regclass($2) limit 1)
 
+-- == schema.sql: deferrable links
+-- The pairs of tables with such a foreign key between them, by their places from zero. $1 their quoted names
+with tables (oid, place) as (select to_regclass(name), n - 1 from unnest($1::text[]) with ordinality t (name, n))
+select a.place, b.place from pg_constraint join tables a on a.oid = conrelid join tables b on b.oid = confrelid
+where contype = 'f' and condeferrable
+
 -- == schema.sql: find table
 -- No row if nothing has the name, and no layout if orderly did not create it.
 -- $1 table, $2 its quoted name
@@ -65,7 +72,7 @@ where found is not null
 -- $1 table
 select nspname::text, relname::text
 from orderly.tables t join pg_class c on c.oid = relation join pg_namespace n on n.oid = relnamespace
-where table_name = $1 and relkind = 'p' and exists (select from pg_attribute where attrelid = c.oid and attname = '_file_id')
+where table_name = $1 and relkind in ('p', 'r') and not relispartition and exists (select from pg_attribute where attrelid = c.oid and attname = '_file_id')
   and not exists (select from orderly.tables other where other.relation = t.relation and other.table_name <> $1)
 
 -- == schema.sql: former name
@@ -97,6 +104,18 @@ create index on "orderly"."orders_kept_1c168adb00d2" ("id") where _out;
 create index on "orderly"."orders_kept_1c168adb00d2" ("id") where _dropped and not _out;
 create index on "orderly"."orders_kept_1c168adb00d2" (_day, _file_id);
 
+-- == schema.sql: begin keeping
+-- Any that is left from earlier settings has no rows.
+drop table if exists "orderly"."orders_kept_1c168adb00d2";
+-- The stored rows that the table does not have. Those of replaced snapshots are _out: they bear on no winner.
+create table "orderly"."orders_kept_1c168adb00d2" (
+    "id" bigint, "day" date, "version" integer, "status" text collate "C", _day date not null, _dropped boolean not null, _file_id bigint not null, _line bigint not null, _out boolean not null);
+alter table "orderly"."orders_kept_1c168adb00d2" replica identity full;
+create index on "orderly"."orders_kept_1c168adb00d2" ("id") where not _out;
+create index on "orderly"."orders_kept_1c168adb00d2" ("id") where _out;
+create index on "orderly"."orders_kept_1c168adb00d2" ("id") where _dropped and not _out;
+create index on "orderly"."orders_kept_1c168adb00d2" (_day, _file_id)
+
 -- == schema.sql: create kept
 -- The stored rows that the table does not have. Those of replaced snapshots are _out: they bear on no winner.
 create table "orderly"."orders_kept_1c168adb00d2" (
@@ -122,7 +141,10 @@ update orderly.days set rows = 0, change_seq = (select change_seq from registere
 where table_name = $1 and rows <> 0
 
 -- == schema.sql: record layout
-update orderly.tables set layout = $2, building = false where table_name = $1
+update orderly.tables set layout = $2 where table_name = $1
+
+-- == schema.sql: end building
+update orderly.tables set building = false where table_name = $1
 
 -- == schema.sql: add column
 alter table some_relation add column some_name text
@@ -514,6 +536,11 @@ insert into orderly.months (table_name, month, relation, indexed, filenode, colu
 select $1, $2, oid, $4, relfilenode, relnatts from pg_class where oid = $3::text::regclass
 on conflict (table_name, month) do update -- it was dropped, and its rows may come back: the key range stays
 set (relation, indexed, filenode, columns, settled, by_hand) = (excluded.relation, excluded.indexed, excluded.filenode, excluded.columns, false, false)
+
+-- == partition.sql: record plain table
+-- It is its own only month. $1 table, $2 month, $3 relation
+insert into orderly.months (table_name, month, relation, indexed, settled, filenode, columns)
+select $1, $2, oid, true, true, relfilenode, relnatts from pg_class where oid = $3::text::regclass
 
 -- == partition.sql: record indexes
 update orderly.months set indexed = true where table_name = $1 and month = $2
@@ -1469,3 +1496,31 @@ on conflict (table_name, day) do update set (missing, changed, extra) = ($3, $4,
 
 -- == edits.sql: forget edited day
 delete from orderly.edited_days where table_name = $1 and day = $2
+
+-- == convert.sql: texts by file
+select _file_id, coalesce(path, ''), _text
+from (select distinct * from (select _file_id, some_name collate "C" as _text from "public"."orders" where some_name is not null
+union all select _file_id, some_name from "orderly"."orders_kept_1c168adb00d2" where some_name is not null) _texts) _distinct left join orderly.files on id = _file_id
+order by 1, 3
+
+-- == convert.sql: begin converting
+create temp table some_relation (_file_id bigint, _text text collate "C", _value text) on commit drop
+
+-- == convert.sql: create converter
+create index on some_relation (_file_id, hashtext(_text));
+create or replace function new_name(bigint, text) returns text language sql stable strict
+as 'select _value from some_relation where _file_id = $1 and hashtext(_text) = hashtext($2 collate "C") and _text = $2 collate "C"'
+
+-- == sources.sql: move memberships
+-- $1 table, $2 the files as JSON, each with its path and delivery and the mount of its source
+update orderly.holdings h set (path, delivery, per) = (f.path, f.delivery, f.mount || regexp_replace(per, '^.*/', ''))
+from jsonb_to_recordset($2) f (id bigint, path text, delivery text, mount text)
+where table_name = $1 and file_id = f.id
+
+-- == sources.sql: values from paths
+-- The values that the rows of each origin have in the column .Name.
+select distinct _path, some_name::text from (
+    select distinct _file_id, some_name from "public"."orders"
+    union select distinct _file_id, some_name from "orderly"."orders_kept_1c168adb00d2"
+) _values join (select id, path from orderly.files) _files (_id, _path) on _id = _file_id
+where some_name is not null

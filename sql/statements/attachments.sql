@@ -1,6 +1,6 @@
 -- Statements that give a new table or view what users attached to the present
 -- one of that name, but for its owner, grants and publications. Each comes with
--- how much it is needed: see define.need.
+-- how much it is needed: see schema.need.
 -- $1 the relation
 with c as (
     select *, oid::regclass as name from pg_class where oid = $1::text::regclass
@@ -8,6 +8,11 @@ with c as (
 columns as (
     select a.*, format('alter table %s alter column %I', name, attname) as alter_it, typstorage, typcollation
     from c join pg_attribute a on attrelid = c.oid and attnum > 0 and not attisdropped join pg_type y on y.oid = atttypid
+),
+-- The indexes that orderly gives a plain table. A new one has its own.
+ours as (
+    select indexrelid, indisprimary, indkey from c join pg_index on indrelid = c.oid join pg_class i on i.oid = indexrelid
+    where i.relname ~ '_orderly_(keys|files)_[a-z2-7]{8}$'
 ),
 firing (state, words) as (
     values ('D', 'disable'), ('R', 'enable replica'), ('A', 'enable always')
@@ -25,9 +30,10 @@ parts as (
 select statement, need
 from c, lateral (
     select 1, format('%s type %s collate %s', alter_it, format_type(atttypid, atttypmod), attcollation::regcollation), 'with its columns'
-    from columns where relkind = 'p' and attcollation <> typcollation
+    from columns where relkind in ('p', 'r') and attcollation <> typcollation
     union all
-    select 2, alter_it || ' set not null', 'with its columns' from columns where attnotnull
+    select 2, alter_it || ' set not null', 'with its columns' from columns
+    where attnotnull and attname <> '_day' and not exists (select from ours where indisprimary and attnum = any (indkey))
     union all
     select 2, format('%s set default %s', alter_it, pg_get_expr(adbin, adrelid)), 'with its columns'
     from columns join pg_attrdef on (adrelid, adnum) = (attrelid, attnum)
@@ -45,10 +51,12 @@ from c, lateral (
     union all
     select 3, format('alter table %s add constraint %I %s', name, conname, pg_get_constraintdef(k.oid)), 'with its columns'
     from pg_constraint k where conrelid = c.oid and contype in ('c', 'f', 'p', 'u', 'x') and conparentid = 0
+      and (contype = 'f' or conindid not in (select indexrelid from ours))
     union all
     select 4, replace(pg_get_indexdef(indexrelid), ' ON ONLY ', ' ON '), case when indisunique then 'with its columns' else 'if it fits' end
     from pg_index
-    where indrelid = c.oid and not exists (select from pg_constraint where conrelid = c.oid and conindid = indexrelid and contype <> 'f')
+    where indrelid = c.oid and indexrelid not in (select indexrelid from ours)
+      and not exists (select from pg_constraint where conrelid = c.oid and conindid = indexrelid and contype <> 'f')
     union all
     select 4, pg_get_statisticsobjdef(s.oid), 'if it fits' from pg_statistic_ext s where stxrelid = c.oid
     union all

@@ -6,6 +6,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/manifest"
 	"github.com/orderly/orderly/manifest/arrivals"
 )
@@ -85,7 +86,7 @@ func decide(f facts) Standing {
 
 // judge works out how a delivery stands, once it has its parts.
 func (g *Grouping) judge(d *Delivery) {
-	f, list := d.seeParts(), g.Lists[d.Name]
+	f, list := d.seeParts(g.cfg), g.Lists[d.Name]
 	if g.rules.ListedIn != "" {
 		listChanged := list.Parts != nil && (list.ETag != d.List || d.hasUnlisted(list))
 		f.writtenAnew, f.anyGone = f.anyNew || listChanged, true
@@ -106,7 +107,7 @@ func (g *Grouping) judge(d *Delivery) {
 }
 
 // seeParts decides what each part would need alone, and returns the facts that they give.
-func (d *Delivery) seeParts() (f facts) {
+func (d *Delivery) seeParts(source *config.Table) (f facts) {
 	digest, allWritten := sha256.New(), true
 	for i := range d.Parts {
 		p := &d.Parts[i]
@@ -116,7 +117,7 @@ func (d *Delivery) seeParts() (f facts) {
 			f.anyGone = f.anyGone || p.HasRows()
 			continue
 		}
-		_, _ = io.WriteString(digest, p.File.Path+"\x00"+p.Object.ETag+"\x00") // a hash takes anything
+		_, _ = io.WriteString(digest, source.Within(p.File.Path)+"\x00"+p.Object.ETag+"\x00") // a hash takes anything
 		d.AnyPresent = true
 		f.anyNew = f.anyNew || p.IsNew()
 		allWritten = allWritten && (p.IsNew() || p.writtenAgain())

@@ -40,7 +40,7 @@ type Grouping struct {
 	unrecordable map[string]string // by delivery, a part whose path the manifest cannot hold
 }
 
-// NewGrouping is for a table that has `delivery`.
+// NewGrouping is for a source that has `delivery`.
 func NewGrouping(cfg *config.Table, signs Signs) *Grouping {
 	g := &Grouping{Signs: signs, cfg: cfg, rules: cfg.Delivery, listedBy: map[string]string{}, elsewhere: map[string]bool{}, unrecordable: map[string]string{}}
 	for _, list := range slices.Sorted(maps.Keys(signs.Lists)) {
@@ -71,8 +71,8 @@ func (g *Grouping) nameOf(u *Unit, file string) string {
 		}
 		return by
 	case g.rules.Group != nil:
-		if groups := g.rules.Group.FindStringSubmatch(file); groups != nil {
-			return groups[1]
+		if groups := g.rules.Group.FindStringSubmatch(g.cfg.Within(file)); groups != nil && groups[1] != "" {
+			return g.cfg.Mount + groups[1]
 		}
 		return ""
 	case g.rules.Marker != "" && g.cfg.Replaces == config.ReplacesTable:

@@ -53,13 +53,17 @@ func (c Change) Add(more Change) {
 
 type applier struct {
 	*rank.Difference
-	table table.Table
-	flows Flows
+	table    table.Table
+	flows    Flows
+	exchange *exchange // nil unless the table needs one
 }
 
 // Apply writes the difference. The caller holds the table's lock.
 func Apply(ctx context.Context, d *rank.Difference) (Change, error) {
 	a := &applier{Difference: d, table: d.Staged.Table, flows: Flows{}}
+	if err := a.beginExchange(ctx); err != nil {
+		return Change{}, err
+	}
 	if err := a.takeOut(ctx); err != nil {
 		return Change{}, explain(a.table, err)
 	}

@@ -27,6 +27,9 @@ func Assess(ctx context.Context, t table.Table, s partition.Suspect) (warning st
 	isMiscounted := slices.ContainsFunc(gaps, func(gap table.DayCount) bool { return gap.Rows != 0 })
 	if len(stored) > 0 && (isMiscounted || s.Incident != partition.Rewritten) {
 		warning = fmt.Sprintf("the partition for %s was %s by hand, so the files that have rows in that month are loaded again", s.Start.MonthName(), s.Incident)
+		if t.Plain {
+			warning = fmt.Sprintf("the table was %s by hand, so its files are loaded again", s.Incident)
+		}
 	}
 	return warning, t.Exec(ctx, "accept month", t.Name, s.Start)
 }

@@ -37,6 +37,9 @@ func (a *applier) putIn(ctx context.Context) error {
 	if err := a.sweep(ctx, rank.Kept, a.KeptSweep); err != nil {
 		return err
 	}
+	if a.exchange != nil {
+		return a.exchangeRows(ctx)
+	}
 	if err := a.insert(ctx, staged); err != nil {
 		return err
 	}

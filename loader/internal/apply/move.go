@@ -117,13 +117,9 @@ func (a *applier) moveRows(ctx context.Context, route rank.Route, parts table.Pa
 			return err
 		}
 	}
-	counts, err := table.Structs[table.DayCount](ctx, from, "move rows", args...)
+	counts, err := table.Structs[table.DayCount](ctx, from, a.statementFor(route), args...)
 	for _, count := range counts {
-		if route.From == rank.Table {
-			a.flows.book(count.Day, 0, count.Rows)
-		} else if route.To == rank.Table {
-			a.flows.book(count.Day, count.Rows, 0)
-		}
+		a.book(route, count)
 	}
 	return err
 }

@@ -44,8 +44,9 @@ func (s *Spool) membersOf(id int64) (members []member) {
 // Read visits a file's rows, for the batch that has the temp output. The
 // goroutines that decode files may all call it.
 func (s *Spool) Read(ctx context.Context, o *stage.Output, id int64, file decode.File, visit func(*decode.Row) error) error {
-	members := s.membersOf(id)
-	return s.Carrying.Read(ctx, file, func(take func(*decode.StoredRow) error) error {
+	members, source := s.membersOf(id), s.Table.SourceOf(file.Path)
+	hadEach := s.layout.Readings()[source.Mount].Each
+	return s.Carrying.Read(ctx, file, o.Table.Config.Added(), func(take func(*decode.StoredRow) error) error {
 		var last int64
 		for left := members; len(left) > 0; {
 			page, rows, err := s.fetchPage(o, left)
@@ -54,11 +55,11 @@ func (s *Spool) Read(ctx context.Context, o *stage.Output, id int64, file decode
 			}
 			for _, f := range rows {
 				line := int64(page[f.Int8(positionField)-1].line)
-				if reason := s.bars(line == last); reason != "" {
+				if reason := bars(hadEach, source.Read.Each != "", line == last); reason != "" {
 					return &decode.Rejection{Path: file.Path, Line: line, Reason: reason}
 				}
 				last = line
-				row := decode.StoredRow{Line: line, Fields: f[ownFields:], Dropped: f.Bool(droppedField), Erased: f.Bool(erasedField), Empty: f.Bool(emptyField)}
+				row := decode.StoredRow{Line: line, Fields: f[ownFields:], Dropped: f.Bool(droppedField), Erased: f.Bool(erasedField), Empty: hadEach && f.Bool(emptyField)}
 				if err := take(&row); err != nil {
 					return err
 				}
@@ -83,11 +84,11 @@ func (s *Spool) fetchPage(o *stage.Output, members []member) (page []member, row
 }
 
 // bars says why a row cannot be carried, whatever its values.
-func (s *Spool) bars(sharesLine bool) string {
-	switch each := s.Table.Read.Each != ""; {
-	case each && !s.layout.Each:
+func bars(hadEach, each, sharesLine bool) string {
+	switch {
+	case each && !hadEach:
 		return "`each` was added, and the record's elements were not stored"
-	case !each && s.layout.Each:
+	case !each && hadEach:
 		return "`each` was removed, and only the record's elements were stored"
 	case !each && sharesLine:
 		return "the table has a second row for this line, which was put there by hand: delete it"

@@ -62,8 +62,9 @@ func (s *Spool) FindAltered(ctx context.Context, t table.Table, files []int64) (
 		if at < 0 || !s.Takes(was.Name) {
 			continue
 		}
+		hasNulls := func(source *config.Table) bool { return len(source.NullsOf(&source.Columns[at])) > 0 }
 		now, differs := s.Table.Columns[at], "is distinct from"
-		if now.Type.Kind == config.Text && len(s.Table.NullsOf(&now)) > 0 {
+		if now.Type.Kind == config.Text && s.Table.AnySource(hasNulls) {
 			differs = "<>"
 		}
 		if now.Type == was.Type || isExact(was) && isExact(now) {

@@ -62,7 +62,7 @@ func Fill(ctx context.Context, t table.Table, files []int64, erases bool, upgrad
 	if s.was, err = settingsOf(t.Config.Name, s.layout); err != nil {
 		return nil, err
 	}
-	s.Carrying = decode.NewCarrying(t.Config, s.was)
+	s.Carrying = decode.NewCarrying(s.layout.WithAdded(t.Config), s.was)
 
 	outstanding, err := schema.Outstanding(ctx, t, t.Table, s.renames)
 	if err != nil {
@@ -87,7 +87,7 @@ func Fill(ctx context.Context, t table.Table, files []int64, erases bool, upgrad
 
 // settingsOf returns as much of the settings as a layout has.
 func settingsOf(name config.Name, l table.Layout) (cfg *config.Table, err error) {
-	cfg = &config.Table{Name: name, Day: l.Day, Key: l.Key, Version: l.Version, ManyRowsPerKey: l.Many, Replaces: l.Replaces}
+	cfg = &config.Table{Name: name, Day: l.Day, Key: l.Key, Version: l.Version, ManyRowsPerKey: l.Many, Replaces: l.Replaces, ReplacesPer: l.ReplacesPer}
 	for _, column := range slices.Sorted(maps.Keys(l.Types)) {
 		cfg.Columns = append(cfg.Columns, config.Column{Name: column})
 	}

@@ -112,7 +112,7 @@ func (e *Erasure) Stage(ctx context.Context, o restage.Output) error {
 
 // edit is a restage.Edit.
 func (e *Erasure) edit(file *index.File, line int64, row *restage.Row) *restage.Row {
-	cfg := e.table.Config
+	cfg := e.table.Config.SourceOf(file.Path)
 	if !row.Flagged && !e.orders[e.orderOf(file, row)] {
 		return row
 	}

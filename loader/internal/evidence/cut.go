@@ -70,7 +70,7 @@ func isCut(first, lost float64, rest Orders) bool {
 // a date, it goes by their numbers, which follow the lines on which they first came.
 func fromTheFirst(ctx context.Context, t table.Table, day *index.Day, numbers []int32, newestFirst bool) ([]int32, error) {
 	origin := func(number int32) index.Place { return day.Origin(&day.Rows[number]) }
-	if cfg := t.Config; cfg.Columns[cfg.Index(cfg.Day)].Type.Kind != config.Date {
+	if t.Config.DayKind() != config.Date {
 		turns := map[index.Place]int{}
 		err := t.Query(ctx, "origins by time", func(f table.Fields) { turns[index.Place{File: f.Int8(0), Line: f.Int8(1)}] = len(turns) }, day.Date)
 		slices.SortStableFunc(numbers, func(a, b int32) int { return turns[origin(a)] - turns[origin(b)] })

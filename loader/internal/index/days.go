@@ -142,6 +142,22 @@ func (d *Days) Numbers(date calendar.Day) iter.Seq2[int32, *Row] {
 	}
 }
 
+// BestFiles yields each number of a loaded day with the file of its best source. It takes no memory either.
+func (d *Days) BestFiles(date calendar.Day) iter.Seq2[int, int64] {
+	return func(yield func(int, int64) bool) {
+		for page, packed := range d.days[date].pages {
+			number := page * pageRows
+			for r, count := range pageRuns(d.withoutRules(packed)) {
+				for end := number + count; number < end; number++ {
+					if !yield(number, r[bestFileField]) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
 // Put takes in the changes to a day.
 func (d *Days) Put(day *Day) {
 	for len(day.Rows) > 0 && day.Rows[len(day.Rows)-1].Size == 0 {

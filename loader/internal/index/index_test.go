@@ -102,7 +102,7 @@ func TestRowsUnpackAsTheyWerePackedAndAreFoundByOrigin(t *testing.T) {
 
 func TestIdenticalRowsOfAnExportTakeTheLowestTwinsThatTheyCan(t *testing.T) {
 	a, b := Digest{1}, Digest{2}
-	m := NewMatcher(&Digests{changed: map[int]bool{}}, func(func(int32, *Row) bool) {}, 10)
+	m := NewMatcher(&Digests{changed: map[int]bool{}}, func(func(int32, *Row) bool) {}, nil, 10)
 	for _, export := range []struct {
 		digests []Digest
 		takes   bool

@@ -10,6 +10,10 @@ import (
 // of which it takes the lowest that it can.
 type Matcher struct {
 	Digests *Digests
+	// Scope is that of the file at hand. It matches only the rows of that scope, and gives it to those that it adds.
+	Scope uint16
+
+	scopes []uint16 // by number; nil if all are zero
 
 	slots HashTable       // for each digest, its lowest number
 	next  map[int32]int32 // from a twin to the next, by rising number
@@ -20,10 +24,12 @@ type Matcher struct {
 }
 
 // NewMatcher is for a day on which the numbers are in use, and which may get so many more rows.
-func NewMatcher(digests *Digests, inUse iter.Seq2[int32, *Row], more int) *Matcher {
+// scopes has that of each number, or is nil if there is only one.
+func NewMatcher(digests *Digests, inUse iter.Seq2[int32, *Row], scopes []uint16, more int) *Matcher {
 	size := len(digests.Rows)
 	m := &Matcher{
-		Digests: digests, slots: HashTable{}.Reset(size + more),
+		Digests: digests,
+		scopes:  scopes, slots: HashTable{}.Reset(size + more),
 		next: map[int32]int32{}, reached: map[int32]int32{}, taken: make([]bool, size, size+more),
 	}
 	var unseen int32
@@ -33,7 +39,7 @@ func NewMatcher(digests *Digests, inUse iter.Seq2[int32, *Row], more int) *Match
 		}
 		unseen++
 		digest := &digests.Rows[number]
-		if slot := m.find(digest); slot.Taken() {
+		if slot := m.find(digest, m.scopeOf(number)); slot.Taken() {
 			m.next[max(slot.Number, m.reached[slot.Number])] = number
 			m.reached[slot.Number] = number
 		} else {
@@ -48,8 +54,15 @@ func NewMatcher(digests *Digests, inUse iter.Seq2[int32, *Row], more int) *Match
 	return m
 }
 
-func (m *Matcher) find(digest *Digest) *Slot {
-	return m.slots.Find(digest.Hash(), func(number int32) bool { return m.Digests.Rows[number] == *digest })
+func (m *Matcher) find(digest *Digest, scope uint16) *Slot {
+	return m.slots.Find(digest.Hash(), func(number int32) bool { return m.Digests.Rows[number] == *digest && m.scopeOf(number) == scope })
+}
+
+func (m *Matcher) scopeOf(number int32) uint16 {
+	if m.scopes == nil {
+		return 0
+	}
+	return m.scopes[number]
 }
 
 // ReleaseAll lets the next file or delivery take any row.
@@ -64,7 +77,7 @@ func (m *Matcher) SetTaken(number int32, taken bool) { m.taken[number] = taken }
 // Match returns the number of a row. If it has to add one, it gives that the digests.
 // With takes, a second match of the same digest gives a twin.
 func (m *Matcher) Match(digest, inputs *Digest, takes bool) (number int32, added bool) {
-	slot := m.find(digest)
+	slot := m.find(digest, m.Scope)
 	switch {
 	case !slot.Taken():
 		number, added = m.add(digest, inputs, NoNumber), true
@@ -100,14 +113,18 @@ func (m *Matcher) add(digest, inputs *Digest, above int32) (number int32) {
 		number = int32(len(m.Digests.Rows))
 		m.taken = append(m.taken, false)
 	}
+	if m.scopes != nil {
+		m.scopes = append(m.scopes, make([]uint16, len(m.taken)-len(m.scopes))...)
+		m.scopes[number] = m.Scope
+	}
 	m.Digests.Set(number, digest, inputs)
 	return number
 }
 
-// Twins returns the numbers of each row that is stored more than once.
+// Twins returns the numbers of each row that is stored more than once in scope zero.
 func (m *Matcher) Twins() (all [][]int32) {
 	for first := range m.next {
-		if m.find(&m.Digests.Rows[first]).Number != first {
+		if m.scopeOf(first) != 0 || m.find(&m.Digests.Rows[first], 0).Number != first {
 			continue
 		}
 		var numbers []int32

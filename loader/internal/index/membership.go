@@ -60,7 +60,7 @@ func MembershipsOf(ctx context.Context, t table.Table, day calendar.Day, deliver
 
 func readMemberships(ctx context.Context, t table.Table, day calendar.Day, files []int64, delivery *string) (all []Membership, err error) {
 	err = t.Query(ctx, "read memberships", func(f table.Fields) {
-		all = append(all, Membership{fileOf(f), bytes.Clone(f[5])})
+		all = append(all, Membership{fileOf(t, f), bytes.Clone(f[5])})
 	}, t.Name, day, files, delivery)
 	slices.SortFunc(all, func(a, b Membership) int { return b.Compare(a.File) })
 	return all, err
@@ -75,7 +75,7 @@ func Withdraw(ctx context.Context, t table.Table, ids []int64, days []calendar.D
 	return withdrawn, files, t.Query(ctx, "withdraw memberships", func(f table.Fields) {
 		id, day := f.Int8(0), f.Day(6)
 		if files[id] == nil {
-			files[id] = fileOf(f)
+			files[id] = fileOf(t, f)
 		}
 		withdrawn[day] = append(withdrawn[day], Membership{files[id], bytes.Clone(f[5])})
 	}, ids, days)

@@ -19,17 +19,32 @@ type File struct {
 	ID       int64
 	Path     string
 	Delivery string         // empty if it stands alone
-	Per      string         // the same for files that agree on replaces_per
+	Per      string         // the same for the files of one source that agree on replaces_per
 	Rank     fileorder.Rank // empty in a table that has yet to be upgraded, which goes by the bytes of the names
+	Source
+}
+
+// Source is what a file's source says of its rows.
+type Source struct {
+	Mount    string
+	Replaces config.Replaces
+	Each     bool
+}
+
+// SourceOf returns File.Source.
+func SourceOf(cfg *config.Table, path string) Source {
+	source := cfg.SourceOf(path)
+	return Source{Mount: source.Mount, Replaces: source.Replaces, Each: source.Read.Each != ""}
 }
 
 // PerOf returns File.Per. cfg is that of an open table.
 func PerOf(cfg *config.Table, path string) string {
-	if len(cfg.ReplacesPer) == 0 {
-		return ""
+	source := cfg.SourceOf(path)
+	if len(source.ReplacesPer) == 0 {
+		return source.Mount
 	}
-	digest := NewDigester(cfg).Of(decode.PathFields(cfg, path, cfg.ReplacesPer))
-	return hex.EncodeToString(digest[:])
+	digest := NewDigester(source).Of(decode.PathFields(source, path, source.ReplacesPer))
+	return source.Mount + hex.EncodeToString(digest[:])
 }
 
 // Name is that of its export.
@@ -60,7 +75,7 @@ type Files map[int64]*File
 // FilesOn returns those that contain rows of the days.
 func FilesOn(ctx context.Context, t table.Table, days []calendar.Day) (Files, error) {
 	files := Files{}
-	return files, t.Query(ctx, "files on days", func(f table.Fields) { files[f.Int8(0)] = fileOf(f) }, t.Name, days)
+	return files, t.Query(ctx, "files on days", func(f table.Fields) { files[f.Int8(0)] = fileOf(t, f) }, t.Name, days)
 }
 
 // AllFiles returns every file that contains rows, and every snapshot.
@@ -72,8 +87,9 @@ func AllFiles(ctx context.Context, t table.Table) (Files, error) {
 	return FilesOn(ctx, t, append(days, table.NoDay))
 }
 
-func fileOf(f table.Fields) *File {
-	return &File{ID: f.Int8(0), Path: string(f[1]), Delivery: string(f[2]), Per: string(f[3]), Rank: fileorder.Rank(f[4])}
+func fileOf(t table.Table, f table.Fields) *File {
+	path := string(f[1])
+	return &File{ID: f.Int8(0), Path: path, Delivery: string(f[2]), Per: string(f[3]), Rank: fileorder.Rank(f[4]), Source: SourceOf(t.Config, path)}
 }
 
 // Sorted returns them from the least up.
@@ -84,6 +100,7 @@ type Standing struct {
 	File   int32 // from 1 up
 	Export int32 // that of the least file in its export
 	Per    int32 // the same for files that replace each other
+	Source
 }
 
 // Order has the standing of each file. An unknown one is the least.
@@ -102,7 +119,7 @@ func (files Files) Order() Order {
 		if pers[file.Per] == 0 {
 			pers[file.Per] = standing.File
 		}
-		standing.Per = pers[file.Per]
+		standing.Per, standing.Source = pers[file.Per], file.Source
 		order[file.ID] = standing
 		last = file
 	}

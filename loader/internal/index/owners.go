@@ -10,7 +10,6 @@ import (
 // A snapshot claims the table by being there, and a file claims a day by a row
 // that is not dropped.
 type Owners struct {
-	replaces config.Replaces
 	order    Order
 	greatest map[territory]int64 // a file of that export
 }
@@ -21,12 +20,12 @@ type territory struct {
 }
 
 // NewOwners has no claims yet.
-func NewOwners(replaces config.Replaces, order Order) Owners {
-	return Owners{replaces: replaces, order: order, greatest: map[territory]int64{}}
+func NewOwners(order Order) Owners {
+	return Owners{order: order, greatest: map[territory]int64{}}
 }
 
 func (o Owners) territory(file int64, day calendar.Day) territory {
-	if o.replaces == config.ReplacesTable {
+	if o.order[file].Replaces == config.ReplacesTable {
 		day = 0
 	}
 	return territory{o.order[file].Per, day}
@@ -45,7 +44,7 @@ func (o Owners) Owner(file int64, day calendar.Day) int64 { return o.greatest[o.
 
 // Replaced reports whether a file's row on a day gives way to a greater export.
 func (o Owners) Replaced(file int64, day calendar.Day, dropped bool) bool {
-	return Replaceable(o.replaces, dropped) && o.order[file].Export < o.order[o.Owner(file, day)].Export
+	return Replaceable(o.order[file].Replaces, dropped) && o.order[file].Export < o.order[o.Owner(file, day)].Export
 }
 
 // Replaceable reports whether such a row is ever replaced. A dropped row may

@@ -35,7 +35,7 @@ func (r *recorder) update(ctx context.Context, date calendar.Day, matched matche
 	if err := d.findBestSources(ctx); err != nil {
 		return err
 	}
-	if r.table.Config.Replaces != "" {
+	if r.table.Replaces {
 		d.markReplaced()
 		d.noteLosers(matched.files)
 	}
@@ -103,7 +103,7 @@ func (d *dayRecord) join(file matchedFile) {
 		d.changes[m.number] |= ofFile | d.takeCopy(file, m)
 		if hasOtherCount := m.siblings == 0 || m.siblings != row.Siblings; hasOtherCount && !m.added {
 			d.changes[m.number] |= OtherSiblings
-			if d.table.Each { // a record has a count only while every file has it whole
+			if file.Each { // a record has a count only while every file has it whole
 				row.Siblings = 0
 			}
 		}
@@ -114,7 +114,7 @@ func (d *dayRecord) join(file matchedFile) {
 		members.Add(m.number, m.line)
 		hasRows = true
 	}
-	isSnapshot := d.Date == table.NoDay && d.table.Config.Replaces == config.ReplacesTable
+	isSnapshot := d.Date == table.NoDay && file.Replaces == config.ReplacesTable
 	if hasRows || isSnapshot {
 		d.Joined[d.Date] = append(d.Joined[d.Date], members.Of(file.File.File))
 	}

@@ -3,8 +3,10 @@ package offer
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/runs"
 	"github.com/orderly/orderly/loader/internal/stage"
@@ -70,17 +72,21 @@ func (r *recorder) match(ctx context.Context, date calendar.Day, files []*stage.
 	if err != nil {
 		return matched, err
 	}
-	m := index.NewMatcher(digests, r.Days.Numbers(date), sent+1)
-	if !r.table.Keeps {
+	m := index.NewMatcher(digests, r.Days.Numbers(date), r.scopesOn(date), sent+1)
+	apart := slices.DeleteFunc(slices.Clone(files), r.sharesRows)
+	sharing := slices.DeleteFunc(slices.Clone(files), func(file *stage.File) bool { return !r.sharesRows(file) })
+	if len(apart) > 0 {
 		r.takeRowsOfOthers(m, date)
 	}
+	files = slices.Concat(apart, sharing)
 	for i, file := range files {
 		startsExport := i == 0 || !file.SameExport(files[i-1].File)
-		if startsExport && r.table.Keeps && r.hasTwins() {
+		if startsExport && r.sharesRows(file) && r.hasTwins() {
 			if err := r.beginExport(ctx, m, date, file.Delivery); err != nil {
 				return matched, err
 			}
 		}
+		m.Scope = r.scopes[file.Mount]
 		packed, err := r.matchFile(m, file, date)
 		if err != nil {
 			return matched, err
@@ -88,13 +94,40 @@ func (r *recorder) match(ctx context.Context, date calendar.Day, files []*stage.
 		matched.files = append(matched.files, matchedFile{file, packed})
 	}
 	matched.size = len(digests.Rows)
-	if !r.table.Keeps {
+	if len(apart) > 0 {
 		matched.twins = m.Twins()
 	}
 	if r.table.Auditing {
 		return matched, nil
 	}
 	return matched, r.digests.Add(ctx, digests)
+}
+
+func (r *recorder) sharesRows(file *stage.File) bool { return r.table.Keyed || file.Replaces != "" }
+
+// scopesOf numbers the sources whose files share rows with no other's, by their mounts. Whether a row is replaced,
+// and whether it is an order by itself, follows from its best source. So all that contain it must agree on that.
+func scopesOf(cfg *config.Table) map[string]uint16 {
+	scopes := map[string]uint16{}
+	for i, source := range cfg.Sources {
+		if source.Replaces != "" || source.Read.Each != "" && cfg.ManyRowsPerKey {
+			scopes[source.Mount] = uint16(i + 1)
+		}
+	}
+	return scopes
+}
+
+// scopesOn returns that of each row of a day, or nil if there are none.
+func (r *recorder) scopesOn(date calendar.Day) []uint16 {
+	if len(r.scopes) == 0 {
+		return nil
+	}
+	scopes := make([]uint16, r.Days.Size(date))
+	scopeOf := index.Remember(func(file int64) uint16 { return r.scopes[r.order[file].Mount] })
+	for number, file := range r.Days.BestFiles(date) {
+		scopes[number] = scopeOf(file)
+	}
+	return scopes
 }
 
 // hasTwins reports whether identical rows each count. With one row per key, only one of them could win.

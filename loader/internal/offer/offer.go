@@ -50,6 +50,7 @@ type recorder struct {
 	order   index.Order
 	owners  index.Owners
 	digests *index.DigestWriter
+	scopes  map[string]uint16
 
 	before, after index.Files     // the batch's own
 	hasCopies     bool            // some staged rows only repeat others
@@ -63,7 +64,7 @@ const largeDay = 1 << 20
 // returns table.ErrStartOver if a row that Stage left out turns out to be needed.
 func Record(ctx context.Context, staged *stage.Output, withdrawal Withdrawal) (*Offers, error) {
 	t := staged.Table
-	r := &recorder{table: t, digests: index.NewDigestWriter(t), Offers: &Offers{
+	r := &recorder{table: t, digests: index.NewDigestWriter(t), scopes: scopesOf(t.Config), Offers: &Offers{
 		Staged: staged, Days: index.NewDays(t), Changes: map[calendar.Day]Changes{},
 		ObsoleteVisible: index.NewSet(t), ObsoleteKept: index.NewSet(t), Written: index.NewSet(t),
 		Withdrawal: withdrawal, Joined: index.ByDay{}, Witness: evidence.NewWitness(),
@@ -84,7 +85,7 @@ func Record(ctx context.Context, staged *stage.Output, withdrawal Withdrawal) (*
 		maps.Copy(r.Files, more)
 	}
 	r.order = r.Files.Order()
-	r.owners = index.NewOwners(t.Config.Replaces, r.order)
+	r.owners = index.NewOwners(r.order)
 	for id := range snapshots.all {
 		r.owners.Claim(id, table.NoDay)
 	}

@@ -13,7 +13,7 @@ import (
 // Under `replaces` a row counts only while the owner of its day contains it. No
 // file that contains it is greater than the owner, so the row's best source tells.
 
-// snapshots are the files of a table under `replaces: table`.
+// snapshots are the files under `replaces: table`.
 type snapshots struct {
 	all        index.Files            // once the batch is in
 	oldOwners  map[string]*index.File // a file of the greatest before it, by Per
@@ -22,12 +22,14 @@ type snapshots struct {
 
 // findSnapshots goes by the membership that each has on NoDay, so that one without rows is known too.
 func (r *recorder) findSnapshots(ctx context.Context) (s snapshots, err error) {
-	if r.table.Config.Replaces != config.ReplacesTable {
+	if !r.table.Snapshots {
 		return s, nil
 	}
 	if s.all, err = index.FilesOn(ctx, r.table, []calendar.Day{table.NoDay}); err != nil {
 		return s, err
 	}
+	isOther := func(_ int64, file *index.File) bool { return file.Replaces != config.ReplacesTable }
+	maps.DeleteFunc(s.all, isOther)
 	s.oldOwners = greatest(s.all, r.before)
 	newOwners := greatest(s.all, r.after)
 	var handing []int64
@@ -37,6 +39,7 @@ func (r *recorder) findSnapshots(ctx context.Context) (s snapshots, err error) {
 		}
 	}
 	maps.Copy(s.all, r.after)
+	maps.DeleteFunc(s.all, isOther)
 	s.handedOver, err = table.Column[calendar.Day](ctx, r.table, "days of files", handing)
 	return s, err
 }

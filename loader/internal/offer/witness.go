@@ -23,13 +23,12 @@ func (r *recorder) shareOf(file int64) share { return share{r.order[file].Export
 
 // introduce tells the witness of the staged files, under `replaces`.
 func (r *recorder) introduce(s snapshots) {
-	if r.table.Config.Replaces == "" {
-		return
-	}
 	starts := map[share]evidence.Start{}
 	for id, file := range r.Staged.Files {
-		r.Witness.Enter(file.File)
-		if !r.table.ByDay || r.partial[file.Delivery] {
+		if file.Replaces != "" {
+			r.Witness.Enter(file.File)
+		}
+		if file.Replaces != config.ReplacesDays || r.partial[file.Delivery] {
 			continue
 		}
 		for day, rows := range file.Days {
@@ -163,7 +162,7 @@ func (d *dayRecord) rowsThatCount() map[int32]int {
 
 // noteLosingSnapshots notes the staged ones that do not get the table. One that lacks a day of the greatest differs from it.
 func (r *recorder) noteLosingSnapshots(ctx context.Context) error {
-	if r.table.Config.Replaces != config.ReplacesTable {
+	if !r.table.Snapshots {
 		return nil
 	}
 	has := map[share]map[calendar.Day]bool{}

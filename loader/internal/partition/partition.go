@@ -18,7 +18,8 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Month is a partition. Once it is attached, its rows are reached as through.go says.
+// Month is a partition, or the whole of a plain table.
+// Once it is attached, its rows are reached as through.go says.
 type Month struct {
 	Start     calendar.Day
 	Relation  string // quoted
@@ -52,7 +53,7 @@ func Lock(ctx context.Context, t table.Table) error {
 // AddEmpty attaches the months that are missing, committing them through db a
 // few at a time. Those that are to be Indexed get their indexes now.
 func AddEmpty(ctx context.Context, t table.Table, db pg.Beginner, wanted []Month) error {
-	if t.Guest {
+	if t.Guest || t.Plain {
 		return nil // RequireReady says so, if the months turn out to be needed
 	}
 	for some := range slices.Chunk(wanted, atOnce) {
@@ -179,7 +180,7 @@ func (m *Month) bounded(t table.Table) table.Table {
 
 // bound spells the first value of the day column that falls on day.
 func bound(cfg *config.Table, day calendar.Day) string {
-	if cfg.Columns[cfg.Index(cfg.Day)].Type.Kind == config.Timestamptz {
+	if cfg.DayKind() == config.Timestamptz {
 		return table.Literal(day.Start(cfg.Timezone).UTC().Format(time.RFC3339))
 	}
 	return table.Literal(day.String())

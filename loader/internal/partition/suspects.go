@@ -32,7 +32,7 @@ type Suspect struct {
 // It costs one look at the catalog.
 func Suspects(ctx context.Context, t table.Table) (suspects []Suspect, warnings []string, err error) {
 	cfg, zone := t.Config, time.UTC
-	zoned := cfg.Columns[cfg.Index(cfg.Day)].Type.Kind == config.Timestamptz
+	zoned := cfg.DayKind() == config.Timestamptz
 	if zoned {
 		zone = cfg.Timezone
 	}

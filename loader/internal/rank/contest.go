@@ -52,6 +52,7 @@ type verdict struct {
 	siblings uint16 // what index.Row.Siblings is to be, if it wins
 	inTable  bool   // before the batch
 	wins     bool
+	isRecord bool // it is of a record under `each`, whose siblings Offer counts
 	keyStays bool // some rival of its key wins
 }
 
@@ -264,7 +265,8 @@ func (c *contest) record(rivals []rival) {
 			c.moves[route] = append(c.moves[route], r.tid)
 		}
 		if r.number != index.NoNumber {
-			c.verdicts[r.day] = append(c.verdicts[r.day], verdict{r.number, r.siblings, r.location == Table, r.wins, keyStays})
+			isRecord := c.table.Each && c.order[r.Place.File].Each
+			c.verdicts[r.day] = append(c.verdicts[r.day], verdict{r.number, r.siblings, r.location == Table, r.wins, isRecord, keyStays})
 		}
 	}
 }

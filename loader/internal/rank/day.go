@@ -153,7 +153,7 @@ func (d *differ) countUnchanged() {
 func (d *differ) updateRows(verdicts []verdict) {
 	rows := d.day.Rows
 	for _, v := range verdicts {
-		if v.wins && !d.table.Each {
+		if v.wins && !v.isRecord {
 			rows[v.number].Siblings = v.siblings
 		}
 	}

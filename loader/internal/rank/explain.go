@@ -43,7 +43,7 @@ func Explain(ctx context.Context, t table.Table, key []string) ([]Explained, err
 		for _, m := range memberships {
 			files[m.ID] = m.File
 		}
-		all = append(all, sourcesOf(t, day, memberships, byDay[day.Date])...)
+		all = append(all, sourcesOf(day, memberships, byDay[day.Date])...)
 		return err
 	})
 	if err != nil || len(all) == 0 {
@@ -63,7 +63,7 @@ func Explain(ctx context.Context, t table.Table, key []string) ([]Explained, err
 }
 
 // sourcesOf repeats some stored rows of a day for each line that has them.
-func sourcesOf(t table.Table, day *index.Day, memberships []index.Membership, stored []Explained) (found []Explained) {
+func sourcesOf(day *index.Day, memberships []index.Membership, stored []Explained) (found []Explained) {
 	var finder index.Finder
 	finder.Reset(day)
 	byNumber := map[int32][]Explained{}
@@ -76,7 +76,7 @@ func sourcesOf(t table.Table, day *index.Day, memberships []index.Membership, st
 		for number, place := range m.Rows(len(day.Rows)) {
 			for _, s := range byNumber[number] {
 				greatest[number] = cmp.Or(greatest[number], m.File)
-				isBelowOwner := index.Replaceable(t.Config.Replaces, s.Dropped) && !m.SameExport(greatest[number])
+				isBelowOwner := index.Replaceable(m.Replaces, s.Dropped) && !m.SameExport(greatest[number])
 				s.Place, s.Path, s.Replaced = place, m.Path, day.Rows[number].Replaced || isBelowOwner
 				found = append(found, s)
 			}

@@ -20,16 +20,27 @@ type aboveLeader struct {
 // `replaces` that may be the leader, with which the row then wins. Under `replaces: days`
 // it is a replaced file in between, which may outrank some of the leader's rows.
 func (c *contest) findLesserSources(ctx context.Context, rule Rule, rivals []rival) error {
-	if !rule.Many || c.table.Config.Replaces == config.ReplacesTable {
-		return nil
+	for _, replaces := range []config.Replaces{config.ReplacesDays, ""} { // the first may give a key another leader
+		if !rule.Many || !c.table.Config.AnySource(func(source *config.Table) bool { return source.Replaces == replaces }) {
+			continue
+		}
+		if err := c.findLesserUnder(ctx, replaces, rule, rivals); err != nil {
+			return err
+		}
 	}
+	return nil
+}
+
+// findLesserUnder is for the rivals whose files have that value of `replaces`.
+func (c *contest) findLesserUnder(ctx context.Context, replaces config.Replaces, rule Rule, rivals []rival) error {
 	byDay := map[calendar.Day]map[int32][]aboveLeader{}
 	for group, offers := range competitors(rivals) {
 		rule.Sift(offers)
 		leader := rule.Files[rule.Leader(offers).Place.File].Export
 		for _, r := range group {
-			mayHaveLesser := !r.Replaced && (!rule.ByDay || !r.Dropped)
-			if !mayHaveLesser || rule.Files[r.Place.File].Export <= leader {
+			file := rule.Files[r.Place.File]
+			mayHaveLesser := file.Replaces == replaces && !r.Replaced && (replaces == "" || !r.Dropped)
+			if !mayHaveLesser || file.Export <= leader {
 				continue
 			}
 			if byDay[r.day] == nil {
@@ -39,7 +50,11 @@ func (c *contest) findLesserSources(ctx context.Context, rule Rule, rivals []riv
 		}
 	}
 	for day, sought := range byDay {
-		memberships, err := index.Memberships(ctx, c.table, day, filesToSearch(rule, sought))
+		var files []int64 // nil for all
+		if replaces == "" {
+			files = filesOfLeaders(rule, sought)
+		}
+		memberships, err := index.Memberships(ctx, c.table, day, files)
 		if err != nil {
 			return err
 		}
@@ -54,11 +69,7 @@ func (c *contest) findLesserSources(ctx context.Context, rule Rule, rivals []riv
 	return nil
 }
 
-// filesToSearch returns nil for all.
-func filesToSearch(rule Rule, sought map[int32][]aboveLeader) (files []int64) {
-	if rule.ByDay {
-		return nil
-	}
+func filesOfLeaders(rule Rule, sought map[int32][]aboveLeader) (files []int64) {
 	leaders := map[int32]bool{}
 	for _, rivals := range sought {
 		for _, r := range rivals {
@@ -78,7 +89,7 @@ func (r aboveLeader) takes(rule Rule, source index.Place) bool {
 	switch {
 	case rule.Files.SameExport(source, r.Place):
 		return false
-	case rule.ByDay:
+	case rule.Files[source.File].Replaces == config.ReplacesDays:
 		r.lesser = source
 	case rule.Files[source.File].Export == r.leader:
 		r.Place = source

@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/table"
 )
@@ -73,14 +74,13 @@ func (v Verdict) Reason(each bool) string {
 // any other, but is never visible. A replaced row is out, as are those that Sift finds.
 type Rule struct {
 	Many  bool
-	Each  bool
-	ByDay bool // `replaces: days`
+	ByDay bool // some source has `replaces: days`
 	Files index.Order
 }
 
 // RuleOf returns a table's rule.
 func RuleOf(t table.Table, files index.Order) Rule {
-	return Rule{Many: t.Many, Each: t.Each, ByDay: t.ByDay, Files: files}
+	return Rule{Many: t.Many, ByDay: t.ByDay, Files: files}
 }
 
 // Compare orders offers from the least to the greatest.
@@ -88,30 +88,38 @@ func (r Rule) Compare(a, b Offer) int {
 	return cmp.Or(cmp.Compare(a.Version, b.Version), r.Files.Compare(a.Place, b.Place))
 }
 
-// Sift marks the offers that a replaced one from a greater export outranks. An
+// Sift marks the offers that a replaced one from a greater export of their source outranks. An
 // order that moved to another day, and was then cancelled, must not return to its first.
 func (r Rule) Sift(offers []Offer) {
 	if !r.ByDay {
 		return
 	}
 	type bar struct {
+		mount   string
 		export  int32
 		version int64
 	}
-	covers := func(high, low bar) bool { return high.export >= low.export && high.version >= low.version }
+	barOf := func(offer Offer) bar {
+		file := r.Files[offer.Place.File]
+		return bar{file.Mount, file.Export, offer.Version}
+	}
+	covers := func(high, low bar) bool {
+		return high.mount == low.mount && high.export >= low.export && high.version >= low.version
+	}
 	var bars []bar // of the replaced offers, those that no other covers
 	for _, offer := range offers {
-		if offer.Replaced {
-			b := bar{r.Files[offer.Place.File].Export, offer.Version}
-			if !slices.ContainsFunc(bars, func(other bar) bool { return covers(other, b) }) {
-				bars = slices.DeleteFunc(bars, func(other bar) bool { return covers(b, other) })
-				bars = append(bars, b)
-			}
+		if !offer.Replaced || r.Files[offer.Place.File].Replaces != config.ReplacesDays {
+			continue
+		}
+		if b := barOf(offer); !slices.ContainsFunc(bars, func(other bar) bool { return covers(other, b) }) {
+			bars = slices.DeleteFunc(bars, func(other bar) bool { return covers(b, other) })
+			bars = append(bars, b)
 		}
 	}
 	for i, offer := range offers {
 		offers[i].outranked = !offer.Dropped && slices.ContainsFunc(bars, func(b bar) bool {
-			return b.version >= offer.Version && b.export > r.Files[offer.Place.File].Export
+			own := barOf(offer)
+			return covers(b, own) && b.export > own.export
 		})
 	}
 }
@@ -135,12 +143,15 @@ func (r Rule) Supplies(leader, offer Offer) bool {
 
 // together reports whether, with many rows per key, two places give one order.
 func (r Rule) together(a, b index.Place) bool {
-	return a == b || !r.Each && r.Files.SameExport(a, b)
+	return a == b || !r.isRecord(a) && r.Files.SameExport(a, b)
 }
+
+// isRecord reports whether the rows of a place are an order by themselves, as under `each`.
+func (r Rule) isRecord(place index.Place) bool { return r.Files[place.File].Each }
 
 // orderAt is the same for the places that are together.
 func (r Rule) orderAt(place index.Place) index.Place {
-	if r.Each {
+	if r.isRecord(place) {
 		return place
 	}
 	return index.Place{File: int64(r.Files[place.File].Export)}
@@ -161,7 +172,7 @@ func (r Rule) Judge(verdicts []Verdict, offers []Offer) []Verdict {
 	}
 	for _, offer := range offers {
 		verdict := EarlierLine
-		leads := offer == leader || r.Each && offer.Place == leader.Place
+		leads := offer == leader || offer.Place == leader.Place && r.isRecord(offer.Place)
 		switch {
 		case offer.Replaced:
 			verdict = Replaced

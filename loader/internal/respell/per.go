@@ -14,7 +14,9 @@ import (
 // among `replaces_per` is respelled. Any day may then get another owner.
 func (w *Work) findPers(ctx context.Context) error {
 	cfg := w.table.Config
-	isPer := func(c config.Column) bool { return slices.Contains(cfg.ReplacesPer, c.Name) }
+	isPer := func(c config.Column) bool {
+		return cfg.AnySource(func(source *config.Table) bool { return slices.Contains(source.ReplacesPer, c.Name) })
+	}
 	if !slices.ContainsFunc(textKeys(cfg), isPer) {
 		return nil
 	}

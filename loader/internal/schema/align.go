@@ -46,7 +46,11 @@ func createPrivate(ctx context.Context, t table.Table) error {
 			return err
 		}
 	}
-	if err := t.Exec(ctx, "create table"); err != nil {
+	indexes := table.Parts{
+		Name:    table.Quote(table.Unique(t.Config.Name, "orderly_keys").Table),
+		NewName: table.Quote(table.Unique(t.Config.Name, "orderly_files").Table),
+	}
+	if err := t.With(indexes).Exec(ctx, "create table"); err != nil {
 		return err
 	}
 	if err := t.On(t.Table).Exec(ctx, "watch"); err != nil {
@@ -67,4 +71,15 @@ func createPrivate(ctx context.Context, t table.Table) error {
 		}
 	}
 	return access.CloseSchema(ctx, t)
+}
+
+// BeginKeeping is for a table without a key, when it first gets a source that has `replaces`.
+func BeginKeeping(ctx context.Context, t table.Table, old table.Layout) error {
+	if old.Keeps() || !t.Keeps {
+		return nil
+	}
+	if err := table.New(t.Tx, old.Settings(t.Config), t.Relation).Exec(ctx, "begin keeping"); err != nil {
+		return err
+	}
+	return access.Private(ctx, t, t.Kept)
 }

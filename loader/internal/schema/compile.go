@@ -14,11 +14,8 @@ import (
 
 // Compile is loader.Table.Compile.
 func Compile(ctx context.Context, t table.Table) error {
-	if err := t.PinFormats(ctx); err != nil {
-		return err
-	}
-	for _, c := range t.Config.Computed() {
-		if err := compileColumn(ctx, t, c); err != nil {
+	for _, source := range t.Config.AllSources() {
+		if err := compileColumns(ctx, table.New(t.Tx, source, t.Relation)); err != nil {
 			return err
 		}
 	}
@@ -29,6 +26,18 @@ func Compile(ctx context.Context, t table.Table) error {
 	}
 	for _, s := range t.Config.Summaries {
 		if err := compileSummary(ctx, t, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func compileColumns(ctx context.Context, t table.Table) error {
+	if err := t.PinFormats(ctx); err != nil {
+		return err
+	}
+	for _, c := range t.Config.Computed() {
+		if err := compileColumn(ctx, t, c); err != nil {
 			return err
 		}
 	}

@@ -53,6 +53,11 @@ func Rebuild(ctx context.Context, t table.Table, fill func() error) (warnings []
 	if err != nil {
 		return nil, err
 	}
+	if next.wasPublished && t.Plain { // as the months of another are made
+		if err := t.On(hidden.Table).Exec(ctx, "stop logging"); err != nil {
+			return nil, err
+		}
+	}
 	if _, err := next.survey(ctx, standing); err != nil { // rather than after all the work
 		return nil, err
 	}
@@ -77,6 +82,9 @@ func Rebuild(ctx context.Context, t table.Table, fill func() error) (warnings []
 	if err != nil {
 		return nil, err
 	}
+	if err := t.Exec(ctx, "end building", t.Name); err != nil {
+		return nil, err
+	}
 	return slices.Concat(warnings, lost, stalls, subscribers), recordLayout(ctx, t)
 }
 
@@ -92,7 +100,7 @@ func warnOfInterimNames(ctx context.Context, t table.Table) (warnings []string, 
 
 func nameMonths(ctx context.Context, t table.Table) error {
 	attached, err := partition.Attached(ctx, t)
-	if err != nil {
+	if err != nil || t.Plain {
 		return err
 	}
 	for _, m := range attached {

@@ -6,10 +6,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader/internal/access"
@@ -69,14 +69,18 @@ func Create(ctx context.Context, t table.Table) error {
 	if err := createSchema(ctx, t, t.Relation.Schema); err != nil {
 		return err
 	}
-	if err := createPrivate(ctx, t); err != nil {
-		return fmt.Errorf("create the table: %w", err)
-	}
 	layout, err := layoutOf(ctx, t)
 	if err != nil {
 		return err
 	}
-	return t.Exec(ctx, "register table", t.Name, t.Table, layout, t.Relation != t.Config.Name)
+	t = table.New(t.Tx, layout.WithAdded(t.Config), t.Relation)
+	if err := createPrivate(ctx, t); err != nil {
+		return fmt.Errorf("create the table: %w", err)
+	}
+	if err := t.Exec(ctx, "register table", t.Name, t.Table, layout, t.Relation != t.Config.Name); err != nil || !t.Plain {
+		return err
+	}
+	return t.Exec(ctx, "record plain table", t.Name, calendar.Undated, t.Table)
 }
 
 func createSchema(ctx context.Context, t table.Table, schema string) error {
@@ -111,68 +115,4 @@ func recordLayout(ctx context.Context, t table.Table) error {
 		return err
 	}
 	return t.Exec(ctx, "record layout", t.Name, layout)
-}
-
-// Changed returns the columns that the settings add to a layout, and those that they widen.
-func Changed(cfg *config.Table, old table.Layout) (added, widened []config.Column) {
-	for _, c := range cfg.Columns {
-		if was := old.Types[c.Name]; was == "" {
-			added = append(added, c)
-		} else if was != c.Type.String() {
-			widened = append(widened, c)
-		}
-	}
-	return added, widened
-}
-
-// Grow adds and widens columns, and records the new layout.
-func Grow(ctx context.Context, t table.Table, old table.Layout) (warnings []string, err error) {
-	added, widened := Changed(t.Config, old)
-	if len(added)+len(widened) > 0 {
-		err = withoutBlocking(ctx, t, func() (err error) {
-			if len(widened) == 0 {
-				return alter(ctx, t, added, nil)
-			}
-			warnings, err = withoutViews(ctx, t, t.Relation, func() error { return inTheWay(alter(ctx, t, added, widened)) })
-			return err
-		})
-	}
-	if err == nil && len(added) > 0 {
-		err = t.Exec(ctx, "count added columns", t.Name, len(added))
-	}
-	if err != nil {
-		return nil, fmt.Errorf("change the table's columns: %w", err)
-	}
-	return warnings, recordLayout(ctx, t)
-}
-
-func alter(ctx context.Context, t table.Table, added, widened []config.Column) error {
-	if err := alterRelation(ctx, t, t.Table, added, widened); err != nil || !t.Keeps {
-		return err
-	}
-	if err := alterRelation(ctx, t, t.Kept, added, widened); err != nil || !t.Keyed {
-		return err
-	}
-	keys := slices.DeleteFunc(slices.Clone(widened), func(c config.Column) bool { return !slices.Contains(t.Config.Key, c.Name) })
-	return alterRelation(ctx, t, t.OutOfRange, nil, keys)
-}
-
-func alterRelation(ctx context.Context, t table.Table, relation string, added, widened []config.Column) error {
-	for _, c := range added {
-		column := table.Parts{Rows: relation, Name: table.Quote(c.Name), Type: c.Type.SQL()}
-		if relation != t.Table {
-			column.Type += table.Collation(c)
-		}
-		if err := t.With(column).Exec(ctx, "add column"); err != nil {
-			return err
-		}
-	}
-	if len(widened) == 0 {
-		return nil
-	}
-	all := table.Parts{Rows: relation} // at once, as each would rewrite it
-	for _, c := range widened {
-		all.Typed = append(all.Typed, table.Typed{Name: table.Quote(c.Name), Type: c.Type.SQL()})
-	}
-	return t.With(all).Exec(ctx, "widen columns")
 }

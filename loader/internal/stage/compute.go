@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/digest"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader/internal/table"
 )
@@ -32,7 +33,7 @@ const arrayHeader = 20
 var inBinary = []int16{pgx.BinaryFormatCode}
 
 // Compute is a decode.Compute. The goroutines that decode files may all call it.
-// cfg has the decoder's names for the columns, which a rehearsal's table may not.
+// cfg is the file's source, with the decoder's names for the columns, which a rehearsal's table may not.
 func Compute(ctx context.Context, o *Output, cfg *config.Table, column config.Column, rows int, inputs [][]byte) (values []byte, failures map[int]error, err error) {
 	t := o.Table
 	t.Config = cfg
@@ -40,7 +41,7 @@ func Compute(ctx context.Context, o *Output, cfg *config.Table, column config.Co
 	columns := cfg.Inputs(column)
 	compute := func(inputs [][]byte) (values []byte, failures map[int]error, err error) {
 		arrays := arraysOf(columns, rows, inputs)
-		err = o.Use(func(t table.Table) (err error) {
+		err = o.useAs(ctx, t, func(t table.Table) (err error) {
 			values, err = computeAll(ctx, t.With(parts), arrays)
 			if pg.Code(err) != "" && !pg.Transient(err) {
 				values, failures, err = computeEach(ctx, o, column, parts, arrays)
@@ -61,6 +62,22 @@ func Compute(ctx context.Context, o *Output, cfg *config.Table, column config.Co
 	}
 	_, misread, err := compute(misspelled)
 	return values, withClockFaults(failures, rows, values, misread), err
+}
+
+// useAs is Use, under the formats of a source. The rules that run afterwards have the table's.
+func (o *Output) useAs(ctx context.Context, source table.Table, use func(table.Table) error) error {
+	if source.Config.Read.DateOrder == o.Table.Config.Read.DateOrder {
+		return o.Use(use)
+	}
+	return o.Use(func(t table.Table) error {
+		if err := source.PinFormats(ctx); err != nil {
+			return err
+		}
+		if err := use(t); err != nil {
+			return err
+		}
+		return t.PinFormats(ctx)
+	})
 }
 
 func arraysOf(columns []config.Column, rows int, inputs [][]byte) [][]byte {
@@ -94,7 +111,7 @@ func computeEach(ctx context.Context, o *Output, column config.Column, parts tab
 	if _, err := t.Tx.Exec(ctx, "rollback to computing; release computing"); err != nil {
 		return nil, nil, err
 	}
-	parts.Rows = fmt.Sprintf("pg_temp.compute_%s_%d", t.Layout, column.Place)
+	parts.Rows = fmt.Sprintf("pg_temp.compute_%s_%d_%s", t.Layout, column.Place, digest.Of(column.SQL, 6))
 	if !slices.Contains(o.functions, parts.Rows) {
 		function := parts
 		function.Query = table.Literal(t.With(parts).SQL("body of the careful function"))

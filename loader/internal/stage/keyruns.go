@@ -46,7 +46,7 @@ func (w *writer) enterRun(row *row) {
 		return
 	}
 	run.nextKey, _ = w.keys.Append(run.nextKey[:0], w.fields)
-	sameRecord := !w.Table.Each || row.line == run.line
+	sameRecord := !w.file.Each || row.line == run.line
 	if sameRecord && bytes.Equal(run.nextKey, run.key) {
 		return
 	}

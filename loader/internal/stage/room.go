@@ -13,6 +13,7 @@ import (
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/partition"
+	"github.com/orderly/orderly/loader/internal/table"
 )
 
 // ErrTooWide asks for the batch to be split.
@@ -26,20 +27,39 @@ const (
 	indexLater = 10_000
 )
 
+// Room is the months that a batch needs.
+type Room struct {
+	table     table.Table
+	needed    []calendar.Day
+	missing   []partition.Month
+	unsettled bool
+}
+
+// Lacks reports whether any has yet to be attached.
+func (r *Room) Lacks() bool { return len(r.missing) > 0 }
+
 // MakeRoom does what is slow and needs no lock: it sees to it that every month of the
 // batch has a partition. Empty ones are committed through db, ahead of the batch.
 func MakeRoom(ctx context.Context, o *Output, db pg.Beginner) error {
-	t, sums := o.Table, o.ByMonth()
-	needed := calendar.Days(sums)
-	if len(needed) > maxMonths && o.canBeSplit() {
-		return ErrTooWide
+	room, err := FindRoom(o)
+	if err == nil {
+		o.Settling, err = room.Make(ctx, db)
+	}
+	return err
+}
+
+// FindRoom is the first half of MakeRoom.
+func FindRoom(o *Output) (*Room, error) {
+	sums := o.ByMonth()
+	room := &Room{table: o.Table, needed: calendar.Days(sums)}
+	if len(room.needed) > maxMonths && o.canBeSplit() {
+		return nil, ErrTooWide
 	}
 	// The coming month is attached early, so that it has settled when it is needed.
-	now := calendar.Of(time.Now(), t.Config.Timezone).Month()
+	now := calendar.Of(time.Now(), o.Table.Config.Timezone).Month()
 	if sums[now] != nil && sums[now.NextMonth()] == nil {
 		sums[now.NextMonth()] = NewFileDay()
 	}
-	var missing []partition.Month
 	var added int
 	for start, sum := range calendar.InOrder(sums) {
 		if o.Months[start] != nil {
@@ -47,26 +67,22 @@ func MakeRoom(ctx context.Context, o *Output, db pg.Beginner) error {
 		}
 		added++
 		if sum.Rows == 0 || !o.Fresh.Attaches(start) {
-			missing = append(missing, partition.Month{Start: start, Indexed: sum.Sent < indexLater})
+			room.missing = append(room.missing, partition.Month{Start: start, Indexed: sum.Sent < indexLater})
 		}
 	}
-	if err := o.Months.Admit(added); err != nil {
-		return err
-	}
-	if err := partition.AddEmpty(ctx, t, db, missing); err != nil {
-		return err
-	}
-	unsettled := len(missing) > 0
+	room.unsettled = room.Lacks()
 	for _, m := range o.Months {
-		unsettled = unsettled || !m.Settled
+		room.unsettled = room.unsettled || !m.Settled
 	}
-	if !unsettled || t.Hidden {
-		return nil
+	return room, o.Months.Admit(added)
+}
+
+// Make is the second half. It does not use the batch's transaction, which may have ended.
+func (r *Room) Make(ctx context.Context, db pg.Beginner) (partition.Settling, error) {
+	if err := partition.AddEmpty(ctx, r.table, db, r.missing); err != nil || !r.unsettled || r.table.Hidden {
+		return partition.Settling{}, err
 	}
-	return pgx.BeginFunc(ctx, db, func(tx pgx.Tx) (err error) {
-		o.Settling, err = partition.Settle(ctx, t.In(tx), needed)
-		return err
-	})
+	return pg.Get(ctx, db, func(tx pgx.Tx) (partition.Settling, error) { return partition.Settle(ctx, r.table.In(tx), r.needed) })
 }
 
 // canBeSplit reports whether the batch has more than one file or delivery.

@@ -70,10 +70,13 @@ func (c *copier) newWriters(ctx context.Context, sources []Source) []*writer {
 	guessers := c.known.guessers(ctx, sources)
 	for i, source := range sources {
 		file := &File{
-			File:   &index.File{ID: source.ID, Path: source.Path, Delivery: source.Delivery, Per: index.PerOf(cfg, source.Path), Rank: source.Rank},
+			File: &index.File{
+				ID: source.ID, Path: source.Path, Delivery: source.Delivery, Rank: source.Rank,
+				Per: index.PerOf(cfg, source.Path), Source: index.SourceOf(cfg, source.Path),
+			},
 			Origin: source.ID, Cleared: source.Cleared, Written: source.Written, Days: map[calendar.Day]*FileDay{},
 		}
-		if cfg.Replaces == config.ReplacesTable { // a snapshot counts even if it has no rows
+		if file.Replaces == config.ReplacesTable { // a snapshot counts even if it has no rows
 			file.Days[table.NoDay] = NewFileDay()
 		}
 		w := &writer{

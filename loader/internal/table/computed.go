@@ -15,14 +15,14 @@ func (t Table) Computing(c config.Column, rows string) Parts {
 		parts.Query = "trim_scale(" + parts.Query + ")" // as a key that is read has none to spare
 	}
 	for _, input := range t.Config.Inputs(c) {
-		parts.Typed = append(parts.Typed, Typed{columnName(input), input.Type.SQL()})
+		parts.Typed = append(parts.Typed, Typed{Name: columnName(input), Type: input.Type.SQL()})
 	}
 	return parts
 }
 
 // PinFormats keeps the server's settings from having a say in computed columns, until the transaction ends.
 func (t Table) PinFormats(ctx context.Context) error {
-	if len(t.Config.Computed()) == 0 {
+	if !t.Config.AnySource(func(source *config.Table) bool { return len(source.Computed()) > 0 }) {
 		return nil
 	}
 	return t.Exec(ctx, "pin formats", cmp.Or(t.Config.Read.DateOrder, "mdy"))

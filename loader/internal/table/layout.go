@@ -1,6 +1,7 @@
 package table
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -13,15 +14,17 @@ import (
 // Layout is the part of the settings that is built into the table. It is
 // stored in orderly.tables.
 type Layout struct {
-	Types       map[string]string `json:"types"`
-	Day         string            `json:"day"`
-	Timezone    string            `json:"timezone"`
-	Key         []string          `json:"key"`
-	Version     string            `json:"version"`
-	Many        bool              `json:"many"`
-	Each        bool              `json:"each,omitempty"`
-	Replaces    config.Replaces   `json:"replaces,omitempty"`
-	ReplacesPer []string          `json:"replaces_per,omitempty"`
+	Types    map[string]string `json:"types"`
+	Day      string            `json:"day"`
+	Timezone string            `json:"timezone"`
+	Key      []string          `json:"key"`
+	Version  string            `json:"version"`
+	Many     bool              `json:"many"`
+	// Reading is that of the table's one source. With Sources, it has whatever any of those has.
+	Reading
+	Sources map[string]Reading `json:"sources,omitempty"` // by mount
+	// Added has the columns that `on_new_column: add` has made, in the order in which they came.
+	Added []string `json:"added,omitempty"`
 	// Unstored names the columns with `store: false`, so that their renames are noticed too.
 	Unstored []string `json:"unstored,omitempty"`
 	// Reads has the keys of the headers that feed each stored column which has `from`.
@@ -36,12 +39,13 @@ type Layout struct {
 
 // RulesOf digests all that decides what the rules say of a row.
 func RulesOf(cfg *config.Table) string {
-	return shortDigest(list(cfg.Columns, definition), list(cfg.DropRows, Condition), list(cfg.Checks, Condition))
+	return shortDigest(list(cfg.WithAdded(nil).Columns, definition), list(cfg.DropRows, Condition), list(cfg.Checks, Condition))
 }
 
 // Next returns the layout that the settings ask for, in which the digests know
 // each column as they do in l. That of a new table follows the zero Layout.
 func (l Layout) Next(cfg *config.Table) Layout {
+	cfg = l.WithAdded(cfg)
 	var unstored []string
 	for _, c := range cfg.Unstored {
 		unstored = append(unstored, c.Name)
@@ -54,31 +58,64 @@ func (l Layout) Next(cfg *config.Table) Layout {
 			reads[c.Name] = headerKeys(c.From)
 		}
 	}
-	return Layout{
-		Types: types, Day: cfg.Day, Timezone: cfg.Timezone.String(),
-		Key: cfg.Key, Version: cfg.Version, Many: cfg.ManyRowsPerKey, Each: cfg.Read.Each != "",
-		Replaces: cfg.Replaces, ReplacesPer: cfg.ReplacesPer,
-		Unstored: unstored, Reads: reads, OfElements: decode.OfElements(cfg), DigestedAs: l.digestNames(cfg),
+	next := Layout{
+		Types:      types,
+		Day:        cfg.Day,
+		Timezone:   cfg.Timezone.String(),
+		Key:        cfg.Key,
+		Version:    cfg.Version,
+		Many:       cfg.ManyRowsPerKey,
+		Added:      cfg.Added(),
+		Unstored:   unstored,
+		Reads:      reads,
+		OfElements: ofElements(cfg),
+		DigestedAs: l.digestNames(cfg),
 	}
+	readings := map[string]Reading{}
+	for _, source := range cfg.AllSources() {
+		readings[source.Mount] = readingOf(source)
+	}
+	return next.WithReadings(readings)
+}
+
+// WithAdded returns cfg with those of the added columns that it would still add. It keeps any others that it has, as in a rehearsal.
+func (l Layout) WithAdded(cfg *config.Table) *config.Table {
+	if cfg.OnNewColumn != config.AddNewColumn {
+		return cfg
+	}
+	declared := cfg.WithAdded(nil).Fields()
+	added := slices.DeleteFunc(slices.Clone(l.Added), func(name string) bool {
+		isDeclared := slices.ContainsFunc(declared, func(c config.Column) bool { return c.Name == name || c.RenamedFrom == name })
+		return isDeclared || decode.Ignores(cfg, name)
+	})
+	return cfg.WithAdded(append(added, decode.MergeNames(added, cfg.Added())[len(added):]...))
+}
+
+// Converts reports whether a column was added as text, and is now declared with another type.
+func (l Layout) Converts(c config.Column) bool {
+	return slices.Contains(l.Added, c.Name) && c.Type.Kind != config.Text
 }
 
 // Settings returns cfg as it was before columns were added or widened. There
 // must be no Conflict.
 func (l Layout) Settings(cfg *config.Table) *config.Table {
-	was := *cfg
-	was.Columns = nil
-	for _, c := range cfg.Columns {
-		var err error
-		if c.Type, err = config.ParseType(l.Types[c.Name]); err == nil {
-			was.Columns = append(was.Columns, c)
+	was := l.WithAdded(cfg).Changed(func(t *config.Table) {
+		var columns []config.Column
+		for _, c := range t.Columns {
+			var err error
+			if c.Type, err = config.ParseType(l.Types[c.Name]); err == nil {
+				columns = append(columns, c)
+			}
 		}
-	}
-	return l.withDigestNames(&was)
+		t.Columns = columns
+	})
+	return l.withDigestNames(was)
 }
 
 // Conflict names a change in cfg that adding and widening columns cannot
 // make, or returns "". A rename is one, until the layout is Renamed.
 func (l Layout) Conflict(cfg *config.Table) string {
+	cfg = l.WithAdded(cfg)
 	switch {
 	case !slices.Equal(l.Key, cfg.Key):
 		return fmt.Sprintf("key changed from [%s] to [%s]", strings.Join(l.Key, ", "), strings.Join(cfg.Key, ", "))
@@ -86,28 +123,30 @@ func (l Layout) Conflict(cfg *config.Table) string {
 		return fmt.Sprintf("version changed from %q to %q", l.Version, cfg.Version)
 	case l.Many != cfg.ManyRowsPerKey:
 		return "rows_per_key changed"
-	case l.Each && cfg.Read.Each == "":
-		return "`each` was removed"
-	case !l.Each && cfg.Read.Each != "" && l.Many: // an order would be a line, where it was a file
-		return "`each` was added"
-	case l.Replaces != cfg.Replaces:
-		return fmt.Sprintf("replaces changed from %q to %q", l.Replaces, cfg.Replaces)
-	case !slices.Equal(l.ReplacesPer, cfg.ReplacesPer):
-		return fmt.Sprintf("replaces_per changed from [%s] to [%s]", strings.Join(l.ReplacesPer, ", "), strings.Join(cfg.ReplacesPer, ", "))
 	case l.Day != cfg.Day:
-		return fmt.Sprintf("day changed from %s to %s", l.Day, cfg.Day)
+		return fmt.Sprintf("day changed from %s to %s", cmp.Or(l.Day, "none"), cmp.Or(cfg.Day, "none"))
 	case l.Timezone != cfg.Timezone.String():
 		return fmt.Sprintf("timezone changed from %s to %s", l.Timezone, cfg.Timezone)
 	}
+	for _, source := range cfg.AllSources() {
+		if conflict := l.conflictOf(source); conflict != "" {
+			return conflict
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(l.Types)) {
 		i := cfg.Index(name)
-		if i < 0 {
+		switch {
+		case i < 0 && slices.Contains(l.Added, name):
+			return fmt.Sprintf("column %s was added from the files, and would no longer be; to keep it, declare it under `columns`, and to drop it", name)
+		case i < 0:
 			return fmt.Sprintf("column %s was removed", name)
+		case l.Converts(cfg.Columns[i]):
+			continue
 		}
 		now := cfg.Columns[i].Type
 		was, err := config.ParseType(l.Types[name])
 		// A key's place in its month's key range depends on its kind; see Ordinal. So does the digest for replaces_per.
-		rekeyed := slices.Contains(slices.Concat(cfg.Key, cfg.ReplacesPer), name) && was.Kind != config.Numeric && now.Kind == config.Numeric
+		rekeyed := slices.Contains(slices.Concat(cfg.Key, l.ReplacesPer), name) && was.Kind != config.Numeric && now.Kind == config.Numeric
 		if err != nil || !holds(now, was) || rekeyed {
 			return fmt.Sprintf("column %s changed from %s to %s", name, l.Types[name], now)
 		}

@@ -5,17 +5,23 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/digest"
 )
 
 // Names are a table's relations, columns and rules, spelled for its statements.
 type Names struct {
-	Keyed, Many bool
-	Keeps       bool // files share rows, and some may be stored but not visible
-	ByDay       bool // `replaces: days`
-	InParts     bool // files may be parts of a delivery
-	Each        bool // a record gives a row for each element, so rows share their line
+	Keyed, Many   bool
+	Plain         bool // it has no `day`, and so is its own only month
+	HasPrimaryKey bool
+
+	// These are true if they are of any source.
+	Keeps               bool // files share rows, and some may be stored but not visible
+	Replaces, Snapshots bool // `replaces`, and `replaces: table`
+	ByDay               bool // `replaces: days`
+	InParts             bool // files may be parts of a delivery
+	Each                bool // a record gives a row for each element, so rows share their line
 	// ComputesLate says that some columns are computed only for the rows that are not stored yet.
 	ComputesLate bool
 
@@ -51,11 +57,15 @@ type Names struct {
 	DayColumn, NoDay string
 	// Day is the indexed column that holds a row's day: the user's own where that
 	// is a date, so that their queries gain from the index too.
-	Day string
+	Day    string
+	RowDay string // _day, or in a plain table the constant that stands for it
 
 	AnyDrop, AnyFailure     string // conditions
 	Drops, Failures, Errors string // arrays of the rules' names
 }
+
+// SharesRows reports whether the files of a source share the rows that they have in common. If not, each counts.
+func SharesRows(source *config.Table) bool { return len(source.Key) > 0 || source.Replaces != "" }
 
 func namesOf(cfg *config.Table, relation config.Name, stored []config.Column) *Names {
 	private := func(role string) string {
@@ -63,18 +73,30 @@ func namesOf(cfg *config.Table, relation config.Name, stored []config.Column) *N
 	}
 	n := &Names{
 		Keyed: len(cfg.Key) > 0, Many: cfg.ManyRowsPerKey,
-		Keeps: len(cfg.Key) > 0 || cfg.Replaces != "", ByDay: cfg.Replaces == config.ReplacesDays, InParts: cfg.Delivery != nil,
-		Table: relation.Quoted(), Alias: Quote(cfg.Name.Table),
+		Plain:         !cfg.HasDay(),
+		HasPrimaryKey: !cfg.HasDay() && len(cfg.Key) > 0 && !cfg.ManyRowsPerKey,
+		Keeps:         cfg.AnySource(SharesRows),
+		Replaces:      cfg.AnySource(func(source *config.Table) bool { return source.Replaces != "" }),
+		Snapshots:     cfg.AnySource(func(source *config.Table) bool { return source.Replaces == config.ReplacesTable }),
+		ByDay:         cfg.AnySource(func(source *config.Table) bool { return source.Replaces == config.ReplacesDays }),
+		InParts:       cfg.AnySource(func(source *config.Table) bool { return source.Delivery != nil }),
+		Each:          cfg.AnySource(func(source *config.Table) bool { return source.Read.Each != "" }),
+		Table:         relation.Quoted(), Alias: Quote(cfg.Name.Table),
 		Kept: private("kept"), OutOfRange: private("strays"), Aside: private("aside"),
 		Memberships: "orderly.holdings", Bounds: "orderly_bounds_" + shortDigest(cfg.Name.String()),
 		ComputesLate: len(cfg.Late()) > 0,
-		DayColumn:    Quote(cfg.Day), Day: "_day", NoDay: "date " + Literal(NoDay.String()),
+		DayColumn:    Quote(cfg.Day), Day: "_day", RowDay: "_day",
+		NoDay: "date " + Literal(NoDay.String()),
 	}
-	if cfg.Columns[cfg.Index(cfg.Day)].Type.Kind == config.Date {
+	switch {
+	case n.Plain:
+		undated := "date " + Literal(calendar.Undated.String())
+		n.DayColumn, n.Day, n.RowDay = undated, undated, undated
+	case cfg.DayKind() == config.Date:
 		n.Day = n.DayColumn
 	}
 	n.Nth, n.Origin, n.OriginDefinitions = "_line", "_file_id, _line", "_file_id bigint, _line bigint"
-	if n.Each = cfg.Read.Each != ""; n.Each {
+	if n.Each {
 		n.Nth, n.Origin, n.OriginDefinitions = "_nth", n.Origin+", _nth, _element", n.OriginDefinitions+", _nth bigint, _element integer"
 	}
 	n.nameColumns(cfg, stored)
@@ -107,7 +129,8 @@ func (n *Names) nameColumns(cfg *config.Table, stored []config.Column) {
 	})
 	// What comes from the path does not count: two exports of an order are no tie for being two files.
 	content := slices.DeleteFunc(slices.Clone(stored), func(c config.Column) bool {
-		return !slices.Contains(cfg.Key, c.Name) && followsPath(cfg, c)
+		isContent := func(source *config.Table) bool { return !followsPath(source, source.Columns[source.Index(c.Name)]) }
+		return !slices.Contains(cfg.Key, c.Name) && !cfg.AnySource(isContent)
 	})
 	hash := func(columns []config.Column) string {
 		return "hash_record_extended(row(" + list(columns, hashable) + "), 0)"

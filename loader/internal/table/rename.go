@@ -99,8 +99,13 @@ func (l Layout) Renamed(renames Renames) Layout {
 	}
 	next.Day, next.Version, next.Key, next.Unstored = renames.Of(l.Day), renames.Of(l.Version), renames.ofAll(l.Key), renames.ofAll(l.Unstored)
 	next.OfElements = renames.ofAll(l.OfElements)
-	next.ReplacesPer = slices.Sorted(slices.Values(renames.ofAll(l.ReplacesPer)))
-	return next
+	next.Added = renames.ofAll(l.Added)
+	readings := l.Readings()
+	for mount, reading := range readings {
+		reading.ReplacesPer = slices.Sorted(slices.Values(renames.ofAll(reading.ReplacesPer)))
+		readings[mount] = reading
+	}
+	return next.WithReadings(readings)
 }
 
 func (l Layout) digestName(column string) string { return cmp.Or(l.DigestedAs[column], column) }
@@ -126,12 +131,13 @@ func (l Layout) withDigestNames(cfg *config.Table) *config.Table {
 	if len(l.DigestedAs) == 0 {
 		return cfg
 	}
-	filled, names := *cfg, l.digestNames(cfg)
-	filled.Columns = slices.Clone(cfg.Columns)
-	for i, c := range cfg.Columns {
-		filled.Columns[i].DigestedAs = names[c.Name]
-	}
-	return &filled
+	names := l.digestNames(cfg)
+	return cfg.Changed(func(t *config.Table) {
+		t.Columns = slices.Clone(t.Columns)
+		for i, c := range t.Columns {
+			t.Columns[i].DigestedAs = names[c.Name]
+		}
+	})
 }
 
 // Undo returns cfg for a table that still has the old names. A rehearsal loads by
@@ -167,9 +173,10 @@ func (r Renames) Undo(cfg *config.Table) *config.Table {
 		return undone
 	}
 
-	was := *cfg
-	was.Columns, was.Unstored, was.DropRows, was.Checks = columns(cfg.Columns), columns(cfg.Unstored), rules(cfg.DropRows), rules(cfg.Checks)
-	was.Day, was.Version, was.Key = back.Of(cfg.Day), back.Of(cfg.Version), back.ofAll(cfg.Key)
-	was.ReplacesPer = slices.Sorted(slices.Values(back.ofAll(cfg.ReplacesPer)))
-	return &was
+	return cfg.Changed(func(t *config.Table) {
+		t.Columns, t.Unstored = columns(t.Columns), columns(t.Unstored)
+		t.DropRows, t.Checks = rules(t.DropRows), rules(t.Checks)
+		t.Day, t.Version, t.Key = back.Of(t.Day), back.Of(t.Version), back.ofAll(t.Key)
+		t.ReplacesPer = slices.Sorted(slices.Values(back.ofAll(t.ReplacesPer)))
+	})
 }

@@ -12,7 +12,7 @@ import (
 // and fragments of them whose names start with _.
 var statementFiles = []string{
 	"table", "schema", "replace", "access", "upgrade", "partition", "stage", "compute", "check", "index", "rank", "evidence", "apply",
-	"summary", "audit", "restage", "erase", "respell", "carry", "upkeep", "edits",
+	"summary", "audit", "restage", "erase", "respell", "carry", "upkeep", "edits", "convert", "sources",
 }
 
 var statements = sync.OnceValue(func() *template.Template {
@@ -46,8 +46,11 @@ type Parts struct {
 	SparesDropped bool // do not run Query on dropped rows
 }
 
-// Typed is a column's name and type, as SQL.
-type Typed struct{ Name, Type string }
+// Typed is a column's name and type, as SQL. Using gives its values, if it changes to a type that needs that.
+type Typed struct {
+	Name, Type string
+	Using      string `db:"-"`
+}
 
 // SQL renders the named statement. What is filled in is not searched again, so
 // users' names and expressions may hold anything.

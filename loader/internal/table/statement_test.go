@@ -22,7 +22,6 @@ tables:
   orders:
     source: exports
     columns: {id: bigint, day: date, version: integer, status: text}
-    day: day
     drop_rows: {test: status = 'test'}
     checks: {known: status is not null}
 `
@@ -31,9 +30,10 @@ var statementName = regexp.MustCompile(`{{define "([^_][^"]*)"`)
 
 // A change to a statement shows in sql/rendered as PostgreSQL will see it.
 func TestStatementsRenderAsTheirGoldenFiles(t *testing.T) {
-	const keyed = "    key: id\n    version: version\n"
+	const dated, undated = "    day: day\n", "    key: id\n    version: version\n"
+	const keyed = dated + undated
 	for mode, more := range map[string]string{
-		"no_key": "", "one_row_per_key": keyed, "many_rows_per_key": keyed + "    rows_per_key: many\n",
+		"no_key": dated, "no_day": undated, "one_row_per_key": keyed, "many_rows_per_key": keyed + "    rows_per_key: many\n",
 		"each": keyed + "    rows_per_key: many\n    read: {each: items}\n",
 	} {
 		file := filepath.Join(t.TempDir(), "orderly.yaml")
@@ -55,7 +55,7 @@ func TestStatementsRenderAsTheirGoldenFiles(t *testing.T) {
 func renderAll(t Table) string {
 	parts := Parts{
 		Rows: "some_relation", Relations: []string{"some_relation"}, Name: "some_name", NewName: "new_name", Type: "text", Query: "SOME SQL",
-		Typed: []Typed{{"some_name", "bigint"}}, From: "'2026-03-01'", To: "'2026-04-01'", Select: "SOME COLUMNS", Into: "kept",
+		Typed: []Typed{{Name: "some_name", Type: "bigint"}}, From: "'2026-03-01'", To: "'2026-04-01'", Select: "SOME COLUMNS", Into: "kept",
 	}
 	other := parts
 	other.Scan, other.SparesDropped, other.Unlogged = true, true, true

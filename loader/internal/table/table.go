@@ -35,6 +35,7 @@ type Table struct {
 
 	Hidden     bool // no reader will see the batches as they are applied
 	Triggers   bool // it has any, of users or of constraints
+	Referenced bool // it has a primary key, at which some foreign key points
 	AltersRows bool // a trigger may change rows on their way in
 	Guest      bool // this role does not own it, and so can do no DDL
 	Unlogged   bool // it is being rebuilt, and its months would else be published under interim names
@@ -49,19 +50,21 @@ func New(tx pgx.Tx, cfg *config.Table, relation config.Name) Table {
 	return Table{Names: namesOf(cfg, relation, cfg.Columns), Tx: tx, Config: cfg, Name: cfg.Name.String(), Relation: relation, Stored: cfg.Columns}
 }
 
-// Open returns the table as it is recorded. In a rehearsal the caller will roll back.
+// Open returns the table as it is recorded, with its added columns. In a rehearsal the caller will roll back.
 func Open(ctx context.Context, tx pgx.Tx, cfg *config.Table, rehearsal bool) (Table, error) {
 	t := New(tx, cfg, cfg.Name)
 	var relation config.Name
 	var layout Layout
 	var building bool
 	err := t.Row(ctx, "open table", t.Name, cfg.Timezone.String()).
-		Scan(&relation.Schema, &relation.Table, &layout, &building, &t.Triggers, &t.AltersRows, &t.Guest, &t.Unlogged, nil, nil)
+		Scan(&relation.Schema, &relation.Table, &layout, &building, &t.Triggers, &t.AltersRows, &t.Guest, &t.Unlogged, &t.Referenced, nil, nil)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return t, fmt.Errorf("table %s was dropped during the run: the next sync creates it again", t.Name)
 	} else if err != nil {
 		return t, err
 	}
+	cfg = layout.WithAdded(cfg)
+	t.Stored = cfg.Columns
 	t.Hidden, t.PureRules = rehearsal || building, layout.PureRules == RulesOf(cfg)
 	t.Config = layout.withDigestNames(cfg)
 	if building {

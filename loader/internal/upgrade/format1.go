@@ -60,7 +60,7 @@ func fromFormat1(ctx context.Context, t table.Table, paths map[int64]string) (in
 	}
 	u := &format1{table: t, files: index.Files{}, origins: index.Origins{}, kept: index.NewSet(t)}
 	for id, path := range paths {
-		u.files[id] = &index.File{ID: id, Path: path}
+		u.files[id] = &index.File{ID: id, Path: path, Per: index.PerOf(t.Config, path), Source: index.SourceOf(t.Config, path)}
 	}
 	u.order = u.files.Order()
 
@@ -102,7 +102,7 @@ func fromFormat1(ctx context.Context, t table.Table, paths map[int64]string) (in
 func (u *format1) record(ctx context.Context, date calendar.Day, rows []oldRow) error {
 	t, day, joined := u.table, index.NewDay(date), index.ByDay{}
 	digests := index.NewDigests(t, date, 0, len(rows))
-	matcher, members := index.NewMatcher(digests, func(func(int32, *index.Row) bool) {}, len(rows)), index.NewMembers()
+	matcher, members := index.NewMatcher(digests, func(func(int32, *index.Row) bool) {}, nil, len(rows)), index.NewMembers()
 	for i, old := range rows {
 		number, added := matcher.Match(&old.digest, &index.Digest{}, !t.Keyed || t.Many)
 		if added {

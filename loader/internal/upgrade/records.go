@@ -81,7 +81,7 @@ func (u *format2) addRecord(d *oldDay, elements []int32, best index.Place, files
 	for _, element := range elements {
 		old := &d.Rows[element]
 		sum.Add(&d.digests.Rows[element])
-		isBelowOwner := index.Replaceable(u.table.Config.Replaces, old.Dropped) && !files[best.File].SameExport(files[d.Best(old).File])
+		isBelowOwner := index.Replaceable(files[best.File].Replaces, old.Dropped) && !files[best.File].SameExport(files[d.Best(old).File])
 		row.Replaced = row.Replaced || old.Replaced || isBelowOwner
 		if d.into[element] == index.NoNumber {
 			d.into[element] = number

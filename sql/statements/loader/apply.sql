@@ -16,22 +16,74 @@ select exists (select from {{.Rows}} where {{template "_some rows" .}})
 -- Deletes rows and puts them .Into another place. It counts by day those that enter the table, or else those that it has deleted.
 with gone as (
     delete from {{.Rows}} where {{template "_some rows" .}}
-    returning {{if ne .Into "nowhere"}}{{.Columns}}, _file_id, _line, {{if .HasDropped}}_dropped is true{{else}}false{{end}} as _dropped, {{end}}_day
+    returning {{template "_moved row" .}}
 )
+{{- template "_keep what is gone" .}}
+{{- if eq .Into "table"}},
+{{- if .Keyed}}
+listed as ({{template "_list keys" .}} from gone order by {{.Key}} on conflict do nothing),
+{{- end}}
+entered as (
+    insert into {{.Table}} ({{.Columns}}, {{template "_own columns" .}}) select {{.Columns}}, {{template "_own columns" .}} from gone returning {{template "_day" .}}
+)
+{{- end}}
+select _day, count(*) from {{if eq .Into "table"}}entered{{else}}gone{{end}} group by 1
+{{end}}
+
+{{define "_moved row" -}}
+{{if ne .Into "nowhere"}}{{.Columns}}, _file_id, _line, {{if .HasDropped}}_dropped is true{{else}}false{{end}} as _dropped, {{end}}{{template "_day" .}}
+{{- end}}
+
+{{define "_keep what is gone"}}
 {{- if eq .Into "kept" "out"}},
 kept as (
     insert into {{.Kept}} ({{.Columns}}, _day, _file_id, _line, _dropped, _out)
     select {{.Columns}}, _day, _file_id, _line, _dropped, {{eq .Into "out"}} from gone
 )
-{{- else if eq .Into "table"}},
-{{- if .Keyed}}
+{{- end}}
+{{- end}}
+
+{{/* These four are for a table that a foreign key points at; see apply/exchange.go. */}}
+
+{{define "begin exchange"}}
+{{- if .HasPrimaryKey}}
+create temp table if not exists orderly_leaving (_tid tid) on commit delete rows;
+delete from pg_temp.orderly_leaving
+{{- end}}
+{{end}}
+
+{{define "list leaving rows"}}
+{{- if .HasPrimaryKey}}
+-- As "move rows" out of the table, but they stay there for now.
+with gone as (
+    select {{template "_moved row" .}}, ctid as _tid from {{.Rows}} _rows
+    where {{template "_some rows" .}} and not exists (select from pg_temp.orderly_leaving where _tid = _rows.ctid)
+), listed as (insert into pg_temp.orderly_leaving select _tid from gone)
+{{- template "_keep what is gone" .}}
+select _day, count(*) from gone group by 1
+{{- end}}
+{{end}}
+
+{{define "stage returning rows"}}
+{{- if .HasPrimaryKey}}
+-- As "move rows" into the table, but they wait in the stage.
+with gone as (delete from {{.Rows}} where {{template "_some rows" .}} returning {{.Columns}}, _day, _file_id, _line),
 listed as ({{template "_list keys" .}} from gone order by {{.Key}} on conflict do nothing),
+staged as (insert into {{.Stage}} ({{.Columns}}, _day, _file_id, _line) table gone)
+select _day, count(*) from gone group by 1
 {{- end}}
-entered as (
-    insert into {{.Table}} ({{.Columns}}, _day, _file_id, _line) select {{.Columns}}, _day, _file_id, _line from gone returning _day
-)
+{{end}}
+
+{{define "exchange rows"}}
+{{- if .HasPrimaryKey}}
+-- Counting the rows that leave has them all deleted before the first is inserted.
+with gone as (delete from {{.Table}} where ctid = any (array(select _tid from pg_temp.orderly_leaving)) returning 1),
+written as (
+    insert into {{.Table}} ({{.Columns}}, _file_id, _line)
+    select {{.Columns}}, _file_id, _line from {{.Stage}} where (select count(*) from gone) >= 0
+    returning 1)
+select count(*) from written
 {{- end}}
-select _day, count(*) from {{if eq .Into "table"}}entered{{else}}gone{{end}} group by 1
 {{end}}
 
 {{define "_list keys" -}}
@@ -57,15 +109,15 @@ order by {{.Key}} on conflict do nothing
 {{end}}
 
 {{define "insert rows"}}
-insert into {{.Table}} ({{.Columns}}, _day, _file_id, _line)
+insert into {{.Table}} ({{.Columns}}, {{template "_own columns" .}})
 {{- range $i, $rows := .Relations}}{{if $i}}
 union all{{end}}
-select {{$.Columns}}, _day, _file_id, _line from {{$rows}}
+select {{$.Columns}}, {{template "_own columns" $}} from {{$rows}}
 {{- end}}
 {{end}}
 
 {{define "insert and count rows"}}
-with written as ({{template "insert rows" .}}returning _day)
+with written as ({{template "insert rows" .}}returning {{template "_day" .}})
 select _day, count(*) from written group by 1
 {{end}}
 
@@ -97,7 +149,7 @@ select day, sum(rows)::bigint from (
 
 {{define "origins on days"}}
 -- The files that the rows of some days name, and the days that they were written for. $1 days
-select distinct _file_id, _day from {{.Table}} where {{.Day}} = any ($1)
+select distinct _file_id, {{.RowDay}} from {{.Table}} where {{.Day}} = any ($1)
 {{- if .Keeps}}
 union
 select distinct _file_id, _day from {{.Kept}} where _day = any ($1)

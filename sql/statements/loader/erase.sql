@@ -9,7 +9,7 @@ create temp table orderly_erased (_value {{.Type}}) on commit drop
 {{- end}}
 
 {{define "_stored rows" -}}
-(select {{.Declared}}, _day from {{.Table}}{{if .Keeps}} union all select {{.Declared}}, _day from {{.Kept}}{{end}}) _stored
+(select {{.Declared}}, {{template "_day" .}} from {{.Table}}{{if .Keeps}} union all select {{.Declared}}, _day from {{.Kept}}{{end}}) _stored
 {{- end}}
 
 {{define "stored values"}}
@@ -35,11 +35,11 @@ drop table orderly_erased, orderly_erased_keys
 {{end}}
 
 {{define "days of erased rows"}}
-select distinct _day from {{.Rows}} where {{template "_is erased" .}}
+select distinct {{.RowDay}} from {{.Rows}} where {{template "_is erased" .}}
 {{end}}
 
 {{define "delete erased rows"}}
-with gone as (delete from {{.Rows}} where {{template "_is erased" .}} returning _day)
+with gone as (delete from {{.Rows}} where {{template "_is erased" .}} returning {{template "_day" .}})
 select _day, count(*) from gone group by 1
 {{end}}
 

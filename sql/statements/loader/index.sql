@@ -93,6 +93,6 @@ select false, _file_id, _line, _dropped, {{or .KeptSelect .Select}} from {{.Kept
 {{define "_in the set, up to its end" -}}
 exists (
     select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
-    where _file = _file_id{{if .Each}} and _on = _day and _is_dropped = {{if .HasDropped}}(_dropped is true){{else}}false{{end}}{{end}}
+    where _file = _file_id{{if .Each}} and _on = {{.RowDay}} and _is_dropped = {{if .HasDropped}}(_dropped is true){{else}}false{{end}}{{end}}
       and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end
 {{- end}}

@@ -1,8 +1,12 @@
 {{define "months"}}
 -- $1 table, $2 its quoted name
 select month, relation::text, settled, indexed, low, high
+{{- if .Plain}}
+from orderly.months where table_name = $1 and relation = to_regclass($2)
+{{- else}}
 from orderly.months join pg_inherits on inhrelid = relation and inhparent = to_regclass($2)
 where table_name = $1
+{{- end}}
 {{end}}
 
 {{define "layout"}}
@@ -53,6 +57,12 @@ insert into orderly.months (table_name, month, relation, indexed, filenode, colu
 select $1, $2, oid, $4, relfilenode, relnatts from pg_class where oid = $3::text::regclass
 on conflict (table_name, month) do update -- it was dropped, and its rows may come back: the key range stays
 set (relation, indexed, filenode, columns, settled, by_hand) = (excluded.relation, excluded.indexed, excluded.filenode, excluded.columns, false, false)
+{{end}}
+
+{{define "record plain table"}}
+-- It is its own only month. $1 table, $2 month, $3 relation
+insert into orderly.months (table_name, month, relation, indexed, settled, filenode, columns)
+select $1, $2, oid, true, true, relfilenode, relnatts from pg_class where oid = $3::text::regclass
 {{end}}
 
 {{define "record indexes"}}

@@ -16,7 +16,7 @@ select exists (select from {{.OutOfRange}}),
 
 {{/* What the temp table of rivals has of a row, up to its rank.Location. */}}
 {{define "_rival" -}}
-{{.Key}}, {{.Version}}, {{.Substance}}, ctid, _day, _file_id, _line
+{{.Key}}, {{.Version}}, {{.Substance}}, ctid, {{.RowDay}}, _file_id, _line
 {{- end}}
 
 {{define "_kept rival" -}}
@@ -167,7 +167,7 @@ from {{.Rivals}} order by {{.Key}}, _version nulls first
 select dense_rank() over (order by {{.Version}} nulls first), {{.VersionColumn}}::text,
        (select to_json(_row) from (select {{.Declared}}) _row), _day, _file_id, _line, _dropped
 from (
-    select {{.Declared}}, _day, _file_id, _line, false as _dropped from {{.Table}} where ({{.Key}}) = ({{.KeyValues}})
+    select {{.Declared}}, {{template "_day" .}}, _file_id, _line, false as _dropped from {{.Table}} where ({{.Key}}) = ({{.KeyValues}})
     union all
     select {{.Declared}}, _day, _file_id, _line, _dropped from {{.Kept}} where ({{.Key}}) = ({{.KeyValues}}) and not _out
     union all

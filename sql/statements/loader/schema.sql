@@ -9,6 +9,13 @@ select exists (select from orderly.tables where table_name = $1 and relation = t
           and coalesce(pg_partition_root(confrelid), confrelid) = to_regclass($2) limit 1)
 {{end}}
 
+{{define "deferrable links"}}
+-- The pairs of tables with such a foreign key between them, by their places from zero. $1 their quoted names
+with tables (oid, place) as (select to_regclass(name), n - 1 from unnest($1::text[]) with ordinality t (name, n))
+select a.place, b.place from pg_constraint join tables a on a.oid = conrelid join tables b on b.oid = confrelid
+where contype = 'f' and condeferrable
+{{end}}
+
 {{define "find table"}}
 -- No row if nothing has the name, and no layout if orderly did not create it.
 -- $1 table, $2 its quoted name
@@ -22,7 +29,7 @@ where found is not null
 -- $1 table
 select nspname::text, relname::text
 from orderly.tables t join pg_class c on c.oid = relation join pg_namespace n on n.oid = relnamespace
-where table_name = $1 and relkind = 'p' and exists (select from pg_attribute where attrelid = c.oid and attname = '_file_id')
+where table_name = $1 and relkind in ('p', 'r') and not relispartition and exists (select from pg_attribute where attrelid = c.oid and attname = '_file_id')
   and not exists (select from orderly.tables other where other.relation = t.relation and other.table_name <> $1)
 {{end}}
 
@@ -44,8 +51,18 @@ create schema if not exists {{.Name}}
 {{end}}
 
 {{define "create table"}}
+{{- if .Plain}}
+-- .Name and .NewName are for its indexes, by which attachments.sql knows them from a user's.
+create table {{.Table}} ({{.Definitions}}, _file_id bigint not null, _line bigint not null
+{{- if .HasPrimaryKey}}, constraint {{.Name}} primary key ({{.Key}}){{end}});
+{{- if .Many}}
+create index {{.Name}} on {{.Table}} ({{.Key}});
+{{- end}}
+create index {{.NewName}} on {{.Table}} (_file_id);
+{{- else}}
 create table {{.Table}} ({{.Definitions}}, _day date not null, _file_id bigint not null, _line bigint not null)
 partition by range ({{.DayColumn}});
+{{- end}}
 alter table {{.Table}} replica identity full;
 drop table if exists {{.Aside}}, {{.Kept}}, {{.OutOfRange}};
 {{- if .Keyed}}
@@ -55,6 +72,13 @@ create table {{.OutOfRange}} ({{.KeyBytewise}}, _month date, primary key ({{.Key
 {{template "create kept" .}};
 {{template "_index kept" .}};
 {{- end}}
+{{end}}
+
+{{define "begin keeping"}}
+-- Any that is left from earlier settings has no rows.
+drop table if exists {{.Kept}};
+{{template "create kept" .}};
+{{template "_index kept" .}}
 {{end}}
 
 {{define "create kept" -}}
@@ -93,7 +117,11 @@ where table_name = $1 and rows <> 0
 {{end}}
 
 {{define "record layout"}}
-update orderly.tables set layout = $2, building = false where table_name = $1
+update orderly.tables set layout = $2 where table_name = $1
+{{end}}
+
+{{define "end building"}}
+update orderly.tables set building = false where table_name = $1
 {{end}}
 
 {{define "add column"}}
@@ -108,7 +136,7 @@ update orderly.months set columns = columns + $2 where table_name = $1
 {{define "widen columns"}}
 alter table {{.Rows}}
 {{- range $i, $column := .Typed}}{{if $i}},{{end}}
-alter column {{$column.Name}} type {{$column.Type}}
+alter column {{$column.Name}} type {{$column.Type}}{{if $column.Using}} using {{$column.Using}}{{end}}
 {{- end}}
 {{end}}
 
@@ -155,7 +183,7 @@ select set_config('lock_timeout', $1::bigint::text, true)
 {{end}}
 
 {{define "try rule"}}
-select from (select {{.StagedNulls}}, null::date as _day, null::bigint as _file_id, null::bigint as _line limit 0) {{.Alias}} where {{.Query}}
+select from (select {{.StagedNulls}}, {{if not .Plain}}null::date as _day, {{end}}null::bigint as _file_id, null::bigint as _line limit 0) {{.Alias}} where {{.Query}}
 {{end}}
 
 {{define "try rules as a generated column"}}

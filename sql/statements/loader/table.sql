@@ -7,6 +7,7 @@ select nspname::text, relname::text, layout, building,
                and (tgrelid = relation or tgrelid in (select inhrelid from pg_inherits where inhparent = relation))),
        not pg_has_role(relowner, 'usage'),
        building and exists (select from pg_publication p where {{template "_publishes"}}),
+       {{if .HasPrimaryKey}}exists (select from pg_trigger where tgrelid = relation and tgfoid = '"RI_FKey_noaction_del"'::regproc){{else}}false{{end}},
        set_config('timezone', $2, true),
        set_config('orderly.writing', c.oid::text, true)
 from orderly.tables
@@ -46,9 +47,15 @@ close orderly_cursor
 {{/* The rows of one month. No day is null: saying so anyway keeps the planner from
 taking the bounds for a narrow range, to be read by index in place of a key or a ctid. */}}
 {{define "_in the month" -}}
-({{.DayColumn}} >= {{.From}} or {{.DayColumn}} is null) and ({{.DayColumn}} < {{.To}} or {{.DayColumn}} is null)
+{{if .Plain}}true{{else}}({{.DayColumn}} >= {{.From}} or {{.DayColumn}} is null) and ({{.DayColumn}} < {{.To}} or {{.DayColumn}} is null){{end}}
 {{- end}}
 
 {{define "rows of a month"}}
 (select *, ctid from {{.Rows}} where {{template "_in the month" .}}) _month_rows
 {{end}}
+
+{{/* What follows the declared columns of the table. */}}
+{{define "_own columns"}}{{if not .Plain}}_day, {{end}}_file_id, _line{{end}}
+
+{{/* The column _day, also of a table that has none. */}}
+{{define "_day"}}{{if .Plain}}{{.RowDay}} as {{end}}_day{{end}}

@@ -4,8 +4,12 @@
 -- $1 table, $2 its quoted name, $3 whether the day column has a time zone
 with partitions as (
     select c.oid, c.relfilenode, c.relkind, regexp_match(pg_get_expr(c.relpartbound, 0), $$^FOR VALUES FROM \('([^']*)'\) TO \('([^']*)'\)$$) as bounds
+{{- if .Plain}}
+    from pg_class c where oid = to_regclass($2)
+{{- else}}
     from pg_inherits join pg_class c on c.oid = inhrelid
     where inhparent = to_regclass($2) and not inhdetachpending and pg_get_expr(c.relpartbound, 0) <> 'DEFAULT'
+{{- end}}
 ), recorded as (select month, relation::oid, filenode from orderly.months where table_name = $1)
 select month, p.oid::regclass::text,
        array(select case when $3 then bound::timestamptz else bound::timestamp at time zone 'UTC' end
