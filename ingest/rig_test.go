@@ -54,7 +54,8 @@ type shop struct {
 	bucket     *testrig.Bucket
 	name       string
 	source     string
-	settings   string
+	settings   string // in which $IN stands for the source, as `sources` needs it
+	others     string // more entries of `tables`
 	batchFiles int
 }
 
@@ -86,8 +87,12 @@ func (s *shop) delete(path string) { s.bucket.Delete("in/" + path) }
 func (s *shop) configFile() string {
 	s.t.Helper()
 	file := filepath.Join(s.t.TempDir(), "orderly.yaml")
-	text := fmt.Sprintf("database: %s\nretry: {base: 1ms}\ntables:\n  %s:\n    source: %s\n    %s\n",
-		s.database, s.name, s.source, strings.ReplaceAll(s.settings, "\n", "\n    "))
+	settings := strings.ReplaceAll(s.settings, "$IN", s.source)
+	if !strings.Contains(settings, "sources:") {
+		settings = "source: " + s.source + "\n" + settings
+	}
+	text := fmt.Sprintf("database: %s\nretry: {base: 1ms}\ntables:\n  %s:\n    %s\n%s",
+		s.database, s.name, strings.ReplaceAll(settings, "\n", "\n    "), strings.ReplaceAll(s.others, "$IN", s.source))
 	s.check(os.WriteFile(file, []byte(text), 0o600))
 	return file
 }
