@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 )
 
 func TestVariablesExpandOnceAndOnlyInValues(t *testing.T) {
@@ -24,6 +25,24 @@ serve:
 	equal(t, 7, config.Retry.Attempts)
 	equal(t, "7s", config.Retry.Base.String())
 	equal(t, []Rule{{Name: "${N}", SQL: "id <> 7 and '${N}' <> '$N'", Written: "id <> ${N} and '$${N}' <> '$N'", At: Position{Line: 11}}}, config.Tables[0].Checks)
+}
+
+func TestDefaultStandsInForAVariableThatIsUnsetOrEmpty(t *testing.T) {
+	t.Setenv("EMPTY", "")
+	t.Setenv("SET", "7")
+	config := mustLoad(t, withTable("checks:", "  c: id <> ${ORDERLY_TEST_UNSET:-12345} and '$${A:-b}' <> ''")+`
+retry: {attempts: "${SET:-1}", base: "${EMPTY:-3s}"}
+serve: {listen: "${ORDERLY_TEST_UNSET:-127.0.0.1:81}", token: "${ORDERLY_TEST_UNSET:-}"}
+`)
+	equal(t, Retry{Attempts: 7, Base: 3 * time.Second, Cap: time.Minute}, config.Retry)
+	equal(t, Serve{Listen: "127.0.0.1:81"}, config.Serve)
+	table := config.Tables[0]
+	equal(t, "id <> 12345 and '${A:-b}' <> ''", table.Checks[0].SQL)
+	equal(t, "id <> ${ORDERLY_TEST_UNSET} and '$${A:-b}' <> ''", table.Checks[0].Shown())
+	equal(t, "not ${ORDERLY_TEST_UNSET}", table.Conceal("not 12345"))
+
+	_, err := load(t, withTable(`timezone: "${ORDERLY_TEST_UNSET:-hunter2}"`))
+	wantError(t, err, 10, `not "${ORDERLY_TEST_UNSET}"`)
 }
 
 func TestEmptyVariableIsNoTokenAndNoSource(t *testing.T) {

@@ -1,10 +1,12 @@
 package rank
 
 import (
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
+	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/loader/internal/index"
 )
 
@@ -16,6 +18,16 @@ const (
 )
 
 var byPath = index.Files{a: {ID: a, Path: "a"}, b: {ID: b, Path: "b"}, c: {ID: c, Path: "c"}}.Order()
+
+// underDays returns the order as it is if every file has `replaces: days`.
+func underDays(order index.Order) index.Order {
+	order = maps.Clone(order)
+	for id, standing := range order {
+		standing.Replaces = config.ReplacesDays
+		order[id] = standing
+	}
+	return order
+}
 
 func at(file, line int64) index.Place { return index.Place{File: file, Line: line} }
 
@@ -73,8 +85,10 @@ func TestReplacedRowPutsOutThoseThatItOutranksInLesserPaths(t *testing.T) {
 		"a dropped row still competes": {offers: []judged{dropped(2, a, 2, WinsButDropped), replaced(3, b, 2), good(1, c, 2, OlderVersion)}},
 		"many: row by row":             {true, []judged{good(1, a, 2, Outranked), good(3, a, 3, Wins), replaced(3, a, 4), replaced(2, b, 2)}},
 	} {
-		wantVerdicts(t, name, Rule{Many: c.many, ByDay: true, Files: byPath}, c.offers)
+		wantVerdicts(t, name, Rule{Many: c.many, ByDay: true, Files: underDays(byPath)}, c.offers)
 	}
+	apart := underDays(index.Files{a: {ID: a, Path: "x/a", Source: index.Source{Mount: "x/"}}, b: {ID: b, Path: "y/b", Source: index.Source{Mount: "y/"}}}.Order())
+	wantVerdicts(t, "another source stays", Rule{ByDay: true, Files: apart}, []judged{replaced(2, b, 2), good(1, a, 2, Wins)})
 	wantVerdicts(t, "a replaced snapshot plays no part", Rule{Files: byPath}, []judged{replaced(2, b, 2), good(1, a, 2, Wins)})
 }
 
@@ -82,7 +96,7 @@ func TestPartsOfADeliveryAreJudgedAsOneFile(t *testing.T) {
 	inParts := index.Files{
 		a: {ID: a, Path: "z/0", Delivery: "d"}, b: {ID: b, Path: "z/1", Delivery: "d"}, c: {ID: c, Path: "e"},
 	}.Order()
-	one, many := Rule{ByDay: true, Files: inParts}, Rule{Many: true, ByDay: true, Files: inParts}
+	one, many := Rule{ByDay: true, Files: underDays(inParts)}, Rule{Many: true, ByDay: true, Files: underDays(inParts)}
 	wantVerdicts(t, "by its name", one, []judged{good(1, c, 2, Wins), good(1, b, 2, LesserPath)})
 	wantVerdicts(t, "no part outranks another", one, []judged{replaced(2, b, 2), good(1, a, 2, Wins)})
 	wantVerdicts(t, "all are outranked", one, []judged{replaced(1, c, 2), good(1, a, 2, Outranked), good(1, b, 2, Outranked)})
