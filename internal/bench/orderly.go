@@ -15,7 +15,7 @@ import (
 const configTemplate = `database: %q
 tables:
   orders:
-    source: %q
+    %s
     columns:
       order_id: %s
       customer_id: bigint
@@ -25,7 +25,6 @@ tables:
       quantity: integer
       order_date: date
       updated_at: timestamptz%s
-    day: order_date
     checks:
       amount_ok: amount >= 0
       quantity_ok: quantity > 0
@@ -45,6 +44,8 @@ type job struct {
 	source     string
 	key        keyType
 	keyless    bool
+	undated    bool
+	folders    []string // of source, each of which is one of `sources`
 	amountFrom string   // if not a field of that name
 	columns    string   // further lines under `columns`, each after its line break
 	settings   []string // further lines of the table's configuration
@@ -53,7 +54,10 @@ type job struct {
 }
 
 func (j job) config(db database) []byte {
-	config := fmt.Appendf(nil, configTemplate, db.url(), j.source, j.key, cmp.Or(j.amountFrom, "amount"), j.columns)
+	config := fmt.Appendf(nil, configTemplate, db.url(), j.sources(), j.key, cmp.Or(j.amountFrom, "amount"), j.columns)
+	if !j.undated {
+		config = append(config, "    day: order_date\n"...)
+	}
 	if !j.keyless {
 		config = append(config, "    key: [order_id]\n    version: updated_at\n"...)
 	}
@@ -61,6 +65,17 @@ func (j job) config(db database) []byte {
 		config = fmt.Appendf(config, "    %s\n", setting)
 	}
 	return config
+}
+
+func (j job) sources() string {
+	if j.folders == nil {
+		return fmt.Sprintf("source: %q", j.source)
+	}
+	setting := "sources:"
+	for _, folder := range j.folders {
+		setting += fmt.Sprintf("\n      %s: {source: %q}", folder, j.source+folder)
+	}
+	return setting
 }
 
 func bucketJob(bucket string, key keyType) job { return job{source: "s3://" + bucket + "/", key: key} }

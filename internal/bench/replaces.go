@@ -12,7 +12,11 @@ func replacing() []scenario {
 		work:     "A nightly snapshot of 2M rows, 1% of them changed, with `replaces: table`",
 		baseline: "`TRUNCATE` and `COPY`, with a primary key and a date index",
 		target:   0.5,
-		prepare:  prepareSnapshot,
+		prepare:  snapshot(false),
+	}, {
+		name: "customers", work: "That snapshot in a table without a day",
+		baseline: "`TRUNCATE` and `COPY`, with a primary key",
+		target:   0.5, maxMiB: 256, prepare: snapshot(true),
 	}, {
 		name:     "snapshot-30th",
 		work:     "The 30th snapshot of 100,000 rows, in which every row has the export's date",
@@ -28,7 +32,11 @@ func replacing() []scenario {
 	}}
 }
 
-func prepareSnapshot(ctx context.Context, b *bench) (c contest, err error) {
+func snapshot(undated bool) func(context.Context, *bench) (contest, error) {
+	return func(ctx context.Context, b *bench) (contest, error) { return prepareSnapshot(ctx, b, undated) }
+}
+
+func prepareSnapshot(ctx context.Context, b *bench, undated bool) (c contest, err error) {
 	all := ledger{days: b.scaledSpan(400), rowsPerDay: b.scaled(5000)}
 	first, second := all.snapshot(0), all.snapshot(1)
 	source, err := b.minio.CreateBucket(ctx)
@@ -39,12 +47,16 @@ func prepareSnapshot(ctx context.Context, b *bench) (c contest, err error) {
 		return c, err
 	}
 	j := bucketJob(source, orderedKeys)
-	j.settings = []string{"replaces: table"}
+	j.undated, j.settings = undated, []string{"replaces: table"}
+	create := indexedTable(orderedKeys)
+	if undated {
+		create = "create table orders " + orderedKeys.columns() + "; alter table orders add primary key (order_id)"
+	}
 	ours, err := b.template(ctx, b.syncing(j, 1))
 	if err != nil {
 		return c, err
 	}
-	theirs, err := b.template(ctx, b.plainCopy(source, orderedKeys))
+	theirs, err := b.template(ctx, b.copying(source, script{before: create, into: "orders"}))
 	if err != nil {
 		return c, err
 	}
