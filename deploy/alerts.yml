@@ -32,7 +32,15 @@ groups:
         annotations:
           summary: "No new or changed file has loaded into {{ $labels.table }} within files_due."
 
-      # The same for tables without it. Fit the time to how often files should come,
+      # This says which, in a table with several sources.
+      - alert: OrderlySourceOverdue
+        expr: max by (table, source) (orderly_table_source_problem{reason="overdue"}) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The export from {{ $labels.source }} into {{ $labels.table }} is overdue."
+
+      # For tables without files_due. Fit the time to how often files should come,
       # or drop this rule once every table has files_due.
       - alert: OrderlyNoNewFiles
         expr: |
@@ -56,6 +64,13 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.table }} was changed by hand. `orderly status` has the remedy."
+
+      - alert: OrderlyNewColumn
+        expr: max by (table) (orderly_table_problem{reason="new_column"}) == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The files of {{ $labels.table }} have a new column that is not loaded. `orderly status` names it."
 
       - alert: OrderlyRunsFailing
         expr: max by (table) (orderly_table_problem{reason="failing"}) == 1

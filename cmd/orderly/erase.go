@@ -69,8 +69,9 @@ func (a *app) summariseErasure(r ingest.Result, dryRun bool) {
 	}
 	if stored := r.Dropped["erased"]; r.Err == nil || stored > 0 {
 		headline := []string{verb + " " + words.Count(stored, "row") + " of the files"}
-		if len(r.Days) > 0 {
-			headline = append(headline, strings.Join(appendIf([]string{words.Count(r.RowsDeleted, "row") + " deleted"}, r.RowsInserted, "inserted"), ", "), spanOf(r.Days))
+		if changesRows(r) {
+			headline = append(headline, strings.Join(appendIf([]string{words.Count(r.RowsDeleted, "row") + " deleted"}, r.RowsInserted, "inserted"), ", "))
+			headline = appendSpan(headline, r.Days)
 		}
 		a.say("%s: %s", name, strings.Join(headline, "; "))
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -50,7 +51,7 @@ func (a *app) detail(r ingest.Result) {
 		a.say("  would load %s", path)
 	}
 	for _, change := range r.Changes {
-		a.say("  %s  %d in, %d out", change.Day, change.RowsIn, change.RowsOut)
+		a.say("  %s  %d in, %d out", cmp.Or(change.Day, "rows"), change.RowsIn, change.RowsOut)
 	}
 	for _, rule := range slices.Sorted(maps.Keys(r.Dropped)) {
 		a.say("  dropped by %s: %s", rule, words.Count(r.Dropped[rule], "row"))
@@ -99,7 +100,7 @@ func headline(r ingest.Result, dryRun bool) string {
 	}
 	files = appendIf(files, r.FilesMissing, "gone (rows kept)")
 	files = appendIf(files, r.FilesSkipped, "skipped")
-	if len(r.Days) == 0 {
+	if !changesRows(r) {
 		return strings.Join(files, ", ") + "; " + strings.Join(appendIf([]string{"no rows changed"}, r.RowsUnchanged, "unchanged"), ", ")
 	}
 	rows := []string{words.Count(r.RowsInserted, "row") + " inserted"}
@@ -107,8 +108,11 @@ func headline(r ingest.Result, dryRun bool) string {
 	rows = appendIf(rows, r.RowsUnchanged, "unchanged")
 	rows = appendIf(rows, r.RowsBad, "bad")
 	rows = appendIf(rows, r.RowsLate, "late")
-	return fmt.Sprintf("%s; %s; %s", strings.Join(files, ", "), strings.Join(rows, ", "), spanOf(r.Days))
+	return strings.Join(appendSpan([]string{strings.Join(files, ", "), strings.Join(rows, ", ")}, r.Days), "; ")
 }
+
+// changesRows also holds for a table without days, whose results name none.
+func changesRows(r ingest.Result) bool { return len(r.Days) > 0 || r.RowsInserted+r.RowsDeleted > 0 }
 
 // withKind adds that of a hold to a name.
 func withKind(name, kind string) string {
@@ -125,9 +129,12 @@ func appendIf(parts []string, n int64, what string) []string {
 	return append(parts, fmt.Sprint(n, " ", what))
 }
 
-func spanOf(days []string) string {
-	if len(days) == 1 {
-		return "on " + days[0]
+func appendSpan(parts, days []string) []string {
+	switch len(days) {
+	case 0:
+		return parts
+	case 1:
+		return append(parts, "on "+days[0])
 	}
-	return fmt.Sprintf("on %d days from %s to %s", len(days), days[0], days[len(days)-1])
+	return append(parts, fmt.Sprintf("on %d days from %s to %s", len(days), days[0], days[len(days)-1]))
 }

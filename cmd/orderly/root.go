@@ -113,6 +113,10 @@ func (a *app) withWorker(ctx context.Context, use func(*ingest.Worker) error) er
 	if err != nil {
 		return err
 	}
+	return a.withWorkerOf(ctx, cfg, use)
+}
+
+func (a *app) withWorkerOf(ctx context.Context, cfg *config.Config, use func(*ingest.Worker) error) error {
 	worker, err := ingest.Open(ctx, config.Seal(cfg), ingest.Options{Logger: a.logger(), Progress: a.progressBar()})
 	if err != nil {
 		return err

@@ -28,7 +28,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Use:   "status",
 		Short: "Show how fresh each table is, and what needs attention",
 		Long: `Reads only the database, so it also works when the worker is dead.
-Exits 3 if a table is stale, overdue or edited, or a file stands rejected or held.`,
+Exits 3 if a table is stale, overdue or edited, a file stands rejected or held, or a new column is not loaded.`,
 		Example: `  orderly status
   orderly status --json --table orders
   orderly status --strict >/dev/null || echo "orders need attention"`,
@@ -86,7 +86,7 @@ func (a *app) item(label string, lines ...string) {
 func (a *app) printReport(r status.Report) {
 	a.say("%s: %s; %s", r.Table, r.Verdict(), r.Freshness())
 	for _, f := range r.Findings {
-		a.item(strings.ToUpper(string(f.Reason)), strings.TrimSuffix(f.Text+": "+f.Error, ": "), f.Remedy)
+		a.item(strings.ToUpper(string(f.Reason)), strings.TrimSuffix(f.Text+": "+f.Detail, ": "), f.Remedy)
 	}
 	a.item("warning", r.Warnings...)
 	a.printPending("held", "held", r.Held)
@@ -96,8 +96,15 @@ func (a *app) printReport(r status.Report) {
 	if r.LastLoad != nil {
 		a.item("last load", r.LastLoad.Summary(), r.LastLoad.Files())
 	}
-	a.item("files", fmt.Sprintf("%d loaded, %d missing, %d rejected", r.Files.Loaded, r.Files.Missing, r.Files.Rejected))
-	a.printDays(r)
+	a.item("files", r.Files.String())
+	for _, source := range r.Sources {
+		a.item("source", source.Name+": "+source.Files.String(), "last new file "+source.LastFile())
+	}
+	if r.HasDay {
+		a.printDays(r)
+	} else {
+		a.item("rows", fmt.Sprint(r.Rows))
+	}
 	for _, reason := range slices.Sorted(maps.Keys(r.DeadLetters)) {
 		a.item("dead letters", reason+": "+words.Count(r.DeadLetters[reason], "row"))
 	}

@@ -12,19 +12,27 @@ func (a *app) verifyCommand() *cobra.Command {
 	var options ingest.VerifyOptions
 	command := &cobra.Command{
 		Use:   "verify",
-		Short: "Read the source again and compare every day with what the files say",
+		Short: "Read the source again and compare the table with what the files say",
 		Example: `  orderly verify
   orderly verify --rewrite`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			options.Table = a.table
-			return a.withWorker(command.Context(), func(worker *ingest.Worker) error {
+			cfg, err := a.config()
+			if err != nil {
+				return err
+			}
+			hasDay := map[string]bool{}
+			for _, table := range cfg.Tables {
+				hasDay[table.Name.String()] = table.HasDay()
+			}
+			return a.withWorkerOf(command.Context(), cfg, func(worker *ingest.Worker) error {
 				audits, err := worker.Verify(command.Context(), options)
 				var end ending
 				for _, audit := range audits {
 					end.add(audit.Table, audit.Status, audit.Err)
 					if !a.json {
-						a.printAudit(audit)
+						a.printAudit(audit, hasDay[audit.Table])
 					} else if err := printJSON(a, audit); err != nil {
 						return err
 					}
@@ -38,10 +46,14 @@ func (a *app) verifyCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) printAudit(audit ingest.Audit) {
+func (a *app) printAudit(audit ingest.Audit, hasDay bool) {
 	var lost int64
 	for _, d := range audit.Differences {
 		lost += d.RowsLost
+	}
+	everyPart, where := "row", ""
+	if hasDay {
+		everyPart, where = "day", " on "+words.Count(len(audit.Days), "day")
 	}
 	wasRewritten := len(audit.Rewritten)+len(audit.GivenUp) > 0
 	switch {
@@ -50,27 +62,37 @@ func (a *app) printAudit(audit ingest.Audit) {
 	case len(audit.Days) == 0 && len(audit.GivenUp) > 0:
 		a.say("%s: gave up rows that no file has any more; all else matches the source (%s read)", audit.Table, words.Count(audit.FilesRead, "file"))
 	case len(audit.Days) == 0:
-		a.say("%s: every day matches the source (%s read)", audit.Table, words.Count(audit.FilesRead, "file"))
+		a.say("%s: every %s matches the source (%s read)", audit.Table, everyPart, words.Count(audit.FilesRead, "file"))
 	case !wasRewritten && lost > 0:
-		a.say("%s: differs on %s, with %s that no file has any more: put those back from a backup, or `orderly verify --rewrite` gives them up",
-			audit.Table, words.Count(len(audit.Days), "day"), words.Count(lost, "row"))
+		a.say("%s: differs%s, with %s that no file has any more: put those back from a backup, or `orderly verify --rewrite` gives them up",
+			audit.Table, where, words.Count(lost, "row"))
 	case !wasRewritten:
-		a.say("%s: differs from its files on %s; `orderly verify --rewrite` mends that", audit.Table, words.Count(len(audit.Days), "day"))
+		a.say("%s: differs from its files%s; `orderly verify --rewrite` mends that", audit.Table, where)
 	default:
-		a.say("%s: still differs from its files on %s after the rewrite; run `orderly sync` for files that are new or rejected, "+
-			"and look for a trigger or a job that changes the rows", audit.Table, words.Count(len(audit.Days), "day"))
+		a.say("%s: still differs from its files%s after the rewrite; run `orderly sync` for files that are new or rejected, "+
+			"and look for a trigger or a job that changes the rows", audit.Table, where)
 	}
-	if days := audit.Rewritten; len(days) > 0 {
+	if days := audit.Rewritten; len(days) > 0 && hasDay {
 		a.say("  rewritten: %s", status.Some(days, int64(len(days))))
+	} else if len(days) > 0 {
+		a.say("  rewritten: the rows that differed")
 	}
 	for _, d := range audit.GivenUp {
-		a.say("  given up: %s: %s missing, %d changed, %d extra", d.Day, words.Count(d.RowsMissing, "row"), d.RowsChanged, d.RowsExtra)
+		a.say("  given up: %s%s missing, %d changed, %d extra", dayBefore(d.Day, ": "), words.Count(d.RowsMissing, "row"), d.RowsChanged, d.RowsExtra)
 	}
 	for _, d := range audit.Differences {
-		a.say("  %s in %s: %s missing, %d extra", d.Day, d.Relation, words.Count(d.RowsMissing, "row"), d.RowsExtra)
+		a.say("  %sin %s: %s missing, %d extra", dayBefore(d.Day, " "), d.Relation, words.Count(d.RowsMissing, "row"), d.RowsExtra)
 	}
 	if paths := audit.Unverifiable; len(paths) > 0 {
 		a.say("  unverifiable: %s (%s), being missing, rejected, waiting, held or just changed; the stored rows stand",
 			words.Count(len(paths), "file"), status.Some(paths, int64(len(paths))))
 	}
+}
+
+// dayBefore gives nothing for a table without days.
+func dayBefore(day, separator string) string {
+	if day == "" {
+		return ""
+	}
+	return day + separator
 }

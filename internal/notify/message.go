@@ -16,6 +16,7 @@ type message struct {
 	Text    string          `json:"text"`
 	Reasons []status.Reason `json:"reasons"`
 	Days    []string        `json:"days"`
+	Sources []string        `json:"sources,omitempty"` // those with a reason, by their names in the settings
 }
 
 // job is a message in a receiver's queue.
@@ -31,18 +32,31 @@ func problem(h status.Health) message {
 	for _, finding := range h.Findings {
 		clauses = append(clauses, finding.Text)
 	}
-	text := fmt.Sprintf("Table %s needs attention: %s.", h.Table, strings.Join(clauses, "; "))
-	return message{config.OnProblem, h.Table, text, h.Reasons, []string{}}
+	return newMessage(config.OnProblem, h, "needs attention: "+strings.Join(clauses, "; "))
 }
 
-func recovered(h status.Health) message {
-	return message{config.OnRecovered, h.Table, fmt.Sprintf("Table %s has recovered.", h.Table), h.Reasons, []string{}}
-}
+func recovered(h status.Health) message { return newMessage(config.OnRecovered, h, "has recovered") }
 
+// loaded takes no days for a table that has none.
 func loaded(h status.Health, days []string) message {
-	when := days[0]
-	if len(days) > 1 {
-		when = fmt.Sprintf("%d days from %s to %s", len(days), days[0], days[len(days)-1])
+	var when string
+	switch {
+	case len(days) == 1:
+		when = " on " + days[0]
+	case len(days) > 1:
+		when = fmt.Sprintf(" on %d days from %s to %s", len(days), days[0], days[len(days)-1])
 	}
-	return message{config.OnLoaded, h.Table, fmt.Sprintf("Table %s has changed on %s.", h.Table, when), h.Reasons, days}
+	m := newMessage(config.OnLoaded, h, "has changed"+when)
+	m.Days = append(m.Days, days...)
+	return m
+}
+
+func newMessage(event config.Event, h status.Health, predicate string) message {
+	m := message{Type: event, Table: h.Table, Text: fmt.Sprintf("Table %s %s.", h.Table, predicate), Reasons: h.Reasons, Days: []string{}}
+	for _, source := range h.Sources {
+		if len(source.Reasons) > 0 {
+			m.Sources = append(m.Sources, source.Name)
+		}
+	}
+	return m
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 
+	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/internal/status"
@@ -15,7 +16,7 @@ import (
 
 // told is what has been queued for one receiver about one table.
 type told struct {
-	Reasons   []status.Reason
+	Reasons   []string // see reasonsOf
 	ChangeSeq int64
 }
 
@@ -54,12 +55,12 @@ func (n *Notifier) AfterRun(ctx context.Context, table *config.Table) error {
 	return n.tell(ctx, table, func(tx pgx.Tx, h status.Health, was told) (now told, news []message, err error) {
 		var days []string
 		err = tx.QueryRow(ctx, `
-			select coalesce(max(change_seq), $2), array_agg(to_char(day, 'YYYY-MM-DD') order by day)
-			from orderly.days where table_name = $1 and change_seq > $2`, h.Table, was.ChangeSeq).Scan(&now.ChangeSeq, &days)
-		if len(days) > 0 {
+			select coalesce(max(change_seq), $2), array_agg(to_char(day, 'YYYY-MM-DD') order by day) filter (where day <> $3)
+			from orderly.days where table_name = $1 and change_seq > $2`, h.Table, was.ChangeSeq, calendar.Undated.Time()).Scan(&now.ChangeSeq, &days)
+		if now.ChangeSeq > was.ChangeSeq {
 			news = append(news, loaded(h, days))
 		}
-		switch now.Reasons = h.Reasons; {
+		switch now.Reasons = reasonsOf(h); {
 		case !h.Tried: // it is stale only because its first run has yet to end
 			now.Reasons = was.Reasons
 		case len(gained(h, was)) > 0:
@@ -90,8 +91,23 @@ func (n *Notifier) AsTimePasses(ctx context.Context, tables []*config.Table) err
 	return err
 }
 
-func gained(h status.Health, was told) []status.Reason {
-	return slices.DeleteFunc(slices.Clone(h.Reasons), func(r status.Reason) bool { return slices.Contains(was.Reasons, r) })
+// reasonsOf has the table's, and those of each source after its name. So a source
+// that is overdue is news, though another has been for days.
+func reasonsOf(h status.Health) []string {
+	reasons := []string{}
+	for _, reason := range h.Reasons {
+		reasons = append(reasons, string(reason))
+	}
+	for _, source := range h.Sources {
+		for _, reason := range source.Reasons {
+			reasons = append(reasons, source.Name+"/"+string(reason))
+		}
+	}
+	return reasons
+}
+
+func gained(h status.Health, was told) []string {
+	return slices.DeleteFunc(reasonsOf(h), func(reason string) bool { return slices.Contains(was.Reasons, reason) })
 }
 
 // tell judges the table, and has compare say for each receiver what is new.

@@ -40,12 +40,13 @@ type world struct {
 	bucket   *testrig.Bucket
 	files    model.Files
 
-	top    string   // more settings at the top level
-	serve  string   // more settings under serve, each after a comma
-	table  string   // more settings of the table orders
-	tables string   // more tables
-	pooler string   // the replicas' way to the database, if not direct
-	env    []string // for replicas that are processes
+	top     string   // more settings at the top level
+	serve   string   // more settings under serve, each after a comma
+	sources string   // of the table orders, in place of its one source
+	table   string   // more settings of the table orders
+	tables  string   // more tables
+	pooler  string   // the replicas' way to the database, if not direct
+	env     []string // for replicas that are processes
 
 	tokenless bool
 }
@@ -62,7 +63,11 @@ func (w *world) config() string {
 	if w.pooler != "" {
 		database = w.pooler
 	}
-	table := strings.Join([]string{"source: " + w.bucket.URL("in/"), model.Settings, string(model.One), w.table}, "\n")
+	source := "source: " + w.bucket.URL("in/")
+	if w.sources != "" {
+		source = "sources: {" + w.sources + "}"
+	}
+	table := strings.Join([]string{source, model.Settings, string(model.One), w.table}, "\n")
 	if !strings.Contains(w.table, "sweep:") {
 		table += fmt.Sprintf("\nsweep: 0 %d * * *", (time.Now().UTC().Hour()+12)%24) // never during the test
 	}

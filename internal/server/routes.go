@@ -71,7 +71,7 @@ func (s *server) replica(ctx context.Context) (map[string]status.Replica, error)
 	}
 	for _, table := range s.cfg.Tables {
 		replica := all[table.Name.String()]
-		replica.Outages = s.receiver.Reach.Outages(table.Source)
+		replica.Outages = s.receiver.Reach.Outages(table)
 		all[table.Name.String()] = replica
 	}
 	return all, nil

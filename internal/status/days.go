@@ -37,7 +37,8 @@ type Day struct {
 
 func (s schema) days(ctx context.Context, table string) ([]Day, error) {
 	return pg.Structs[Day](ctx, s.tx, `
-		select to_char(day, 'YYYY-MM-DD'), rows from orderly.days where table_name = $1 and rows > 0 order by day`, table)
+		select to_char(day, 'YYYY-MM-DD'), rows from orderly.days where table_name = $1 and rows > 0 and day <> $2 order by day`,
+		table, calendar.Undated.Time())
 }
 
 // Chart is a year of a table's days, from a Monday, and what is odd about them. It

@@ -14,7 +14,7 @@ const (
 	leastSpanDays   = 14
 )
 
-// rhythm is how often a table's exports have come. It is zero while that is not known.
+// rhythm is how often a source's exports have come. It is zero while that is not known.
 type rhythm struct {
 	last   time.Time
 	within time.Duration // of which the next is due
@@ -36,41 +36,77 @@ func rhythmOf(days []time.Time, zone *time.Location) (r rhythm) {
 	return rhythm{last, 2 * longest}
 }
 
-func (h Health) overdue() []Finding {
-	const remedy = "See that the export still runs, and writes where `source` and `match` look."
-	due, last := h.filesDue, h.LastFileAt
-	switch {
-	case due == nil && h.rhythm.within > 0 && h.now.Sub(h.rhythm.last) > h.rhythm.within:
-		return []Finding{{
-			Reason: Overdue, Text: fmt.Sprintf("no export has come for %s, and the longest gap before was %s", h.since(h.rhythm.last), span(h.rhythm.within/2)),
-			Remedy: remedy + " If that is as it should be, set `files_due`, which may be `never`.",
-		}}
-	case due == nil || due.Spelled == config.Never:
-		return nil
-	case last == nil:
-		return []Finding{{Reason: Overdue, Text: "no file has loaded yet", Remedy: remedy}}
-	}
-	deadline := last.Add(due.Within)
-	if due.Within == 0 { // the last file met the first deadline after it
-		deadline = due.Deadlines.Next(due.Deadlines.Next(*last))
-	}
-	if deadline.IsZero() || h.now.Before(deadline) {
-		return nil
-	}
-	return []Finding{{Reason: Overdue, Text: "no new or changed file has loaded for " + h.since(*last), Remedy: remedy}}
+// pace is when a source's last export came, and when they should.
+type pace struct {
+	now    time.Time  // by the database's clock
+	last   *time.Time // nil if no file has loaded
+	due    *config.FilesDue
+	rhythm rhythm // which counts only without that
 }
 
-// LastFile says when a new export last loaded, and when one is due.
-func (h Health) LastFile() string {
-	text := "never"
-	if h.LastFileAt != nil {
-		text = fmt.Sprintf("%s ago (%s)", h.since(*h.LastFileAt), Stamp(*h.LastFileAt))
+func (s source) pace(now time.Time) pace {
+	return pace{now: now, last: s.LastFile, due: s.FilesDue, rhythm: rhythmOf(s.ExportDays, s.Timezone)}
+}
+
+func (s source) overdue(now time.Time) []Finding {
+	if s.isRemainder() {
+		return nil
 	}
+	var from string
+	if s.Mount != "" {
+		from = " from " + s.called()
+	}
+	p := s.pace(now)
+	found := Finding{Reason: Overdue, Source: s.SourceName(), Remedy: "See that the export still runs, and writes where `source` and `match` look."}
 	switch {
-	case h.filesDue != nil:
-		return text + "; `files_due` is " + h.filesDue.Spelled
-	case h.rhythm.within > 0:
-		return text + "; by its rhythm, one is due within " + span(h.rhythm.within)
+	case p.due == nil && p.breaksRhythm():
+		found.Text = fmt.Sprintf("no export has come%s for %s, and the longest gap before was %s", from, span(now.Sub(p.rhythm.last)), span(p.rhythm.within/2))
+		found.Remedy += " If that is as it should be, set `files_due`, which may be `never`."
+	case p.due == nil || p.due.Spelled == config.Never:
+		return nil
+	case p.last == nil:
+		found.Text = "no file has loaded" + from + " yet"
+	case p.missesDeadline():
+		found.Text = "no new or changed file has loaded" + from + " for " + span(now.Sub(*p.last))
+	default:
+		return nil
 	}
-	return text + "; `files_due` is not set, and no rhythm shows yet"
+	return []Finding{found}
+}
+
+func (p pace) breaksRhythm() bool {
+	return p.rhythm.within > 0 && p.now.Sub(p.rhythm.last) > p.rhythm.within
+}
+
+func (p pace) missesDeadline() bool {
+	deadline := p.last.Add(p.due.Within)
+	if p.due.Within == 0 { // the last file met the first deadline after it
+		deadline = p.due.Deadlines.Next(p.due.Deadlines.Next(*p.last))
+	}
+	return !deadline.IsZero() && !p.now.Before(deadline)
+}
+
+func (p pace) lastFile() string {
+	if p.last == nil {
+		return "never"
+	}
+	return fmt.Sprintf("%s ago (%s)", span(p.now.Sub(*p.last)), Stamp(*p.last))
+}
+
+func (p pace) String() string {
+	switch {
+	case p.due != nil:
+		return p.lastFile() + "; `files_due` is " + p.due.Spelled
+	case p.rhythm.within > 0:
+		return p.lastFile() + "; by its rhythm, one is due within " + span(p.rhythm.within)
+	}
+	return p.lastFile() + "; `files_due` is not set, and no rhythm shows yet"
+}
+
+// LastFile says when a new export last loaded and, unless each of Sources says so, when one is due.
+func (h Health) LastFile() string {
+	if h.Sources != nil {
+		return h.pace.lastFile()
+	}
+	return h.pace.String()
 }

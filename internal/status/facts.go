@@ -4,33 +4,25 @@ import (
 	"context"
 	"time"
 
+	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 )
 
 // facts is all that the database has to say on a table's health. Reading it
 // costs no more with more files or runs.
 type facts struct {
-	Now                  time.Time
-	LastSuccess          *time.Time
-	LastFile             *time.Time
-	LastRun, LastExtract *ending
-	Rejected             int64
-	GoneRejected         int64 // contents that left the source while they were rejected
-	EditedRows           int64
-	MayBeEdited          bool // it was written to, or has lost a month, since a run last looked
-	Unread               *unread
-	ExportDays           []time.Time // when the last export of each was written, in order
-	HeldContents         int64
-	GoneContents         int64 // that left the source while they were held or rejected
-	HeldFiles            int64 // that `on_delete: remove` would remove
-	WaitingSince         *time.Time
-	Changes              int64 // see Memo
+	tableFacts
+	sources []source // in the order of owners
 }
 
-// unread is what could not be read, by whichever run.
-type unread struct {
-	Files int64  `json:"files"` // zero if it is only the listing
-	Error string `json:"error"` // of the first
+// tableFacts are those that concern no one source.
+type tableFacts struct {
+	Now                  time.Time
+	LastSuccess          *time.Time
+	LastRun, LastExtract *ending
+	EditedRows           int64
+	MayBeEdited          bool  // it was written to, or has lost a month, since a run last looked
+	Changes              int64 // see Memo
 }
 
 // ending is how a run ended. An interrupted one did not, and tells nothing.
@@ -42,42 +34,48 @@ type ending struct {
 func (e *ending) ended(status string) bool { return e != nil && e.Status == status }
 
 // An extract only writes a file, so it says nothing of the table's freshness.
+// The one month of a table without days, $2, is that table itself and so is attached to none.
 const factsQuery = `
 	select clock_timestamp(),
 	       (select max(finished_at) from orderly.runs
 	        where table_name = t.name and status in ('success', 'attention') and trigger <> 'extract'),
-	       (select loaded_at from last_files where table_name = t.name),
 	       (select jsonb_build_object('status', status, 'error', error) from orderly.runs
 	        where table_name = t.name and status in ('success', 'attention', 'failed') and trigger <> 'extract'
 	        order by finished_at desc limit 1),
 	       (select jsonb_build_object('status', status, 'error', error) from orderly.runs
 	        where table_name = t.name and status in ('success', 'attention', 'failed') and trigger = 'extract'
 	        order by finished_at desc limit 1),
-	       (select count(*) from orderly.manifest where table_name = t.name and status = 'rejected'),
-	       (select count(*) from holds where table_name = t.name and not accepted and kind = 'rejected'),
 	       (select coalesce(sum(missing + changed + extra), 0)::bigint from edited_days where table_name = t.name),
 	       exists (select from edits where table_name = t.name)
-	       or exists (select from months where table_name = t.name and not exists (select from pg_inherits where inhrelid = relation)),
-	       (select jsonb_build_object('files', count(*) filter (where path <> ''), 'error', (array_agg(error order by path))[1])
-	        from unread u where table_name = t.name
-	          and not exists (select from orderly.manifest m where (m.table_name, m.path) = (t.name, u.path) and processed_at > since)
-	        having count(*) > 0),
-	       array(select written from export_days where table_name = t.name order by written),
-	       (select count(*) from holds where table_name = t.name and not accepted and not gone),
-	       (select count(*) from holds where table_name = t.name and not accepted and gone),
-	       (select count(*) from files where table_name = t.name and held_back),
-	       (select min(since) from deliveries where table_name = t.name and reason is not null),
+	       or exists (select from months where table_name = t.name and not exists (select from pg_inherits where inhrelid = relation)
+	                  and not (month = $2 and exists (select from pg_class where oid = relation))),
 	       (select coalesce(sum(n), 0)::bigint from changes where table_name = t.name)
 	from unnest($1::text[]) with ordinality t (name, place)
 	order by place`
 
 func (s schema) facts(ctx context.Context, tables []*config.Table) ([]facts, error) {
-	names, none := make([]string, len(tables)), make([]facts, len(tables))
+	names, found := make([]string, len(tables)), make([]tableFacts, len(tables))
 	for i, table := range tables {
-		names[i], none[i].Now = table.Name.String(), time.Now()
+		names[i], found[i].Now = table.Name.String(), time.Now()
 	}
-	if !s.written {
-		return none, nil
+	sources, err := s.sources(ctx, tables)
+	if err == nil && s.written {
+		found, err = ask[tableFacts](ctx, s, factsQuery, names, calendar.Undated.Time())
 	}
-	return ask[facts](ctx, s, factsQuery, names)
+	if err != nil {
+		return nil, err
+	}
+	all := make([]facts, len(tables))
+	for i := range all {
+		all[i] = facts{found[i], sources[i]}
+	}
+	return all, nil
+}
+
+// inSources gathers what find says of each.
+func (f facts) inSources(find func(source) []Finding) (found []Finding) {
+	for _, s := range f.sources {
+		found = append(found, find(s)...)
+	}
+	return found
 }

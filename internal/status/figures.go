@@ -1,6 +1,9 @@
 package status
 
-import "context"
+import (
+	"context"
+	"fmt"
+)
 
 // Figures is the size of a table and of its manifest.
 type Figures struct {
@@ -17,6 +20,10 @@ type Files struct {
 	Rejected int64 `json:"rejected"`
 }
 
+func (f Files) String() string {
+	return fmt.Sprintf("%d loaded, %d missing, %d rejected", f.Loaded, f.Missing, f.Rejected)
+}
+
 const figuresQuery = `
 	select files.*,
 	       (select coalesce(jsonb_object_agg(reason, n), '{}') from (
@@ -31,4 +38,27 @@ const figuresQuery = `
 func (s schema) figures(ctx context.Context, table string) (f Figures, err error) {
 	err = s.tx.QueryRow(ctx, s.with+figuresQuery, table).Scan(&f.Files.Loaded, &f.Files.Missing, &f.Files.Rejected, &f.DeadLetters, &f.RowsBad, &f.Rows)
 	return f, err
+}
+
+// fillSources counts the files of each.
+func (r reader) fillSources(ctx context.Context, report *Report) error {
+	if report.Sources == nil {
+		return nil
+	}
+	files, err := recall(ctx, r, &r.memos.bySource, r.filesBySource)
+	for i, s := range report.Sources {
+		report.Sources[i].Files = files[s.Name]
+	}
+	return err
+}
+
+const filesBySourceQuery = `
+	select jsonb_object_agg(name, counts) from (
+		select name, jsonb_object_agg(status, n) as counts
+		from (select split_part(path, '/', 1) as name, status, count(*) as n from orderly.manifest where table_name = $1 group by 1, 2) entries
+		group by name) sources`
+
+func (s schema) filesBySource(ctx context.Context, table string) (files map[string]Files, err error) {
+	err = s.tx.QueryRow(ctx, filesBySourceQuery, table).Scan(&files)
+	return files, err
 }

@@ -10,11 +10,15 @@ import (
 
 // fillHolds lists what is held, and warns of what went while it was held or rejected.
 func (r reader) fillHolds(ctx context.Context, report *Report) error {
-	if r.known.HeldFiles > 0 && r.table.RemoveOnDelete {
-		reason := hold.OfRemoval(r.table.Argument(), r.known.HeldFiles)
-		report.Held = append(report.Held, arrivals.Pending{Name: r.table.Source, Kind: string(hold.Shrinks), Reason: reason})
+	var contents int64
+	for _, s := range r.known.sources {
+		contents += s.HeldContents + s.GoneContents
+		if s.holdsRemoval() {
+			reason := hold.OfRemoval(r.table.Argument(), s.HeldFiles)
+			report.Held = append(report.Held, arrivals.Pending{Name: s.Source, Kind: string(hold.Shrinks), Reason: reason})
+		}
 	}
-	if r.known.HeldContents+r.known.GoneContents == 0 {
+	if contents == 0 {
 		return nil
 	}
 	holds, err := ask[struct {

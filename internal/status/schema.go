@@ -15,19 +15,25 @@ import (
 // other relations without a schema, and get a stand-in for one that cannot be read.
 var optional = []struct{ name, column, standIn string }{
 	{"dead_letters", "unresolved", `select *, not discard as unresolved from orderly.dead_letters`},
-	{"last_files", "loaded_at", `select table_name, max(processed_at) as loaded_at from orderly.manifest where status <> 'rejected' group by 1`},
+	{"last_files", "loaded_at", `
+		select table_name, coalesce(substring(path from '^[^/]*/'), '') as mount, max(processed_at) as loaded_at
+		from orderly.manifest where status <> 'rejected' group by 1, 2`},
+	{"settings", "new_headers", `select '' as table_name, '{}'::jsonb as new_headers where false`},
 	{"changes", "n", `select '' as table_name, 0 as n where false`},
 	{"files", "held_back", `select '' as table_name, '' as path, '' as etag, now() as loaded_at, 0 as id, false as held_back where false`},
-	{"months", "relation", `select '' as table_name, 0::regclass as relation where false`},
+	{"months", "relation", `select '' as table_name, current_date as month, 0::regclass as relation where false`},
 	{"edits", "month", `select '' as table_name where false`},
 	{"edited_days", "missing", `select '' as table_name, 0 as missing, 0 as changed, 0 as extra where false`},
 	{"unread", "since", `select '' as table_name, '' as path, '' as error, now() as since where false`},
 	{"arrivals", "files", `select table_name, finished_at as loaded_at, files_loaded as files, rows_read as rows from orderly.runs`},
-	{"export_days", "written", `select '' as table_name, now() as written where false`},
-	{"deliveries", "since", `select '' as table_name, '' as reason, now() as since where false`},
+	{"export_days", "written", `select '' as table_name, '' as mount, now() as written where false`},
+	{"deliveries", "since", `select '' as table_name, '' as name, '' as reason, now() as since where false`},
 	{"mass_deletes", "allowed", `select '' as table_name, '' as name, '' as content, '' as reason, now() as since, false as allowed where false`},
 	{"holds", "gone", `select table_name, name, content, 'shrinks' as kind, 'loading it ' || reason as reason, since, allowed as accepted, false as gone from mass_deletes`},
 }
+
+// byMount are those that have the column `mount`, except in a schema from before tables had `sources`.
+var byMount = []string{"last_files", "export_days"}
 
 // schema is schema orderly as a transaction can read it.
 type schema struct {
@@ -54,6 +60,9 @@ func openSchema(ctx context.Context, tx pgx.Tx) (schema, error) {
 		query := relation.standIn
 		if slices.Contains(readable, names[i]+"."+relation.column) {
 			query = "select * from " + names[i]
+			if slices.Contains(byMount, relation.name) && !slices.Contains(readable, names[i]+".mount") {
+				query = "select *, '' as mount from " + names[i]
+			}
 		}
 		clauses = append(clauses, relation.name+" as not materialized ("+query+")")
 	}

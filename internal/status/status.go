@@ -5,6 +5,7 @@ package status
 
 import (
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -32,6 +33,7 @@ type Report struct {
 	Warnings []string           `json:"warnings"` // of content that went while it was held or rejected
 	Unsent   int64              `json:"unsent"`   // messages of `notify`
 
+	HasDay  bool    `json:"-"` // without, it has no Days and no Chart
 	Chart   Chart   `json:"-"`
 	Replica Replica `json:"-"`
 }
@@ -59,6 +61,7 @@ type Watcher struct {
 
 type memos struct {
 	figures  Memo[Figures]
+	bySource Memo[map[string]Files]
 	days     Memo[[]Day]
 	problems Memo[Problems]
 }
@@ -94,7 +97,7 @@ func (w *Watcher) read(ctx context.Context, db pg.Beginner, replica map[string]R
 			r := Report{
 				Health: judge(table, all[i], here), Replica: here, Unsent: here.Unsent.Messages, Figures: Figures{DeadLetters: map[string]int64{}},
 				Days: []Day{}, Problems: Problems{Listed: []Problem{}}, Runs: []Run{}, Waiting: []arrivals.Pending{}, Held: []arrivals.Pending{},
-				Warnings: []string{},
+				Warnings: []string{}, HasDay: table.HasDay(),
 			}
 			if s.written {
 				if err := (reader{s, table, all[i], &w.memos[i]}).fill(ctx, &r, detailed); err != nil {
@@ -120,6 +123,9 @@ func (r reader) fill(ctx context.Context, report *Report, detailed bool) (err er
 	if report.Figures, err = recall(ctx, r, &r.memos.figures, r.figures); err != nil || !detailed {
 		return err
 	}
+	if err := r.fillSources(ctx, report); err != nil {
+		return err
+	}
 	if report.Days, err = recall(ctx, r, &r.memos.days, r.days); err != nil {
 		return err
 	}
@@ -138,12 +144,19 @@ func (r reader) fill(ctx context.Context, report *Report, detailed bool) (err er
 	if report.LastLoad, err = r.lastLoad(ctx, report.Table); err != nil {
 		return err
 	}
-	if r.table.Delivery != nil && r.known.WaitingSince != nil {
-		if report.Waiting, err = arrivals.Book(report.Table).Waiting(ctx, r.tx); err != nil {
-			return err
-		}
+	if report.Waiting, err = r.waiting(ctx); err != nil {
+		return err
 	}
 	return r.fillHolds(ctx, report)
+}
+
+// waiting returns the incomplete deliveries of the sources that have such.
+func (r reader) waiting(ctx context.Context) ([]Pending, error) {
+	if !slices.ContainsFunc(r.known.sources, source.isWaiting) {
+		return []Pending{}, nil
+	}
+	all, err := arrivals.Book(r.table.Name.String()).Waiting(ctx, r.tx)
+	return slices.DeleteFunc(all, func(p Pending) bool { return r.table.SourceOf(p.Name).Delivery == nil }), err
 }
 
 func recall[T any](ctx context.Context, r reader, memo *Memo[T], read func(context.Context, string) (T, error)) (T, error) {

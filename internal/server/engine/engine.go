@@ -113,7 +113,9 @@ func (e *Engine) Run(ctx context.Context) error {
 		loops.Go(func() { t.keepScheduled(ctx) })
 		loops.Go(func() { t.sweepOnRequest(ctx, draining) })
 		loops.Go(func() { t.watchRepairs(ctx, draining) })
-		loops.Go(func() { t.watchQuiet(ctx, draining) })
+		for _, source := range t.settings.AllSources() {
+			loops.Go(func() { t.watchQuiet(ctx, draining, source) })
+		}
 	}
 	loops.Wait()
 	<-e.river.Stopped()

@@ -97,8 +97,9 @@ func (e *Engine) insert(ctx context.Context, group []submission) error {
 // jobsFor puts a sweep in the place of the paths that the database's encoding
 // cannot hold. That reports those files, which no job could name.
 func (e *Engine) jobsFor(ctx context.Context, group []submission) (jobs []river.InsertManyParams, err error) {
+	now := time.Now()
 	for _, t := range e.tables {
-		job := load{Table: t.name, At: time.Now()}
+		var paths []string
 		sweep := false
 		for _, s := range group {
 			for _, path := range s.paths[t] {
@@ -106,17 +107,20 @@ func (e *Engine) jobsFor(ctx context.Context, group []submission) (jobs []river.
 				case err != nil:
 					return nil, err
 				case fitted == path:
-					job.Paths = append(job.Paths, path)
+					paths = append(paths, path)
 				default:
 					sweep = true
 				}
 			}
 		}
 		if sweep {
-			jobs = append(jobs, river.InsertManyParams{Args: load{Table: t.name, At: job.At}, InsertOpts: &river.InsertOpts{Queue: t.queues.sweeps}})
+			jobs = append(jobs, river.InsertManyParams{Args: load{Table: t.name, At: now}, InsertOpts: &river.InsertOpts{Queue: t.queues.sweeps}})
 		}
-		if len(job.Paths) > 0 {
-			jobs = append(jobs, river.InsertManyParams{Args: job, InsertOpts: &river.InsertOpts{Queue: t.queues.events}})
+		for _, source := range t.settings.AllSources() {
+			job := load{Table: t.name, Source: source.SourceName(), Paths: t.ofSource(source, paths), At: now}
+			if len(job.Paths) > 0 {
+				jobs = append(jobs, river.InsertManyParams{Args: job, InsertOpts: &river.InsertOpts{Queue: t.queues.events}})
+			}
 		}
 	}
 	return jobs, nil

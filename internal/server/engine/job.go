@@ -25,15 +25,16 @@ const (
 // load is the one kind of job. Jobs that name files are never unique: one that
 // is running may have looked at the file already.
 type load struct {
-	Table string    `json:"table"`
-	Paths []string  `json:"paths,omitempty"` // none for a sweep
-	At    time.Time `json:"at"`              // when the event came, or the sweep is due
-	Apart bool      `json:"apart,omitempty"` // it shares a run with no other job
+	Table  string    `json:"table"`
+	Source string    `json:"source,omitempty"` // of the paths; only one shares a run, so that its faults keep back no other
+	Paths  []string  `json:"paths,omitempty"`  // none for a sweep
+	At     time.Time `json:"at"`               // when the event came, or the sweep is due
+	Apart  bool      `json:"apart,omitempty"`  // it shares a run with no other job
 }
 
 func (load) Kind() string { return "orderly_load" }
 
-// batch is a job and its companions: the others that were due in its queue.
+// batch is a job and its companions: the others of its source that were due in its queue.
 type batch struct {
 	loads      []load
 	companions []int64
@@ -92,7 +93,7 @@ func (t *table) work(ctx context.Context, tx pgx.Tx, job *river.Job[load]) error
 	case refused(err) || errors.Is(err, context.Canceled) || transient(err) && !fresh:
 		return err
 	case transient(err):
-		again = []load{{Table: t.name, Paths: paths, At: job.Args.At}} // out of the way of later events
+		again = []load{{Table: t.name, Source: job.Args.Source, Paths: paths, At: job.Args.At}} // out of the way of later events
 	case len(paths) > 1 && !job.Args.Apart:
 		again = split(job.Args, paths)
 	default: // a lasting fault is on record in orderly.runs, and left to the next sweep
@@ -104,7 +105,7 @@ func (t *table) work(ctx context.Context, tx pgx.Tx, job *river.Job[load]) error
 // not say which file is to blame, and hides the transient faults of others.
 func split(whole load, paths []string) (parts []load) {
 	for part := range slices.Chunk(paths, (len(paths)+maxParts-1)/maxParts) {
-		parts = append(parts, load{Table: whole.Table, Paths: part, At: whole.At, Apart: true})
+		parts = append(parts, load{Table: whole.Table, Source: whole.Source, Paths: part, At: whole.At, Apart: true})
 	}
 	return parts
 }
@@ -119,9 +120,9 @@ func gather(ctx context.Context, tx pgx.Tx, job *river.Job[load]) (batch, error)
 	rows, err := pg.Structs[row](ctx, tx, `
 		select id, args from orderly.river_job
 		where state = 'available' and queue = $1 and scheduled_at <= clock_timestamp() and id <> $2
-		  and not $4 and not args ? 'apart'
+		  and not $4 and not args ? 'apart' and coalesce(args ->> 'source', '') = $5
 		order by priority, scheduled_at, id limit $3
-		for update skip locked`, job.Queue, job.ID, maxCompanions, job.Args.Apart)
+		for update skip locked`, job.Queue, job.ID, maxCompanions, job.Args.Apart, job.Args.Source)
 	if err != nil {
 		return batch{}, err
 	}

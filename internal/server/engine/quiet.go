@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/manifest/arrivals"
 )
@@ -16,13 +17,15 @@ const quietEvery = time.Second
 
 // watchQuiet looks again at each delivery whose quiet time has ended, since no
 // event tells of that. The times are in the database, so any replica may.
-func (t *table) watchQuiet(ctx, draining context.Context) {
-	if d := t.settings.Delivery; d == nil || d.Quiet == 0 {
+// Each source is watched apart, so that the pauses of one that is down delay no other.
+func (t *table) watchQuiet(ctx, draining context.Context, source *config.Table) {
+	if d := source.Delivery; d == nil || d.Quiet == 0 {
 		return
 	}
 	var failures int
 	for wait := quietEvery; calendar.Sleep(ctx, wait) && t.halted.Load() == nil; {
 		parts, err := pg.Get(ctx, t.db, func(tx pgx.Tx) ([]string, error) { return arrivals.Book(t.name).Quietened(ctx, tx, time.Now()) })
+		parts = t.ofSource(source, parts)
 		if err == nil && len(parts) > 0 {
 			err = t.sync(draining, "quiet", parts) // the run has reported it
 		}

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -82,8 +83,17 @@ func (t *table) loadFiles(ctx context.Context, paths []string) error {
 		return t.sync(ctx, "event", paths)
 	}
 	t.sweeping.Lock()
-	defer t.sweeping.Unlock()
-	return t.sync(ctx, "event", nil)
+	err := t.sync(ctx, "event", nil)
+	t.sweeping.Unlock()
+	if mayBeOfAnotherSource := err != nil && len(t.settings.Sources) > 1 && ctx.Err() == nil; mayBeOfAnotherSource {
+		return t.sync(ctx, "event", paths)
+	}
+	return err
+}
+
+// ofSource returns those of the paths that lie in it.
+func (t *table) ofSource(source *config.Table, paths []string) []string {
+	return slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return t.settings.SourceOf(path) != source })
 }
 
 // sweep extracts, if the table is set to and has a cursor, and then loads whatever has changed.

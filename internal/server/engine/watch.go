@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/status"
 )
 
@@ -15,7 +16,7 @@ const repairsEvery = 3 * time.Second
 // Sweep has this replica sweep the tables that have this source, soon.
 func (e *Engine) Sweep(source string) {
 	for _, t := range e.tables {
-		if t.settings.Source == source {
+		if t.settings.AnySource(func(s *config.Table) bool { return s.Source == source }) {
 			t.requestSweep()
 		}
 	}

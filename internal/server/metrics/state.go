@@ -14,16 +14,18 @@ import (
 const scrapeTimeout = 5 * time.Second
 
 var (
-	databaseUp  = describe("orderly_database_up", "1 if the state of the tables could be read for this scrape.")
-	lastSuccess = describe("orderly_last_success_timestamp_seconds", "When a run last ended in success or attention; 0 for never.", "table")
-	stale       = describe("orderly_table_stale", "1 if the table has never loaded, or not within fresh_within.", "table")
-	lastFile    = describe("orderly_last_file_timestamp_seconds", "When a new or changed file last loaded; 0 for never.", "table")
-	problem     = describe("orderly_table_problem", "1 if the table has this reason.", "table", "reason")
-	unsent      = describe("orderly_messages_unsent", "Messages that a receiver has not taken for over a minute.", "table")
-	tableRows   = describe("orderly_table_rows", "Rows in the table.", "table")
-	entries     = describe("orderly_manifest_files", "Manifest entries, by status.", "table", "status")
-	deadLetters = describe("orderly_dead_letters", "Unresolved rows in orderly.dead_letters.", "table")
-	queueDepth  = describe("orderly_queue_depth", "Files named by events that are not yet dealt with.", "table")
+	databaseUp     = describe("orderly_database_up", "1 if the state of the tables could be read for this scrape.")
+	lastSuccess    = describe("orderly_last_success_timestamp_seconds", "When a run last ended in success or attention; 0 for never.", "table")
+	stale          = describe("orderly_table_stale", "1 if the table has never loaded, or not within fresh_within.", "table")
+	lastFile       = describe("orderly_last_file_timestamp_seconds", "When a new or changed file last loaded; 0 for never.", "table")
+	problem        = describe("orderly_table_problem", "1 if the table has this reason.", "table", "reason")
+	sourceProblem  = describe("orderly_table_source_problem", "1 if this one of the table's sources has this reason.", "table", "source", "reason")
+	sourceLastFile = describe("orderly_table_source_last_file_timestamp_seconds", "When a new or changed file last loaded from this source; 0 for never.", "table", "source")
+	unsent         = describe("orderly_messages_unsent", "Messages that a receiver has not taken for over a minute.", "table")
+	tableRows      = describe("orderly_table_rows", "Rows in the table.", "table")
+	entries        = describe("orderly_manifest_files", "Manifest entries, by status.", "table", "status")
+	deadLetters    = describe("orderly_dead_letters", "Unresolved rows in orderly.dead_letters.", "table")
+	queueDepth     = describe("orderly_queue_depth", "Files named by events that are not yet dealt with.", "table")
 )
 
 func describe(name, help string, labels ...string) *prometheus.Desc {
@@ -51,6 +53,12 @@ func (read stateCollector) Collect(out chan<- prometheus.Metric) {
 	for _, s := range states {
 		for _, reason := range status.Reasons {
 			gauge(problem, oneIf(slices.Contains(s.Reasons, reason)), s.Table, string(reason))
+		}
+		for _, source := range s.Sources {
+			for _, reason := range status.SourceReasons {
+				gauge(sourceProblem, oneIf(slices.Contains(source.Reasons, reason)), s.Table, source.Name, string(reason))
+			}
+			gauge(sourceLastFile, seconds(source.LastFileAt), s.Table, source.Name)
 		}
 		gauge(lastSuccess, seconds(s.LastSuccess), s.Table)
 		gauge(lastFile, seconds(s.LastFileAt), s.Table)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"net/http"
 	"net/url"
-	"slices"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -24,15 +23,9 @@ func (r Receiver) MinIO(ctx context.Context, tables []*config.Table) (func(conte
 	if err != nil {
 		return nil, err
 	}
-	var sources []string
-	for _, table := range tables {
-		if inBucket(table.Source) && !slices.Contains(sources, table.Source) {
-			sources = append(sources, table.Source)
-		}
-	}
 	return func(ctx context.Context) {
 		var following sync.WaitGroup
-		for _, source := range sources {
+		for _, source := range inBuckets(tables) {
 			s := stream{Receiver: r, server: server, source: source}
 			following.Go(func() {
 				r.persist(ctx, "listen "+source, service{"MinIO's stream of events", source}, func(up func()) error { return s.follow(ctx, up) })

@@ -2,7 +2,6 @@ package source
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -22,10 +21,28 @@ const (
 	tryPrefix = "_orderly-is-this-reachable/"
 )
 
+// bucket is the name of the service that has the files.
+const bucket = "its bucket"
+
 // service is a bucket or a source of events.
 type service struct {
 	name   string
 	source string // that it serves; empty for every bucket
+}
+
+func (s service) serves(source *config.Table) bool {
+	return s.source == source.Source || s.source == "" && inBucket(source.Source)
+}
+
+// nameFor says which of a table's `sources` it serves, unless that is all of them.
+func (s service) nameFor(source *config.Table) string {
+	switch {
+	case source.Mount == "" || s.source == "":
+		return s.name
+	case s.name == bucket:
+		return "the bucket of source " + source.SourceName()
+	}
+	return s.name + " for source " + source.SourceName()
 }
 
 // Reach knows which buckets and sources of events cannot be reached. It is safe for concurrent use.
@@ -41,14 +58,24 @@ type Reach struct {
 // NewReach contacts nothing yet.
 func NewReach(ctx context.Context, tables []*config.Table) (r *Reach, err error) {
 	r = &Reach{buckets: map[string]*objstore.Store{}, faults: map[service]string{}}
-	for _, table := range tables {
-		if inBucket(table.Source) && r.buckets[table.Source] == nil {
-			if r.buckets[table.Source], err = objstore.Open(ctx, table.Source); err != nil {
-				return nil, err
-			}
+	for _, location := range inBuckets(tables) {
+		if r.buckets[location], err = objstore.Open(ctx, location); err != nil {
+			return nil, err
 		}
 	}
 	return r, nil
+}
+
+// inBuckets returns the location of each of the tables' sources that is in one, once.
+func inBuckets(tables []*config.Table) (locations []string) {
+	for _, table := range tables {
+		for _, source := range table.AllSources() {
+			if inBucket(source.Source) && !slices.Contains(locations, source.Source) {
+				locations = append(locations, source.Source)
+			}
+		}
+	}
+	return locations
 }
 
 func inBucket(source string) bool { return strings.HasPrefix(source, "s3://") }
@@ -80,7 +107,7 @@ func (r *Reach) TryBuckets() <-chan struct{} {
 		for source, store := range r.buckets {
 			trying.Go(func() {
 				err := store.ListPrefix(ctx, tryPrefix, func(string) bool { return false }, func(objstore.Object) error { return nil })
-				r.note(service{"its bucket", source}, err)
+				r.note(service{bucket, source}, err)
 			})
 		}
 		trying.Wait()
@@ -88,14 +115,17 @@ func (r *Reach) TryBuckets() <-chan struct{} {
 	return tried
 }
 
-// Outages returns those that concern the tables with this source.
-func (r *Reach) Outages(source string) (outages []status.Outage) {
+// Outages returns those that concern any of a table's sources.
+func (r *Reach) Outages(table *config.Table) (outages []status.Outage) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, s := range slices.SortedFunc(maps.Keys(r.faults), func(a, b service) int { return strings.Compare(a.name, b.name) }) {
-		if s.source == source || s.source == "" && inBucket(source) {
-			outages = append(outages, status.Outage{Service: s.name, Error: r.faults[s]})
+	for s, fault := range r.faults {
+		for _, source := range table.AllSources() {
+			if s.serves(source) {
+				outages = append(outages, status.Outage{Service: s.nameFor(source), Error: fault})
+			}
 		}
 	}
-	return outages
+	slices.SortFunc(outages, func(a, b status.Outage) int { return strings.Compare(a.Service, b.Service) })
+	return slices.Compact(outages)
 }
