@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/rivo/uniseg"
@@ -17,13 +18,18 @@ func (a *app) initCommand() *cobra.Command {
 	var wishes infer.Wishes
 	command := &cobra.Command{
 		Use:   "init SOURCE",
-		Short: "Sample the files in a source and write an orderly.yaml that loads them",
+		Short: "Sample the files in a source and write an orderly.yaml that loads them, or add a table to one",
 		Example: `  orderly init ./exports
-  orderly init s3://exports/orders/ --database "$DATABASE_URL" --table sales.orders --key order_id`,
+  orderly init s3://exports/orders/ --database "$DATABASE_URL" --table sales.orders --key order_id
+  orderly init s3://exports/customers/ --table customers`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			wishes.Table = cmp.Or(a.table, infer.DefaultTable)
-			draft, err := scaffold.Write(command.Context(), a.configFile, args[0], wishes)
+			wishes.Table = a.table
+			write, done := scaffold.Write, "wrote "+a.configFile
+			if _, err := os.Lstat(a.configFile); err == nil && a.table != "" {
+				write, done = scaffold.Add, "added "+a.table+" to "+a.configFile
+			}
+			draft, err := write(command.Context(), a.configFile, args[0], wishes)
 			if err != nil {
 				return err
 			}
@@ -35,23 +41,23 @@ func (a *app) initCommand() *cobra.Command {
 					Decisions []infer.Decision `json:"decisions"`
 					Trial     infer.Rehearsal  `json:"trial"`
 					FirstRows []infer.Row      `json:"first_rows"`
-				}{a.configFile, wishes.Table, append([]string{}, draft.Doubts...), append([]infer.Decision{}, draft.Decisions...),
+				}{a.configFile, cmp.Or(a.table, infer.DefaultTable), append([]string{}, draft.Doubts...), append([]infer.Decision{}, draft.Decisions...),
 					draft.Rehearsal, append([]infer.Row{}, draft.Rehearsal.First...)})
 			}
-			a.sayDraft(draft)
+			a.sayDraft(done, draft)
 			return nil
 		},
 	}
 	command.Flags().StringVar(&wishes.Database, "database", "", "load into the PostgreSQL at this `URL`; its password is not written (default: embedded)")
-	command.Flags().StringSliceVar(&wishes.Key, "key", nil, "the `COLUMNS` that identify an order, with commas between (default: what the sample shows)")
+	command.Flags().StringSliceVar(&wishes.Key, "key", nil, "the `COLUMNS` that identify a row or an order, with commas between (default: what the sample shows)")
 	return command
 }
 
-func (a *app) sayDraft(draft infer.Draft) {
+func (a *app) sayDraft(done string, draft infer.Draft) {
 	if len(draft.Decisions) > 0 {
-		a.say("wrote %s; `orderly sync` will not run until you have decided %s", a.configFile, words.Count(len(draft.Decisions), "line"))
+		a.say("%s; `orderly sync` will not run until you have decided %s", done, words.Count(len(draft.Decisions), "line"))
 	} else {
-		a.say("wrote %s; read it, then run `orderly sync`", a.configFile)
+		a.say("%s; read it, then run `orderly sync`", done)
 	}
 	for _, doubt := range draft.Doubts {
 		a.say("  check: %s", doubt)

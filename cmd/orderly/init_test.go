@@ -150,3 +150,27 @@ func TestInitAndSyncGiveTheRightTableForOverlappingLineItems(t *testing.T) {
 	night(10)
 	syncs()
 }
+
+func TestInitAddsCustomersBesideOrders(t *testing.T) {
+	testrig.SkipIfShort(t)
+	f := newFolder(t)
+	database := testrig.Database(t)
+	const header = "Customer ID,Name,Birth Date,Created At"
+	f.write("exports/orders/a.csv", orders("1,2026-03-01,10"))
+	f.write("exports/crm/2026-03-01.csv", under(header, "1,One,1980-01-31,", "2,Two,1990-02-28,2026-01-31", "3,Three,2000-03-31,"))
+	f.write("exports/crm/2026-03-02.csv", under(header, "1,One,1980-01-31,", "3,Three,2000-03-31,", "4,Four,1970-04-30,"))
+	f.orderly(0, "init", "exports/orders", "--database", "${DATABASE_URL}")
+	before := readFile(t, filepath.Join(f.dir, "orderly.yaml"))
+
+	has(t, f.orderly(2, "init", "exports/crm").stderr, "already exists", "--table")
+	has(t, f.orderly(2, "init", "exports/crm", "--table", "orders").stderr, "already declares orders")
+	has(t, f.orderly(0, "init", "exports/crm", "--table", "customers").stdout, "added customers to orderly.yaml; read it")
+	has(t, readFile(t, filepath.Join(f.dir, "orderly.yaml")), before)
+
+	f.env = []string{"DATABASE_URL=" + database}
+	f.orderly(0, "sync")
+	f.write("exports/crm/2026-03-03.csv", under(header, "1,Uno,,", "4,Four,1970-04-30,"))
+	f.orderly(0, "sync")
+	same(t, lines(testrig.Query(t, database, "select customer_id, name from customers order by 1")...), lines("1|Uno", "4|Four"))
+	same(t, lines(testrig.Query(t, database, "select order_id from orders")...), lines("1"))
+}

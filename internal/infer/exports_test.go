@@ -82,7 +82,7 @@ func TestEveryRowHasTheDay(t *testing.T) {
 	wantRows(t, one("a.csv", "order date,booked\n2026-01-30,2026-01-31\n,2026-02-01\n"), "2026-01-30|2026-01-31\n∅|2026-02-01", "day: booked")
 	wantDraft(t, one("a.csv", "ship date,booked\n2026-01-30,2026-01-31\n"), 1, "day: booked")
 	wantRows(t, one("2026-02-02/a.csv", "id,paid,n,m\n1,2026-01-31,1,1\n2,,2,2\n"), "1|2026-01-31|1|1|2026-02-02\n2|∅|2|2|2026-02-02")
-	wantDecision(t, one("a.csv", "id,paid,n,m\n1,2026-01-31,1,1\n2,,2,2\n"), "decide max_bad_rows: 1", "1|2026-01-31|1|1")
+	wantDecision(t, one("a.csv", "order_id,paid,n,m\n1,2026-01-31,1,1\n2,,2,2\n3,2026-01-31,3,3\n"), "decide max_bad_rows: 1", "1|2026-01-31|1|1\n3|2026-01-31|3|3")
 
 	settlement := must(draftOf(t, one("a.csv", "start,posted,amount\n2026-01-01,,9\n,2026-01-02,4\n2026-01-01,2026-01-03,5\n")))
 	contains(t, string(settlement.YAML), `sql: "coalesce(posted, start)"`, "day: row_date")

@@ -112,7 +112,7 @@ func (p *plan) useDatePattern(s *survey) bool {
 	distances := map[string]int{}
 	for _, pattern := range p.datePatterns {
 		for _, e := range s.exports {
-			if day, has := dateIn(e.name, pattern); has {
+			if day, has := dateIn(e.name, pattern); has && p.table.HasDay() {
 				distances[pattern] += int(max(day-e.last, e.last-day))
 			}
 		}

@@ -14,6 +14,9 @@ import (
 // genericName is what Power Query, pandas, Spark, R and spreadsheets call a column that has no name.
 var genericName = regexp.MustCompile(`(?i)^((column|col|field|unnamed|spalte|colonne|columna|coluna|colonna|kolom|列|_c|[cfvx])[ _:]*\d+|[a-z])$`)
 
+// plainValue is a fraction or an email address, which names no column.
+var plainValue = regexp.MustCompile(`^(-?\d+[.,]\d+|[^@\s]+@[^@\s]+\.\w+)$`)
+
 // placeHeader takes for the header an early line that is as wide as the data
 // but has no date in it.
 func placeHeader(lines []*record.Header, options record.Options) record.Options {
@@ -69,6 +72,9 @@ func bestHeader(wide []*record.Header) (best *record.Header) {
 		if len(below) > 0 && countNames(best) == 0 && countNames(below[0]) == len(best.Names) {
 			return below[0]
 		}
+		if len(below) > 0 && isRowLike(best, below[0]) {
+			return nil
+		}
 		return best
 	}
 	for _, h := range below[:dated] {
@@ -77,6 +83,13 @@ func bestHeader(wide []*record.Header) (best *record.Header) {
 		}
 	}
 	return best
+}
+
+// isRowLike reports whether a line without dates is a row: it has an amount or an address, or starts with an id as the next does.
+func isRowLike(line, next *record.Header) bool {
+	shape := func(h *record.Header) string { return digits.ReplaceAllString(maskRandom(h.Names[0]), "*") }
+	startsWithID := strings.Contains(shape(line), "*") && shape(line) == shape(next)
+	return startsWithID || slices.ContainsFunc(line.Names, plainValue.MatchString)
 }
 
 // countNames counts the different texts that could name a column.

@@ -18,6 +18,7 @@ import (
 // Draft is a configuration file, and what to check before relying on it.
 type Draft struct {
 	YAML      []byte
+	TableLine int // from which YAML is the table's entry under `tables`
 	Doubts    []string
 	Decisions []Decision
 	Rehearsal Rehearsal
@@ -77,6 +78,7 @@ func Config(ctx context.Context, source Source, wishes Wishes) (Draft, error) {
 	p.declareColumns(fields)
 	p.settleNulls(fields)
 	p.suggestZone(fields)
+	p.findSubject(fields, files)
 	p.chooseDay(fields, samples, files)
 	if err := p.useKey(wishes.Key, fields); err != nil {
 		return Draft{}, err
@@ -87,7 +89,7 @@ func Config(ctx context.Context, source Source, wishes Wishes) (Draft, error) {
 		return Draft{}, err
 	}
 	page := p.render(false)
-	return Draft{YAML: page.Bytes(), Doubts: p.doubts, Decisions: page.decisions, Rehearsal: rehearsal}, nil
+	return Draft{YAML: page.Bytes(), TableLine: page.tableLine, Doubts: p.doubts, Decisions: page.decisions, Rehearsal: rehearsal}, nil
 }
 
 // plan is the configuration as it takes shape.
@@ -98,12 +100,16 @@ type plan struct {
 	table             config.Table
 	suggested         config.Read         // options that are left to decide
 	maxBadRows        int                 // likewise
+	suggestedDay      string              // likewise
 	suggestedZone     string              // likewise
 	suggestedDelivery *config.Delivery    // likewise
 	hints             map[string]string   // the choices for each setting that is left to decide
 	notes             map[string]string   // by column
 	laterNames        map[string][]string // of the headers that seem to have been renamed
 	doubts            []string
+
+	isReference bool   // the rows are customers, products or the like
+	thing       string // which of those their name says, in the singular
 
 	deliveries   map[string]string    // the name of each part's delivery, by path
 	names        []string             // of all files, or deliveries

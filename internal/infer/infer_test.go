@@ -160,12 +160,7 @@ func TestWhatCannotLoadIsSaid(t *testing.T) {
 	files := []decode.File{file("a.csv", "id,day\n1,2026-01-31\n2,2026-01-31\n3,soon\n"), file("b.csv", ""), file("logo.png", "x")}
 	contains(t, strings.Join(must(draftOf(t, files)).Doubts, "\n"), "a.csv: line 4: column day", "max_bad_rows", "b.csv", "`match`")
 
-	undated := must(draftOf(t, one("a.csv", "id\n1\n")))
-	_, err := parse(t, string(undated.YAML))
-	contains(t, fmt.Sprint(err), "day")
-	contains(t, strings.Join(undated.Doubts, "\n"), "`day`")
-
-	_, err = draftOf(t, nil)
+	_, err := draftOf(t, nil)
 	contains(t, fmt.Sprint(err), "no files")
 
 	errStore := errors.New("the store failed")
@@ -175,7 +170,7 @@ func TestWhatCannotLoadIsSaid(t *testing.T) {
 	}
 }
 
-// FuzzDraftParses checks that whatever a file holds, a draft with a day is a valid configuration.
+// FuzzDraftParses checks that whatever a file holds, its draft is a valid configuration.
 func FuzzDraftParses(f *testing.F) {
 	f.Add("Title\nid;Order Date;\"a b\"\n1;3.4.2026;1,5\nTotal;;\n")
 	f.Add(`{"orders": [{"day": "2026-01-31", "a.b": [1], "": 2}]}`)

@@ -45,7 +45,8 @@ func (p *plan) chooseKey(s *survey, shops []string) (identity, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(chosen.columns) > 0 && len(p.wishes.Key) == 0 && c.isReused(chosen) {
+	isOurChoice := len(chosen.columns) > 0 && len(p.wishes.Key) == 0
+	if isOurChoice && !p.isReference && c.isReused(chosen) {
 		delete(p.hints, "key")
 		p.decide("key", fmt.Sprintf("if every row counts, since most values of %s that come again have other dates or amounts; or %[1]s, if a later export replaces them", chosen))
 		chosen, p.table.ManyRowsPerKey = noKey, false
@@ -61,6 +62,9 @@ func (c *keyChooser) choose() (key, error) {
 	}
 	order := c.keyOf(byOrder, c.order...)
 	within := c.repeatsOf(byOrder)
+	if c.isReference {
+		return c.keyOfReference(order, within), nil
+	}
 	if c.isGuess {
 		if guess := c.tryGuess(order, within); c.signs == nil || len(guess.columns) > 0 && c.hints["key"] == "" {
 			return guess, nil
@@ -81,7 +85,13 @@ func (c *keyChooser) choose() (key, error) {
 	return c.keyOfOrders(order, within)
 }
 
-func (p *plan) dayColumn() config.Column { return p.table.Columns[p.table.Index(p.table.Day)] }
+// dayColumn is blank for a table without a day.
+func (p *plan) dayColumn() config.Column {
+	if !p.table.HasDay() {
+		return config.Column{}
+	}
+	return p.table.Columns[p.table.Index(p.table.Day)]
+}
 
 // ownKey is a row's own id, unless that is a mere count of the rows in each file.
 func (c *keyChooser) ownKey() (key, bool) {

@@ -46,7 +46,7 @@ func TestAKeyThatTheSampleContradictsIsAnError(t *testing.T) {
 		"id,day\nA,2026-01-31\nB,2026-01-31\nA ,2026-02-01\n": `lines 2 and 4 of a.csv have the same id`,
 		"id,day\n1,2026-01-31\n,2026-01-31\n2,2026-01-31\n":   "id has no value in line 3",
 		"id,day\n1,2026-01-31\n--,2026-01-31\n":               "id has no value in line 3",
-		"id,n\n1,1\n,2\n":                                     "id has no value in 1 of 2 rows",
+		"id,n\n1,1\n,2\n":                                     "id has no value in line 3",
 		"ref,day\n1,2026-01-31\n":                             `no column "id"; they have ref, day`,
 		`{"id": [1], "day": "2026-01-31"}`:                    "cannot identify an order",
 	} {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -22,7 +23,10 @@ type page struct {
 	decided   bool // take every line to decide as it stands
 	hints     map[string]string
 	decisions []Decision
+	tableLine int
 }
+
+func (w *page) nextLine() int { return bytes.Count(w.Bytes(), []byte("\n")) + 1 }
 
 func (w *page) line(depth int, format string, args ...any) {
 	fmt.Fprintln(w, strings.Repeat("  ", depth)+fmt.Sprintf(format, args...))
@@ -36,7 +40,7 @@ func (w *page) decision(depth int, setting, hint string) {
 	}
 	setting = strings.Replace(setting, "encoding: "+rawBytes, "encoding: "+unknownEncoding, 1)
 	text := config.Undecided + setting + "  # " + asComment(hint)
-	w.decisions = append(w.decisions, Decision{bytes.Count(w.Bytes(), []byte("\n")) + 1, text})
+	w.decisions = append(w.decisions, Decision{w.nextLine(), text})
 	w.line(depth, "%s", text)
 }
 
@@ -106,6 +110,7 @@ func (p *plan) render(decided bool) *page {
 		w.line(0, "database: %s", strconv.Quote(database))
 	}
 	w.line(0, "tables:")
+	w.tableLine = w.nextLine()
 	w.line(1, "%s:", spellName(cmp.Or(p.wishes.Table, DefaultTable)))
 	w.line(2, "source: %s", quote(p.table.Source))
 	w.globs("match", p.table.Match)
@@ -117,19 +122,27 @@ func (p *plan) render(decided bool) *page {
 	for _, c := range p.table.Columns {
 		w.column(c, p.notes[c.Name])
 	}
-	if p.table.Day == "" {
-		w.decision(2, "day: COLUMN", "required: the date column that partitions the table")
-	} else {
-		w.line(2, "day: %s  # partitions the table", p.table.Day)
-	}
-	if p.suggestedZone == "" {
-		w.line(2, "timezone: UTC  # of times without an offset, and of the day of those with one")
-	} else {
-		w.decision(2, "timezone: "+p.suggestedZone, p.hints["timezone"])
-	}
+	p.renderDay(w)
 	p.renderRows(w)
+	w.line(2, "# on_new_column: add  # keeps each header that comes later as a text column, even a personal one")
 	p.renderRead(w)
 	return w
+}
+
+func (p *plan) renderDay(w *page) {
+	zoneNote := "of times without an offset"
+	if p.table.HasDay() {
+		w.line(2, "day: %s  # partitions the table", p.table.Day)
+		zoneNote += ", and of the day of those with one"
+	} else if p.suggestedDay != "" && !w.decided { // its column cannot be the day as it stands
+		w.setting(2, "day: "+p.suggestedDay, "")
+	}
+	hasInstants := slices.ContainsFunc(p.table.Columns, func(c config.Column) bool { return c.Type.Kind == config.Timestamptz })
+	if p.suggestedZone != "" {
+		w.decision(2, "timezone: "+p.suggestedZone, p.hints["timezone"])
+	} else if p.table.HasDay() || hasInstants {
+		w.line(2, "timezone: UTC  # %s", zoneNote)
+	}
 }
 
 func spellDelivery(d *config.Delivery) string {

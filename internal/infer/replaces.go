@@ -17,6 +17,7 @@ const (
 
 var (
 	snapshotWords = regexp.MustCompile(`(?i)(^|[^a-z])(all|full|snapshots?|dump|complete|gesamt)([^a-z]|$)`)
+	changeWords   = regexp.MustCompile(`(?i)(^|[^a-z])(delta|changes|changed|updates|updated|incremental|new)([^a-z]|$)`)
 	windowWords   = regexp.MustCompile(`(?i)(^|[^a-z])((last|past)[-_ ]?(\d+|week|month)|\d+[-_ ]?days?|rolling|window|recent|[wmqy]td)([^a-z]|$)`)
 )
 
@@ -81,15 +82,10 @@ func (p *plan) settleReplaces(s *survey, id identity) {
 	if p.table.Delivery == nil {
 		exports, shards = joinShards(exports, id)
 	}
-	f := feedOf(exports, id)
-	switch {
-	case f.isUnread:
-		p.table.Replaces = config.ReplacesDays
-		p.decide("replaces", fmt.Sprintf("if %s hold whole days; or table, if each holds every order; or delete this line. They overlap, and are too large to compare", f.pair()))
-	case f.isCumulative():
-		p.settleCumulative(f, exports[len(exports)-1], id)
-	case f.repeating > 0:
-		p.settleWindows(f)
+	if p.table.HasDay() {
+		p.settleFeed(exports, id)
+	} else {
+		p.settleSnapshots(exports, id)
 	}
 	if p.table.Replaces == "" {
 		p.settleOverlap(s, id)
@@ -101,6 +97,19 @@ func (p *plan) settleReplaces(s *survey, id identity) {
 	if shards != nil && p.suggestedDelivery == nil {
 		p.suggestedDelivery = &config.Delivery{Quiet: shardPause, Group: throughDate}
 		p.decide("delivery", fmt.Sprintf("if the files of %s are the parts of one export, written within that time; else delete this line and `replaces`", shards.name))
+	}
+}
+
+// settleFeed is for exports whose rows have days.
+func (p *plan) settleFeed(exports []*export, id identity) {
+	switch f := feedOf(exports, id); {
+	case f.isUnread:
+		p.table.Replaces = config.ReplacesDays
+		p.decide("replaces", fmt.Sprintf("if %s hold whole days; or table, if each holds every order; or delete this line. They overlap, and are too large to compare", f.pair()))
+	case f.isCumulative():
+		p.settleCumulative(f, exports[len(exports)-1], id)
+	case f.repeating > 0:
+		p.settleWindows(f)
 	}
 }
 
@@ -166,7 +175,7 @@ func (p *plan) settleOverlap(s *survey, id identity) {
 			p.table.Accumulates = true
 			p.doubt("%s is taken for a window that is overwritten, so orders that leave it stay in the table; check `on_overwrite`", p.names[0])
 		}
-		p.doubt("an order that a later export leaves out stays in the table; if that should remove it, set `replaces`")
+		p.doubt("%s that a later export leaves out stays in the table; if that should remove it, set `replaces`", p.aRow())
 		return
 	}
 	var shared recurrence

@@ -68,6 +68,11 @@ func (p *plan) findRoles(fields []*field, files []string) roles {
 		return r
 	}
 
+	if p.isReference {
+		p.findReferenceID(&r, fields)
+		return r
+	}
+
 	order := findOrderID(fields, canIdentify)
 	refund, payment, line := named(refundID), named(paymentID), named(lineID)
 	plain := slices.IndexFunc(fields, func(f *field) bool { return f.key == "id" && canIdentify(f) })

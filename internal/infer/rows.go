@@ -5,14 +5,15 @@ import "context"
 // settleRows tries the draft on the samples, and works out from their rows which of them belong in the table.
 func (p *plan) settleRows(ctx context.Context, fields []*field, samples []*sample) (Rehearsal, error) {
 	r := p.findRoles(fields, p.names)
-	if p.table.Day == "" {
-		return Rehearsal{}, p.guessKeyUntried(r, fields)
-	}
 	rehearsal, runs, err := p.rehearse(ctx, samples, r)
 	if err != nil {
 		return rehearsal, err
 	}
 	s := p.surveyOf(r, runs)
+	if p.pathsDateExports(s) {
+		p.dropDayFromPath()
+		return p.settleRows(ctx, fields, samples)
+	}
 	shops := p.settleShops(s)
 	p.settleFileOrder(s)
 	p.sortExports(s)
@@ -29,20 +30,4 @@ func (p *plan) settleRows(ctx context.Context, fields []*field, samples []*sampl
 	}
 	rehearsal.Overlaps = s.recurrencesOf(id).all > 0
 	return rehearsal, err
-}
-
-// guessKeyUntried is for a draft without a day, whose rows cannot be read and so not compared.
-func (p *plan) guessKeyUntried(r roles, fields []*field) error {
-	if len(p.table.Key) > 0 {
-		p.doubt("without a `day` the rows could not be tried, so the key may have repeats")
-		return p.checkKeyFilled(fields)
-	}
-	if len(r.order) > 0 && !r.isGuess {
-		p.table.Key = []string{p.table.Columns[r.order[0]].Name}
-		p.decide("key", "if it identifies a row, which could not be tried without a day; or [], if every row counts")
-	}
-	if len(p.table.Key) > 0 && r.version >= 0 {
-		p.table.Version = p.table.Columns[r.version].Name
-	}
-	return nil
 }

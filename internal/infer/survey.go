@@ -20,7 +20,7 @@ type trace struct {
 	order, own, line, shop, item, money, content uint64
 
 	version int64
-	moment  int64 // the value of the day column
+	moment  int64 // the value of the day column, if there is one
 	number  int32 // of its line
 	day     calendar.Day
 }
@@ -37,7 +37,10 @@ func (r *roles) trace(table *config.Table, row *decode.Row) trace {
 	t := trace{
 		order: hash(r.order...), own: hash(r.own), line: hash(r.line), shop: hash(r.shop),
 		item: hash(r.items...), money: hash(r.money...), content: hash(r.content...),
-		version: noVersion, moment: numberIn(row.Field(table.Index(table.Day))), number: int32(row.Line), day: row.Day,
+		version: noVersion, number: int32(row.Line), day: row.Day,
+	}
+	if table.HasDay() {
+		t.moment = numberIn(row.Field(table.Index(table.Day)))
 	}
 	if r.version >= 0 {
 		t.version = numberIn(row.Field(r.version))

@@ -63,7 +63,7 @@ func (p *plan) settleDeletes(fields []*field) {
 		}
 		condition := fmt.Sprintf("%s = '%s'", name, f.deletion)
 		p.table.DropRows = []config.Rule{{Name: "deleted", SQL: condition}}
-		p.doubt("%s is taken to say what happened to a row, so an order leaves the table with %s", name, strings.TrimPrefix(condition, name+" = "))
+		p.doubt("%s is taken to say what happened to a row, so %s leaves the table with %s", name, p.aRow(), strings.TrimPrefix(condition, name+" = "))
 		return
 	}
 }

@@ -46,13 +46,3 @@ func checkKeyOf(table *config.Table, path string, row *decode.Row) error {
 	}
 	return nil
 }
-
-// checkKeyFilled is what can be told of a key by a draft that cannot load yet.
-func (p *plan) checkKeyFilled(fields []*field) error {
-	for i, f := range fields {
-		if name := p.table.Columns[i].Name; slices.Contains(p.table.Key, name) && f.values < f.rows {
-			return config.Errorf("--key: %s has no value in %d of %d rows", name, f.rows-f.values, f.rows)
-		}
-	}
-	return nil
-}

@@ -1,4 +1,4 @@
-// Package scaffold writes a first orderly.yaml for the files in a source.
+// Package scaffold writes a first orderly.yaml for the files in a source, or adds a table to one.
 package scaffold
 
 import (
@@ -19,7 +19,7 @@ import (
 
 // Write samples source, and writes settings that load it to a file that does not exist yet.
 func Write(ctx context.Context, file, source string, wishes infer.Wishes) (draft infer.Draft, err error) {
-	taken := config.Errorf("%s already exists, and init never overwrites: move it away, or name another file with -c", file)
+	taken := config.Errorf("%s already exists, and init never overwrites: add a table to it with --table NAME, or name another file with -c", file)
 	if _, err := os.Lstat(file); err == nil {
 		return draft, taken
 	}
@@ -30,16 +30,7 @@ func Write(ctx context.Context, file, source string, wishes infer.Wishes) (draft
 	if err := checkTable(wishes.Table); err != nil {
 		return draft, err
 	}
-	spelled, err := asSetting(source, filepath.Dir(file))
-	if err != nil {
-		return draft, err
-	}
-	listed, err := list(ctx, source)
-	if err != nil {
-		return draft, err
-	}
-	listed.Setting = spelled
-	if draft, err = infer.Config(ctx, listed, wishes); err != nil {
+	if draft, err = sample(ctx, file, source, wishes); err != nil {
 		return draft, err
 	}
 	if advice != "" {
@@ -54,6 +45,20 @@ func Write(ctx context.Context, file, source string, wishes infer.Wishes) (draft
 	}
 	_, err = out.Write(draft.YAML)
 	return draft, errors.Join(err, out.Close())
+}
+
+// sample drafts the settings for source, as file would spell them.
+func sample(ctx context.Context, file, source string, wishes infer.Wishes) (infer.Draft, error) {
+	spelled, err := asSetting(source, filepath.Dir(file))
+	if err != nil {
+		return infer.Draft{}, err
+	}
+	listed, err := list(ctx, source)
+	if err != nil {
+		return infer.Draft{}, err
+	}
+	listed.Setting = spelled
+	return infer.Config(ctx, listed, wishes)
 }
 
 // checkTable refuses a name before any file is read for it.
