@@ -10,8 +10,11 @@ import (
 	"github.com/orderly/orderly/internal/testrig"
 )
 
-// recipeSource is the source of every recipe in the manual.
-const recipeSource = "s3://exports/orders/"
+const (
+	recipeBucket = "s3://exports/"
+	// recipeSource is that of every recipe in the manual that has only one.
+	recipeSource = recipeBucket + "orders/"
+)
 
 // exporter writes to the directory in/, which orderly loads by a recipe.
 type exporter struct {
@@ -47,7 +50,7 @@ func newExporterFrom(t *testing.T, page, heading string, edits ...string) *expor
 	for i := 0; i < len(edits); i += 2 {
 		has(t, recipe[1], edits[i])
 	}
-	e.write("orderly.yaml", strings.NewReplacer(append(edits, recipeSource, "in")...).Replace(recipe[1]))
+	e.write("orderly.yaml", strings.NewReplacer(append(edits, recipeSource, "in", recipeBucket, "in/")...).Replace(recipe[1]))
 	return e
 }
 

@@ -30,11 +30,7 @@ func exportChangedDays(p *play) {
 
 func exportIncrement(p *play) {
 	rows := spell(p.shop.changedToday(), func(s sale) string {
-		status := "paid"
-		if s.cancelled {
-			status = "cancelled"
-		}
-		return asCSV(s) + "," + status + "," + s.updated.Format(time.RFC3339)
+		return asCSV(s) + "," + s.status() + "," + s.updated.Format(time.RFC3339)
 	})
 	p.send("orders-"+p.date()+".csv", under("order_id,order_date,amount,status,updated_at", rows...))
 }

@@ -9,6 +9,7 @@ const (
 	exportersPage = "docs/exporters.md"
 	lineItemsPage = "docs/line-items.md"
 	extractPage   = "docs/extract.md"
+	shopPage      = "docs/shop.md"
 )
 
 // feed is an exporter, the recipe that loads its files, and what the tables should then show.
@@ -16,8 +17,9 @@ type feed struct {
 	recipe
 	edits          []string // as for newExporter
 	export         func(*play)
-	cannotCancel   bool // its files have no way to say so
-	needsEachNight bool // it overwrites what a later load would need
+	cannotCancel   bool   // its files have no way to say so
+	needsEachNight bool   // it overwrites what a later load would need
+	foreignKeys    string // the heading of the SQL that adds them, under which each sync is atomic
 	views          []view
 }
 
@@ -104,6 +106,12 @@ var feeds = map[string]feed{
 		export:       exportWithItems,
 		cannotCancel: true,
 		views:        []view{allOrders, allItems},
+	},
+	"three channels": {
+		recipe:      recipe{shopPage, "The configuration"},
+		export:      exportChannels,
+		foreignKeys: "Foreign keys",
+		views:       channelViews,
 	},
 	"extract": {
 		recipe:       recipe{extractPage, ""},

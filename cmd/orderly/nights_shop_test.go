@@ -24,6 +24,13 @@ func (s sale) date() string { return s.day.Format(time.DateOnly) }
 
 func (s sale) amount() string { return inUnits(s.cents) }
 
+func (s sale) status() string {
+	if s.cancelled {
+		return "cancelled"
+	}
+	return "paid"
+}
+
 func inUnits(cents int) string { return fmt.Sprintf("%d.%02d", cents/100, cents%100) }
 
 // change is a sale as one commit left it.

@@ -51,7 +51,7 @@ func TestEveryRecipeHasItsNights(t *testing.T) {
 	for _, f := range feeds {
 		played[f.recipe] = true
 	}
-	for _, page := range []string{exportersPage, lineItemsPage, extractPage} {
+	for _, page := range []string{exportersPage, lineItemsPage, extractPage, shopPage} {
 		for r := range recipesIn(t, page) {
 			if !played[r] {
 				t.Errorf("no feed plays %q of %s", r.heading, page)
@@ -106,7 +106,7 @@ func newPlay(t *testing.T, f feed) *play {
 	if strings.Contains(settings, "${SHOP_URL}") {
 		p.liveShop = testrig.Database(t)
 	}
-	places := []string{recipeSource, "in", "${DATABASE_URL}", p.database, "${SHOP_URL}", p.liveShop}
+	places := []string{recipeSource, "in", recipeBucket, "in/", "${DATABASE_URL}", p.database, "${SHOP_URL}", p.liveShop}
 	p.write("orderly.yaml", strings.NewReplacer(slices.Concat(f.edits, places)...).Replace(settings))
 	testrig.Must(t, os.Mkdir(filepath.Join(p.dir, "in"), 0o700))
 
@@ -137,6 +137,9 @@ func (p *play) passNight() {
 		return
 	}
 	p.sync()
+	if p.feed.foreignKeys != "" && p.night == nightsBefore+1 {
+		testrig.Query(p.t, p.database, sqlUnder(p.t, p.feed.page, p.feed.foreignKeys))
+	}
 	if p.isCorrected() {
 		p.shop.amend()
 		p.feed.export(p)
@@ -174,7 +177,7 @@ func (p *play) expire() {
 }
 
 func (p *play) sync() {
-	results, err := p.worker.Sync(p.t.Context(), ingest.SyncOptions{})
+	results, err := p.worker.Sync(p.t.Context(), ingest.SyncOptions{Atomic: p.feed.foreignKeys != ""})
 	if err != nil {
 		p.t.Fatalf("night %d: %v", p.night, err)
 	}
