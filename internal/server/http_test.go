@@ -3,6 +3,7 @@ package server_test
 import (
 	"context"
 	"encoding/base64"
+	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
@@ -56,6 +57,7 @@ func TestMetricsCountWhatHappenedAndCoverTheAlerts(t *testing.T) {
 	testrig.RequireMinIO(t)
 	w := newWorld(t)
 	w.table, w.serve = "late_after: 1d", ", minio_listen: true"
+	w.tables = fmt.Sprintf("refunds: {sources: {till: {source: %q}}, columns: {id: bigint}}", t.TempDir())
 	bad := order(3)
 	bad.Day, bad.Amount = "2100-01-01", -1
 	r := w.start()
