@@ -98,7 +98,11 @@ func attemptLinked(ctx context.Context, runs []*run) (loaded []*run, err error) 
 			}
 			loaded = append(loaded, inner)
 		}
-		return pg.CodeAlone(pg.CheckDeferred(ctx, tx)) // as it is not known whose row that would quote
+		err := pg.CheckDeferred(ctx, tx)
+		for _, r := range loaded { // it is not known whose row that quotes
+			err = r.tellLess(err)
+		}
+		return err
 	}
 	if first.options.DryRun {
 		err = pg.Rehearse(ctx, first.db, work)
