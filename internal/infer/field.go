@@ -46,6 +46,7 @@ type field struct {
 
 	values, continued  int // neither blank nor a placeholder; blank in a row that continues the order above
 	rows               int
+	spelledNA          int // placeholders that are also the code of a country or a region
 	traits             trait
 	number, date, uuid trial
 	placeholders       map[string]bool
@@ -93,6 +94,7 @@ func (f *field) add(cell *value.Cell, line int64, continues bool) {
 	if isBlank := cell.IsBlank(); isBlank || cell.IsText() && isPlaceholder(text) {
 		if !isBlank {
 			f.placeholders[string(text)] = true
+			count(&f.spelledNA, string(text) == "NA")
 		}
 		if continues {
 			f.continued++
@@ -174,6 +176,7 @@ func merge(samples []*sample) (merged []*field) {
 
 func (f *field) absorb(other *field, path string) {
 	f.values, f.continued, f.traits = f.values+other.values, f.continued+other.continued, f.traits|other.traits
+	f.spelledNA += other.spelledNA
 	f.isTwin = f.isTwin || other.isTwin
 	maps.Copy(f.placeholders, other.placeholders)
 	f.zone = cmp.Or(f.zone, other.zone)

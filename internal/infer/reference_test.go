@@ -24,11 +24,9 @@ func customers(from, to int, omitted ...int) string {
 }
 
 // wantPlain is wantSettings for a table without a day.
-func wantPlain(t *testing.T, want string, files ...string) drafted {
+func wantPlain(t *testing.T, want string, files ...string) {
 	t.Helper()
-	d := wantSettings(t, want, files...)
-	lacks(t, d.yaml, "day:", "file_date")
-	return d
+	lacks(t, wantSettings(t, want, files...).yaml, "day:", "file_date")
 }
 
 func TestReferenceDataHasAKeyAndNoDay(t *testing.T) {
@@ -49,6 +47,7 @@ func TestReferenceDataHasAKeyAndNoDay(t *testing.T) {
 		{"customers.csv", "id,name\n1,Ann\n1,Anna\n", "key: [id]; decide accept: [ties]"},
 		{"customers.csv", "id,name\n1,Ann\n1,Ann\n", "key: [id]"},
 		{"customers.csv", "store_id,name\n1,Ann\n2,Bo\n", "decide key: [store_id]"},
+		{"countries.csv", "code,name\nDE,Germany\nNA,Namibia\n", "key: [code]"},
 		{"categories.csv", "id,name,order\n1,Tea,2\n2,Mugs,1\n", "key: [id]"},
 		{"a.csv", "id,price,lead_time\n1,5.00,3 days\n", "key: [id]"},
 		{"customers.jsonl", `{"id": "c_1", "created": 1769335200, "address": {"city": "Ulm"}}`, "key: [id]"},

@@ -22,7 +22,8 @@ func (p *plan) findReferenceID(r *roles, fields []*field) {
 	var found []int
 	take := func(fits func(position int, name string) bool) {
 		for i, f := range fields {
-			if canIdentify(f) && fits(i, p.table.Columns[i].Name) && !slices.Contains(found, i) {
+			isFull := canIdentify(f) || f.kind() == config.Text && f.values+f.spelledNA == f.rows
+			if isFull && fits(i, p.table.Columns[i].Name) && !slices.Contains(found, i) {
 				found = append(found, i)
 			}
 		}

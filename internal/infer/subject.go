@@ -14,7 +14,7 @@ import (
 
 const (
 	partyNouns = `customer|client|user|member|contact|subscriber|buyer|kunde|cliente`
-	thingNouns = partyNouns + `|product|article|variant|artikel|produkt|produit|producto|produto|catalog(?:ue)?|categor(?:y|ie)|brand|` +
+	thingNouns = partyNouns + `|product|article|variant|artikel|produkt|produit|produc?to|catalog(?:ue)?|categor(?:y|ie)|brand|` +
 		`supplier|vendor|seller|employee|warehouse|location|countr(?:y|ie)|compan(?:y|ie)`
 	// placeNouns also name the folders and files of orders, so they count only in the plural.
 	placeNouns = `store|shop|account|region|channel`
