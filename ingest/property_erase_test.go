@@ -69,7 +69,7 @@ func (h *history) erase(t *rapid.T, dice *rand.Rand) {
 	done := after.Erase(e, allowed)
 	options := EraseOptions{Column: e.Column, Values: e.Values, AllowMassDelete: allowed}
 	if dice.IntN(3) == 0 {
-		rehearseErasure(t, h.worker, options, before, after)
+		rehearseErasure(t, h.worker, options, len(after.Rows())-len(before.Rows()))
 		h.compareTable(t)
 	}
 
@@ -111,13 +111,13 @@ func (h *history) erase(t *rapid.T, dice *rand.Rand) {
 }
 
 // rehearseErasure checks a dry run, which reads no file again.
-func rehearseErasure(t *rapid.T, worker *Worker, options EraseOptions, before, after model.Table) {
+func rehearseErasure(t *rapid.T, worker *Worker, options EraseOptions, gained int) {
 	options.DryRun = true
 	results, err := worker.Erase(t.Context(), options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	agree(t, "rows that would be gained", int64(len(after.Rows())-len(before.Rows())), results[0].RowsInserted-results[0].RowsDeleted)
+	agree(t, "rows that would be gained", int64(gained), results[0].RowsInserted-results[0].RowsDeleted)
 }
 
 // leftNoTrace looks through a dump of the whole database.
@@ -136,8 +136,8 @@ func TestHistoryOfDeliveriesWithErasuresEndsAsTheModelSays(t *testing.T) {
 	s := newShop(t, "")
 	rapid.Check(t, func(t *rapid.T) {
 		dice := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "dice"), 1))
-		kind := anyOf(dice, exportKinds)
-		rules := model.AnyRules(dice, anyOf(dice, modelModes), kind.delivery, kind.replaces)
+		kind := anyOf(dice, model.Kinds)
+		rules := model.AnyRules(dice, anyOf(dice, modelModes), kind.Delivery, kind.Replaces)
 		rules.Layout = anyOf(dice, layouts)
 		h := newExportHistory(t, s, dice, rules)
 		defer h.stop()
@@ -153,25 +153,30 @@ func (h *exportHistory) perhapsErase(swept bool) {
 		return
 	}
 	var rows []model.Row
-	for _, part := range h.Source.Parts(".") {
-		rows = append(rows, h.Source[part].Rows...)
+	for _, c := range h.channels {
+		for _, part := range c.Source.Parts(".") {
+			rows = append(rows, c.Source[part].Rows...)
+		}
 	}
 	e, allowed := model.AnyErasure(h.dice, rows), h.dice.IntN(4) == 0
-	after := h.table
-	after.Erase(e, true)
-	h.purgeStraddling(after)
+	regardless := h.union()
+	regardless.Erase(e, true)
+	h.purgeStraddling(regardless)
 
 	h.Log("erase %v, allowing a mass delete: %t", e, allowed)
-	before, options := h.table, EraseOptions{Column: e.Column, Values: e.Values, AllowMassDelete: allowed}
-	done := h.table.Erase(e, allowed)
+	before, after := h.union(), h.union()
+	options := EraseOptions{Column: e.Column, Values: e.Values, AllowMassDelete: allowed}
+	done := after.Erase(e, allowed)
 	if swept && h.dice.IntN(3) == 0 {
-		rehearseErasure(h.rapid, h.worker, options, before, h.table)
+		rehearseErasure(h.rapid, h.worker, options, len(after.Rows())-len(before.Rows()))
 	}
 	result := h.one(h.worker.Erase(h.rapid.Context(), options))
 	if !done {
 		agree(h.rapid, "the status", Attention, result.Status)
 	}
-	if h.table.Sync(h.Source, model.Run{AllowsMassDelete: !swept}); !swept {
+	h.become(after)
+	after, _ = h.swept(model.Run{AllowsMassDelete: !swept})
+	if h.become(after); !swept {
 		sweep := h.one(h.worker.Sync(h.rapid.Context(), SyncOptions{AllowMassDelete: true}))
 		result.RowsInserted, result.RowsDeleted = result.RowsInserted+sweep.RowsInserted, result.RowsDeleted+sweep.RowsDeleted
 	}
@@ -180,14 +185,17 @@ func (h *exportHistory) perhapsErase(swept bool) {
 }
 
 // purgeStraddling keeps a history off the one case in which the road shows.
-func (h *exportHistory) purgeStraddling(table model.Table) {
-	if table.Layout == model.NoPeople {
+func (h *exportHistory) purgeStraddling(tables model.Union) {
+	if tables.Rules().Layout == model.NoPeople {
 		return
 	}
-	straddling := table.Straddling(h.Source)
-	for _, c := range h.contents() {
-		if slices.ContainsFunc(straddling, func(s model.Content) bool { return s.Path == c.Path }) {
-			h.purgeContent(c)
+	for i, table := range tables {
+		h.channel = h.channels[i]
+		straddling := table.Straddling(h.Source)
+		for _, c := range h.contents() {
+			if slices.ContainsFunc(straddling, func(s model.Content) bool { return s.Path == c.Path }) {
+				h.purgeContent(c)
+			}
 		}
 	}
 }

@@ -59,7 +59,7 @@ func (h *exportHistory) exportAndAnswer(folder string) (wasHeld bool) {
 	if len(held) > 0 {
 		name, _, _ := strings.Cut(held[0], "|")
 		h.Log("accept %s", name)
-		before := h.table
+		before := h.union()
 		h.table.Sync(h.Source, model.Run{Only: name, Accepts: true})
 		h.compare(before, h.one(h.worker.Accept(h.rapid.Context(), AcceptOptions{Paths: []string{name}})))
 	}
@@ -98,15 +98,13 @@ func TestHistoryInWhichAllIsAcceptedEndsAsIfNothingWereHeld(t *testing.T) {
 	kinds := map[string]bool{}
 	rapid.Check(t, func(t *rapid.T) {
 		dice := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "dice"), 2))
-		kind := anyOf(dice, exportKinds)
-		rules := model.AnyRules(dice, anyOf(dice, modelModes), kind.delivery, kind.replaces)
+		kind := anyOf(dice, model.Kinds)
+		rules := model.AnyRules(dice, anyOf(dice, modelModes), kind.Delivery, kind.Replaces)
 		rules.Judges = model.Doubts
 		h := newExportHistory(t, s, dice, rules)
 		defer h.stop()
 		for range rapid.IntRange(3, 6).Draw(t, "rounds") {
-			for range 1 + dice.IntN(3) {
-				h.Step()
-			}
+			h.produce()
 			h.sweepAndAccept(kinds)
 		}
 		h.reingestAll()
@@ -119,7 +117,8 @@ func TestHistoryInWhichAllIsAcceptedEndsAsIfNothingWereHeld(t *testing.T) {
 
 func (h *exportHistory) sweepAndAccept(kinds map[string]bool) {
 	h.Log("sync, and accept what is held")
-	outcome := h.table.Sync(h.Source, model.Run{Accepts: true})
+	after, outcome := h.swept(model.Run{Accepts: true})
+	h.become(after)
 	for {
 		result := h.one(h.worker.Sync(h.rapid.Context(), SyncOptions{AllowMassDelete: true}))
 		if len(result.Held) == 0 {
@@ -130,6 +129,9 @@ func (h *exportHistory) sweepAndAccept(kinds map[string]bool) {
 		}
 		held := result.Held[0]
 		h.Log("accept %s: %s", held.Name, held.Reason)
+		if c, _ := h.channelOf(held.Name); !slices.Contains(c.table.Judges, model.Doubt(held.Kind)) {
+			h.rapid.Fatalf("%s is held for a reason that its source accepts", held.Name)
+		}
 		kinds[held.Kind] = true
 		h.one(h.worker.Accept(h.rapid.Context(), AcceptOptions{Paths: []string{held.Name}}))
 	}

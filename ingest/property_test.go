@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -41,6 +40,19 @@ func TestTableDependsOnFilesNotOnHistory(t *testing.T) {
 	}
 }
 
+// TestTableWithoutADayDependsOnFilesNotOnHistory does the same for a plain table. Half of
+// those with a primary key have a foreign key that points at it, and may write no more for that.
+func TestTableWithoutADayDependsOnFilesNotOnHistory(t *testing.T) {
+	s, histories := newShop(t, ""), 0
+	rapid.Check(t, func(t *rapid.T) {
+		histories++
+		s.source = s.bucket.URL(fmt.Sprint("h", histories))
+		dice := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "dice"), 5))
+		h := &history{shop: s, folder: fmt.Sprint("h", histories, "/"), reached: map[string]bool{}, isUndated: true, isReferenced: dice.IntN(2) == 0}
+		h.play(t, anyOf(dice, []model.Mode{model.NoKey, model.One, model.One, model.Many}), 2, 5)
+	})
+}
+
 // ways are queries that show that the loader took one of its several ways, and
 // whether that way is only for tables with a key.
 var ways = map[string]bool{
@@ -66,6 +78,8 @@ type history struct {
 	reached  map[string]bool
 	layout   model.Layout
 
+	isUndated, isReferenced bool
+
 	present map[string][]model.Row // nil rows for a file that cannot be read
 	stored  model.Files
 	cleared model.Paths     // and not loaded since
@@ -75,7 +89,7 @@ type history struct {
 }
 
 func (h *history) play(t *rapid.T, mode model.Mode, fewestRounds, mostRounds int) {
-	h.query(`drop schema if exists orderly cascade; drop table if exists orders, totals`)
+	h.query(`drop schema if exists orderly cascade; drop table if exists refunds, orders, totals`)
 	h.present, h.stored, h.cleared, h.stood, h.seq = map[string][]model.Row{}, model.Files{}, model.Paths{}, map[string]bool{}, "0"
 	h.judged = model.Paths{}
 	h.batchFiles = rapid.SampledFrom([]int{100, 1, 2, 100}).Draw(t, "files in a batch")
@@ -85,6 +99,7 @@ func (h *history) play(t *rapid.T, mode model.Mode, fewestRounds, mostRounds int
 	}
 	h.rules = model.Rules{
 		Mode:    mode,
+		Undated: h.isUndated,
 		Layout:  h.layout,
 		Skips:   rapid.Bool().Draw(t, "unchanged_rows: skip"),
 		Strict:  rapid.Bool().Draw(t, "max_bad_rows: 0"),
@@ -97,6 +112,9 @@ func (h *history) play(t *rapid.T, mode model.Mode, fewestRounds, mostRounds int
 		h.upload(t, paths.Draw(t, "path"))
 	}
 	h.sweep(t)
+	if h.isReferenced && h.rules.HasPrimaryKey() {
+		h.query(h.rules.ForeignKey())
+	}
 	for range rapid.IntRange(fewestRounds, mostRounds).Draw(t, "rounds") {
 		for range rapid.IntRange(1, 4).Draw(t, "changes") {
 			h.change(t)
@@ -228,7 +246,7 @@ func (h *history) sweep(t *rapid.T) {
 
 	var kept string
 	if h.rules.Mode != model.NoKey {
-		compareExplanations(t, h.worker, h.stored.Table(h.rules.Mode), "", historyKeys)
+		compareExplanations(t, h.worker, model.Union{h.stored.Table(h.rules.Mode)}, "", historyKeys)
 		kept = h.kept()
 		agree(t, "the table and the kept rows", h.stored.Table(h.rules.Mode).Stored(), h.query(model.StoredQuery(kept)))
 	}
@@ -241,7 +259,7 @@ func (h *history) sweep(t *rapid.T) {
 
 // run makes a run that should take the table from the files before to those now stored.
 func (h *history) run(t *rapid.T, before model.Files, command func() ([]Result, error)) {
-	step := model.Step{Mode: h.rules.Mode, Before: before, After: h.stored, Loaded: model.Paths{}}
+	step := model.Step{Mode: h.rules.Mode, Undated: h.isUndated, Before: before, After: h.stored, Loaded: model.Paths{}}
 	unlisted := model.Paths{}
 	if len(h.cleared) > 0 {
 		listed := h.query(`select path from orderly.manifest`)
@@ -272,11 +290,11 @@ func (h *history) run(t *rapid.T, before model.Files, command func() ([]Result, 
 }
 
 func (h *history) compareTable(t *rapid.T) {
-	table := h.stored.Table(h.rules.Mode)
+	table := h.stored.Under(h.rules)
 	for _, row := range table.Offered() {
 		h.stood[row] = true
 	}
-	lines := h.query(model.RowsQuery + `; select 'days'; ` + model.DaysQuery + `; select 'totals'; ` + model.TotalsQuery)
+	lines := h.query(model.RowsQuery + `; select 'days'; ` + model.DaysQuery + `; select 'totals'; ` + h.rules.TotalsQuery())
 	rows := lines[:slices.Index(lines, "days")]
 	agree(t, "the table", slices.Concat(table.RowsLike(rows),
 		[]string{"days"}, table.Days(), []string{"totals"}, table.Totals()), lines)
@@ -296,6 +314,10 @@ func (h *history) compareWrites(t *rapid.T, step model.Step, unlisted model.Path
 		select day from orderly.days where change_seq > ` + h.seq + ` order by 1`)
 	oneBatch := lines[0] == "t"
 	h.seq = lines[1]
+	if h.isUndated {
+		agree(t, "the days in the result", nil, result.Days)
+		result.Days = lines[2:]
+	}
 	agree(t, "days whose change_seq rose", result.Days, lines[2:])
 	agree(t, "rows inserted less rows deleted", int64(len(step.After.Table(step.Mode).Rows())-len(step.Before.Table(step.Mode).Rows())), result.RowsInserted-result.RowsDeleted)
 	cleared := h.cleared
@@ -323,10 +345,10 @@ func (h *history) compareWrites(t *rapid.T, step model.Step, unlisted model.Path
 }
 
 // compareExplanations looks up the orders from 0 to orders-1, in a shop if that is in the key.
-func compareExplanations(t *rapid.T, worker *Worker, table model.Table, shop string, orders int64) {
+func compareExplanations(t *rapid.T, worker *Worker, table model.Union, shop string, orders int64) {
 	var keys []string
 	for id := range orders {
-		if table.ShopInKey {
+		if table.Rules().ShopInKey {
 			keys = append(keys, shop)
 		}
 		keys = append(keys, fmt.Sprint(id))
@@ -338,8 +360,8 @@ func compareExplanations(t *rapid.T, worker *Worker, table model.Table, shop str
 	for id := range orders {
 		var versions []model.Version
 		for _, v := range explanations[id].Versions {
-			var row model.Row
-			if err := json.Unmarshal(v.Row, &row); err != nil {
+			row, err := model.ParseRow(v.Row)
+			if err != nil {
 				t.Fatal(err)
 			}
 			label := strings.TrimSuffix(v.Path+"@"+v.ETag, "@")
@@ -347,8 +369,20 @@ func compareExplanations(t *rapid.T, worker *Worker, table model.Table, shop str
 				Row: fmt.Sprintf("%s|%d|%s", label, v.Line, row), InTable: v.InTable, Replaced: strings.HasPrefix(v.Reason, "replaced"),
 			})
 		}
-		agree(t, fmt.Sprint("explain ", shop, " ", id), table.Explain(shop, id), versions)
+		agree(t, fmt.Sprint("explain ", shop, " ", id), table.Explain(shop, id), sortRecords(versions))
 	}
+}
+
+// sortRecords puts the rows of each line in the order of their spelling. They have none of their own.
+func sortRecords(versions []model.Version) []model.Version {
+	place := func(v model.Version) string { return strings.Join(strings.Split(v.Row, "|")[:2], "|") }
+	for start, end := 0, 0; start < len(versions); start = end {
+		for end < len(versions) && place(versions[end]) == place(versions[start]) {
+			end++
+		}
+		slices.SortFunc(versions[start:end], func(a, b model.Version) int { return strings.Compare(a.Row, b.Row) })
+	}
+	return versions
 }
 
 func agree[T any](t *rapid.T, what string, want, got T) {

@@ -27,7 +27,7 @@ func (w *world) snapshot() snapshot {
 		// The model counts lines as in a CSV file, which has a header.
 		strings.Replace(model.RowsQuery, "_line", "_line + (path like '%.parquet')::int", 1),
 		model.DaysQuery,
-		model.TotalsQuery,
+		w.rules.TotalsQuery(),
 		`select sum(rows_inserted - rows_deleted) from orderly.runs`,
 		`select sum(rows_inserted) from orderly.runs`,
 		model.ETagsQuery,
@@ -59,14 +59,14 @@ func (w *world) audit() snapshot {
 			w.t.Fatalf("the manifest has %s, but the stored rows are those of %q", entry, w.stored[f[0]])
 		}
 	}
-	w.wantRows(w.files().Table(w.rules.Mode), s)
+	w.wantRows(model.Union{w.files().Under(w.rules)}, s)
 	var err error
 	w.inserted, err = strconv.ParseInt(s.inserted[0], 10, 64)
 	must(w.t, err)
 	return s
 }
 
-func (w *world) wantRows(table model.Table, s snapshot) {
+func (w *world) wantRows(table model.Union, s snapshot) {
 	w.t.Helper()
 	wantLines(w.t, "rows", s.rows, table.RowsLike(s.rows)...)
 	wantLines(w.t, "days", s.days, table.Days()...)

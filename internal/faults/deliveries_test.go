@@ -22,12 +22,12 @@ func (w *world) wantOneOf(tables ...model.Table) model.Table {
 	w.t.Helper()
 	s := w.snapshot()
 	for _, table := range slices.Backward(tables) {
-		if slices.Equal(s.contents, table.ETags()) {
-			w.wantRows(table, s)
+		if slices.Equal(s.contents, model.Union{table}.ETags()) {
+			w.wantRows(model.Union{table}, s)
 			return table
 		}
 	}
-	wantLines(w.t, "contents in the table", s.contents, tables[len(tables)-1].ETags()...)
+	wantLines(w.t, "contents in the table", s.contents, model.Union{tables[len(tables)-1]}.ETags()...)
 	return model.Table{}
 }
 
@@ -286,12 +286,12 @@ func (j *job) shownExport() (shown int) {
 	folders := map[string]bool{}
 	for export, table := range slices.Backward(j.tables) {
 		last := model.Table{Contents: slices.DeleteFunc(slices.Clone(table.Contents), func(c model.Content) bool { return c.Rows[0].Version != export })}
-		if export > 0 && !folders[last.Contents[0].Unit] && slices.Contains(s.contents, last.ETags()[0]) {
+		if export > 0 && !folders[last.Contents[0].Unit] && slices.Contains(s.contents, model.Union{last}.ETags()[0]) {
 			folders[last.Contents[0].Unit] = true
 			stored.Contents, shown = append(stored.Contents, last.Contents...), max(shown, export)
 		}
 	}
-	wantLines(j.t, "contents in the table", s.contents, stored.ETags()...)
-	j.wantRows(stored, s)
+	wantLines(j.t, "contents in the table", s.contents, model.Union{stored}.ETags()...)
+	j.wantRows(model.Union{stored}, s)
 	return shown
 }

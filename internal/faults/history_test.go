@@ -25,6 +25,22 @@ func TestRandomHistoriesOfCrashesEndAsTheModelSays(t *testing.T) {
 	})
 }
 
+// Where the table has a primary key, a foreign key points at it.
+func TestRandomHistoriesOfCrashesWithoutADayEndAsTheModelSays(t *testing.T) {
+	t.Parallel()
+	struck := newScore(t)
+	inRounds(t, scale(3, 12), never, func(t *testing.T, n int) {
+		w := newWorld(t, modes[n%3].mode)
+		w.rules.Undated, w.rules.Removes = true, n%2 == 1
+		h := newHistory(w, n, struck)
+		if w.rules.HasPrimaryKey() {
+			w.converge()
+			w.query(w.rules.ForeignKey())
+		}
+		h.play(scale(6, 24))
+	})
+}
+
 // inRounds runs size numbered subtests in parallel, and as many again while more is true.
 func inRounds(t *testing.T, size int, more func() bool, test func(t *testing.T, n int)) {
 	for round := 0; round == 0 || more() && !t.Failed(); round++ {

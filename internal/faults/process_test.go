@@ -107,6 +107,15 @@ func (p *process) await(what string, happened func() bool) {
 	}
 }
 
+func (p *process) hasEnded() bool {
+	select {
+	case <-p.exited:
+		return true
+	default:
+		return false
+	}
+}
+
 func (p *process) awaitLog(text string) {
 	p.t.Helper()
 	p.await("it logged "+text, func() bool { return strings.Contains(p.stderr.String(), text) })

@@ -64,7 +64,10 @@ func (w *world) follow(rules model.Rules) {
 }
 
 func (w *world) configure(settings string) {
-	table := "source: " + w.location + "\n" + settings
+	table := settings
+	if !strings.Contains(settings, "\nsources:") {
+		table = "source: " + w.location + "\n" + settings
+	}
 	text := "database: ${DATABASE_URL}\nretry: {attempts: 3, base: 2ms, cap: 100ms}\ntables:\n  orders:" +
 		strings.ReplaceAll("\n"+table, "\n", "\n    ")
 	must(w.t, os.WriteFile(filepath.Join(w.dir, "orderly.yaml"), []byte(text), 0o600))

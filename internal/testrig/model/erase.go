@@ -52,7 +52,7 @@ const (
 
 // ranksBy reports whether a column is one that an erased row would keep.
 func (r Rules) ranksBy(column string) bool {
-	return column == "id" || column == "day" || column == "version" && r.Mode != r.Mode.Unversioned()
+	return column == "id" || column == "day" && !r.Undated || column == "version" && r.Mode != r.Mode.Unversioned()
 }
 
 // erasedOrders are those that go whole for the sake of one of the rows.
@@ -99,7 +99,10 @@ func (r Rules) erase(rows []Row, orders map[int64]bool) []Row {
 		if erased && leavesNothing {
 			rows[i] = Row{ID: row.ID, fate: gone}
 		} else if erased {
-			rows[i] = Row{ID: row.ID, Day: row.value("day"), fate: hidden}
+			rows[i] = Row{ID: row.ID, fate: hidden}
+			if r.ranksBy("day") {
+				rows[i].Day = row.value("day")
+			}
 			if r.ranksBy("version") && row.Flaw != "version" {
 				rows[i].Version = row.Version
 			}
@@ -111,14 +114,34 @@ func (r Rules) erase(rows []Row, orders map[int64]bool) []Row {
 // Erase adds a standing rule, and applies it to what is stored. A row that was
 // bad or held back is not stored, so it stays out until its file is read again.
 // It reports false, and changes nothing, if too much of the table would go.
+func (u Union) Erase(e Erasure, allowsMassDelete bool) bool {
+	var after Union
+	for _, t := range u {
+		after = append(after, t.erased(e))
+	}
+	if !allowsMassDelete && shrinks(len(u.shown()), len(after.shown())) {
+		return false
+	}
+	copy(u, after)
+	return true
+}
+
+// Erase is for a table of one source.
 func (t *Table) Erase(e Erasure, allowsMassDelete bool) bool {
-	after := *t
+	u := t.alone()
+	done := u.Erase(e, allowsMassDelete)
+	*t = u[0]
+	return done
+}
+
+func (t Table) erased(e Erasure) Table {
+	after := t
 	after.Erasures, after.Contents = append(slices.Clone(t.Erasures), e), slices.Clone(t.Contents)
 	offered := t.offered()
 	for i, c := range t.Contents {
 		var stored []Row
 		for _, p := range offered {
-			if p.unit == (unit{c.Unit, c.Former}) && t.scope(p.path) == t.scope(c.Path) {
+			if p.unit == t.unitOf(c) && t.scope(p.path) == t.scope(c.Path) {
 				stored = append(stored, p.Row)
 			}
 		}
@@ -130,11 +153,7 @@ func (t *Table) Erase(e Erasure, allowsMassDelete bool) bool {
 		}
 		after.Contents[i].Rows = rows
 	}
-	if !allowsMassDelete && shrinks(len(t.shown()), len(after.shown())) {
-		return false
-	}
-	*t = after
-	return true
+	return after
 }
 
 // Stores reports whether a row with one of the values is stored for a path.

@@ -48,7 +48,7 @@ func shrinks(before, after int) bool { return 2*after < before && before-after >
 
 func (t Table) wouldShrink(c change) bool {
 	after := t.with(c)
-	own := func(p placed) bool { return p.unit == unit{name: c.name} && !p.dropped() }
+	own := func(p placed) bool { return p.unit == unit{mount: t.Mount, name: c.name} && !p.dropped() }
 	if t.loses(after, only(t.offered(), own), only(after.offered(), own)) {
 		return true
 	}
@@ -57,10 +57,10 @@ func (t Table) wouldShrink(c change) bool {
 	}
 	days := map[string]bool{}
 	for _, p := range only(slices.Concat(t.offered(), after.offered()), own) {
-		days[p.Day] = true
+		days[p.day] = true
 	}
 	shrinksWhere := func(within func(day string) bool) bool {
-		isWithin := func(p placed) bool { return p.shop == t.shop(c.parts[0].Path) && within(p.Day) }
+		isWithin := func(p placed) bool { return p.shop == t.shop(c.parts[0].Path) && within(p.day) }
 		return t.loses(after, only(t.shown(), isWithin), only(after.shown(), isWithin))
 	}
 	if t.Replaces == WholeTable {
@@ -85,7 +85,7 @@ func (t Table) loses(after Table, rows, others []placed) bool {
 		}
 		return shrinks(len(rows), len(rows)-lost)
 	}
-	had, shown, shows := t.keys(rows), t.keys(t.shown()), t.keys(after.shown())
+	had, shown, shows := keysOf(rows), keysOf(t.shown()), keysOf(after.shown())
 	lost := 0
 	for order := range had {
 		if shown[order] && !shows[order] {
@@ -104,7 +104,7 @@ func (t Table) wouldOverlap(c change) bool {
 	shared := only(own, func(p placed) bool {
 		return slices.ContainsFunc(all, func(other placed) bool { return other.unit != p.unit && other.Row == p.Row })
 	})
-	hasOrderNumbers := len(own) > 10 && len(t.keys(own)) == len(own)
+	hasOrderNumbers := len(own) > 10 && len(keysOf(own)) == len(own)
 	return len(shared) > 0 && (hasOrderNumbers || 10*len(shared) >= len(own))
 }
 
@@ -115,15 +115,15 @@ func only(rows []placed, keeps func(placed) bool) []placed {
 func byDay(rows []placed) map[string]int {
 	counts := map[string]int{}
 	for _, p := range rows {
-		counts[p.Day]++
+		counts[p.day]++
 	}
 	return counts
 }
 
-func (r Rules) keys(rows []placed) map[key]bool {
+func keysOf(rows []placed) map[key]bool {
 	keys := map[key]bool{}
 	for _, p := range rows {
-		keys[r.key(p.shop, p.ID)] = true
+		keys[p.key] = true
 	}
 	return keys
 }

@@ -27,16 +27,6 @@ func (m Mode) Unversioned() Mode { return Mode(strings.Replace(string(m), versio
 
 func (m Mode) many() bool { return strings.HasSuffix(string(m), several) }
 
-// Settings are the table's settings but for its source and mode. They tolerate
-// any number of bad rows.
-const Settings = `columns: {id: bigint, day: date, version: integer, amount: integer, status: text}
-day: day
-max_bad_rows: 100%
-drop_rows: {cancelled: "status = 'cancelled'"}
-checks: {amount_ok: amount >= 0, modest: {sql: amount < 50, severity: warn}}
-summaries:
-  totals: select _day as day, sum(amount) as total from orders group by 1 having sum(amount) > 0`
-
 // Delivery is what makes several files one.
 type Delivery struct {
 	Marker, Quiet, Listed bool
@@ -52,56 +42,28 @@ const (
 	WholeDays  Replaces = "days"
 )
 
-// Rules are a choice among the settings that the model knows.
+// Rules are a choice among the settings that the model knows, as one source sees them.
 type Rules struct {
+	// These are the same for all the sources of a table.
 	Mode      Mode
+	Undated   bool // it has no `day`, and the column of that name is like any other
 	Skips     bool // unless unchanged_rows is rewrite
 	Strict    bool // max_bad_rows: 0
 	Tolerates int  // max_bad_rows, if not Strict; zero for any number
-	Removes   bool // on_delete: remove
+	HasShop   bool // the column shop, which is the first folder of a path within its source
+	ShopInKey bool
+	Adds      bool // on_new_column: add
+	Layout    Layout
+	Erasures  []Erasure // no setting, but an input all the same
 
+	Mount       string // the source's name and a slash; empty in a table that has `source`
+	Removes     bool   // on_delete: remove
 	Delivery    Delivery
 	Replaces    Replaces
-	PerShop     bool // replaces_per: shop, which is a path's first folder
-	ShopInKey   bool
-	Accumulates bool // on_overwrite: accumulate
-
-	Judges   []Doubt // it accepts the others
-	Layout   Layout
-	Erasures []Erasure // no setting, but an input all the same
-}
-
-// Settings spells the table's settings but for its source.
-func (r Rules) Settings() string {
-	text := Settings + "\n" + string(r.Mode)
-	add := func(set bool, line string) {
-		if set {
-			text += "\n" + line
-		}
-	}
-	alter := func(set bool, from, to string) {
-		if set {
-			text = strings.Replace(text, from, to, 1)
-		}
-	}
-	alter(r.Layout != NoPeople, plainColumns, r.Layout.columns())
-	add(r.Layout == Untidy, untidySettings)
-	add(!r.Skips, "unchanged_rows: rewrite")
-	add(len(r.Judges) < len(Doubts), accepting(r.Judges))
-	alter(r.Strict, "max_bad_rows: 100%", "max_bad_rows: 0")
-	alter(r.Tolerates > 0, "max_bad_rows: 100%", fmt.Sprint("max_bad_rows: ", r.Tolerates))
-	add(r.Removes, "on_delete: remove")
-	add(r.delivers(), "delivery:")
-	add(r.Delivery.Marker, "  marker: "+Marker)
-	add(r.Delivery.Quiet, "  quiet: 24h")
-	add(r.Delivery.Listed, `  listed_in: "**/`+List+`"`)
-	add(r.Delivery.Grouped, `  group: "^[^/]+/([^/]+)/"`)
-	add(r.Replaces != "", "replaces: "+string(r.Replaces))
-	add(r.PerShop, "replaces_per: shop")
-	alter(r.PerShop, "status: text}", `status: text, shop: {type: text, from_path: "^([^/]+)/"}}`)
-	alter(r.ShopInKey, "key: id", "key: [shop, id]")
-	add(r.Accumulates, "on_overwrite: accumulate")
-	return text
+	PerShop     bool    // replaces_per: shop
+	Accumulates bool    // on_overwrite: accumulate
+	Each        bool    // its files have records with items; needs a Mount
+	Judges      []Doubt // it accepts the others
 }
 
 func (r Rules) delivers() bool { return r.Delivery != Delivery{} }
@@ -119,8 +81,9 @@ const Retired = "~"
 // Queries for what Rows, Days and Totals predict, in the same order and as
 // psql -At prints it.
 const (
-	RowsQuery = `select r from (select concat(path, case when former <> 0 then coalesce('@' || etag, '` + Retired + `') end, '|', _line, '|', o.id, '|', _day, '|', version, '|', amount, '|', status, ` + people + `,
-		case when count(*) over (partition by _file_id, _line) > 1 then '|shares its origin' end) r
+	RowsQuery = `select r from (select concat(path, case when former <> 0 then coalesce('@' || etag, '` + Retired + `') end, '|', _line, '|', o.id, '|', coalesce(to_jsonb(o) ->> '_day', o.day::text),
+		'|', version, '|', amount, '|', status, ` + people + `, ` + added + `,
+		case when count(*) over (partition by _file_id, _line) > 1 and path not like '%.jsonl' then '|shares its origin' end) r
 		from orders o left join orderly.files f on f.id = _file_id) rows order by r collate "C"`
 	DaysQuery   = `select day, rows from orderly.days where table_name = 'orders' and rows <> 0 order by 1`
 	TotalsQuery = `select day, total from totals order by 1`
@@ -137,7 +100,8 @@ type Row struct {
 	Amount  int
 	Status  string
 
-	Name, Buyer string // empty for null, and in a layout without people
+	Name, Buyer string               // empty for null, and in a layout without people
+	Added       [len(addable)]string // empty for null
 	Flaw        Flaw
 	fate        fate
 }
@@ -148,10 +112,10 @@ func (r Row) bad() bool { return r.Flaw != "" || !r.dropped() && r.Amount < 0 }
 
 func (r Row) hasKey() bool { return r.Flaw != "id" && r.fate != gone }
 
-// String spells the declared columns as psql -At does.
+// String spells the columns as psql -At does.
 func (r Row) String() string {
 	people := slices.DeleteFunc([]string{r.Name, r.Buyer}, func(value string) bool { return value == "" })
-	return strings.Join(append(r.fields(), people...), "|")
+	return strings.Join(slices.Concat(r.fields(), people, r.addedFields()), "|")
 }
 
 func (r Row) fields() []string {

@@ -76,7 +76,7 @@ func (t Table) movedFrom(s Source, c change, standing []string) (paths []string,
 	for _, part := range c.parts {
 		old, known := t.content(part.Path)
 		at := slices.IndexFunc(candidates, func(old Content) bool {
-			return sameRows(part.Rows, old.Rows) && t.shop(part.Path) == t.shop(old.Path)
+			return sameRows(part.Rows, old.Rows) && sameRecords(part.File, old.File) && t.shop(part.Path) == t.shop(old.Path)
 		})
 		switch {
 		case known || at < 0:

@@ -37,22 +37,27 @@ func NewProducer(dice *rand.Rand, dir string, rules Rules) *Producer {
 	return p
 }
 
-// AnyRules picks the rest of the settings, among those that are allowed.
-func AnyRules(dice *rand.Rand, mode Mode, delivery Delivery, replaces Replaces) Rules {
-	coin := func() bool { return dice.IntN(2) == 0 }
-	r := Rules{Mode: mode, Delivery: delivery, Replaces: replaces, Skips: coin(), Removes: coin(), Strict: replaces != "" || dice.IntN(4) == 0}
-	if !r.Strict {
-		r.Tolerates = pick(dice, 0, 2, 3)
+// Beside returns the producer of another source of the same table. The two have the same orders.
+func (p *Producer) Beside(dir string, rules Rules) *Producer {
+	other := NewProducer(p.dice, dir, rules)
+	other.exporter = p.exporter
+	return other
+}
+
+// TakeFrom moves a file of another source here.
+func (p *Producer) TakeFrom(other *Producer) {
+	parts := other.Source.Parts(".")
+	if len(parts) == 0 {
+		return
 	}
-	r.PerShop = replaces != "" && coin()
-	r.ShopInKey = r.PerShop && mode != NoKey && coin()
-	if coin() {
-		r.Mode = mode.Unversioned()
+	part := pick(p.dice, parts...)
+	rows, folder := other.Source[part].Rows, strings.TrimSuffix(path.Dir(part), "/x")
+	other.Delete(part)
+	if !slices.Contains(p.folders, folder) {
+		folder = p.folders[0]
 	}
-	if !r.delivers() && (replaces == WholeDays && coin() || replaces == "" && mode != NoKey) {
-		r.Accumulates, r.Removes = true, false
-	}
-	return r
+	p.write(p.newName(folder), p.data(rows))()
+	p.seal(folder)
 }
 
 func (p *Producer) oneIn(n int) bool { return p.dice.IntN(n) == 0 }
@@ -143,11 +148,11 @@ func (p *Producer) newName(folder string) string {
 	if p.names++; p.oneIn(6) {
 		folder += "/x"
 	}
-	return fmt.Sprintf("%s/%s%d.csv", folder, pick(p.dice, "p", "Q"), p.names)
+	return fmt.Sprintf("%s/%s%d%s", folder, pick(p.dice, "p", "Q"), p.names, p.Rules.Extension())
 }
 
 func (p *Producer) data(rows []Row) File {
-	p.past = append(p.past, p.Rules.Layout.Data(rows))
+	p.past = append(p.past, p.Rules.Data(p.dice, rows))
 	return p.past[len(p.past)-1]
 }
 

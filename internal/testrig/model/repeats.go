@@ -13,40 +13,43 @@ const KeptQuery = `select oid::regclass from pg_class
 
 // StoredQuery is the query for what Stored predicts.
 func StoredQuery(kept string) string {
-	const rows = `select concat(id, '|', day, '|', version, '|', amount, '|', status, ` + people + `) collate "C" from `
+	const rows = `select concat(id, '|', day, '|', version, '|', amount, '|', status, ` + people + `, ` + added + `) collate "C" from `
 	return rows + `orders o union all ` + rows + kept + ` o order by 1`
 }
 
 // Stored returns each distinct row once with one row per key, and else as often as any one file or delivery offers it.
-func (t Table) Stored() []string {
+func (u Union) Stored() []string {
 	var rows []string
-	for id, copies := range t.stored() {
+	for id, copies := range u.stored() {
 		rows = append(rows, slices.Repeat([]string{id.String()}, int(copies))...)
 	}
 	slices.Sort(rows)
 	return rows
 }
 
+// Stored is for a table of one source.
+func (t Table) Stored() []string { return t.alone().Stored() }
+
 // Twins returns the rows that several parts of one delivery hold, spelled as by Stored.
-func (t Table) Twins() (rows []string) {
-	offered := t.offered()
+func (u Union) Twins() (rows []string) {
+	offered := u.offered()
 	for _, p := range offered {
 		if slices.ContainsFunc(offered, func(q placed) bool { return q.unit == p.unit && q.path < p.path && q.Row == p.Row }) {
-			rows = append(rows, t.identify(p).String())
+			rows = append(rows, p.Row.String())
 		}
 	}
 	return rows
 }
 
-func (t Table) stored() bag {
+func (u Union) stored() bag {
 	byUnit := map[unit][]placed{}
-	for _, p := range t.offered() {
+	for _, p := range u.offered() {
 		byUnit[p.unit] = append(byUnit[p.unit], p)
 	}
 	most := bag{}
 	for _, rows := range byUnit {
-		for id, copies := range count(rows, t.identify) {
-			if t.Mode != NoKey && !t.Mode.many() {
+		for id, copies := range count(rows, identify) {
+			if mode := u.Rules().Mode; mode != NoKey && !mode.many() {
 				copies = 1 // only one could win
 			}
 			most[id] = max(most[id], copies)
@@ -55,18 +58,23 @@ func (t Table) stored() bag {
 	return most
 }
 
-// identity is what two rows share if they are the same row. Without a key or
-// `replaces`, the rows of different files never are.
+// identity is what two rows share if they are the same row.
 type identity struct {
 	Row
-	shop, path string
+	shop, sharedWithin, record string
 }
 
-func (r Rules) identify(p placed) identity {
-	if r.Mode == NoKey && r.Replaces == "" {
-		return identity{Row: p.Row, path: p.path}
+func identify(p placed) identity { return identity{p.Row, p.shop, p.sharedWithin, p.record} }
+
+// sharedWithin names what a file shares identical rows with: itself, its source, or with "" the table.
+func (r Rules) sharedWithin(path string) string {
+	switch {
+	case r.Mode == NoKey && r.Replaces == "":
+		return r.Mount + path
+	case r.Replaces != "" || r.Each:
+		return r.Mount
 	}
-	return identity{Row: p.Row, shop: p.shop}
+	return ""
 }
 
 // bag counts the copies of each row.
@@ -86,10 +94,10 @@ type Paths map[string]bool
 // RowsLike is Rows, but each row takes its origin from the table's rows, provided
 // that the row stands on that line of that content, or that the content is retired,
 // or that an erasure has taken that line with the rest of its order.
-func (t Table) RowsLike(table []string) []string {
+func (u Union) RowsLike(table []string) []string {
 	offered, erased := map[string]identity{}, map[string]bool{}
-	for _, p := range t.offered() {
-		offered[p.String()] = t.identify(p)
+	for _, p := range u.offered() {
+		offered[p.String()] = identify(p)
 		erased[fmt.Sprintf("%s|%d", p.label, p.line)] = p.fate != whole
 	}
 	spellings, retired := map[identity][]string{}, map[string][]string{}
@@ -103,8 +111,8 @@ func (t Table) RowsLike(table []string) []string {
 		}
 	}
 	var rows []string
-	for _, winner := range t.shown() {
-		id, values, row := t.identify(winner), winner.Row.String(), winner.String()
+	for _, winner := range u.shown() {
+		id, values, row := identify(winner), winner.Row.String(), winner.String()
 		if len(spellings[id]) > 0 {
 			row, spellings[id] = spellings[id][0], spellings[id][1:]
 		} else if len(retired[values]) > 0 {
@@ -118,7 +126,7 @@ func (t Table) RowsLike(table []string) []string {
 
 // OriginFaultsQuery lists what is wrong with the origins of the stored rows. kept is as KeptQuery gives it.
 func OriginFaultsQuery(kept ...string) string {
-	rows := "select _file_id, _line, _day, false as _dropped from orders"
+	rows := "select _file_id, _line, coalesce((to_jsonb(o) ->> '_day')::date, '" + undatedDay + "') as _day, false as _dropped from orders o"
 	for _, relation := range kept {
 		rows += " union all select _file_id, _line, _day, _dropped from " + relation
 	}
@@ -131,6 +139,7 @@ func OriginFaultsQuery(kept ...string) string {
 // Step is one batch.
 type Step struct {
 	Mode          Mode
+	Undated       bool
 	Before, After Files
 	Loaded        Paths
 }
@@ -158,7 +167,7 @@ func (s Step) Least(cleared Paths) Writes {
 // Most is what may be written: the difference, and the orders that a cleared
 // file has a part in.
 func (s Step) Most(cleared Paths) Writes {
-	return s.writes(Rules{Mode: s.Mode}.identify, func(p placed) bool {
+	return s.writes(identify, func(p placed) bool {
 		for path := range cleared {
 			ofOrder := func(row Row) bool { return row.ID == p.ID }
 			if path == p.path || s.Mode != NoKey && slices.ContainsFunc(slices.Concat(s.Before[path], s.After[path]), ofOrder) {
@@ -170,7 +179,8 @@ func (s Step) Most(cleared Paths) Writes {
 }
 
 func (s Step) writes(identify func(placed) identity, again func(placed) bool) (w Writes) {
-	before, after := s.Before.Table(s.Mode), s.After.Table(s.Mode)
+	rules := Rules{Mode: s.Mode, Undated: s.Undated}
+	before, after := s.Before.Under(rules), s.After.Under(rules)
 	left := count(before.shown(), identify)
 	days := map[string]bool{}
 	for _, p := range after.shown() {
@@ -178,12 +188,12 @@ func (s Step) writes(identify func(placed) identity, again func(placed) bool) (w
 			left[id]--
 		} else {
 			w.Inserted++
-			days[p.Day] = true
+			days[p.day] = true
 		}
 	}
 	for id, copies := range left {
 		if copies > 0 {
-			days[id.Day] = true
+			days[rules.dayOf(id.Row)] = true
 		}
 	}
 	w.Days = slices.Sorted(maps.Keys(days))
@@ -195,8 +205,8 @@ func (s Step) writes(identify func(placed) identity, again func(placed) bool) (w
 // inserted for one of them; a kept row that returns need not.
 func (s Step) Unchanged(inserted int64) (least, most int64) {
 	after := s.After.Table(s.Mode)
-	table, stored := count(after.shown(), after.identify), bag{}
-	for id, copies := range s.Before.Table(s.Mode).stored() {
+	table, stored := count(after.shown(), identify), bag{}
+	for id, copies := range s.Before.Table(s.Mode).alone().stored() {
 		stored[identity{Row: id.Row}] += copies
 	}
 	var shown, fresh int64
@@ -204,7 +214,7 @@ func (s Step) Unchanged(inserted int64) (least, most int64) {
 		if !s.Loaded[path] {
 			continue
 		}
-		for id, copies := range (Files{path: rows}).Table(s.Mode).stored() {
+		for id, copies := range (Files{path: rows}).Table(s.Mode).alone().stored() {
 			shown += min(copies, table[id])
 		}
 	}

@@ -24,6 +24,8 @@ type File struct {
 	Text   string
 	Time   int
 	Rows   []Row
+	Lines  []int          // the record of each row, under `each`
+	Unread []string       // the headers that no declared column reads
 	Names  map[string]int // the paths in a list, each with the size that it states, or -1
 	Broken bool           // it cannot be read
 }

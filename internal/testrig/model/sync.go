@@ -164,6 +164,7 @@ func (t *Table) store(part Content) {
 	}
 	t.drop(func(old Content) bool { return old.Path == part.Path && old.Former == 0 })
 	t.Contents = append(t.Contents, part)
+	t.unread = slices.Concat(t.unread, part.Unread)
 }
 
 // apply makes the changes in turn, but for those that are held. It judges those again once another has been made.

@@ -25,22 +25,26 @@ func (c Content) Label() string {
 	return c.Path
 }
 
-// Table is the contents that count, and the rules that they count by.
+// Table is the contents of one source that count, and the rules that they count by.
 type Table struct {
 	Rules
 	Contents []Content
 
-	lists map[string]string // the text of each list when it was last complete
+	lists  map[string]string // the text of each list when it was last complete
+	unread []string          // the headers of all that has ever loaded
 }
 
 // Files holds the last good rows of single files, by path.
 type Files map[string][]Row
 
 // Table returns the table that the files make.
-func (f Files) Table(mode Mode) Table {
-	t := Table{Rules: Rules{Mode: mode}}
+func (f Files) Table(mode Mode) Table { return f.Under(Rules{Mode: mode}) }
+
+// Under is Table, given more rules than the mode.
+func (f Files) Under(rules Rules) Table {
+	t := Table{Rules: rules}
 	for path, rows := range f {
-		t.Contents = append(t.Contents, Content{Path: path, File: File{Rows: rows}, Unit: path, held: mode.heldBy(rows)})
+		t.Contents = append(t.Contents, Content{Path: path, File: File{Rows: rows}, Unit: path, held: rules.Mode.heldBy(rows)})
 	}
 	return t
 }
@@ -64,22 +68,35 @@ func (m Mode) heldBy(rows []Row) map[int64]bool {
 
 // unit is a file, a former content or a delivery.
 type unit struct {
-	name   string
-	former int
+	mount, name string
+	former      int
 }
+
+func (t Table) unitOf(c Content) unit { return unit{t.Mount, c.Unit, c.Former} }
 
 func (u unit) compare(other unit) int {
-	return cmp.Or(compareNames(u.name, other.name), cmp.Compare(u.former, other.former))
+	return cmp.Or(strings.Compare(u.mount, other.mount), compareNames(u.name, other.name), cmp.Compare(u.former, other.former))
 }
 
+// placed is a row where it stands in a file.
 type placed struct {
 	Row
 	unit              unit
 	shop, path, label string
 	line              int
+	day               string // that it counts as being on
+	key               key
+	sharedWithin      string // as Rules.sharedWithin gives it
+	record            string // under `each`, the rows that are stored together with it
 }
 
 func (p placed) String() string { return fmt.Sprintf("%s|%d|%s", p.label, p.line, p.Row) }
+
+// isOrderWith reports whether, with many rows per key, two rows of a key make one order.
+func (p placed) isOrderWith(other placed) bool {
+	isSameRecord := p.path == other.path && p.line == other.line
+	return p.unit == other.unit && (p.record == "" || isSameRecord)
+}
 
 // compare orders the rows of one key, the winner last.
 func (m Mode) compare(a, b placed) int {
@@ -90,10 +107,28 @@ func (m Mode) compare(a, b placed) int {
 }
 
 func (r Rules) shop(path string) string {
-	if !r.PerShop {
+	if !r.HasShop {
 		return ""
 	}
 	return strings.Split(path, "/")[0]
+}
+
+// shopOf returns what a row keeps of its file's shop.
+func (r Rules) shopOf(row Row, shop string) string {
+	if row.fate == hidden && !r.PerShop && !r.ShopInKey {
+		return ""
+	}
+	return shop
+}
+
+// undatedDay is the one that orderly.days has for a table without a day.
+const undatedDay = "1899-01-01"
+
+func (r Rules) dayOf(row Row) string {
+	if r.Undated {
+		return undatedDay
+	}
+	return row.Day
 }
 
 type key struct {
@@ -108,15 +143,28 @@ func (r Rules) key(shop string, id int64) key {
 	return key{shop, id}
 }
 
-// offered returns the rows that are stored. With a key, dropped ones are.
+// offered returns the rows that are stored.
 func (t Table) offered() (rows []placed) {
 	for _, c := range t.Contents {
-		label := c.Label()
-		for i, row := range c.Rows {
-			if row.fate != gone && !row.bad() && !c.held[row.ID] && (t.Mode != NoKey || !row.dropped()) {
-				rows = append(rows, placed{row, unit{c.Unit, c.Former}, t.shop(c.Path), c.Path, label, i + 2})
-			}
+		rows = append(rows, t.offeredBy(c)...)
+	}
+	return rows
+}
+
+// offeredBy includes the dropped rows if there is a key.
+func (t Table) offeredBy(c Content) (rows []placed) {
+	shop, label := t.shop(c.Path), t.Mount+c.Label()
+	for i, row := range c.Rows {
+		isGood := row.fate != gone && !row.bad() && !c.held[row.ID]
+		if isGood && (t.Mode != NoKey || !row.dropped()) {
+			rows = append(rows, placed{
+				Row: row, unit: t.unitOf(c), shop: t.shopOf(row, shop), path: c.Path, label: label, line: c.line(i),
+				day: t.dayOf(row), key: t.key(shop, row.ID), sharedWithin: t.sharedWithin(c.Path),
+			})
 		}
+	}
+	if t.Each {
+		noteRecords(rows)
 	}
 	return rows
 }
@@ -125,7 +173,8 @@ func (t Table) offered() (rows []placed) {
 func (t Table) replaced(p placed) bool {
 	return t.Replaces != "" && slices.ContainsFunc(t.Contents, func(c Content) bool {
 		claims := func(row Row) bool { return row.Day == p.Day && !row.dropped() }
-		return t.shop(c.Path) == p.shop && p.unit.compare(unit{c.Unit, c.Former}) < 0 &&
+		isRival := !t.PerShop || t.shop(c.Path) == p.shop
+		return isRival && p.unit.compare(t.unitOf(c)) < 0 &&
 			(t.Replaces == WholeTable || !p.dropped() && slices.ContainsFunc(c.Rows, claims))
 	})
 }
@@ -145,90 +194,27 @@ func (t Table) competing() []placed {
 	}
 	return slices.DeleteFunc(rest, func(p placed) bool {
 		return !p.dropped() && slices.ContainsFunc(replaced, func(r placed) bool {
-			return t.key(r.shop, r.ID) == t.key(p.shop, p.ID) && r.unit.compare(p.unit) > 0 && t.Mode.compare(r, p) > 0
+			return r.key == p.key && r.unit.compare(p.unit) > 0 && t.Mode.compare(r, p) > 0
 		})
 	})
 }
 
-// shown returns the rows of the table.
-func (t Table) shown() []placed {
-	rows := t.competing()
-	best := map[key]placed{}
-	for _, p := range rows {
-		if b, ok := best[t.key(p.shop, p.ID)]; !ok || t.Mode.compare(p, b) > 0 {
-			best[t.key(p.shop, p.ID)] = p
-		}
-	}
-	return slices.DeleteFunc(rows, func(p placed) bool {
-		winner := best[t.key(p.shop, p.ID)]
-		return p.dropped() || t.Mode != NoKey && (p.unit != winner.unit || !t.Mode.many() && p != winner)
-	})
-}
+// alone is the table that has no other source.
+func (t Table) alone() Union { return Union{t} }
 
-func spell(rows []placed) []string {
-	var lines []string
-	for _, p := range rows {
-		lines = append(lines, p.String())
-	}
-	slices.Sort(lines)
-	return lines
-}
+func (t Table) shown() []placed { return t.alone().shown() }
 
 // Rows predicts RowsQuery.
-func (t Table) Rows() []string { return spell(t.shown()) }
+func (t Table) Rows() []string { return t.alone().Rows() }
+
+// RowsLike is for a table of one source.
+func (t Table) RowsLike(table []string) []string { return t.alone().RowsLike(table) }
 
 // Offered returns every row that is stored, spelled as by Rows.
 func (t Table) Offered() []string { return spell(t.offered()) }
 
-// Version is a row that a file gave for an order.
-type Version struct {
-	Row      string // spelled as by Rows
-	InTable  bool
-	Replaced bool
-}
-
-// Explain predicts the versions of an order, the greatest first. The shop
-// counts only if it is in the key.
-func (t Table) Explain(shop string, id int64) (versions []Version) {
-	rows := slices.DeleteFunc(t.offered(), func(p placed) bool { return t.key(p.shop, p.ID) != t.key(shop, id) })
-	slices.SortFunc(rows, func(a, b placed) int { return t.Mode.compare(b, a) })
-	shown := t.shown()
-	for _, p := range rows {
-		versions = append(versions, Version{p.String(), slices.Contains(shown, p), t.replaced(p)})
-	}
-	return versions
-}
-
 // Days predicts DaysQuery.
-func (t Table) Days() []string { return spellSums(byDay(t.shown())) }
+func (t Table) Days() []string { return t.alone().Days() }
 
 // Totals predicts TotalsQuery.
-func (t Table) Totals() []string {
-	sums := map[string]int{}
-	for _, p := range t.shown() {
-		sums[p.Day] += p.Amount
-	}
-	return spellSums(sums)
-}
-
-func spellSums(sums map[string]int) (rows []string) {
-	for day, sum := range sums {
-		if sum > 0 {
-			rows = append(rows, fmt.Sprintf("%s|%d", day, sum))
-		}
-	}
-	slices.Sort(rows)
-	return rows
-}
-
-// ETagsQuery is the query for what ETags predicts.
-const ETagsQuery = `select concat(path, '|', etag, '|', former <> 0) collate "C" from orderly.files where etag is not null order by 1`
-
-// ETags lists the contents, each with whether it is a former one.
-func (t Table) ETags() (lines []string) {
-	for _, c := range t.Contents {
-		lines = append(lines, fmt.Sprintf("%s|%s|%.1s", c.Path, c.ETag(), fmt.Sprint(c.Former != 0)))
-	}
-	slices.Sort(lines)
-	return lines
-}
+func (t Table) Totals() []string { return t.alone().Totals() }

@@ -1,0 +1,142 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Union is a table with all its sources. Each decides by itself which of its
+// contents count, and which rows those replace. They meet only where keys compete.
+type Union []Table
+
+// Rules are right for the settings that the sources have in common.
+func (u Union) Rules() Rules { return u[0].Rules }
+
+// Keeps reports whether the table has rows stored beside it.
+func (u Union) Keeps() bool {
+	return u.Rules().Mode != NoKey || slices.ContainsFunc(u, func(t Table) bool { return t.Replaces != "" })
+}
+
+// Sweep brings the table up to date with the files of each source. The names in the outcome are mounted.
+func (u Union) Sweep(files []Source, run Run) (all Outcome) {
+	for i := range u {
+		own := u[i].Sync(files[i], run)
+		all.Waiting = u[i].appendMounted(all.Waiting, own.Waiting)
+		all.Rejected = u[i].appendMounted(all.Rejected, own.Rejected)
+		all.Held = u[i].appendMounted(all.Held, own.Held)
+	}
+	return all
+}
+
+func (r Rules) appendMounted(all, names []string) []string {
+	for _, name := range names {
+		all = append(all, r.Mount+name)
+	}
+	slices.Sort(all)
+	return all
+}
+
+func (u Union) collect(of func(Table) []placed) (rows []placed) {
+	for _, t := range u {
+		rows = append(rows, of(t)...)
+	}
+	return rows
+}
+
+func (u Union) offered() []placed { return u.collect(Table.offered) }
+
+// shown returns the rows of the table.
+func (u Union) shown() []placed {
+	rows, mode := u.collect(Table.competing), u.Rules().Mode
+	best := map[key]placed{}
+	for _, p := range rows {
+		if b, ok := best[p.key]; !ok || mode.compare(p, b) > 0 {
+			best[p.key] = p
+		}
+	}
+	return slices.DeleteFunc(rows, func(p placed) bool {
+		wins := mode == NoKey || p == best[p.key] || mode.many() && p.isOrderWith(best[p.key])
+		return p.dropped() || !wins
+	})
+}
+
+func spell(rows []placed) []string {
+	var lines []string
+	for _, p := range rows {
+		lines = append(lines, p.String())
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+// Rows predicts RowsQuery.
+func (u Union) Rows() []string { return spell(u.shown()) }
+
+// Version is a row that a file gave for an order.
+type Version struct {
+	Row      string // spelled as by Rows
+	InTable  bool
+	Replaced bool
+}
+
+// Explain predicts the versions of an order, the greatest first, and the rows of
+// one record by their spelling. The shop counts only if it is in the key.
+func (u Union) Explain(shop string, id int64) (versions []Version) {
+	rules := u.Rules()
+	isOfOrder := func(p placed) bool { return p.key == rules.key(shop, id) }
+	rows, shown := only(u.offered(), isOfOrder), u.shown()
+	replaced := u.collect(func(t Table) []placed { return only(only(t.offered(), isOfOrder), t.replaced) })
+	slices.SortFunc(rows, func(a, b placed) int { return cmp.Or(rules.Mode.compare(b, a), cmp.Compare(a.String(), b.String())) })
+	for _, p := range rows {
+		versions = append(versions, Version{p.String(), slices.Contains(shown, p), slices.Contains(replaced, p)})
+	}
+	return versions
+}
+
+// Days predicts DaysQuery.
+func (u Union) Days() []string { return spellSums(byDay(u.shown())) }
+
+// TotalsQuery is the constant of that name, or one without rows for a table that can have no summary.
+func (r Rules) TotalsQuery() string {
+	if r.Undated {
+		return "select where false"
+	}
+	return TotalsQuery
+}
+
+// Totals predicts TotalsQuery.
+func (u Union) Totals() []string {
+	if u.Rules().Undated {
+		return nil
+	}
+	sums := map[string]int{}
+	for _, p := range u.shown() {
+		sums[p.Day] += p.Amount
+	}
+	return spellSums(sums)
+}
+
+func spellSums(sums map[string]int) (rows []string) {
+	for day, sum := range sums {
+		if sum > 0 {
+			rows = append(rows, fmt.Sprintf("%s|%d", day, sum))
+		}
+	}
+	slices.Sort(rows)
+	return rows
+}
+
+// ETagsQuery is the query for what ETags predicts.
+const ETagsQuery = `select concat(path, '|', etag, '|', former <> 0) collate "C" from orderly.files where etag is not null order by 1`
+
+// ETags lists the contents, each with whether it is a former one.
+func (u Union) ETags() (lines []string) {
+	for _, t := range u {
+		for _, c := range t.Contents {
+			lines = append(lines, fmt.Sprintf("%s%s|%s|%.1s", t.Mount, c.Path, c.ETag(), fmt.Sprint(c.Former != 0)))
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
