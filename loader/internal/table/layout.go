@@ -22,7 +22,7 @@ type Layout struct {
 	Many     bool              `json:"many"`
 	// Reading is that of the table's one source. With Sources, it has whatever any of those has.
 	Reading
-	Sources map[string]Reading `json:"sources,omitempty"` // by mount
+	Sources map[string]Reading `json:"sources,omitzero"` // by mount; empty, but not nil, between one source and the next
 	// Added has the columns that `on_new_column: add` has made, in the order in which they came.
 	Added []string `json:"added,omitempty"`
 	// Unstored names the columns with `store: false`, so that their renames are noticed too.
