@@ -13,3 +13,12 @@ func TestSourceThatHasLoadedNothingCanLoseItsName(t *testing.T) {
 	s.sync()
 	s.holds("1|2026-03-01|6.00|2.csv")
 }
+
+func TestTableWithoutADayComputesAColumnFromStoredOnes(t *testing.T) {
+	s := newShop(t, "columns: {id: bigint, name: text, loud: {type: text, sql: upper(name)}}\nkey: id\n")
+	s.put("a.csv", "id,name\n1,ann\n2,bob\n")
+	s.sync()
+	s.put("a.csv", "id,name\n1,ann\n2,bo\n")
+	equal(t, "rows unchanged", s.sync().RowsUnchanged, 1)
+	s.want(`select id, loud from orders order by 1`, "1|ANN", "2|BO")
+}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/internal/value"
@@ -133,10 +134,14 @@ func (d *decoder) recognize(row *Row) {
 	if !isPlain || d.file.Recognize == nil {
 		return
 	}
-	if field := row.Field(d.day.column); field != nil {
+	if !d.table.HasDay() {
+		row.Day = calendar.Undated
+	} else if field := row.Field(d.day.column); field != nil {
 		row.Day = d.day.of(field)
-		row.Recognition = d.file.Recognize(row)
+	} else {
+		return
 	}
+	row.Recognition = d.file.Recognize(row)
 }
 
 func (d *decoder) computeAll(columns []computedColumn) error {
