@@ -19,12 +19,7 @@ import (
 // TestLineItemsDependOnFilesNotOnHistory plays random histories under `each`, and
 // compares the table and the dead letters with the model after every run.
 func TestLineItemsDependOnFilesNotOnHistory(t *testing.T) {
-	first, count := flagNumber(t, "rapid.seed"), flagNumber(t, "rapid.checks")
-	var seeds []uint64
-	for i := range count {
-		seeds = append(seeds, first+i)
-	}
-	for _, seed := range oneIfShort(t, seeds) {
+	for _, seed := range oneIfShort(t, historySeeds(t)) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			h := &itemHistory{shop: newShop(t, ""), Rand: rand.New(rand.NewPCG(seed, 0)), stored: model.EachFiles{}, present: model.EachFiles{}}
 			h.rules = model.EachRules{
@@ -39,6 +34,14 @@ func TestLineItemsDependOnFilesNotOnHistory(t *testing.T) {
 			h.play()
 		})
 	}
+}
+
+// historySeeds are for the tests that do without rapid, but heed its flags.
+func historySeeds(t *testing.T) (seeds []uint64) {
+	for i := range flagNumber(t, "rapid.checks") {
+		seeds = append(seeds, flagNumber(t, "rapid.seed")+i)
+	}
+	return seeds
 }
 
 func flagNumber(t *testing.T, name string) uint64 {

@@ -14,12 +14,12 @@ import (
 // The table may lack a day and may gain columns. It often starts with one `source`, and its sources come and are renamed on the way.
 func TestHistoryOfSeveralSourcesEndsAsTheModelSays(t *testing.T) {
 	t.Parallel()
-	for name, layout := range map[string]model.Layout{"plain": model.NoPeople, "with erasures": model.AsRead} {
+	for name, layouts := range map[string][]model.Layout{"plain": {model.NoPeople}, "with erasures": {model.AsRead, model.AsRead, model.Computed}} {
 		t.Run(name, func(t *testing.T) {
 			s := newShop(t, "")
 			rapid.Check(t, func(t *rapid.T) {
 				dice := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "dice"), uint64(len(name))))
-				given := model.Rules{Mode: anyOf(dice, modelModes), Undated: dice.IntN(3) == 0, Adds: dice.IntN(3) == 0, Layout: layout}
+				given := model.Rules{Mode: anyOf(dice, modelModes), Undated: dice.IntN(3) == 0, Adds: dice.IntN(3) == 0, Layout: anyOf(dice, layouts)}
 				sources := model.AnySources(dice, given, 2+dice.IntN(2))
 				first := sources[0].Rules
 				if dice.IntN(2) == 0 {

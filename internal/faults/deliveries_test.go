@@ -73,10 +73,15 @@ func TestKillsAmongDeliveriesAndSnapshotsEndAsTheModelSays(t *testing.T) {
 
 // killSomewhere kills a sync of about so many statements, at one of them or at the commit of its files.
 func (w *world) killSomewhere(dice *rand.Rand, statements int) outcome {
+	return w.killAround(dice, statements, saying("insert into orderly.manifest"))
+}
+
+// killAround is killSomewhere with the commit that follows some other statement.
+func (w *world) killAround(dice *rand.Rand, statements int, crucial point) outcome {
 	atCommit := dice.IntN(2) == 0
 	stopAt := nth(1+dice.IntN(statements), anyStatement)
 	if atCommit {
-		stopAt = commitAfter(saying("insert into orderly.manifest"))
+		stopAt = commitAfter(crucial)
 	}
 	p := w.start(stopAt, persist, "--allow-mass-delete")
 	if s := p.next(); s != nil && atCommit {

@@ -122,7 +122,7 @@ func TestKillsWhileASourceIsRenamedLoseNoRow(t *testing.T) {
 			before, after := m.table, slices.Clone(m.table)
 			after[0].Mount = mount
 			m.become(after)
-			if m.killSomewhere(dice, m.statements).killed {
+			if m.killAround(dice, 80, saying("update orderly.holdings h set (path")).killed {
 				struck.add("kill", true, false)
 				m.wantOneOf(before[0], after[0])
 			}
