@@ -76,13 +76,18 @@ func findEdits(ctx context.Context, r *run, tx pgx.Tx) error {
 		return err
 	}
 	r.total.Edited = editedDays(edits)
+	what := "those days"
+	if !r.cfg.HasDay() {
+		what = "the rows"
+	}
 	for month, days := range calendar.ByMonth(calendar.Days(edits)) {
 		var all loader.EditCount
 		for _, day := range days {
 			all.Add(edits[day])
 		}
 		r.total.warnings.general(fmt.Sprintf("%s %s, as it was edited by hand: undo that, from a backup if need be, or run `%s`, "+
-			"which writes those days again from the files and gives up what no file has any more", monthName(month), spellEdits(all), hold.Command("verify --rewrite", r.cfg.Argument())))
+			"which writes %s again from the files and gives up what no file has any more",
+			monthName(month), spellEdits(all), hold.Command("verify --rewrite", r.cfg.Argument()), what))
 	}
 	return nil
 }

@@ -19,9 +19,10 @@ type Slot struct {
 func (s *Slot) Taken() bool { return s.tag != 0 }
 
 // Put gives the slot that Find returned for the hash a row.
-func (s *Slot) Put(hash uint64, number int32) { *s = Slot{tagOf(hash), number} }
+func (s *Slot) Put(hash uint64, number int32) { *s = Slot{TagOf(hash), number} }
 
-func tagOf(hash uint64) uint32 { return max(uint32(hash), 1) }
+// TagOf returns the part of a hash that a slot keeps, which is never zero.
+func TagOf(hash uint64) uint32 { return max(uint32(hash), 1) }
 
 // Reset returns an empty table for so many rows, in the memory of h if that will do.
 func (h HashTable) Reset(capacity int) HashTable {
@@ -37,7 +38,7 @@ func (h HashTable) Reset(capacity int) HashTable {
 // row would take. If is is nil, one of some billions of other rows may pass for it.
 func (h HashTable) Find(hash uint64, is func(number int32) bool) *Slot {
 	i, _ := bits.Mul64(hash, uint64(len(h)))
-	for tag := tagOf(hash); ; i++ {
+	for tag := TagOf(hash); ; i++ {
 		if i == uint64(len(h)) {
 			i = 0
 		}

@@ -40,6 +40,7 @@ type knownRows struct {
 // knownDay has the rows of a day that have passed the rules.
 type knownDay struct {
 	byDigest index.HashTable
+	tags     []uint32       // by number, of the hash of each row that is in byDigest; else zero
 	twins    map[int32]int  // by the first of identical rows, how many more there are
 	takenBy  []atomic.Int32 // the last export that had the row, where a second copy in it is a twin
 	sentBy   []atomic.Int32 // the first cleared file that has sent the row
@@ -108,7 +109,7 @@ func (k *knownRows) fetch(ctx context.Context, t table.Table, date calendar.Day)
 	if err := digests.LoadFrom(ctx, t, numbers[0]); err != nil {
 		return nil, err
 	}
-	day := &knownDay{byDigest: index.HashTable{}.Reset(len(numbers)), twins: map[int32]int{}}
+	day := &knownDay{byDigest: index.HashTable{}.Reset(len(numbers)), tags: make([]uint32, size), twins: map[int32]int{}}
 	if !t.Keyed || t.Many {
 		day.takenBy = make([]atomic.Int32, size)
 	}
@@ -124,10 +125,11 @@ func (k *knownRows) fetch(ctx context.Context, t table.Table, date calendar.Day)
 			day.twins[slot.Number]++
 		} else {
 			slot.Put(hash, number)
+			day.tags[number] = index.TagOf(hash)
 		}
 		day.addInputs(number)
 	}
-	day.bytes = 8*(len(day.byDigest)+len(day.byInputs)) + 4*(len(day.takenBy)+len(day.sentBy)) + 32*len(digests.Inputs)
+	day.bytes = 8*(len(day.byDigest)+len(day.byInputs)) + 4*(len(day.tags)+len(day.takenBy)+len(day.sentBy)) + 32*len(digests.Inputs)
 	return day, nil
 }
 
@@ -138,6 +140,7 @@ type guesser struct {
 
 	fetch func(calendar.Day) *atomic.Pointer[knownDay]
 	twins map[twinKey]int // how many the file has repeated
+	next  int             // the number after that of the row which it found last
 }
 
 type twinKey struct {
@@ -189,8 +192,22 @@ func (g *guesser) leavesOut(date calendar.Day, digest *index.Digest) bool {
 	if day == nil {
 		return false
 	}
-	slot := day.byDigest.Find(digest.Hash(), nil)
-	return slot.Taken() && g.takes(day, twinKey{date, slot.Number})
+	number, found := g.find(day, digest.Hash())
+	return found && g.takes(day, twinKey{date, number})
+}
+
+// find tries the next row first, as exports tend to keep their order, and a large day's hash table is in no cache.
+func (g *guesser) find(day *knownDay, hash uint64) (number int32, found bool) {
+	number = int32(g.next)
+	if isNext := g.next < len(day.tags) && day.tags[g.next] == index.TagOf(hash); !isNext {
+		slot := day.byDigest.Find(hash, nil)
+		if !slot.Taken() {
+			return 0, false
+		}
+		number = slot.Number
+	}
+	g.next = int(number) + 1
+	return number, true
 }
 
 // takes is leavesOut for a row that has been found.

@@ -1,9 +1,10 @@
 {{/* Some rows of .Rows: those with the ctids in $1; or those in a set, on the days in $8; or, with .Unless,
-all but those in the set, on the days in $8 and from the files in $9. .From and .To confine them to a month. */}}
+all but those in the set, on the days in $8 and from the files in $9. .From and .To confine them to a month.
+The planner is not told how many ctids there are, as it would read the whole relation for some thousands. */}}
 {{define "_some rows" -}}
 {{if .From}}{{template "_in the month" .}}
   and {{end}}
-{{- if .ByTID}}ctid = any ($1)
+{{- if .ByTID}}ctid = any (array(select unnest($1::tid[])))
 {{- else}}{{if .From}}{{.Day}}{{else}}_day{{end}} = any ($8) and _file_id = any ({{if .Unless}}$9) and not{{else}}$1) and{{end}} {{template "_in the set" .}}
 {{- end}}
 {{- end}}
