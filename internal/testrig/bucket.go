@@ -7,8 +7,11 @@ import (
 	"io"
 	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 )
 
 // Bucket is a test's own bucket. Its methods fail that test on any error.
@@ -59,11 +62,29 @@ func newBucket(t testing.TB, client *s3.Client) *Bucket {
 // URL is s3://name/prefix.
 func (b *Bucket) URL(prefix string) string { return "s3://" + b.Name + "/" + prefix }
 
-// Put creates or overwrites an object.
+// Put creates or overwrites an object. It avoids a time of a whole second, which
+// orderly takes for a rounded one: a file that is put next would not count as later.
 func (b *Bucket) Put(key string, body []byte) {
+	b.t.Helper()
+	began := time.Now()
+	b.put(key, body)
+	crossedSecond := began.Add(-time.Millisecond).Unix() != time.Now().Unix()
+	if crossedSecond && b.hasWholeSecond(key) {
+		time.Sleep(time.Millisecond)
+		b.put(key, body)
+	}
+}
+
+func (b *Bucket) put(key string, body []byte) {
 	b.t.Helper()
 	_, err := b.Client.PutObject(context.Background(), &s3.PutObjectInput{Bucket: &b.Name, Key: &key, Body: bytes.NewReader(body)})
 	b.check("put", key, err)
+}
+
+func (b *Bucket) hasWholeSecond(key string) bool {
+	listing := &s3.ListObjectsV2Input{Bucket: &b.Name, Prefix: &key, MaxKeys: aws.Int32(1), EncodingType: types.EncodingTypeUrl}
+	page, err := b.Client.ListObjectsV2(context.Background(), listing)
+	return err == nil && len(page.Contents) > 0 && page.Contents[0].LastModified.Nanosecond() == 0
 }
 
 // Get returns an object's content.
