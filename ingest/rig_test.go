@@ -88,7 +88,7 @@ func (s *shop) configFile() string {
 	s.t.Helper()
 	file := filepath.Join(s.t.TempDir(), "orderly.yaml")
 	settings := strings.ReplaceAll(s.settings, "$IN", s.source)
-	if !strings.Contains(settings, "sources:") {
+	if !strings.Contains("\n"+settings, "\nsources:") {
 		settings = "source: " + s.source + "\n" + settings
 	}
 	text := fmt.Sprintf("database: %s\nretry: {base: 1ms}\ntables:\n  %s:\n    %s\n%s",
