@@ -61,6 +61,7 @@ func (p planner) carryOut(ctx context.Context, files []*file) error {
 		return err
 	}
 	feed := sourceFeed{run: p.run, typical: map[string]int64{}}
+	feed.remembers = p.aim == toSync && p.cfg.UndoWithin > 0 && !p.options.DryRun
 	err = p.transact(ctx, func(tx pgx.Tx) error {
 		for source, files := range p.bySource(files) {
 			if err := feed.recall(ctx, tx, source, files); err != nil {

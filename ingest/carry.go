@@ -3,6 +3,7 @@ package ingest
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -43,11 +44,11 @@ func (c *carrier) build(ctx context.Context, r *run, tx pgx.Tx, found inventory)
 	for _, former := range found.formers {
 		doubtful = append(doubtful, former.ID)
 	}
-	spool, err := setAside(ctx, r, tx, doubtful)
+	spool, err := setAside(ctx, r, tx, slices.Concat(doubtful, found.remembered))
 	if err != nil {
 		return err
 	}
-	return refill(ctx, planner{r, toCarry}, tx, doubtful, func() error {
+	return refill(ctx, planner{r, toCarry}, tx, slices.Concat(doubtful, found.remembered), func() error {
 		loaded := map[string]bool{}
 		for _, path := range r.total.loaded {
 			loaded[path] = true
@@ -59,10 +60,13 @@ func (c *carrier) build(ctx context.Context, r *run, tx pgx.Tx, found inventory)
 			return errCarryMore
 		}
 		files, err := leftStanding(ctx, r, tx, doubtful, loaded)
-		if err != nil || len(files) == 0 {
+		if err == nil && len(files) > 0 {
+			err = carry(ctx, *r, tx, spool, files)
+		}
+		if err != nil {
 			return err
 		}
-		return carry(ctx, *r, tx, spool, files)
+		return carryRemembered(ctx, r, tx, spool, found.remembered)
 	})
 }
 
@@ -95,7 +99,7 @@ func leftStanding(ctx context.Context, r *run, tx pgx.Tx, ids []int64, loaded ma
 			continue
 		}
 		unit := plan.Unit{File: content, Object: objstore.Object{Path: content.Path, ETag: content.StoredETag, Size: sizes[i]}, Action: plan.Load}
-		if name := content.Delivery; name != "" {
+		if name := content.Delivery; name != "" && !content.Remembered {
 			if deliveries[name] == nil {
 				deliveries[name] = &plan.Delivery{Delivery: states[name]}
 			}
@@ -127,6 +131,37 @@ func carry(ctx context.Context, r run, tx pgx.Tx, spool *loader.Spool, files []*
 	}
 	r.total.warnings.general(warnings...)
 	return err
+}
+
+// rememberedToCarry returns the ids of the former contents that an undo may still need.
+func rememberedToCarry(ctx context.Context, r *run, tx pgx.Tx) ([]int64, error) {
+	format, err := r.table.Format(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	if isDropped := format == 0; isDropped {
+		return nil, r.book.ForgetLoads(ctx, tx)
+	}
+	remembered, err := r.book.Remembered(ctx, tx)
+	return idsOf(remembered), err
+}
+
+// carryRemembered carries those too. If a row of theirs does not fit the new settings, that ends the undos and not the rebuild.
+func carryRemembered(ctx context.Context, r *run, tx pgx.Tx, spool *loader.Spool, ids []int64) error {
+	files, err := leftStanding(ctx, r, tx, ids, nil)
+	if err != nil || len(files) == 0 {
+		return err
+	}
+	err = pgx.BeginFunc(ctx, tx, func(tx pgx.Tx) error {
+		inner := r.within(tx)
+		inner.cfg, inner.table, inner.journal = spool.Settings, spool.Table, &journal{}
+		return planner{inner, toCarry}.loadAll(ctx, spoolFeed{inner, spool}, files)
+	})
+	if _, isRefused := errors.AsType[*config.Error](err); !isRefused {
+		return err
+	}
+	r.total.warnings.general("no earlier run can be undone any more, as a former content does not fit the new settings")
+	return r.book.ForgetLoads(ctx, tx)
 }
 
 func contentName(f *file) string {

@@ -126,7 +126,7 @@ func pathValues(source *config.Table, path string) string {
 func (h *hearing) doubtColumns(_ context.Context, evidence loader.Evidence) error {
 	const ifForeign = "; if it is another kind of file, name it in `exclude`"
 	for _, a := range h.arrivals {
-		owner := evidence.Superseded[a.somePart().id()]
+		owner := evidence.Superseded[somePart(a.parts).id()]
 		if a.lack == nil || a.isSuperseded(evidence) && h.byFile[owner] == nil {
 			continue
 		}

@@ -75,7 +75,7 @@ func (h *hearing) lossesOfOverwritten(a *arrival, evidence loader.Evidence) map[
 	for day, orders := range days { // a row that another takes the place of may only have changed
 		orders.Lost = min(orders.Lost, float64(max(orders.Rows-brings[day], 0)))
 		for _, share := range evidence.Shares {
-			if slices.Contains(share.Files, a.somePart().id()) {
+			if slices.Contains(share.Files, somePart(a.parts).id()) {
 				orders.Lost = min(orders.Lost, share.Days[day].Lost)
 			}
 		}

@@ -12,7 +12,6 @@ import (
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/mirror"
-	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/manifest/erasure"
 )
 
@@ -66,30 +65,10 @@ func erase(ctx context.Context, r *run, req request) error {
 	if err := r.prepare(ctx); err != nil {
 		return err
 	}
-	var sum *tally
 	var again []string
-	err := r.retry(ctx, func() error {
-		if _, tookEffect, err := resolveUnanswered(ctx, r); err != nil || tookEffect {
-			return err // a second attempt would find nothing, and report that
-		}
-		err := pgx.BeginFunc(ctx, r.db, func(tx pgx.Tx) (err error) {
-			if err := r.lock(ctx, tx); err != nil {
-				return err
-			}
-			if sum, r.total.SourceFiles, again, err = eraseIn(ctx, r, tx, req); err != nil {
-				return r.tellLess(err)
-			}
-			if r.options.DryRun {
-				return r.tellLess(pg.CheckDeferred(ctx, tx))
-			}
-			r.total.unanswered = &attempt{tally: sum}
-			return r.recordProgress(ctx, tx, sum)
-		})
-		if err == nil {
-			r.total.unanswered = nil
-			r.total.add(sum)
-		}
-		return err
+	err := r.once(ctx, func(tx pgx.Tx) (sum *tally, err error) {
+		sum, r.total.SourceFiles, again, err = eraseIn(ctx, r, tx, req)
+		return sum, err
 	})
 	if mass, ok := errors.AsType[*massErasure](err); ok {
 		r.total.refused = true
@@ -168,8 +147,8 @@ func eraseIn(ctx context.Context, r *run, tx pgx.Tx, req request) (sum *tally, s
 	}
 	sum = newTally()
 	sum.count(erased.Days)
-	for _, lines := range erased.Lines {
-		sum.Dropped[erasedRule] += int64(len(lines))
+	if erased.Count > 0 {
+		sum.Dropped[erasedRule] = erased.Count
 	}
 	var before int64
 	for _, rows := range days {

@@ -25,6 +25,8 @@ type feed interface {
 	confirm(ctx context.Context, stage *loader.Stage, files []*file) error
 	// regrouped returns, by id, the stored files that are to rank elsewhere unread.
 	regrouped(files []*file) map[int64]loader.Position
+	// remembered returns the stored contents that the files replace and an undo is to put back, by id, each with the name of what replaces it.
+	remembered(files []*file) map[int64]string
 	// record writes the manifest, and sums the batch up.
 	record(ctx context.Context, tx pgx.Tx, files []*file, promoted loader.Promotion) (*tally, error)
 	// blame is for a file or delivery whose rows were refused. It returns what is then to be done.
@@ -34,7 +36,8 @@ type feed interface {
 // sourceFeed reads the files in the source.
 type sourceFeed struct {
 	*run
-	typical map[string]int64 // rows in a recent file, by mount
+	typical   map[string]int64 // rows in a recent file, by mount
+	remembers bool             // its loads can be undone
 }
 
 // recall fetches what the files of a source are set beside, before any of them loads.

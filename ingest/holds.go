@@ -121,6 +121,8 @@ func lookAtHolds(ctx context.Context, r *run, holds []hold.Hold) (files []*file,
 			r.total.fail(group[0].cause)
 		case len(group) > 0 && group[0].Content() == h.Content && isArriving(group):
 			files = append(files, group...)
+		case h.Kind == hold.Undone: // to delete it is one of the answers
+			over = append(over, h)
 		case r.total.seen[h.Part] || !decode.Admits(r.cfg, h.Part) || slices.ContainsFunc(group, (*file).Present):
 			over = append(over, h)
 		default:

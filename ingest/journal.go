@@ -38,6 +38,9 @@ func recordLoad(ctx context.Context, r *run, trigger string, work func() error) 
 	return record(ctx, r, trigger, func() error {
 		err := work()
 		if err == nil {
+			err = forgetDue(ctx, r)
+		}
+		if err == nil {
 			err = r.transact(ctx, func(tx pgx.Tx) error {
 				if err := r.table.Settle(ctx, tx); err != nil {
 					return err

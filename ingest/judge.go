@@ -58,7 +58,7 @@ func isArriving(parts []*file) bool {
 // openHearing notes what it needs of the stored contents, before the batch replaces them. The caller holds the lock.
 func openHearing(ctx context.Context, r *run, tx pgx.Tx, stage *loader.Stage, files []*file) (h *hearing, err error) {
 	h = &hearing{run: r, tx: tx, stage: stage, byFile: map[int64]*arrival{}}
-	groups := slices.DeleteFunc(together(filter(files, (*file).replaces)), func(parts []*file) bool { return !isArriving(parts) })
+	groups := arriving(files)
 	holdsAny := func(source *config.Table) bool { return len(source.Accept) < len(hold.Kinds) }
 	if len(groups) == 0 || !r.cfg.AnySource(holdsAny) {
 		return h, nil
@@ -146,7 +146,7 @@ func (h *hearing) isDisallowed(a *arrival) bool {
 func (h *hearing) holdsOf(arrivals []*arrival) []hold.Hold {
 	holds := make([]hold.Hold, len(arrivals))
 	for i, a := range arrivals {
-		holds[i] = hold.Hold{Content: a.content, Part: a.somePart().path(), Headers: a.headers, Generation: h.generation}
+		holds[i] = hold.Hold{Content: a.content, Part: somePart(a.parts).path(), Headers: a.headers, Generation: h.generation}
 		holds[i].Kind, holds[i].Reason = hold.Verdict(h.cfg.Argument(), a.content.Name, a.doubts)
 	}
 	return holds
@@ -155,8 +155,8 @@ func (h *hearing) holdsOf(arrivals []*arrival) []hold.Hold {
 func (a *arrival) accepts(kind hold.Kind) bool { return slices.Contains(a.source.Accept, kind) }
 
 // somePart returns one that is in the source, if any is.
-func (a *arrival) somePart() *file {
-	return a.parts[max(slices.IndexFunc(a.parts, (*file).Present), 0)]
+func somePart(parts []*file) *file {
+	return parts[max(slices.IndexFunc(parts, (*file).Present), 0)]
 }
 
 // isSuperseded reports whether a later snapshot has the table, so that none of the arrival's rows count.

@@ -152,7 +152,10 @@ func (r batcher) claim(ctx context.Context, tx pgx.Tx, stage *loader.Stage, file
 
 // withdrawal has the stored contents that the files take the place of, remove or regroup.
 func (r batcher) withdrawal(files []*file, fed map[int64][]calendar.Day) loader.Withdrawal {
-	w := loader.Withdrawal{Files: map[int64][]calendar.Day{}, Regrouped: r.feed.regrouped(files)}
+	w := loader.Withdrawal{Files: map[int64][]calendar.Day{}, Regrouped: r.feed.regrouped(files), Remembered: map[int64]bool{}}
+	for id := range r.feed.remembered(files) {
+		w.Remembered[id] = true
+	}
 	for id := range w.Regrouped {
 		w.Files[id] = nil
 	}

@@ -79,6 +79,9 @@ func (r *run) adopt(ctx context.Context, tx pgx.Tx, sum *tally) (err error) {
 		return err
 	}
 	if created {
+		if err := r.book.ForgetLoads(ctx, tx); err != nil {
+			return err
+		}
 		return r.book.Reset(ctx, tx)
 	}
 	if err := rerank(ctx, r, tx, sum); err != nil || !upgraded {

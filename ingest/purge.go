@@ -61,11 +61,18 @@ func purge(ctx context.Context, r *run, globs []string, etag string) error {
 	}
 	var paths []string
 	var formers []manifest.File
+	var remembered []manifest.Content
 	err = r.transact(ctx, func(tx pgx.Tx) (err error) {
 		if formers, err = r.book.Formers(ctx, tx); err != nil {
 			return err
 		}
+		if remembered, err = r.book.Remembered(ctx, tx); err != nil {
+			return err
+		}
 		more := slices.Clone(formers)
+		for _, c := range remembered {
+			more = append(more, manifest.File{Path: c.Path})
+		}
 		for _, h := range holds {
 			more = append(more, manifest.File{Path: h.Name}, manifest.File{Path: h.Part})
 		}
@@ -85,14 +92,26 @@ func purge(ctx context.Context, r *run, globs []string, etag string) error {
 		return err
 	}
 	present := func(path string) bool { return r.total.seen[path] }
-	formers = slices.DeleteFunc(formers, func(f manifest.File) bool {
-		_, named := slices.BinarySearch(paths, f.Path)
-		_, looked := r.total.seen[f.Path]
+	isSpared := func(path, content string) bool {
+		_, named := slices.BinarySearch(paths, path)
+		_, looked := r.total.seen[path]
 		if etag != "" {
-			return !named || f.StoredETag != etag
+			return !named || content != etag
 		}
-		return !named || !looked || present(f.Path)
+		return !named || !looked || present(path)
+	}
+	formers = slices.DeleteFunc(formers, func(f manifest.File) bool { return isSpared(f.Path, f.StoredETag) })
+	remembered = slices.DeleteFunc(remembered, func(c manifest.Content) bool {
+		_, named := slices.BinarySearch(paths, c.Path)
+		isGone := etag == "" && named && !present(c.Path) && !r.isDown(c.Path) // a part that was left behind is not even looked at
+		return isSpared(c.Path, c.ETag) && !isGone
 	})
+	if len(remembered) > 0 {
+		if err := r.underLock(ctx, func(tx pgx.Tx) error { return r.book.Disown(ctx, tx, idsOf(remembered)) }); err != nil {
+			return err
+		}
+		forgotten = true
+	}
 	files = filter(files, func(f *file) bool {
 		if f.Present() {
 			return f.Delivery != nil // it may have to be read again

@@ -49,6 +49,9 @@ func (r reader) all(ctx context.Context, files []*file, mayCut bool) (taken, res
 
 // stopUnread stops the files that need not be read to know that they will not load, and gives the others their repairs.
 func (r reader) stopUnread(ctx context.Context, all []*file) error {
+	if err := holdUndone(ctx, r.run, r.tx, all); err != nil {
+		return err
+	}
 	for _, f := range filter(all, func(f *file) bool { return f.hold != nil && f.state == planned }) {
 		f.stop(errHeld)
 	}
@@ -121,6 +124,7 @@ func (r reader) copy(ctx context.Context, files []*file, mayCut bool) (int, erro
 		return loader.Source{
 			ID: f.id(), Size: f.Object.Size, Read: read, Path: f.path(), Written: f.ContentTime(),
 			Position: loader.Position{Delivery: f.DeliveryName(), Rank: f.rank},
+			Former:   f.File.Remembered,
 			Cleared:  r.cleared || f.Cleared(), Whole: r.whole || r.onlyAdds(f),
 		}
 	}

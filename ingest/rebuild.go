@@ -41,9 +41,10 @@ func rebuild(ctx context.Context, r *run, options ReingestOptions) error {
 
 // inventory is what a rebuild starts from.
 type inventory struct {
-	units    []plan.Unit // of every file
-	withRows []*file
-	formers  []manifest.File
+	units      []plan.Unit // of every file
+	withRows   []*file
+	formers    []manifest.File
+	remembered []int64
 }
 
 func takeInventory(ctx context.Context, r *run, tx pgx.Tx) (found inventory, err error) {
@@ -72,6 +73,9 @@ func rebuildIn(ctx context.Context, r *run, tx pgx.Tx, build func(context.Contex
 	if err != nil {
 		return err
 	}
+	if found.remembered, err = rememberedToCarry(ctx, r, tx); err != nil {
+		return err
+	}
 	return build(ctx, r, tx, found)
 }
 
@@ -87,7 +91,16 @@ func fromFilesAlone(ctx context.Context, r *run, tx pgx.Tx, found inventory) err
 	if gone := collect(filter(found.withRows, func(f *file) bool { return !f.Present() && f.Action != plan.Remove }), (*file).path); len(gone) > 0 {
 		return config.Errorf("cannot rebuild while files are missing from the source (%s): put them back, or %s, or give them up with `orderly purge` under the old settings", some(gone), orKeep)
 	}
-	return refill(ctx, planner{r, toRebuild}, tx, nil, func() error { return requireLoaded(ctx, r, tx, mustLoad(found.withRows, found.units)) })
+	spool, err := setAside(ctx, r, tx, found.remembered)
+	if err != nil {
+		return err
+	}
+	return refill(ctx, planner{r, toRebuild}, tx, found.remembered, func() error {
+		if err := requireLoaded(ctx, r, tx, mustLoad(found.withRows, found.units)); err != nil {
+			return err
+		}
+		return carryRemembered(ctx, r, tx, spool, found.remembered)
+	})
 }
 
 // refill sweeps the files into a new table, and calls finish before the swap. The

@@ -27,6 +27,9 @@ func (s sourceFeed) recordFiles(ctx context.Context, tx pgx.Tx, files []*file, c
 	}
 	c := s.changes(files)
 	c.Origins = change.Origins
+	if err := s.recordLoads(ctx, tx, files, &c); err != nil {
+		return err
+	}
 	for id, position := range s.regrouped(files) {
 		c.Regrouped = append(c.Regrouped, manifest.Entry{ID: id, Delivery: position.Delivery, Rank: []byte(position.Rank)})
 	}
@@ -97,6 +100,9 @@ func entryOf(f *file) manifest.Entry {
 		ID: f.id(), Path: f.path(), ETag: f.Object.ETag, Size: f.Object.Size,
 		Repairs: f.repairs.Digest, Letters: f.letters > 0, Provisional: f.refusal != nil || f.InLakeTable,
 		Delivery: f.DeliveryName(), Modified: f.Written(),
+	}
+	if !f.IsNew() {
+		entry.Load = f.File.Load
 	}
 	if f.newID != 0 {
 		entry.Succeeds = f.File.ID

@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/orderly/orderly/loader"
 )
@@ -21,6 +22,7 @@ const (
 type Result struct {
 	Table  string `json:"table"`
 	Status Status `json:"status"`
+	Run    int64  `json:"run,omitempty"` // its id in orderly.runs, which Undo takes; a dry run has none
 
 	FilesListed   int64 `json:"files_listed"`
 	FilesSkipped  int64 `json:"files_skipped"` // in the source, but not matched
@@ -54,6 +56,10 @@ type Result struct {
 	Alterations []string    `json:"alterations,omitempty"`
 	Files       []string    `json:"files,omitempty"`
 	Changes     []DayChange `json:"changes,omitempty"`
+
+	// Only an undo lists the files whose content it took out, and those whose former content it put back.
+	Undone   []string `json:"undone,omitempty"`
+	Restored []string `json:"restored,omitempty"`
 
 	// Only an erasure lists the files in the source that still have the data.
 	SourceFiles []string `json:"source_files,omitempty"`
@@ -142,6 +148,7 @@ func (r Result) plus(more Result) Result {
 	r.RowsLate += more.RowsLate
 	r.RowsUnchanged += more.RowsUnchanged
 	r.LinesSkipped += more.LinesSkipped
+	r.Undone, r.Restored = slices.Concat(r.Undone, more.Undone), slices.Concat(r.Restored, more.Restored)
 	r.Dropped, r.FailedChecks = maps.Clone(r.Dropped), maps.Clone(r.FailedChecks)
 	addCounts(r.Dropped, more.Dropped)
 	addCounts(r.FailedChecks, more.FailedChecks)

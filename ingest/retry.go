@@ -83,3 +83,31 @@ func (r *run) lock(ctx context.Context, tx pgx.Tx) error {
 	_, err := r.book.Claim(ctx, tx, nil)
 	return err
 }
+
+// once does work that cannot be done twice in one transaction under the lock, as a batch of the run.
+func (r *run) once(ctx context.Context, work func(pgx.Tx) (*tally, error)) error {
+	return r.retry(ctx, func() error {
+		if _, tookEffect, err := resolveUnanswered(ctx, r); err != nil || tookEffect {
+			return err // a second attempt would find nothing, and report that
+		}
+		var sum *tally
+		err := pgx.BeginFunc(ctx, r.db, func(tx pgx.Tx) (err error) {
+			if err := r.lock(ctx, tx); err != nil {
+				return err
+			}
+			if sum, err = work(tx); err != nil {
+				return err
+			}
+			if r.options.DryRun {
+				return pg.CheckDeferred(ctx, tx)
+			}
+			r.total.unanswered = &attempt{tally: sum}
+			return r.recordProgress(ctx, tx, sum)
+		})
+		if err == nil {
+			r.total.unanswered = nil
+			r.total.add(sum)
+		}
+		return r.tellLess(err)
+	})
+}

@@ -12,7 +12,10 @@ import (
 // settingsOf identifies a table's settings for the manifest.
 func settingsOf(cfg *config.Config, table *config.Table) manifest.Settings {
 	settings := manifest.Settings{Sources: map[string]manifest.Source{}, LoadedAt: cfg.LoadedAt}
-	agreed := []digest.Fact{digest.Flag("rewrites", table.Rewrites)}
+	agreed := []digest.Fact{
+		digest.Flag("rewrites", table.Rewrites),
+		digest.Text("keeps", table.UndoWithin.String(), table.History.String(), table.Retain.String()),
+	}
 	for _, source := range table.AllSources() {
 		own := manifest.Source{Location: source.Source, Shape: source.Shape(), Format2Shape: source.Format2Shape()}
 		// An embedded database moves along with the folder that it is in.

@@ -55,10 +55,12 @@ func (spoolFeed) confirm(ctx context.Context, stage *loader.Stage, files []*file
 
 func (spoolFeed) regrouped([]*file) map[int64]loader.Position { return nil }
 
+func (spoolFeed) remembered([]*file) map[int64]string { return nil }
+
 func (s spoolFeed) record(ctx context.Context, tx pgx.Tx, files []*file, promoted loader.Promotion) (*tally, error) {
 	sum := tallyOf(promoted)
 	for _, f := range files {
-		if left := f.tally.Left - f.tally.Dropped[erasedRule]; left > 0 && len(s.cfg.Key) == 0 {
+		if left := f.tally.Left - f.tally.Dropped[erasedRule]; left > 0 && !f.File.Remembered && len(s.cfg.Key) == 0 {
 			sum.warnings.about(contentName(f), fmt.Sprintf("`drop_rows` left out %s, which a table without a key does not store", words.Count(left, "carried row")))
 		}
 	}

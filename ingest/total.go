@@ -78,7 +78,7 @@ func (t *total) failure() error {
 func (r *run) result(ctx context.Context, err error) Result {
 	t := r.total
 	result := t.Result
-	result.Table = r.cfg.Name.String()
+	result.Table, result.Run = r.cfg.Name.String(), int64(r.journal.id)
 	result.Warnings = t.warnings.lines()
 	result.Rejections = append(append([]Rejection{}, result.Rejections...), t.unrecorded...)
 	result.Held = append([]Held{}, result.Held...)

@@ -26,7 +26,7 @@ type Promotion struct {
 // the table loses values in the watched columns. The caller holds the table's lock.
 func (s *Stage) Promote(ctx context.Context, withdrawal Withdrawal, watched []string) (p Promotion, err error) {
 	o := s.output
-	if len(withdrawal.Files)+len(o.Files) == 0 {
+	if len(withdrawal.Files)+len(withdrawal.Formers)+len(o.Files) == 0 {
 		return Promotion{Change: apply.NoChange()}, o.Fresh.DropRest(ctx)
 	}
 	if err := stage.Confirm(ctx, o); err != nil {

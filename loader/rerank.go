@@ -43,7 +43,7 @@ func (t *Table) Rerank(ctx context.Context, tx pgx.Tx, ranks map[int64]fileorder
 		withdrawal.Files[id], withdrawal.Regrouped[id] = nil, Position{Delivery: file.Delivery, Rank: rank}
 		ids, spelled = append(ids, id), append(spelled, []byte(rank))
 	}
-	reordered := open.Keeps && !maps.Equal(before.Order(), after.Order())
+	reordered := open.Shares && !maps.Equal(before.Order(), after.Order())
 	// Earlier formats compared a text version by its bytes alone, and with `each` ranked the rows of a record one by one.
 	ranksRecords := open.Keyed && open.Each
 	rankedOtherwise := upgrading && (hasTextVersion(t.cfg) || ranksRecords || len(t.cfg.Sources) > 1)

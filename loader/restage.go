@@ -24,6 +24,7 @@ type Erased struct {
 	Change
 	Lines map[int64][]int64 // on which each file had an erased row, by id
 	Good  map[int64]int64   // how many of those no rule had dropped
+	Count int64             // of the lines, but for those of former contents
 }
 
 // Spellings returns the distinct values of a stored column that are wanted, in binary form.
@@ -72,7 +73,7 @@ func (t *Table) Erase(ctx context.Context, tx pgx.Tx, column config.Column, valu
 	if err == nil && len(change.Days) > 0 {
 		err = apply.Recount(ctx, open, calendar.Days(change.Days)) // some may have been put there by hand
 	}
-	return Erased{change, erasure.Lines, erasure.Good}, err
+	return Erased{change, erasure.Lines, erasure.Good, erasure.Count}, err
 }
 
 // Respelled is what respelling a table's keys did.
@@ -131,11 +132,7 @@ func (t *Table) restage(ctx context.Context, open table.Table, work restaging, n
 				return change, err
 			}
 		}
-		withdrawal := Withdrawal{Files: map[int64][]calendar.Day{}}
-		for id := range output.Files {
-			withdrawal.Files[id] = nil
-		}
-		promoted, err := (&Stage{of: t, output: output}).Promote(ctx, withdrawal, nil)
+		promoted, err := (&Stage{of: t, output: output}).Promote(ctx, withdrawalOf(output), nil)
 		if err != nil {
 			return change, err
 		}
@@ -146,4 +143,17 @@ func (t *Table) restage(ctx context.Context, open table.Table, work restaging, n
 		}
 	}
 	return change, nil
+}
+
+// withdrawalOf has the files that are staged again give up what they contained.
+func withdrawalOf(output *stage.Output) Withdrawal {
+	withdrawal := Withdrawal{Files: map[int64][]calendar.Day{}}
+	for id, file := range output.Files {
+		if file.Former {
+			withdrawal.Formers = append(withdrawal.Formers, id)
+		} else {
+			withdrawal.Files[id] = nil
+		}
+	}
+	return withdrawal
 }

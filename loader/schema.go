@@ -71,9 +71,6 @@ func (t *Table) needsRebuild(old table.Layout) error {
 
 func (t *Table) update(ctx context.Context, tx pgx.Tx, old table.Layout) (warnings []string, err error) {
 	named := t.named(tx)
-	if err := schema.BeginKeeping(ctx, named, old); err != nil {
-		return nil, err
-	}
 	if t.rehearsal {
 		_, changed := schema.Changed(t.cfg, old)
 		_, err := schema.Widenings(ctx, named, old, changed)

@@ -72,7 +72,6 @@ func (t *Table) CheckPathValues(ctx context.Context, tx pgx.Tx, moved []Moved) e
 		}
 		var changed string
 		named := t.named(tx).With(table.Parts{Name: table.Quote(c.Name), Type: c.Type.SQL()})
-		named.Keeps = layout.Keeps()
 		err := named.Query(ctx, "values from paths", func(f table.Fields) {
 			if now, differs := differing[string(f[0])]; differs && !bytes.Equal(now, f[1]) {
 				changed = max(changed, string(f[0]))

@@ -2,6 +2,7 @@ package loader
 
 import (
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader/internal/apply"
 	"github.com/orderly/orderly/loader/internal/edits"
+	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/partition"
 	"github.com/orderly/orderly/loader/internal/table"
 )
@@ -75,6 +77,22 @@ func (t *Table) Edits(ctx context.Context, tx pgx.Tx, lock Lock, others []calend
 		suspicions.Raise(day, edits.Presence)
 	}
 	return edits.Review(ctx, open, suspicions)
+}
+
+// ReviewReturned is for the days on which former contents count again. Some of their rows may
+// have been changed by hand before they were replaced. The caller holds the table's lock.
+func (t *Table) ReviewReturned(ctx context.Context, tx pgx.Tx, days []calendar.Day) error {
+	var edited []calendar.Day
+	err := index.EachDay(ctx, t.named(tx), days, func(day *index.Day) error {
+		if slices.ContainsFunc(day.Rows, func(row index.Row) bool { return row.Edit == index.Edited }) {
+			edited = append(edited, day.Date)
+		}
+		return nil
+	})
+	if err == nil && len(edited) > 0 {
+		_, err = t.Edits(ctx, tx, func() error { return nil }, edited)
+	}
+	return err
 }
 
 // GiveUp takes the table as it is where Edits has just found it to differ, and returns what that found.

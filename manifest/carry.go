@@ -30,15 +30,15 @@ func (b *Book) ResetBut(ctx context.Context, tx pgx.Tx, ids []int64) error {
 }
 
 // Contents returns the stored contents among the ids, former ones too, and the size of each.
-// They have only their ID, Path, Revision, ETags, Delivery, Rank and Former.
+// They have only their ID, Path, Revision, ETags, Delivery, Rank, Former and Remembered.
 func (b *Book) Contents(ctx context.Context, tx pgx.Tx, ids []int64) (contents []File, sizes []int64, err error) {
 	var f File
 	var size int64
 	var rank []byte
 	rows, _ := tx.Query(ctx, `
-		select id, path, revision, etag, delivery, former <> 0, size, rank from orderly.files
-		where table_name = $1 and id = any ($2) and etag is not null order by path, id`, b.table, ids)
-	_, err = pgx.ForEachRow(rows, []any{&f.ID, &f.Path, &f.Revision, &f.StoredETag, &f.Delivery, &f.Former, &size, &rank}, func() error {
+		select id, path, revision, coalesce(etag, read_etag), delivery, former <> 0, replaced_by is not null, size, rank from orderly.files
+		where table_name = $1 and id = any ($2) and (etag is not null or replaced_by is not null) order by path, id`, b.table, ids)
+	_, err = pgx.ForEachRow(rows, []any{&f.ID, &f.Path, &f.Revision, &f.StoredETag, &f.Delivery, &f.Former, &f.Remembered, &size, &rank}, func() error {
 		f.LoadedETag, f.Rank = f.StoredETag, fileorder.Rank(rank)
 		contents, sizes = append(contents, f), append(sizes, size)
 		return nil

@@ -39,6 +39,7 @@ type Entry struct {
 	// Succeeds is the id of the path's stored content, if it has one. That is retired, unless it Accumulates.
 	Succeeds    int64 `json:"succeeds"`
 	Accumulates bool  `json:"-"`
+	Load        int64 `json:"load"`     // as in File
 	NamedBy     int64 `json:"named_by"` // Record takes it from Changes.Origins
 
 	Traits
@@ -61,9 +62,10 @@ type Changes struct {
 	Removed  []string // paths whose rows were removed
 	Held     []string // paths whose content is held
 
-	Parts     []Entry // of the parts that were not read, only ID, Delivery and Modified
-	Regrouped []Entry // of the files that rank elsewhere unread, only ID, Delivery and Rank
-	Formers   []int64 // the ids of former contents whose rows were removed
+	Parts      []Entry         // of the parts that were not read, only ID, Delivery and Modified
+	Regrouped  []Entry         // of the files that rank elsewhere unread, only ID, Delivery and Rank
+	Remembered map[int64]int64 // by their ids, the stored contents that stay for an undo, with the loads that replace them
+	Formers    []int64         // the ids of former contents whose rows were removed
 
 	Origins map[int64]int64 // as CountOrigins takes them
 }
@@ -81,11 +83,13 @@ func (b *Book) Record(ctx context.Context, tx pgx.Tx, changes Changes) error {
 			delete(others, entry.ID)
 		}
 	}
+	b.remember(&batch, changes.Remembered)
 	b.recordRead(&batch, changes.Read)
 	b.recordPresent(&batch, changes.Present)
 	b.recordHeld(&batch, changes.Held)
 	b.recordVanished(&batch, changes.Vanished)
 	b.recordRemoved(&batch, changes.Removed)
+	b.disown(&batch, changes.Removed, changes.Remembered)
 	b.recordLetters(&batch, changes.Read)
 	if len(changes.Parts) > 0 {
 		batch.Queue(`
@@ -129,7 +133,7 @@ func (b *Book) recordRead(batch *pgx.Batch, entries []Entry) {
 		}
 	}
 	if len(replaced)+len(accumulated) > 0 {
-		batch.Queue(retire+`id = any ($1)`, replaced)
+		batch.Queue(retire+`id = any ($1) and replaced_by is null`, replaced)
 		batch.Queue(`update orderly.files set former = id, revision = revision + 1 where id = any ($1)`, accumulated)
 	}
 	batch.Queue(`delete from orderly.manifest where table_name = $1 and path = any ($2)`, b.table, loaded)

@@ -51,6 +51,8 @@ type File struct {
 	Written    time.Time      // the store's time for the stored content when it first loaded; zero if not known
 	Rank       fileorder.Rank // set only by Contents
 	LoadedETag string         // StoredETag, or what that was before the table was emptied
+	Load       int64          // that brought that content; see loads.go
+	Remembered bool           // it is a former content that does not count
 	Former     bool           // it is a former content of its path, and only ID, Revision and the stored content are set
 
 	// Of a part of a delivery:
@@ -85,7 +87,7 @@ func (b *Book) files(ctx context.Context, tx pgx.Tx, folder string, paths []stri
 	_, err := pgx.ForEachRow(rows,
 		[]any{
 			&f.ID, &f.Path, &f.Revision, &f.StoredETag, &f.StoredRows, &f.ReadETag, (*string)(&f.Status), &shape, &f.Repaired, &f.HeldBack,
-			&f.LoadedETag, &f.Delivery, &modified, &f.RowsRead, &f.RowsBad, &f.Parts, &written, &f.ReadSize,
+			&f.LoadedETag, &f.Delivery, &modified, &f.RowsRead, &f.RowsBad, &f.Parts, &written, &f.ReadSize, &f.Load,
 		},
 		func() error {
 			f.Modified, f.Written = modified.Time, written.Time

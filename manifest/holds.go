@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/hold"
+	"github.com/orderly/orderly/internal/pg"
 )
 
 // Holds is one table's record, by the name in the table_name columns. It works in
@@ -70,6 +71,7 @@ func (b Holds) Accept(ctx context.Context, tx pgx.Tx, holds []hold.Hold) error {
 		return nil
 	}
 	_, err := tx.Exec(ctx, `
+		with undone as (delete from orderly.undone where table_name = $1 and name in (select name from `+fromJSON+`))
 		insert into orderly.holds (table_name, name, content, accepted, kind, reason, headers)
 		select $1, name, digest, true, kind, '', headers from `+fromJSON+`
 		on conflict (table_name, name, content) do update set (accepted, reason, headers) = (true, '', excluded.headers)`, b, holds)
@@ -81,7 +83,9 @@ func (b Holds) Release(ctx context.Context, tx pgx.Tx, names []string) error {
 	if len(names) == 0 {
 		return nil
 	}
-	_, err := tx.Exec(ctx, `delete from orderly.holds where table_name = $1 and not accepted and name = any ($2)`, b, names)
+	_, err := tx.Exec(ctx, `
+		with undone as (delete from orderly.undone where table_name = $1 and name = any ($2))
+		delete from orderly.holds where table_name = $1 and not accepted and name = any ($2)`, b, names)
 	return err
 }
 
@@ -100,5 +104,27 @@ func (b Holds) alter(ctx context.Context, tx pgx.Tx, statement string, holds []h
 		return nil
 	}
 	_, err := tx.Exec(ctx, statement+` where table_name = $1 and not accepted and (name, content) in (select name, digest from `+fromJSON+`)`, b, holds)
+	return err
+}
+
+// Undone is content that an undo has taken out.
+type Undone struct {
+	Name string `json:"name"`
+	Path string `json:"path"` // empty for a delivery as a whole
+	ETag string `json:"etag"` // or then the digest of its parts
+	Run  Run    `json:"run"`
+}
+
+// Undone returns what is not to load again unless it is accepted.
+func (b Holds) Undone(ctx context.Context, tx pgx.Tx) ([]Undone, error) {
+	return pg.Structs[Undone](ctx, tx, `select name, path, etag, run from orderly.undone where table_name = $1`, b)
+}
+
+// NoteUndone adds to that. It takes back any acceptance of the same content.
+func (b Holds) NoteUndone(ctx context.Context, tx pgx.Tx, undone []Undone) error {
+	_, err := tx.Exec(ctx, `
+		with news as (select * from jsonb_to_recordset($2) u (name text, path text, etag text, run bigint)),
+		accepted as (delete from orderly.holds where table_name = $1 and accepted and (name, content) in (select name, etag from news))
+		insert into orderly.undone (table_name, name, path, etag, run) select $1, * from news on conflict do nothing`, b, append([]Undone{}, undone...))
 	return err
 }

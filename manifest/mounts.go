@@ -26,6 +26,7 @@ func (b *Book) Names(ctx context.Context, tx pgx.Tx, mount string) ([]Name, erro
 			union select table_name, path, path, 0, false from orderly.lists
 			union select table_name, path, '', 0, false from orderly.kept_days where path <> ''
 			union select table_name, coalesce(nullif(part, ''), name) collate "C", case when part in ('', name) then '' else name end, 0, false from orderly.holds
+			union select table_name, path, coalesce(nullif(name, path), ''), 0, false from orderly.undone where path <> ''
 			union select table_name, coalesce(part, name) collate "C", name, 0, false from orderly.deliveries
 		) names (table_name, path, delivery, id, stored)
 		where table_name = $1 and starts_with(path, $2) order by id desc, path`, b.table, mount)
@@ -42,7 +43,7 @@ type Remounting struct {
 // pathColumns are those that have a path or the name of a delivery.
 var pathColumns = [][2]string{
 	{"files", "path"}, {"files", "delivery"}, {"manifest", "path"}, {"bad_rows", "path"}, {"lists", "path"}, {"kept_days", "path"},
-	{"holds", "name"}, {"holds", "part"}, {"deliveries", "name"}, {"deliveries", "part"},
+	{"holds", "name"}, {"holds", "part"}, {"deliveries", "name"}, {"deliveries", "part"}, {"loads", "name"}, {"undone", "name"}, {"undone", "path"},
 }
 
 // Remount gives the records their new paths. The caller holds the lock.

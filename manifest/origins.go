@@ -13,7 +13,7 @@ import (
 // retire is a statement that needs a condition on orderly.files.
 const retire = `
 	update orderly.files
-	set former = id, revision = revision + 1, read_etag = etag, held_back = false,
+	set former = id, revision = revision + 1, read_etag = coalesce(etag, read_etag), held_back = false, load = null, replaced_by = null,
 	    etag = null, size = null, rows = null, days = '{}', shape = null, loaded_at = null, reset_etag = null,
 	    delivery = '', modified = null, rank = '', written = null, rows_digest = '', filled = null, unread = null
 	where `
@@ -35,7 +35,7 @@ func (b *Book) countOrigins(batch *pgx.Batch, gains map[int64]int64) {
 			update orderly.files f set named_by = named_by + gain from unnest($1::bigint[], $2::bigint[]) g (id, gain)
 			where f.id = g.id and f.id = any ($1)`, ids, rows)
 	}
-	batch.Queue(`delete from orderly.files where table_name = $1 and former <> 0 and etag is null and named_by = 0`, b.table)
+	batch.Queue(`delete from orderly.files where table_name = $1 and former <> 0 and etag is null and named_by = 0 and replaced_by is null`, b.table)
 }
 
 // NewOrigin adds a retired reading of a path. It goes again unless CountOrigins finds it named.

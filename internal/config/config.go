@@ -2,6 +2,7 @@
 package config
 
 import (
+	"math"
 	"regexp"
 	"time"
 
@@ -89,25 +90,32 @@ type Table struct {
 	Accept         []hold.Kind // the reasons for which it is never held
 	Delivery       *Delivery   // nil when each file stands alone
 	Replaces       Replaces
-	ReplacesPer    []string // from_path columns, sorted
-	OnNewColumn    NewColumnPolicy
-	IgnoreColumns  []string // headers, or globs of them
-	MaxBadRows     Tolerance
-	DropRows       []Rule
-	Checks         []Rule
-	LateAfter      *time.Duration // nil when lateness is not counted
-	FreshWithin    time.Duration  // zero when not set
-	FilesDue       *FilesDue      // nil when not set
-	Sweep          string         // a five-field cron expression
-	Summaries      []Summary
-	Publish        string // spelled like Source; empty for no mirror
-	Extract        *Extract
-	Read           Read
+	ReplacesPer    []string      // from_path columns, sorted
+	UndoWithin     time.Duration // how long a former content is remembered
+	History        time.Duration // zero for none, and Forever for all
+	Retain         time.Duration // zero when not set
+
+	OnNewColumn   NewColumnPolicy
+	IgnoreColumns []string // headers, or globs of them
+	MaxBadRows    Tolerance
+	DropRows      []Rule
+	Checks        []Rule
+	LateAfter     *time.Duration // nil when lateness is not counted
+	FreshWithin   time.Duration  // zero when not set
+	FilesDue      *FilesDue      // nil when not set
+	Sweep         string         // a five-field cron expression
+	Summaries     []Summary
+	Publish       string // spelled like Source; empty for no mirror
+	Extract       *Extract
+	Read          Read
 	// Variables are those that its SQL names, with their values; see Conceal.
 	Variables map[string]string
 
 	SourcesComputeApart bool // the same stored values may give other computed ones in another source
 }
+
+// Forever is the `history` that is never pruned.
+const Forever time.Duration = math.MaxInt64
 
 // Never is the `files_due` of a table that is never overdue.
 const Never = "never"

@@ -25,3 +25,11 @@ func ParseDuration(text string) (time.Duration, error) {
 	}
 	return 24*daysAsHours + rest, nil
 }
+
+// SpellDuration is the reverse of ParseDuration.
+func SpellDuration(d time.Duration) string {
+	if days := d / (24 * time.Hour); days > 0 && d%(24*time.Hour) == 0 {
+		return fmt.Sprintf("%dd", days)
+	}
+	return d.String()
+}

@@ -29,7 +29,7 @@ const needsDay = "goes by days, so it needs `day`"
 func (t *Table) parseDay(table section) {
 	s := table.get("day")
 	if !s.present() {
-		for _, name := range []string{"late_after", "summaries"} {
+		for _, name := range []string{"late_after", "summaries", "retain"} {
 			if other := table.get(name); other.present() && !other.isNull() {
 				other.failf(needsDay)
 			}

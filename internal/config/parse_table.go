@@ -39,6 +39,8 @@ func parseTable(s section, declared relations) *Table {
 		Checks:        each(s.get("checks").entries(), parseCheck),
 		LateAfter:     parseLateAfter(s.get("late_after")),
 		FreshWithin:   parseLongerThanZero(s.get("fresh_within")),
+		UndoWithin:    s.get("undo_within").duration(),
+		Retain:        parseLongerThanZero(s.get("retain")),
 		Sweep:         parseSweep(s.get("sweep")),
 		Publish:       parseLocation(s.get("publish")),
 		Read:          parseRead(s.get("read").section()),
@@ -51,6 +53,7 @@ func parseTable(s section, declared relations) *Table {
 	t.Summaries = each(s.get("summaries").entries(), func(entry setting) Summary {
 		return Summary{Name: declared.declare(entry, t.Name.Schema), SQL: parseSQL(entry), At: entry.position()}
 	})
+	t.parseHistory(s.get("history"), declared)
 	t.parseSources(s)
 	t.Extract = parseExtract(s.get("extract"), t)
 	variables := s.doc.variables

@@ -66,3 +66,17 @@ func parseLongerThanZero(s setting) time.Duration {
 	}
 	return duration
 }
+
+func (t *Table) parseHistory(s setting, declared relations) {
+	if !s.present() {
+		return
+	}
+	if t.History = Forever; s.text() != "forever" {
+		if _, err := ParseDuration(s.text()); err != nil {
+			s.expected("a duration such as 90d, or forever")
+		}
+		t.History = parseLongerThanZero(s)
+	}
+	s.name = t.HistoryView().Table
+	declared.declare(s, t.Name.Schema)
+}

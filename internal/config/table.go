@@ -49,3 +49,13 @@ func (t *Table) DayKind() Kind {
 	}
 	return t.Columns[t.Index(t.Day)].Type.Kind
 }
+
+// HistoryView names the view of each row that the table has shown.
+func (t *Table) HistoryView() Name {
+	return Name{Schema: t.Name.Schema, Table: t.Name.Table + "_history"}
+}
+
+// HistoryFunction names the function that gives the table as it stood.
+func (t *Table) HistoryFunction() Name {
+	return Name{Schema: t.Name.Schema, Table: t.Name.Table + "_at"}
+}

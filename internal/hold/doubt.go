@@ -24,7 +24,10 @@ const (
 // Rejected is no reason for a hold. Content that leaves the source while it is rejected is recorded as if it had been held for that.
 const Rejected Kind = "rejected"
 
-// Kinds has all the reasons. Content that is in doubt for several is held for the first,
+// Undone is the reason for content that `orderly undo` has taken out. No setting accepts it.
+const Undone Kind = "undone"
+
+// Kinds has all the other reasons. Content that is in doubt for several is held for the first,
 // so a cause comes before its effects: a file that is cut also shrinks.
 var Kinds = []Kind{LeftOut, Currencies, Rewritten, Columns, Disjoint, Cut, Window, Shrinks, Ties, Order, Overlap}
 

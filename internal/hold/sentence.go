@@ -56,3 +56,8 @@ func quoted(word string) string {
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 }
+
+// OfUndone is the sentence for content that is held as Undone.
+func OfUndone(table, name string, run int64) string {
+	return fmt.Sprintf("run %d loaded it, and that was undone: upload a corrected one or delete it; to load it again, run `%s`", run, Command("accept", table, name))
+}

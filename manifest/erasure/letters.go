@@ -113,7 +113,7 @@ func (b Book) Record(ctx context.Context, tx pgx.Tx, rules decode.Erasures, comp
 	}](ctx, tx, `
 		with files as (
 			update orderly.files f set revision = revision + 1, rows = rows - good from unnest($2::bigint[], $3::bigint[]) e (id, good)
-			where f.id = e.id returning f.id, path, etag, rows
+			where f.id = e.id returning f.id, path, coalesce(etag, read_etag) as etag, rows
 		), entries as (
 			update orderly.manifest m set rows_loaded = f.rows from files f where (table_name, m.path, m.etag) = ($1, f.path, f.etag) and status <> 'rejected'
 		), deliveries as (

@@ -7,7 +7,7 @@ repairs as (
 \ir repair_digests.sql
 ),
 unknown as ( -- the sum would give away the digest of an erased row
-    update orderly.files set rows_digest = '' where table_name = $1 and (path, etag) in (select * from have)
+    update orderly.files set rows_digest = '' where table_name = $1 and (path, coalesce(etag, read_etag)) in (select * from have)
 ),
 marked as (
     update orderly.manifest m

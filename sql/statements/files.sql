@@ -16,7 +16,7 @@ select f.id, f.path, f.revision,
        f.delivery, f.modified, f.rows_read, f.rows_bad,
        coalesce(m.parts, ''),
        f.written,
-       coalesce(m.size, 0)
+       coalesce(m.size, 0), coalesce(f.load, 0)
 from orderly.files f
 left join orderly.manifest m
        on m.table_name = $1 and m.path = f.path and m.etag = coalesce(f.read_etag, f.etag)

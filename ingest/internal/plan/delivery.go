@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/orderly/orderly/internal/config"
@@ -108,7 +109,7 @@ func (g *Grouping) judge(d *Delivery) {
 
 // seeParts decides what each part would need alone, and returns the facts that they give.
 func (d *Delivery) seeParts(source *config.Table) (f facts) {
-	digest, allWritten := sha256.New(), true
+	etags, allWritten := map[string]string{}, true
 	for i := range d.Parts {
 		p := &d.Parts[i]
 		*p = p.decide(false)
@@ -117,14 +118,23 @@ func (d *Delivery) seeParts(source *config.Table) (f facts) {
 			f.anyGone = f.anyGone || p.HasRows()
 			continue
 		}
-		_, _ = io.WriteString(digest, source.Within(p.File.Path)+"\x00"+p.Object.ETag+"\x00") // a hash takes anything
+		etags[p.File.Path] = p.Object.ETag
 		d.AnyPresent = true
 		f.anyNew = f.anyNew || p.IsNew()
 		allWritten = allWritten && (p.IsNew() || p.writtenAgain())
 	}
-	d.Digest = hex.EncodeToString(digest.Sum(nil)[:16])
+	d.Digest = PartsDigest(source, etags)
 	f.writtenAnew = d.AnyPresent && allWritten
 	return f
+}
+
+// PartsDigest is the Digest of a delivery whose parts have these ETags, by path.
+func PartsDigest(source *config.Table, etags map[string]string) string {
+	digest := sha256.New()
+	for _, path := range slices.Sorted(maps.Keys(etags)) {
+		_, _ = io.WriteString(digest, source.Within(path)+"\x00"+etags[path]+"\x00") // a hash takes anything
+	}
+	return hex.EncodeToString(digest.Sum(nil)[:16])
 }
 
 // hasUnlisted reports whether a part has rows though the list does not name it. Even

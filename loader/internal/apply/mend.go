@@ -47,7 +47,7 @@ func Scrub(ctx context.Context, t table.Table, dates []calendar.Day) error {
 		return err
 	}
 	a := &applier{Difference: &rank.Difference{Staged: &stage.Output{Months: months}}, table: t, flows: Flows{}}
-	if err := a.sweep(ctx, rank.Table, visible); err != nil || !t.Keeps {
+	if err := a.sweep(ctx, rank.Table, visible); err != nil {
 		return err
 	}
 	return a.sweep(ctx, rank.Kept, kept)

@@ -114,6 +114,11 @@ func (s *Spool) fill(ctx context.Context, t table.Table, files []int64) (err err
 	if err != nil {
 		return err
 	}
+	datesOfFormers, err := index.DaysOfFormers(ctx, t, files)
+	if err != nil {
+		return err
+	}
+	dates = slices.Compact(slices.Sorted(slices.Values(append(dates, datesOfFormers...))))
 	err = index.EachDay(ctx, t, dates, func(day *index.Day) error { return s.fillDay(ctx, t, day, files, walk, sink) })
 	if err != nil {
 		return err
@@ -129,6 +134,11 @@ func (s *Spool) fillDay(ctx context.Context, t table.Table, day *index.Day, file
 	if err != nil {
 		return err
 	}
+	formers, err := index.FormerMemberships(ctx, t, day.Date)
+	if err != nil {
+		return err
+	}
+	memberships = append(memberships, slices.DeleteFunc(formers, func(m index.Membership) bool { return s.Files[m.ID] == nil })...)
 	rows := make([]spooled, len(day.Rows))
 	for _, m := range memberships {
 		for number := range m.Rows(len(rows)) {

@@ -27,6 +27,7 @@ type Erasure struct {
 	// Lines are those on which each file has an erased row, and Good counts the ones that no rule had dropped.
 	Lines map[int64][]int64
 	Good  map[int64]int64
+	Count int64 // of those lines, in the files that count
 }
 
 // order is what one file or delivery has for a key.
@@ -37,8 +38,11 @@ type order struct {
 
 func (e *Erasure) orderOf(file *index.File, row *restage.Row) order {
 	key, _ := table.NewKeyReader(e.table.Config).Append(nil, row.Values)
-	if file.Delivery != "" {
+	if file.Delivery != "" && !file.Former {
 		return order{delivery: file.Delivery, key: string(key)}
+	}
+	if file.Delivery != "" { // the former contents of its parts count as one
+		return order{file: -1, delivery: file.Delivery, key: string(key)}
 	}
 	return order{file: file.ID, key: string(key)}
 }
@@ -117,6 +121,9 @@ func (e *Erasure) edit(file *index.File, line int64, row *restage.Row) *restage.
 		return row
 	}
 	e.Lines[file.ID] = append(e.Lines[file.ID], line)
+	if !file.Former {
+		e.Count++
+	}
 	if !row.Dropped {
 		e.Good[file.ID]++
 	}

@@ -16,7 +16,7 @@ func (e *Erasure) Finish(ctx context.Context) (deleted []table.DayCount, err err
 	if err == nil && len(days) > 0 { // a delete that finds nothing would fire statement triggers all the same
 		deleted, err = table.Structs[table.DayCount](ctx, e.on(t.Table), "delete erased rows")
 	}
-	if err == nil && t.Keeps {
+	if err == nil {
 		err = e.on(t.Kept).Exec(ctx, "delete erased values")
 	}
 	if err == nil && slices.Contains(t.Config.Key, e.column.Name) {

@@ -21,6 +21,7 @@ type File struct {
 	Delivery string         // empty if it stands alone
 	Per      string         // the same for the files of one source that agree on replaces_per
 	Rank     fileorder.Rank // empty in a table that has yet to be upgraded, which goes by the bytes of the names
+	Former   bool           // it is only remembered, and its rows do not count
 	Source
 }
 

@@ -35,6 +35,7 @@ const (
 	passedBit
 	replacedBit
 	orphanedBit
+	rememberedBit
 	editShift // the rest are its Edit
 )
 
@@ -54,8 +55,8 @@ func (r *Row) follows(before *Row) bool {
 func (r *Row) hasStateOf(other *Row) bool {
 	sameCounts := r.Size == other.Size && r.Visible == other.Visible && r.Siblings == other.Siblings
 	sameVerdict := r.Dropped == other.Dropped && r.Passed == other.Passed
-	sameStanding := r.Replaced == other.Replaced && r.Orphaned == other.Orphaned && r.Edit == other.Edit
-	return sameCounts && sameVerdict && sameStanding
+	sameStanding := r.Replaced == other.Replaced && r.Orphaned == other.Orphaned && r.Remembered == other.Remembered
+	return sameCounts && sameVerdict && sameStanding && r.Edit == other.Edit
 }
 
 func (s spot) follows(before spot) bool {
@@ -79,7 +80,7 @@ func (d *Day) packPage(prefix []byte, page int) []byte {
 func (d *Day) recordOf(row *Row) (r runs.Record) {
 	isVisible, isKept := row.Visible > 0, row.Visible == 0 && row.Size > 0
 	origin, best := d.Origin(row), d.Best(row)
-	r[flagsField] = runs.Flags(isVisible, isKept, row.Dropped, row.Passed, row.Replaced, row.Orphaned) | int64(row.Edit)<<editShift
+	r[flagsField] = runs.Flags(isVisible, isKept, row.Dropped, row.Passed, row.Replaced, row.Orphaned, row.Remembered) | int64(row.Edit)<<editShift
 	r[originFileField], r[originLineField] = origin.File, origin.Line
 	r[bestFileField], r[bestLineField] = best.File, best.Line
 	r[siblingsField] = int64(row.Siblings)
@@ -111,15 +112,16 @@ func (d *Day) rowOf(r *runs.Record) Row {
 		return Row{}
 	}
 	row := Row{
-		origin:   d.spotOf(Place{r[originFileField], r[originLineField]}),
-		best:     d.spotOf(Place{r[bestFileField], r[bestLineField]}),
-		Size:     int32(r[moreRowsField] + 1),
-		Siblings: uint16(r[siblingsField]),
-		Dropped:  runs.Flag(flags, droppedBit),
-		Passed:   runs.Flag(flags, passedBit),
-		Replaced: runs.Flag(flags, replacedBit),
-		Orphaned: runs.Flag(flags, orphanedBit),
-		Edit:     Edit(flags >> editShift),
+		origin:     d.spotOf(Place{r[originFileField], r[originLineField]}),
+		best:       d.spotOf(Place{r[bestFileField], r[bestLineField]}),
+		Size:       int32(r[moreRowsField] + 1),
+		Siblings:   uint16(r[siblingsField]),
+		Dropped:    runs.Flag(flags, droppedBit),
+		Passed:     runs.Flag(flags, passedBit),
+		Replaced:   runs.Flag(flags, replacedBit),
+		Orphaned:   runs.Flag(flags, orphanedBit),
+		Remembered: runs.Flag(flags, rememberedBit),
+		Edit:       Edit(flags >> editShift),
 	}
 	if runs.Flag(flags, visibleBit) {
 		row.Visible = row.Size - int32(r[alsoKeptField])

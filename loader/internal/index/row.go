@@ -34,11 +34,12 @@ type Row struct {
 	// Siblings is, with many rows per key, how many rows its order has. It is zero if that is not known.
 	Siblings uint16
 
-	Dropped  bool // a drop rule hides it
-	Passed   bool // no present rule has anything to say of it
-	Replaced bool // the owner of its day does not contain it
-	Orphaned bool // no file contains it any more, so the batch is about to remove it
-	Edit     Edit
+	Dropped    bool // a drop rule hides it
+	Passed     bool // no present rule has anything to say of it
+	Replaced   bool // the owner of its day does not contain it
+	Orphaned   bool // no file contains it any more, so the batch is about to remove it unless it is Remembered
+	Remembered bool // it is orphaned, but a former content has it
+	Edit       Edit
 }
 
 // Edit says whether a stored row is as orderly wrote it. One that is not is written again when a file contains it.

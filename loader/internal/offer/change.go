@@ -21,6 +21,7 @@ const (
 	Demoted       // its best source was withdrawn, and it has a lesser one now, or none
 	Reranked      // a file that contains it ranks elsewhere now
 	InPart        // it has joined or left a delivery of which the batch has only some parts
+	Forgotten     // it was remembered, and no former content has it any more
 	Flipped       // it has come to be replaced, or has returned
 )
 

@@ -26,7 +26,11 @@ func (r *recorder) update(ctx context.Context, date calendar.Day, matched matche
 		d.rejoin(m)
 	}
 	for _, file := range matched.files {
-		d.join(file)
+		if file.Former {
+			d.joinFormer(file)
+		} else {
+			d.join(file)
+		}
 	}
 	if err := d.requireCopies(matched.files); err != nil {
 		return err
@@ -38,6 +42,9 @@ func (r *recorder) update(ctx context.Context, date calendar.Day, matched matche
 	if r.table.Replaces {
 		d.markReplaced()
 		d.noteLosers(matched.files)
+	}
+	if err := d.remember(ctx); err != nil {
+		return err
 	}
 	r.Changes[date] = packChanges(d.changes)
 	r.Days.Put(d.Day)
@@ -61,7 +68,7 @@ func (d *dayRecord) leave() {
 	})
 	for number := range d.Rows {
 		row := &d.Rows[number]
-		if best := d.Best(row).File; row.Size > 0 && isWithdrawn(best) {
+		if best := d.Best(row).File; row.Size > 0 && !row.Remembered && isWithdrawn(best) {
 			if d.lostBest == nil {
 				d.lostBest = make([]int64, len(d.Rows))
 			}
@@ -114,20 +121,30 @@ func (d *dayRecord) join(file matchedFile) {
 		members.Add(m.number, m.line)
 		hasRows = true
 	}
-	isSnapshot := d.Date == table.NoDay && file.Replaces == config.ReplacesTable
-	if hasRows || isSnapshot {
+	if hasRows || d.isSnapshot(file) {
 		d.Joined[d.Date] = append(d.Joined[d.Date], members.Of(file.File.File))
 	}
+}
+
+// isSnapshot reports whether the file has a membership on the day even without rows.
+func (d *dayRecord) isSnapshot(file matchedFile) bool {
+	return d.Date == table.NoDay && file.Replaces == config.ReplacesTable
 }
 
 // takeCopy takes in what was sent of a row, and has that be written if it is new or is not to be trusted.
 func (d *dayRecord) takeCopy(file matchedFile, m *match) (change Change) {
 	row := &d.Rows[m.number]
-	if !m.sent {
-		return 0
-	}
+	returns := row.Remembered && !file.Former
 	switch {
-	case m.added:
+	case !m.sent && returns:
+		row.Remembered, row.Replaced = false, false
+		return Flipped
+	case !m.sent:
+		return 0
+	case m.added || returns: // as it was just read, it gets the origin that any new row would
+		if returns {
+			d.ObsoleteKept.Add(d.Day, row)
+		}
 		change = Added
 		*row = index.Row{Size: m.rows, Siblings: m.siblings, Dropped: m.dropped, Orphaned: true}
 	case d.isDoubted(file, row) && !d.changes[m.number].IsStaged():
@@ -139,6 +156,9 @@ func (d *dayRecord) takeCopy(file matchedFile, m *match) (change Change) {
 		if row.Kept() > 0 {
 			d.ObsoleteKept.Add(d.Day, row)
 		}
+	case file.Former:
+		d.hasCopies = true
+		return 0
 	default:
 		d.hasCopies = true
 	}
@@ -156,8 +176,8 @@ func (d *dayRecord) takeCopy(file matchedFile, m *match) (change Change) {
 
 // isDoubted reports whether a stored row is to be written again for a file that contains it.
 func (d *dayRecord) isDoubted(file matchedFile, row *index.Row) bool {
-	isRead := d.Staged.Only == nil // else its rows come from the table
-	return file.Cleared || isRead && row.Edit != index.Untouched
+	isRead := !d.Staged.FromStore
+	return !file.Former && (file.Cleared || isRead && row.Edit != index.Untouched)
 }
 
 // requireCopies fails if such a row was left out: for another file to send, which has not loaded, or as it was trusted then.
@@ -189,7 +209,7 @@ func (d *dayRecord) findBestSources(ctx context.Context) error {
 		d.changes[number] |= Demoted
 		sought++
 	}
-	if sought == 0 || !d.table.Keeps { // else no other file contains them
+	if sought == 0 || !d.table.Shares { // else no other file contains them
 		return nil
 	}
 	memberships, err := index.Memberships(ctx, d.table, d.Date, nil)

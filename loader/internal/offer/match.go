@@ -1,6 +1,7 @@
 package offer
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"slices"
@@ -72,16 +73,22 @@ func (r *recorder) match(ctx context.Context, date calendar.Day, files []*stage.
 	if err != nil {
 		return matched, err
 	}
-	m := index.NewMatcher(digests, r.Days.Numbers(date), r.scopesOn(date), sent+1)
-	apart := slices.DeleteFunc(slices.Clone(files), r.sharesRows)
-	sharing := slices.DeleteFunc(slices.Clone(files), func(file *stage.File) bool { return !r.sharesRows(file) })
-	if len(apart) > 0 {
+	scopes, err := r.scopesOn(ctx, date)
+	if err != nil {
+		return matched, err
+	}
+	m := index.NewMatcher(digests, r.Days.Numbers(date), scopes, sent+1)
+	files = slices.SortedStableFunc(slices.Values(files), func(a, b *stage.File) int { return cmp.Compare(r.sharingOf(a), r.sharingOf(b)) })
+	anyApart := r.sharingOf(files[0]) == apart
+	if anyApart {
 		r.takeRowsOfOthers(m, date)
 	}
-	files = slices.Concat(apart, sharing)
 	for i, file := range files {
 		startsExport := i == 0 || !file.SameExport(files[i-1].File)
-		if startsExport && r.sharesRows(file) && r.hasTwins() {
+		switch sharing := r.sharingOf(file); {
+		case sharing == borrows:
+			m.ReleaseAll()
+		case sharing == shares && startsExport && r.hasTwins():
 			if err := r.beginExport(ctx, m, date, file.Delivery); err != nil {
 				return matched, err
 			}
@@ -94,7 +101,7 @@ func (r *recorder) match(ctx context.Context, date calendar.Day, files []*stage.
 		matched.files = append(matched.files, matchedFile{file, packed})
 	}
 	matched.size = len(digests.Rows)
-	if len(apart) > 0 {
+	if anyApart {
 		matched.twins = m.Twins()
 	}
 	if r.table.Auditing {
@@ -103,7 +110,24 @@ func (r *recorder) match(ctx context.Context, date calendar.Day, files []*stage.
 	return matched, r.digests.Add(ctx, digests)
 }
 
-func (r *recorder) sharesRows(file *stage.File) bool { return r.table.Keyed || file.Replaces != "" }
+// sharing says which stored rows a file may have. Files are matched in this order.
+type sharing uint8
+
+const (
+	apart   sharing = iota // only those that no other file contains
+	shares                 // any that the rest of its delivery does not
+	borrows                // any at all, as it is a former content
+)
+
+func (r *recorder) sharingOf(file *stage.File) sharing {
+	switch {
+	case file.Former:
+		return borrows
+	case r.table.Keyed || file.Replaces != "":
+		return shares
+	}
+	return apart
+}
 
 // scopesOf numbers the sources whose files share rows with no other's, by their mounts. Whether a row is replaced,
 // and whether it is an order by itself, follows from its best source. So all that contain it must agree on that.
@@ -118,16 +142,24 @@ func scopesOf(cfg *config.Table) map[string]uint16 {
 }
 
 // scopesOn returns that of each row of a day, or nil if there are none.
-func (r *recorder) scopesOn(date calendar.Day) []uint16 {
+func (r *recorder) scopesOn(ctx context.Context, date calendar.Day) ([]uint16, error) {
 	if len(r.scopes) == 0 {
-		return nil
+		return nil, nil
+	}
+	formers, err := index.FormerMemberships(ctx, r.table, date)
+	mounts := map[int64]string{} // of the files that may have been the last best source of a remembered row
+	for _, m := range formers {
+		mounts[m.ID] = m.Mount
+	}
+	for id, file := range r.Staged.Files {
+		mounts[id] = file.Mount
 	}
 	scopes := make([]uint16, r.Days.Size(date))
-	scopeOf := index.Remember(func(file int64) uint16 { return r.scopes[r.order[file].Mount] })
+	scopeOf := index.Remember(func(file int64) uint16 { return r.scopes[cmp.Or(r.order[file].Mount, mounts[file])] })
 	for number, file := range r.Days.BestFiles(date) {
 		scopes[number] = scopeOf(file)
 	}
-	return scopes
+	return scopes, err
 }
 
 // hasTwins reports whether identical rows each count. With one row per key, only one of them could win.
@@ -151,8 +183,8 @@ func (r *recorder) matchFile(m *index.Matcher, file *stage.File, date calendar.D
 
 // takeRowsOfOthers leaves free only the rows that no file contains any more.
 func (r *recorder) takeRowsOfOthers(m *index.Matcher, date calendar.Day) {
-	for number := range r.Days.Numbers(date) {
-		m.SetTaken(number, true)
+	for number, row := range r.Days.Numbers(date) {
+		m.SetTaken(number, !row.Remembered)
 	}
 	for _, withdrawn := range r.Withdrawn[date] {
 		if _, returns := r.Withdrawal.Regrouped[withdrawn.ID]; returns {

@@ -23,6 +23,10 @@ type Withdrawal struct {
 	Files map[int64][]calendar.Day
 	// Regrouped are those of them that get their rows back unread, with where each is to rank.
 	Regrouped map[int64]stage.Position
+	// Remembered are those of them that become former contents.
+	Remembered map[int64]bool
+	// Formers are former contents that no longer have the rows that they did.
+	Formers []int64
 }
 
 // Offers is what the files offer once a batch is in.
@@ -53,6 +57,8 @@ type recorder struct {
 	scopes  map[string]uint16
 
 	before, after index.Files     // the batch's own
+	formers       index.ByDay     // the memberships that former contents get
+	daysOfFormers []calendar.Day  // on which some have ended
 	hasCopies     bool            // some staged rows only repeat others
 	partial       map[string]bool // the deliveries that have parts which are not in the batch
 }
@@ -64,7 +70,7 @@ const largeDay = 1 << 20
 // returns table.ErrStartOver if a row that Stage left out turns out to be needed.
 func Record(ctx context.Context, staged *stage.Output, withdrawal Withdrawal) (*Offers, error) {
 	t := staged.Table
-	r := &recorder{table: t, digests: index.NewDigestWriter(t), scopes: scopesOf(t.Config), Offers: &Offers{
+	r := &recorder{table: t, digests: index.NewDigestWriter(t), scopes: scopesOf(t.Config), formers: index.ByDay{}, Offers: &Offers{
 		Staged: staged, Days: index.NewDays(t), Changes: map[calendar.Day]Changes{},
 		ObsoleteVisible: index.NewSet(t), ObsoleteKept: index.NewSet(t), Written: index.NewSet(t),
 		Withdrawal: withdrawal, Joined: index.ByDay{}, Witness: evidence.NewWitness(),
@@ -105,6 +111,9 @@ func Record(ctx context.Context, staged *stage.Output, withdrawal Withdrawal) (*
 	if err := r.Joined.Write(ctx, t); err != nil {
 		return nil, err
 	}
+	if err := r.formers.WriteFormers(ctx, t); err != nil {
+		return nil, err
+	}
 	if err := r.noteLosingSnapshots(ctx); err != nil {
 		return nil, err
 	}
@@ -117,7 +126,7 @@ func Record(ctx context.Context, staged *stage.Output, withdrawal Withdrawal) (*
 // filesByDay has every day that the batch bears on, with the staged files that have rows there, from the least up.
 func (r *recorder) filesByDay(handedOver []calendar.Day) map[calendar.Day][]*stage.File {
 	filesOn := map[calendar.Day][]*stage.File{}
-	for _, days := range append(slices.Collect(maps.Values(r.Withdrawal.Files)), handedOver, calendar.Days(r.Withdrawn)) {
+	for _, days := range append(slices.Collect(maps.Values(r.Withdrawal.Files)), handedOver, r.daysOfFormers, calendar.Days(r.Withdrawn)) {
 		for _, day := range days {
 			filesOn[day] = nil
 		}

@@ -20,7 +20,11 @@ func (r *recorder) withdraw(ctx context.Context) (err error) {
 	if r.Withdrawn, r.before, err = index.Withdraw(ctx, r.table, ids, only); err != nil {
 		return err
 	}
+	if r.daysOfFormers, err = index.WithdrawFormers(ctx, r.table, r.Withdrawal.Formers, only); err != nil {
+		return err
+	}
 	r.after = r.Staged.Ranking()
+	maps.DeleteFunc(r.after, func(_ int64, file *index.File) bool { return file.Former })
 	for id, position := range r.Withdrawal.Regrouped {
 		if old := r.before[id]; old != nil {
 			file := *old

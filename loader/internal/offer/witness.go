@@ -25,6 +25,9 @@ func (r *recorder) shareOf(file int64) share { return share{r.order[file].Export
 func (r *recorder) introduce(s snapshots) {
 	starts := map[share]evidence.Start{}
 	for id, file := range r.Staged.Files {
+		if file.Former {
+			continue
+		}
 		if file.Replaces != "" {
 			r.Witness.Enter(file.File)
 		}

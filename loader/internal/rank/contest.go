@@ -32,8 +32,8 @@ type rival struct {
 	origin     index.Place
 
 	// From the index:
-	number   int32 // of its stored row, or index.NoNumber
-	orphaned bool
+	number               int32 // of its stored row, or index.NoNumber
+	orphaned, remembered bool
 	// Offer has the row's best source or, if that is another, the one by which it wins.
 	Offer
 	lesser    index.Place // a source that is replaced, of a row that is not, if that matters
@@ -166,6 +166,7 @@ func (c *contest) identify(day *index.Day, rivals []*rival) {
 			continue
 		}
 		r.Place, r.Replaced, r.orphaned = day.Best(row), row.Replaced, row.Orphaned
+		r.remembered = row.Remembered
 		if offeredBy != nil && offeredBy[r.number] != nil {
 			r.offeredBy = offeredBy[r.number].ID
 		}
@@ -258,6 +259,8 @@ func (c *contest) record(rivals []rival) {
 			to = Table
 		case r.competes():
 			to = keptAs(c.table, r.Replaced)
+		case r.remembered:
+			to = Out
 		}
 		goesWithTheStage := r.location == Staged && to == Table
 		if to != r.location && !goesWithTheStage {

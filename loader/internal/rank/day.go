@@ -83,7 +83,10 @@ func (d *differ) settleStaged(row *index.Row, r ranked) (visible int32) {
 	if row.MayShow() {
 		return r.wins + unranked
 	}
-	if unranked > 0 {
+	switch {
+	case unranked > 0 && row.Remembered:
+		d.move(row, Staged, Out)
+	case unranked > 0:
 		d.move(row, Staged, keptAs(d.table, row.Replaced))
 	}
 	return 0
@@ -94,6 +97,14 @@ func (d *differ) settleStored(row *index.Row, r ranked) (visible int32) {
 	unrankedVisible := max(row.Visible-r.inTable, 0)
 	unrankedKept := row.Kept() - (r.rows - r.inTable)
 	switch {
+	case row.Remembered:
+		if unrankedVisible > 0 {
+			d.move(row, Table, Out)
+		}
+		if unrankedKept > 0 && d.table.Keyed && !isOut(&d.table, row) {
+			d.move(row, Kept, Out)
+		}
+		return 0
 	case row.Orphaned:
 		if unrankedVisible > 0 {
 			d.TableSweep.add(d.day, row)
@@ -160,7 +171,7 @@ func (d *differ) updateRows(verdicts []verdict) {
 	sweepsTable, sweepsKept := d.TableSweep.Days[d.day.Date], d.KeptSweep.Days[d.day.Date]
 	for number := range rows {
 		row := &rows[number]
-		if row.Visible = d.fates[number].Visible; row.Orphaned {
+		if row.Visible = d.fates[number].Visible; row.Orphaned && !row.Remembered {
 			*row = index.Row{}
 		}
 		if d.changes[number].IsStaged() {

@@ -28,7 +28,7 @@ type Row struct {
 	Flagged bool
 }
 
-// Day is a day's stored rows, and the files that contain them.
+// Day is a day's stored rows, and the files and former contents that contain them.
 type Day struct {
 	*index.Day
 	Memberships []index.Membership
@@ -44,6 +44,11 @@ func Load(ctx context.Context, t table.Table, day *index.Day, search Search) (d 
 	if d.Memberships, err = index.Memberships(ctx, t, day.Date, nil); err != nil {
 		return nil, err
 	}
+	formers, err := index.FormerMemberships(ctx, t, day.Date)
+	if err != nil {
+		return nil, err
+	}
+	d.Memberships = append(d.Memberships, formers...)
 	width := len(t.Config.Columns)
 	walk := index.Walk{Columns: t.Casts + ", (" + search.Flag + ") is true", Where: search.Where, Args: search.Args}
 	var wanted map[int32]bool // nil for all
@@ -70,6 +75,29 @@ func Load(ctx context.Context, t table.Table, day *index.Day, search Search) (d 
 	clear(d.Found)
 	walk.Where = ""
 	return d, walk.Over(ctx, t, day)
+}
+
+// Of returns a day in which no row has been searched for, with only these memberships.
+func Of(t table.Table, day *index.Day, memberships []index.Membership) *Day {
+	return &Day{Day: day, Memberships: memberships, table: t}
+}
+
+// Narrow leaves only the lines on which some row was found.
+func (d *Day) Narrow() {
+	var narrowed []index.Membership
+	for _, m := range d.Memberships {
+		members, hasRows := index.NewMembers(), false
+		for line, numbers := range d.lines(m) {
+			for i := 0; i < len(numbers) && d.anyFound(numbers); i++ {
+				members.Add(numbers[i], line)
+				hasRows = true
+			}
+		}
+		if hasRows {
+			narrowed = append(narrowed, members.Of(m.File))
+		}
+	}
+	d.Memberships = narrowed
 }
 
 // lines yields each line of a file with its stored rows, which with `each` may be two.

@@ -23,6 +23,7 @@ type Edit func(file *index.File, line int64, row *Row) *Row
 type Output struct {
 	*stage.Output
 	NewOrigin index.NewOrigin
+	Reranks   bool // the files are not those that the rows were ranked among, so no count of siblings is to be trusted
 }
 
 // Full reports whether it should be promoted before it takes another day.
@@ -81,7 +82,7 @@ func (d *Day) Stage(ctx context.Context, o Output, edit Edit) error {
 	if o.Only == nil {
 		o.Only = map[calendar.Day]bool{}
 	}
-	o.Only[d.Date] = true
+	o.Only[d.Date], o.FromStore = true, true
 	return d.table.Copy(ctx, "copy changed rows into stage", s.sent)
 }
 
@@ -132,7 +133,7 @@ func (s *stager) stageFile(ctx context.Context, m index.Membership) (err error) 
 			if same, found := s.byDigest[digest]; found {
 				toSend = append(toSend, same)
 			} else {
-				day.Add(stage.RowHash{Digest: digest, Line: line, Rows: row.Size, Siblings: row.Siblings, Dropped: row.Dropped})
+				s.mention(stage.RowHash{Digest: digest, Line: line, Rows: row.Size, Siblings: row.Siblings, Dropped: row.Dropped}, day)
 			}
 		}
 		for _, part := range toSend {
@@ -145,6 +146,17 @@ func (s *stager) stageFile(ctx context.Context, m index.Membership) (err error) 
 		}
 	}
 	return nil
+}
+
+// mention adds a row that is stored.
+func (s *stager) mention(hash stage.RowHash, day *stage.FileDay) {
+	if s.output.Reranks {
+		hash.Siblings = 0
+		if !hash.Dropped { // it may need a month
+			day.Rows++
+		}
+	}
+	day.Add(hash)
 }
 
 func (s *stager) send(part storedRow, origin index.Place, day *stage.FileDay) {

@@ -32,10 +32,7 @@ func Align(ctx context.Context, t table.Table) error {
 // createPrivate creates the table and the private ones beside it. Those keep the
 // owner and grants of any that they replace, and are else for the table's owner alone.
 func createPrivate(ctx context.Context, t table.Table) error {
-	var private []string
-	if t.Keeps {
-		private = append(private, t.Kept)
-	}
+	private := []string{t.Kept}
 	if t.Keyed {
 		private = append(private, t.OutOfRange)
 	}
@@ -71,15 +68,4 @@ func createPrivate(ctx context.Context, t table.Table) error {
 		}
 	}
 	return access.CloseSchema(ctx, t)
-}
-
-// BeginKeeping is for a table without a key, when it first gets a source that has `replaces`.
-func BeginKeeping(ctx context.Context, t table.Table, old table.Layout) error {
-	if old.Keeps() || !t.Keeps {
-		return nil
-	}
-	if err := table.New(t.Tx, old.Settings(t.Config), t.Relation).Exec(ctx, "begin keeping"); err != nil {
-		return err
-	}
-	return access.Private(ctx, t, t.Kept)
 }

@@ -48,7 +48,7 @@ func Grow(ctx context.Context, t table.Table, old table.Layout) (warnings []stri
 }
 
 func alter(ctx context.Context, t table.Table, added []config.Column, widened []table.Typed) error {
-	if err := alterRelation(ctx, t, t.Table, added, widened); err != nil || !t.Keeps {
+	if err := alterRelation(ctx, t, t.Table, added, widened); err != nil {
 		return err
 	}
 	if err := alterRelation(ctx, t, t.Kept, added, widened); err != nil || !t.Keyed {

@@ -34,6 +34,8 @@ type Source struct {
 	Path string
 	Position
 	Written time.Time
+	// Former has it only remembered.
+	Former bool
 	// Cleared has all its rows written again, changed or not.
 	Cleared bool
 	// Whole stages all its rows, and takes none of them to be stored already.

@@ -27,7 +27,7 @@ func (c *Cutter) begin(batch *copier) *cut {
 	if c == nil {
 		return nil
 	}
-	return &cut{Cutter: c, fresh: batch.Fresh, leavesOut: batch.known != nil && batch.Table.Keeps, sample: map[uint64]bool{}}
+	return &cut{Cutter: c, fresh: batch.Fresh, leavesOut: batch.known != nil && batch.Table.Shares, sample: map[uint64]bool{}}
 }
 
 // see takes in a chunk that the batch sends.

@@ -97,7 +97,7 @@ func (k *knownRows) fetch(ctx context.Context, t table.Table, date calendar.Day)
 	for number, row := range days.Numbers(date) {
 		// Replaced rows pile up, and seldom come again unless their own files are read again.
 		mayComeAgain := !row.Replaced || k.anyCleared
-		if mayComeAgain && row.Passed && row.Edit == index.Untouched {
+		if mayComeAgain && !row.Remembered && row.Passed && row.Edit == index.Untouched {
 			numbers = append(numbers, number)
 		}
 	}

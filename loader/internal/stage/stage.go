@@ -25,6 +25,8 @@ type Output struct {
 	Files map[int64]*File // by id, less those discarded
 	// Only, unless it is nil, has the days to which the files are confined. They keep their rows on others.
 	Only map[calendar.Day]bool
+	// FromStore says that the rows come from the table and the kept rows, and not from files.
+	FromStore bool
 
 	Months   partition.Set // the table's, as last seen
 	Fresh    *Fresh

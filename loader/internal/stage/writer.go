@@ -71,7 +71,7 @@ func (c *copier) newWriters(ctx context.Context, sources []Source) []*writer {
 	for i, source := range sources {
 		file := &File{
 			File: &index.File{
-				ID: source.ID, Path: source.Path, Delivery: source.Delivery, Rank: source.Rank,
+				ID: source.ID, Path: source.Path, Delivery: source.Delivery, Rank: source.Rank, Former: source.Former,
 				Per: index.PerOf(cfg, source.Path), Source: index.SourceOf(cfg, source.Path),
 			},
 			Origin: source.ID, Cleared: source.Cleared, Written: source.Written, Days: map[calendar.Day]*FileDay{},

@@ -17,7 +17,7 @@ type Names struct {
 	HasPrimaryKey bool
 
 	// These are true if they are of any source.
-	Keeps               bool // files share rows, and some may be stored but not visible
+	Shares              bool // files share the rows that they have in common
 	Replaces, Snapshots bool // `replaces`, and `replaces: table`
 	ByDay               bool // `replaces: days`
 	InParts             bool // files may be parts of a delivery
@@ -64,9 +64,6 @@ type Names struct {
 	Drops, Failures, Errors string // arrays of the rules' names
 }
 
-// SharesRows reports whether the files of a source share the rows that they have in common. If not, each counts.
-func SharesRows(source *config.Table) bool { return len(source.Key) > 0 || source.Replaces != "" }
-
 func namesOf(cfg *config.Table, relation config.Name, stored []config.Column) *Names {
 	private := func(role string) string {
 		return config.Name{Schema: "orderly", Table: Suffixed(cfg.Name.Table, role+"_"+shortDigest(cfg.Name.String()))}.Quoted()
@@ -75,7 +72,7 @@ func namesOf(cfg *config.Table, relation config.Name, stored []config.Column) *N
 		Keyed: len(cfg.Key) > 0, Many: cfg.ManyRowsPerKey,
 		Plain:         !cfg.HasDay(),
 		HasPrimaryKey: !cfg.HasDay() && len(cfg.Key) > 0 && !cfg.ManyRowsPerKey,
-		Keeps:         cfg.AnySource(SharesRows),
+		Shares:        cfg.AnySource(func(source *config.Table) bool { return len(source.Key) > 0 || source.Replaces != "" }),
 		Replaces:      cfg.AnySource(func(source *config.Table) bool { return source.Replaces != "" }),
 		Snapshots:     cfg.AnySource(func(source *config.Table) bool { return source.Replaces == config.ReplacesTable }),
 		ByDay:         cfg.AnySource(func(source *config.Table) bool { return source.Replaces == config.ReplacesDays }),

@@ -43,9 +43,6 @@ func (l Layout) WithReadings(readings map[string]Reading) Layout {
 	return l
 }
 
-// Keeps is Names.Keeps for the table as it is recorded.
-func (l Layout) Keeps() bool { return len(l.Key) > 0 || l.Replaces != "" }
-
 // conflictOf is Conflict for one source. A new one has none.
 func (l Layout) conflictOf(source *config.Table) (conflict string) {
 	was, isKnown := l.Readings()[source.Mount]

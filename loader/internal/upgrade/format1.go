@@ -25,6 +25,11 @@ func From(ctx context.Context, t table.Table, format int, files Files) (origins 
 	if err := t.RequireAllRows(ctx); err != nil {
 		return nil, err
 	}
+	if !t.Shares { // it had no rows to keep
+		if err := createKept(ctx, t); err != nil {
+			return nil, err
+		}
+	}
 	if format == 1 {
 		origins, err = fromFormat1(ctx, t, files.Paths)
 	} else {
@@ -123,7 +128,7 @@ func (u *format1) record(ctx context.Context, date calendar.Day, rows []oldRow) 
 		if endsFile := i+1 == len(rows) || rows[i+1].File != old.File; endsFile {
 			joined[date] = append(joined[date], members.Of(u.files[old.File]))
 			members = index.NewMembers()
-			if t.Keeps {
+			if t.Shares {
 				matcher.ReleaseAll()
 			}
 		}
@@ -156,4 +161,11 @@ func save(ctx context.Context, t table.Table, day *index.Day, digests *index.Dig
 	days.Put(day)
 	_, err := days.Save(ctx)
 	return err
+}
+
+func createKept(ctx context.Context, t table.Table) error {
+	if err := t.Exec(ctx, "create kept"); err != nil {
+		return err
+	}
+	return access.Private(ctx, t, t.Kept)
 }

@@ -42,7 +42,7 @@ func fromFormat2(ctx context.Context, t table.Table, files Files) (index.Origins
 	if err := index.EachDay(ctx, t, dates, u.origins.reserveLabels); err != nil {
 		return nil, err
 	}
-	if t.Keeps {
+	if t.Shares {
 		if err := t.ExecEach(ctx, "drop indexes", t.Kept); err != nil {
 			return nil, err
 		}
@@ -51,7 +51,7 @@ func fromFormat2(ctx context.Context, t table.Table, files Files) (index.Origins
 		}
 	}
 	err = index.EachDay(ctx, t, dates, func(day *index.Day) error { return u.upgradeDay(ctx, day) })
-	if err != nil || !t.Keeps {
+	if err != nil || !t.Shares {
 		return u.counts, err
 	}
 	if err := u.kept.Flush(ctx); err != nil {
@@ -65,7 +65,7 @@ func (u *format2) upgradeDay(ctx context.Context, day *index.Day) (err error) {
 	if d.digests, err = index.LoadDigests(ctx, t, day.Date, len(day.Rows), 0); err != nil {
 		return err
 	}
-	if !t.Keeps {
+	if !t.Shares {
 		if err := u.digestWithoutFiles(ctx, d); err != nil {
 			return err
 		}

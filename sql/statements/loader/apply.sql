@@ -151,8 +151,6 @@ select day, sum(rows)::bigint from (
 {{define "origins on days"}}
 -- The files that the rows of some days name, and the days that they were written for. $1 days
 select distinct _file_id, {{.RowDay}} from {{.Table}} where {{.Day}} = any ($1)
-{{- if .Keeps}}
 union
 select distinct _file_id, _day from {{.Kept}} where _day = any ($1)
-{{- end}}
 {{end}}

@@ -2,9 +2,7 @@
 
 {{define "_stored texts" -}}
 select _file_id, {{.Name}} collate "C" as _text from {{.Table}} where {{.Name}} is not null
-{{- if .Keeps}}
 union all select _file_id, {{.Name}} from {{.Kept}} where {{.Name}} is not null
-{{- end}}
 {{- end}}
 
 {{define "texts by file"}}

@@ -71,6 +71,26 @@ delete from {{.Memberships}} where ctid = any (array(
 returning file_id, path, delivery, per, rank, packed, day
 {{end}}
 
+{{define "read former memberships"}}
+-- $1 table, $2 day
+select file_id, path, delivery, '', rank, packed from orderly.former_holdings h join orderly.files f on f.id = file_id
+where h.table_name = $1 and day = $2 order by file_id
+{{end}}
+
+{{define "days of formers"}}
+select distinct day from orderly.former_holdings where file_id = any ($1) order by day
+{{end}}
+
+{{define "copy former memberships"}}
+copy orderly.former_holdings (table_name, day, file_id, packed) from stdin binary
+{{end}}
+
+{{define "withdraw former memberships"}}
+-- $1 files, $2 days (null for all)
+with gone as (delete from orderly.former_holdings where file_id = any ($1) and ($2::date[] is null or day = any ($2)) returning day)
+select distinct day from gone
+{{end}}
+
 {{define "rank memberships"}}
 -- $1 files, $2 the rank of each
 update {{.Memberships}} set rank = f.rank from unnest($1::bigint[], $2::bytea[]) f (id, rank) where file_id = f.id
@@ -79,10 +99,8 @@ update {{.Memberships}} set rank = f.rank from unnest($1::bigint[], $2::bytea[])
 {{define "rows of a day"}}
 -- $1 day
 select true, _file_id, _line, false, {{.Select}} from {{.Table}} where {{.Day}} = $1{{if .Query}} and ({{.Query}}){{end}}
-{{- if .Keeps}}
 union all
 select false, _file_id, _line, _dropped, {{or .KeptSelect .Select}} from {{.Kept}} where _day = $1{{if .Query}} and ({{.Query}}){{end}}
-{{- end}}
 {{end}}
 
 {{/* Whether a row is among those of an index.Set, which is $1 to $7. .HasDropped says that its relation has such a column. */}}

@@ -68,21 +68,12 @@ drop table if exists {{.Aside}}, {{.Kept}}, {{.OutOfRange}};
 {{- if .Keyed}}
 create table {{.OutOfRange}} ({{.KeyBytewise}}, _month date, primary key ({{.Key}}, _month));
 {{- end}}
-{{- if .Keeps}}
 {{template "create kept" .}};
 {{template "_index kept" .}};
-{{- end}}
-{{end}}
-
-{{define "begin keeping"}}
--- Any that is left from earlier settings has no rows.
-drop table if exists {{.Kept}};
-{{template "create kept" .}};
-{{template "_index kept" .}}
 {{end}}
 
 {{define "create kept" -}}
--- The stored rows that the table does not have. Those of replaced snapshots are _out: they bear on no winner.
+-- The stored rows that the table does not have. Those of replaced snapshots and of former contents are _out: they bear on no winner.
 create table {{.Kept}} (
     {{.Bytewise}}, _day date not null, _dropped boolean not null, _file_id bigint not null, _line bigint not null, _out boolean not null);
 alter table {{.Kept}} replica identity full
@@ -104,6 +95,7 @@ with months as (delete from orderly.months where table_name = $1),
 digests as (delete from orderly.digests where table_name = $1),
 places as (delete from orderly.places where table_name = $1),
 holdings as (delete from orderly.holdings where table_name = $1),
+former_holdings as (delete from orderly.former_holdings where table_name = $1),
 edits as (delete from orderly.edits where table_name = $1),
 edited_days as (delete from orderly.edited_days where table_name = $1),
 registered as (

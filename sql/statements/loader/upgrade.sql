@@ -63,9 +63,7 @@ drop table orderly_origins
 {{end}}
 
 {{define "end upgrade"}}
-{{- if .Keeps}}
 {{template "_index kept" .}};
-{{- end}}
 drop table if exists {{.Aside}};
 update orderly.tables set format = 3 where relation = {{.Name}}::regclass
 {{end}}

@@ -1,0 +1,103 @@
+package manifest
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/orderly/orderly/internal/pg"
+)
+
+// Content is one that counts or is remembered, as an undo sees it.
+type Content struct {
+	ID             int64
+	Path, Delivery string
+	ETag           string
+	Load           int64 // zero if it is not known
+	ReplacedBy     int64 // of one that is Remembered
+	Remembered     bool
+	IsPresent      bool // it is its path's present content
+	InSource       bool // and the source had that when it was last looked at
+}
+
+// AllContents returns them in the order of their ids.
+func (b *Book) AllContents(ctx context.Context, tx pgx.Tx) ([]Content, error) {
+	return b.contentsWhere(ctx, tx, `(etag is not null or replaced_by is not null)`)
+}
+
+// Remembered returns only those.
+func (b *Book) Remembered(ctx context.Context, tx pgx.Tx) ([]Content, error) {
+	return b.contentsWhere(ctx, tx, `replaced_by is not null`)
+}
+
+func (b *Book) contentsWhere(ctx context.Context, tx pgx.Tx, condition string) ([]Content, error) {
+	return pg.Structs[Content](ctx, tx, `
+		select id, path, delivery, coalesce(etag, read_etag), coalesce(load, 0), coalesce(replaced_by, 0), replaced_by is not null, former = 0,
+		       former = 0 and not exists (select from orderly.manifest m where (m.table_name, m.path, m.status) = ($1, f.path, 'missing'))
+		from orderly.files f where table_name = $1 and `+condition+` order by id`, b.table)
+}
+
+// Undo is what undoing some loads does to the contents.
+type Undo struct {
+	Loads     []int64
+	Withdrawn []Content // that counted, and are no more
+	Forgotten []Content // that were remembered, and are no more
+	Restored  []Content // that were remembered, and count again
+	Relinked  []Content // that now belong to another Load, or were ReplacedBy another
+}
+
+// RecordUndo writes all that but the counts of origins. The caller holds the lock.
+func (b *Book) RecordUndo(ctx context.Context, tx pgx.Tx, u Undo) error {
+	var removed []string
+	var ended []int64
+	inSource := map[string]bool{}
+	for _, c := range slices.Concat(u.Withdrawn, u.Forgotten) {
+		ended = append(ended, c.ID)
+		if c.IsPresent {
+			removed, inSource[c.Path] = append(removed, c.Path), c.InSource
+		}
+	}
+	var restored []string
+	for _, c := range u.Restored {
+		restored = append(restored, c.Path)
+	}
+	repairs, err := b.Repairs(ctx, tx, restored)
+	if err != nil {
+		return err
+	}
+	var batch pgx.Batch
+	batch.Queue(`delete from orderly.loads where id = any ($1)`, u.Loads)
+	b.recordRemoved(&batch, slices.Concat(removed, restored)) // a path that has only been registered or rejected since gives way too
+	batch.Queue(retire+`id = any ($1)`, ended)
+	for _, c := range u.Relinked {
+		batch.Queue(`update orderly.files set load = nullif($2, 0), replaced_by = nullif($3, 0), revision = revision + 1 where id = $1`, c.ID, c.Load, c.ReplacedBy)
+	}
+	for _, c := range u.Restored {
+		status := Missing
+		if inSource[c.Path] {
+			status = Loaded
+		}
+		batch.Queue(`
+			with restored as (
+				update orderly.files set former = 0, revision = revision + 1, etag = read_etag, replaced_by = null where id = $1 returning *)
+			insert into orderly.manifest (table_name, path, etag, size, status, rows_loaded, shape, repairs)
+			select table_name, path, etag, size, $2, rows, shape, $3 from restored`, c.ID, status, repairs[[2]string{c.Path, c.ETag}].Digest)
+	}
+	batch.Queue(`update orderly.deliveries set revision = revision + 1 where table_name = $1`, b.table)
+	batch.Queue(nextGeneration, b.table)
+	return tx.SendBatch(ctx, &batch).Close()
+}
+
+// TableOf returns the name of the table that a run was of, or "" if it is not recorded.
+func (r Run) TableOf(ctx context.Context, tx pgx.Tx) (table string, err error) {
+	err = tx.QueryRow(ctx, `select coalesce((select table_name from orderly.runs where id = $1), (select min(table_name) from orderly.loads where run = $1), '')`, r).Scan(&table)
+	return table, err
+}
+
+// Age returns how long ago a run began, or zero if it is not recorded.
+func (r Run) Age(ctx context.Context, tx pgx.Tx) (age time.Duration, err error) {
+	err = tx.QueryRow(ctx, `select coalesce((select clock_timestamp() - started_at from orderly.runs where id = $1), '0')`, r).Scan(&age)
+	return age, err
+}
