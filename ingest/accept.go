@@ -105,7 +105,7 @@ func (w *Worker) tableWithHolds(ctx context.Context, name string) (string, error
 	}
 	var results []Result
 	for _, table := range tables {
-		result := w.inTurn(ctx, table, func(r *run) Result { return rehearse(ctx, r, func(*run) error { return nil }) })
+		result := w.inTurn(ctx, table, func(r *run) Result { return rehearse(ctx, r, nil) })
 		if result.Err != nil {
 			return "", result.Err
 		}

@@ -225,6 +225,13 @@ func (r *run) findHolds(ctx context.Context, tx pgx.Tx) error {
 			r.total.Held = append(r.total.Held, Held{Name: source.Source, Kind: string(hold.Shrinks), Reason: hold.OfRemoval(r.cfg.Argument(), gone)})
 		}
 	}
+	if err != nil || r.cfg.Retain == 0 {
+		return err
+	}
+	retirement, err := r.book.Retirement(ctx, tx)
+	if retirement.Held != "" {
+		r.total.Held = append(r.total.Held, Held{Name: hold.Retain, Kind: string(hold.Shrinks), Reason: retirement.Held})
+	}
 	return err
 }
 

@@ -38,22 +38,37 @@ func recordLoad(ctx context.Context, r *run, trigger string, work func() error) 
 	return record(ctx, r, trigger, func() error {
 		err := work()
 		if err == nil {
-			err = forgetDue(ctx, r)
-		}
-		if err == nil {
-			err = r.transact(ctx, func(tx pgx.Tx) error {
-				if err := r.table.Settle(ctx, tx); err != nil {
-					return err
-				}
-				return findStanding(ctx, r, tx)
-			})
-		}
-		if err == nil {
-			err = r.retry(ctx, func() error { return r.table.DropUnusedMonths(ctx, r.db) })
+			err = tidy(ctx, r)
 		}
 		publish(ctx, r, err)
+		if err == nil {
+			err = retire(ctx, r) // after the mirror has caught up
+		}
+		if err == nil {
+			err = noteUnused(ctx, r)
+		}
 		return err
 	})
+}
+
+// tidy follows the work of a command that loads.
+func tidy(ctx context.Context, r *run) error {
+	if err := forgetDue(ctx, r); err != nil {
+		return err
+	}
+	if err := pruneHistory(ctx, r); err != nil {
+		return err
+	}
+	err := r.transact(ctx, func(tx pgx.Tx) error {
+		if err := r.table.Settle(ctx, tx); err != nil {
+			return err
+		}
+		return findStanding(ctx, r, tx)
+	})
+	if err != nil {
+		return err
+	}
+	return r.retry(ctx, func() error { return r.table.DropUnusedMonths(ctx, r.db) })
 }
 
 // record does the work as a run in orderly.runs.

@@ -137,6 +137,9 @@ func (r batcher) claim(ctx context.Context, tx pgx.Tx, stage *loader.Stage, file
 	if err := r.confirmColumns(ctx, tx, stage); err != nil {
 		return nil, err
 	}
+	if err := r.confirmRetired(ctx, tx, stage); err != nil {
+		return nil, err
+	}
 	for _, f := range files {
 		if _, claimed := fed[f.File.ID]; !claimed {
 			f.stop(errOvertaken)

@@ -69,7 +69,11 @@ func catchUp(ctx context.Context, r *run) error {
 	if err != nil {
 		return err
 	}
-	due, err := claimMirror(ctx, r, m)
+	erase, err := erasureOfRetired(ctx, r, m)
+	if err != nil {
+		return err
+	}
+	due, err := claimMirror(ctx, r, m, erase != nil)
 	if err != nil {
 		return fmt.Errorf("publish: %w", err)
 	}
@@ -83,11 +87,14 @@ func catchUp(ctx context.Context, r *run) error {
 			r.log.DebugContext(ctx, "published", "day", day.String())
 		}
 	}
+	if erase != nil {
+		return r.retry(ctx, erase)
+	}
 	return nil
 }
 
 // claimMirror returns the days that are due, once the mirror is known to be the table's.
-func claimMirror(ctx context.Context, r *run, m *mirror.Mirror) (due []calendar.Day, err error) {
+func claimMirror(ctx context.Context, r *run, m *mirror.Mirror, hasOtherWork bool) (due []calendar.Day, err error) {
 	var kept []mirror.KeptDay
 	defer func() { r.total.warnings.general(keptWarnings(r.cfg, kept)...) }()
 	findDue := func(tx pgx.Tx) (err error) {
@@ -100,7 +107,7 @@ func claimMirror(ctx context.Context, r *run, m *mirror.Mirror) (due []calendar.
 		due, err = m.Due(ctx, tx)
 		return err
 	}
-	if isForEvent := len(r.options.Paths) > 0 && !r.options.AcceptMirror; isForEvent {
+	if isForEvent := len(r.options.Paths) > 0 && !r.options.AcceptMirror; isForEvent && !hasOtherWork {
 		if err := r.transact(ctx, findDue); err != nil || len(due) == 0 { // one that changed nothing does not contact the mirror
 			return nil, err
 		}

@@ -28,6 +28,8 @@ type PurgeOptions struct {
 	// ETag, with a single path, chooses one content of it, such as a former one
 	// that `on_overwrite: accumulate` has kept.
 	ETag string
+	// Unused, in place of Globs, chooses the files that are gone and whose removal changes no row of the table.
+	Unused bool
 	// DryRun reports what would happen, and leaves no trace.
 	DryRun bool
 }
@@ -35,15 +37,23 @@ type PurgeOptions struct {
 // PurgeWith is Purge with more options.
 func (w *Worker) PurgeWith(ctx context.Context, options PurgeOptions) ([]Result, error) {
 	switch {
-	case len(options.Globs) == 0:
-		return nil, config.Errorf("name the files to purge, by path or glob")
+	case options.Unused && (len(options.Globs) > 0 || options.ETag != ""):
+		return nil, config.Errorf("--unused chooses the files itself, and takes no path or --etag")
+	case len(options.Globs) == 0 && !options.Unused:
+		return nil, config.Errorf("name the files to purge, by path or glob, or pass --unused")
 	case options.ETag != "" && len(options.Globs) > 1:
 		return nil, config.Errorf("--etag takes one path")
 	}
 	return w.eachTable(ctx, options.Table, func(r *run) Result {
 		r.options.DryRun = options.DryRun
 		return loadOrRehearse(ctx, r, "purge", func(r *run) error {
-			if err := purge(ctx, r, options.Globs, options.ETag); err != nil {
+			var err error
+			if options.Unused {
+				err = purgeUnused(ctx, r)
+			} else {
+				err = purge(ctx, r, options.Globs, options.ETag)
+			}
+			if err != nil {
 				return err
 			}
 			return settleHolds(ctx, r)

@@ -141,6 +141,7 @@ func (r reader) onlyAdds(f *file) bool {
 // read visits the rows of a file. as has only what computed columns need, if anything.
 func (r reader) read(ctx context.Context, f *file, as decode.File, visit func(*decode.Row) error) (decode.Report, error) {
 	as.Path, as.Size, as.Repairs = f.path(), f.Object.Size, f.repairs.Lines
+	as.RetiredBefore = r.stage.RetiredBefore()
 	as.Erasures, as.Orders = r.erasures.Erasures, &f.orders
 	return r.feed.read(ctx, r.stage, f, as, visit)
 }

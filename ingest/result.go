@@ -57,6 +57,11 @@ type Result struct {
 	Files       []string    `json:"files,omitempty"`
 	Changes     []DayChange `json:"changes,omitempty"`
 
+	Retired []string `json:"retired,omitempty"` // the months that left the table
+
+	// Only a purge of unused files lists them.
+	Unused []string `json:"unused,omitempty"`
+
 	// Only an undo lists the files whose content it took out, and those whose former content it put back.
 	Undone   []string `json:"undone,omitempty"`
 	Restored []string `json:"restored,omitempty"`
@@ -148,6 +153,7 @@ func (r Result) plus(more Result) Result {
 	r.RowsLate += more.RowsLate
 	r.RowsUnchanged += more.RowsUnchanged
 	r.LinesSkipped += more.LinesSkipped
+	r.Retired = slices.Concat(r.Retired, more.Retired)
 	r.Undone, r.Restored = slices.Concat(r.Undone, more.Undone), slices.Concat(r.Restored, more.Restored)
 	r.Dropped, r.FailedChecks = maps.Clone(r.Dropped), maps.Clone(r.FailedChecks)
 	addCounts(r.Dropped, more.Dropped)

@@ -59,7 +59,7 @@ func (r *run) within(tx pgx.Tx) *run {
 	return &inner
 }
 
-// rehearse does the work in a transaction that it rolls back.
+// rehearse does the work in a transaction that it rolls back. For nil, it only finds what needs attention.
 func rehearse(ctx context.Context, r *run, work func(*run) error) Result {
 	last := r
 	err := r.retry(ctx, func() error {
@@ -71,7 +71,13 @@ func rehearse(ctx context.Context, r *run, work func(*run) error) Result {
 			if err := sql.Migrate(ctx, tx); err != nil {
 				return err
 			}
+			if work == nil {
+				return findStanding(ctx, last, tx)
+			}
 			if err := work(last); err != nil {
+				return err
+			}
+			if err := retire(ctx, last); err != nil {
 				return err
 			}
 			return findStanding(ctx, last, tx)

@@ -150,6 +150,9 @@ func compare(ctx context.Context, r *run, tx pgx.Tx, whole bool) (found findings
 	if err := r.confirmColumns(ctx, tx, stage); err != nil {
 		return found, err
 	}
+	if err := r.confirmRetired(ctx, tx, stage); err != nil {
+		return found, err
+	}
 	withdrawal, err := found.sort(ctx, r, tx, files)
 	if err != nil {
 		return found, err

@@ -17,10 +17,10 @@ func (t *Table) Alterations(ctx context.Context, tx pgx.Tx) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if format == 0 {
-		return []string{"create the table"}, nil
+	all, err := schema.HistoryAlterations(ctx, t.named(tx))
+	if err != nil || format == 0 {
+		return []string{"create the table"}, err
 	}
-	var all []string
 	if format < Format {
 		all = append(all, fmt.Sprintf("upgrade the table from format %d to %d", format, Format))
 	}

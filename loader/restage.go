@@ -34,12 +34,16 @@ func (t *Table) Spellings(ctx context.Context, tx pgx.Tx, column config.Column, 
 		return nil, err
 	}
 	seen := map[string]bool{}
-	err = open.With(table.Parts{Name: table.Quote(column.Name)}).Query(ctx, "stored values", func(f table.Fields) {
+	note := func(f table.Fields) {
 		if wanted(f[0]) && !seen[string(f[0])] {
 			seen[string(f[0])] = true
 			values = append(values, bytes.Clone(f[0]))
 		}
-	})
+	}
+	open = open.With(table.Parts{Name: table.Quote(column.Name)})
+	if err = open.Query(ctx, "stored values", note); err == nil && open.Records {
+		err = open.Query(ctx, "values in history", note)
+	}
 	return values, err
 }
 

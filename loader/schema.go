@@ -43,6 +43,10 @@ func (t *Table) Define(ctx context.Context, tx pgx.Tx) (created bool, warnings [
 	if err != nil || t.rehearsal {
 		return old == nil, nil, err
 	}
+	ofHistory, err := schema.DefineHistory(ctx, named, old == nil)
+	if err != nil {
+		return false, nil, err
+	}
 	more, err := schema.Summaries(ctx, named, old == nil)
 	if err == nil {
 		err = schema.Align(ctx, named) // for a summary that is new
@@ -50,7 +54,7 @@ func (t *Table) Define(ctx context.Context, tx pgx.Tx) (created bool, warnings [
 	if err == nil && old != nil && changesDigests(t.cfg, *old) {
 		err = t.Excuse(ctx, tx)
 	}
-	return old == nil, append(warnings, more...), err
+	return old == nil, slices.Concat(warnings, ofHistory, more), err
 }
 
 // changesDigests reports whether stored rows print otherwise once their columns are widened.

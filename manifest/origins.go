@@ -46,3 +46,15 @@ func (b *Book) NewOrigin(ctx context.Context, tx pgx.Tx, path string, rehearsal 
 		returning id`, rehearsal, b.table, path).Scan(&id)
 	return id, err
 }
+
+// MayHaveUnused reports whether some files are gone, and the rows that are stored are over twice those that the table has.
+// It also returns the latter, and whether some unused rows are on record.
+func (b *Book) MayHaveUnused(ctx context.Context, tx pgx.Tx) (may bool, visible int64, noted bool, err error) {
+	err = tx.QueryRow(ctx, `
+		select case when exists (select from orderly.manifest where table_name = $1 and status = 'missing')
+		              or exists (select from orderly.files where table_name = $1 and former <> 0 and etag is not null)
+		       then (select sum(named_by) from orderly.files where table_name = $1) > 2 * visible else false end,
+		       visible, exists (select from orderly.tables where table_name = $1 and unused_rows > 0)
+		from (select coalesce(sum(rows), 0)::bigint from orderly.days where table_name = $1) days (visible)`, b.table).Scan(&may, &visible, &noted)
+	return may, visible, noted, err
+}

@@ -22,17 +22,27 @@ func (b *Book) RenameInRepairs(ctx context.Context, tx pgx.Tx, renames map[strin
 	if err != nil || len(paths) == 0 {
 		return err
 	}
+	return b.keepingRepairs(ctx, tx, paths, func() error {
+		for old, name := range renames {
+			_, err := tx.Exec(ctx, `
+				update orderly.bad_rows set fix = fix - $2::text || jsonb_build_object($3::text, fix -> $2::text)
+				where table_name = $1 and fix ? $2::text`, b.table, old, name)
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// keepingRepairs makes a change to the repairs of the paths, after which those that were applied still count as applied.
+func (b *Book) keepingRepairs(ctx context.Context, tx pgx.Tx, paths []string, change func() error) error {
 	before, err := b.Repairs(ctx, tx, paths)
 	if err != nil {
 		return err
 	}
-	for old, name := range renames {
-		_, err := tx.Exec(ctx, `
-			update orderly.bad_rows set fix = fix - $2::text || jsonb_build_object($3::text, fix -> $2::text)
-			where table_name = $1 and fix ? $2::text`, b.table, old, name)
-		if err != nil {
-			return err
-		}
+	if err := change(); err != nil {
+		return err
 	}
 	after, err := b.Repairs(ctx, tx, paths)
 	if err != nil {

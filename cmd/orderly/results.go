@@ -37,8 +37,12 @@ func (a *app) summarise(r ingest.Result, dryRun bool) {
 	if dryRun {
 		name += " (dry run)"
 	}
+	line := headline(r, dryRun)
+	if r.Run != 0 && r.FilesLoaded > 0 {
+		line += fmt.Sprintf("; run %d", r.Run)
+	}
 	if r.Err == nil || r.FilesLoaded+r.FilesRejected+r.FilesRemoved > 0 {
-		a.say("%s: %s", name, headline(r, dryRun))
+		a.say("%s: %s", name, line)
 	}
 	a.detail(r)
 }
@@ -50,6 +54,10 @@ func (a *app) detail(r ingest.Result) {
 	for _, path := range r.Files {
 		a.say("  would load %s", path)
 	}
+	a.list("undone", r.Undone)
+	a.list("put back", r.Restored)
+	a.list("unused", r.Unused)
+	a.list("retired", r.Retired)
 	for _, change := range r.Changes {
 		a.say("  %s  %d in, %d out", cmp.Or(change.Day, "rows"), change.RowsIn, change.RowsOut)
 	}
@@ -85,10 +93,20 @@ func (a *app) detail(r ingest.Result) {
 	}
 }
 
+// list prints a line for each of the first names.
+func (a *app) list(what string, names []string) {
+	for _, name := range names[:min(len(names), maxNamed)] {
+		a.say("  %s: %s", what, name)
+	}
+	if more := len(names) - maxNamed; more > 0 {
+		a.say("  and %d more %s; see --json", more, what)
+	}
+}
+
 func headline(r ingest.Result, dryRun bool) string {
-	loaded, removed := "loaded", "removed "
+	loaded, removed, undid := "loaded", "removed ", "undid "
 	if dryRun {
-		loaded, removed = "would load", "would remove "
+		loaded, removed, undid = "would load", "would remove ", "would undo "
 	}
 	files := []string{fmt.Sprintf("%s %d of %s", loaded, r.FilesLoaded, words.Count(r.FilesListed, "file"))}
 	files = appendIf(files, r.FilesRejected, "rejected")
@@ -97,6 +115,9 @@ func headline(r ingest.Result, dryRun bool) string {
 	files = appendIf(files, r.FilesRemoved, "removed")
 	if r.FilesListed == 0 && r.FilesRemoved > 0 {
 		files = []string{removed + words.Count(r.FilesRemoved, "file")}
+	}
+	if len(r.Undone)+len(r.Restored) > 0 {
+		files = appendIf([]string{undid + words.Count(len(r.Undone), "file")}, int64(len(r.Restored)), "put back")
 	}
 	files = appendIf(files, r.FilesMissing, "gone (rows kept)")
 	files = appendIf(files, r.FilesSkipped, "skipped")

@@ -61,6 +61,7 @@ func (a *app) root() *cobra.Command {
 		a.serveCommand(),
 		a.statusCommand(),
 		a.acceptCommand(),
+		a.undoCommand(),
 		a.reingestCommand(),
 		a.purgeCommand(),
 		a.eraseCommand(),

@@ -29,7 +29,7 @@ In a table with sources, a path starts with the name of its source.`,
 	flags := command.Flags()
 	flags.BoolVar(&options.DryRun, "dry-run", false, "show the files, and the rows in and out of each day, but write nothing")
 	flags.BoolVar(&options.Atomic, "atomic", false, "load all of a table's files or, if any is rejected or held, none; tables with a deferrable foreign key between them load together")
-	flags.BoolVar(&options.AllowMassDelete, "allow-mass-delete", false, "accept what is held because it shrinks, or give up the expired files of a dropped table, in one table")
+	flags.BoolVar(&options.AllowMassDelete, "allow-mass-delete", false, "accept what is held because it shrinks, let months retire, or give up the expired files of a dropped table, in one table")
 	flags.BoolVar(&options.AcceptSource, "accept-source", false, "confirm that a changed source holds the same files")
 	flags.BoolVar(&options.AcceptMirror, "accept-mirror", false, "take over a mirror that another table or database has written")
 	a.attemptsFlag(command)
@@ -74,12 +74,12 @@ func (a *app) reingestCommand() *cobra.Command {
 func (a *app) purgeCommand() *cobra.Command {
 	var options ingest.PurgeOptions
 	command := &cobra.Command{
-		Use:   "purge GLOB...",
+		Use:   "purge [GLOB...]",
 		Short: "Remove the rows of files that are gone from the source",
 		Example: `  orderly purge uploaded-by-mistake.csv
   orderly purge '2019/**' --dry-run
-  orderly purge last30.csv --etag 9b2cf535f27731c974343645a3985328`,
-		Args: cobra.MinimumNArgs(1),
+  orderly purge last30.csv --etag 9b2cf535f27731c974343645a3985328
+  orderly purge --unused`,
 		RunE: func(command *cobra.Command, globs []string) error {
 			if options.Table, options.Globs = a.table, globs; command.Flags().Changed("etag") && options.ETag == "" {
 				return config.Errorf("give the ETag of the content to purge, as `orderly explain` shows it")
@@ -91,6 +91,7 @@ func (a *app) purgeCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&options.DryRun, "dry-run", false, "show the rows in and out of each day, but write nothing")
+	command.Flags().BoolVar(&options.Unused, "unused", false, "in place of globs, every file that is gone and whose removal changes no row of the table")
 	command.Flags().StringVar(&options.ETag, "etag", "", "only the content with this `ETAG`, such as a former one under on_overwrite: accumulate")
 	a.attemptsFlag(command)
 	return command

@@ -223,7 +223,7 @@ func (k *carrier) pass(row *Row) error {
 	} else if i := slices.IndexFunc(row.Faults, func(fault Fault) bool { return !fault.Blank }); i >= 0 {
 		return &Rejection{Path: k.file.Path, Line: row.Line, Column: row.Faults[i].Column, Reason: storable(row.Faults[i].Message)}
 	}
-	if was.Erased || was.Dropped && k.keepsDrops {
+	if !row.Retired && (was.Erased || was.Dropped && k.keepsDrops) {
 		row.Erased, row.Faults = true, row.Faults[:0]
 	}
 	return k.visit(row)

@@ -66,3 +66,14 @@ func (d *decoder) checkDay(row *Row) {
 	}
 	row.Faults = append(row.Faults, Fault{Column: d.table.Day, Message: fmt.Sprintf("%s is outside the limit of days from 1900 to 2199", day)})
 }
+
+// retire empties a row of a retired month, but for what it needs to compete.
+func (d *decoder) retire(row *Row) {
+	before := d.file.RetiredBefore
+	row.Retired = before != nil && d.table.HasDay() && row.HasDay && row.Day < *before && !row.Erased
+	for i := 0; row.Retired && i < len(d.columns); i++ {
+		if !d.columns[i].remains {
+			row.replace(i, []byte(nullField))
+		}
+	}
+}

@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/format"
 	"github.com/orderly/orderly/internal/format/input"
@@ -47,10 +48,11 @@ type File struct {
 	MayBeEmpty bool
 
 	// Without Compute, the columns that have `sql` are null.
-	Compute   Compute
-	Recognize Recognize // may be nil
-	Erasures  Erasures
-	Orders    *Orders // is filled in, for Settle
+	Compute       Compute
+	Recognize     Recognize // may be nil
+	Erasures      Erasures
+	RetiredBefore *calendar.Day // the first day that is not retired; nil if none is
+	Orders        *Orders       // is filled in, for Settle
 }
 
 // Report holds what is worth telling about a file besides its rows.

@@ -207,8 +207,9 @@ func (d *decoder) finish(row *Row, visit func(*Row) error) error {
 		d.erase(row)
 	}
 	d.checkDay(row)
+	d.retire(row)
 	d.checkSize(row)
-	if row.Erased {
+	if row.Erased || row.Retired {
 		row.Faults, row.Ragged = row.Faults[:0], false
 	}
 	if d.each != nil && len(row.Faults) > 0 {

@@ -14,7 +14,7 @@ type ErasedLetter struct {
 }
 
 // ErasedLetters returns, by line, those among a file's dead letters that its
-// Erasures match, with its Repairs. records has what Row.Record gave, by line.
+// Erasures match or that are retired, with its Repairs. records has what Row.Record gave, by line.
 // The file is not opened.
 func ErasedLetters(table *config.Table, file File, records map[int64][]byte) (map[int64]ErasedLetter, error) {
 	table = table.SourceOf(file.Path)
@@ -32,7 +32,7 @@ func ErasedLetters(table *config.Table, file File, records map[int64][]byte) (ma
 	_ = d.readPath() // if the path no longer matches, those columns are null
 	visit := func(row *Row) error {
 		switch {
-		case !row.Erased:
+		case !row.Erased && !row.Retired:
 			spared[row.Line] = true
 		case erased[row.Line] == nil:
 			erased[row.Line] = map[int]bool{row.Element - 1: true}

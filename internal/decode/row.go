@@ -32,6 +32,8 @@ type Row struct {
 	Ragged bool
 	// Erased means that an erasure has left it at most its key, version and day. It has no faults.
 	Erased bool
+	// Retired means the same, for a row of a retired month.
+	Retired bool
 	// Element counts the elements of the record from 1. It is zero without any.
 	Element int
 	// Empty means that the row stands for a record with an empty array, and so is never shown. It has no faults.

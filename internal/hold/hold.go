@@ -28,3 +28,6 @@ type Accepted struct {
 	Contents map[Content]bool
 	Headers  map[string]bool
 }
+
+// Retain is the name under which a retirement is held.
+const Retain = "retain"

@@ -61,3 +61,9 @@ func quoted(word string) string {
 func OfUndone(table, name string, run int64) string {
 	return fmt.Sprintf("run %d loaded it, and that was undone: upload a corrected one or delete it; to load it again, run `%s`", run, Command("accept", table, name))
 }
+
+// OfRetirement is the sentence for the months that `retain` would take out, for the first time or sooner than before.
+func OfRetirement(table, months string, rows int64) string {
+	return fmt.Sprintf("`retain` would take %s out of the database for good, with %s: make it longer, or to retire them and later ones run `%s`",
+		months, words.Count(rows, "row"), Command("sync --allow-mass-delete", table))
+}

@@ -76,6 +76,6 @@ func (m *Mirror) ForgetReturned(ctx context.Context, tx pgx.Tx) error {
 
 // isHeld reports whether the table lacks rows of the day that the mirror may have.
 func (m *Mirror) isHeld(ctx context.Context, tx pgx.Tx, day calendar.Day) (held bool, err error) {
-	err = tx.QueryRow(ctx, `select `+inEditedMonth+` or `+isKept+` from (select $1::text, $2::date) d (table_name, day)`, m.name, day).Scan(&held)
+	err = tx.QueryRow(ctx, `select `+inEditedMonth+` or `+isKept+` or `+isRetired+` from (select $1::text, $2::date) d (table_name, day)`, m.name, day).Scan(&held)
 	return held, err
 }

@@ -75,7 +75,7 @@ func (m *Mirror) Due(ctx context.Context, tx pgx.Tx) ([]calendar.Day, error) {
 		return pg.Column[calendar.Day](ctx, tx, `
 			select day from orderly.days d where table_name = $1 and (day, change_seq) not in (
 				select day, change_seq from orderly.published_days where table_name = $1 and settings = $2)
-			  and not `+inEditedMonth+` and not `+isKept+`
+			  and not `+inEditedMonth+` and not `+isKept+` and not `+isRetired+`
 			order by day`, m.name, m.settings)
 	})
 }

@@ -127,3 +127,43 @@ func Rewrite(from *File, columns []Column, edit func() (stays bool, added []byte
 	}
 	return to, nil
 }
+
+// Names returns those of a file's columns.
+func Names(file *os.File) (names []string, err error) {
+	enough := errors.New("enough")
+	err = eachRow(file, func(schema *parquet.Schema) {
+		for _, field := range schema.Fields() {
+			names = append(names, field.Name())
+		}
+	}, func(parquet.Row) error { return enough })
+	if errors.Is(err, enough) {
+		err = nil
+	}
+	return names, err
+}
+
+// Without returns a copy of a file, whatever its columns, that lacks the rows with some numbers from 1.
+func Without(from *os.File, numbers map[int64]bool) (*File, error) {
+	temp, err := tempfile.New()
+	if err != nil {
+		return nil, err
+	}
+	to := &File{File: temp}
+	var out *parquet.GenericWriter[parquet.Row]
+	var number int64
+	err = eachRow(from, func(schema *parquet.Schema) { out = writerOf(temp, schema) }, func(row parquet.Row) error {
+		if number++; numbers[number] {
+			return nil
+		}
+		to.Rows++
+		_, err := out.WriteRows([]parquet.Row{row})
+		return err
+	})
+	if err == nil {
+		err = out.Close()
+	}
+	if err != nil {
+		return nil, errors.Join(err, temp.Close())
+	}
+	return to, nil
+}

@@ -20,12 +20,15 @@ type writer struct {
 }
 
 func newWriter(file io.Writer, columns []Column) *writer {
+	return &writer{out: writerOf(file, schemaOf(columns)), columns: columns, row: make(parquet.Row, len(columns))}
+}
+
+func writerOf(file io.Writer, schema *parquet.Schema) *parquet.GenericWriter[parquet.Row] {
 	// The first page format and plain encoding are what every reader knows.
 	// SkipPageBounds would keep long values out of the footer, but it leaves false
 	// bounds in the page index, by which readers skip rows.
-	out := parquet.NewGenericWriter[parquet.Row](file, schemaOf(columns), parquet.Compression(&parquet.Zstd),
+	return parquet.NewGenericWriter[parquet.Row](file, schema, parquet.Compression(&parquet.Zstd),
 		parquet.DataPageVersion(1), parquet.DefaultEncoding(&parquet.Plain), parquet.DataPageStatistics(false))
-	return &writer{out: out, columns: columns, row: make(parquet.Row, len(columns))}
 }
 
 func (w *writer) write(fields [][]byte) error {

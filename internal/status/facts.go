@@ -21,8 +21,10 @@ type tableFacts struct {
 	LastSuccess          *time.Time
 	LastRun, LastExtract *ending
 	EditedRows           int64
-	MayBeEdited          bool  // it was written to, or has lost a month, since a run last looked
-	Changes              int64 // see Memo
+	MayBeEdited          bool   // it was written to, or has lost a month, since a run last looked
+	Changes              int64  // see Memo
+	HeldRetirement       string // why months that are due have not been retired
+	UnusedRows           int64  // stored only for files that `purge --unused` would remove; zero unless they outnumber the table's
 }
 
 // ending is how a run ended. An interrupted one did not, and tells nothing.
@@ -49,7 +51,9 @@ const factsQuery = `
 	       exists (select from edits where table_name = t.name)
 	       or exists (select from months where table_name = t.name and not exists (select from pg_inherits where inhrelid = relation)
 	                  and not (month = $2 and exists (select from pg_class where oid = relation))),
-	       (select coalesce(sum(n), 0)::bigint from changes where table_name = t.name)
+	       (select coalesce(sum(n), 0)::bigint from changes where table_name = t.name),
+	       coalesce((select held from retired where table_name = t.name), ''),
+	       coalesce((select unused_rows from tables where table_name = t.name), 0)
 	from unnest($1::text[]) with ordinality t (name, place)
 	order by place`
 
@@ -70,6 +74,11 @@ func (s schema) facts(ctx context.Context, tables []*config.Table) ([]facts, err
 		all[i] = facts{found[i], sources[i]}
 	}
 	return all, nil
+}
+
+// holdsRetirement passes over one that was held under settings that had `retain`.
+func (f facts) holdsRetirement(table *config.Table) bool {
+	return f.HeldRetirement != "" && table.Retain > 0
 }
 
 // inSources gathers what find says of each.

@@ -96,6 +96,16 @@ func (s source) held() (found []Finding) {
 	return found
 }
 
+func heldRetirement(table *config.Table, f facts) []Finding {
+	if !f.holdsRetirement(table) {
+		return nil
+	}
+	return []Finding{{
+		Reason: Held, Text: "the retirement of old months is held",
+		Remedy: "Lengthen `retain` or, if that is meant, run `" + hold.Command("sync --allow-mass-delete", table.Argument()) + "`.",
+	}}
+}
+
 // isWaiting passes over a delivery that was left by settings which had them.
 func (s source) isWaiting() bool { return s.Delivery != nil && s.WaitingSince != nil }
 

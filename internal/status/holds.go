@@ -18,6 +18,9 @@ func (r reader) fillHolds(ctx context.Context, report *Report) error {
 			report.Held = append(report.Held, arrivals.Pending{Name: s.Source, Kind: string(hold.Shrinks), Reason: reason})
 		}
 	}
+	if r.known.holdsRetirement(r.table) {
+		report.Held = append(report.Held, arrivals.Pending{Name: hold.Retain, Kind: string(hold.Shrinks), Reason: r.known.HeldRetirement})
+	}
 	if contents == 0 {
 		return nil
 	}

@@ -96,6 +96,7 @@ func judge(table *config.Table, f facts, replica Replica) Health {
 		f.inSources(func(s source) []Finding { return s.overdue(f.Now) }),
 		failing(table, f),
 		f.inSources(source.held),
+		heldRetirement(table, f),
 		f.inSources(func(s source) []Finding { return s.waiting(f.Now) }),
 		edited(table, f),
 		f.inSources(source.newColumns),

@@ -28,6 +28,8 @@ var optional = []struct{ name, column, standIn string }{
 	{"arrivals", "files", `select table_name, finished_at as loaded_at, files_loaded as files, rows_read as rows from orderly.runs`},
 	{"export_days", "written", `select '' as table_name, '' as mount, now() as written where false`},
 	{"deliveries", "since", `select '' as table_name, '' as name, '' as reason, now() as since where false`},
+	{"retired", "held", `select '' as table_name, '' as held where false`},
+	{"tables", "unused_rows", `select '' as table_name, 0 as unused_rows where false`},
 	{"mass_deletes", "allowed", `select '' as table_name, '' as name, '' as content, '' as reason, now() as since, false as allowed where false`},
 	{"holds", "gone", `select table_name, name, content, 'shrinks' as kind, 'loading it ' || reason as reason, since, allowed as accepted, false as gone from mass_deletes`},
 }

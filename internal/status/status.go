@@ -5,13 +5,16 @@ package status
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/hold"
 	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/internal/words"
 	"github.com/orderly/orderly/manifest/arrivals"
 )
 
@@ -30,7 +33,7 @@ type Report struct {
 	LastLoad *Load              `json:"last_load"` // the last run that loaded a file
 	Waiting  []arrivals.Pending `json:"waiting"`
 	Held     []arrivals.Pending `json:"held"`
-	Warnings []string           `json:"warnings"` // of content that went while it was held or rejected
+	Warnings []string           `json:"warnings"` // of content that went while it was held or rejected, and of unused files
 	Unsent   int64              `json:"unsent"`   // messages of `notify`
 
 	HasDay  bool    `json:"-"` // without, it has no Days and no Chart
@@ -146,6 +149,10 @@ func (r reader) fill(ctx context.Context, report *Report, detailed bool) (err er
 	}
 	if report.Waiting, err = r.waiting(ctx); err != nil {
 		return err
+	}
+	if rows := r.known.UnusedRows; rows > 0 {
+		report.Warnings = append(report.Warnings, fmt.Sprintf("about %s are stored only for files that are gone, which is more than the table has: `%s` removes them, and changes no row",
+			words.Count(rows, "row"), hold.Command("purge --unused", r.table.Argument())))
 	}
 	return r.fillHolds(ctx, report)
 }

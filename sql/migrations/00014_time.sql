@@ -41,6 +41,7 @@ create table orderly.retired (
     table_name text primary key,
     before     date, -- every month before it is retired; null while none is
     retain     interval, -- the shortest that needs no new leave
+    erased     bigint not null default 0, -- the last erasure that has reached those months of the mirror
     held       text -- why some months are not retired, though they are due
 );
 

@@ -12,6 +12,7 @@ select nspname::text, relname::text, layout, building,
  or exists (select from pg_publication_namespace where pnpubid = p.oid and pnnspid = c.relnamespace)
  or exists (select from pg_publication_rel where prpubid = p.oid and c.oid in (prrelid, pg_partition_root(prrelid))))),
        false,
+       history_since is not null, (select before from orderly.retired where table_name = $1),
        set_config('timezone', $2, true),
        set_config('orderly.writing', c.oid::text, true)
 from orderly.tables
@@ -95,7 +96,7 @@ partition by range ("day");
 alter table "public"."orders" replica identity full;
 drop table if exists "orderly"."orders_aside_1c168adb00d2", "orderly"."orders_kept_1c168adb00d2", "orderly"."orders_strays_1c168adb00d2";
 create table "orderly"."orders_strays_1c168adb00d2" ("id" bigint, _month date, primary key ("id", _month));
--- The stored rows that the table does not have. Those of replaced snapshots are _out: they bear on no winner.
+-- The stored rows that the table does not have. Those of replaced snapshots and of former contents are _out: they bear on no winner.
 create table "orderly"."orders_kept_1c168adb00d2" (
     "id" bigint, "day" date, "version" integer, "status" text collate "C", _day date not null, _dropped boolean not null, _file_id bigint not null, _line bigint not null, _out boolean not null);
 alter table "orderly"."orders_kept_1c168adb00d2" replica identity full;
@@ -104,20 +105,8 @@ create index on "orderly"."orders_kept_1c168adb00d2" ("id") where _out;
 create index on "orderly"."orders_kept_1c168adb00d2" ("id") where _dropped and not _out;
 create index on "orderly"."orders_kept_1c168adb00d2" (_day, _file_id);
 
--- == schema.sql: begin keeping
--- Any that is left from earlier settings has no rows.
-drop table if exists "orderly"."orders_kept_1c168adb00d2";
--- The stored rows that the table does not have. Those of replaced snapshots are _out: they bear on no winner.
-create table "orderly"."orders_kept_1c168adb00d2" (
-    "id" bigint, "day" date, "version" integer, "status" text collate "C", _day date not null, _dropped boolean not null, _file_id bigint not null, _line bigint not null, _out boolean not null);
-alter table "orderly"."orders_kept_1c168adb00d2" replica identity full;
-create index on "orderly"."orders_kept_1c168adb00d2" ("id") where not _out;
-create index on "orderly"."orders_kept_1c168adb00d2" ("id") where _out;
-create index on "orderly"."orders_kept_1c168adb00d2" ("id") where _dropped and not _out;
-create index on "orderly"."orders_kept_1c168adb00d2" (_day, _file_id)
-
 -- == schema.sql: create kept
--- The stored rows that the table does not have. Those of replaced snapshots are _out: they bear on no winner.
+-- The stored rows that the table does not have. Those of replaced snapshots and of former contents are _out: they bear on no winner.
 create table "orderly"."orders_kept_1c168adb00d2" (
     "id" bigint, "day" date, "version" integer, "status" text collate "C", _day date not null, _dropped boolean not null, _file_id bigint not null, _line bigint not null, _out boolean not null);
 alter table "orderly"."orders_kept_1c168adb00d2" replica identity full
@@ -129,6 +118,7 @@ with months as (delete from orderly.months where table_name = $1),
 digests as (delete from orderly.digests where table_name = $1),
 places as (delete from orderly.places where table_name = $1),
 holdings as (delete from orderly.holdings where table_name = $1),
+former_holdings as (delete from orderly.former_holdings where table_name = $1),
 edits as (delete from orderly.edits where table_name = $1),
 edited_days as (delete from orderly.edited_days where table_name = $1),
 registered as (
@@ -167,9 +157,14 @@ select attname::text from pg_attribute where attrelid = to_regclass($1) and attn
 -- == schema.sql: column types
 -- $1 table, $2 its quoted name
 select attname::text, case atttypid when 'timestamptz'::regtype then 'timestamptz' || coalesce('(' || nullif(atttypmod, -1) || ')', '')
-                                    else replace(format_type(atttypid, atttypmod), ' without time zone', '') end
-from orderly.tables join pg_attribute on attrelid = relation
+              else replace(format_type(atttypid, atttypmod), ' without time zone', '') end from orderly.tables join pg_attribute on attrelid = relation
 where table_name = $1 and relation = to_regclass($2) and attnum > 0 and not attisdropped order by attnum
+
+-- == schema.sql: declared types
+-- Those of the columns that are not orderly's own. $1 the quoted name of a relation, which may not exist
+select attname::text, case atttypid when 'timestamptz'::regtype then 'timestamptz' || coalesce('(' || nullif(atttypmod, -1) || ')', '')
+              else replace(format_type(atttypid, atttypmod), ' without time zone', '') end from pg_attribute
+where attrelid = to_regclass($1) and attnum > 0 and not attisdropped and not starts_with(attname, '_') order by attnum
 
 -- == schema.sql: columns added by hand
 -- $1 the table's quoted name, $2 its declared columns
@@ -704,7 +699,7 @@ from (
 )) is false then E'known' end]::text[], null) && array[E'known']::text[] end
         union all
         select _file_id, _line from pg_temp.flagged_db18703d75aa "orders" where case when _fault = 'blank' then not (((status = 'test'
-)) is true) else _fault not in ('erased', 'empty') end
+)) is true) else _fault not in ('erased', 'retired', 'empty') end
     ) _bad
 ) _numbered group by 1 having count(*) > $1
 
@@ -718,9 +713,9 @@ delete from some_relation where _line > ($2::bigint[])[array_position($1::bigint
 update pg_temp.flagged_db18703d75aa "orders" set (_dropped, _failed, _fate) = (
     select case when _excused then _drops end, _fails,
            case when _excused then 'dropped' when _fault is not null or _fails && array[E'known']::text[] then 'bad' else 'loaded' end
-    from (select case _fault when 'ragged' then '{}' when 'erased' then '{erased}' when 'empty' then '{}' else array_remove(array[case when ((status = 'test'
+    from (select case _fault when 'ragged' then '{}' when 'erased' then '{erased}' when 'retired' then '{retired}' when 'empty' then '{}' else array_remove(array[case when ((status = 'test'
 )) is true then E'test' end]::text[], null) end offset 0) d (_drops),
-    lateral (select _drops <> '{}' and coalesce(_fault, 'blank') in ('blank', 'erased') or _fault is not distinct from 'empty') e (_excused),
+    lateral (select _drops <> '{}' and coalesce(_fault, 'blank') in ('blank', 'erased', 'retired') or _fault is not distinct from 'empty') e (_excused),
     lateral (select case when _drops = '{}' and coalesce(_fault, '') not in ('ragged', 'empty') then array_remove(array[case when ((status is not null
 )) is false then E'known' end]::text[], null) else '{}' end offset 0) f (_fails))
 
@@ -750,7 +745,7 @@ from pg_temp.flagged_db18703d75aa where _fate = 'dropped' and row("id") is not n
 
 -- == check.sql: fates
 -- Of the flagged rows that may have left a hash.
-select _file_id, _line, _fate from pg_temp.flagged_db18703d75aa where coalesce(_fault, 'blank') in ('blank', 'erased', 'empty')
+select _file_id, _line, _fate from pg_temp.flagged_db18703d75aa where coalesce(_fault, 'blank') in ('blank', 'erased', 'retired', 'empty')
 
 -- == check.sql: letters
 -- $1 file, $2 how many
@@ -838,6 +833,22 @@ delete from orderly.holdings where ctid = any (array(
     select tid from unnest($1::bigint[]) f (id),
     lateral (select ctid from orderly.holdings where file_id = f.id and ($2::date[] is null or day = any ($2)) offset 0) found (tid)))
 returning file_id, path, delivery, per, rank, packed, day
+
+-- == index.sql: read former memberships
+-- $1 table, $2 day
+select file_id, path, delivery, '', rank, packed from orderly.former_holdings h join orderly.files f on f.id = file_id
+where h.table_name = $1 and day = $2 order by file_id
+
+-- == index.sql: days of formers
+select distinct day from orderly.former_holdings where file_id = any ($1) order by day
+
+-- == index.sql: copy former memberships
+copy orderly.former_holdings (table_name, day, file_id, packed) from stdin binary
+
+-- == index.sql: withdraw former memberships
+-- $1 files, $2 days (null for all)
+with gone as (delete from orderly.former_holdings where file_id = any ($1) and ($2::date[] is null or day = any ($2)) returning day)
+select distinct day from gone
 
 -- == index.sql: rank memberships
 -- $1 files, $2 the rank of each
@@ -1098,10 +1109,12 @@ with gone as (
       and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end)
     returning "id", "day", "version", "status", _file_id, _line, _dropped is true as _dropped, _day
 ),
+noted as (insert into pg_temp.left_db18703d75aa select "id", "day", "version", "status", _day from gone),
 listed as (insert into "orderly"."orders_strays_1c168adb00d2" select "id", date_trunc('month', _day::timestamp)::date from gone order by "id" on conflict do nothing),
 entered as (
-    insert into "public"."orders" ("id", "day", "version", "status", _day, _file_id, _line) select "id", "day", "version", "status", _day, _file_id, _line from gone returning _day
-)
+    insert into "public"."orders" ("id", "day", "version", "status", _day, _file_id, _line) select "id", "day", "version", "status", _day, _file_id, _line from gone returning "id", "day", "version", "status", _file_id, _day
+),
+opened as (insert into "orderly"."orders_history_1c168adb00d2" ("id", "day", "version", "status", _file_id, _day, _from) select *, (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond') from entered)
 select _day, count(*) from entered group by 1
 
 -- == apply.sql: list keys of a fresh month
@@ -1120,12 +1133,28 @@ order by "id" on conflict do nothing
 insert into "public"."orders" ("id", "day", "version", "status", _day, _file_id, _line)
 select "id", "day", "version", "status", _day, _file_id, _line from some_relation
 
+-- == apply.sql: insert rows, in its other form
+with entered as (
+insert into "public"."orders" ("id", "day", "version", "status", _day, _file_id, _line)
+select "id", "day", "version", "status", _day, _file_id, _line from some_relation
+returning "id", "day", "version", "status", _file_id, _day),
+opened as (insert into "orderly"."orders_history_1c168adb00d2" ("id", "day", "version", "status", _file_id, _day, _from) select *, (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond') from entered)
+select _day, count(*) from entered group by 1
+
 -- == apply.sql: insert and count rows
-with written as (
+with entered as (
 insert into "public"."orders" ("id", "day", "version", "status", _day, _file_id, _line)
 select "id", "day", "version", "status", _day, _file_id, _line from some_relation
 returning _day)
-select _day, count(*) from written group by 1
+select _day, count(*) from entered group by 1
+
+-- == apply.sql: insert and count rows, in its other form
+with entered as (
+insert into "public"."orders" ("id", "day", "version", "status", _day, _file_id, _line)
+select "id", "day", "version", "status", _day, _file_id, _line from some_relation
+returning "id", "day", "version", "status", _file_id, _day),
+opened as (insert into "orderly"."orders_history_1c168adb00d2" ("id", "day", "version", "status", _file_id, _day, _from) select *, (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond') from entered)
+select _day, count(*) from entered group by 1
 
 -- == apply.sql: record days
 -- The table's lock is held until commit, so change_seq rises in commit order.
@@ -1230,7 +1259,7 @@ union select "day" from "public"."orders" group by 1
 union select _day from "orderly"."orders_kept_1c168adb00d2" group by 1
 
 -- == audit.sql: compare summary
--- $1 the days that have rows, $2 the summary
+-- $1 the days that have rows, $2 the summary, $3 the first day that is not retired
 with sides (day, content, side) as (
     select _of_day, _row::text, 1 from (select _of_day, row(s.*)::some_name as _row from unnest($1::date[]) _of_day, lateral (
     with "orders" as not materialized (select "id", "day", "version", "status", _day, _file_id, _line from some_relation where "day" = _of_day)
@@ -1238,7 +1267,7 @@ with sides (day, content, side) as (
     ) summary
 ) s) reckoned
     union all
-    select day::date, row(s.*)::text, -1 from some_name s)
+    select day::date, row(s.*)::text, -1 from some_name s where (day::date < $3) is not true)
 select day, sum(greatest(surplus, 0))::bigint, sum(greatest(-surplus, 0))::bigint, null::bigint[], $2::text
 from (select day, sum(side) as surplus from sides group by day, content collate "C" having sum(side) <> 0) unmatched
 group by day order by day
@@ -1443,8 +1472,7 @@ delete from orderly.edited_days where table_name = $1 and day = $2
 
 -- == convert.sql: texts by file
 select _file_id, coalesce(path, ''), _text
-from (select distinct * from (select _file_id, some_name collate "C" as _text from "public"."orders" where some_name is not null
-union all select _file_id, some_name from "orderly"."orders_kept_1c168adb00d2" where some_name is not null) _texts) _distinct left join orderly.files on id = _file_id
+from (select distinct * from (select _file_id, some_name collate "C" as _text from some_relation where some_name is not null) _texts) _distinct left join orderly.files on id = _file_id
 order by 1, 3
 
 -- == convert.sql: begin converting
@@ -1468,3 +1496,189 @@ select distinct _path, some_name::text from (
     union select distinct _file_id, some_name from "orderly"."orders_kept_1c168adb00d2"
 ) _values join (select id, path from orderly.files) _files (_id, _path) on _id = _file_id
 where some_name is not null
+
+-- == history.sql: begin history
+select set_config('orderly.moment', coalesce(nullif(current_setting('orderly.moment', true), ''), (extract(epoch from clock_timestamp()) * 1e6)::bigint::text), true);
+set local extra_float_digits = 3;
+create temp table if not exists pg_temp.left_db18703d75aa ("id" bigint, "day" date, "version" integer, "status" text, _day date) on commit delete rows;
+delete from pg_temp.left_db18703d75aa
+
+-- == history.sql: open history
+insert into "orderly"."orders_history_1c168adb00d2" ("id", "day", "version", "status", _file_id, _day, _from) select "id", "day", "version", "status", _file_id, "day", (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond') from some_relation
+
+-- == history.sql: close history
+-- Each row that has left ends the newest with its values. So one that was only written again leaves no trace.
+with gone as (select row("id", "day", "version", "status")::text collate "C" as _values, count(*) as _rows from pg_temp.left_db18703d75aa group by 1),
+shown as (
+    select found.* from (select distinct "id" from pg_temp.left_db18703d75aa) k,
+    lateral (select ctid as _tid, _from, row("id", "day", "version", "status")::text collate "C" as _values from "orderly"."orders_history_1c168adb00d2" where ("id") = (k."id") and _to is null offset 0) found
+),
+ending as (
+    select _tid, _from from (select *, row_number() over (partition by _values order by _from desc) as _nth from shown) _numbered
+    join gone using (_values) where _nth <= _rows
+),
+unseen as (delete from "orderly"."orders_history_1c168adb00d2" where ctid = any (array(select _tid from ending where _from = (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond'))))
+update "orderly"."orders_history_1c168adb00d2" set _to = (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond') where ctid = any (array(select _tid from ending where _from <> (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond')))
+
+-- == history.sql: reconcile history
+-- Has it show just what the table does. $1 days (null for all)
+with shown as (
+    select "id", "day", "version", "status", _file_id, "day" as _day, row("id", "day", "version", "status")::text collate "C" as _values, row_number() over (partition by row("id", "day", "version", "status")::text collate "C") as _nth
+    from "public"."orders" where $1::date[] is null or "day" = any ($1)
+), recorded as (
+    select ctid as _tid, _from, row("id", "day", "version", "status")::text collate "C" as _values, row_number() over (partition by row("id", "day", "version", "status")::text collate "C" order by _from) as _nth
+    from "orderly"."orders_history_1c168adb00d2" where _to is null and ($1::date[] is null or _day = any ($1))
+), unmatched as (select * from shown full join recorded using (_values, _nth) where _tid is null or _file_id is null),
+opened as (
+    insert into "orderly"."orders_history_1c168adb00d2" ("id", "day", "version", "status", _file_id, _day, _from)
+    select "id", "day", "version", "status", _file_id, _day, (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond') from unmatched where _tid is null
+),
+ending as (select _tid, _from from unmatched where _tid is not null),
+unseen as (delete from "orderly"."orders_history_1c168adb00d2" where ctid = any (array(select _tid from ending where _from = (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond'))))
+update "orderly"."orders_history_1c168adb00d2" set _to = (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond') where ctid = any (array(select _tid from ending where _from <> (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond')))
+
+-- == history.sql: prune history
+-- $1 table, $2 how long it is kept
+with start as (update orderly.tables set history_since = greatest(history_since, now() - $2::interval) where table_name = $1 returning history_since)
+delete from "orderly"."orders_history_1c168adb00d2" where _to <= (select history_since from start)
+
+-- == history.sql: erase history
+-- The rest of an erased row's order goes with it, for the time that both were shown.
+with erased as (delete from "orderly"."orders_history_1c168adb00d2" where some_name in (select _value from orderly_erased) returning "id", _from as _start, _to as _end)
+delete from "orderly"."orders_history_1c168adb00d2" _rows
+where _to is not null and (some_name in (select _value from orderly_erased)) is not true and exists (
+    select from erased k where ("id") = (_rows."id") and tstzrange(_start, _end) && tstzrange(_from, _to))
+
+-- == history.sql: values in history
+select some_name from "orderly"."orders_history_1c168adb00d2" where some_name is not null and _to is not null
+
+-- == history.sql: find history
+-- Whether it is recorded, our view and function under whatever names, and whether both have the right ones, and whether others have those.
+-- $1 its private table, $2 the view's quoted name, $3 and $4 the schema and the name of the function
+with view as (
+    select ev_class as oid from pg_depend d join pg_rewrite r on d.classid = 'pg_rewrite'::regclass and r.oid = objid join pg_class c on c.oid = ev_class
+    where refclassid = 'pg_class'::regclass and refobjid = to_regclass($1) and relname like '%\_history' order by ev_class limit 1
+), function as (
+    select objid as oid from pg_depend where classid = 'pg_proc'::regclass and refclassid = 'pg_class'::regclass and refobjid = (table view)
+    intersect
+    select objid from pg_depend where classid = 'pg_proc'::regclass and refobjid = 'orderly.has_history(uuid, timestamptz)'::regprocedure
+    limit 1
+), named as (select p.oid from pg_proc p join pg_namespace n on n.oid = pronamespace where (nspname, proname) = ($3, $4))
+select to_regclass($1) is not null,
+       coalesce((select (pg_identify_object('pg_class'::regclass, oid, 0)).identity from view), ''),
+       coalesce((select (pg_identify_object('pg_proc'::regclass, oid, 0)).identity from function), ''),
+       coalesce(to_regclass($2) = (table view), false) and exists (table named intersect table function),
+       coalesce(to_regclass($2)::oid is distinct from (table view) and (to_regclass($2) is not null or to_regtype($2) is not null), false),
+       exists (table named except table function)
+
+-- == history.sql: create history
+create table "orderly"."orders_history_1c168adb00d2" ("id" bigint, "day" date, "version" integer, "status" text, _file_id bigint not null, _day date not null, _from timestamptz not null, _to timestamptz);
+alter table "orderly"."orders_history_1c168adb00d2" replica identity full
+
+-- == history.sql: index history
+create index on "orderly"."orders_history_1c168adb00d2" ("id");
+create index on "orderly"."orders_history_1c168adb00d2" using brin (_day);
+create index on "orderly"."orders_history_1c168adb00d2" (_to) where _to is not null
+
+-- == history.sql: start history
+update orderly.tables set history_since = case when $2 then (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond') end where table_name = $1
+
+-- == history.sql: drop column
+alter table some_relation drop column some_name
+
+-- == history.sql: date history
+-- After a rebuild, the table may have another day or zone.
+update "orderly"."orders_history_1c168adb00d2" set _day = coalesce("day"::date, date E'1899-12-31') where _day <> coalesce("day"::date, date E'1899-12-31')
+
+-- == history.sql: table id
+select id::text from orderly.tables where table_name = $1
+
+-- == history.sql: create history view
+-- .From is the table's name and .To its id. Like dead letters, it is for the roles that see all of the table.
+create view some_name with (security_barrier) as
+select "id", "day", "version", "status", _from, _to from "orderly"."orders_history_1c168adb00d2" where '2026-03-01' not in (select orderly.hidden_tables());
+create function new_name(timestamptz) returns table ("id" bigint, "day" date, "version" integer, "status" text) language sql stable
+begin atomic
+    select "id", "day", "version", "status" from some_name where orderly.has_history('2026-04-01', $1) and _from <= $1 and (_to > $1 or _to is null);
+end
+
+-- == history.sql: give function to the owner
+-- $1 the function, $2 the view
+select format('alter function %s owner to %s', p.oid::regprocedure, relowner::regrole)
+from pg_proc p, pg_class c where p.oid = $1::text::regprocedure and c.oid = $2::text::regclass and proowner <> relowner
+
+-- == history.sql: move history view
+-- $1 the kind of object, $2 it, $3 and $4 its new schema and name
+select statement from pg_identify_object(
+    case $1 when 'view' then 'pg_class' else 'pg_proc' end::regclass, case $1 when 'view' then to_regclass($2)::oid else to_regprocedure($2)::oid end, 0) o,
+lateral (select case $1 when 'view' then '' else '(timestamptz)' end, (parse_ident($2, false))[2]) known (arguments, old),
+lateral (values (schema <> quote_ident($3), format('alter %s %s set schema %I', $1::text, $2::text, $3::text)),
+                (old <> $4, format('alter %s %I.%I%s rename to %I', $1::text, $3::text, old, arguments, $4::text))) steps (needed, statement)
+where needed
+
+-- == history.sql: drop history view
+-- .Rows is the function and .Name the view, either of which may be missing.
+drop function some_relation;
+drop view some_name
+
+-- == retire.sql: days to retire
+-- $1 table, $2 the first day that stays
+select day from orderly.places where table_name = $1 and day < $2 and day > date E'1899-12-31'
+union select day from orderly.days where table_name = $1 and day < $2 and day > date E'1899-12-31' and rows <> 0
+order by 1
+
+-- == retire.sql: list contested keys
+-- The rows that are about to be retired, and that may be keeping a later one out of the table.
+create temp table orderly_contested on commit drop as
+select "id", _day as _on from (
+    select "id", _day from "public"."orders" where "day" < '2026-04-01'
+    union all select "id", _day from "orderly"."orders_kept_1c168adb00d2" where _day < '2026-03-01' and _day > date E'1899-12-31'
+) _rows where ("id") in (select "id" from "orderly"."orders_kept_1c168adb00d2" where _day >= '2026-03-01')
+
+-- == retire.sql: days of contested keys
+select distinct _on from orderly_contested order by 1
+
+-- == retire.sql: end retiring
+drop table if exists orderly_contested
+
+-- == retire.sql: retire records
+-- $1 table, $2 the first day that stays
+with holdings as (delete from orderly.holdings where table_name = $1 and day < $2 and day > date E'1899-12-31'),
+former_holdings as (delete from orderly.former_holdings where table_name = $1 and day < $2 and day > date E'1899-12-31'),
+edited_days as (delete from orderly.edited_days where table_name = $1 and day < $2),
+edits as (delete from orderly.edits where table_name = $1 and month < $2),
+listed as (delete from "orderly"."orders_strays_1c168adb00d2" where _month < $2)
+delete from "orderly"."orders_kept_1c168adb00d2" where _day < $2 and _day > date E'1899-12-31'
+
+-- == retire.sql: retire records, in its other form
+-- $1 table, $2 the first day that stays
+with holdings as (delete from orderly.holdings where table_name = $1 and day < $2 and day > date E'1899-12-31'),
+former_holdings as (delete from orderly.former_holdings where table_name = $1 and day < $2 and day > date E'1899-12-31'),
+edited_days as (delete from orderly.edited_days where table_name = $1 and day < $2),
+edits as (delete from orderly.edits where table_name = $1 and month < $2),
+listed as (delete from "orderly"."orders_strays_1c168adb00d2" where _month < $2),
+history as (delete from "orderly"."orders_history_1c168adb00d2" where _day < $2 and _day > date E'1899-12-31')
+delete from "orderly"."orders_kept_1c168adb00d2" where _day < $2 and _day > date E'1899-12-31'
+
+-- == retire.sql: drop month
+-- Detaching it has PostgreSQL look for foreign keys that point at its rows.
+alter table "public"."orders" detach partition some_relation;
+drop table some_relation
+
+-- == retire.sql: empty month
+delete from some_relation where ("day" >= '2026-03-01' or "day" is null) and ("day" < '2026-04-01' or "day" is null)
+
+-- == retire.sql: has retired rows
+-- Of a summary. $1 table
+select exists (select from some_relation where day::date < (select before from orderly.retired where table_name = $1))
+
+-- == retire.sql: keep retired summary
+-- Copies those from .Rows to .Name, in the columns .Select. $1 table
+insert into some_name (SOME COLUMNS) select SOME COLUMNS from some_relation where day::date < (select before from orderly.retired where table_name = $1)
+
+-- == retire.sql: erase from retired summary
+-- $1 the first day that is not retired
+delete from some_relation where day::date < $1 and some_name::text in (select _value::text from orderly_erased)
+
+-- == retire.sql: note unused rows
+update orderly.tables set unused_rows = $2 where table_name = $1 and unused_rows <> $2

@@ -1,8 +1,11 @@
 -- The views that read a table, directly or through others, each after those
 -- that it reads. A materialized one is filled once it has its owner again.
--- $1 the table
+-- $1 the table, $2 a function that goes with it, or nothing
 with recursive readers (relation, depth) as (
     select $1::text::regclass::oid, 0
+    union
+    select r.ev_class, 1 from pg_depend d join pg_rewrite r on d.classid = 'pg_rewrite'::regclass and r.oid = d.objid and r.ev_type = '1'
+    where d.refclassid = 'pg_proc'::regclass and d.refobjid = to_regprocedure(nullif($2, ''))
     union
     select r.ev_class, readers.depth + 1
     from readers

@@ -61,7 +61,7 @@ func Repairs(ctx context.Context, t table.Table, newMonths bool) ([]Repair, erro
 	if err != nil {
 		return nil, err
 	}
-	more, err := table.Structs[Repair](ctx, t, "follow row security", t.Name, []string{t.Kept, t.OutOfRange})
+	more, err := table.Structs[Repair](ctx, t, "follow row security", t.Name, []string{t.Kept, t.OutOfRange, t.History})
 	return append(repairs, more...), err
 }
 

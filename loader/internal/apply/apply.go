@@ -9,6 +9,7 @@ import (
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/loader/internal/history"
 	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/rank"
 	"github.com/orderly/orderly/loader/internal/summary"
@@ -61,6 +62,9 @@ type applier struct {
 // Apply writes the difference. The caller holds the table's lock.
 func Apply(ctx context.Context, d *rank.Difference) (Change, error) {
 	a := &applier{Difference: d, table: d.Staged.Table, flows: Flows{}}
+	if err := history.Begin(ctx, a.table); err != nil {
+		return Change{}, err
+	}
 	if err := a.beginExchange(ctx); err != nil {
 		return Change{}, err
 	}
@@ -73,11 +77,14 @@ func Apply(ctx context.Context, d *rank.Difference) (Change, error) {
 	if err := a.protectReaders(); err != nil {
 		return Change{}, err
 	}
+	if err := history.Close(ctx, a.table); err != nil {
+		return Change{}, fmt.Errorf("record the history: %w", err)
+	}
 	origins, err := d.Days.Save(ctx)
 	if err != nil {
 		return Change{}, err
 	}
-	if err := recordDays(ctx, a.table, a.flows); err != nil {
+	if err := RecordDays(ctx, a.table, a.flows); err != nil {
 		return Change{}, err
 	}
 	if err := a.table.Exec(ctx, "any joins"); err != nil {
@@ -115,8 +122,8 @@ func (a *applier) protectReaders() error {
 	return nil
 }
 
-// recordDays applies the flows to orderly.days.
-func recordDays(ctx context.Context, t table.Table, flows Flows) error {
+// RecordDays applies the flows to orderly.days.
+func RecordDays(ctx context.Context, t table.Table, flows Flows) error {
 	var days []calendar.Day
 	var gains []int64
 	for day, flow := range calendar.InOrder(flows) {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/loader/internal/history"
 	"github.com/orderly/orderly/loader/internal/rank"
 	"github.com/orderly/orderly/loader/internal/stage"
 	"github.com/orderly/orderly/loader/internal/table"
@@ -20,6 +21,9 @@ func (a *applier) putIn(ctx context.Context) error {
 				return err
 			}
 			a.Staged.Months[start] = m
+			if err := history.Open(ctx, a.table, m.Relation); err != nil {
+				return err
+			}
 		default:
 			staged = append(staged, m.Relation)
 		}
@@ -55,10 +59,10 @@ func (a *applier) insert(ctx context.Context, staged []string) error {
 	for day, rows := range a.Inserted {
 		expected.book(day, rows, 0)
 	}
-	switch {
-	case len(expected) == 0:
+	if len(expected) == 0 {
 		return nil
-	case !t.AltersRows:
+	}
+	if !t.AltersRows {
 		a.flows.Add(expected)
 		return t.Exec(ctx, "insert rows")
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/loader/internal/history"
 	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/partition"
 	"github.com/orderly/orderly/loader/internal/rank"
@@ -46,6 +47,9 @@ func Scrub(ctx context.Context, t table.Table, dates []calendar.Day) error {
 	if err != nil {
 		return err
 	}
+	if err := history.Begin(ctx, t); err != nil { // Recount goes on to reconcile it
+		return err
+	}
 	a := &applier{Difference: &rank.Difference{Staged: &stage.Output{Months: months}}, table: t, flows: Flows{}}
 	if err := a.sweep(ctx, rank.Table, visible); err != nil {
 		return err
@@ -53,7 +57,7 @@ func Scrub(ctx context.Context, t table.Table, dates []calendar.Day) error {
 	return a.sweep(ctx, rank.Kept, kept)
 }
 
-// Recount makes orderly.days and the summaries agree with the table on the days.
+// Recount makes orderly.days, the history and the summaries agree with the table on the days.
 func Recount(ctx context.Context, t table.Table, days []calendar.Day) error {
 	if err := RecountDays(ctx, t, days); err != nil {
 		return err
@@ -61,7 +65,7 @@ func Recount(ctx context.Context, t table.Table, days []calendar.Day) error {
 	return summary.Rewrite(ctx, t, days)
 }
 
-// RecountDays is Recount for orderly.days alone.
+// RecountDays is Recount without the summaries.
 func RecountDays(ctx context.Context, t table.Table, days []calendar.Day) error {
 	gaps, err := table.Structs[table.DayCount](ctx, t, "miscounts", t.Name, days)
 	if err != nil {
@@ -71,5 +75,8 @@ func RecountDays(ctx context.Context, t table.Table, days []calendar.Day) error 
 	for _, gap := range gaps {
 		flows[gap.Day] = Flow{In: gap.Rows}
 	}
-	return recordDays(ctx, t, flows)
+	if err := RecordDays(ctx, t, flows); err != nil {
+		return err
+	}
+	return history.Reconcile(ctx, t, append([]calendar.Day{}, days...))
 }

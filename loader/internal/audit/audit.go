@@ -60,7 +60,7 @@ func Compare(ctx context.Context, offers *offer.Offers) (differences []Differenc
 
 	var withRows []calendar.Day
 	wrong := map[calendar.Day]bool{}
-	for _, date := range offers.Days.Loaded() {
+	for _, date := range slices.DeleteFunc(offers.Days.Loaded(), t.IsRetired) {
 		day, err := compareDay(ctx, offers, date, max(suspicions[date], edits.Presence))
 		if err != nil {
 			return nil, fmt.Errorf("compare %s: %w", date, err)
@@ -82,7 +82,7 @@ func Compare(ctx context.Context, offers *offer.Offers) (differences []Differenc
 	}
 
 	for _, s := range t.Config.Summaries {
-		found, err := table.Structs[Difference](ctx, summary.For(t, s, s.Name, t.Table), "compare summary", withRows, s.Name.String())
+		found, err := table.Structs[Difference](ctx, summary.For(t, s, s.Name, t.Table), "compare summary", withRows, s.Name.String(), t.RetiredBefore)
 		if err != nil {
 			return nil, fmt.Errorf("compare %s: %w", s.Name, err)
 		}

@@ -131,11 +131,5 @@ func (e *Erasure) edit(file *index.File, line int64, row *restage.Row) *restage.
 	if !e.table.Keyed || valueWouldRemain {
 		return nil
 	}
-	remains := &restage.Row{Values: make(table.Fields, len(row.Values)), Dropped: true}
-	for i, c := range cfg.Columns {
-		if decode.Remains(cfg, c.Name) {
-			remains.Values[i] = row.Values[i]
-		}
-	}
-	return remains
+	return row.Remains(cfg)
 }

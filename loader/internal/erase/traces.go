@@ -19,6 +19,12 @@ func (e *Erasure) Finish(ctx context.Context) (deleted []table.DayCount, err err
 	if err == nil {
 		err = e.on(t.Kept).Exec(ctx, "delete erased values")
 	}
+	if err == nil && t.Records {
+		err = e.on("").Exec(ctx, "erase history")
+	}
+	if err == nil && t.RetiredBefore != nil {
+		err = e.eraseFromRetiredSummaries(ctx)
+	}
 	if err == nil && slices.Contains(t.Config.Key, e.column.Name) {
 		err = e.forgetKeys(ctx)
 	}
@@ -43,4 +49,18 @@ func (e *Erasure) forgetKeys(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+// eraseFromRetiredSummaries is for those that have the column. Their retired days cannot be reckoned again.
+func (e *Erasure) eraseFromRetiredSummaries(ctx context.Context) error {
+	for _, s := range e.table.Config.Summaries {
+		columns, err := table.Column[string](ctx, e.table, "columns", s.Name.Quoted())
+		if err == nil && slices.Contains(columns, e.column.Name) {
+			err = e.on(s.Name.Quoted()).Exec(ctx, "erase from retired summary", e.table.RetiredBefore)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -174,12 +174,12 @@ func suffix(start calendar.Day) string { return start.Time().Format("2006_01") }
 func (m *Month) bounded(t table.Table) table.Table {
 	return t.With(table.Parts{
 		Rows: m.Relation, Unlogged: t.Unlogged, Name: table.Literal(t.Name),
-		From: bound(t.Config, m.Start), To: bound(t.Config, m.Start.NextMonth()),
+		From: Bound(t.Config, m.Start), To: Bound(t.Config, m.Start.NextMonth()),
 	})
 }
 
-// bound spells the first value of the day column that falls on day.
-func bound(cfg *config.Table, day calendar.Day) string {
+// Bound spells the first value of the day column that falls on day.
+func Bound(cfg *config.Table, day calendar.Day) string {
 	if cfg.DayKind() == config.Timestamptz {
 		return table.Literal(day.Start(cfg.Timezone).UTC().Format(time.RFC3339))
 	}

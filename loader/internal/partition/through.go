@@ -15,7 +15,7 @@ import (
 
 // Through readies a statement that writes to the month.
 func (m *Month) Through(t table.Table, parts table.Parts) table.Table {
-	parts.Rows, parts.From, parts.To = t.Table, bound(t.Config, m.Start), bound(t.Config, m.Start.NextMonth())
+	parts.Rows, parts.From, parts.To = t.Table, Bound(t.Config, m.Start), Bound(t.Config, m.Start.NextMonth())
 	return t.With(parts)
 }
 

@@ -3,6 +3,8 @@ package rank
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -76,6 +78,12 @@ type Difference struct {
 
 	Inserted  map[calendar.Day]int64 // how many rows the table gets from the stage, for every day that was looked at
 	Unchanged int64                  // rows of the files that are in the table without being written for them
+}
+
+// ChangesTable reports whether any stored row enters or leaves it.
+func (d *Difference) ChangesTable() bool {
+	routes := slices.Concat(slices.Collect(maps.Keys(d.Ranked)), slices.Collect(maps.Keys(d.Unranked)))
+	return len(d.TableSweep.Days) > 0 || slices.ContainsFunc(routes, func(r Route) bool { return r.From == Table || r.To == Table })
 }
 
 // Work works out the difference that the offers make.

@@ -10,6 +10,8 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/table"
 )
@@ -26,6 +28,17 @@ type Row struct {
 	Values  table.Fields
 	Dropped bool
 	Flagged bool
+}
+
+// Remains returns what is left of a row that may not be kept, but goes on competing for its key.
+func (r *Row) Remains(source *config.Table) *Row {
+	remains := &Row{Values: make(table.Fields, len(r.Values)), Dropped: true}
+	for i, c := range source.Columns {
+		if decode.Remains(source, c.Name) {
+			remains.Values[i] = r.Values[i]
+		}
+	}
+	return remains
 }
 
 // Day is a day's stored rows, and the files and former contents that contain them.

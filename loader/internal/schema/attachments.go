@@ -78,7 +78,12 @@ type view struct{ Name, Drop, Create string }
 // withoutViews drops the views that read a table, calls change, and creates
 // them again. It fails if one of them no longer compiles.
 func withoutViews(ctx context.Context, t table.Table, name config.Name, change func() error) (warnings []string, err error) {
-	views, err := pg.Structs[view](ctx, t.Tx, viewsQuery, name.Quoted())
+	return withoutReaders(ctx, t, name, "", change)
+}
+
+// withoutReaders is withoutViews, also for those that call a function.
+func withoutReaders(ctx context.Context, t table.Table, name config.Name, function string, change func() error) (warnings []string, err error) {
+	views, err := pg.Structs[view](ctx, t.Tx, viewsQuery, name.Quoted(), function)
 	if err != nil {
 		return nil, err
 	}

@@ -45,13 +45,13 @@ func FollowName(ctx context.Context, t table.Table, former string) (err error) {
 		return err
 	}
 	was := table.New(t.Tx, &cfg, cfg.Name)
-	for _, names := range [][2]string{{was.Kept, t.Kept}, {was.OutOfRange, t.OutOfRange}, {was.Aside, t.Aside}} {
+	for _, names := range [][2]string{{was.Kept, t.Kept}, {was.OutOfRange, t.OutOfRange}, {was.Aside, t.Aside}, {was.History, t.History}} {
 		name := strings.TrimPrefix(names[1], table.Quote("orderly")+".")
 		if err := t.With(table.Parts{Rows: names[0], Name: name}).Exec(ctx, "rename if it exists"); err != nil {
 			return err
 		}
 	}
-	return t.ExecEach(ctx, "follow name in policies", t.Name, []string{t.Kept, t.OutOfRange})
+	return t.ExecEach(ctx, "follow name in policies", t.Name, []string{t.Kept, t.OutOfRange, t.History})
 }
 
 // refuseRetyped fails if a column would no longer hold every value of its type as it is. PostgreSQL rounds without a word.

@@ -14,7 +14,7 @@ func Widenings(ctx context.Context, t table.Table, old table.Layout, columns []c
 	for _, c := range columns {
 		typed := table.Typed{Name: table.Quote(c.Name), Type: c.Type.SQL()}
 		if old.Converts(c) {
-			if typed.Using, err = convert(ctx, t, c); err != nil {
+			if typed.Using, err = convert(ctx, t, c, t.Table, t.Kept); err != nil {
 				return nil, err
 			}
 		}
@@ -24,9 +24,10 @@ func Widenings(ctx context.Context, t table.Table, old table.Layout, columns []c
 }
 
 // convert reads each text of a column as its file would be read now, into a temp table. It returns the SQL that looks one up.
-func convert(ctx context.Context, t table.Table, c config.Column) (using string, err error) {
+func convert(ctx context.Context, t table.Table, c config.Column, relations ...string) (using string, err error) {
 	values := table.Unique(config.Name{Schema: "pg_temp", Table: "orderly"}, "values")
 	parts := table.Parts{Rows: "pg_temp." + values.Table, NewName: "pg_temp." + values.Table + "_of", Name: table.Quote(c.Name), Type: c.Type.SQL()}
+	parts.Relations = relations
 	t = t.With(parts)
 	if err := t.Exec(ctx, "begin converting"); err != nil {
 		return "", err

@@ -63,7 +63,7 @@ func alter(ctx context.Context, t table.Table, added []config.Column, widened []
 func alterRelation(ctx context.Context, t table.Table, relation string, added []config.Column, widened []table.Typed) error {
 	for _, c := range added {
 		column := table.Parts{Rows: relation, Name: table.Quote(c.Name), Type: c.Type.SQL()}
-		if relation != t.Table {
+		if relation == t.Kept {
 			column.Type += table.Collation(c)
 		}
 		if err := t.With(column).Exec(ctx, "add column"); err != nil {
@@ -100,6 +100,11 @@ func Add(ctx context.Context, t table.Table, names []string) (warnings []string,
 	if _, err := Grow(ctx, table.New(t.Tx, t.Config.WithAdded(merged), t.Relation), old.Renamed(renames)); err != nil {
 		return nil, err
 	}
+	lost, err := DefineHistory(ctx, table.New(t.Tx, t.Config.WithAdded(nil), t.Relation), false)
+	if err != nil {
+		return nil, err
+	}
+	warnings = append(warnings, lost...)
 	publications, err := table.Structs[publication](ctx, t, "publications", t.Table)
 	for _, name := range merged[len(had):] {
 		warnings = append(warnings, "added column "+name+", as text")

@@ -31,6 +31,9 @@ func Rebuild(ctx context.Context, t table.Table, fill func() error) (warnings []
 	if err := t.RequireAllRows(ctx); err != nil {
 		return nil, err
 	}
+	if _, err := findHistory(ctx, t); err != nil { // rather than after all the work
+		return nil, err
+	}
 	renames := old.Renames(t.Config)
 	outstanding, err := Outstanding(ctx, t, t.Table, renames)
 	if err != nil {
@@ -71,6 +74,16 @@ func Rebuild(ctx context.Context, t table.Table, fill func() error) (warnings []
 	if err != nil {
 		return nil, err
 	}
+	if err := t.Exec(ctx, "end building", t.Name); err != nil {
+		return nil, err
+	}
+	if err := renameIn(ctx, t, t.History, *old, old.RenamesByHeader(t.Config)); err != nil {
+		return nil, err
+	}
+	lostOfHistory, err := DefineHistory(ctx, t, true)
+	if err != nil {
+		return nil, err
+	}
 	repairs, err := access.Repairs(ctx, t, true)
 	if err != nil {
 		return nil, err
@@ -82,10 +95,7 @@ func Rebuild(ctx context.Context, t table.Table, fill func() error) (warnings []
 	if err != nil {
 		return nil, err
 	}
-	if err := t.Exec(ctx, "end building", t.Name); err != nil {
-		return nil, err
-	}
-	return slices.Concat(warnings, lost, stalls, subscribers), recordLayout(ctx, t)
+	return slices.Concat(warnings, lost, lostOfHistory, stalls, subscribers), recordLayout(ctx, t)
 }
 
 // warnOfInterimNames is for subscribers to orderly's own tables. They look up the

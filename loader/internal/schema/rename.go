@@ -53,7 +53,7 @@ func Rename(ctx context.Context, t table.Table, old table.Layout, renames table.
 		return nil
 	}
 	err := withoutBlocking(ctx, t, func() error {
-		for _, relation := range []string{t.Table, t.Kept, t.OutOfRange, t.Aside} {
+		for _, relation := range []string{t.Table, t.Kept, t.OutOfRange, t.Aside, t.History} {
 			if err := renameIn(ctx, t, relation, old, renames); err != nil {
 				return err
 			}
@@ -73,7 +73,7 @@ func renameIn(ctx context.Context, t table.Table, relation string, layout table.
 	}
 	columns, err := table.Column[string](ctx, t, "columns", relation)
 	for _, old := range columns {
-		if err == nil && renames[old] != "" && layout.Types[old] != "" {
+		if err == nil && renames[old] != "" && !slices.Contains(columns, renames[old]) && layout.Types[old] != "" {
 			err = t.With(table.Parts{Rows: relation, Name: table.Quote(old), NewName: table.Quote(renames[old])}).Exec(ctx, "rename column")
 		}
 	}

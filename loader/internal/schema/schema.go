@@ -34,6 +34,11 @@ func Intact(ctx context.Context, t table.Table) (bool, error) {
 	if err != nil || !intact {
 		return false, err
 	}
+	if t.Config.History > 0 {
+		if history, err := findHistory(ctx, t); err != nil || !history.AreInPlace || !history.IsRecorded {
+			return false, err
+		}
+	}
 	repairs, err := access.Repairs(ctx, t, false)
 	return len(repairs) == 0, err
 }

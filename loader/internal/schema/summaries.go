@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader/internal/access"
 	"github.com/orderly/orderly/loader/internal/summary"
 	"github.com/orderly/orderly/loader/internal/table"
@@ -98,5 +102,39 @@ func replaceSummary(ctx context.Context, t table.Table, s config.Summary) (warni
 	if err := summary.Fill(ctx, t, s, into, nil); err != nil {
 		return nil, err
 	}
+	if err := keepRetired(ctx, t, s, into); err != nil {
+		return nil, err
+	}
 	return next.finish(ctx, func() error { return nil })
+}
+
+// keepRetired copies the rows of retired days, which cannot be reckoned again, into a summary's replacement.
+func keepRetired(ctx context.Context, t table.Table, s config.Summary, into config.Name) error {
+	var hasAny bool
+	if err := t.On(s.Name.Quoted()).Row(ctx, "has retired rows", t.Name).Scan(&hasAny); err != nil || !hasAny {
+		return err
+	}
+	had, err := table.Column[string](ctx, t, "columns", s.Name.Quoted())
+	if err != nil {
+		return err
+	}
+	has, err := table.Column[string](ctx, t, "columns", into.Quoted())
+	if err != nil {
+		return err
+	}
+	var common []string
+	for _, name := range had {
+		if slices.Contains(has, name) {
+			common = append(common, table.Quote(name))
+		}
+	}
+	const ofRetired = "summary %s has rows of retired days, which cannot be reckoned again"
+	if mayBeRenamed := len(common) < len(had) && len(common) < len(has); mayBeRenamed {
+		return s.At.Errorf(ofRetired+", and would both lose and gain a column: if one has a new name, rename it in the database first; if not, make one change at a time", s.Name)
+	}
+	parts := table.Parts{Rows: s.Name.Quoted(), Name: into.Quoted(), Select: strings.Join(common, ", ")}
+	if err = t.With(parts).Exec(ctx, "keep retired summary", t.Name); pg.Code(err) == pgerrcode.DatatypeMismatch || pg.BadData(err) {
+		return s.At.Errorf(ofRetired+" and do not fit its new types (%s): change those in the database first", s.Name, pg.Message(err))
+	}
+	return err
 }

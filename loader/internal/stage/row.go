@@ -34,8 +34,9 @@ const (
 	blank      = "blank" // required columns are empty, and that is all
 	unreadable = "unreadable"
 	ragged     = "ragged"
-	erased     = "erased" // it is no fault, but no rule is to see the row
-	empty      = "empty"  // nor is this: it stands for a record without elements
+	erased     = "erased"  // it is no fault, but no rule is to see the row
+	retired    = "retired" // likewise
+	empty      = "empty"   // nor is this: it stands for a record without elements
 )
 
 // fault is a column's problem.
@@ -55,10 +56,13 @@ func (m *rowMaker) fill(r *row, decoded *decode.Row) error {
 	r.line, r.element = decoded.Line, int32(decoded.Element)
 	r.day, r.hasDay = decoded.Day, decoded.HasDay
 	r.data, r.problem, r.Recognition = decoded.Data, nil, decoded.Recognition
-	if decoded.Erased {
+	switch {
+	case decoded.Erased:
 		r.problem = &problem{kind: erased}
-	} else if decoded.Empty {
+	case decoded.Empty:
 		r.problem = &problem{kind: empty}
+	case decoded.Retired:
+		r.problem = &problem{kind: retired}
 	}
 	if len(decoded.Faults) == 0 {
 		return nil

@@ -4,6 +4,7 @@ package summary
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
@@ -16,9 +17,9 @@ func For(t table.Table, summary config.Summary, name config.Name, rows string) t
 	return t.With(table.Parts{Name: name.Quoted(), Rows: rows, Query: unqualified(summary.SQL, t.Config.Name)})
 }
 
-// Rewrite deletes the days from every summary and inserts them again.
+// Rewrite deletes the days from every summary and inserts them again. It leaves those that are retired.
 func Rewrite(ctx context.Context, t table.Table, days []calendar.Day) error {
-	if t.Hidden || len(days) == 0 {
+	if days = slices.DeleteFunc(slices.Clone(days), t.IsRetired); t.Hidden || len(days) == 0 {
 		return nil
 	}
 	for _, summary := range t.Config.Summaries {

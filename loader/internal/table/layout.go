@@ -33,6 +33,8 @@ type Layout struct {
 	OfElements []string `json:"of_elements,omitempty"`
 	// DigestedAs has the name by which the rows' digests know a column, where that is not its own.
 	DigestedAs map[string]string `json:"digested_as,omitempty"`
+	// Formerly has the names that each renamed column has had, the oldest first. A retired day of the mirror may have any of them.
+	Formerly map[string][]string `json:"formerly,omitempty"`
 	// PureRules is what RulesOf gave, if those rules depend on a row's values alone.
 	PureRules string `json:"pure_rules,omitempty"`
 }
@@ -70,6 +72,7 @@ func (l Layout) Next(cfg *config.Table) Layout {
 		Reads:      reads,
 		OfElements: ofElements(cfg),
 		DigestedAs: l.digestNames(cfg),
+		Formerly:   l.Formerly,
 	}
 	readings := map[string]Reading{}
 	for _, source := range cfg.AllSources() {

@@ -22,11 +22,14 @@ type Names struct {
 	ByDay               bool // `replaces: days`
 	InParts             bool // files may be parts of a delivery
 	Each                bool // a record gives a row for each element, so rows share their line
+	// Records says that what enters and leaves the table goes into its history.
+	Records bool
 	// ComputesLate says that some columns are computed only for the rows that are not stored yet.
 	ComputesLate bool
 
 	Table, Alias     string
 	Kept, OutOfRange string
+	History          string // each row that the table has shown
 	Aside            string // where format 1 kept rows
 	Memberships      string // which files contain which rows; verify works on a copy
 	Bounds           string // the constraint that a month has until it is attached
@@ -35,6 +38,7 @@ type Names struct {
 	// Layout tells apart those of different columns.
 	Layout                                     string
 	Stage, Flags, Hashes, Keys, Probes, Rivals string
+	Left                                       string // the rows that have left the table, until their history is closed
 
 	Declared, Definitions, Bytewise, Nulls string // every declared column
 	Staged, StagedDefinitions, StagedNulls string // those, and any that are not stored but that the rules read
@@ -45,6 +49,7 @@ type Names struct {
 
 	Key, KeyDefinitions, KeyBytewise, KeyAsBytes string
 	SameKey                                      string // as that of the row k
+	KeyOfRows                                    string // that of the relation _rows
 	KeyValues                                    string // from the texts in $1
 	Version, VersionType                         string // in a form that sorts as versions rank
 	VersionColumn                                string
@@ -79,7 +84,8 @@ func namesOf(cfg *config.Table, relation config.Name, stored []config.Column) *N
 		InParts:       cfg.AnySource(func(source *config.Table) bool { return source.Delivery != nil }),
 		Each:          cfg.AnySource(func(source *config.Table) bool { return source.Read.Each != "" }),
 		Table:         relation.Quoted(), Alias: Quote(cfg.Name.Table),
-		Kept: private("kept"), OutOfRange: private("strays"), Aside: private("aside"),
+		Kept: private("kept"), OutOfRange: private("strays"), History: private("history"),
+		Aside:       private("aside"),
 		Memberships: "orderly.holdings", Bounds: "orderly_bounds_" + shortDigest(cfg.Name.String()),
 		ComputesLate: len(cfg.Late()) > 0,
 		DayColumn:    Quote(cfg.Day), Day: "_day", RowDay: "_day",
@@ -105,7 +111,7 @@ func namesOf(cfg *config.Table, relation config.Name, stored []config.Column) *N
 		n.Layout += "_each"
 	}
 	for role, name := range map[string]*string{
-		"staged": &n.Stage, "flagged": &n.Flags, "hashes": &n.Hashes, "ranked": &n.Keys, "lookups": &n.Probes, "rivals": &n.Rivals,
+		"staged": &n.Stage, "flagged": &n.Flags, "hashes": &n.Hashes, "ranked": &n.Keys, "lookups": &n.Probes, "rivals": &n.Rivals, "left": &n.Left,
 	} {
 		*name = "pg_temp." + role + "_" + n.Layout
 	}
@@ -163,6 +169,7 @@ func (n *Names) nameKey(cfg *config.Table) {
 	n.Key, n.KeyDefinitions, n.KeyBytewise = list(key, columnName), list(key, definition), list(key, bytewise)
 	n.KeyAsBytes = list(key, func(c config.Column) string { return columnName(c) + Collation(c) + " as " + columnName(c) })
 	n.SameKey = "(" + n.Key + ") = (" + list(key, func(c config.Column) string { return "k." + columnName(c) }) + ")"
+	n.KeyOfRows = list(key, func(c config.Column) string { return "_rows." + columnName(c) })
 	n.KeyValues = strings.Join(values, ", ")
 
 	n.Version, n.VersionType, n.VersionColumn = "null::integer", "integer", "null::integer"

@@ -90,8 +90,14 @@ func headerKeys(headers []string) (keys []string) {
 func (l Layout) Renamed(renames Renames) Layout {
 	next := l
 	next.Types, next.DigestedAs = map[string]string{}, map[string]string{}
+	next.Formerly = map[string][]string{}
 	for old, columnType := range l.Types {
 		name := renames.Of(old)
+		if name != old {
+			next.Formerly[name] = append(slices.Clone(l.Formerly[old]), old)
+		} else if l.Formerly[old] != nil {
+			next.Formerly[name] = l.Formerly[old]
+		}
 		next.Types[name] = columnType
 		if first := l.digestName(old); first != name {
 			next.DigestedAs[name] = first

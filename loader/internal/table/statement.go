@@ -12,7 +12,7 @@ import (
 // and fragments of them whose names start with _.
 var statementFiles = []string{
 	"table", "schema", "replace", "access", "upgrade", "partition", "stage", "compute", "check", "index", "rank", "evidence", "apply",
-	"summary", "audit", "restage", "erase", "respell", "carry", "upkeep", "edits", "convert", "sources",
+	"summary", "audit", "restage", "erase", "respell", "carry", "upkeep", "edits", "convert", "sources", "history", "retire",
 }
 
 var statements = sync.OnceValue(func() *template.Template {

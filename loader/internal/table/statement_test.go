@@ -59,6 +59,9 @@ func renderAll(t Table) string {
 	}
 	other := parts
 	other.Scan, other.SparesDropped, other.Unlogged = true, true, true
+	recording := t
+	recording.Names = new(*t.Names)
+	recording.Records = true
 	other.Unless, other.HasDropped, other.WithReplaced, other.Into = true, true, true, "table"
 
 	var text strings.Builder
@@ -69,7 +72,7 @@ func renderAll(t Table) string {
 			if usual != "" {
 				fmt.Fprintf(&text, "\n-- == %s.sql: %s\n%s\n", file, name[1], usual)
 			}
-			if variant := t.With(other).SQL(name[1]); variant != usual {
+			if variant := recording.With(other).SQL(name[1]); variant != usual {
 				fmt.Fprintf(&text, "\n-- == %s.sql: %s, in its other form\n%s\n", file, name[1], variant)
 			}
 		}

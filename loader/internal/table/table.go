@@ -27,11 +27,12 @@ var NoDay = calendar.Date(1899, 12, 31)
 // changed copies.
 type Table struct {
 	*Names
-	Tx       pgx.Tx
-	Config   *config.Table
-	Name     string          // as in the table_name columns
-	Relation config.Name     // Config.Name, except while the table is being rebuilt
-	Stored   []config.Column // Config.Columns, except for those that a rehearsal cannot add
+	Tx            pgx.Tx
+	Config        *config.Table
+	Name          string          // as in the table_name columns
+	Relation      config.Name     // Config.Name, except while the table is being rebuilt
+	RetiredBefore *calendar.Day   // nil unless some months are retired, and the table was opened
+	Stored        []config.Column // Config.Columns, except for those that a rehearsal cannot add
 
 	Hidden     bool // no reader will see the batches as they are applied
 	Triggers   bool // it has any, of users or of constraints
@@ -55,9 +56,9 @@ func Open(ctx context.Context, tx pgx.Tx, cfg *config.Table, rehearsal bool) (Ta
 	t := New(tx, cfg, cfg.Name)
 	var relation config.Name
 	var layout Layout
-	var building bool
+	var building, hasHistory bool
 	err := t.Row(ctx, "open table", t.Name, cfg.Timezone.String()).
-		Scan(&relation.Schema, &relation.Table, &layout, &building, &t.Triggers, &t.AltersRows, &t.Guest, &t.Unlogged, &t.Referenced, nil, nil)
+		Scan(&relation.Schema, &relation.Table, &layout, &building, &t.Triggers, &t.AltersRows, &t.Guest, &t.Unlogged, &t.Referenced, &hasHistory, &t.RetiredBefore, nil, nil)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return t, fmt.Errorf("table %s was dropped during the run: the next sync creates it again", t.Name)
 	} else if err != nil {
@@ -76,7 +77,13 @@ func Open(ctx context.Context, tx pgx.Tx, cfg *config.Table, rehearsal bool) (Ta
 		})
 	}
 	t.Names = namesOf(cfg, t.Relation, t.Stored)
+	t.Records = hasHistory && !t.Hidden
 	return t, t.RequireAllRows(ctx)
+}
+
+// IsRetired reports whether a day is.
+func (t Table) IsRetired(day calendar.Day) bool {
+	return t.RetiredBefore != nil && NoDay < day && day < *t.RetiredBefore
 }
 
 // In returns the table within another transaction.

@@ -25,17 +25,23 @@ with gone as (
 listed as ({{template "_list keys" .}} from gone order by {{.Key}} on conflict do nothing),
 {{- end}}
 entered as (
-    insert into {{.Table}} ({{.Columns}}, {{template "_own columns" .}}) select {{.Columns}}, {{template "_own columns" .}} from gone returning {{template "_day" .}}
+    insert into {{.Table}} ({{.Columns}}, {{template "_own columns" .}}) select {{.Columns}}, {{template "_own columns" .}} from gone returning {{template "_entered row" .}}
 )
+{{- template "_open history" .}}
 {{- end}}
 select _day, count(*) from {{if eq .Into "table"}}entered{{else}}gone{{end}} group by 1
 {{end}}
 
 {{define "_moved row" -}}
-{{if ne .Into "nowhere"}}{{.Columns}}, _file_id, _line, {{if .HasDropped}}_dropped is true{{else}}false{{end}} as _dropped, {{end}}{{template "_day" .}}
+{{if or (ne .Into "nowhere") .Records}}{{.Columns}}, _file_id, _line, {{if .HasDropped}}_dropped is true{{else}}false{{end}} as _dropped, {{end}}{{template "_day" .}}
 {{- end}}
 
+{{define "_entered row"}}{{if .Records}}{{.Columns}}, _file_id, {{end}}{{template "_day" .}}{{end}}
+
 {{define "_keep what is gone"}}
+{{- if and .Records .From}},
+noted as (insert into {{.Left}} select {{.Columns}}, _day from gone)
+{{- end}}
 {{- if eq .Into "kept" "out"}},
 kept as (
     insert into {{.Kept}} ({{.Columns}}, _day, _file_id, _line, _dropped, _out)
@@ -79,11 +85,12 @@ select _day, count(*) from gone group by 1
 {{- if .HasPrimaryKey}}
 -- Counting the rows that leave has them all deleted before the first is inserted.
 with gone as (delete from {{.Table}} where ctid = any (array(select _tid from pg_temp.orderly_leaving)) returning 1),
-written as (
+entered as (
     insert into {{.Table}} ({{.Columns}}, _file_id, _line)
     select {{.Columns}}, _file_id, _line from {{.Stage}} where (select count(*) from gone) >= 0
-    returning 1)
-select count(*) from written
+    returning {{template "_entered row" .}})
+{{- template "_open history" .}}
+select count(*) from entered
 {{- end}}
 {{end}}
 
@@ -109,7 +116,7 @@ order by {{.Key}} on conflict do nothing
 {{- end}}
 {{end}}
 
-{{define "insert rows"}}
+{{define "_insert rows"}}
 insert into {{.Table}} ({{.Columns}}, {{template "_own columns" .}})
 {{- range $i, $rows := .Relations}}{{if $i}}
 union all{{end}}
@@ -117,9 +124,14 @@ select {{$.Columns}}, {{template "_own columns" $}} from {{$rows}}
 {{- end}}
 {{end}}
 
+{{define "insert rows"}}
+{{- if .Records}}{{template "insert and count rows" .}}{{else}}{{template "_insert rows" .}}{{end}}
+{{- end}}
+
 {{define "insert and count rows"}}
-with written as ({{template "insert rows" .}}returning {{template "_day" .}})
-select _day, count(*) from written group by 1
+with entered as ({{template "_insert rows" .}}returning {{template "_entered row" .}})
+{{- template "_open history" .}}
+select _day, count(*) from entered group by 1
 {{end}}
 
 {{define "record days"}}

@@ -17,11 +17,11 @@ union select _day from {{.Kept}} group by 1
 {{end}}
 
 {{define "compare summary"}}
--- $1 the days that have rows, $2 the summary
+-- $1 the days that have rows, $2 the summary, $3 the first day that is not retired
 with sides (day, content, side) as (
     select _of_day, _row::text, 1 from ({{template "_summary by day" .}}) reckoned
     union all
-    select day::date, row(s.*)::text, -1 from {{.Name}} s)
+    select day::date, row(s.*)::text, -1 from {{.Name}} s where (day::date < $3) is not true)
 select day, sum(greatest(surplus, 0))::bigint, sum(greatest(-surplus, 0))::bigint, null::bigint[], $2::text
 from (select day, sum(side) as surplus from sides group by day, content collate "C" having sum(side) <> 0) unmatched
 group by day order by day

@@ -16,7 +16,7 @@ from (
         where case when {{$.AnyDrop}} then false when {{$.AnyFailure}} then {{$.Failures}} && {{$.Errors}} end
         union all
 {{- end}}
-        select _file_id, _line from {{.Flags}} {{.Alias}} where case when _fault = 'blank' then not {{.AnyDrop}} else _fault not in ('erased', 'empty') end
+        select _file_id, _line from {{.Flags}} {{.Alias}} where case when _fault = 'blank' then not {{.AnyDrop}} else _fault not in ('erased', 'retired', 'empty') end
     ) _bad
 ) _numbered group by 1 having count(*) > $1
 {{end}}
@@ -32,8 +32,8 @@ delete from {{.Rows}} where _line > ($2::bigint[])[array_position($1::bigint[], 
 update {{.Flags}} {{.Alias}} set (_dropped, _failed, _fate) = (
     select case when _excused then _drops end, _fails,
            case when _excused then 'dropped' when _fault is not null or _fails && {{.Errors}} then 'bad' else 'loaded' end
-    from (select case _fault when 'ragged' then '{}' when 'erased' then '{erased}' when 'empty' then '{}' else {{.Drops}} end offset 0) d (_drops),
-    lateral (select _drops <> '{}' and coalesce(_fault, 'blank') in ('blank', 'erased') or _fault is not distinct from 'empty') e (_excused),
+    from (select case _fault when 'ragged' then '{}' when 'erased' then '{erased}' when 'retired' then '{retired}' when 'empty' then '{}' else {{.Drops}} end offset 0) d (_drops),
+    lateral (select _drops <> '{}' and coalesce(_fault, 'blank') in ('blank', 'erased', 'retired') or _fault is not distinct from 'empty') e (_excused),
     lateral (select case when _drops = '{}' and coalesce(_fault, '') not in ('ragged', 'empty') then {{.Failures}} else '{}' end offset 0) f (_fails))
 {{end}}
 
@@ -83,7 +83,7 @@ from {{.Flags}} where _fate = 'dropped' and row({{.Key}}) is not null
 
 {{define "fates"}}
 -- Of the flagged rows that may have left a hash.
-select _file_id, {{.Nth}}, _fate from {{.Flags}} where coalesce(_fault, 'blank') in ('blank', 'erased', 'empty')
+select _file_id, {{.Nth}}, _fate from {{.Flags}} where coalesce(_fault, 'blank') in ('blank', 'erased', 'retired', 'empty')
 {{end}}
 
 {{define "letters"}}

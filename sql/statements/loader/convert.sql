@@ -1,8 +1,7 @@
-{{/* An added column, .Name, is given the type .Type. .Rows is the temp table of its values, and .NewName the function that looks one up. */}}
+{{/* The text column .Name of some .Relations is given the type .Type. .Rows is the temp table of its values, and .NewName the function that looks one up. */}}
 
 {{define "_stored texts" -}}
-select _file_id, {{.Name}} collate "C" as _text from {{.Table}} where {{.Name}} is not null
-union all select _file_id, {{.Name}} from {{.Kept}} where {{.Name}} is not null
+{{range $i, $rows := .Relations}}{{if $i}} union all {{end}}select _file_id, {{$.Name}} collate "C" as _text from {{$rows}} where {{$.Name}} is not null{{end}}
 {{- end}}
 
 {{define "texts by file"}}

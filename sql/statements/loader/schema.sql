@@ -141,12 +141,21 @@ alter table {{.Rows}} rename column {{.Name}} to {{.NewName}}
 select attname::text from pg_attribute where attrelid = to_regclass($1) and attnum > 0 and not attisdropped
 {{end}}
 
+{{define "_type" -}}
+case atttypid when 'timestamptz'::regtype then 'timestamptz' || coalesce('(' || nullif(atttypmod, -1) || ')', '')
+              else replace(format_type(atttypid, atttypmod), ' without time zone', '') end
+{{- end}}
+
 {{define "column types"}}
 -- $1 table, $2 its quoted name
-select attname::text, case atttypid when 'timestamptz'::regtype then 'timestamptz' || coalesce('(' || nullif(atttypmod, -1) || ')', '')
-                                    else replace(format_type(atttypid, atttypmod), ' without time zone', '') end
-from orderly.tables join pg_attribute on attrelid = relation
+select attname::text, {{template "_type"}} from orderly.tables join pg_attribute on attrelid = relation
 where table_name = $1 and relation = to_regclass($2) and attnum > 0 and not attisdropped order by attnum
+{{end}}
+
+{{define "declared types"}}
+-- Those of the columns that are not orderly's own. $1 the quoted name of a relation, which may not exist
+select attname::text, {{template "_type"}} from pg_attribute
+where attrelid = to_regclass($1) and attnum > 0 and not attisdropped and not starts_with(attname, '_') order by attnum
 {{end}}
 
 {{define "columns added by hand"}}

@@ -8,6 +8,7 @@ select nspname::text, relname::text, layout, building,
        not pg_has_role(relowner, 'usage'),
        building and exists (select from pg_publication p where {{template "_publishes"}}),
        {{if .HasPrimaryKey}}exists (select from pg_trigger where tgrelid = relation and tgfoid = '"RI_FKey_noaction_del"'::regproc){{else}}false{{end}},
+       history_since is not null, (select before from orderly.retired where table_name = $1),
        set_config('timezone', $2, true),
        set_config('orderly.writing', c.oid::text, true)
 from orderly.tables

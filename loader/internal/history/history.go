@@ -1,0 +1,44 @@
+// Package history records what a table has shown, and when.
+//
+// A private table has a copy of each row that was shown, with the moments at which it came and went. Apply's statements
+// add the rows that enter the table, and note those that leave it. Whoever changes anything holds the table's lock.
+package history
+
+import (
+	"context"
+
+	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/loader/internal/table"
+)
+
+// Begin comes before those statements.
+func Begin(ctx context.Context, t table.Table) error {
+	if !t.Records {
+		return nil
+	}
+	return t.Exec(ctx, "begin history")
+}
+
+// Open adds all the rows of a relation, which have entered the table otherwise.
+func Open(ctx context.Context, t table.Table, relation string) error {
+	if !t.Records {
+		return nil
+	}
+	return t.On(relation).Exec(ctx, "open history")
+}
+
+// Close comes after those statements, and ends the rows that have left.
+func Close(ctx context.Context, t table.Table) error {
+	if !t.Records {
+		return nil
+	}
+	return t.Exec(ctx, "close history")
+}
+
+// Reconcile takes in whatever else has been done to the table on some days, or for nil on all.
+func Reconcile(ctx context.Context, t table.Table, days []calendar.Day) error {
+	if err := Begin(ctx, t); err != nil || !t.Records {
+		return err
+	}
+	return t.Exec(ctx, "reconcile history", days)
+}
