@@ -98,13 +98,11 @@ func (h *exportHistory) compareOutcome(want model.Outcome, result Result) {
 
 // compareKept checks what is stored beside the table, and what explain makes of it.
 func (h *exportHistory) compareKept() {
-	if !h.union().Keeps() {
-		return
-	}
 	if h.table.Mode != model.NoKey {
 		compareExplanations(h.rapid, h.worker, h.union(), anyOf(h.dice, model.Shops), model.Orders)
 	}
-	want, got := h.union().Stored(), h.query(model.StoredQuery(h.kept()))
+	storage := model.ParseStorage(h.query(model.StorageQuery(h.kept())))
+	want, got := h.union().StoredLike(storage, h.Written), storage.Rows
 	copies := func(rows []string, row string) int {
 		return len(slices.DeleteFunc(slices.Clone(rows), func(r string) bool { return r != row }))
 	}

@@ -95,9 +95,7 @@ func (h *history) erase(t *rapid.T, dice *rand.Rand) {
 	agree(t, "whether the run needs attention", !done || len(result.Rejections) > 0, result.Status == Attention)
 	agree(t, "days whose change_seq rose", result.Days, h.query(`select day from orderly.days where change_seq > `+h.seq+` order by 1`))
 	h.seq = h.query(`select coalesce(max(change_seq), 0) from orderly.days`)[0]
-	if h.rules.Mode != model.NoKey {
-		agree(t, "the table and the kept rows", h.stored.Table(h.rules.Mode).Stored(), h.query(model.StoredQuery(h.kept())))
-	}
+	h.compareStored(t)
 	if gained < 0 {
 		mode := map[model.Mode]string{model.NoKey: "without a key", model.One.Unversioned(): "with one row per key", model.Many.Unversioned(): "with many"}
 		setting := map[bool]string{true: "under skip", false: "under rewrite"}

@@ -120,8 +120,28 @@ func (h *exportHistory) play(rounds int) {
 			h.addDelivery()
 		}
 	}
+	h.finish()
+}
+
+// finish ends a history. Half the time it lets go of all that is remembered.
+func (h *exportHistory) finish() {
+	if h.dice.IntN(2) == 0 {
+		h.reconfigure(func(rules *model.Rules) { rules.Forgets = true })
+	}
 	h.sweep(true)
+	if h.table.Forgets {
+		agree(h.rapid, "what is remembered", nil, h.query(model.LeftoversQuery))
+	}
 	h.verify()
+}
+
+// reconfigure changes a setting that the sources have in common.
+func (h *exportHistory) reconfigure(change func(*model.Rules)) {
+	h.stop()
+	for _, c := range h.channels {
+		change(&c.table.Rules)
+	}
+	h.start()
 }
 
 // playRound changes some files, and runs some commands. Mostly a sweep is among them.

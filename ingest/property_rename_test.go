@@ -27,12 +27,14 @@ func TestHistoryWithRenamesEndsAsIfThereWereNone(t *testing.T) {
 		exporter := model.NewExporter(rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "exporter"), 1)), historyKeys, 12)
 		columns := renamedColumns{names: slices.Clone(modelHeaders), former: make([]string, len(modelHeaders))}
 		stored, present := model.Files{}, model.Files{}
+		written := model.Archive{}
 
 		for round := range rapid.IntRange(3, 6).Draw(t, "rounds") {
 			for range rapid.IntRange(1, 3).Draw(t, "uploads") {
 				path := paths.Draw(t, "path")
 				present[path] = exporter.Next(stored[path], rules)
 				s.bucket.Put(folder+path, model.CSV(present[path]))
+				written.Add(model.Data(present[path]))
 			}
 			for path, rows := range present {
 				stored.Load(path, rows, func(path string) bool { _, there := present[path]; return there })
@@ -48,9 +50,8 @@ func TestHistoryWithRenamesEndsAsIfThereWereNone(t *testing.T) {
 			table := stored.Table(rules.Mode)
 			rows := s.query(columns.asInModel("orders") + model.RowsQuery)
 			agree(t, "the table", table.RowsLike(rows), rows)
-			if rules.Mode != model.NoKey {
-				agree(t, "the table and the kept rows", table.Stored(), s.query(columns.asInModel("orders", s.kept())+model.StoredQuery("kept")))
-			}
+			storage := model.ParseStorage(s.query(columns.asInModel("orders", s.kept()) + model.StorageQuery("kept")))
+			agree(t, "the table and the kept rows", model.Union{table}.StoredLike(storage, written), storage.Rows)
 			expired := rapid.SampledFrom(slices.Sorted(maps.Keys(stored))).Draw(t, "expires")
 			s.bucket.Delete(folder + expired)
 			delete(present, expired)

@@ -93,8 +93,7 @@ func (h *exportHistory) playSources(sources model.Union, rounds int) {
 			h.addSource(sources[len(h.channels)].Rules)
 		}
 	}
-	h.sweep(true)
-	h.verify()
+	h.finish()
 }
 
 // anyFreeMount is none, for a source that is the only one.

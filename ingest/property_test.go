@@ -60,8 +60,9 @@ var ways = map[string]bool{
 	`select from orders o join pg_inherits i on inhrelid = o.tableoid and i.xmin <> o.xmin`:  false, // a month attached empty
 	`select from orderly.months where low is not null`:                                       true,
 	`select from orderly.orders_strays_1c168adb00d2`:                                         true,
-	`select from {kept} where _dropped`:                                                      true,
-	`select from {kept} where not _dropped`:                                                  true,
+	`select from {kept} where _out`:                                                          false,
+	`select from {kept} where _dropped and not _out`:                                         true,
+	`select from {kept} where not _dropped and not _out`:                                     true,
 	`select from orderly.runs where batches > 1 and id = (select min(id) from orderly.runs)`: false,
 	`select from orderly.runs where rows_unchanged > 0 and rows_bad > 0`:                     false,
 	`select from orderly.runs where rows_unchanged > 0 and rows_bad = 0`:                     false,
@@ -82,6 +83,7 @@ type history struct {
 
 	present map[string][]model.Row // nil rows for a file that cannot be read
 	stored  model.Files
+	written model.Archive
 	cleared model.Paths     // and not loaded since
 	stood   map[string]bool // every path, line and row that was ever stored
 	seq     string          // the latest change_seq
@@ -92,6 +94,7 @@ func (h *history) play(t *rapid.T, mode model.Mode, fewestRounds, mostRounds int
 	h.query(`drop schema if exists orderly cascade; drop table if exists refunds, orders, totals`)
 	h.present, h.stored, h.cleared, h.stood, h.seq = map[string][]model.Row{}, model.Files{}, model.Paths{}, map[string]bool{}, "0"
 	h.judged = model.Paths{}
+	h.written = model.Archive{}
 	h.batchFiles = rapid.SampledFrom([]int{100, 1, 2, 100}).Draw(t, "files in a batch")
 	h.exporter = h.layout.Exporter(rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "exporter"), uint64(len(mode)))), historyKeys, 12)
 	if rapid.Bool().Draw(t, "no version") {
@@ -127,6 +130,9 @@ func (h *history) play(t *rapid.T, mode model.Mode, fewestRounds, mostRounds int
 		h.sweep(t)
 		h.leftNoTrace(t, h.rules)
 	}
+	if rapid.Bool().Draw(t, "undo_within: 0s") {
+		h.forget(t)
+	}
 	audits, err := h.worker.Verify(t.Context(), VerifyOptions{})
 	if err != nil || len(audits[0].Differences) > 0 {
 		t.Fatalf("verify disagrees with the model: %v %v", err, audits)
@@ -150,6 +156,7 @@ func (h *history) upload(t *rapid.T, path string) {
 func (h *history) write(t *rapid.T, path string, rows []model.Row) {
 	t.Logf("%s: %q", path, h.layout.CSV(rows))
 	h.bucket.Put(h.folder+path, h.layout.CSV(rows))
+	h.written.Add(h.layout.Data(rows))
 	delete(h.judged, path)
 	h.present[path] = append([]model.Row{}, rows...)
 }
@@ -244,17 +251,31 @@ func (h *history) sweep(t *rapid.T) {
 	agree(t, "the manifest", entries, slices.Sorted(slices.Values(h.query(`select path, status from orderly.manifest m
 		where status = 'rejected' or not exists (select from orderly.manifest where path = m.path and status = 'rejected')`))))
 
-	var kept string
+	h.compareStored(t)
 	if h.rules.Mode != model.NoKey {
 		compareExplanations(t, h.worker, model.Union{h.stored.Table(h.rules.Mode)}, "", historyKeys)
-		kept = h.kept()
-		agree(t, "the table and the kept rows", h.stored.Table(h.rules.Mode).Stored(), h.query(model.StoredQuery(kept)))
 	}
+	kept := h.kept()
 	for way, keyedOnly := range ways {
-		if !h.reached[way] && (kept != "" || !keyedOnly) {
+		if !h.reached[way] && (h.rules.Mode != model.NoKey || !keyedOnly) {
 			h.reached[way] = h.query(`select exists (` + strings.ReplaceAll(way, "{kept}", kept) + `)`)[0] == "t"
 		}
 	}
+}
+
+// compareStored checks the table together with the kept rows.
+func (h *history) compareStored(t *rapid.T) {
+	storage := model.ParseStorage(h.query(model.StorageQuery(h.kept())))
+	agree(t, "the table and the kept rows", model.Union{h.stored.Under(h.rules)}.StoredLike(storage, h.written), storage.Rows)
+}
+
+// forget has a sweep let go of all that is remembered.
+func (h *history) forget(t *rapid.T) {
+	h.check(h.worker.Close())
+	h.rules.Forgets = true
+	h.start()
+	h.sweep(t)
+	agree(t, "what is remembered", nil, h.query(model.LeftoversQuery))
 }
 
 // run makes a run that should take the table from the files before to those now stored.

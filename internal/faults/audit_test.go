@@ -87,14 +87,15 @@ func (w *world) files() model.Files {
 // and while no worker runs.
 func (w *world) wantStoredOnce() {
 	w.t.Helper()
-	if !w.created || w.rules.Mode == model.NoKey {
+	if !w.created {
 		return
 	}
 	kept := w.query(model.KeptQuery)
 	if len(kept) != 1 {
 		w.t.Fatalf("tables of kept rows: %q, want one", kept)
 	}
-	w.wantQuery(model.StoredQuery(kept[0]), w.files().Table(w.rules.Mode).Stored()...)
+	storage := model.ParseStorage(w.query(model.StorageQuery(kept[0])))
+	wantLines(w.t, "the table and the kept rows", storage.Rows, model.Union{w.files().Under(w.rules)}.StoredLike(storage, w.contents)...)
 }
 
 // due returns the ETag whose rows each path should have after a sweep.

@@ -203,7 +203,7 @@ func TestDeliveryOfMorePartsThanABatchHoldsIsOneTransaction(t *testing.T) {
 	t.Parallel()
 	const fullBatch = 2000
 	w := newWorld(t, model.One)
-	folder := model.Folder{Dir: t.TempDir(), Source: model.Source{}}
+	folder := model.Folder{Dir: t.TempDir(), Source: model.Source{}, Written: model.Archive{}}
 	before := model.Table{Rules: model.Rules{Mode: model.One, Delivery: marked}}
 	after := before
 	w.location = folder.Dir

@@ -10,8 +10,9 @@ import (
 
 // Folder is a source in a directory, whose files have exactly the model's times.
 type Folder struct {
-	Dir    string
-	Source Source
+	Dir     string
+	Source  Source
+	Written Archive
 	// Log, if set, is told of each change.
 	Log func(format string, args ...any)
 
@@ -29,6 +30,7 @@ func (f *Folder) Put(path string, file File) {
 		file.Time, written = f.clock, time.Date(2022, 1, 1, 0, f.clock, 0, 0, time.UTC)
 	}
 	f.Source[path] = file
+	f.Written.Add(file)
 	f.log("put %s (%.6s, just now: %t): %q", path, file.ETag(), file.Time == Now, strings.TrimPrefix(file.Text, string(CSV(nil))))
 	name := filepath.Join(f.Dir, path)
 	f.err = errors.Join(f.err, os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, []byte(file.Text), 0o600), os.Chtimes(name, written, written))

@@ -53,6 +53,7 @@ type Rules struct {
 	HasShop   bool // the column shop, which is the first folder of a path within its source
 	ShopInKey bool
 	Adds      bool // on_new_column: add
+	Forgets   bool // undo_within: 0s
 	Layout    Layout
 	Erasures  []Erasure // no setting, but an input all the same
 

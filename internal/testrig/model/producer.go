@@ -31,7 +31,7 @@ type Producer struct {
 
 // NewProducer returns a producer whose exports suit the rules.
 func NewProducer(dice *rand.Rand, dir string, rules Rules) *Producer {
-	p := &Producer{Folder: Folder{Dir: dir, Source: Source{}}, Rules: rules, dice: dice, exporter: rules.Layout.Exporter(dice, Orders, 2)}
+	p := &Producer{Folder: Folder{Dir: dir, Source: Source{}, Written: Archive{}}, Rules: rules, dice: dice, exporter: rules.Layout.Exporter(dice, Orders, 2)}
 	// By name n/a is before n/a-b, and by the paths of their parts it is after.
 	p.folders = []string{"n/a", "n/a-b", "S/a", pick(dice, "n/B", "S/a-b")}
 	return p
@@ -41,6 +41,7 @@ func NewProducer(dice *rand.Rand, dir string, rules Rules) *Producer {
 func (p *Producer) Beside(dir string, rules Rules) *Producer {
 	other := NewProducer(p.dice, dir, rules)
 	other.exporter = p.exporter
+	other.Written = p.Written
 	return other
 }
 

@@ -7,15 +7,12 @@ import (
 	"strings"
 )
 
-// KeptQuery names the private table of kept rows, which a table with a key or `replaces` has.
+// KeptQuery names the private table of kept rows.
 const KeptQuery = `select oid::regclass from pg_class
 	where relnamespace = 'orderly'::regnamespace and relkind in ('r', 'p') and not relispartition and relname like 'orders\_kept\_%'`
 
-// StoredQuery is the query for what Stored predicts.
-func StoredQuery(kept string) string {
-	const rows = `select concat(id, '|', day, '|', version, '|', amount, '|', status, ` + people + `, ` + added + `) collate "C" from `
-	return rows + `orders o union all ` + rows + kept + ` o order by 1`
-}
+// storedRow spells a row o as Stored does.
+const storedRow = `concat(id, '|', day, '|', version, '|', amount, '|', status, ` + people + `, ` + added + `)`
 
 // Stored returns each distinct row once with one row per key, and else as often as any one file or delivery offers it.
 func (u Union) Stored() []string {
@@ -26,9 +23,6 @@ func (u Union) Stored() []string {
 	slices.Sort(rows)
 	return rows
 }
-
-// Stored is for a table of one source.
-func (t Table) Stored() []string { return t.alone().Stored() }
 
 // Twins returns the rows that several parts of one delivery hold, spelled as by Stored.
 func (u Union) Twins() (rows []string) {
@@ -133,7 +127,10 @@ func OriginFaultsQuery(kept ...string) string {
 	return `select format('file %s is counted as named by %s rows, and is by %s', coalesce(id, _file_id), named_by, n)
 		from (select * from orderly.files where table_name = 'orders') f
 		full join (select _file_id, count(*) as n from (select distinct * from (` + rows + `) r) r group by 1) r on id = _file_id
-		where coalesce(n, 0) is distinct from named_by or named_by = 0 and former <> 0 and etag is null`
+		where coalesce(n, 0) is distinct from named_by or named_by = 0 and former <> 0 and etag is null and replaced_by is null
+		union all
+		select format('file %s has former memberships, and is not remembered', file_id) from orderly.former_holdings
+		where not exists (select from orderly.files where id = file_id and replaced_by is not null)`
 }
 
 // Step is one batch.

@@ -61,6 +61,7 @@ func (r Rules) tableSettings() string {
 	y.alter(r.HasShop, "status: text}", "status: text, shop: {type: text, "+shopFromPath+"}}")
 	y.alter(r.ShopInKey, "key: id", "key: [shop, id]")
 	y.add(r.Adds, "on_new_column: add")
+	y.add(r.Forgets, Forgetting)
 	return y.text
 }
 

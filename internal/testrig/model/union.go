@@ -13,11 +13,6 @@ type Union []Table
 // Rules are right for the settings that the sources have in common.
 func (u Union) Rules() Rules { return u[0].Rules }
 
-// Keeps reports whether the table has rows stored beside it.
-func (u Union) Keeps() bool {
-	return u.Rules().Mode != NoKey || slices.ContainsFunc(u, func(t Table) bool { return t.Replaces != "" })
-}
-
 // Sweep brings the table up to date with the files of each source. The names in the outcome are mounted.
 func (u Union) Sweep(files []Source, run Run) (all Outcome) {
 	for i := range u {
