@@ -83,6 +83,7 @@ func (r *run) result(ctx context.Context, err error) Result {
 	result.Rejections = append(append([]Rejection{}, result.Rejections...), t.unrecorded...)
 	result.Held = append([]Held{}, result.Held...)
 	result.Waiting = append([]Waiting{}, result.Waiting...)
+	result.Undone, result.Restored = slices.Sorted(slices.Values(t.Undone)), slices.Sorted(slices.Values(t.Restored))
 	result.FilesRejected += int64(len(t.unrecorded))
 	result.Days = []string{}
 	if r.cfg.HasDay() {

@@ -26,7 +26,7 @@ var (
 // TestManualsCommandsPrintWhatItShows runs the console blocks of a page in order.
 func TestManualsCommandsPrintWhatItShows(t *testing.T) {
 	testrig.SkipIfShort(t)
-	for page, demo := range map[string]string{"README.md": "testdata/demo", "docs/operations.md": ".", "docs/holds.md": ".", "docs/init.md": "."} {
+	for page, demo := range map[string]string{"README.md": "testdata/demo", "docs/operations.md": ".", "docs/holds.md": ".", "docs/init.md": ".", "docs/undo.md": ".", "docs/history.md": "."} {
 		t.Run(page, func(t *testing.T) {
 			f := newFolder(t)
 			copyDemo(t, filepath.Join(f.dir, demo))

@@ -1341,11 +1341,12 @@ select id::text from orderly.tables where table_name = $1
 
 -- == history.sql: create history view
 -- .From is the table's name and .To its id. Like dead letters, it is for the roles that see all of the table.
+-- Without the coalesce, the planner would answer a null time with no rows, and never ask has_history.
 create view some_name with (security_barrier) as
 select "id", "day", "version", "status", _from, _to from "orderly"."orders_history_1c168adb00d2" where '2026-03-01' not in (select orderly.hidden_tables());
 create function new_name(timestamptz) returns table ("id" bigint, "day" date, "version" integer, "status" text) language sql stable
 begin atomic
-    select "id", "day", "version", "status" from some_name where orderly.has_history('2026-04-01', $1) and _from <= $1 and (_to > $1 or _to is null);
+    select "id", "day", "version", "status" from some_name where orderly.has_history('2026-04-01', $1) and _from <= coalesce($1, '-infinity') and (_to > $1 or _to is null);
 end
 
 -- == history.sql: give function to the owner

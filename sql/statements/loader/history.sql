@@ -140,11 +140,12 @@ select id::text from orderly.tables where table_name = $1
 
 {{define "create history view"}}
 -- .From is the table's name and .To its id. Like dead letters, it is for the roles that see all of the table.
+-- Without the coalesce, the planner would answer a null time with no rows, and never ask has_history.
 create view {{.Name}} with (security_barrier) as
 select {{.Declared}}, _from, _to from {{.History}} where {{.From}} not in (select orderly.hidden_tables());
 create function {{.NewName}}(timestamptz) returns table ({{.Definitions}}) language sql stable
 begin atomic
-    select {{.Declared}} from {{.Name}} where orderly.has_history({{.To}}, $1) and _from <= $1 and (_to > $1 or _to is null);
+    select {{.Declared}} from {{.Name}} where orderly.has_history({{.To}}, $1) and _from <= coalesce($1, '-infinity') and (_to > $1 or _to is null);
 end
 {{end}}
 
