@@ -28,7 +28,7 @@ func (h *exportHistory) compare(before model.Union, result Result) {
 	for name, parts := range loaded {
 		if len(parts) > 1 {
 			agree(h.rapid, "transactions that loaded "+name, []string{"1"},
-				h.query(`select count(distinct loaded_at) from orderly.files where path in ('`+strings.Join(parts, "', '")+`')`))
+				h.query(`select count(distinct loaded_at) from orderly.files where former = 0 and path in ('`+strings.Join(parts, "', '")+`')`))
 		}
 	}
 }

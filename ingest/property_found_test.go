@@ -22,3 +22,15 @@ func TestTableWithoutADayComputesAColumnFromStoredOnes(t *testing.T) {
 	equal(t, "rows unchanged", s.sync().RowsUnchanged, 1)
 	s.want(`select id, loud from orders order by 1`, "1|ANN", "2|BO")
 }
+
+func TestFileThatIsReadAgainKeepsItsRowThoughATwinIsRemembered(t *testing.T) {
+	s := newShop(t, plain+unjudged)
+	s.put("a.csv", csv("1,2026-03-01,1,5"))
+	s.put("b.csv", csv("1,2026-03-01,1,5"))
+	s.sync()
+	s.put("a.csv", csv("2,2026-03-01,1,6"))
+	s.sync()
+	equal(t, "the differences", s.verify(VerifyOptions{}).Differences, nil)
+	s.put("b.csv", csv("1,2026-03-01,1,5", "3,2026-03-01,1,7"))
+	equal(t, "rows deleted", s.sync().RowsDeleted, 0)
+}

@@ -43,6 +43,9 @@ func ParseStorage(lines []string) Storage {
 func (u Union) StoredLike(s Storage, written Archive) []string {
 	rows := u.Stored()
 	stored, out, needed := copiesOf(s.Rows), copiesOf(s.Out), copiesOf(rows)
+	if u.Rules().Mode == NoKey { // there is no contest to be out of
+		out = stored
+	}
 	remembered := map[string]int{}
 	for _, etag := range s.Remembered {
 		for _, row := range u.Rules().mayRemain(written[etag]) {

@@ -2,12 +2,14 @@ package index
 
 import (
 	"iter"
+	"maps"
 	"slices"
 )
 
 // Matcher finds the stored row for each digest of one day, or numbers a new one.
 // Identical rows within a file or delivery are so many stored rows, called twins,
-// of which it takes the lowest that it can.
+// of which it takes the lowest that it can. One that is only remembered comes last,
+// or a file that is read again would exchange its own row for it.
 type Matcher struct {
 	Digests *Digests
 	// Scope is that of the file at hand. It matches only the rows of that scope, and gives it to those that it adds.
@@ -15,12 +17,14 @@ type Matcher struct {
 
 	scopes []uint16 // by number; nil if all are zero
 
-	slots HashTable       // for each digest, its lowest number
-	next  map[int32]int32 // from a twin to the next, by rising number
-	free  []int32         // from the lowest up
+	slots HashTable         // for each digest, its lowest number
+	next  map[int32]int32   // from a twin to the next, by rising number
+	free  []int32           // from the lowest up
+	spare map[int32][]int32 // from the first of some twins to the others that are only remembered
 
 	taken   []bool          // by the file or delivery at hand
 	reached map[int32]int32 // from the first of some twins to the last that it has taken
+	spent   map[int32]int   // and to how many of the spare ones it has passed
 }
 
 // NewMatcher is for a day on which the numbers are in use, and which may get so many more rows.
@@ -31,13 +35,19 @@ func NewMatcher(digests *Digests, inUse iter.Seq2[int32, *Row], scopes []uint16,
 		Digests: digests,
 		scopes:  scopes, slots: HashTable{}.Reset(size + more),
 		next: map[int32]int32{}, reached: map[int32]int32{}, taken: make([]bool, size, size+more),
+		spare: map[int32][]int32{}, spent: map[int32]int{},
 	}
+	var remembered []int32
 	var unseen int32
-	for number := range inUse {
+	for number, row := range inUse {
 		for ; unseen < number; unseen++ {
 			m.free = append(m.free, unseen)
 		}
 		unseen++
+		if row.Remembered {
+			remembered = append(remembered, number)
+			continue
+		}
 		digest := &digests.Rows[number]
 		if slot := m.find(digest, m.scopeOf(number)); slot.Taken() {
 			m.next[max(slot.Number, m.reached[slot.Number])] = number
@@ -47,11 +57,23 @@ func NewMatcher(digests *Digests, inUse iter.Seq2[int32, *Row], scopes []uint16,
 		}
 	}
 	clear(m.reached)
+	m.addRemembered(remembered)
 	// To fill gaps rewrites their pages of digests, so that waits until they are many.
 	if 2*len(m.free) < size {
 		m.free = nil
 	}
 	return m
+}
+
+func (m *Matcher) addRemembered(numbers []int32) {
+	for _, number := range numbers {
+		digest := &m.Digests.Rows[number]
+		if slot := m.find(digest, m.scopeOf(number)); slot.Taken() {
+			m.spare[slot.Number] = append(m.spare[slot.Number], number)
+		} else {
+			slot.Put(digest.Hash(), number)
+		}
+	}
 }
 
 func (m *Matcher) find(digest *Digest, scope uint16) *Slot {
@@ -68,6 +90,7 @@ func (m *Matcher) scopeOf(number int32) uint16 {
 // ReleaseAll lets the next file or delivery take any row.
 func (m *Matcher) ReleaseAll() {
 	clear(m.taken)
+	clear(m.spent)
 	clear(m.reached)
 }
 
@@ -96,6 +119,10 @@ func (m *Matcher) twinOf(first int32, inputs *Digest) (number int32, added bool)
 	number = max(first, m.reached[first])
 	for m.taken[number] {
 		if _, known := m.next[number]; !known {
+			if spare, found := m.spareOf(first); found {
+				m.reached[first] = number
+				return spare, false
+			}
 			digest := m.Digests.Rows[first]
 			m.next[number], added = m.add(&digest, inputs, number), true
 		}
@@ -103,6 +130,17 @@ func (m *Matcher) twinOf(first int32, inputs *Digest) (number int32, added bool)
 	}
 	m.reached[first] = number
 	return number, added
+}
+
+// spareOf returns the next remembered row that is identical to the first and not taken.
+func (m *Matcher) spareOf(first int32) (number int32, found bool) {
+	for _, number := range m.spare[first][m.spent[first]:] {
+		m.spent[first]++
+		if !m.taken[number] {
+			return number, true
+		}
+	}
+	return NoNumber, false
 }
 
 // add gives a new row a number above the one given.
@@ -123,7 +161,9 @@ func (m *Matcher) add(digest, inputs *Digest, above int32) (number int32) {
 
 // Twins returns the numbers of each row that is stored more than once in scope zero.
 func (m *Matcher) Twins() (all [][]int32) {
-	for first := range m.next {
+	firsts := slices.Concat(slices.Collect(maps.Keys(m.next)), slices.Collect(maps.Keys(m.spare)))
+	slices.Sort(firsts)
+	for _, first := range slices.Compact(firsts) {
 		if m.scopeOf(first) != 0 || m.find(&m.Digests.Rows[first], 0).Number != first {
 			continue
 		}
@@ -131,8 +171,7 @@ func (m *Matcher) Twins() (all [][]int32) {
 		for number, more := first, true; more; number, more = m.next[number] {
 			numbers = append(numbers, number)
 		}
-		all = append(all, numbers)
+		all = append(all, append(numbers, m.spare[first]...))
 	}
-	slices.SortFunc(all, slices.Compare)
 	return all
 }
