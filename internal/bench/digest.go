@@ -15,12 +15,16 @@ func (d digest) mustBe(want digest, who string) error {
 	return nil
 }
 
-// digestOrders hashes each row's hash again. PostgreSQL's is linear in the
-// columns, so a plain sum could miss values swapped between rows.
 func digestOrders(ctx context.Context, db database) (digest, error) {
+	return digestRows(ctx, db, "orders")
+}
+
+// digestRows hashes each row's hash again. PostgreSQL's is linear in the
+// columns, so a plain sum could miss values swapped between rows.
+func digestRows(ctx context.Context, db database, from string) (digest, error) {
 	return queryValue[digest](ctx, db.url(), `
 		select format('%s rows, hash %s', count(*), sum(hashint8extended(hash_record_extended(row(`+columnNames+`), 0), 0)))
-		from orders`)
+		from `+from)
 }
 
 // digestCSV is the digest of the rows that PostgreSQL itself reads from the files.

@@ -18,13 +18,14 @@ const meterVariable = "ORDERLY_BENCH_METER"
 
 type reading struct {
 	Usage  usage
+	Exit   int
 	Output []byte
 }
 
 // metered runs a command from a fresh copy of this program. Linux starts a
 // child's peak resident size at its parent's, and this process has held whole
-// data sets. The copy is smaller than anything it measures.
-func metered(ctx context.Context, command, env []string) (r reading, err error) {
+// data sets. The copy is smaller than anything it measures. The command must exit with wantExit.
+func metered(ctx context.Context, command, env []string, wantExit int) (r reading, err error) {
 	self, err := os.Executable()
 	if err != nil {
 		return r, err
@@ -38,8 +39,13 @@ func metered(ctx context.Context, command, env []string) (r reading, err error) 
 	if err != nil {
 		return r, fmt.Errorf("%w\n%s", err, &stderr)
 	}
-	err = json.Unmarshal(output, &r)
-	return r, err
+	if err := json.Unmarshal(output, &r); err != nil {
+		return r, err
+	}
+	if r.Exit != wantExit {
+		return r, fmt.Errorf("exit status %d, not %d\n%s%s", r.Exit, wantExit, &stderr, r.Output)
+	}
+	return r, nil
 }
 
 // meterIfAsked does not return in a process that metered started.
@@ -62,12 +68,12 @@ func meter(program string, args []string) error {
 	began := time.Now()
 	output, err := cmd.Output()
 	wall := time.Since(began)
-	if err != nil {
+	state := cmd.ProcessState
+	if state == nil || !state.Exited() {
 		return fmt.Errorf("%s%w", output, err)
 	}
-	state := cmd.ProcessState
 	used := usage{Wall: wall, CPU: state.UserTime() + state.SystemTime(), Resident: peakResident(state)}
-	return json.NewEncoder(os.Stdout).Encode(reading{used, output})
+	return json.NewEncoder(os.Stdout).Encode(reading{used, state.ExitCode(), output})
 }
 
 // interruptible is stopped by a signal that the meter can pass on.

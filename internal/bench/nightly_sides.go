@@ -5,16 +5,27 @@ import "context"
 // vacuumEvery is in nights, and about as often as autovacuum would come.
 const vacuumEvery = 5
 
-// syncingNight loads the earlier nights one by one, since what they leave behind is part of what is measured.
 func (b *bench) syncingNight(ctx context.Context, r rolling, night int, settings []string) (s side, err error) {
-	source, err := b.minio.CreateBucket(ctx)
+	loaded, j, err := b.beforeNight(ctx, r, night, settings)
 	if err != nil {
 		return s, err
 	}
-	j := bucketJob(source, r.key)
+	s = b.loading(loaded, measuringGrowth(b.syncing(j, 1)))
+	s.want, err = b.reference(ctx, r.tableAfter(night))
+	return s, err
+}
+
+// beforeNight returns a database with the earlier nights, and a job whose source has this night's export as well.
+// It loads them one by one, since what they leave behind is part of what is measured.
+func (b *bench) beforeNight(ctx context.Context, r rolling, night int, settings []string) (loaded database, j job, err error) {
+	source, err := b.minio.CreateBucket(ctx)
+	if err != nil {
+		return loaded, j, err
+	}
+	j = bucketJob(source, r.key)
 	j.keyless, j.columns, j.settings = r.keyless, r.columns, settings
 	syncOne := b.syncing(j, 1)
-	loaded, err := b.template(ctx, func(ctx context.Context, db database) (used usage, err error) {
+	loaded, err = b.template(ctx, func(ctx context.Context, db database) (used usage, err error) {
 		for earlier := range night {
 			if err := b.upload(ctx, source, r.export(earlier), asCSV); err != nil {
 				return used, err
@@ -27,6 +38,11 @@ func (b *bench) syncingNight(ctx context.Context, r rolling, night int, settings
 					return used, err
 				}
 			}
+			if r.ages {
+				if err := db.ageLoads(ctx); err != nil {
+					return used, err
+				}
+			}
 			if (earlier+1)%vacuumEvery == 0 {
 				if err := db.vacuum(ctx); err != nil {
 					return used, err
@@ -36,14 +52,14 @@ func (b *bench) syncingNight(ctx context.Context, r rolling, night int, settings
 		return used, nil
 	})
 	if err != nil {
-		return s, err
+		return loaded, j, err
 	}
-	if err := b.upload(ctx, source, r.export(night), asCSV); err != nil {
-		return s, err
-	}
-	s = b.loading(loaded, measuringGrowth(syncOne))
-	s.want, err = b.reference(ctx, r.tableAfter(night))
-	return s, err
+	return loaded, j, b.upload(ctx, source, r.export(night), asCSV)
+}
+
+// ageLoads stands in for the passing of a day, as `undo_within` goes by the database's clock.
+func (d database) ageLoads(ctx context.Context) error {
+	return execute(ctx, d.url(), "update orderly.loads set loaded_at = loaded_at - interval '24 hours'")
 }
 
 func (b *bench) scriptingSecondNight(ctx context.Context, r rolling, s script) (side, error) {

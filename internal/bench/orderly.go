@@ -51,6 +51,7 @@ type job struct {
 	settings   []string // further lines of the table's configuration
 	flags      []string
 	env        []string // overrides the settings that lead to MinIO
+	exit       int      // the status that the command must end with
 }
 
 func (j job) config(db database) []byte {
@@ -82,6 +83,12 @@ func bucketJob(bucket string, key keyType) job { return job{source: "s3://" + bu
 
 // syncReport is the part of `orderly sync --json` that scenarios check.
 type syncReport struct {
+	syncCounts
+	Run     int64    `json:"run"`
+	Retired []string `json:"retired"`
+}
+
+type syncCounts struct {
 	FilesListed int `json:"files_listed"`
 	FilesLoaded int `json:"files_loaded"`
 	RowsRead    int `json:"rows_read"`
@@ -112,7 +119,7 @@ func (b *bench) command(ctx context.Context, db database, j job, name string) (u
 		return used, report, err
 	}
 	command := append([]string{b.binary, name, "--json", "-c", config}, j.flags...)
-	result, err := metered(ctx, command, append(b.environment(), j.env...))
+	result, err := metered(ctx, command, append(b.environment(), j.env...), j.exit)
 	if err != nil {
 		return used, report, fmt.Errorf("orderly %s: %w", name, err)
 	}

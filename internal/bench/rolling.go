@@ -25,16 +25,20 @@ type rolling struct {
 	manyRows   bool // an order is several lines, which share its version
 	keyless    bool // the table declares no key
 	onePath    bool // each night overwrites the one before
+	ages       bool // a day of `undo_within` passes after each night
 
 	columns  string // as in job
 	erasures int    // so many customers are erased after the first night, from number 1 up
 }
 
+// dateOfNight is the day after the last of its window.
+func dateOfNight(night int) time.Time { return firstExportDay.AddDate(0, 0, night+exportDays) }
+
 // export is the file of one night.
 func (r rolling) export(night int) dataset {
 	stem := "export"
 	if !r.onePath {
-		stem += "-" + firstExportDay.AddDate(0, 0, night+exportDays).Format(time.DateOnly)
+		stem += "-" + dateOfNight(night).Format(time.DateOnly)
 	}
 	return dataset{fmt.Sprintf("night %d of %+v", night, r), r.key, []file{{stem, r.rows(night, night)}}}
 }

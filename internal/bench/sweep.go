@@ -72,7 +72,7 @@ func (b *bench) sweepUnchanged(ctx context.Context, db database, j job, files in
 	if err != nil {
 		return s, err
 	}
-	if report != (syncReport{FilesListed: files}) {
+	if report.syncCounts != (syncCounts{FilesListed: files}) {
 		return s, fmt.Errorf("a sweep of %d unchanged files reported %+v", files, report)
 	}
 	rows, err := digestOrders(ctx, db)
