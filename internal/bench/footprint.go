@@ -39,12 +39,15 @@ func footprintNote(footprints []footprint) string {
 	for _, f := range footprints {
 		sizes = append(sizes, fmt.Sprintf("%s (night %d)", megabytes(f.total), f.night))
 	}
+	note := fmt.Sprintf("The database after each retirement: %s.", strings.Join(sizes, ", "))
+	if len(footprints) == 1 {
+		return note
+	}
 	middle := footprints[(len(footprints)-1)/2]
 	last := footprints[len(footprints)-1]
 	growth := float64(last.total-middle.total) / float64(middle.total)
-	return fmt.Sprintf("The database after each retirement: %s. From night %d to night %d it changed by %+.1f%%. "+
-		"The target, at most %g%%, was %s. What grew in that time: %s.",
-		strings.Join(sizes, ", "), middle.night, last.night, 100*growth,
+	return note + fmt.Sprintf(" From night %d to night %d it changed by %+.1f%%. The target, at most %g%%, was %s. What grew in that time: %s.",
+		middle.night, last.night, 100*growth,
 		100*steadyGrowth, metOrMissed(growth <= steadyGrowth), grownRelations(middle, last))
 }
 
