@@ -25,13 +25,7 @@ func mend(ctx context.Context, r *run, found findings) (givenUp loader.Edits, er
 	if len(days) == 0 {
 		return nil, nil
 	}
-	suspects := map[int64]bool{}
-	for _, d := range found.differences {
-		for _, id := range d.Files {
-			suspects[id] = true
-		}
-	}
-	paths := collect(filter(found.read, func(f *file) bool { return suspects[f.id()] || suspects[f.File.ID] }), (*file).path)
+	paths := found.suspects(len(r.cfg.Key) > 0)
 
 	err = r.underLock(ctx, func(tx pgx.Tx) error {
 		if err := r.table.Scrub(ctx, tx, days); err != nil {
@@ -66,6 +60,23 @@ func mend(ctx context.Context, r *run, found findings) (givenUp loader.Edits, er
 		r.total.warnings.general(fmt.Sprintf("%s is given up: it %s, and is now taken as it is", dayName(day), spellEdits(count)))
 	}
 	return givenUp, err
+}
+
+// suspects returns the paths of the files that have, or had, the rows that differ. With a key, an extra
+// row may be one that a retired row beats, of which nothing was stored. So the files with those are among them.
+func (f findings) suspects(isKeyed bool) []string {
+	named, hasExtra := map[int64]bool{}, false
+	for _, d := range f.differences {
+		hasExtra = hasExtra || d.Extra > 0
+		for _, id := range d.Files {
+			named[id] = true
+		}
+	}
+	isSuspect := func(read *file) bool {
+		mayKeepOut := isKeyed && hasExtra && read.tally.Dropped[retiredRule] > 0
+		return named[read.id()] || named[read.File.ID] || mayKeepOut
+	}
+	return collect(filter(f.read, isSuspect), (*file).path)
 }
 
 // restoreFromOthers is for the rows whose best source is gone. Any other file of their days may have them too.

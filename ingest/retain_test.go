@@ -105,6 +105,16 @@ func TestNoLoserReturnsBecauseItsWinnerWasRetired(t *testing.T) {
 	equal(t, "stored", s.inDatabase(alice), nil)
 }
 
+func TestVerifyFindsAndMendsAVersionThatCameAfterItsWinnerWasRetired(t *testing.T) {
+	s := newShop(t, keyed+retained)
+	s.put("a.csv", dated(csv("1,OLD-01,2,10", "2,TODAY,1,20")))
+	s.retires("2001-03")
+	s.load("b.csv", dated("1,TODAY,1,9"))
+	equal(t, "status", s.verify(VerifyOptions{}).Status, Attention)
+	equal(t, "status", s.verify(VerifyOptions{Rewrite: true}).Status, Success)
+	s.amounts("2|20.00")
+}
+
 func TestOnlyTheFirstRetirementAndAShorterRetainAreHeld(t *testing.T) {
 	s := newShop(t, keyed+"retain: 3000d\n")
 	lastYear := time.Now().AddDate(-1, 0, 0)
