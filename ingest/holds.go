@@ -26,7 +26,8 @@ func (r *run) allHolds(ctx context.Context) (holds []hold.Hold, err error) {
 
 // withoutHeld leaves out the content that would only be held again, so that it is not downloaded.
 func (p planner) withoutHeld(ctx context.Context, files []*file) ([]*file, error) {
-	if !slices.ContainsFunc(files, (*file).replaces) {
+	loadsNewContent := p.aim != toPurge && slices.ContainsFunc(files, (*file).replaces)
+	if !loadsNewContent {
 		return files, nil
 	}
 	holds, err := p.allHolds(ctx)

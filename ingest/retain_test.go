@@ -115,6 +115,17 @@ func TestVerifyFindsAndMendsAVersionThatCameAfterItsWinnerWasRetired(t *testing.
 	s.amounts("2|20.00")
 }
 
+func TestFileWithRetiredRowsIsKnownOnceItHasMoved(t *testing.T) {
+	s := newShop(t, plain+retained)
+	content := dated(csv("1,OLD-01,1,10", "2,TODAY,1,20"))
+	s.put("a.csv", content)
+	s.retires("2001-03")
+	s.delete("a.csv")
+	s.put("archive/a.csv", content)
+	equal(t, "files moved", s.sync().FilesMoved, 1)
+	s.amounts("2|20.00")
+}
+
 func TestOnlyTheFirstRetirementAndAShorterRetainAreHeld(t *testing.T) {
 	s := newShop(t, keyed+"retain: 3000d\n")
 	lastYear := time.Now().AddDate(-1, 0, 0)

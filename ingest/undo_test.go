@@ -105,7 +105,6 @@ func TestUndoOfASnapshotBringsBackTheOneBeforeThoughItHasExpired(t *testing.T) {
 
 func TestUndoOfARewrittenDeliveryBringsBackItsOldParts(t *testing.T) {
 	s := newShop(t, plain+marked)
-	s.put("d/_SUCCESS", "")
 	s.put("d/part-0-a.csv", csv(order(1, 1, 10)))
 	s.put("d/part-1-a.csv", csv(order(2, 2, 20)))
 	s.put("d/_SUCCESS", "")
@@ -123,6 +122,18 @@ func TestUndoOfARewrittenDeliveryBringsBackItsOldParts(t *testing.T) {
 	s.amounts("1|10.00", "2|20.00")
 	s.accept("d")
 	s.amounts("1|1000.00", "2|20.00")
+}
+
+func TestPartThatWasPutBackCanBePurgedWhileItsDeliveryIsHeld(t *testing.T) {
+	s := newShop(t, plain+marked)
+	s.putInOrder([2]string{"d/1.csv", csv(order(1, 1, 10))}, [2]string{"d/2.csv", csv(order(2, 1, 20))}, [2]string{"d/_SUCCESS", ""})
+	s.sync()
+	s.delete("d/1.csv")
+	s.delete("d/2.csv")
+	s.putInOrder([2]string{"d/3.csv", csv(order(3, 1, 30))}, [2]string{"d/_SUCCESS", ""})
+	s.undoes(s.sync(), "d")
+	s.isHolding(s.try(func(w *Worker) ([]Result, error) { return w.Purge(t.Context(), "", []string{"d/2.csv"}) }), "d|undone")
+	s.amounts("1|10.00")
 }
 
 func TestRunThatIsTooOldIsNotUndoneAndLeavesNothingStored(t *testing.T) {

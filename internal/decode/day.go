@@ -3,6 +3,7 @@ package decode
 import (
 	"encoding/binary"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/orderly/orderly/internal/calendar"
@@ -71,6 +72,10 @@ func (d *decoder) checkDay(row *Row) {
 func (d *decoder) retire(row *Row) {
 	before := d.file.RetiredBefore
 	row.Retired = before != nil && d.table.HasDay() && row.HasDay && row.Day < *before && !row.Erased
+	row.Whole = nil
+	if row.Retired && len(row.Faults) == 0 {
+		row.Whole = slices.Clone(row.Data)
+	}
 	for i := 0; row.Retired && i < len(d.columns); i++ {
 		if !d.columns[i].remains {
 			row.replace(i, []byte(nullField))

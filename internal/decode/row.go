@@ -34,6 +34,8 @@ type Row struct {
 	Erased bool
 	// Retired means the same, for a row of a retired month.
 	Retired bool
+	// Whole is the Data that a retired row had, if it had no fault. The caller may keep it.
+	Whole []byte
 	// Element counts the elements of the record from 1. It is zero without any.
 	Element int
 	// Empty means that the row stands for a record with an empty array, and so is never shown. It has no faults.

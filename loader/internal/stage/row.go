@@ -27,6 +27,7 @@ type row struct {
 type problem struct {
 	kind           string
 	faults, record []byte // jsonb
+	whole          []byte // as in decode.Row
 }
 
 // The kinds of problem, as the statements spell them.
@@ -62,7 +63,7 @@ func (m *rowMaker) fill(r *row, decoded *decode.Row) error {
 	case decoded.Empty:
 		r.problem = &problem{kind: empty}
 	case decoded.Retired:
-		r.problem = &problem{kind: retired}
+		r.problem = &problem{kind: retired, whole: decoded.Whole}
 	}
 	if len(decoded.Faults) == 0 {
 		return nil

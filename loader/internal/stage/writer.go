@@ -148,6 +148,7 @@ func (w *writer) write(row *row) {
 	w.enterRun(row)
 	if row.problem != nil {
 		w.writeUnreadable(row)
+		w.sumRetired(row.problem.whole)
 		return
 	}
 	day, hash := w.dayOf(row), &w.hash
@@ -162,6 +163,16 @@ func (w *writer) write(row *row) {
 		w.writeGood(day, row)
 	}
 	w.addHash(day)
+}
+
+// sumRetired keeps a file's sum the same when its months retire, so that it is still known once it has moved.
+func (w *writer) sumRetired(whole []byte) {
+	if whole == nil {
+		return
+	}
+	w.fields.Split(whole)
+	digest := w.digester.Of(w.fields)
+	w.file.Sum.Add(&digest)
 }
 
 func (w *writer) writeGood(day *writerDay, row *row) {
