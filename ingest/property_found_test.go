@@ -1,6 +1,10 @@
 package ingest
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/orderly/orderly/internal/testrig/model"
+)
 
 // These are the least cases of faults that random histories have found.
 
@@ -33,4 +37,38 @@ func TestFileThatIsReadAgainKeepsItsRowThoughATwinIsRemembered(t *testing.T) {
 	equal(t, "the differences", s.verify(VerifyOptions{}).Differences, nil)
 	s.put("b.csv", csv("1,2026-03-01,1,5", "3,2026-03-01,1,7"))
 	equal(t, "rows deleted", s.sync().RowsDeleted, 0)
+}
+
+func TestAcceptedRewriteLeavesItsPartBehindOnceMore(t *testing.T) {
+	s := newShop(t, keyed+unjudged+"delivery: {marker: _SUCCESS}\n")
+	s.source = t.TempDir()
+	folder := model.Folder{Dir: s.source, Source: model.Source{}, Written: model.Archive{}}
+	export := func(other, row string) int64 {
+		folder.Put("d/same.csv", model.File{Text: csv("1,2026-03-01,1,5")})
+		folder.Put(other, model.File{Text: csv(row)})
+		folder.Put("d/_SUCCESS", model.File{})
+		s.check(folder.Err())
+		return s.sync().Run
+	}
+	export("d/old.csv", "2,2026-03-01,1,6")
+	folder.Delete("d/old.csv")
+	run := export("d/new.csv", "3,2026-03-01,1,7")
+	s.try(func(w *Worker) ([]Result, error) { return w.Undo(t.Context(), UndoOptions{Run: run}) })
+	s.ends(Attention, s.trySync(SyncOptions{}))
+	s.want(`select id from orders order by 1`, "1", "2")
+	s.try(func(w *Worker) ([]Result, error) { return w.Accept(t.Context(), AcceptOptions{Paths: []string{"d"}}) })
+	s.want(`select id from orders order by 1`, "1", "3")
+}
+
+func TestUndoWarnsOfAnOrderThatABadRowInAnotherPartHeldBack(t *testing.T) {
+	s := newShop(t, many+unjudged+"max_bad_rows: 100%\ndelivery: {marker: _SUCCESS}\n")
+	s.put("d/1.csv", csv("1,2026-03-01,1,5"))
+	s.put("d/2.csv", csv("1,2026-03-01,1,oops", "2,2026-03-01,1,5"))
+	s.put("d/_SUCCESS", "")
+	s.sync()
+	s.put("d/2.csv", csv("1,2026-03-01,1,6", "2,2026-03-01,1,5"))
+	s.put("d/_SUCCESS", "")
+	run := s.sync().Run
+	undone := s.try(func(w *Worker) ([]Result, error) { return w.Undo(t.Context(), UndoOptions{Run: run}) })
+	warns(t, undone, "d/1.csv", "incomplete")
 }

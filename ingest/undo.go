@@ -93,6 +93,9 @@ func undo(ctx context.Context, r *run, options UndoOptions) error {
 		if err != nil {
 			return nil, err
 		}
+		if r.cfg.ManyRowsPerKey {
+			warnOfSplitOrders(sum, u, contents)
+		}
 		first := slices.IndexFunc(loads, func(load manifest.Load) bool { return chosen[load.ID] })
 		return sum, holdWithdrawn(ctx, r, tx, u, loads[first].Run, contents)
 	})
@@ -177,4 +180,21 @@ func putBack(ctx context.Context, r *run, tx pgx.Tx, u manifest.Undo) (*tally, e
 		sum.warnings.general("later content has replaced all that was undone, so no row changes")
 	}
 	return sum, r.table.ReviewReturned(ctx, tx, days)
+}
+
+// warnOfSplitOrders names the parts that stay as they were read beside a bad row that now comes or goes.
+// Such a row holds back its order in every part, and an undo reads none again.
+func warnOfSplitOrders(sum *tally, u manifest.Undo, contents []manifest.Content) {
+	changes, hasBadRows := map[int64]bool{}, map[string]bool{}
+	for _, c := range slices.Concat(u.Withdrawn, u.Restored) {
+		changes[c.ID] = true
+		if c.Delivery != "" && c.HasBadRows {
+			hasBadRows[c.Delivery] = true
+		}
+	}
+	for _, c := range contents {
+		if hasBadRows[c.Delivery] && !c.Remembered && !changes[c.ID] {
+			sum.warnings.about(c.Path, "an order that it shares with a bad row of another part may be incomplete or missing until its delivery loads again")
+		}
+	}
 }

@@ -20,6 +20,7 @@ type Content struct {
 	Remembered     bool
 	IsPresent      bool // it is its path's present content
 	InSource       bool // and the source had that when it was last looked at
+	HasBadRows     bool
 }
 
 // AllContents returns them in the order of their ids.
@@ -35,7 +36,7 @@ func (b *Book) Remembered(ctx context.Context, tx pgx.Tx) ([]Content, error) {
 func (b *Book) contentsWhere(ctx context.Context, tx pgx.Tx, condition string) ([]Content, error) {
 	return pg.Structs[Content](ctx, tx, `
 		select id, path, delivery, coalesce(etag, read_etag), coalesce(load, 0), coalesce(replaced_by, 0), replaced_by is not null, former = 0,
-		       former = 0 and not exists (select from orderly.manifest m where (m.table_name, m.path, m.status) = ($1, f.path, 'missing'))
+		       former = 0 and not exists (select from orderly.manifest m where (m.table_name, m.path, m.status) = ($1, f.path, 'missing')), rows_bad > 0
 		from orderly.files f where table_name = $1 and `+condition+` order by id`, b.table)
 }
 
@@ -46,6 +47,7 @@ type Undo struct {
 	Forgotten []Content // that were remembered, and are no more
 	Restored  []Content // that were remembered, and count again
 	Relinked  []Content // that now belong to another Load, or were ReplacedBy another
+	Unwritten []string  // the deliveries whose last rewrite is undone
 }
 
 // RecordUndo writes all that but the counts of origins. The caller holds the lock.
@@ -85,6 +87,10 @@ func (b *Book) RecordUndo(ctx context.Context, tx pgx.Tx, u Undo) error {
 			insert into orderly.manifest (table_name, path, etag, size, status, rows_loaded, shape, repairs)
 			select table_name, path, etag, size, $2, rows, shape, $3 from restored`, c.ID, status, repairs[[2]string{c.Path, c.ETag}].Digest)
 	}
+	// A part that was written again as it was has to look so once more, or an accepted rewrite would leave no part behind.
+	batch.Queue(`
+		update orderly.files set modified = modified - interval '1 microsecond', revision = revision + 1
+		where table_name = $1 and delivery = any ($2) and etag is not null`, b.table, u.Unwritten)
 	batch.Queue(`update orderly.deliveries set revision = revision + 1 where table_name = $1`, b.table)
 	batch.Queue(nextGeneration, b.table)
 	return tx.SendBatch(ctx, &batch).Close()

@@ -17,6 +17,7 @@ func Undo(chosen map[int64]bool, loads []manifest.Load, contents []manifest.Cont
 			t.rewrites[load.Name] = append(t.rewrites[load.Name], load.ID)
 		}
 	}
+	u.Unwritten = unwritten(chosen, loads)
 	var replaced []manifest.Content
 	for _, c := range contents {
 		if heir := t.heirOf(c); heir != 0 {
@@ -47,6 +48,18 @@ func Undo(chosen map[int64]bool, loads []manifest.Load, contents []manifest.Cont
 		}
 	}
 	return u
+}
+
+// unwritten returns the deliveries that a chosen load has rewritten, and that no other has added to since.
+func unwritten(chosen map[int64]bool, loads []manifest.Load) (names []string) {
+	hasLater := map[string]bool{}
+	for _, load := range slices.Backward(loads) {
+		if chosen[load.ID] && load.Rewrote && !hasLater[load.Name] {
+			names = append(names, load.Name)
+		}
+		hasLater[load.Name] = hasLater[load.Name] || !chosen[load.ID]
+	}
+	return names
 }
 
 // timeline is the loads and contents that are left.
