@@ -43,6 +43,7 @@ type exportHistory struct {
 	dice     *rand.Rand
 	worker   *Worker
 	twins    []string // rows that two parts of a delivery have held at once
+	lastRun  int64
 
 	isReferenced bool // a foreign key points at the table, if it can
 }
@@ -54,7 +55,7 @@ type channel struct {
 }
 
 func newExportHistory(t *rapid.T, s *shop, dice *rand.Rand, rules model.Rules) *exportHistory {
-	s.query(`drop schema if exists orderly cascade; drop table if exists refunds, orders, totals`)
+	s.query(`drop schema if exists orderly cascade; drop table if exists refunds, orders, totals cascade`)
 	s.source, s.batchFiles = s.t.TempDir(), []int{100, 1, 2}[dice.IntN(3)]
 	first := &channel{model.NewProducer(dice, s.source, rules), model.Table{Rules: rules}}
 	h := &exportHistory{shop: s, channel: first, channels: []*channel{first}, rapid: t, dice: dice}
@@ -188,6 +189,7 @@ func (h *exportHistory) one(results []Result, err error) Result {
 	if err != nil {
 		h.rapid.Fatal(err)
 	}
+	h.lastRun = results[0].Run
 	return results[0]
 }
 

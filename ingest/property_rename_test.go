@@ -14,7 +14,7 @@ import (
 )
 
 // TestHistoryWithRenamesEndsAsIfThereWereNone renames columns between uploads and
-// expiries, also to names that others gave up. The model knows nothing of names.
+// expiries, also to names that others gave up. Then it undoes each run in turn, amid more renames. The model knows nothing of names.
 func TestHistoryWithRenamesEndsAsIfThereWereNone(t *testing.T) {
 	s := newShop(t, "")
 	histories := 0
@@ -28,6 +28,7 @@ func TestHistoryWithRenamesEndsAsIfThereWereNone(t *testing.T) {
 		columns := renamedColumns{names: slices.Clone(modelHeaders), former: make([]string, len(modelHeaders))}
 		stored, present := model.Files{}, model.Files{}
 		written := model.Archive{}
+		var past []pastRun
 
 		for round := range rapid.IntRange(3, 6).Draw(t, "rounds") {
 			for range rapid.IntRange(1, 3).Draw(t, "uploads") {
@@ -36,6 +37,7 @@ func TestHistoryWithRenamesEndsAsIfThereWereNone(t *testing.T) {
 				s.bucket.Put(folder+path, model.CSV(present[path]))
 				written.Add(model.Data(present[path]))
 			}
+			before := maps.Clone(stored)
 			for path, rows := range present {
 				stored.Load(path, rows, func(path string) bool { _, there := present[path]; return there })
 			}
@@ -47,6 +49,10 @@ func TestHistoryWithRenamesEndsAsIfThereWereNone(t *testing.T) {
 			agree(t, "the errors", []string{"", ""}, []string{dry.Error, wet.Error})
 			agree(t, "the dry run", []any{wet.RowsInserted, wet.RowsDeleted, wet.Days}, []any{dry.RowsInserted, dry.RowsDeleted, dry.Days})
 
+			if !maps.EqualFunc(before, stored, slices.Equal) {
+				past = append(past, pastRun{wet.Run, before})
+			}
+
 			table := stored.Table(rules.Mode)
 			rows := s.query(columns.asInModel("orders") + model.RowsQuery)
 			agree(t, "the table", table.RowsLike(rows), rows)
@@ -57,7 +63,22 @@ func TestHistoryWithRenamesEndsAsIfThereWereNone(t *testing.T) {
 			delete(present, expired)
 		}
 		agree(t, "the differences", nil, s.verify(VerifyOptions{}).Differences)
+
+		for _, run := range slices.Backward(past) {
+			columns.renameSome(t)
+			s.settings = columns.settings(rules)
+			undone := s.try(func(w *Worker) ([]Result, error) { return w.Undo(t.Context(), UndoOptions{Run: run.number}) })
+			agree(t, "the error", "", undone.Error)
+			rows := s.query(columns.asInModel("orders") + model.RowsQuery)
+			agree(t, "the table after an undo", run.before.Table(rules.Mode).RowsLike(rows), rows)
+		}
 	})
+}
+
+// pastRun is one that has changed the files that count.
+type pastRun struct {
+	number int64
+	before model.Files
 }
 
 var modelHeaders = []string{"id", "day", "version", "amount", "status"}

@@ -73,6 +73,8 @@ func TestKillAsTheRowsKeptAsideAreDroppedLosesNothing(t *testing.T) {
 			u.kill(p, commit)
 			u.wantQuery(aside, "0")
 			u.wantNothingLost()
+			u.configure(dump.Settings + "\n" + model.Forgetting)
+			u.sync().wantExit(exitAttention)
 			hasTwins := dump.Name == "1/many"
 			u.wantQuery(release.DistinctQuery(u.query(model.KeptQuery)[0]), fmt.Sprint(dump.Withdrawn.Distinct(hasTwins)))
 		})

@@ -137,6 +137,7 @@ func (t *Table) Erase(e Erasure, allowsMassDelete bool) bool {
 func (t Table) erased(e Erasure) Table {
 	after := t
 	after.Erasures, after.Contents = append(slices.Clone(t.Erasures), e), slices.Clone(t.Contents)
+	after.note(event{erasure: &e})
 	offered := t.offered()
 	for i, c := range t.Contents {
 		var stored []Row

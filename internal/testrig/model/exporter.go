@@ -77,7 +77,7 @@ func (e *Exporter) Next(former []Row, rules Rules) []Row {
 	default:
 		rows = e.scatter()
 	}
-	if rules.Strict && e.dice.IntN(6) > 0 {
+	if rules.IsSound || rules.Strict && e.dice.IntN(6) > 0 {
 		rows = slices.DeleteFunc(rows, Row.bad)
 	} else if rules.Strict && e.layout != NoPeople { // so that one erasure may let the file in
 		rows = slices.DeleteFunc(rows, func(row Row) bool { return row.bad() && row.Name != Names[0] && row.Name != Names[1] })

@@ -33,6 +33,9 @@ func (t Table) doubt(c change, run Run) Doubt {
 	if isNew := c.novel || c.rewritten; !isNew || run.Accepts {
 		return ""
 	}
+	if slices.Contains(t.undone, c.name) && (c.novel || len(c.going) > 0) {
+		return Undone
+	}
 	overlaps := slices.Contains(t.Judges, Overlap) && t.wouldOverlap(c)
 	isAllowed := run.AllowsMassDelete && !overlaps
 	switch {

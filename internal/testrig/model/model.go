@@ -54,6 +54,9 @@ type Rules struct {
 	ShopInKey bool
 	Adds      bool // on_new_column: add
 	Forgets   bool // undo_within: 0s
+	Records   bool // history: forever
+	Retains   bool // as Retaining says
+	IsSound   bool // no setting: its exporter makes no bad rows
 	Layout    Layout
 	Erasures  []Erasure // no setting, but an input all the same
 

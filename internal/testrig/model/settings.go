@@ -62,6 +62,8 @@ func (r Rules) tableSettings() string {
 	y.alter(r.ShopInKey, "key: id", "key: [shop, id]")
 	y.add(r.Adds, "on_new_column: add")
 	y.add(r.Forgets, Forgetting)
+	y.add(r.Records, "history: forever")
+	y.add(r.Retains, Retaining())
 	return y.text
 }
 

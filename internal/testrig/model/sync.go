@@ -115,6 +115,9 @@ func (t Table) plan(s Source, name string, parts []string, removes bool) change 
 		if c.novel || len(c.going) > 0 || content.Unit != name || len(t.Erasures) > 0 {
 			content.Path, content.Unit, content.held = part, name, held
 		}
+		if !t.unchanged(s, part) {
+			content.arrival = len(t.events)
+		}
 		if c.complete {
 			content.File = s[part]
 		}
@@ -156,15 +159,20 @@ func (t Table) with(changes ...change) Table {
 
 func (t *Table) store(part Content) {
 	if old, loaded := t.content(part.Path); t.Accumulates && loaded && old.Text != part.Text {
-		for i := range t.Contents {
-			if t.Contents[i].Path == part.Path {
-				t.Contents[i].Former--
-			}
-		}
+		t.age(part.Path)
 	}
 	t.drop(func(old Content) bool { return old.Path == part.Path && old.Former == 0 })
 	t.Contents = append(t.Contents, part)
 	t.unread = slices.Concat(t.unread, part.Unread)
+}
+
+// age makes every content of a path one older.
+func (t *Table) age(path string) {
+	for i := range t.Contents {
+		if t.Contents[i].Path == path {
+			t.Contents[i].Former--
+		}
+	}
 }
 
 // apply makes the changes in turn, but for those that are held. It judges those again once another has been made.
@@ -172,12 +180,12 @@ func (t *Table) apply(s Source, changes []change, standing []string, run Run) (h
 	var waiting []change
 	for _, c := range changes {
 		moved, isMove := t.movedFrom(s, c, standing)
-		if doubt := t.doubt(c, run); doubt != "" && !isMove {
+		if doubt := t.doubt(c, run); doubt == Undone || doubt != "" && !isMove {
 			waiting, held = append(waiting, c), append(held, c.name+"|"+string(doubt))
 			continue
 		}
 		c.moved = moved
-		*t = t.with(c)
+		t.make(c)
 	}
 	if len(waiting) < len(changes) {
 		return t.apply(s, waiting, standing, run)
@@ -191,7 +199,7 @@ func (t *Table) Purge(s Source, path string) {
 	if s = t.Seen(s); s.has(path) {
 		return
 	}
-	t.drop(func(c Content) bool { return c.Path == path })
+	t.remove(func(c Content) bool { return c.Path == path })
 	var siblings []string
 	for _, c := range t.members(purged.Unit) {
 		if loaded && t.unchanged(s, c.Path) {
@@ -202,13 +210,14 @@ func (t *Table) Purge(s Source, path string) {
 	for i, c := range t.Contents {
 		if slices.Contains(siblings, c.Path) {
 			t.Contents[i].Rows, t.Contents[i].held = read[c.Path], held
+			t.note(event{reread: []Content{t.Contents[i]}})
 		}
 	}
 }
 
 // PurgeContent drops a former content.
 func (t *Table) PurgeContent(path, etag string) {
-	t.drop(func(c Content) bool { return c.Path == path && c.Former != 0 && c.ETag() == etag })
+	t.remove(func(c Content) bool { return c.Path == path && c.Former != 0 && c.ETag() == etag })
 }
 
 // Adopt adds `delivery` to the rules. Missing files join theirs at once, and the others when they are read.

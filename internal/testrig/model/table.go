@@ -14,7 +14,8 @@ type Content struct {
 	Unit   string // the name of its delivery, or else its path
 	Former int    // counts down from -1 as newer contents of the path arrive
 
-	held map[int64]bool // the orders that a bad row holds back
+	held    map[int64]bool // the orders that a bad row holds back
+	arrival int            // tells apart the contents of a path that are alike
 }
 
 // Label is the path, with the ETag if the content is a former one.
@@ -32,6 +33,8 @@ type Table struct {
 
 	lists  map[string]string // the text of each list when it was last complete
 	unread []string          // the headers of all that has ever loaded
+	events []event
+	undone []string // the files and deliveries that are held as such
 }
 
 // Files holds the last good rows of single files, by path.

@@ -44,16 +44,22 @@ func (u Union) offered() []placed { return u.collect(Table.offered) }
 // shown returns the rows of the table.
 func (u Union) shown() []placed {
 	rows, mode := u.collect(Table.competing), u.Rules().Mode
-	best := map[key]placed{}
-	for _, p := range rows {
-		if b, ok := best[p.key]; !ok || mode.compare(p, b) > 0 {
-			best[p.key] = p
-		}
-	}
+	best := mode.best(rows)
 	return slices.DeleteFunc(rows, func(p placed) bool {
 		wins := mode == NoKey || p == best[p.key] || mode.many() && p.isOrderWith(best[p.key])
 		return p.dropped() || !wins
 	})
+}
+
+// best returns the greatest row of each key.
+func (m Mode) best(rows []placed) map[key]placed {
+	best := map[key]placed{}
+	for _, p := range rows {
+		if b, ok := best[p.key]; !ok || m.compare(p, b) > 0 {
+			best[p.key] = p
+		}
+	}
+	return best
 }
 
 func spell(rows []placed) []string {
