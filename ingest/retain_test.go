@@ -19,11 +19,9 @@ func dated(text string) string {
 	return strings.NewReplacer("OLDER", "2001-02", "OLD", "2001-03", "TODAY", time.Now().UTC().Format(time.DateOnly)).Replace(text)
 }
 
-func (s *shop) retires(months ...string) Result {
+func (s *shop) retires(months ...string) {
 	s.t.Helper()
-	result := s.ends(Success, s.trySync(SyncOptions{AllowMassDelete: true}))
-	equal(s.t, "retired", result.Retired, months)
-	return result
+	equal(s.t, "retired", s.ends(Success, s.trySync(SyncOptions{AllowMassDelete: true})).Retired, months)
 }
 
 // inDatabase returns those of the values that a dump has.
