@@ -210,7 +210,9 @@ func (h *undoHistory) unchanged() (names []string) {
 	isSame := func(a, b model.File) bool { return a.Text == b.Text && a.Time == b.Time }
 	for i, c := range h.channels {
 		if maps.EqualFunc(c.Source, h.lastSeen[i], isSame) {
-			names = append(names, c.table.Names(c.Source)...)
+			// A part that two lists name may load by the other, once the one that was undone is gone.
+			isOtherList := func(name string) bool { return c.table.Delivery.Listed && !h.undone[name] }
+			names = append(names, slices.DeleteFunc(c.table.Names(c.Source), isOtherList)...)
 		}
 		for path, file := range h.lastSeen[i] {
 			if c.table.Delivery == (model.Delivery{}) && c.Source[path].Text == file.Text {
