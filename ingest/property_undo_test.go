@@ -245,13 +245,6 @@ func (h *undoHistory) acceptOne() {
 	h.compare(before, h.one(h.worker.Accept(h.rapid.Context(), AcceptOptions{Paths: []string{name}})))
 }
 
-// purgeOne waits until nothing is held, as a purge passes over the parts of a delivery that is.
-func (h *undoHistory) purgeOne() {
-	if len(h.held) == 0 {
-		h.exportHistory.purgeOne()
-	}
-}
-
 // rename gives the source at hand another name, if it has one.
 func (h *undoHistory) rename() {
 	if h.table.Mount == "" {
