@@ -163,16 +163,22 @@ var errands = map[string]func(*chronicle) errand{
 	"retirement":     (*chronicle).retiring,
 }
 
-// strike kills the command at a statement, or cuts its connection. A commit gets through first, half the time.
-func (c *chronicle) strike(e errand, stopAt point, kills bool) {
+// blow cuts a connection.
+type blow struct {
+	kills    bool // the process too
+	delivers bool // a commit first
+}
+
+// strike deals the blow at a statement, and sees the command to its end.
+func (c *chronicle) strike(e errand, stopAt point, b blow) {
 	p := c.startCommand(e.command, stopAt, e.args...)
 	s := p.next()
 	if s != nil { // variants differ in how many statements they send
-		c.t.Logf("struck at %.60q, with a kill: %t", s.sql, kills)
-		if anyCommit(s) && dice(c.t).Uint64()>>32%2 == 0 {
+		c.t.Logf("struck at %.60q: %+v", s.sql, b)
+		if anyCommit(s) && b.delivers {
 			s.deliver()
 		}
-		if kills {
+		if b.kills {
 			p.kill()
 		}
 		s.cut()
@@ -202,7 +208,7 @@ func TestUndoHistoryRetirementAndPurgeAreAllOrNothingAtAnyStatement(t *testing.T
 			atEachOf(t, counted.startCommand(e.command, anyStatement, e.args...), 2, func(t *testing.T, n int) {
 				dice := dice(t)
 				c := newChronicle(t, dice.IntN(6))
-				c.strike(errandOf(c), nth(n, anyStatement), dice.IntN(2) == 0)
+				c.strike(errandOf(c), nth(n, anyStatement), blow{kills: dice.IntN(2) == 0, delivers: dice.IntN(2) == 0})
 			})
 		})
 	}
@@ -214,7 +220,8 @@ func TestUndoHistoryRetirementAndPurgeAreAllOrNothingAtTheirCommit(t *testing.T)
 		for n := range scale(2, 24) {
 			t.Run(fmt.Sprint(name, " ", n), func(t *testing.T) {
 				t.Parallel()
-				c := newChronicle(t, dice(t).IntN(6))
+				dice := dice(t)
+				c := newChronicle(t, dice.IntN(6))
 				e := errandOf(c)
 				isReached := false
 				commit := commitAfter(saying(e.writes))
@@ -222,7 +229,7 @@ func TestUndoHistoryRetirementAndPurgeAreAllOrNothingAtTheirCommit(t *testing.T)
 					stops := commit(s)
 					isReached = isReached || stops
 					return stops
-				}, n%2 == 0)
+				}, blow{kills: n%2 == 0, delivers: dice.IntN(2) == 0})
 				if !isReached {
 					t.Fatalf("%s committed no statement with %q", name, e.writes)
 				}
