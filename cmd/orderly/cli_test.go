@@ -41,7 +41,7 @@ func TestSyncPrintsOneJSONObjectPerTable(t *testing.T) {
 	f.write("refunds/a.csv", "id,day\n1,2026-03-01\n")
 	out := f.orderly(0, "sync", "--json")
 	lines := strings.Split(out.stdout, "\n")
-	same(t, lines[0], `{"table":"orders","status":"success","files_listed":1,"files_skipped":0,"files_loaded":1,"files_rejected":0,`+
+	same(t, lines[0], `{"table":"orders","status":"success","run":1,"files_listed":1,"files_skipped":0,"files_loaded":1,"files_rejected":0,`+
 		`"files_removed":0,"files_missing":0,"rows_read":2,"rows_inserted":2,"rows_deleted":0,"rows_bad":0,"rows_late":0,"rows_unchanged":0,`+
 		`"dropped":{},"failed_checks":{},"days":["2026-03-01","2026-03-02"],"warnings":[],"rejections":[],"held":[],"waiting":[]}`)
 	has(t, lines[1], `"table":"refunds"`, `"rows_inserted":1`)
@@ -76,7 +76,8 @@ func TestMisuseExits2AndSaysWhy(t *testing.T) {
 		"sync --attempts 0":               "--attempts",
 		"sync --table order":              "refunds",
 		"sync -c other.yaml":              "other.yaml",
-		"purge":                           "--help",
+		"purge":                           "--unused",
+		"undo":                            "say what to undo",
 		"reingest":                        "--all",
 		"reingest --all a.csv":            "one way",
 		"reingest --since 3":              "--since",

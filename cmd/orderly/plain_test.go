@@ -22,7 +22,7 @@ func TestNoCommandSpeaksOfDaysInATableWithout(t *testing.T) {
 		}
 	}
 	says(0, "sync --dry-run", "would load 2 of 2 files; 4 rows inserted\n", "\n  rows  4 in, 0 out\n")
-	says(0, "sync", "customers: loaded 2 of 2 files; 4 rows inserted\n")
+	says(0, "sync", "customers: loaded 2 of 2 files; 4 rows inserted; run 1\n")
 	says(0, "sync", "no rows changed")
 	says(0, "status", "  rows          4\n")
 	says(0, "explain 1", "a.csv line 2")

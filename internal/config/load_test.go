@@ -83,7 +83,7 @@ func TestDefaultsAreFilledIn(t *testing.T) {
 				{Name: "placed", Type: Type{Kind: Date}, Required: true},
 				{Name: "updated", Type: Type{Kind: Timestamptz}},
 			},
-			Day: "placed", Timezone: time.UTC, OnNewColumn: WarnOfNewColumn, Sweep: "0 2 * * *",
+			Day: "placed", Timezone: time.UTC, OnNewColumn: WarnOfNewColumn, Sweep: "0 2 * * *", UndoWithin: 7 * 24 * time.Hour,
 		}},
 	}, got)
 }
@@ -116,7 +116,8 @@ func TestEverySettingIsRead(t *testing.T) {
 			{Name: Name{"Shop", "sales"}, SQL: "select 1", At: Position{Line: 30}},
 			{Name: Name{"public", "counts"}, SQL: "select 2", At: Position{Line: 31}},
 		},
-		Publish: "s3://b/in_mirror/",
+		Publish:    "s3://b/in_mirror/",
+		UndoWithin: 48 * time.Hour, History: Forever, Retain: 720 * time.Hour,
 		Extract: &Extract{Database: "host=shop", Table: Name{"public", "live"}, Lookback: 30 * time.Minute, Lag: 5 * time.Second},
 		Read: Read{
 			Format: "parquet", Delimiter: "\t", Encoding: "Shift_JIS", NoHeader: true, NoQuote: true,

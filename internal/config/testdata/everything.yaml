@@ -30,6 +30,9 @@ tables:
       sales: select 1;
       public.counts: select 2
     publish: s3://b/in_mirror
+    undo_within: 2d
+    history: forever
+    retain: 30d
     extract: {database: host=shop, table: live, lag: 5s}
     read:
       format: parquet
