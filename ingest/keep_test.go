@@ -214,7 +214,7 @@ func TestKeepMissingLeavesBehindRowsThatAFileNowReplaces(t *testing.T) {
 }
 
 func TestKeepMissingCarriesDeliveriesThatExpireWaitOrAreRejected(t *testing.T) {
-	keyModes.run(t, unjudged+marked, func(t *testing.T, s *shop) {
+	keyModes.run(t, unjudged+marked+"undo_within: 0s\n", func(t *testing.T, s *shop) { // a first load remembers nothing
 		a := &archive{shop: s}
 		for i, folder := range []string{"expiring", "waiting", "rejected", "rewritten"} {
 			a.add(folder+"/1.csv", csv(order(1, 1, i+1), order(10+i, 2, 5)))

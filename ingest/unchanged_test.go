@@ -228,7 +228,7 @@ func TestRowsThatShareAFileAndLineAreToldApart(t *testing.T) {
 }
 
 func TestRowThatPassesToAnotherFileIsNotTouchedAndKeepsItsOrigin(t *testing.T) {
-	keyedModes.run(t, totals, func(t *testing.T, s *shop) {
+	keyedModes.run(t, "undo_within: 0s\n"+totals, func(t *testing.T, s *shop) {
 		s.load("a.csv", order1, order2)
 		s.load("b.csv", order3, order2, order1)
 		s.origins("1|a.csv|2", "2|a.csv|3", "3|b.csv|2")
