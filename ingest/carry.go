@@ -33,7 +33,7 @@ func (c *carrier) build(ctx context.Context, r *run, tx pgx.Tx, found inventory)
 	var doubtful []int64
 	var expected []*file
 	for _, f := range found.withRows {
-		stands := f.File.Status == manifest.Rejected || f.Delivery != nil && f.Delivery.Stands()
+		stands := f.File.Status == manifest.Rejected || f.Waits() || f.Delivery != nil && f.Delivery.Stands()
 		cannotBeRead := !f.Present() || stands || c.unread[f.id()]
 		if cannotBeRead || r.accumulates(f) {
 			doubtful = append(doubtful, f.id())

@@ -128,6 +128,12 @@ func (f *file) corrected() bool {
 	return f.Action == plan.Load && f.File.Status == manifest.Rejected && isReadOrChanged
 }
 
+// mayLoadAsItIs reports whether a rejection may end with no change to the content, or to the settings that shape rows.
+func (f *file) mayLoadAsItIs() bool {
+	rejection, isRejection := errors.AsType[*decode.Rejection](f.cause)
+	return f.refusal != nil || f.InLakeTable || isRejection && rejection.NeedsKey
+}
+
 // endsRejected reports whether the file will stand rejected after the attempt.
 func (f *file) endsRejected() bool {
 	return f.state == rejected || f.state == planned && f.StandsRejected()

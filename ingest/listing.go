@@ -13,6 +13,7 @@ import (
 	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
+	"github.com/orderly/orderly/internal/format"
 	"github.com/orderly/orderly/internal/lake"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/internal/words"
@@ -62,6 +63,7 @@ func (l *listing) ofFiles(ctx context.Context) error {
 		return err
 	}
 	l.Survey = plan.NewSurvey(files, l.scope)
+	l.Settling = plan.Settling{Settle: l.source.Settle, Began: time.Now()}
 	var dbErr error
 	var concerned []objstore.Object // by what the listing may yet show of a data lake
 	err = l.store.ListPrefix(ctx, l.folder, l.admit, func(object objstore.Object) error {
@@ -126,6 +128,10 @@ func (u *unmatched) warn(w *warnings) {
 		return
 	}
 	named := words.First(maxNamed, u.paths, u.count)
+	if format.IsEncrypted(u.paths[0]) {
+		w.general(fmt.Sprintf("skipped %s: to load such files, set `pgp_key` under `read`, and list them in any `match`; to leave them, name them in `exclude`", named))
+		return
+	}
 	w.general(fmt.Sprintf("skipped %s: to load such files, list \"**/*%s\" in `match` beside a glob for those that load now; to leave them, name them in `exclude`", named, path.Ext(u.paths[0])))
 }
 
@@ -177,7 +183,7 @@ func (l *listing) ofDeliveries(ctx context.Context, markers map[string]time.Time
 		grouping.CannotRecord(path)
 	}
 	l.Survey = plan.NewSurvey(files, l.scope)
-	l.Lake = l.lake
+	l.Lake, l.Settling = l.lake, plan.Settling{Settle: l.source.Settle, Began: l.signs.Began}
 	l.SeeDeliveries(grouping, parts, recorded)
 	l.skipped += l.Uncommitted()
 	return nil

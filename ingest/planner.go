@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/jackc/pgx/v5"
@@ -16,6 +17,7 @@ import (
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/manifest"
+	"github.com/orderly/orderly/manifest/arrivals"
 	"github.com/orderly/orderly/objstore"
 )
 
@@ -160,14 +162,14 @@ func (p planner) lookIn(ctx context.Context, source *config.Table, files []*file
 	case source.Delivery != nil:
 		return p.lookAtDeliveries(ctx, source, files)
 	}
-	err := p.lookAtFiles(ctx, unknown)
+	err := p.lookAtFiles(ctx, source, unknown)
 	for _, f := range filter(unknown, func(f *file) bool { return f.state != failed }) {
 		p.total.seen[f.path()] = f.Present()
 	}
 	return files, err
 }
 
-func (p planner) lookAtFiles(ctx context.Context, files []*file) error {
+func (p planner) lookAtFiles(ctx context.Context, source *config.Table, files []*file) error {
 	known, err := p.known(ctx, collect(files, (*file).path))
 	if err != nil {
 		return err
@@ -176,6 +178,7 @@ func (p planner) lookAtFiles(ctx context.Context, files []*file) error {
 	if err != nil {
 		return err
 	}
+	settling := plan.Settling{Settle: source.Settle, Began: time.Now()}
 	var group errgroup.Group
 	var outage breaker
 	group.SetLimit(16)
@@ -188,12 +191,25 @@ func (p planner) lookAtFiles(ctx context.Context, files []*file) error {
 				if object != f.Object {
 					f.refusal = nil
 				}
-				f.Unit = plan.DecideLoose(evidence, state, object, f.Removes)
+				f.Unit = settling.Defer(plan.DecideLoose(evidence, state, object, f.Removes))
 			}
 			return ctx.Err()
 		})
 	}
-	return group.Wait()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	seen := filter(files, func(f *file) bool { return f.state != failed })
+	waits := collect(filter(seen, (*file).Waits), func(f *file) arrivals.Wait { return f.Wait })
+	return p.noteDeferred(ctx, source, collect(seen, (*file).path), waits)
+}
+
+// noteDeferred records which of the files at some paths wait to settle, or for nil which of all in a source.
+func (p planner) noteDeferred(ctx context.Context, source *config.Table, paths []string, waits []arrivals.Wait) error {
+	if source.Settle == 0 || source.Delivery != nil {
+		return nil
+	}
+	return pgx.BeginFunc(ctx, p.db, func(tx pgx.Tx) error { return p.arrivals.Defer(ctx, tx, source.Mount, paths, waits) })
 }
 
 // stat returns the zero object for a file that is not there, or is not the table's.

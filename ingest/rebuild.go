@@ -156,5 +156,8 @@ func requireLoaded(ctx context.Context, r *run, tx pgx.Tx, paths []string) error
 	if len(r.total.Waiting)+len(r.total.Rejections) > 0 && reason == "gone from the source" && r.cfg.SourceOf(lost[0]).Delivery != nil {
 		reason = "its delivery is incomplete or rejected"
 	}
+	if i := slices.IndexFunc(r.total.Waiting, func(w Waiting) bool { return w.Name == lost[0] }); i >= 0 {
+		reason = r.total.Waiting[i].Reason
+	}
 	return config.Errorf("the table is unchanged, as rebuilding it would lose the rows of %s (%s): mend that, or %s", some(lost), reason, orKeep)
 }

@@ -98,7 +98,7 @@ func (s sourceFeed) changes(files []*file) (c manifest.Changes) {
 func entryOf(f *file) manifest.Entry {
 	entry := manifest.Entry{
 		ID: f.id(), Path: f.path(), ETag: f.Object.ETag, Size: f.Object.Size,
-		Repairs: f.repairs.Digest, Letters: f.letters > 0, Provisional: f.refusal != nil || f.InLakeTable,
+		Repairs: f.repairs.Digest, Letters: f.letters > 0, Provisional: f.mayLoadAsItIs(),
 		Delivery: f.DeliveryName(), Modified: f.Written(),
 	}
 	if !f.IsNew() {

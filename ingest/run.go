@@ -104,7 +104,7 @@ func (r *run) findRejections(ctx context.Context, tx pgx.Tx) error {
 	for _, rejection := range standing {
 		r.total.Rejections = append(r.total.Rejections, Rejection{Path: rejection[0], Error: rejection[1]})
 	}
-	if err != nil || !r.cfg.AnySource(func(source *config.Table) bool { return source.Delivery != nil }) {
+	if err != nil || !r.cfg.AnySource((*config.Table).MayWait) {
 		return err
 	}
 	waiting, err := r.arrivals.Waiting(ctx, tx)

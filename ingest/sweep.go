@@ -77,6 +77,9 @@ func (p planner) differing(ctx context.Context, source *config.Table) ([]*file, 
 	if err := p.retry(ctx, func() error { return p.noteWaiting(ctx, l.Survey) }); err != nil {
 		return nil, err
 	}
+	if err := p.retry(ctx, func() error { return p.noteDeferred(ctx, source, nil, l.Deferred) }); err != nil {
+		return nil, err
+	}
 	if l.Listed == 0 {
 		p.total.warnings.general(fmt.Sprintf("the listing is empty: no file in %s matches (%d skipped)", source.Source, l.skipped))
 	}

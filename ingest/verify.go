@@ -178,7 +178,7 @@ func toAudit(ctx context.Context, r *run, tx pgx.Tx, units []plan.Unit) (files [
 	files = filter(filesOf(units), func(f *file) bool { return f.Present() || f.Action == plan.Remove })
 	files = slices.Concat(together(files)...) // as Stage takes the parts of a delivery
 	for _, parts := range together(files) {
-		stands := parts[0].StandsRejected()
+		stands := parts[0].StandsRejected() || parts[0].Waits()
 		if d := parts[0].Delivery; d != nil {
 			stands = d.Stands()
 		}

@@ -20,7 +20,7 @@ type directory struct {
 
 func openDirectory(location string) (*directory, error) {
 	if location == "" || (strings.Contains(location, "://") && !filepath.IsAbs(location)) {
-		return nil, errors.New("a location must be s3://bucket/prefix/ or a directory")
+		return nil, errors.New("a location must be s3://bucket/prefix/, sftp://user@host/path/ or a directory")
 	}
 	root, err := filepath.Abs(location)
 	if err != nil {
@@ -29,14 +29,17 @@ func openDirectory(location string) (*directory, error) {
 	return &directory{root: root}, nil
 }
 
-// locate returns the file name of an object. Only the spelling that a listing
-// gives is accepted, so that no file has two paths and none lies outside.
+// locate returns the file name of an object.
 func (d *directory) locate(objectPath string) (string, error) {
-	local := filepath.FromSlash(objectPath)
-	if !filepath.IsLocal(local) || path.Clean(objectPath) != objectPath || objectPath == "." {
-		return "", errNotAFile
+	return filepath.Join(d.root, filepath.FromSlash(objectPath)), checkPath(objectPath)
+}
+
+// checkPath accepts only the spelling that a listing gives, so that no file has two paths and none lies outside.
+func checkPath(objectPath string) error {
+	if !filepath.IsLocal(filepath.FromSlash(objectPath)) || path.Clean(objectPath) != objectPath || objectPath == "." {
+		return errNotAFile
 	}
-	return filepath.Join(d.root, local), nil
+	return nil
 }
 
 func (d *directory) stat(ctx context.Context, path string) (Object, error) {
@@ -80,21 +83,23 @@ func (d *directory) find(path string) (string, error) {
 
 // missing tells a missing file from a missing directory, such as an unmounted one.
 func (d *directory) missing() error {
-	if _, err := d.statRoot(); err != nil {
+	if err := d.checkRoot(); err != nil {
 		return err
 	}
 	return ErrNotFound
 }
 
-func (d *directory) statRoot() (fs.FileInfo, error) {
-	info, err := os.Stat(d.root)
+func (d *directory) checkRoot() error { return checkFolder(os.Stat(d.root)) }
+
+// checkFolder takes what a look at a store's own folder gave.
+func checkFolder(info fs.FileInfo, err error) error {
 	if err != nil {
-		return nil, fmt.Errorf("cannot open the directory: %w", withoutPath(err))
+		return fmt.Errorf("cannot open the directory: %w", withoutPath(err))
 	}
 	if !info.IsDir() {
-		return nil, errors.New("the location is a file; name the directory that holds it")
+		return errors.New("the location is a file; name the directory that holds it")
 	}
-	return info, nil
+	return nil
 }
 
 func isAbsent(err error) bool {

@@ -80,10 +80,12 @@ func (d *directory) tidy(folder string) error {
 	return nil
 }
 
+const folderAttempts = 10
+
 // inFolder creates folder and then calls add. It starts over if another writer
 // tidies the still empty folder away in between.
 func inFolder(folder string, add func() error) (err error) {
-	for range 10 {
+	for range folderAttempts {
 		if err = makeFolder(folder); err == nil {
 			err = add()
 		}

@@ -24,6 +24,10 @@ func stallTimeout() (time.Duration, error) {
 	return timeout, nil
 }
 
+func errStalled(patience time.Duration) error {
+	return transientf("the connection stalled for %s; check the network, or raise ORDERLY_STALL_TIMEOUT", patience)
+}
+
 // stallGuard ends requests that make no progress. A deadline on the whole
 // request would not do: a large file may rightly take hours, and its reader may
 // pause for as long as the database needs.
@@ -62,7 +66,7 @@ type watchdog struct {
 func newWatchdog(ctx context.Context, patience time.Duration) *watchdog {
 	ctx, cancel := context.WithCancelCause(ctx)
 	timer := time.AfterFunc(patience, func() {
-		cancel(transientf("the connection stalled for %s; check the network, or raise ORDERLY_STALL_TIMEOUT", patience))
+		cancel(errStalled(patience))
 	})
 	return &watchdog{ctx: ctx, cancel: cancel, timer: timer, patience: patience}
 }

@@ -1,5 +1,5 @@
 // Package objstore lists, reads and writes the files under one location: a
-// prefix in an S3-compatible bucket, or a directory.
+// prefix in an S3-compatible bucket, a folder on an SFTP server, or a directory.
 //
 // A read returns exactly the version that was listed, or fails. Nothing is
 // retried here; [Transient] tells the caller what is worth another attempt.
@@ -18,12 +18,14 @@ import (
 	"os"
 	"strings"
 	"time"
+
+	"github.com/orderly/orderly/internal/sftpurl"
 )
 
 // Object is one version of a file.
 type Object struct {
 	Path     string // relative to the location, with forward slashes
-	ETag     string // unquoted; in a directory, the MD5 of the content
+	ETag     string // unquoted; in a directory, the MD5 of the content; over SFTP, the size and time
 	Size     int64
 	Modified time.Time
 }
@@ -45,14 +47,17 @@ type backend interface {
 	remove(ctx context.Context, path string) error
 }
 
-// Open returns the store at "s3://bucket/prefix/" or in a directory. A prefix
+// Open returns the store at "s3://bucket/prefix/", at "sftp://user@host/path/" or in a directory. A prefix
 // is always taken as a folder. Open does not contact the store.
 func Open(ctx context.Context, location string) (*Store, error) {
 	store := &Store{locate: func(path string) string { return strings.TrimSuffix(location, "/") + "/" + path }}
 	var err error
-	if strings.HasPrefix(location, "s3://") {
+	switch {
+	case strings.HasPrefix(location, "s3://"):
 		store.backend, err = openBucket(ctx, location)
-	} else {
+	case strings.HasPrefix(location, sftpurl.Scheme):
+		store.backend, err = openRemote(location)
+	default:
 		store.backend, err = openDirectory(location)
 	}
 	if err != nil {
@@ -65,7 +70,7 @@ func Open(ctx context.Context, location string) (*Store, error) {
 // It stops at the first error, and returns one from visit unchanged. A nil
 // error means that the listing was complete.
 //
-// Folder markers are skipped. In a directory, admit is asked before a file is
+// Folder markers are skipped. In a directory or over SFTP, admit is asked before a file is
 // hashed, and also, as "name/", before a hidden folder, such as _temporary, is
 // entered; such a folder is skipped if unreadable. Symbolic links are followed,
 // and broken ones skipped. An unreadable file is listed with an empty ETag, and

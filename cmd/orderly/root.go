@@ -59,6 +59,7 @@ func (a *app) root() *cobra.Command {
 		a.initCommand(),
 		a.syncCommand(),
 		a.serveCommand(),
+		a.lambdaCommand(),
 		a.statusCommand(),
 		a.acceptCommand(),
 		a.undoCommand(),

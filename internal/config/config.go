@@ -73,11 +73,12 @@ type Table struct {
 	Sources     []*Table // the table as each of `sources` sees it; nil without that setting. See sources.go.
 	Mount       string   // in one of those, its name and a slash, which start the paths of its files
 
-	Source         string   // "s3://bucket/prefix/" with its final slash, or an absolute directory
-	Match, Exclude []string // globs; no Match means the known extensions
-	Columns        []Column // those that the table has
-	Unstored       []Column // those with `store: false`
-	Day            string   // empty for a plain table
+	Source         string        // a URL with its final slash, or an absolute directory
+	Settle         time.Duration // how old new content must be to load
+	Match, Exclude []string      // globs; no Match means the known extensions
+	Columns        []Column      // those that the table has
+	Unstored       []Column      // those with `store: false`
+	Day            string        // empty for a plain table
 	Timezone       *time.Location
 	Key            []string
 	Version        string

@@ -26,7 +26,7 @@ func parseGlob(s setting) string {
 	switch {
 	case !doublestar.ValidatePattern(glob):
 		s.expected(`a glob such as "**/*.csv"`)
-	case strings.HasPrefix(glob, "/"), strings.HasPrefix(glob, "./"), strings.HasPrefix(glob, "s3://"):
+	case strings.HasPrefix(glob, "/"), strings.HasPrefix(glob, "./"), IsURL(glob):
 		s.expected(`relative to the source, such as "2026/*.csv"`)
 	case strings.HasSuffix(glob, "/"):
 		s.failf("%s matches no file; add ** for everything in that folder", s.written())

@@ -4,6 +4,9 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
+
+	"github.com/orderly/orderly/internal/sftpurl"
 )
 
 var (
@@ -28,11 +31,17 @@ func parseLocation(s setting) string {
 		}
 		return strings.TrimSuffix(text, "/") + "/"
 	}
+	if strings.HasPrefix(text, sftpurl.Scheme) {
+		if _, err := sftpurl.Parse(text); err != nil {
+			s.failf("%v", err)
+		}
+		return strings.TrimSuffix(text, "/") + "/"
+	}
 	if strings.HasPrefix(text, "arn:aws") {
 		s.failf(noARN)
 	}
 	if urlScheme.MatchString(text) {
-		s.failf("must be s3://bucket/prefix/ or a directory; for MinIO and other S3-compatible stores, set AWS_ENDPOINT_URL")
+		s.failf("must be s3://bucket/prefix/, sftp://user@host/path/ or a directory; for MinIO and other S3-compatible stores, set AWS_ENDPOINT_URL")
 	}
 	if filepath.IsAbs(text) {
 		return filepath.Clean(text)
@@ -40,9 +49,24 @@ func parseLocation(s setting) string {
 	return filepath.Join(s.doc.dir, text)
 }
 
+// IsURL reports whether a location is in a bucket or on an SFTP server, and so no directory.
+func IsURL(location string) bool {
+	return strings.HasPrefix(location, "s3://") || strings.HasPrefix(location, sftpurl.Scheme)
+}
+
+// settleOverSFTP is the default `settle` there, where a file shows while it is uploaded, and its time has whole seconds.
+const settleOverSFTP = time.Minute
+
+func parseSettle(s setting, source string) time.Duration {
+	if !s.present() && strings.HasPrefix(source, sftpurl.Scheme) {
+		return settleOverSFTP
+	}
+	return s.duration()
+}
+
 // folder spells a location so that it is a prefix of exactly those inside it.
 func folder(location string) string {
-	if strings.HasPrefix(location, "s3://") {
+	if IsURL(location) {
 		return location
 	}
 	return strings.TrimSuffix(filepath.ToSlash(followLinks(location)), "/") + "/"

@@ -68,6 +68,7 @@ func (t *Table) parseOwnColumn(s setting) {
 // parseSource takes the settings that may differ from source to source.
 func (t *Table) parseSource(s, read section) {
 	t.Source = parseLocation(s.get("source"))
+	t.Settle = parseSettle(s.get("settle"), t.Source)
 	t.Match = each(s.get("match").items(), parseGlob)
 	t.Exclude = each(s.get("exclude").items(), parseGlob)
 	t.RemoveOnDelete = s.get("on_delete").choice() == "remove"

@@ -8,6 +8,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
+
+	"github.com/orderly/orderly/internal/pgp"
 )
 
 // Read holds the options for reading files. A zero field is an unset option. The tags are for Table.Shape.
@@ -30,6 +32,7 @@ type Read struct {
 	SkipMatching *regexp.Regexp `json:"skip_matching,omitzero"`
 	ShortRows    bool           `json:"short_rows,omitzero"`
 	Tidy         bool           `json:"tidy,omitzero"`
+	PGP          *pgp.Keys      `json:"pgp_signer,omitzero"` // only its signers count
 }
 
 func parseRead(s section) Read {
@@ -49,6 +52,7 @@ func parseRead(s section) Read {
 		SkipMatching: parseSkipped(s.get("skip_matching")),
 		ShortRows:    s.get("short_rows").flag(),
 		Tidy:         s.get("tidy").flag(),
+		PGP:          parsePGP(s),
 	}
 	r.Escape = parseEscape(s.get("escape"), r.Delimiter)
 	r.parseTotals(s.get("totals"))

@@ -62,6 +62,9 @@ func (t *Table) Locate(location string) (paths []string) {
 	return paths
 }
 
+// MayWait reports whether a source can have files that are not ready to load.
+func (t *Table) MayWait() bool { return t.Delivery != nil || t.Settle > 0 }
+
 // Changed returns a copy, to which and to whose sources change has been done. That must not write to a slice that it finds.
 func (t *Table) Changed(change func(*Table)) *Table {
 	changed := *t

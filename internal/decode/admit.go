@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/format"
 	"github.com/orderly/orderly/internal/hidden"
 	"github.com/orderly/orderly/internal/lake"
 )
@@ -26,5 +27,6 @@ func Admits(table *config.Table, path string) bool {
 	case len(source.Match) > 0:
 		return source.Matches(path)
 	}
-	return Known(path) || source.ReadsLists()
+	isToDecrypt := source.Read.PGP != nil && format.IsEncrypted(path)
+	return Known(path) || isToDecrypt || source.ReadsLists()
 }

@@ -77,11 +77,12 @@ type Ending = record.Ending
 // Rejection says that a file's content is at fault, so reading it again will
 // not help. Section, Line and Column are zero where they do not apply.
 type Rejection struct {
-	Path    string
-	Section string
-	Line    int64 // within the section
-	Column  string
-	Reason  string
+	Path     string
+	Section  string
+	Line     int64 // within the section
+	Column   string
+	Reason   string
+	NeedsKey bool // the same content may load with other keys
 }
 
 func (r *Rejection) Error() string {
@@ -102,7 +103,7 @@ func (r *Rejection) Error() string {
 // The row and its bytes are valid only during visit. A *Rejection may follow any number of rows; an error from
 // the store, the database, visit or ctx is never turned into one.
 func Read(ctx context.Context, table *config.Table, file File, visit func(*Row) error) (Report, error) {
-	source := format.NewFile(ctx, file.Path, file.Size, file.Open)
+	source := format.NewFile(ctx, file.Path, file.Size, file.Open, table.SourceOf(file.Path).Read.PGP)
 	defer source.Close()
 	var stopped error
 	if compute := file.Compute; compute != nil {
@@ -122,7 +123,9 @@ func Read(ctx context.Context, table *config.Table, file File, visit func(*Row) 
 		}
 		return stopped
 	})
-	switch {
+	switch isContentsFault := source.Failure() == nil && ctx.Err() == nil; {
+	case source.Untrusted != nil && isContentsFault:
+		return Report{}, Reject(file.Path, source.Untrusted)
 	case stopped != nil:
 		return Report{Sections: d.sections}, stopped
 	case source.Failure() != nil:
@@ -143,6 +146,7 @@ func Reject(path string, err error) *Rejection {
 	rejection := &Rejection{Path: path, Reason: err.Error()}
 	if fault, ok := errors.AsType[*record.Error](err); ok {
 		rejection.Section, rejection.Line, rejection.Column = fault.Section, fault.Line, fault.Column
+		rejection.NeedsKey = fault.Setting == format.KeySetting
 	}
 	// The message is stored in PostgreSQL, and may quote a corrupt file.
 	rejection.Column, rejection.Reason = storable(rejection.Column), storable(rejection.Reason)

@@ -32,6 +32,7 @@ type record struct {
 	EventSource string
 	S3          entity
 	Body        string                   // SQS, as a Lambda receives it
+	MessageID   string                   // likewise
 	SNS         struct{ Message string } // SNS, likewise
 }
 

@@ -72,8 +72,8 @@ const paddedDigits = 8
 
 var (
 	digits = regexp.MustCompile(`[0-9]+`)
-	// extensions are those of formats and compression. Ranks are stored, so the list is fixed.
-	extensions = strings.Fields(".csv .tsv .psv .txt .jsonl .ndjson .json .parquet .avro .xlsx .zip .gz .zst .bz2 .xz .snappy")
+	// extensions are those of formats, compression and encryption. Ranks are stored, so the list is fixed.
+	extensions = strings.Fields(".csv .tsv .psv .txt .jsonl .ndjson .json .parquet .avro .xlsx .zip .gz .zst .bz2 .xz .snappy .pgp .gpg .asc")
 )
 
 // nameKey sorts by the stem with its numbers padded, and then by the whole name.

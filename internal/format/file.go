@@ -8,6 +8,7 @@ import (
 
 	"github.com/orderly/orderly/internal/format/input"
 	"github.com/orderly/orderly/internal/format/record"
+	"github.com/orderly/orderly/internal/pgp"
 )
 
 // File is a stored file. It can be read more than once, even at the same time, by one goroutine.
@@ -15,11 +16,15 @@ type File struct {
 	*input.File
 	// Once it has been opened: those of a workbook, and the members of an archive that are not hidden.
 	Sheets, HiddenSheets, Members []string
+	// Untrusted says why a PGP message could not be opened, or failed its checks. It outranks whatever its content came to.
+	Untrusted error
+
+	keys *pgp.Keys
 }
 
-// NewFile fetches nothing yet. The caller must close the file.
-func NewFile(ctx context.Context, path string, size int64, open input.Opener) *File {
-	return &File{File: input.NewFile(ctx, path, size, open)}
+// NewFile fetches nothing yet. The caller must close the file. keys may be nil.
+func NewFile(ctx context.Context, path string, size int64, open input.Opener, keys *pgp.Keys) *File {
+	return &File{File: input.NewFile(ctx, path, size, open), keys: keys}
 }
 
 // Sections gives visit a reader for each section in turn, which it must read to its end

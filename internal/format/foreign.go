@@ -15,6 +15,7 @@ import (
 	"github.com/orderly/orderly/internal/format/input"
 	"github.com/orderly/orderly/internal/format/record"
 	"github.com/orderly/orderly/internal/format/unpack"
+	"github.com/orderly/orderly/internal/pgp"
 )
 
 // What people send in place of an export is refused by its name, and not for
@@ -27,7 +28,6 @@ const (
 	askAgain = "; ask for the orders as CSV, JSON, Parquet or xlsx"
 
 	oldWorkbook = "an old binary Excel workbook (.xls)" + saveAs
-	withPGP     = "encrypted or signed with PGP; decrypt it first"
 
 	foreignHead = 4 << 10 // how far into a file its markup is looked for
 )
@@ -59,17 +59,10 @@ var foreignStarts = []struct{ magic, what string }{
 	{"%PDF-", "a PDF document" + askAgain},
 	{`{\rtf1`, "an RTF document" + askAgain},
 	{"age-encryption.org/", "encrypted with age; decrypt it first"},
-	{"-----BEGIN PGP MESSAGE-----", withPGP},
 }
 
-// These are for a file's first bytes in hexadecimal.
-var (
-	// A binary message starts with a packet's tag, its length and its version. The packet
-	// is a key for a recipient, a key from a passphrase, or compressed or signed data.
-	binaryPGP = regexp.MustCompile(`^((84..|85....|c1..|c1[cd]...)0[36]|(8c|c3)..0[456]|a30[123]|900d03)`)
-	// Before version 5, Excel wrote its records without a container.
-	bareWorkbook = regexp.MustCompile(`^09(0004|0206|0406|0808|0810)00`)
-)
+// Before version 5, Excel wrote its records without a container. This is for a file's first bytes in hexadecimal.
+var bareWorkbook = regexp.MustCompile(`^09(0004|0206|0406|0808|0810)00`)
 
 // foreignParts tell the zip files that are neither archives nor workbooks.
 var foreignParts = map[string]string{
@@ -95,6 +88,9 @@ func errForeign(what string) error { return record.ErrorAt(0, "the file is %s", 
 
 // refuseForeign returns nil unless the file, of which head is the start, is of a kind that is not read.
 func refuseForeign(file *input.File, head []byte, isCompressed bool) error {
+	if pgp.Starts(head) {
+		return errForeign("encrypted or signed with PGP inside another wrapping; have PGP be the outermost, and only that")
+	}
 	for _, kind := range foreignStarts {
 		if bytes.HasPrefix(head, []byte(kind.magic)) {
 			return errForeign(kind.what)
@@ -121,10 +117,7 @@ func binaryKind(file *input.File, head []byte, isCompressed bool) string {
 	if isRead || isText || archive.Starts(head) {
 		return ""
 	}
-	switch start := hex.EncodeToString(head); {
-	case binaryPGP.MatchString(start):
-		return withPGP
-	case bareWorkbook.MatchString(start):
+	if bareWorkbook.MatchString(hex.EncodeToString(head)) {
 		return oldWorkbook
 	}
 	for kind := mimetype.Detect(head); kind != nil; kind = kind.Parent() {

@@ -55,16 +55,18 @@ func binaryFormat(named string, head []byte) (fileFormat, bool) {
 }
 
 // Known reports whether name has one of Extensions, in any case, plain or compressed.
-func Known(name string) bool { return slices.Contains(Extensions, extension(name)) }
+func Known(name string) bool {
+	return !IsEncrypted(name) && slices.Contains(Extensions, extension(name))
+}
 
 // IsJSONLines reports whether name promises one JSON record on each line.
 func IsJSONLines(name string) bool {
 	return extension(name) == ".jsonl" || extension(name) == ".ndjson"
 }
 
-// extension returns that of name in lower case, below that of any compression.
+// extension returns that of name in lower case, below those of any encryption and compression.
 func extension(name string) string {
-	name = strings.ToLower(name)
+	name = strings.ToLower(Decrypted(name))
 	if ext := path.Ext(name); slices.Contains(Compressions, ext) {
 		name = strings.TrimSuffix(name, ext)
 	}

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bufio"
 	"bytes"
 	"io"
 
@@ -31,27 +32,41 @@ func empty(options record.Options, err error) error {
 func (w *walk) read(file *input.File, options record.Options) error {
 	in := &input.Input{File: file, Budget: &w.budget}
 	defer in.Release()
-	pass := func(reader *record.Reader, err error) error {
-		if err != nil {
-			return err
-		}
-		reader.Section = in.Section
-		return w.pass(reader)
-	}
+	isUnchecked := !in.IsMember() && w.file.keys.NeedsSignature()
 	switch {
-	case in.Size == 0:
+	case in.Size == 0 && !isUnchecked:
 		return empty(options, errEmpty)
+	case in.Size == 0:
+		return errEmpty
 	case in.Size > input.MaxUnpacked:
 		return input.ErrTooLarge
-	}
-	if reader, err := parquet.OpenLarge(in, options); reader != nil || err != nil {
-		return pass(reader, err)
+	case !isUnchecked:
+		if reader, err := parquet.OpenLarge(in, options); reader != nil || err != nil {
+			return w.passOpened(in, reader, err)
+		}
 	}
 	stored, err := in.Stream()
+	switch {
+	case err != nil:
+		return err
+	case in.IsMember():
+		return w.readPlain(in, in.Buffer(stored), true, options)
+	}
+	return w.readStored(in, in.Buffer(stored), options)
+}
+
+func (w *walk) passOpened(in *input.Input, reader *record.Reader, err error) error {
 	if err != nil {
 		return err
 	}
-	src, isCompressed, err := unpack.Open(in, in.Buffer(stored))
+	reader.Section = in.Section
+	return w.pass(reader)
+}
+
+// readPlain goes on with bytes that are not encrypted. isWrapped says that they do not lie in the store as they are.
+func (w *walk) readPlain(in *input.Input, plain *bufio.Reader, isWrapped bool, options record.Options) error {
+	pass := func(reader *record.Reader, err error) error { return w.passOpened(in, reader, err) }
+	src, isCompressed, err := unpack.Open(in, plain)
 	if err != nil {
 		return err
 	}
@@ -65,7 +80,7 @@ func (w *walk) read(file *input.File, options record.Options) error {
 	if err := refuseForeign(in.File, head, isCompressed); err != nil {
 		return err
 	}
-	content := input.Content{Reader: src, Packed: isCompressed || in.IsMember()}
+	content := input.Content{Reader: src, Packed: isCompressed || isWrapped}
 	if archive.Starts(head) { // `format` may be meant for its members
 		return w.readZip(in, content, options)
 	}

@@ -49,6 +49,9 @@ type Source struct {
 func Config(ctx context.Context, source Source, wishes Wishes) (Draft, error) {
 	p := &plan{wishes: wishes, notes: map[string]string{}, hints: map[string]string{}, deliveries: map[string]string{}}
 	p.table = config.Table{Source: source.Setting}
+	if err := p.findKeys(source); err != nil {
+		return Draft{}, err
+	}
 	files, total, err := p.chooseFiles(ctx, source)
 	if err != nil {
 		return Draft{}, err

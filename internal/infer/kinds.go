@@ -25,10 +25,10 @@ type kindOfFile struct {
 
 // kindsOf returns the kinds that load by default first, and then by size.
 // Among many names that follow no pattern, only the endings tell kinds apart.
-func kindsOf(all []decode.File) []*kindOfFile {
-	kinds := groupByKind(all, familyOf)
+func (p *plan) kindsOf(all []decode.File) []*kindOfFile {
+	kinds := p.groupByKind(all, familyOf)
 	if len(kinds) > maxKinds {
-		kinds = groupByKind(all, func(string) string { return "" })
+		kinds = p.groupByKind(all, func(string) string { return "" })
 	}
 	slices.SortFunc(kinds, func(a, b *kindOfFile) int {
 		switch {
@@ -42,10 +42,10 @@ func kindsOf(all []decode.File) []*kindOfFile {
 	return kinds
 }
 
-func groupByKind(all []decode.File, family func(string) string) []*kindOfFile {
+func (p *plan) groupByKind(all []decode.File, family func(string) string) []*kindOfFile {
 	kinds := map[[2]string]*kindOfFile{}
 	for _, f := range all {
-		ending, known := "."+strings.ToLower(suffix.FindString(f.Path)), decode.Known(f.Path)
+		ending, known := "."+strings.ToLower(suffix.FindString(f.Path)), p.loadsUnasked(f.Path)
 		if known {
 			ending = ""
 		}

@@ -25,7 +25,7 @@ var (
 )
 
 var (
-	packing      = regexp.MustCompile(`(?i)\.(zip|` + undotted(format.Compressions, "|") + `)$`)
+	packing      = regexp.MustCompile(`(?i)\.(zip|` + undotted(slices.Concat(format.Compressions, format.Encryptions), "|") + `)$`)
 	usualPacking = "{," + strings.Join(format.Compressions, ",") + "}"
 	// usualGlob names the files that load without `match`, which a `match` must not lose.
 	usualGlob = "**/*.{CSV," + undotted(format.Extensions, ",") + "}" + usualPacking
@@ -39,7 +39,7 @@ func undotted(extensions []string, separator string) string {
 // `exclude` that they need. Content decides, since a name may stand for anything.
 func (p *plan) matchExports(ctx context.Context, all []decode.File) (files []decode.File, err error) {
 	data, copies := withoutCopies(slices.DeleteFunc(slices.Clone(all), isReadme))
-	kinds := kindsOf(data)
+	kinds := p.kindsOf(data)
 	if err := p.probe(ctx, kinds); err != nil || len(kinds) == 0 {
 		return nil, err
 	}
@@ -130,7 +130,7 @@ func (p *plan) match(files []decode.File) {
 			p.table.Match = []string{"**"}
 			return
 		}
-		needed = needed || !decode.Known(f.Path)
+		needed = needed || !p.loadsUnasked(f.Path)
 		plain := cmp.Or(packing.ReplaceAllString(ending, ""), ending)
 		glob := "**/*" + globEscaper.Replace(plain) + usualPacking
 		if !doublestar.MatchUnvalidated(glob, f.Path) {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/orderly/orderly/internal/format"
 	"github.com/orderly/orderly/internal/value"
 )
 
@@ -20,7 +21,7 @@ var (
 )
 
 func withoutEnding(file string) string {
-	return suffix.ReplaceAllString(suffix.ReplaceAllString(file, ""), "")
+	return suffix.ReplaceAllString(suffix.ReplaceAllString(format.Decrypted(file), ""), "")
 }
 
 // maskRandom puts a star for each part of a name that looks like a job's id.

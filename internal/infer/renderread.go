@@ -24,6 +24,9 @@ func spellRead(read config.Read) (options []string) {
 			options = append(options, option)
 		}
 	}
+	if read.PGP != nil {
+		options = pgpOptions()
+	}
 	add(read.Encoding != "", "encoding: "+read.Encoding)
 	add(read.Delimiter != "", "delimiter: "+quote(read.Delimiter))
 	add(read.NoHeader, "header: false")

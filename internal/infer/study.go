@@ -41,7 +41,7 @@ func (p *plan) studyAll(ctx context.Context, files []decode.File) ([]*sample, er
 
 // study reads so many cells of one file.
 func (p *plan) study(ctx context.Context, file decode.File, cells int) (*sample, error) {
-	source := format.NewFile(ctx, file.Path, file.Size, file.Open)
+	source := format.NewFile(ctx, file.Path, file.Size, file.Open, p.table.Read.PGP)
 	defer source.Close()
 	r := reader{source: source, file: file, cells: cells, wishedKey: p.wishes.Key, preferred: p.suggested.Encoding}
 	s, err := r.readSomehow(r.chooseParts(config.Read{Member: p.table.Read.Member, Sheets: p.table.Read.Sheets, Records: p.table.Read.Records}))

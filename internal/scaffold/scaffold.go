@@ -14,6 +14,7 @@ import (
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/infer"
+	"github.com/orderly/orderly/internal/sftpurl"
 	"github.com/orderly/orderly/objstore"
 )
 
@@ -74,12 +75,17 @@ func checkTable(table string) error {
 
 // asSetting spells source for a file in dir, to which directories are relative.
 func asSetting(source, dir string) (string, error) {
-	if strings.HasPrefix(source, "s3://") {
+	if strings.HasPrefix(source, sftpurl.Scheme) {
+		if _, err := sftpurl.Parse(source); err != nil {
+			return "", config.Errorf("the source %w", err)
+		}
+	}
+	if config.IsURL(source) {
 		return source, nil
 	}
 	switch info, err := os.Stat(source); {
 	case err != nil:
-		return "", config.Errorf("the source must be s3://bucket/prefix/ or a directory: %w", err)
+		return "", config.Errorf("the source must be s3://bucket/prefix/, sftp://user@host/path/ or a directory: %w", err)
 	case !info.IsDir():
 		return "", config.Errorf("%s is a file: name the folder that holds it, such as %s", source, filepath.Dir(source))
 	case filepath.IsAbs(source):
@@ -100,7 +106,7 @@ func list(ctx context.Context, location string) (source infer.Source, err error)
 	if err != nil {
 		return source, err
 	}
-	if strings.HasPrefix(location, "s3://") {
+	if config.IsURL(location) {
 		source.Location = strings.TrimSuffix(location, "/") + "/"
 	} else if source.Location, err = filepath.Abs(location); err != nil {
 		return source, err

@@ -107,7 +107,7 @@ func heldRetirement(table *config.Table, f facts) []Finding {
 }
 
 // isWaiting passes over a delivery that was left by settings which had them.
-func (s source) isWaiting() bool { return s.Delivery != nil && s.WaitingSince != nil }
+func (s source) isWaiting() bool { return s.MayWait() && s.WaitingSince != nil }
 
 func (s source) waiting(now time.Time) []Finding {
 	if !s.isWaiting() || now.Sub(*s.WaitingSince) < longWait {

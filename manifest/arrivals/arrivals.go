@@ -79,6 +79,22 @@ func (b Book) Forget(ctx context.Context, tx pgx.Tx, deliveries []Delivery) erro
 	return err
 }
 
+// Defer records the files that stand alone and wait, each as a delivery that is its own part. It forgets
+// the others at the paths, or for nil in all of a mount. Nothing but messages and Quietened goes by those.
+func (b Book) Defer(ctx context.Context, tx pgx.Tx, mount string, paths []string, waits []Wait) error {
+	_, err := tx.Exec(ctx, `
+		with waits as (select * from `+fromJSON+`),
+		settled as (
+			delete from orderly.deliveries
+			where table_name = $1 and name = part and starts_with(name, $3) and (name = any ($4) or $4 is null) and name not in (select part from waits))
+		insert into orderly.deliveries as was (table_name, name, revision, list_etag, reason, since, until, part)
+		select $1, part, 0, '', reason, clock_timestamp(), until, part from waits order by part
+		on conflict (table_name, name) do update
+		set (reason, since, until, part) = (excluded.reason, coalesce(was.since, excluded.since), excluded.until, excluded.part)`,
+		b, append([]Wait{}, waits...), mount, paths)
+	return err
+}
+
 // Pending is an export that has not loaded: an incomplete delivery, or content that is held.
 type Pending struct {
 	Name   string    `json:"name"`
@@ -92,7 +108,7 @@ func (b Book) Waiting(ctx context.Context, tx pgx.Tx) ([]Pending, error) {
 	return pg.Structs[Pending](ctx, tx, `select name, '', reason, since from orderly.deliveries where table_name = $1 and reason is not null order by name`, b)
 }
 
-// Quietened returns a part of each delivery whose quiet time has ended.
+// Quietened returns a part of each delivery whose quiet time has ended, and each file that has settled.
 func (b Book) Quietened(ctx context.Context, tx pgx.Tx, now time.Time) ([]string, error) {
 	return pg.Column[string](ctx, tx, `select part from orderly.deliveries where table_name = $1 and reason is not null and until <= $2`, b, now)
 }

@@ -94,6 +94,9 @@ func (g *Grouping) judge(d *Delivery) {
 		f.firstListed = list.Parts != nil && d.seen.List == ""
 	}
 	lacks := g.lacks(d, f.anyNew)
+	if lacks.Reason == "" {
+		lacks = g.unsettled(d)
+	}
 	f.complete = lacks == arrivals.Wait{}
 	f.rejected = list.Unusable || d.standsRejected()
 	f.unrecordable = g.unrecordable[d.Name] != ""

@@ -140,8 +140,7 @@ func (g *Grouping) lacks(d *Delivery, anyNew bool) arrivals.Wait {
 	if !g.Began.Before(until) {
 		return arrivals.Wait{}
 	}
-	return arrivals.Wait{Until: until, Part: newest.File.Path, Reason: fmt.Sprintf("%s was written within the `quiet` time: the first run after %s loads it",
-		newest.File.Path, until.Add(time.Second-1).UTC().Format(time.RFC3339))}
+	return waitUntil(until, newest.File.Path, "quiet")
 }
 
 func (g *Grouping) listLacks(d *Delivery, anyNew bool) string {

@@ -12,6 +12,7 @@ import (
 	"github.com/orderly/orderly/internal/fileorder"
 	"github.com/orderly/orderly/internal/hold"
 	"github.com/orderly/orderly/manifest"
+	"github.com/orderly/orderly/manifest/arrivals"
 	"github.com/orderly/orderly/objstore"
 )
 
@@ -39,6 +40,8 @@ type Unit struct {
 
 	Delivery *Delivery // nil if it stands alone
 	Fault    string    // rejects it unread
+
+	Wait arrivals.Wait // why its new content is not read yet, if it stands alone
 
 	InLakeTable bool // that is its Fault, which may end though its content stays
 	Uncommitted bool // it is there, but counts as absent

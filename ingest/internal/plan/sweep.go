@@ -6,6 +6,7 @@ import (
 
 	"github.com/orderly/orderly/internal/lake"
 	"github.com/orderly/orderly/manifest"
+	"github.com/orderly/orderly/manifest/arrivals"
 	"github.com/orderly/orderly/objstore"
 )
 
@@ -21,9 +22,11 @@ const (
 
 // Survey sets a listing beside the manifest, one object at a time.
 type Survey struct {
-	Listed int64
-	Stored int           // files with rows stored
-	Lake   lake.Evidence // must be complete before See is given a file that it concerns
+	Listed   int64
+	Stored   int             // files with rows stored
+	Lake     lake.Evidence   // must be complete before See is given a file that it concerns
+	Settling Settling        // likewise
+	Deferred []arrivals.Wait // of the files that stand alone
 
 	scope   Scope
 	unseen  map[string]manifest.File
@@ -58,6 +61,9 @@ func (s *Survey) See(object objstore.Object) {
 	s.Listed++
 	if s.grouping != nil && s.join(&u) {
 		return
+	}
+	if u = s.Settling.Defer(u); u.Waits() {
+		s.Deferred = append(s.Deferred, u.Wait)
 	}
 	isAskedFor := s.scope == All || s.scope == ChangedOrRejected && u.StandsRejected()
 	if isAskedFor || u.differs() {

@@ -21,7 +21,7 @@ type Error struct {
 	Section        string // as in Reader
 	Line           int64
 	Column, Reason string
-	Setting        string // "encoding", "quote" or "escape", if that `read` option may mend it
+	Setting        string // "encoding", "quote", "escape" or "pgp_key", if that `read` option may mend it
 }
 
 func (e *Error) Error() string { return e.Reason }

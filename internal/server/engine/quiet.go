@@ -15,11 +15,12 @@ import (
 // quietEvery is how often to ask whether a quiet time has ended.
 const quietEvery = time.Second
 
-// watchQuiet looks again at each delivery whose quiet time has ended, since no
+// watchQuiet looks again at each delivery whose quiet time has ended, and each file that has settled, since no
 // event tells of that. The times are in the database, so any replica may.
 // Each source is watched apart, so that the pauses of one that is down delay no other.
 func (t *table) watchQuiet(ctx, draining context.Context, source *config.Table) {
-	if d := source.Delivery; d == nil || d.Quiet == 0 {
+	hasQuietTime := source.Delivery != nil && source.Delivery.Quiet > 0
+	if !hasQuietTime && source.Settle == 0 {
 		return
 	}
 	var failures int
