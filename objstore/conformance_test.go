@@ -22,7 +22,7 @@ func TestListGivesEveryFileUnderItsOwnName(t *testing.T) {
 		}
 		equal(t, paths, f.paths(t))
 		for _, obj := range f.objects(t) {
-			equal(t, md5Of(obj.Path), obj.ETag)
+			equal(t, f.etagOf(obj.Path), obj.ETag)
 			equal(t, obj.Path, f.content(t, obj))
 			stat := f.stat(t, obj.Path)
 			equal(t, Object{obj.Path, obj.ETag, int64(len(obj.Path)), stat.Modified}, stat)
@@ -76,7 +76,7 @@ func TestListPrefixGivesThePathsThatStartWithIt(t *testing.T) {
 		} {
 			var got []string
 			must(t, f.ListPrefix(t.Context(), prefix, admitAll, func(obj Object) error {
-				equal(t, md5Of(obj.Path), obj.ETag)
+				equal(t, f.etagOf(obj.Path), obj.ETag)
 				got = append(got, obj.Path)
 				return nil
 			}))

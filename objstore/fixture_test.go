@@ -5,12 +5,14 @@ import (
 	"crypto/md5"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -23,6 +25,7 @@ func TestMain(m *testing.M) { testrig.Main(m) }
 type fixture struct {
 	*Store
 	write          func(path, content string)
+	etagOf         func(content string) string
 	absentLocation string
 }
 
@@ -35,6 +38,10 @@ func eachStore(t *testing.T, test func(*testing.T, fixture)) {
 		f, _ := newBucket(t)
 		test(t, f)
 	})
+	t.Run("sftp", func(t *testing.T) {
+		f, _, _ := newRemote(t)
+		test(t, f)
+	})
 }
 
 func newDirectory(t *testing.T) (fixture, string) {
@@ -44,13 +51,30 @@ func newDirectory(t *testing.T) (fixture, string) {
 		must(t, os.MkdirAll(filepath.Dir(name), 0o755))
 		must(t, os.WriteFile(name, []byte(content), 0o644))
 	}
-	return fixture{open(t, root), write, filepath.Join(root, "absent")}, root
+	return fixture{open(t, root), write, md5Of, filepath.Join(root, "absent")}, root
 }
 
 func newBucket(t *testing.T) (fixture, *testrig.Bucket) {
 	b := testrig.NewBucket(t)
 	write := func(path, content string) { b.Put("in/"+path, []byte(content)) }
-	return fixture{open(t, b.URL("in")), write, "s3://" + b.Name + "-absent/in"}, b
+	return fixture{open(t, b.URL("in")), write, md5Of, "s3://" + b.Name + "-absent/in"}, b
+}
+
+// newRemote gives each content a time of its own, as a later upload would have.
+func newRemote(t *testing.T) (fixture, *testrig.SSHD, string) {
+	server := testrig.NewSSHD(t)
+	for _, setting := range server.Env() {
+		name, value, _ := strings.Cut(setting, "=")
+		t.Setenv(name, value)
+	}
+	local, root := newDirectory(t)
+	timeOf := func(content string) time.Time { return time.Unix(int64(crc32.ChecksumIEEE([]byte(content))>>2), 0) }
+	write := func(path, content string) {
+		local.write(path, content)
+		must(t, os.Chtimes(filepath.Join(root, path), time.Time{}, timeOf(content)))
+	}
+	etagOf := func(content string) string { return fmt.Sprint(len(content), "-", timeOf(content).Unix()) }
+	return fixture{open(t, server.URL(root)), write, etagOf, strings.TrimSuffix(server.URL(local.absentLocation), "/")}, server, root
 }
 
 func open(t *testing.T, location string) *Store {

@@ -35,7 +35,7 @@ type app struct {
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "orderly",
-		Short: "Keep PostgreSQL tables equal to the order files in S3, MinIO or a directory",
+		Short: "Keep PostgreSQL tables equal to the order files in S3, MinIO, SFTP or a directory",
 		Example: `  orderly init s3://exports/orders/
   orderly sync
   orderly query "select count(*) from orders"`,

@@ -21,6 +21,7 @@ type bench struct {
 	dir      string
 	postgres *testrig.Postgres
 	minio    *testrig.MinIO
+	sshd     *testrig.SSHD // nil until a scenario needs it
 
 	empty      database          // the template with nothing in it
 	databases  []database        // the copies not yet dropped
@@ -84,6 +85,9 @@ func (b *bench) addSlowLog(settings map[string]string) error {
 }
 
 func (b *bench) close() (err error) {
+	if b.sshd != nil {
+		b.sshd.Close()
+	}
 	if b.postgres != nil {
 		err = b.postgres.Close()
 	}

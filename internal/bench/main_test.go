@@ -17,6 +17,8 @@ func TestEveryScenarioProducesTheRightRows(t *testing.T) {
 		t.Skip("runs the whole benchmark")
 	}
 	testrig.RequireMinIO(t)
+	testrig.RequireSSHD(t)
+	testrig.RequireGPG(t)
 	var table strings.Builder
 	tiny := options{rounds: 1, scale: 0.001, binary: testrig.Binary(t), logSlow: -1}
 	if err := run(t.Context(), tiny, &table, t.Output()); err != nil {

@@ -47,7 +47,7 @@ type usage struct {
 }
 
 // scenarios are the rows of the table, in order. Another file may append to them in an init function.
-var scenarios = slices.Concat(backfills(), nightly(), replacing(), deliveries(), severalSources(), shaping(), undoing(), keepingHistory(), retiring(), readingAgain(), corrections(), sweep(), smallFiles(), largeFiles())
+var scenarios = slices.Concat(backfills(), nightly(), replacing(), deliveries(), severalSources(), shaping(), undoing(), keepingHistory(), retiring(), readingAgain(), corrections(), sweep(), smallFiles(), largeFiles(), fromSuppliers())
 
 func choose(only string) ([]scenario, error) {
 	pattern, err := regexp.Compile(only)

@@ -36,6 +36,9 @@ func TestEveryOptionChangesTheShape(t *testing.T) {
 		files["a column's "+name] = column(name + ": " + values[name])
 	}
 	for _, name := range definition("read").settings() {
+		if strings.HasPrefix(name, "pgp_") { // the tests of ingest have keys
+			continue
+		}
 		files[name] = column("") + "    read: {" + name + ": " + values[name] + "}"
 	}
 	seen := map[string]string{}

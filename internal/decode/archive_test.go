@@ -198,7 +198,7 @@ func TestPrivateTablesNumberTheirMembers(t *testing.T) {
 
 func TestOpenReadsOnThroughMembers(t *testing.T) {
 	f := file("a.zip", zipOf("a.csv", march1, "b.csv", march2, "c.csv", ""))
-	source := format.NewFile(t.Context(), f.Path, f.Size, f.Open)
+	source := format.NewFile(t.Context(), f.Path, f.Size, f.Open, nil)
 	defer source.Close()
 	reader := must(source.Open(record.Options{Match: func(*record.Header) (int, error) { return 0, nil }}))
 	defer reader.Close()

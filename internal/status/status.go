@@ -157,13 +157,13 @@ func (r reader) fill(ctx context.Context, report *Report, detailed bool) (err er
 	return r.fillHolds(ctx, report)
 }
 
-// waiting returns the incomplete deliveries of the sources that have such.
+// waiting returns the incomplete deliveries and unsettled files of the sources that have such.
 func (r reader) waiting(ctx context.Context) ([]Pending, error) {
 	if !slices.ContainsFunc(r.known.sources, source.isWaiting) {
 		return []Pending{}, nil
 	}
 	all, err := arrivals.Book(r.table.Name.String()).Waiting(ctx, r.tx)
-	return slices.DeleteFunc(all, func(p Pending) bool { return r.table.SourceOf(p.Name).Delivery == nil }), err
+	return slices.DeleteFunc(all, func(p Pending) bool { return !r.table.SourceOf(p.Name).MayWait() }), err
 }
 
 func recall[T any](ctx context.Context, r reader, memo *Memo[T], read func(context.Context, string) (T, error)) (T, error) {
