@@ -132,6 +132,12 @@ func TestFileThatTheSignerHasNotSignedIsRejected(t *testing.T) {
 	s.amounts("1|99.00")
 }
 
+func TestCompressedMessageObeysTheLimits(t *testing.T) {
+	s := newEncrypting(t, ourKey)
+	s.put("a.csv.gpg", s.sealed(strings.Repeat("x", 40<<20), "-e -r us@"))
+	s.syncRejects("longer than the limit of 16 MiB")
+}
+
 func TestNothingOfADamagedMessageLoadsOrIsQuoted(t *testing.T) {
 	s := newEncrypting(t, ourKey)
 	s.settings += "max_bad_rows: 100%\n"

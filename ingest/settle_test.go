@@ -3,6 +3,7 @@ package ingest
 import (
 	"os"
 	"path/filepath"
+	"sync"
 	"testing"
 	"time"
 )
@@ -66,6 +67,22 @@ func TestFileThatIsHalfWrittenNeverLoads(t *testing.T) {
 
 	s.write("a.csv", csv(order(1, 1, 11), order(2, 1, 21))) // the same again is nothing to wait for
 	s.defers(s.sync())
+}
+
+func TestFileThatIsReplacedBetweenTheListingAndItsReadingWaits(t *testing.T) {
+	s := newSettling(t, keyed)
+	s.write("a.csv", csv(order(1, 1, 10)))
+	s.write("b.csv", csv(order(2, 1, 20)))
+	s.age("a.csv", "b.csv")
+	worker := s.open()
+	defer worker.Close()
+	worker.batchFiles = 1
+	var once sync.Once
+	worker.options.Progress = func(string, int64, int64) { once.Do(func() { s.write("b.csv", csv(order(2, 1, 2))) }) }
+	results, err := worker.Sync(t.Context(), SyncOptions{})
+	s.check(err)
+	s.defers(results[0], "b.csv")
+	s.amounts("1|10.00")
 }
 
 func TestDeliveryWaitsForItsPartsAndItsListToSettle(t *testing.T) {

@@ -59,7 +59,8 @@ func TestCutSFTPConnectionIsAPassingFaultAndNeverAnEnd(t *testing.T) {
 	}
 	content := strings.Repeat(rand.Text(), 10_000)
 	f.write("big", content)
-	work := func() (listed int, got string, err error) {
+	work := func() (got string, err error) {
+		var listed int
 		var last Object
 		err = f.List(t.Context(), admitAll, func(obj Object) error {
 			listed, last = listed+1, obj
@@ -69,15 +70,15 @@ func TestCutSFTPConnectionIsAPassingFaultAndNeverAnEnd(t *testing.T) {
 			equal(t, files+1, listed)
 			got, err = f.readRange(t.Context(), last, 0, last.Size)
 		}
-		return listed, got, err
+		return got, err
 	}
 	for _, bytes := range []int64{10, 1_500, 2_300, 2_700, 3_500, 10_000, 25_000, 45_000, 100_000, 250_000} {
 		server.CutAfter.Store(bytes)
-		_, _, err := work()
+		_, err := work()
 		wantTransient(t, err, "cut")
 	}
 	server.CutAfter.Store(0)
-	_, got, err := work()
+	got, err := work()
 	must(t, err)
 	equal(t, md5Of(content), md5Of(got))
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/orderly/orderly/manifest/arrivals"
@@ -35,6 +36,7 @@ func (s Settling) Defer(u Unit) Unit {
 	}
 	if u.Waits() {
 		u.Action = Nothing
+		u.Wait.Reason = "it" + strings.TrimPrefix(u.Wait.Reason, u.Object.Path) // it is shown after its name
 	}
 	return u
 }
