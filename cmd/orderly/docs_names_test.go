@@ -61,6 +61,14 @@ func TestManualAndHelpHaveTheSameCommandsAndFlags(t *testing.T) {
 	}
 }
 
+func TestHelpGivesEachCommandAGroupAndAnExample(t *testing.T) {
+	for _, command := range (&app{}).root().Commands() {
+		if command.GroupID == "" || !strings.Contains(command.Example, "orderly "+command.Name()) {
+			t.Errorf("%s is in the group %q, and has the example %q", command.Name(), command.GroupID, command.Example)
+		}
+	}
+}
+
 func TestReadmeLeadsToEveryPage(t *testing.T) {
 	readme := readFile(t, filepath.Join(repository, "README.md"))
 	for _, page := range pages(t) {

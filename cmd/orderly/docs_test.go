@@ -23,32 +23,68 @@ var (
 	link         = regexp.MustCompile(`\]\(([^):#]*)(#[^)]*)?\)`)
 )
 
-// TestManualsCommandsPrintWhatItShows runs the console blocks of a page in order.
+// TestManualsCommandsPrintWhatItShows runs the console blocks of each page in order.
 func TestManualsCommandsPrintWhatItShows(t *testing.T) {
 	testrig.SkipIfShort(t)
-	for page, demo := range map[string]string{"README.md": "testdata/demo", "docs/operations.md": ".", "docs/holds.md": ".", "docs/init.md": ".", "docs/undo.md": ".", "docs/history.md": "."} {
-		t.Run(page, func(t *testing.T) {
-			f := newFolder(t)
-			copyDemo(t, filepath.Join(f.dir, demo))
-			f.env = []string{"ORDERLY=" + testrig.Binary(t)}
-			text := readFile(t, filepath.Join(repository, page))
-			ran := consoleBlock.ReplaceAllStringFunc(text, func(block string) string {
-				transcript := "```console\n"
-				for line := range strings.Lines(block) {
-					if command, ok := strings.CutPrefix(line, "$ "); ok {
-						command = strings.Replace(command, "go run ./cmd/orderly", "orderly", 1)
-						transcript += line + f.run(0, "sh", "-c", `orderly() { "$ORDERLY" "$@"; }; `+command).stdout
-					}
-				}
-				return transcript + "```"
-			})
+	for _, page := range pages(t) {
+		text := readFile(t, page)
+		if !consoleBlock.MatchString(text) {
+			continue
+		}
+		t.Run(filepath.Base(page), func(t *testing.T) {
+			ran := consoleBlock.ReplaceAllStringFunc(text, newTerminal(t, filepath.Base(page)).replay)
 			if !*update {
 				same(t, ran, text)
-			} else if err := os.WriteFile(filepath.Join(repository, page), []byte(ran), 0o600); err != nil {
+			} else if err := os.WriteFile(page, []byte(ran), 0o600); err != nil {
 				t.Fatal(err)
 			}
 		})
 	}
+}
+
+// shownBucket has the demo's files, in the manual.
+const shownBucket = "s3://exports/orders/"
+
+// terminal is where the reader of a page types.
+type terminal struct {
+	*folder
+	bucket string // stands for shownBucket
+}
+
+func newTerminal(t *testing.T, page string) *terminal {
+	term := &terminal{newFolder(t), shownBucket}
+	term.env = []string{"ORDERLY=" + testrig.Binary(t)}
+	switch page {
+	case "README.md":
+		copyDemo(t, filepath.Join(term.dir, "testdata/demo"))
+	case "start.md":
+		bucket := testrig.NewBucket(t)
+		files, err := filepath.Glob(filepath.Join(repository, "testdata/demo/exports/*"))
+		testrig.Must(t, err)
+		for _, file := range files {
+			bucket.Put("orders/"+filepath.Base(file), []byte(readFile(t, file)))
+		}
+		term.bucket, term.env = bucket.URL("orders/"), append(term.env, "DATABASE_URL="+testrig.EmptyDatabase(t))
+	default:
+		copyDemo(t, term.dir)
+	}
+	return term
+}
+
+// replay returns a block with the output that its commands give.
+func (term *terminal) replay(block string) string {
+	transcript := "```console\n"
+	asRun := strings.NewReplacer("go run ./cmd/orderly", "orderly", shownBucket, term.bucket)
+	for line := range strings.Lines(block) {
+		if folder, isMove := strings.CutPrefix(line, "$ cd "); isMove {
+			term.dir = filepath.Join(term.dir, strings.TrimSpace(folder))
+			transcript += line
+		} else if command, isCommand := strings.CutPrefix(line, "$ "); isCommand {
+			output := term.run(0, "sh", "-c", `orderly() { "$ORDERLY" "$@"; }; `+asRun.Replace(command)).stdout
+			transcript += line + strings.ReplaceAll(output, term.bucket, shownBucket)
+		}
+	}
+	return transcript + "```"
 }
 
 // copyDemo leaves behind the database of anyone who has tried the demo.

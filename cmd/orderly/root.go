@@ -55,23 +55,20 @@ func (a *app) root() *cobra.Command {
 	flags.StringVar(&a.table, "table", "", "work only on the table of this `NAME`; for init, the name to give it")
 	flags.BoolVar(&a.json, "json", false, "print results as JSON, one object a line")
 	flags.BoolVar(&a.verbose, "verbose", false, "log each batch")
-	root.AddCommand(
-		a.initCommand(),
-		a.syncCommand(),
-		a.serveCommand(),
-		a.lambdaCommand(),
-		a.statusCommand(),
-		a.acceptCommand(),
-		a.undoCommand(),
-		a.reingestCommand(),
-		a.purgeCommand(),
-		a.eraseCommand(),
-		a.verifyCommand(),
-		a.explainCommand(),
-		a.queryCommand(),
-		a.extractCommand(),
-	)
+	addGroup(root, "Load files:", a.initCommand(), a.syncCommand(), a.serveCommand(), a.lambdaCommand(), a.extractCommand())
+	addGroup(root, "See how things stand:", a.statusCommand(), a.queryCommand(), a.explainCommand(), a.verifyCommand())
+	addGroup(root, "Put things right:", a.acceptCommand(), a.undoCommand(), a.reingestCommand())
+	addGroup(root, "Take rows out:", a.purgeCommand(), a.eraseCommand())
 	return root
+}
+
+// addGroup has --help list the commands under a title.
+func addGroup(root *cobra.Command, title string, commands ...*cobra.Command) {
+	root.AddGroup(&cobra.Group{ID: title, Title: title})
+	for _, command := range commands {
+		command.GroupID = title
+		root.AddCommand(command)
+	}
 }
 
 func buildVersion() string {
