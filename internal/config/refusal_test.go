@@ -39,7 +39,7 @@ var badShapes = []refusal{
 	{replacing("source:", "sorce:"), 4, "unknown setting \"sorce\"; did you mean `source`?"},
 	{replacing("source: in", "source:"), 4, "source: has no value"},
 	{replacing("source: in", "source: [a, b]"), 4, "must be a single value"},
-	{replacing("source: in", "source: gs://b/in"), 4, "must be s3://bucket/prefix/ or a directory"},
+	{replacing("source: in", "source: gs://b/in"), 4, "sftp://user@host/path/ or a directory"},
 	{replacing("source: in", "source: s3:///in"), 4, "must be s3://bucket/prefix/"},
 	{replacing("orders:", "orderly.orders:"), 3, "schema orderly is reserved"},
 	{replacing("orders:", "a.b.c:"), 3, "not a name"},

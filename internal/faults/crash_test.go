@@ -90,7 +90,7 @@ func TestKilledRunBecomesInterruptedAndLiveRunDoesNot(t *testing.T) {
 func TestRunThatReconnectedIsStillSeenToBeAlive(t *testing.T) {
 	t.Parallel()
 	w := withChangePending(t, model.One)
-	p := w.start(andTheNext(batchCommit))
+	p := w.start(andOnReconnecting(batchCommit))
 	commit := p.stopped()
 	download := w.holdAnswer("a.csv")
 	w.terminateBackends()

@@ -69,6 +69,22 @@ func andTheNext(p point) point {
 	}
 }
 
+// andOnReconnecting picks the first statement that p does, and then the first on a connection that is new. To
+// stop at one on an old connection would not stop the process, if the server has ended that.
+func andOnReconnecting(p point) point {
+	picked, old := 0, map[*link]bool{}
+	return func(s *statement) bool {
+		if picked == 0 {
+			old[s.link] = true
+		}
+		isPicked := picked == 0 && p(s) || picked == 1 && !old[s.link]
+		if isPicked {
+			picked++
+		}
+		return isPicked
+	}
+}
+
 // commitAfter picks the commit of the first transaction that reaches p.
 func commitAfter(p point) point {
 	var reached *link
