@@ -67,9 +67,9 @@ linters:
           deny:
             - {pkg: github.com/orderly/orderly, desc: sql is a leaf}
         production:
-          files: ["$all", "!$test", "!**/internal/bench/**", "!**/internal/testrig/**"]
+          files: ["$all", "!$test", "!**/internal/dev/bench/**", "!**/internal/dev/testrig/**"]
           deny:
-            - {pkg: github.com/orderly/orderly/internal/testrig, desc: the rig is for tests and the benchmark}
+            - {pkg: github.com/orderly/orderly/internal/dev/testrig, desc: the rig is for tests and the benchmark}
 
   exclusions:
     rules:

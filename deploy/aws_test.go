@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 type policy struct {

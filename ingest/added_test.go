@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 const adding = customers + "on_new_column: add\n"

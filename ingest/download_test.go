@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/orderly/orderly/ingest"
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 func TestFileThatTheStoreUnpacksLoadsWholeOrFails(t *testing.T) {

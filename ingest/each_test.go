@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/orderly/orderly/internal/dev/testrig"
 	"github.com/orderly/orderly/internal/hold"
-	"github.com/orderly/orderly/internal/testrig"
 )
 
 const (

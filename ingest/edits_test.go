@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/orderly/orderly/internal/testrig/model"
+	"github.com/orderly/orderly/internal/dev/testrig/model"
 )
 
 const dailyTotals = `summaries: {daily: "select day, sum(amount) from orders group by 1"}`

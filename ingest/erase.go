@@ -11,7 +11,7 @@ import (
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/internal/mirror"
+	"github.com/orderly/orderly/internal/export/mirror"
 	"github.com/orderly/orderly/manifest/erasure"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/orderly/orderly/internal/events"
+	"github.com/orderly/orderly/internal/serve/events"
 )
 
 // HandleEvent loads the files that a bucket notification names, and returns a

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 func TestHandleEventLoadsOnlyTheNamedFileAndOnlyOnce(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/extract"
+	"github.com/orderly/orderly/internal/export/extract"
 )
 
 // extractTrigger marks the runs that load nothing.

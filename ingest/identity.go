@@ -7,8 +7,8 @@ import (
 
 	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/export/mirror"
 	"github.com/orderly/orderly/internal/hold"
-	"github.com/orderly/orderly/internal/mirror"
 	"github.com/orderly/orderly/internal/words"
 	"github.com/orderly/orderly/manifest"
 )

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 // newShopWithExpiredRows has a visible and a kept row of a file that has expired, and one of a file that has not.

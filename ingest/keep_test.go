@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orderly/orderly/internal/testrig"
-	"github.com/orderly/orderly/internal/testrig/release"
+	"github.com/orderly/orderly/internal/dev/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig/release"
 )
 
 const (

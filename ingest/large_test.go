@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/internal/testrig"
-	"github.com/orderly/orderly/internal/testrig/model"
+	"github.com/orderly/orderly/internal/dev/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig/model"
 )
 
 // Only so many rows fill several pages of a day, a cursor's fetch, and a month

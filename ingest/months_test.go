@@ -8,7 +8,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 const monthsQuery = `select inhrelid::regclass::text from pg_inherits where inhparent = 'orders'::regclass order by 1`

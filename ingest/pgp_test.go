@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 // encrypting is a shop that has the key "us", and is sent files by "them".

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 // watched is a shop with a mirror, which remembers what its runs have said.

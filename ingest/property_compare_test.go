@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/orderly/orderly/internal/testrig/model"
+	"github.com/orderly/orderly/internal/dev/testrig/model"
 )
 
 // This file compares the table of an exportHistory with its model.

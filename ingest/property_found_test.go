@@ -3,7 +3,7 @@ package ingest
 import (
 	"testing"
 
-	"github.com/orderly/orderly/internal/testrig/model"
+	"github.com/orderly/orderly/internal/dev/testrig/model"
 )
 
 // These are the least cases of faults that random histories have found.

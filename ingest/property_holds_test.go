@@ -9,7 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/orderly/orderly/internal/testrig/model"
+	"github.com/orderly/orderly/internal/dev/testrig/model"
 )
 
 // TestHistoryOfDoubtfulExportsIsHeldAsTheModelSays makes one change for each

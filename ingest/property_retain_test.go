@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/orderly/orderly/internal/testrig/model"
+	"github.com/orderly/orderly/internal/dev/testrig/model"
 )
 
 // TestHistoryWithRetainEndsAsTheModelWithoutTheRetiredMonth retires the first of two months, and has exports go on for both.

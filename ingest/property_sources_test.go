@@ -7,7 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/orderly/orderly/internal/testrig/model"
+	"github.com/orderly/orderly/internal/dev/testrig/model"
 )
 
 // TestHistoryOfSeveralSourcesEndsAsTheModelSays gives each source settings of its own, and all the same orders.

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
-	"github.com/orderly/orderly/internal/testrig/model"
+	"github.com/orderly/orderly/internal/dev/testrig/model"
 )
 
 // TestTableDependsOnFilesNotOnHistory plays random histories, and compares the

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/testrig/model"
+	"github.com/orderly/orderly/internal/dev/testrig/model"
 )
 
 // TestHistoryWithUndosEndsAsIfThoseLoadsHadNeverBeen undoes any earlier run or path, between exports, purges,

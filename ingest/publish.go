@@ -10,10 +10,10 @@ import (
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/mirror"
+	"github.com/orderly/orderly/internal/export/mirror"
+	"github.com/orderly/orderly/internal/export/pgparquet"
 	"github.com/orderly/orderly/internal/pg"
-	"github.com/orderly/orderly/internal/pgparquet"
-	"github.com/orderly/orderly/internal/sqltext"
+	"github.com/orderly/orderly/internal/pg/sqltext"
 	"github.com/orderly/orderly/internal/words"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/orderly/orderly/internal/dev/testrig"
 	"github.com/orderly/orderly/internal/hold"
-	"github.com/orderly/orderly/internal/testrig"
 )
 
 // storedCase is a history whose dump, testdata/releases/FORMAT/settings/NAME.sql,

@@ -10,8 +10,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/internal/testrig"
-	"github.com/orderly/orderly/internal/testrig/release"
+	"github.com/orderly/orderly/internal/dev/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig/release"
 )
 
 const (

@@ -15,8 +15,8 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/testrig"
-	"github.com/orderly/orderly/internal/testrig/model"
+	"github.com/orderly/orderly/internal/dev/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig/model"
 )
 
 func TestMain(m *testing.M) {

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 func TestChangedRuleReloadsThePresentFiles(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"flag"
 	"testing"
 
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 // shortTests are the tests with a database that -short keeps: a few for each subject.

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/orderly/orderly/internal/dev/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig/release"
 	"github.com/orderly/orderly/internal/hold"
-	"github.com/orderly/orderly/internal/testrig"
-	"github.com/orderly/orderly/internal/testrig/release"
 )
 
 // channels has three sources that differ in all they can.

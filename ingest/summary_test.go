@@ -3,7 +3,7 @@ package ingest
 import (
 	"testing"
 
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 const totals = `summaries: {totals: "select _day as day, sum(amount) as total from orders group by 1 having sum(amount) > 0"}`

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orderly/orderly/internal/testrig"
-	"github.com/orderly/orderly/internal/testrig/release"
+	"github.com/orderly/orderly/internal/dev/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig/release"
 )
 
 // testdata/releases/NAME holds, for each key mode, a dump of the history in

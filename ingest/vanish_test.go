@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/orderly/orderly/internal/dev/testrig"
 	"github.com/orderly/orderly/internal/hold"
-	"github.com/orderly/orderly/internal/testrig"
 )
 
 func TestVanishedFileKeepsItsRowsUntilPurged(t *testing.T) {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/export/mirror"
 	"github.com/orderly/orderly/internal/fileorder"
 	"github.com/orderly/orderly/internal/hold"
-	"github.com/orderly/orderly/internal/mirror"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader"
 )

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 func TestWarnsOfEmptyAndSmallFiles(t *testing.T) {

@@ -17,9 +17,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/mirror"
-	"github.com/orderly/orderly/internal/notify"
-	"github.com/orderly/orderly/internal/outbox"
+	"github.com/orderly/orderly/internal/export/mirror"
+	"github.com/orderly/orderly/internal/export/outbox"
+	"github.com/orderly/orderly/internal/health/notify"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader"
 	"github.com/orderly/orderly/objstore"

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 func TestMoreConcurrentSyncsThanConnectionsAllFinish(t *testing.T) {

@@ -3,7 +3,7 @@ package objstore
 import (
 	"testing"
 
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 func TestMountedStoresAreOneTreeOfPaths(t *testing.T) {

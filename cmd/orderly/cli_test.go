@@ -11,7 +11,7 @@ import (
 
 	"github.com/orderly/orderly/ingest"
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 const twoTables = `database: ${DATABASE_URL}

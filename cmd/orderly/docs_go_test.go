@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 // exampleProgram holds statements from the manual, which may use ctx and return an error.

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 const repository = "../.."

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"github.com/rivo/uniseg"
 	"github.com/spf13/cobra"
 
-	"github.com/orderly/orderly/internal/infer"
-	"github.com/orderly/orderly/internal/scaffold"
+	"github.com/orderly/orderly/internal/draft"
+	"github.com/orderly/orderly/internal/draft/infer"
 	"github.com/orderly/orderly/internal/words"
 )
 
@@ -25,9 +25,9 @@ func (a *app) initCommand() *cobra.Command {
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			wishes.Table = a.table
-			write, done := scaffold.Write, "wrote "+a.configFile
+			write, done := draft.Write, "wrote "+a.configFile
 			if _, err := os.Lstat(a.configFile); err == nil && a.table != "" {
-				write, done = scaffold.Add, "added "+a.table+" to "+a.configFile
+				write, done = draft.Add, "added "+a.table+" to "+a.configFile
 			}
 			draft, err := write(command.Context(), a.configFile, args[0], wishes)
 			if err != nil {

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 func TestInitShowsWhatSyncThenLoads(t *testing.T) {

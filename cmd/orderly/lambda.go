@@ -11,7 +11,7 @@ import (
 
 	"github.com/orderly/orderly/ingest"
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/lambda"
+	"github.com/orderly/orderly/internal/serve/lambda"
 )
 
 func (a *app) lambdaCommand() *cobra.Command {

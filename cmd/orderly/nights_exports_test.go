@@ -9,7 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"github.com/orderly/orderly/ingest"
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 // Each exporter here writes what it would on one night.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/orderly/orderly/ingest"
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 var shopSeed = flag.Uint64("shop-seed", 1, "seeds the shop whose nights are played")

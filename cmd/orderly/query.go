@@ -5,7 +5,7 @@ import (
 
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/pg"
-	"github.com/orderly/orderly/internal/query"
+	"github.com/orderly/orderly/internal/pg/query"
 )
 
 func (a *app) queryCommand() *cobra.Command {

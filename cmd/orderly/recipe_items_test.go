@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 func TestRecipeForOrdersWithTheirLineItems(t *testing.T) {

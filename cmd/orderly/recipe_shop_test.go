@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 var sqlBlock = regexp.MustCompile("(?s)```sql\n(.*?)```")

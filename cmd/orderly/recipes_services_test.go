@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 // These tests load files as Redshift, Snowflake, BigQuery and DMS spell them.

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/orderly/orderly/internal/testrig"
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
 func TestMain(m *testing.M) { testrig.Main(m) }

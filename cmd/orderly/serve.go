@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/orderly/orderly/internal/server"
+	"github.com/orderly/orderly/internal/serve"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -27,7 +27,7 @@ Its settings are under "serve" in the configuration.`,
 			if cfg.Tables, err = cfg.Select(a.table); err != nil {
 				return err
 			}
-			return server.Run(command.Context(), cfg, a.logger())
+			return serve.Run(command.Context(), cfg, a.logger())
 		},
 	}
 }

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/notify"
+	"github.com/orderly/orderly/internal/health/notify"
+	"github.com/orderly/orderly/internal/health/status"
 	"github.com/orderly/orderly/internal/pg"
-	"github.com/orderly/orderly/internal/status"
 	"github.com/orderly/orderly/internal/words"
 )
 

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/orderly/orderly/ingest"
-	"github.com/orderly/orderly/internal/status"
+	"github.com/orderly/orderly/internal/health/status"
 	"github.com/orderly/orderly/internal/words"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/orderly/orderly/internal/sqltext"
+	"github.com/orderly/orderly/internal/pg/sqltext"
 )
 
 // Index returns the position of the named column among those that are stored, or -1.

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/orderly/orderly/internal/pgp"
+	"github.com/orderly/orderly/internal/format/pgp"
 )
 
 // parsePGP returns nil unless one of its settings is there. Its messages quote none of them.

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/htmlindex"
 
-	"github.com/orderly/orderly/internal/pgp"
+	"github.com/orderly/orderly/internal/format/pgp"
 )
 
 // Read holds the options for reading files. A zero field is an unset option. The tags are for Table.Shape.

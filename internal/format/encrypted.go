@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/orderly/orderly/internal/format/input"
+	"github.com/orderly/orderly/internal/format/pgp"
 	"github.com/orderly/orderly/internal/format/record"
 	"github.com/orderly/orderly/internal/format/unpack"
-	"github.com/orderly/orderly/internal/pgp"
 )
 
 // Encryptions are the extensions that may follow any other.

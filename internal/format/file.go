@@ -7,8 +7,8 @@ import (
 	"iter"
 
 	"github.com/orderly/orderly/internal/format/input"
+	"github.com/orderly/orderly/internal/format/pgp"
 	"github.com/orderly/orderly/internal/format/record"
-	"github.com/orderly/orderly/internal/pgp"
 )
 
 // File is a stored file. It can be read more than once, even at the same time, by one goroutine.

@@ -13,9 +13,9 @@ import (
 
 	"github.com/orderly/orderly/internal/format/archive"
 	"github.com/orderly/orderly/internal/format/input"
+	"github.com/orderly/orderly/internal/format/pgp"
 	"github.com/orderly/orderly/internal/format/record"
 	"github.com/orderly/orderly/internal/format/unpack"
-	"github.com/orderly/orderly/internal/pgp"
 )
 
 // What people send in place of an export is refused by its name, and not for

@@ -14,7 +14,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/embedded"
+	"github.com/orderly/orderly/internal/pg/embedded"
 )
 
 // Beginner starts transactions. A *DB starts real ones; a pgx.Tx starts

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/sqltext"
+	"github.com/orderly/orderly/internal/pg/sqltext"
 )
 
 // unqualified takes the schema off wherever the query names the table with it,
