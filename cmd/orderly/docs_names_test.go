@@ -9,28 +9,54 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
-func TestManualNamesOnlyTestsThatExist(t *testing.T) {
-	declared, exists := regexp.MustCompile(`(?m)^func ((?:Test|Fuzz)\w+)\(`), map[string]bool{}
+// goCode returns the text of the repository's tests, and that of its other Go files.
+func goCode(t *testing.T) (tests, product string) {
+	t.Helper()
+	var testText, productText strings.Builder
 	err := filepath.WalkDir(repository, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Name() == ".orderly" { // the database of anyone who has tried the demo
+		switch {
+		case err != nil:
+			return err
+		case entry.Name() == ".orderly": // the database of anyone who has tried the demo
 			return filepath.SkipDir
+		case strings.HasSuffix(path, "_test.go"):
+			testText.WriteString(readFile(t, path))
+		case strings.HasSuffix(path, ".go"):
+			productText.WriteString(readFile(t, path))
 		}
-		if strings.HasSuffix(path, "_test.go") {
-			for _, match := range declared.FindAllStringSubmatch(readFile(t, path), -1) {
-				exists[match[1]] = true
-			}
-		}
-		return err
+		return nil
 	})
-	if err != nil {
-		t.Fatal(err)
+	testrig.Must(t, err)
+	return testText.String(), productText.String()
+}
+
+func TestManualQuotesOnlyMessagesThatExist(t *testing.T) {
+	_, product := goCode(t)
+	product = regexp.MustCompile(`(?m)^\s*//.*`).ReplaceAllString(product, "")
+	product = regexp.MustCompile(`"\s*\+\s*"`).ReplaceAllString(product, "")
+	_, tables, _ := strings.Cut(readFile(t, filepath.Join(repository, "docs/messages.md")), "\n## ")
+	firstCells := regexp.MustCompile(`(?m)^\|[^|]+`).FindAllString(tables, -1)
+	quotes := regexp.MustCompile("`([^`]+)`").FindAllStringSubmatch(strings.Join(firstCells, "\n"), -1)
+	for _, quote := range quotes {
+		if !strings.Contains(product, quote[1]) {
+			t.Errorf("no message has %q", quote[1])
+		}
 	}
+	if len(quotes) == 0 {
+		t.Error("found no message in the manual")
+	}
+}
+
+func TestManualNamesOnlyTestsThatExist(t *testing.T) {
+	tests, _ := goCode(t)
 	named, found := regexp.MustCompile("`((?:Test|Fuzz)[A-Z]\\w+)`"), 0
 	for _, page := range pages(t) {
 		for _, match := range named.FindAllStringSubmatch(readFile(t, page), -1) {
-			if found++; !exists[match[1]] {
+			if found++; !strings.Contains(tests, "\nfunc "+match[1]+"(") {
 				t.Errorf("%s names %s, which does not exist", page, match[1])
 			}
 		}

@@ -14,7 +14,7 @@ import (
 	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
-// These are the exporters of docs/shop.md.
+// These are the exporters of the shop in docs/sources.md.
 
 const (
 	marketHeader    = "Bestellnummer;Datum;Kunde;Betrag"

@@ -9,7 +9,7 @@ const (
 	exportersPage = "docs/exporters.md"
 	lineItemsPage = "docs/line-items.md"
 	extractPage   = "docs/extract.md"
-	shopPage      = "docs/shop.md"
+	shopPage      = "docs/sources.md"
 )
 
 // feed is an exporter, the recipe that loads its files, and what the tables should then show.
@@ -108,7 +108,7 @@ var feeds = map[string]feed{
 		views:        []view{allOrders, allItems},
 	},
 	"three channels": {
-		recipe:      recipe{shopPage, "The configuration"},
+		recipe:      recipe{shopPage, shopRecipe},
 		export:      exportChannels,
 		foreignKeys: "Foreign keys",
 		views:       channelViews,

@@ -9,10 +9,10 @@ import (
 	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
-// These tests run the recipes of docs/shaping.md and docs/privacy.md.
+// These tests run the recipes of docs/columns.md and docs/privacy.md.
 
 func TestRecipeForComputedColumns(t *testing.T) {
-	e := newExporterFrom(t, "docs/shaping.md", "Computed columns")
+	e := newExporterFrom(t, "docs/columns.md", "Computed columns")
 	e.put("a.csv", lines("order_id,date,time,total", "1,01.03.2026,00:30,12.50 DR", "2,01.07.2026,09:00,3 CR"))
 	e.orderly(0, "sync")
 	same(t, lines(testrig.Query(t, e.database, `select order_id, placed_at, amount, currency from orders order by 1`)...),

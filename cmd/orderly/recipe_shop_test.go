@@ -7,6 +7,8 @@ import (
 	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
+const shopRecipe = "A shop with three channels"
+
 var sqlBlock = regexp.MustCompile("(?s)```sql\n(.*?)```")
 
 // sqlUnder returns the statements that a section of the manual has.
@@ -16,7 +18,7 @@ func sqlUnder(t *testing.T, page, heading string) string {
 }
 
 func TestRecipeForAShopWithThreeChannels(t *testing.T) {
-	e := newExporterFrom(t, shopPage, "The configuration")
+	e := newExporterFrom(t, shopPage, shopRecipe)
 	shows := func(query string, rows ...string) {
 		t.Helper()
 		same(t, lines(testrig.Query(t, e.database, query)...), lines(rows...))
