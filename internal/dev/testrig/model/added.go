@@ -11,24 +11,24 @@ import (
 
 // This file is the model of `on_new_column: add`.
 
-// addable are the columns that an exporter may add. Each has its letters, and the headers that it may come under.
+// addable are the columns that an exporter may add.
 var addable = [...]struct {
-	letters string
-	headers []string
+	bareName string   // its name without underscores, which all its headers have in common
+	headers  []string // the spellings that files give it
 }{
 	{"giftnote", []string{"giftnote", "GIFTNOTE", "Gift Note", "giftNote", "Gif-tnote", "gift.no te"}},
 	{"tier2", []string{"tier2", "Tier 2", "TIER_2"}},
 	{"zone", []string{"zone", "Zone?"}},
 }
 
-// snakeNames are written out, so that no code of the product's is repeated here.
+// snakeNames has the column name for each header. They are written out, so that the model repeats none of the loader's code.
 var snakeNames = map[string]string{
 	"giftnote": "giftnote", "GIFTNOTE": "giftnote", "Gift Note": "gift_note", "giftNote": "gift_note", "Gif-tnote": "gif_tnote", "gift.no te": "gift_no_te",
 	"tier2": "tier2", "Tier 2": "tier_2", "TIER_2": "tier_2",
 	"zone": "zone", "Zone?": "zone",
 }
 
-// added spells the values of those columns in a row o, whatever their names are just now.
+// added is SQL that spells the values of the added columns in a row o, whatever their names are just now.
 const added = `(select string_agg('|' || replace(key, '_', '') || '=' || value, '' order by key collate "C")
 	from jsonb_each_text(to_jsonb(o)) where replace(key, '_', '') in ('giftnote', 'tier2', 'zone'))`
 
@@ -37,7 +37,7 @@ const ColumnsQuery = `select attname || '|' || format_type(atttypid, atttypmod) 
 	where attrelid = to_regclass('orders') and attnum > 0 and not attisdropped
 	and attname <> all ('{id,day,version,amount,status,name,buyer,shop,_day,_file_id,_line}') order by attname collate "C"`
 
-// Columns lists those that were added.
+// Columns predicts ColumnsQuery: the name and type of each column that files have added.
 func (u Union) Columns() (columns []string) {
 	for _, column := range addable {
 		var names []string
@@ -57,7 +57,7 @@ func (u Union) Columns() (columns []string) {
 func (r Row) addedFields() (fields []string) {
 	for i, value := range r.Added {
 		if value != "" {
-			fields = append(fields, addable[i].letters+"="+value)
+			fields = append(fields, addable[i].bareName+"="+value)
 		}
 	}
 	return fields
@@ -72,7 +72,7 @@ func ParseRow(text []byte) (Row, error) {
 	}
 	for name, value := range values {
 		for i, column := range addable {
-			if column.letters != strings.ReplaceAll(name, "_", "") {
+			if column.bareName != strings.ReplaceAll(name, "_", "") {
 				continue
 			}
 			if err := json.Unmarshal(value, &row.Added[i]); err != nil {
@@ -89,18 +89,18 @@ type extra struct {
 	header string
 }
 
-// anyExtras picks some, in any order.
+// anyExtras picks some of the addable columns, in any order.
 func anyExtras(dice *rand.Rand) (extras []extra) {
 	for _, column := range dice.Perm(len(addable)) {
-		if dice.IntN(3) == 0 {
+		if oneIn(dice, 3) {
 			extras = append(extras, extra{column, pick(dice, addable[column].headers...)})
 		}
 	}
 	return extras
 }
 
-// withExtras leaves the rows values in just these columns. Many are null, so that files with other headers share rows.
-// An order has the same value in each column, so that only the column's name tells some rows apart.
+// withExtras gives the rows values in these added columns, and in no others. Many are null, so that files with other
+// headers share rows. An order has the same value in each column, so that only the column's name tells some rows apart.
 func withExtras(rows []Row, extras []extra) []Row {
 	rows = slices.Clone(rows)
 	for i, row := range rows {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"slices"
@@ -13,13 +14,13 @@ type Erasure struct {
 	Values []string
 }
 
-// AnyErasure takes its values from the rows. Now and then it is for most of them.
+// AnyErasure picks an erasure whose values come from the rows. Now and then it matches most of them.
 func AnyErasure(dice *rand.Rand, rows []Row) Erasure {
-	if dice.IntN(8) == 0 {
+	if oneIn(dice, 8) {
 		return Erasure{"name", Names[1:]}
 	}
 	e := Erasure{Column: pick(dice, "name", "name", "name", "buyer", "buyer", "buyer", "id", "id", "day", "version")}
-	rows = append(slices.Clone(rows), Row{ID: 1, Day: "2021-01-01", Version: 1, Name: Names[0], Buyer: Buyers[0]})
+	rows = append(slices.Clone(rows), Row{ID: 1, Day: "2021-01-01", Version: 1, Name: Names[0], Buyer: buyers[0]})
 	rows = slices.DeleteFunc(rows, func(row Row) bool { return row.value(e.Column) == "" })
 	for range pick(dice, 1, 1, 1, 2) {
 		e.Values = append(e.Values, pick(dice, rows...).value(e.Column))
@@ -27,18 +28,29 @@ func AnyErasure(dice *rand.Rand, rows []Row) Erasure {
 	return e
 }
 
-// Matches reports whether a row has one of the values.
-func (e Erasure) Matches(row Row) bool {
+// matches reports whether a row has one of the values.
+func (e Erasure) matches(row Row) bool {
 	return row.fate != gone && slices.Contains(e.Values, row.value(e.Column))
 }
 
-// value is as an erasure matches it. It is empty if the column is null, or cannot be read.
+// value returns a column as an erasure matches it. It is empty if the column is null, or cannot be read.
 func (r Row) value(column string) string {
-	if r.Flaw == Ragged || r.Flaw == Flaw(column) {
+	if r.Flaw == ragged || r.Flaw == Flaw(column) {
 		return ""
 	}
-	fields := r.fields()
-	return map[string]string{"id": fields[0], "day": fields[1], "version": fields[2], "name": strings.TrimSpace(r.Name), "buyer": r.Buyer}[column]
+	switch column {
+	case "id":
+		return fmt.Sprint(r.ID)
+	case "day":
+		return r.Day
+	case "version":
+		return r.versionText()
+	case "name":
+		return strings.TrimSpace(r.Name)
+	case "buyer":
+		return r.Buyer
+	}
+	return ""
 }
 
 // fate is what became of a row that a file gave.
@@ -50,16 +62,29 @@ const (
 	gone        // nothing of it is stored
 )
 
-// ranksBy reports whether a column is one that an erased row would keep.
+// ranksBy reports whether a column decides which row wins, so that an erased row would keep it.
 func (r Rules) ranksBy(column string) bool {
-	return column == "id" || column == "day" && !r.Undated || column == "version" && r.Mode != r.Mode.Unversioned()
+	switch column {
+	case "id":
+		return true
+	case "day":
+		return !r.Undated
+	case "version":
+		return r.Mode.hasVersion()
+	}
+	return false
 }
 
-// erasedOrders are those that go whole for the sake of one of the rows.
+// erases reports whether a standing erasure matches a row.
+func (r Rules) erases(row Row) bool {
+	return slices.ContainsFunc(r.Erasures, func(e Erasure) bool { return e.matches(row) })
+}
+
+// erasedOrders returns the orders that are erased whole because one of their rows matches. That takes many rows per key.
 func (r Rules) erasedOrders(rows []Row) map[int64]bool {
 	orders := map[int64]bool{}
 	for _, row := range rows {
-		if r.Mode.many() && row.hasKey() && slices.ContainsFunc(r.Erasures, func(e Erasure) bool { return e.Matches(row) }) {
+		if r.Mode.many() && row.hasKey() && r.erases(row) {
 			orders[row.ID] = true
 		}
 	}
@@ -69,8 +94,8 @@ func (r Rules) erasedOrders(rows []Row) map[int64]bool {
 // Read returns the rows of a file as the erasures leave them, each on its line.
 func (r Rules) Read(rows []Row) []Row { return r.erase(rows, r.erasedOrders(rows)) }
 
-// readParts is Read for the parts of a delivery. It also returns the orders that a bad row holds back.
-func (r Rules) readParts(s Source, parts []string) (read Files, held map[int64]bool) {
+// readParts is Read for the parts of a delivery. It also returns the orders that a bad row keeps out.
+func (r Rules) readParts(s Source, parts []string) (read Files, badOrders map[int64]bool) {
 	byShop := map[key][]Row{}
 	for _, part := range parts {
 		byShop[r.scope(part)] = append(byShop[r.scope(part)], s[part].Rows...)
@@ -81,45 +106,49 @@ func (r Rules) readParts(s Source, parts []string) (read Files, held map[int64]b
 		read[part] = r.erase(s[part].Rows, r.erasedOrders(byShop[r.scope(part)]))
 		all = append(all, read[part]...)
 	}
-	return read, r.Mode.heldBy(all)
+	return read, r.Mode.badOrders(all)
 }
 
 // scope is the same for two paths if rows with the same id are of the same order.
 func (r Rules) scope(path string) key { return r.key(r.shop(path), 0) }
 
+// erase returns what is left of each row after the standing erasures. The given orders are erased whole.
 func (r Rules) erase(rows []Row, orders map[int64]bool) []Row {
 	rows = slices.Clone(rows)
 	for i, row := range rows {
-		erased, leavesNothing := orders[row.ID] && row.hasKey() && row.Flaw != Ragged, !row.hasKey()
-		for _, e := range r.Erasures {
-			if e.Matches(row) {
-				erased, leavesNothing = true, leavesNothing || r.ranksBy(e.Column)
-			}
-		}
-		if erased && leavesNothing {
-			rows[i] = Row{ID: row.ID, fate: gone}
-		} else if erased {
-			rows[i] = Row{ID: row.ID, fate: hidden}
-			if r.ranksBy("day") {
-				rows[i].Day = row.value("day")
-			}
-			if r.ranksBy("version") && row.Flaw != "version" {
-				rows[i].Version = row.Version
-			}
+		goesWithOrder := orders[row.ID] && row.hasKey() && row.Flaw != ragged
+		if goesWithOrder || r.erases(row) {
+			rows[i] = r.remainsOf(row)
 		}
 	}
 	return rows
 }
 
-// Erase adds a standing rule, and applies it to what is stored. A row that was
-// bad or held back is not stored, so it stays out until its file is read again.
+// remainsOf returns what is stored of an erased row: the columns with which it competes, unless one of those was erased.
+func (r Rules) remainsOf(row Row) Row {
+	erasesRank := func(e Erasure) bool { return e.matches(row) && r.ranksBy(e.Column) }
+	if !row.hasKey() || slices.ContainsFunc(r.Erasures, erasesRank) {
+		return Row{ID: row.ID, fate: gone}
+	}
+	remains := Row{ID: row.ID, fate: hidden}
+	if r.ranksBy("day") {
+		remains.Day = row.value("day")
+	}
+	if r.ranksBy("version") && row.Flaw != "version" {
+		remains.Version = row.Version
+	}
+	return remains
+}
+
+// Erase adds a standing rule, and applies it to what is stored. A bad row is not stored, nor
+// is the rest of its order, so those stay out until their file is read again.
 // It reports false, and changes nothing, if too much of the table would go.
 func (u Union) Erase(e Erasure, allowsMassDelete bool) bool {
 	var after Union
 	for _, t := range u {
 		after = append(after, t.erased(e))
 	}
-	if !allowsMassDelete && shrinks(len(u.shown()), len(after.shown())) {
+	if !allowsMassDelete && shrinks(len(u.visible()), len(after.visible())) {
 		return false
 	}
 	copy(u, after)
@@ -134,9 +163,11 @@ func (t *Table) Erase(e Erasure, allowsMassDelete bool) bool {
 	return done
 }
 
+// erased returns the table as it is after one more erasure.
 func (t Table) erased(e Erasure) Table {
 	after := t
-	after.Erasures, after.Contents = append(slices.Clone(t.Erasures), e), slices.Clone(t.Contents)
+	after.Erasures = append(slices.Clone(t.Erasures), e)
+	after.Contents = slices.Clone(t.Contents)
 	after.note(event{erasure: &e})
 	offered := t.offered()
 	for i, c := range t.Contents {
@@ -148,7 +179,9 @@ func (t Table) erased(e Erasure) Table {
 		}
 		rows := after.erase(c.Rows, after.erasedOrders(stored))
 		for line, row := range c.Rows {
-			if row.bad() && !rows[line].bad() || !row.bad() && c.held[row.ID] {
+			isNoLongerBad := row.bad() && !rows[line].bad()
+			wasKeptOut := !row.bad() && c.badOrders[row.ID]
+			if isNoLongerBad || wasKeptOut {
 				rows[line] = Row{ID: row.ID, fate: gone}
 			}
 		}
@@ -159,43 +192,43 @@ func (t Table) erased(e Erasure) Table {
 
 // Stores reports whether a row with one of the values is stored for a path.
 func (t Table) Stores(path string, e Erasure) bool {
-	return slices.ContainsFunc(t.offered(), func(p placed) bool { return p.path == path && e.Matches(p.Row) })
-}
-
-// Files returns the rows of each path.
-func (t Table) Files() Files {
-	files := Files{}
-	for _, c := range t.Contents {
-		files[c.Path] = c.Rows
-	}
-	return files
+	return slices.ContainsFunc(t.offered(), func(p placed) bool { return p.path == path && e.matches(p.Row) })
 }
 
 // Straddling returns the missing parts that share an order with a part that is
 // there, where a row of that order is bad or erased. A missing part cannot be read
 // again, so what becomes of such an order depends on when the part went.
 func (t Table) Straddling(s Source) (parts []Content) {
+	if !t.Mode.many() || !t.delivers() {
+		return nil
+	}
 	s = t.Seen(s)
 	for _, c := range t.Contents {
-		if !t.Mode.many() || !t.delivers() || s.has(c.Path) {
-			continue
-		}
-		var present []Row
-		for _, part := range slices.Sorted(maps.Keys(s)) {
-			if s[part].Rows != nil && t.UnitOf(s, part) == c.Unit {
-				present = append(present, s[part].Rows...)
-			}
-		}
-		both := slices.Concat(c.Rows, present)
-		erased := t.erasedOrders(both)
-		if slices.ContainsFunc(both, func(row Row) bool {
-			ofOrder := func(other Row) bool { return other.ID == row.ID }
-			return (row.bad() || row.fate != whole || erased[row.ID]) && slices.ContainsFunc(c.Rows, ofOrder) && slices.ContainsFunc(present, ofOrder)
-		}) {
+		if !s.has(c.Path) && t.shareSpoiledOrder(c.Rows, t.presentRows(s, c.Unit)) {
 			parts = append(parts, c)
 		}
 	}
 	return parts
+}
+
+// presentRows returns the rows of those parts of a delivery that are in the source.
+func (t Table) presentRows(s Source, delivery string) (rows []Row) {
+	for _, part := range slices.Sorted(maps.Keys(s)) {
+		if t.UnitOf(s, part) == delivery {
+			rows = append(rows, s[part].Rows...)
+		}
+	}
+	return rows
+}
+
+// shareSpoiledOrder reports whether a and b both have rows of an order that has a bad or erased row.
+func (r Rules) shareSpoiledOrder(a, b []Row) bool {
+	both := slices.Concat(a, b)
+	erased := r.erasedOrders(both)
+	return slices.ContainsFunc(both, func(row Row) bool {
+		isSpoiled := row.bad() || row.fate != whole || erased[row.ID]
+		return isSpoiled && hasOrder(a, row.ID) && hasOrder(b, row.ID)
+	})
 }
 
 // Secrets are the texts that may be found nowhere: the erased names and buyers, and what is not stored.

@@ -17,8 +17,8 @@ type Exporter struct {
 	layout Layout
 	pool   [][]Row // by key, the few rows that the order has in any file
 	window int     // the first key of the latest rolling export
-	past   [][]Row
-	serial int
+	past   [][]Row // the rows of every file so far
+	serial int     // how many rows Novel has made
 }
 
 // NewExporter returns an exporter of the keys from 0 to keys-1.
@@ -40,7 +40,7 @@ func (l Layout) Exporter(dice *rand.Rand, keys, months int) *Exporter {
 // invent makes a row. Keys mostly rise with the date, as real ones do.
 func (e *Exporter) invent(id int) Row {
 	month := id * e.Months / len(e.pool)
-	if e.dice.IntN(3) == 0 {
+	if oneIn(e.dice, 3) {
 		month = e.dice.IntN(e.Months)
 	}
 	row := Row{
@@ -53,21 +53,21 @@ func (e *Exporter) invent(id int) Row {
 	if e.layout != NoPeople {
 		row = withPeople(e.dice, row)
 	}
-	if keepsSpaces := e.layout != Untidy; keepsSpaces && row.Name != "" && row.ID%3 == 0 {
-		row.Name += " " // which an erasure must see through
+	keepsSpaces := e.layout != Untidy
+	if keepsSpaces && row.Name != "" && row.ID%3 == 0 {
+		row.Name += " " // an erasure must match the name in spite of the space
 	}
 	return row
 }
 
-func pick[T any](dice *rand.Rand, choices ...T) T { return choices[dice.IntN(len(choices))] }
-
 func (e *Exporter) row() Row { return pick(e.dice, pick(e.dice, e.pool...)...) }
 
-// Next returns the rows for a path that held the former ones. Now and then they
+// Next returns the rows for a path that had the former ones. Now and then they
 // are none, the same as before, or such that the rules reject them.
 func (e *Exporter) Next(former []Row, rules Rules) []Row {
 	var rows []Row
-	switch kind := e.dice.IntN(12); {
+	kind := e.dice.IntN(12)
+	switch {
 	case kind < 3 && len(former) > 0:
 		rows = e.edit(former)
 	case kind < 6 && len(e.past) > 0:
@@ -77,9 +77,11 @@ func (e *Exporter) Next(former []Row, rules Rules) []Row {
 	default:
 		rows = e.scatter()
 	}
-	if rules.IsSound || rules.Strict && e.dice.IntN(6) > 0 {
+	switch {
+	case rules.IsSound, rules.Strict && !oneIn(e.dice, 6):
 		rows = slices.DeleteFunc(rows, Row.bad)
-	} else if rules.Strict && e.layout != NoPeople { // so that one erasure may let the file in
+	case rules.Strict && e.layout != NoPeople:
+		// The bad rows that stay have one of two names, so that one erasure may let the file load.
 		rows = slices.DeleteFunc(rows, func(row Row) bool { return row.bad() && row.Name != Names[0] && row.Name != Names[1] })
 	}
 	e.past = append(e.past, rows)
@@ -94,8 +96,11 @@ func (e *Exporter) Novel(former []Row, rules Rules) []Row {
 	}
 	e.serial++
 	row := e.invent(e.dice.IntN(len(e.pool)))
-	row.Amount, row.Status, row.Flaw = 100+e.serial, "paid", ""
-	e.pool[row.ID][e.dice.IntN(len(e.pool[row.ID]))] = row
+	row.Amount = 100 + e.serial
+	row.Status = "paid"
+	row.Flaw = ""
+	versions := e.pool[row.ID]
+	versions[e.dice.IntN(len(versions))] = row
 	return slices.Insert(rows, e.dice.IntN(len(rows)+1), row)
 }
 
@@ -105,7 +110,7 @@ func (e *Exporter) scatter() []Row {
 	for i := range rows {
 		rows[i] = e.row()
 	}
-	if e.dice.IntN(2) == 0 {
+	if oneIn(e.dice, 2) {
 		slices.SortStableFunc(rows, func(a, b Row) int { return cmp.Compare(a.ID, b.ID) })
 	}
 	return rows
@@ -121,7 +126,10 @@ func (e *Exporter) roll() (rows []Row) {
 		if i == changed {
 			e.pool[id][0] = e.invent(id)
 		}
-		rows = append(rows, e.pool[id][:1+id%3/2]...)
+		rows = append(rows, e.pool[id][0])
+		if hasTwoRows := id%3 == 2; hasTwoRows {
+			rows = append(rows, e.pool[id][1])
+		}
 	}
 	return rows
 }
@@ -130,7 +138,9 @@ func (e *Exporter) roll() (rows []Row) {
 func (e *Exporter) edit(rows []Row) []Row {
 	rows = slices.Clone(rows)
 	for range e.dice.IntN(5) {
-		switch kind, at := e.dice.IntN(7), e.dice.IntN(len(rows)+1); {
+		kind := e.dice.IntN(7)
+		at := e.dice.IntN(len(rows) + 1)
+		switch {
 		case kind < 2 || at == len(rows):
 			rows = slices.Insert(rows, at, e.row())
 		case kind < 4:

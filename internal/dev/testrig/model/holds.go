@@ -8,16 +8,16 @@ import (
 // Doubt is a reason for which content is held.
 type Doubt string
 
-// The doubts that the model can tell.
+// The doubts that the model can predict.
 const (
 	Shrinks Doubt = "shrinks"
 	Overlap Doubt = "overlap"
 )
 
-// Doubts are all that there are.
+// Doubts are all those that the setting `accept` can name.
 var Doubts = []Doubt{Shrinks, "cut", "window", Overlap, "order", "ties", "columns", "rewritten", "disjoint", "left_out", "currencies"}
 
-// accepting spells the setting that leaves only these doubts.
+// accepting spells the setting that accepts every doubt but the judged ones.
 func accepting(judged []Doubt) string {
 	var names []string
 	for _, doubt := range Doubts {
@@ -34,12 +34,12 @@ func (t Table) doubt(c change, run Run) Doubt {
 		return ""
 	}
 	if slices.Contains(t.undone, c.name) && (c.novel || len(c.going) > 0) {
-		return Undone
+		return undoneLoad
 	}
 	overlaps := slices.Contains(t.Judges, Overlap) && t.wouldOverlap(c)
-	isAllowed := run.AllowsMassDelete && !overlaps
+	mayShrink := run.AllowsMassDelete && !overlaps
 	switch {
-	case slices.Contains(t.Judges, Shrinks) && !isAllowed && t.wouldShrink(c):
+	case slices.Contains(t.Judges, Shrinks) && !mayShrink && t.wouldShrink(c):
 		return Shrinks
 	case overlaps:
 		return Overlap
@@ -47,57 +47,72 @@ func (t Table) doubt(c change, run Run) Doubt {
 	return ""
 }
 
+// shrinks reports whether a count has fallen by more than half, and by more than 10.
 func shrinks(before, after int) bool { return 2*after < before && before-after > 10 }
 
+// wouldShrink reports whether a change takes too many of its own orders out of the table, or too many of those that it replaces.
 func (t Table) wouldShrink(c change) bool {
 	after := t.with(c)
-	own := func(p placed) bool { return p.unit == unit{mount: t.Mount, name: c.name} && !p.dropped() }
-	if t.loses(after, only(t.offered(), own), only(after.offered(), own)) {
+	isOwn := func(p placed) bool { return p.unit == unit{mount: t.Mount, name: c.name} && !p.dropped() }
+	ownBefore, ownAfter := only(t.offered(), isOwn), only(after.offered(), isOwn)
+	if t.losesTooMany(after, ownBefore, ownAfter) {
 		return true
 	}
 	if t.Replaces == "" || len(c.parts) == 0 {
 		return false
 	}
-	days := map[string]bool{}
-	for _, p := range only(slices.Concat(t.offered(), after.offered()), own) {
-		days[p.day] = true
-	}
+
+	shop := t.shop(c.parts[0].Path)
 	shrinksWhere := func(within func(day string) bool) bool {
-		isWithin := func(p placed) bool { return p.shop == t.shop(c.parts[0].Path) && within(p.day) }
-		return t.loses(after, only(t.shown(), isWithin), only(after.shown(), isWithin))
+		isWithin := func(p placed) bool { return p.shop == shop && within(p.day) }
+		return t.losesTooMany(after, only(t.visible(), isWithin), only(after.visible(), isWithin))
 	}
 	if t.Replaces == WholeTable {
 		return shrinksWhere(func(string) bool { return true })
 	}
-	for day := range days {
+	// Its days are judged one by one, and then together.
+	ownDays := byDay(slices.Concat(ownBefore, ownAfter))
+	for day := range ownDays {
 		if shrinksWhere(func(other string) bool { return other == day }) {
 			return true
 		}
 	}
-	return shrinksWhere(func(day string) bool { return days[day] })
+	return shrinksWhere(func(day string) bool { return ownDays[day] > 0 })
 }
 
-// loses reports whether too many of the orders of some rows leave the table, when other rows take their place.
-func (t Table) loses(after Table, rows, others []placed) bool {
+// losesTooMany reports whether too many of the orders of some rows leave the table, when their successors take their place.
+func (t Table) losesTooMany(after Table, rows, successors []placed) bool {
 	if t.Mode == NoKey {
-		inShop := func(p placed) bool { return len(rows) > 0 && p.shop == rows[0].shop }
-		had, has, shown, shows := byDay(rows), byDay(others), byDay(only(t.shown(), inShop)), byDay(only(after.shown(), inShop))
-		lost := 0
-		for day := range had {
-			lost += max(0, min(had[day]-has[day], shown[day]-shows[day]))
-		}
-		return shrinks(len(rows), len(rows)-lost)
+		return shrinks(len(rows), len(rows)-t.rowsLost(after, rows, successors))
 	}
-	had, shown, shows := keysOf(rows), keysOf(t.shown()), keysOf(after.shown())
+	orders := keysOf(rows)
+	visibleBefore, visibleAfter := keysOf(t.visible()), keysOf(after.visible())
 	lost := 0
-	for order := range had {
-		if shown[order] && !shows[order] {
+	for order := range orders {
+		if visibleBefore[order] && !visibleAfter[order] {
 			lost++
 		}
 	}
-	return shrinks(len(had), len(had)-lost)
+	return shrinks(len(orders), len(orders)-lost)
 }
 
+// rowsLost is for a table without a key. On each day it counts the rows that
+// the successors fall short by, as far as the shop's visible rows fall too.
+func (t Table) rowsLost(after Table, rows, successors []placed) (lost int) {
+	if len(rows) == 0 {
+		return 0
+	}
+	inShop := func(p placed) bool { return p.shop == rows[0].shop }
+	had, has := byDay(rows), byDay(successors)
+	visibleBefore := byDay(only(t.visible(), inShop))
+	visibleAfter := byDay(only(after.visible(), inShop))
+	for day := range had {
+		lost += max(0, min(had[day]-has[day], visibleBefore[day]-visibleAfter[day]))
+	}
+	return lost
+}
+
+// wouldOverlap reports whether a change repeats rows of other files, in a table that would then have them twice.
 func (t Table) wouldOverlap(c change) bool {
 	if t.Mode != NoKey || t.Replaces != "" {
 		return false
@@ -109,24 +124,4 @@ func (t Table) wouldOverlap(c change) bool {
 	})
 	hasOrderNumbers := len(own) > 10 && len(keysOf(own)) == len(own)
 	return len(shared) > 0 && (hasOrderNumbers || 10*len(shared) >= len(own))
-}
-
-func only(rows []placed, keeps func(placed) bool) []placed {
-	return slices.DeleteFunc(slices.Clone(rows), func(p placed) bool { return !keeps(p) })
-}
-
-func byDay(rows []placed) map[string]int {
-	counts := map[string]int{}
-	for _, p := range rows {
-		counts[p.day]++
-	}
-	return counts
-}
-
-func keysOf(rows []placed) map[key]bool {
-	keys := map[key]bool{}
-	for _, p := range rows {
-		keys[p.key] = true
-	}
-	return keys
 }

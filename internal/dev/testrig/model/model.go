@@ -3,11 +3,7 @@
 // with the loader.
 package model
 
-import (
-	"fmt"
-	"slices"
-	"strings"
-)
+import "strings"
 
 // Mode is how a table treats rows of the same order.
 type Mode string
@@ -25,11 +21,15 @@ const (
 // Unversioned is the same mode without a `version`, so that path and line decide.
 func (m Mode) Unversioned() Mode { return Mode(strings.Replace(string(m), versioned, "", 1)) }
 
+func (m Mode) hasVersion() bool { return m != m.Unversioned() }
+
+// one reports whether a key has one row, and many whether it may have several.
+func (m Mode) one() bool  { return m != NoKey && !m.many() }
 func (m Mode) many() bool { return strings.HasSuffix(string(m), several) }
 
 // Delivery is what makes several files one.
 type Delivery struct {
-	Marker, Quiet, Listed bool
+	Marker, Quiet, Listed bool // the settings marker, quiet and listed_in
 	Grouped               bool // by a path's second folder
 }
 
@@ -55,7 +55,7 @@ type Rules struct {
 	Adds      bool // on_new_column: add
 	Forgets   bool // undo_within: 0s
 	Records   bool // history: forever
-	Retains   bool // as Retaining says
+	Retains   bool // retain, with the days before FirstRetained due
 	IsSound   bool // no setting: its exporter makes no bad rows
 	Layout    Layout
 	Erasures  []Erasure // no setting, but an input all the same
@@ -67,7 +67,7 @@ type Rules struct {
 	PerShop     bool    // replaces_per: shop
 	Accumulates bool    // on_overwrite: accumulate
 	Each        bool    // its files have records with items; needs a Mount
-	Judges      []Doubt // it accepts the others
+	Judges      []Doubt // those for which it holds content; it accepts the others
 }
 
 func (r Rules) delivers() bool { return r.Delivery != Delivery{} }
@@ -76,10 +76,13 @@ func (r Rules) delivers() bool { return r.Delivery != Delivery{} }
 func (r Rules) Accepts(rows []Row) bool {
 	var tally Tally
 	tally.Add(r.Read(rows))
-	return tally.Bad == 0 || !r.Strict && (r.Tolerates == 0 || tally.Bad <= int64(r.Tolerates))
+	if r.Strict {
+		return tally.Bad == 0
+	}
+	return r.Tolerates == 0 || tally.Bad <= int64(r.Tolerates)
 }
 
-// Retired follows the path of a row that was written when the path had other content, or that is gone.
+// Retired is what RowsQuery puts after the path of an origin whose content has been overwritten or is gone.
 const Retired = "~"
 
 // Queries for what Rows, Days and Totals predict, in the same order and as
@@ -92,74 +95,6 @@ const (
 	DaysQuery   = `select day, rows from orderly.days where table_name = 'orders' and rows <> 0 order by 1`
 	TotalsQuery = `select day, total from totals order by 1`
 
-	people = `'|' || (to_jsonb(o) ->> 'name'), '|' || (to_jsonb(o) ->> 'buyer')` // nothing if null, or no column
+	// people is SQL that spells the name and buyer of a row o. It gives nothing for a null, or a column that is not there.
+	people = `'|' || (to_jsonb(o) ->> 'name'), '|' || (to_jsonb(o) ->> 'buyer')`
 )
-
-// Row is a line of a file. A negative amount makes it bad, one of 50 or more
-// draws a warning, and the status "cancelled" drops it.
-type Row struct {
-	ID      int64
-	Day     string
-	Version int // zero for null
-	Amount  int
-	Status  string
-
-	Name, Buyer string               // empty for null, and in a layout without people
-	Added       [len(addable)]string // empty for null
-	Flaw        Flaw
-	fate        fate
-}
-
-func (r Row) dropped() bool { return r.fate != whole || r.Status == "cancelled" && r.Flaw == "" }
-
-func (r Row) bad() bool { return r.Flaw != "" || !r.dropped() && r.Amount < 0 }
-
-func (r Row) hasKey() bool { return r.Flaw != "id" && r.fate != gone }
-
-// String spells the columns as psql -At does.
-func (r Row) String() string {
-	people := slices.DeleteFunc([]string{r.Name, r.Buyer}, func(value string) bool { return value == "" })
-	return strings.Join(slices.Concat(r.fields(), people, r.addedFields()), "|")
-}
-
-func (r Row) fields() []string {
-	version, amount := "", ""
-	if r.Status != "" { // as an erased row has none
-		amount = fmt.Sprint(r.Amount)
-	}
-	if r.Version != 0 {
-		version = fmt.Sprint(r.Version)
-	}
-	return []string{fmt.Sprint(r.ID), r.Day, version, amount, r.Status}
-}
-
-// CSV returns the file that holds the rows.
-func CSV(rows []Row) []byte {
-	text := []byte("id,day,version,amount,status\n")
-	for _, row := range rows {
-		text = append(text, strings.Join(row.fields(), ",")+"\n"...)
-	}
-	return text
-}
-
-// Tally is what a run counts of the rows that it reads. Negative ones fail amount_ok.
-type Tally struct{ Read, Bad, Negative, Dropped, Erased, Warned int64 }
-
-// Add counts the rows of a file.
-func (t *Tally) Add(rows []Row) {
-	for _, row := range rows {
-		switch t.Read++; {
-		case row.fate != whole:
-			t.Erased++
-		case row.dropped():
-			t.Dropped++
-		case row.bad():
-			t.Bad++
-		}
-		if checked := row.Status != "cancelled" && row.Flaw != Ragged && row.Flaw != "amount"; checked && row.Amount < 0 {
-			t.Negative++
-		} else if checked && row.Amount >= 50 {
-			t.Warned++
-		}
-	}
-}

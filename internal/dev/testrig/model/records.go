@@ -19,13 +19,15 @@ func (l Layout) itemized(rows []Row, extras []extra) File {
 	for i := range file.Rows {
 		row := &file.Rows[i]
 		if row.Flaw != "" {
-			row.Flaw = "amount" // the one that is an item's own
+			row.Flaw = "amount" // a flaw in another column would spoil the whole record
 		}
-		head, item := row.recordHead(extras), l.item(*row)
+		head := row.recordHead(extras)
+		item := l.item(*row)
 		if last := len(heads) - 1; last >= 0 && heads[last] == head {
 			items[last] += ", " + item
 		} else {
-			heads, items = append(heads, head), append(items, item)
+			heads = append(heads, head)
+			items = append(items, item)
 		}
 		file.Lines = append(file.Lines, len(heads))
 	}
@@ -36,8 +38,7 @@ func (l Layout) itemized(rows []Row, extras []extra) File {
 }
 
 func (r Row) recordHead(extras []extra) string {
-	fields := r.fields()
-	members := []string{member("id", fields[0]), member("day", fields[1]), member("version", fields[2])}
+	members := []string{member("id", fmt.Sprint(r.ID)), member("day", r.Day), member("version", r.versionText())}
 	for _, e := range extras {
 		members = append(members, member(e.header, r.Added[e.column]))
 	}
@@ -63,7 +64,7 @@ func member(name, value string) string {
 	return strconv.Quote(name) + ": " + strconv.Quote(value)
 }
 
-// line returns that of a row, by its index.
+// line returns the line of the row at an index. In a CSV file, line 1 is the header.
 func (f File) line(row int) int {
 	if f.Lines != nil {
 		return f.Lines[row]
@@ -71,7 +72,7 @@ func (f File) line(row int) int {
 	return row + 2
 }
 
-// noteRecords takes the stored rows of one file. Those of a record are stored as one, and its dropped rows as another.
+// noteRecords sets the field record in the stored rows of one file. A record's rows are stored as one, and its dropped rows as another.
 func noteRecords(rows []placed) {
 	for i, p := range rows {
 		var items []string

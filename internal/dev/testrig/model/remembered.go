@@ -13,18 +13,18 @@ type Archive map[string][]Row
 // Add notes a content.
 func (a Archive) Add(f File) { a[f.ETag()] = f.Rows }
 
-// Storage is what a database has stored of the table. Its rows are spelled as by Stored.
+// Storage is what a database has stored of the table. Its rows are spelled as by Row.String.
 type Storage struct {
-	Rows       []string // in the table or kept
-	Out        []string // kept, and said to bear on no winner
+	Rows       []string // visible or superseded
+	Out        []string // superseded, and flagged as taking no part in ranking
 	Remembered []string // the ETags of the contents that an undo could put back
 }
 
-// StorageQuery is the query for what ParseStorage takes. kept is as KeptQuery gives it.
-func StorageQuery(kept string) string {
+// StorageQuery is the query for what ParseStorage takes. superseded is a table that KeptQuery names.
+func StorageQuery(superseded string) string {
 	return `select 'row ' || ` + storedRow + ` collate "C" from orders o
-		union all select 'row ' || ` + storedRow + ` from ` + kept + ` o
-		union all select 'out ' || ` + storedRow + ` from ` + kept + ` o where _out
+		union all select 'row ' || ` + storedRow + ` from ` + superseded + ` o
+		union all select 'out ' || ` + storedRow + ` from ` + superseded + ` o where _out
 		union all select 'etag ' || read_etag from orderly.files where replaced_by is not null
 		order by 1`
 }
@@ -39,11 +39,14 @@ func ParseStorage(lines []string) Storage {
 	return Storage{Rows: byKind["row"], Out: byKind["out"], Remembered: byKind["etag"]}
 }
 
-// StoredLike is Stored, with those further rows of the storage that are out, and that one of its remembered contents has.
+// StoredLike predicts Storage.Rows. Those are the rows that count, and any further
+// ones in the storage that take no part in ranking and belong to a remembered content.
 func (u Union) StoredLike(s Storage, written Archive) []string {
 	rows := u.Stored()
-	stored, out, needed := copiesOf(s.Rows), copiesOf(s.Out), copiesOf(rows)
-	if u.Rules().Mode == NoKey { // there is no contest to be out of
+	needed := copiesOf(rows)
+	stored := copiesOf(s.Rows)
+	out := copiesOf(s.Out)
+	if u.Rules().Mode == NoKey { // without a key nothing is ranked, so no row is flagged
 		out = stored
 	}
 	remembered := map[string]int{}
@@ -53,7 +56,8 @@ func (u Union) StoredLike(s Storage, written Archive) []string {
 		}
 	}
 	for row, copies := range remembered {
-		for range min(copies, out[row], stored[row]-needed[row]) {
+		surplus := stored[row] - needed[row]
+		for range min(copies, out[row], surplus) {
 			rows = append(rows, row)
 		}
 	}
@@ -72,9 +76,7 @@ func (r Rules) mayRemain(rows []Row) []Row {
 		}
 		remains = append(remains, r.erase(rows, all)...)
 	}
-	return slices.DeleteFunc(remains, func(row Row) bool {
-		return row.fate == gone || row.bad() || r.Mode == NoKey && row.dropped()
-	})
+	return slices.DeleteFunc(remains, func(row Row) bool { return !r.isStorable(row) })
 }
 
 func copiesOf(rows []string) map[string]int {

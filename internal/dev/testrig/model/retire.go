@@ -13,17 +13,17 @@ import (
 // FirstRetained is the first day of the second of a Producer's two months.
 const FirstRetained = "2021-02-01"
 
-// Retaining returns the setting under which the days before FirstRetained are due, today and for two weeks.
-func Retaining() string {
+// retainSetting returns the setting under which the days before FirstRetained are due, today and for two weeks.
+func retainSetting() string {
 	middle := time.Date(2021, time.February, 14, 0, 0, 0, 0, time.UTC)
 	return fmt.Sprintf("retain: %dd", int(time.Since(middle).Hours()/24))
 }
 
 func (p placed) isRetired() bool { return p.Day < FirstRetained }
 
-// Retained returns the rows of the table that are not retired, spelled as by Stored.
+// Retained returns the rows of the table that are not retired, spelled as by Row.String.
 func (u Union) Retained() []string {
-	return spellValues(slices.DeleteFunc(u.shown(), placed.isRetired))
+	return spellValues(slices.DeleteFunc(u.visible(), placed.isRetired))
 }
 
 // Forgotten are the orders of which a retired row has left no trace, so that it cannot beat a version that comes later.
@@ -34,16 +34,19 @@ func (f Forgotten) Add(u Union) {
 	if u.Rules().Mode == NoKey {
 		return
 	}
-	isStored := func(rows []placed, k key) bool {
+	hasRetained := func(rows []placed, k key) bool {
 		return slices.ContainsFunc(rows, func(p placed) bool { return p.key == k && !p.isRetired() })
 	}
-	offered, shown := u.offered(), u.shown()
+	offered, visible := u.offered(), u.visible()
 	for _, p := range only(offered, placed.isRetired) {
-		f[p.ID] = f[p.ID] || !isStored(offered, p.key) || isStored(shown, p.key)
+		keepsRowOut := hasRetained(offered, p.key) && !hasRetained(visible, p.key)
+		if !keepsRowOut {
+			f[p.ID] = true
+		}
 	}
 }
 
-// RetainedLike is Retained, but for a forgotten order it takes the table's word, as far as some file has those rows.
+// RetainedLike is Retained, but a forgotten order has the rows that the real table has, provided that some file has them too.
 func (u Union) RetainedLike(table []string, forgotten Forgotten) []string {
 	isForgotten := func(row string) bool {
 		first, _, _ := strings.Cut(row, "|")
@@ -61,12 +64,12 @@ func (u Union) RetainedLike(table []string, forgotten Forgotten) []string {
 	return rows
 }
 
-// RetiredTracesQuery lists what is left of the retired days, but for what goes on competing. kept is as KeptQuery gives it.
-func RetiredTracesQuery(kept string) string {
+// RetiredTracesQuery lists what is left of the retired days, but for what goes on competing. superseded is a table that KeptQuery names.
+func RetiredTracesQuery(superseded string) string {
 	const isRetired = ` o where day < '` + FirstRetained + `'`
 	return `select 'table ' || ` + storedRow + ` from orders` + isRetired + `
 		union all select 'history ' || ` + storedRow + ` from orders_history` + isRetired + `
-		union all select 'kept ' || ` + storedRow + ` from ` + kept + isRetired + ` and (amount is not null or status is not null or not _dropped)`
+		union all select 'superseded ' || ` + storedRow + ` from ` + superseded + isRetired + ` and (amount is not null or status is not null or not _dropped)`
 }
 
 // MayMove reports whether a new file has the retained rows of one that is gone. The model cannot

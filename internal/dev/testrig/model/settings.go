@@ -18,7 +18,7 @@ const (
 	shopFromPath   = `from_path: "^([^/]+)/"`
 )
 
-// yaml is settings in the making.
+// yaml builds the text of settings. Its methods do nothing unless their first argument is true.
 type yaml struct{ text string }
 
 func (y *yaml) add(set bool, line string) {
@@ -33,10 +33,10 @@ func (y *yaml) alter(set bool, from, to string) {
 	}
 }
 
-// Settings spells those of a table with one source, but for where that is.
+// Settings spells the settings of a table with one source, without the location of that source.
 func (r Rules) Settings() string { return r.tableSettings() + r.sourceSettings() }
 
-// Settings spells the table's. If it has `sources`, those are at the locations.
+// Settings spells the table's settings. If it has `sources`, each gets the location at its index.
 func (u Union) Settings(locations []string) string {
 	if u[0].Mount == "" {
 		return u[0].Settings()
@@ -63,7 +63,7 @@ func (r Rules) tableSettings() string {
 	y.add(r.Adds, "on_new_column: add")
 	y.add(r.Forgets, Forgetting)
 	y.add(r.Records, "history: forever")
-	y.add(r.Retains, Retaining())
+	y.add(r.Retains, retainSetting())
 	return y.text
 }
 
@@ -94,7 +94,7 @@ func (r Rules) ownColumns() string {
 }
 
 // HasPrimaryKey reports whether ForeignKey can be used.
-func (r Rules) HasPrimaryKey() bool { return r.Undated && r.Mode != NoKey && !r.Mode.many() }
+func (r Rules) HasPrimaryKey() bool { return r.Undated && r.Mode.one() }
 
 // ForeignKey is the statement that has the empty table refunds point at the primary key, unless it does already.
 func (r Rules) ForeignKey() string {

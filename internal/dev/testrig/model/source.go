@@ -19,19 +19,22 @@ const (
 // Now is the time of a file that was written within the quiet time.
 const Now = math.MaxInt
 
-// File is what a path holds.
+// noSize stands for the size of a part whose list states none.
+const noSize = -1
+
+// File is the content of a path.
 type File struct {
 	Text   string
-	Time   int
+	Time   int // rises with each write, or is Now
 	Rows   []Row
 	Lines  []int          // the record of each row, under `each`
 	Unread []string       // the headers that no declared column reads
-	Names  map[string]int // the paths in a list, each with the size that it states, or -1
+	Names  map[string]int // the paths in a list, each with the size that it states, or noSize
 	Broken bool           // it cannot be read
 }
 
 // Data returns a file with these rows.
-func Data(rows []Row) File { return File{Text: string(CSV(rows)), Rows: rows} }
+func Data(rows []Row) File { return NoPeople.Data(rows) }
 
 // ETag is the same in a bucket and in a directory.
 func (f File) ETag() string { return fmt.Sprintf("%x", md5.Sum([]byte(f.Text))) }
@@ -42,9 +45,12 @@ type Source map[string]File
 // Parts returns the paths of the data files below a folder, in order.
 func (s Source) Parts(folder string) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(s)), func(p string) bool {
-		return path.Base(p) == Marker || path.Base(p) == List || folder != "." && !strings.HasPrefix(p, folder+"/")
+		isBelow := folder == "." || strings.HasPrefix(p, folder+"/")
+		return !isBelow || !isData(p)
 	})
 }
+
+func isData(name string) bool { return path.Base(name) != Marker && path.Base(name) != List }
 
 func (s Source) has(path string) bool {
 	_, there := s[path]
@@ -54,8 +60,9 @@ func (s Source) has(path string) bool {
 // marker returns the path of the nearest marker, if there is one.
 func (s Source) marker(part string) string {
 	for folder := part; folder != "."; {
-		if folder = path.Dir(folder); s.has(path.Join(folder, Marker)) {
-			return path.Join(folder, Marker)
+		folder = path.Dir(folder)
+		if marker := path.Join(folder, Marker); s.has(marker) {
+			return marker
 		}
 	}
 	return ""
@@ -66,83 +73,13 @@ func (s Source) names(list, part string) bool {
 	return named
 }
 
-// forsakes reports whether a list is there to say that the part is not its own.
-func (s Source) forsakes(list, part string) bool {
+// omits reports whether a list is in the source, can be read, and does not name the part.
+func (s Source) omits(list, part string) bool {
 	return s[list].Names != nil && !s.names(list, part)
 }
 
-// UnitOf returns the name of the file or delivery that a data file belongs to,
-// or "" if it is in no list.
-func (t Table) UnitOf(s Source, part string) string {
-	stored, loaded := t.content(part)
-	switch folders := strings.Split(path.Dir(part), "/"); {
-	case !t.delivers() || t.ungrouped(part):
-		return part
-	case t.Delivery.Grouped:
-		return folders[1]
-	case t.Delivery.Listed:
-		return t.listOf(s, part)
-	case !t.Delivery.Marker || t.Replaces != WholeTable:
-	case s.marker(part) != "":
-		return path.Dir(s.marker(part))
-	case loaded && stored.Unit != part:
-		return stored.Unit
-	}
-	return path.Dir(part)
-}
-
-func (r Rules) ungrouped(part string) bool { return r.Delivery.Grouped && strings.Count(part, "/") < 2 }
-
-func (t Table) listOf(s Source, part string) (greatest string) {
-	for list := range s {
-		if s.names(list, part) {
-			greatest = max(greatest, list)
-		}
-	}
-	stored, loaded := t.content(part)
-	if loaded && stored.Unit != part && !s.forsakes(stored.Unit, part) && (greatest == "" || !s.has(part) || t.unchanged(s, part)) {
-		return max(greatest, stored.Unit)
-	}
-	return greatest
-}
-
-// Seen returns the source without the data files that no list makes a part.
-func (t Table) Seen(s Source) Source {
-	seen := maps.Clone(s)
-	for _, part := range s.Parts(".") {
-		if t.UnitOf(s, part) == "" {
-			delete(seen, part)
-		}
-	}
-	return seen
-}
-
-// complete reports whether the delivery of these parts may load new content.
-func (t Table) complete(s Source, name string, parts []string) bool {
-	if t.Delivery.Listed {
-		// A first list of files that have all loaded brings nothing new, and some of them may have expired.
-		bringsNothing := t.lists[name] == "" && !slices.ContainsFunc(parts, func(part string) bool { return !t.unchanged(s, part) })
-		for part, size := range s[name].Names {
-			if _, loaded := t.content(part); t.listOf(s, part) != name || loaded && !s.has(part) && bringsNothing {
-				continue
-			}
-			if !s.has(part) || s[part].Time > s[name].Time || size >= 0 && size != len(s[part].Text) {
-				return false
-			}
-		}
-		return s.has(name)
-	}
-	quiet := t.Delivery.Quiet && !slices.ContainsFunc(parts, func(part string) bool { return s[part].Time == Now })
-	if !t.Delivery.Marker {
-		return quiet || !t.Delivery.Quiet
-	}
-	return !slices.ContainsFunc(parts, func(part string) bool {
-		marker := s.marker(part)
-		return marker == "" || s[marker].Time < s[part].Time && !quiet
-	})
-}
-
-// readable says that a zero-byte file needs a marker or a list to vouch for it.
+// readable reports whether a file can be read. A zero-byte file needs a marker or a list to vouch for it.
 func (r Rules) readable(f File) bool {
-	return !f.Broken && (f.Text != "" || r.Delivery.Marker || r.Delivery.Listed)
+	isVouchedFor := r.Delivery.Marker || r.Delivery.Listed
+	return !f.Broken && (f.Text != "" || isVouchedFor)
 }

@@ -8,86 +8,13 @@ import (
 // This file is the model of undo. It remembers no former content. It writes down
 // all that happens, and plays that again from the start without what is undone.
 
-// Undone is the reason for which content is held after an undo.
-const Undone Doubt = "undone"
-
-// event is one thing that has happened to the contents.
-type event struct {
-	load    *load
-	reread  []Content // parts that were looked at, and had not changed
-	removed func(Content) bool
-	erasure *Erasure
-}
-
-// load is the new content of one file or delivery.
-type load struct {
-	Load
-	brought   []Content
-	unchanged []Content
-	moved     []Content // whose place it took
-	rewrote   bool
-	members   []string // the paths of the delivery once it had loaded
-	isUndone  bool
-}
+// undoneLoad is the reason for which content is held after an undo.
+const undoneLoad Doubt = "undone"
 
 // Load names what one run has brought of one file or delivery.
 type Load struct {
 	Run  int64
 	Name string // with its mount
-}
-
-func (t *Table) note(e event) { t.events = append(slices.Clip(t.events), e) }
-
-// remove drops contents for good, so that no undo brings back them or what they replaced.
-func (t *Table) remove(goes func(Content) bool) {
-	before := t.Contents
-	t.drop(goes)
-	t.noteRemoval(before, goes)
-}
-
-// noteRemoval also ends the earlier parts of a delivery of which nothing is left.
-func (t *Table) noteRemoval(before []Content, goes func(Content) bool) {
-	emptied := map[string]bool{}
-	for _, c := range before {
-		emptied[c.Unit] = emptied[c.Unit] || t.delivers() && goes(c) && len(t.members(c.Unit)) == 0
-	}
-	t.note(event{removed: func(c Content) bool { return goes(c) || emptied[c.Unit] }})
-}
-
-// make applies a change, and writes it down.
-func (t *Table) make(c change) {
-	before := *t
-	*t = t.with(c)
-	l := load{Load: Load{Name: c.name}, rewrote: c.rewritten || t.Delivery.Listed}
-	for _, part := range c.parts {
-		if old, loaded := before.content(part.Path); loaded && old.Text == part.Text {
-			l.unchanged = append(l.unchanged, part)
-		} else {
-			l.brought = append(l.brought, part)
-		}
-	}
-	for _, member := range t.members(c.name) {
-		l.members = append(l.members, member.Path)
-	}
-	var gone []string
-	if !c.rewritten {
-		gone = c.going
-	}
-	for _, path := range c.moved {
-		if old, loaded := before.content(path); t.Removes && !slices.Contains(c.going, path) {
-			gone = append(slices.Clip(gone), path)
-		} else if loaded {
-			l.moved = append(l.moved, old)
-		}
-	}
-	if leavesBehind := c.rewritten && len(c.going) > 0; c.novel || leavesBehind {
-		t.note(event{load: &l})
-	} else {
-		t.note(event{reread: c.parts})
-	}
-	if len(gone) > 0 {
-		t.noteRemoval(before.Contents, func(old Content) bool { return slices.Contains(gone, old.Path) })
-	}
 }
 
 // Number says which run has made the loads that have no number yet.
@@ -99,7 +26,7 @@ func (t *Table) Number(run int64) {
 	})
 }
 
-// alterLoads leaves copies of the table as they are.
+// alterLoads calls alter on a copy of each load, so that copies of the table stay as they are.
 func (t *Table) alterLoads(alter func(*load)) {
 	t.events = slices.Clone(t.events)
 	for i, e := range t.events {
@@ -122,7 +49,7 @@ func (u Union) Loads() (loads []Load) {
 	return loads
 }
 
-// Undo has the table be as if the loads had never been.
+// Undo makes the table what it would be if the loads had never happened.
 func (u Union) Undo(loads []Load) {
 	for i := range u {
 		t := &u[i]
@@ -130,12 +57,13 @@ func (u Union) Undo(loads []Load) {
 			l.isUndone = l.isUndone || slices.Contains(loads, Load{l.Run, t.Mount + l.Name})
 		})
 		t.Contents = t.replayed().Contents
-		t.unwrite(loads)
+		t.forgetTimes(loads)
 	}
 }
 
-// unwrite has the parts of a delivery whose last rewrite is undone look written again, as they did before it loaded.
-func (t *Table) unwrite(undone []Load) {
+// forgetTimes clears the times of the parts of each delivery whose last rewrite is undone.
+// The parts in the source then look written again, as they did before that rewrite loaded.
+func (t *Table) forgetTimes(undone []Load) {
 	hasLater := map[string]bool{}
 	for _, e := range slices.Backward(t.events) {
 		if e.load == nil {
@@ -154,6 +82,7 @@ func (t *Table) unwrite(undone []Load) {
 	}
 }
 
+// replayed returns the table that the events make, without the loads that are undone.
 func (t Table) replayed() Table {
 	again := Table{Rules: t.Rules}
 	again.Erasures = nil
@@ -177,13 +106,13 @@ func (t Table) replayed() Table {
 // refresh updates the parts that the table has with that content.
 func (t *Table) refresh(parts []Content) {
 	for _, part := range parts {
-		if old, loaded := t.content(part.Path); loaded && old.Text == part.Text {
+		if t.hasLoaded(part) {
 			t.store(part)
 		}
 	}
 }
 
-// skip passes over a load. A content that accumulates has still ceased to be its path's present one.
+// skip passes over an undone load. Under `on_overwrite: accumulate`, the contents that it overwrote still become former ones.
 func (t *Table) skip(l load) {
 	t.refresh(l.unchanged)
 	for _, part := range l.brought {

@@ -10,7 +10,7 @@ import (
 // contents count, and which rows those replace. They meet only where keys compete.
 type Union []Table
 
-// Rules are right for the settings that the sources have in common.
+// Rules returns the first source's, for reading the settings that all sources have in common.
 func (u Union) Rules() Rules { return u[0].Rules }
 
 // Sweep brings the table up to date with the files of each source. The names in the outcome are mounted.
@@ -41,12 +41,14 @@ func (u Union) collect(of func(Table) []placed) (rows []placed) {
 
 func (u Union) offered() []placed { return u.collect(Table.offered) }
 
-// shown returns the rows of the table.
-func (u Union) shown() []placed {
-	rows, mode := u.collect(Table.competing), u.Rules().Mode
+// visible returns the rows of the table.
+func (u Union) visible() []placed {
+	mode := u.Rules().Mode
+	rows := u.collect(Table.competing)
 	best := mode.best(rows)
 	return slices.DeleteFunc(rows, func(p placed) bool {
-		wins := mode == NoKey || p == best[p.key] || mode.many() && p.isOrderWith(best[p.key])
+		isOfBestOrder := mode.many() && p.isOrderWith(best[p.key])
+		wins := mode == NoKey || p == best[p.key] || isOfBestOrder
 		return p.dropped() || !wins
 	})
 }
@@ -72,7 +74,7 @@ func spell(rows []placed) []string {
 }
 
 // Rows predicts RowsQuery.
-func (u Union) Rows() []string { return spell(u.shown()) }
+func (u Union) Rows() []string { return spell(u.visible()) }
 
 // Version is a row that a file gave for an order.
 type Version struct {
@@ -86,17 +88,18 @@ type Version struct {
 func (u Union) Explain(shop string, id int64) (versions []Version) {
 	rules := u.Rules()
 	isOfOrder := func(p placed) bool { return p.key == rules.key(shop, id) }
-	rows, shown := only(u.offered(), isOfOrder), u.shown()
+	rows := only(u.offered(), isOfOrder)
+	visible := u.visible()
 	replaced := u.collect(func(t Table) []placed { return only(only(t.offered(), isOfOrder), t.replaced) })
 	slices.SortFunc(rows, func(a, b placed) int { return cmp.Or(rules.Mode.compare(b, a), cmp.Compare(a.String(), b.String())) })
 	for _, p := range rows {
-		versions = append(versions, Version{p.String(), slices.Contains(shown, p), slices.Contains(replaced, p)})
+		versions = append(versions, Version{Row: p.String(), InTable: slices.Contains(visible, p), Replaced: slices.Contains(replaced, p)})
 	}
 	return versions
 }
 
 // Days predicts DaysQuery.
-func (u Union) Days() []string { return spellSums(byDay(u.shown())) }
+func (u Union) Days() []string { return spellSums(byDay(u.visible())) }
 
 // TotalsQuery is the constant of that name, or one without rows for a table that can have no summary.
 func (r Rules) TotalsQuery() string {
@@ -112,7 +115,7 @@ func (u Union) Totals() []string {
 		return nil
 	}
 	sums := map[string]int{}
-	for _, p := range u.shown() {
+	for _, p := range u.visible() {
 		sums[p.Day] += p.Amount
 	}
 	return spellSums(sums)
@@ -135,8 +138,28 @@ const ETagsQuery = `select concat(path, '|', etag, '|', former <> 0) collate "C"
 func (u Union) ETags() (lines []string) {
 	for _, t := range u {
 		for _, c := range t.Contents {
-			lines = append(lines, fmt.Sprintf("%s%s|%s|%.1s", t.Mount, c.Path, c.ETag(), fmt.Sprint(c.Former != 0)))
+			isFormer := "f"
+			if c.Former != 0 {
+				isFormer = "t"
+			}
+			lines = append(lines, fmt.Sprintf("%s%s|%s|%s", t.Mount, c.Path, c.ETag(), isFormer))
 		}
+	}
+	slices.Sort(lines)
+	return lines
+}
+
+// Values returns the rows of the table, spelled as by Row.String.
+func (u Union) Values() []string { return spellValues(u.visible()) }
+
+// ValuesQuery is the query for what Values predicts, of a table or a function that returns one.
+func ValuesQuery(relation string) string {
+	return `select ` + storedRow + ` collate "C" from ` + relation + ` o order by 1`
+}
+
+func spellValues(rows []placed) (lines []string) {
+	for _, p := range rows {
+		lines = append(lines, p.Row.String())
 	}
 	slices.Sort(lines)
 	return lines

@@ -28,7 +28,7 @@ const Unstored = "unstored.example"
 // The values of the columns name and buyer. No other text has them in it.
 var (
 	Names  = []string{"Quixley", "Wrenna", "Yevgeny", "Zuleika", "Ximena"}
-	Buyers = []string{"jaguar", "kestrel", "lemming", "marmot", "narwhal"}
+	buyers = []string{"jaguar", "kestrel", "lemming", "marmot", "narwhal"}
 )
 
 const plainColumns = "id: bigint, day: date, version: integer, "
@@ -43,57 +43,73 @@ func (l Layout) columns() string {
 }
 
 // Flaw is what makes a row bad before any check: the name of a column that
-// cannot be read or computed, or Ragged.
+// cannot be read or computed, or ragged.
 type Flaw string
 
-// Ragged is a row with one field too many.
-const Ragged Flaw = "field_count"
+// ragged is the flaw of a row with one field too many.
+const ragged Flaw = "field_count"
 
 // Data returns a file with these rows.
 func (l Layout) Data(rows []Row) File { return File{Text: string(l.CSV(rows)), Rows: rows} }
 
-// CSV returns the file that holds the rows.
+// CSV returns the text of a file with these rows.
 func (l Layout) CSV(rows []Row) []byte {
-	if l == NoPeople {
+	header := "id,day,version,amount,status,name,buyer\n"
+	switch l {
+	case NoPeople:
 		return CSV(rows)
-	}
-	if l == Untidy {
+	case Untidy:
 		return untidyCSV(rows)
+	case Computed:
+		header = "ref,stamp,revision,amount,status,name,email\n"
 	}
-	text := []byte(map[Layout]string{AsRead: "id,day,version,amount,status,name,buyer\n", Computed: "ref,stamp,revision,amount,status,name,email\n"}[l])
+	text := []byte(header)
 	for i, row := range rows {
 		fields := append(row.fields(), row.Name, row.Buyer)
 		if l == Computed {
-			row.spellInputs(fields, i)
+			fields = row.computedInputs(i)
 		}
-		if at := slices.Index([]Flaw{"id", "day", "version", "amount"}, row.Flaw); at >= 0 {
-			fields[at] = "oops"
-		} else if row.Flaw == Ragged {
-			fields = append(fields, "surplus")
-		}
-		text = append(text, strings.Join(fields, ",")+"\n"...)
+		text = append(text, strings.Join(row.Flaw.spoil(fields), ",")+"\n"...)
 	}
 	return text
 }
 
-// spellInputs spells a row in another way on each line, so that rows which are the same differ in the files.
-func (r Row) spellInputs(fields []string, line int) {
+// spoil gives the fields of a line this flaw.
+func (f Flaw) spoil(fields []string) []string {
+	if f == ragged {
+		return append(fields, "surplus")
+	}
+	firstColumns := []Flaw{"id", "day", "version", "amount"}
+	if at := slices.Index(firstColumns, f); at >= 0 {
+		fields[at] = "oops"
+	}
+	return fields
+}
+
+// computedInputs returns a row's fields in the Computed layout. It spells them in
+// another way on each line, so that rows which are the same in the table differ in the files.
+func (r Row) computedInputs(line int) []string {
+	ref := fmt.Sprintf("#%0*d", 1+line%3, r.ID)
 	date := strings.Split(r.Day, "-")
 	slices.Reverse(date)
-	fields[0], fields[1] = fmt.Sprintf("#%0*d", 1+line%3, r.ID), strings.Join(date, ".")
-	if r.Version != 0 {
-		fields[2] = "v" + fields[2]
+	stamp := strings.Join(date, ".")
+	revision := r.versionText()
+	if revision != "" {
+		revision = "v" + revision
 	}
-	if fields[6] += fmt.Sprintf("+%d@%s", line%2, Unstored); line%3 == 0 {
-		fields[6] = strings.ToUpper(fields[6][:1]) + fields[6][1:]
+	email := fmt.Sprintf("%s+%d@%s", r.Buyer, line%2, Unstored)
+	if line%3 == 0 {
+		email = strings.ToUpper(email[:1]) + email[1:]
 	}
+	return []string{ref, stamp, revision, r.amountText(), r.Status, r.Name, email}
 }
 
 // withPeople gives a row a name and a buyer, or now and then none, or a flaw.
 func withPeople(dice *rand.Rand, row Row) Row {
-	row.Name, row.Buyer = pick(dice, append([]string{""}, Names...)...), pick(dice, append([]string{""}, Buyers...)...)
-	if dice.IntN(10) == 0 {
-		row.Flaw = pick[Flaw](dice, "id", "day", "version", "amount", Ragged)
+	row.Name = pick(dice, append([]string{""}, Names...)...)
+	row.Buyer = pick(dice, append([]string{""}, buyers...)...)
+	if oneIn(dice, 10) {
+		row.Flaw = pick[Flaw](dice, "id", "day", "version", "amount", ragged)
 	}
 	return row
 }
