@@ -1,12 +1,8 @@
 package main
 
-import (
-	"context"
-	"fmt"
-	"time"
-)
+import "context"
 
-// readingAgain has the commands that go over files which have loaded.
+// readingAgain has the scenarios for the commands that read loaded files again.
 func readingAgain() []scenario {
 	const afterMany = " after 100 snapshots of 10,000 rows, of which the last 10 are still there"
 	return []scenario{{
@@ -34,15 +30,6 @@ func readingAgain() []scenario {
 		maxGrowth: size{Database: 50 * mb},
 		prepare:   afterSnapshots("reingest", "--rebuild", "--keep-missing"),
 	}}
-}
-
-// running is a timed command that must succeed.
-func (b *bench) running(j job, name string, flags ...string) func(context.Context, database) (usage, error) {
-	j.flags = flags
-	return func(ctx context.Context, db database) (usage, error) {
-		used, _, err := b.command(ctx, db, j, name)
-		return used, err
-	}
 }
 
 // loadedDays returns a bucket of 25 daily files, and a database into which orderly has loaded them.
@@ -75,8 +62,8 @@ func prepareVerify(ctx context.Context, b *bench) (contest, error) {
 	}, err
 }
 
-// afterSnapshots measures the most disk that a command takes while it runs.
-func afterSnapshots(command string, flags ...string) func(context.Context, *bench) (contest, error) {
+// afterSnapshots measures the most disk that a command takes, on a table that has loaded many snapshots of which few are left.
+func afterSnapshots(command string, flags ...string) preparer {
 	return func(ctx context.Context, b *bench) (c contest, err error) {
 		nights := max(b.scaledSpan(100), 2)
 		all := snapshots{rows: b.scaled(10_000), days: b.scaledSpan(100), changedEvery: 100}.nights(0, nights)
@@ -90,64 +77,24 @@ func afterSnapshots(command string, flags ...string) func(context.Context, *benc
 		if err != nil {
 			return c, err
 		}
-		expired := dataset{key: orderedKeys, files: all.files[:nights-max(nights/10, 1)]}
-		if err := b.remove(ctx, source, expired, asCSV); err != nil {
+		remaining := max(nights/10, 1)
+		expired := dataset{key: orderedKeys, files: all.files[:nights-remaining]}
+		if err := b.remove(ctx, source, expired); err != nil {
 			return c, err
 		}
 
 		c.orderly = b.loading(loaded, b.measuringPeak(b.running(j, command, flags...)))
-		if c.orderly.want, err = b.reference(ctx, dataset{"the last of " + all.name, orderedKeys, all.files[nights-1:]}); err != nil {
+		last := dataset{"the last of " + all.name, orderedKeys, all.files[nights-1:]}
+		if c.orderly.want, err = b.reference(ctx, last); err != nil {
 			return c, err
 		}
 		whole, err := b.bucket(ctx, all, asCSV)
 		if err != nil {
 			return c, err
 		}
-		c.baseline = b.loading(b.empty, b.measuringPeak(b.copying(whole, script{before: "create table orders " + orderedKeys.columns(), into: "orders"})))
+		copyAll := b.copying(whole, script{before: createTable(orderedKeys), into: "orders"})
+		c.baseline = b.loading(b.empty, b.measuringPeak(copyAll))
 		c.baseline.want, err = b.reference(ctx, all)
 		return c, err
 	}
-}
-
-// snapshots is all the orders of some days, exported each night.
-type snapshots struct {
-	rows, days   int
-	changedEvery int // each night, one order in so many changes; zero for none
-}
-
-// nights has the files from one night up to another. Each has its date in its name.
-func (s snapshots) nights(from, to int) dataset {
-	data := dataset{name: fmt.Sprintf("nights %d to %d of %+v", from, to, s), key: orderedKeys}
-	for night := from; night < to; night++ {
-		orders := edited(span(0, s.rows, firstDay, s.days), func(o order) order {
-			for earlier := 0; earlier < night && s.changedEvery > 0; earlier++ {
-				if (int(o.number)+earlier)%s.changedEvery == 0 {
-					o = o.amended()
-				}
-			}
-			return o
-		})
-		data.files = append(data.files, file{"snapshot-" + firstDay.AddDate(1, 0, night).Format(time.DateOnly), orders})
-	}
-	return data
-}
-
-// nightByNight uploads and loads each file in turn, and returns the database.
-func (b *bench) nightByNight(ctx context.Context, source string, j job, data dataset) (database, error) {
-	return b.template(ctx, func(ctx context.Context, db database) (used usage, err error) {
-		for night, f := range data.files {
-			if err := b.put(ctx, source, data.key, f, asCSV); err != nil {
-				return used, err
-			}
-			if used, err = b.syncing(j, 1)(ctx, db); err != nil {
-				return used, err
-			}
-			if (night+1)%vacuumEvery == 0 {
-				if err := db.vacuum(ctx); err != nil {
-					return used, err
-				}
-			}
-		}
-		return used, nil
-	})
 }

@@ -9,19 +9,47 @@ import (
 
 func backfills() []scenario {
 	const intoOneCopy = "the CSV objects streamed into one `COPY`, with a primary key and a date index"
-	return []scenario{
-		{name: "backfill-csv", work: "Backfill: 2M rows, 100 daily CSV files", baseline: intoOneCopy, target: 0.6, prepare: backfill(orderedKeys, asCSV)},
-		{name: "backfill-folder", work: "The same files from a folder", baseline: "the same `COPY`", target: 0.6, prepare: prepareFolderBackfill},
-		{name: "backfill-parquet", work: "The same rows as Parquet", baseline: "the same `COPY`", target: 0.9, prepare: backfill(orderedKeys, asParquet)},
-		{name: "backfill-gzip", work: "The same rows as gzip CSV", baseline: "the same `COPY`", target: 0.9, prepare: backfill(orderedKeys, asGzip)},
-		{name: "backfill-uuid", work: "The CSV backfill with random uuid keys", baseline: "those objects in one `COPY`", prepare: backfill(randomKeys, asCSV)},
-		{name: "backfill-later", work: "The CSV backfill into a table that has its first day", baseline: "one `COPY` into such a table", target: 0.7, prepare: prepareLaterBackfill},
-	}
+	return []scenario{{
+		name:     "backfill-csv",
+		work:     "Backfill: 2M rows, 100 daily CSV files",
+		baseline: intoOneCopy,
+		target:   0.6,
+		prepare:  backfill(orderedKeys, asCSV),
+	}, {
+		name:     "backfill-folder",
+		work:     "The same files from a folder",
+		baseline: "the same `COPY`",
+		target:   0.6,
+		prepare:  prepareFolderBackfill,
+	}, {
+		name:     "backfill-parquet",
+		work:     "The same rows as Parquet",
+		baseline: "the same `COPY`",
+		target:   0.9,
+		prepare:  backfill(orderedKeys, asParquet),
+	}, {
+		name:     "backfill-gzip",
+		work:     "The same rows as gzip CSV",
+		baseline: "the same `COPY`",
+		target:   0.9,
+		prepare:  backfill(orderedKeys, asGzip),
+	}, {
+		name:     "backfill-uuid",
+		work:     "The CSV backfill with random uuid keys",
+		baseline: "those objects in one `COPY`",
+		prepare:  backfill(randomKeys, asCSV),
+	}, {
+		name:     "backfill-later",
+		work:     "The CSV backfill into a table that has its first day",
+		baseline: "one `COPY` into such a table",
+		target:   0.7,
+		prepare:  prepareLaterBackfill,
+	}}
 }
 
-func backfill(key keyType, as format) func(context.Context, *bench) (contest, error) {
+func backfill(key keyType, as format) preparer {
 	return func(ctx context.Context, b *bench) (contest, error) {
-		data := dailyFiles(key, b.scaledSpan(100), b.scaled(20_000))
+		data := b.backfillFiles(key)
 		plain, err := b.bucket(ctx, data, asCSV)
 		if err != nil {
 			return contest{}, err
@@ -35,7 +63,8 @@ func backfill(key keyType, as format) func(context.Context, *bench) (contest, er
 }
 
 func prepareFolderBackfill(ctx context.Context, b *bench) (c contest, err error) {
-	data, folder := dailyFiles(orderedKeys, b.scaledSpan(100), b.scaled(20_000)), filepath.Join(b.dir, "backfill")
+	data := b.backfillFiles(orderedKeys)
+	folder := filepath.Join(b.dir, "backfill")
 	if err := data.writeCSV(folder); err != nil {
 		return c, err
 	}
@@ -49,12 +78,10 @@ func prepareFolderBackfill(ctx context.Context, b *bench) (c contest, err error)
 // prepareLaterBackfill adds a day, so that both sides still load as many rows as in the other backfills.
 func prepareLaterBackfill(ctx context.Context, b *bench) (c contest, err error) {
 	files := dailyFiles(orderedKeys, 1+b.scaledSpan(100), b.scaled(20_000)).files
-	first, later := dataset{"the first day", orderedKeys, files[:1]}, dataset{"the later days", orderedKeys, files[1:]}
-	source, err := b.minio.CreateBucket(ctx)
+	first := dataset{"the first day", orderedKeys, files[:1]}
+	later := dataset{"the later days", orderedKeys, files[1:]}
+	source, err := b.ownBucket(ctx, first)
 	if err != nil {
-		return c, err
-	}
-	if err := b.upload(ctx, source, first, asCSV); err != nil {
 		return c, err
 	}
 	j := bucketJob(source, orderedKeys)
@@ -76,11 +103,16 @@ func prepareLaterBackfill(ctx context.Context, b *bench) (c contest, err error) 
 	}, err
 }
 
+// backfillFiles has 2M rows in 100 daily files, at full scale.
+func (b *bench) backfillFiles(key keyType) dataset {
+	return dailyFiles(key, b.scaledSpan(100), b.scaled(20_000))
+}
+
 func dailyFiles(key keyType, days, rows int) dataset {
 	data := dataset{name: fmt.Sprintf("%d days of %d %s keys", days, rows, key), key: key}
 	for i := range days {
 		placed := firstDay.AddDate(0, 0, i)
-		data.files = append(data.files, file{"orders-" + placed.Format(time.DateOnly), span(i*rows, rows, placed, 1)})
+		data.files = append(data.files, file{"orders-" + placed.Format(time.DateOnly), newOrders(i*rows, rows, placed, 1)})
 	}
 	return data
 }

@@ -27,12 +27,13 @@ type bench struct {
 	databases  []database        // the copies not yet dropped
 	clones     int               // how many were ever made
 	buckets    map[string]string // by the name of their data
-	references map[string]digest // likewise
+	references map[string]digest // by the name of their data
 	notes      []string          // printed below the table
 }
 
 func (b *bench) start(ctx context.Context) (err error) {
-	b.buckets, b.references = map[string]string{}, map[string]digest{}
+	b.buckets = map[string]string{}
+	b.references = map[string]digest{}
 	if b.dir, err = os.MkdirTemp("", "orderly-bench-"); err != nil {
 		return err
 	}
@@ -100,8 +101,8 @@ func (b *bench) close() (err error) {
 // scaled applies -scale to a count.
 func (b *bench) scaled(n int) int { return max(1, int(math.Round(float64(n)*b.scale))) }
 
-// scaledSpan is for a number of days or months. It gives a scenario its shape,
-// and so shrinks only below a scale of 0.01, where no one reads the times.
+// scaledSpan applies -scale to a number of days or months. Such a number gives a scenario
+// its shape, so it shrinks only below a scale of 0.01, where no one reads the times.
 func (b *bench) scaledSpan(n int) int { return min(n, b.scaled(100*n)) }
 
 func (b *bench) logf(format string, args ...any) {

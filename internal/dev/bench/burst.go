@@ -13,21 +13,19 @@ import (
 
 const senders = 16
 
-func init() {
-	scenarios = append(scenarios, scenario{
-		name:     "burst",
-		work:     "5,000 webhook events, 16 at a time, from the first request until the queue is empty",
-		baseline: "one `sync` of those files",
-		target:   1.5,
-		prepare:  prepareBurst,
-	})
+var burstScenario = scenario{
+	name:     "burst",
+	work:     "5,000 webhook events, 16 at a time, from the first request until the queue is empty",
+	baseline: "one `sync` of those files",
+	target:   1.5,
+	prepare:  prepareBurst,
 }
 
 func prepareBurst(ctx context.Context, b *bench) (contest, error) {
 	data := manySmall("burst", 100, b.scaled(5000), 20)
 	source, err := b.bucket(ctx, data, asCSV)
 	draining := func(ctx context.Context, db database) (used usage, err error) {
-		err = b.serving(ctx, db, false, func(s server) error {
+		err = b.serving(ctx, db, serveOptions{}, func(s server) error {
 			if err := b.upload(ctx, s.bucket, data, asCSV); err != nil {
 				return err
 			}
@@ -49,7 +47,7 @@ func (s server) drain(ctx context.Context, files []file) error {
 	var sending errgroup.Group
 	sending.SetLimit(senders)
 	for _, f := range files {
-		sending.Go(func() error { return s.notify(client, f.stem+asCSV.extension) })
+		sending.Go(func() error { return s.notify(client, f.csvPath()) })
 	}
 	if err := sending.Wait(); err != nil {
 		return err

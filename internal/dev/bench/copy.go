@@ -14,32 +14,34 @@ type contents = iter.Seq2[[]byte, error]
 
 const addIndexes = "alter table orders add primary key (order_id); create index on orders (order_date)"
 
+func createTable(key keyType) string { return "create table orders " + key.columns() }
+
 func indexedTable(key keyType) string {
-	return "create table orders " + key.columns() + "; " + addIndexes
+	return createTable(key) + "; " + addIndexes
 }
 
 // indexedLines is for orders of several rows, which leave no column unique.
 func indexedLines(key keyType) string {
-	return "create table orders " + key.columns() + `;
+	return createTable(key) + `;
 		create index on orders (order_id);
 		create index on orders (order_date)`
 }
 
 // indexedDays is for rows without a key.
 func indexedDays(key keyType) string {
-	return "create table orders " + key.columns() + "; create index on orders (order_date)"
+	return createTable(key) + "; create index on orders (order_date)"
 }
 
 // script is one transaction: a COPY into a table, and the SQL before and after it.
 type script struct{ before, into, after string }
 
 // plainCopy is the baseline for a first load: every object streamed into one COPY.
-func (b *bench) plainCopy(bucket string, key keyType) func(context.Context, database) (usage, error) {
+func (b *bench) plainCopy(bucket string, key keyType) task {
 	return b.copying(bucket, script{before: indexedTable(key), into: "orders"})
 }
 
 // copying is a timed run of a script on all of a bucket's objects.
-func (b *bench) copying(bucket string, s script) func(context.Context, database) (usage, error) {
+func (b *bench) copying(bucket string, s script) task {
 	return func(ctx context.Context, db database) (usage, error) {
 		return b.timed(ctx, func() error { return s.run(ctx, db, b.stream(ctx, bucket)) })
 	}

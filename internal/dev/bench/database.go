@@ -38,7 +38,7 @@ func (b *bench) clone(ctx context.Context, template database) (database, error) 
 }
 
 // template returns a database that load has filled, in the state that autovacuum would leave it in overnight.
-func (b *bench) template(ctx context.Context, load func(context.Context, database) (usage, error)) (database, error) {
+func (b *bench) template(ctx context.Context, load task) (database, error) {
 	db, err := b.clone(ctx, b.empty)
 	if err != nil {
 		return db, err
@@ -50,6 +50,15 @@ func (b *bench) template(ctx context.Context, load func(context.Context, databas
 }
 
 func (d database) vacuum(ctx context.Context) error { return execute(ctx, d.url(), "vacuum analyze") }
+
+// vacuumIfDue is called after each night, counted from 0. It vacuums about as often as autovacuum would.
+func (d database) vacuumIfDue(ctx context.Context, night int) error {
+	const everyNights = 5
+	if (night+1)%everyNights != 0 {
+		return nil
+	}
+	return d.vacuum(ctx)
+}
 
 func (b *bench) drop(ctx context.Context, db database) error {
 	b.databases = slices.DeleteFunc(b.databases, func(d database) bool { return d == db })

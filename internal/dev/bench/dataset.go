@@ -8,7 +8,8 @@ import (
 	"time"
 )
 
-// dataset is files that are generated when needed. Those with the same name hold the same rows.
+// dataset is files that are generated when needed. Buckets and digests are cached
+// by its name, so two with the same name must have the same rows.
 type dataset struct {
 	name  string
 	key   keyType
@@ -20,13 +21,15 @@ type file struct {
 	orders iter.Seq[order]
 }
 
+func (f file) csvPath() string { return f.stem + asCSV.extension }
+
 // manySmall is count files of a few rows each, in a folder for each day.
 func manySmall(name string, days, count, rows int) dataset {
 	data := dataset{name: name, key: orderedKeys}
 	for i := range count {
 		placed := firstDay.AddDate(0, 0, i*days/count)
 		stem := fmt.Sprintf("%s/part-%06d", placed.Format(time.DateOnly), i)
-		data.files = append(data.files, file{stem, span(i*rows, rows, placed, 1)})
+		data.files = append(data.files, file{stem, newOrders(i*rows, rows, placed, 1)})
 	}
 	return data
 }
@@ -47,7 +50,7 @@ func (d dataset) writeCSV(dir string) error {
 		if err != nil {
 			return err
 		}
-		path := filepath.Join(dir, f.stem+asCSV.extension)
+		path := filepath.Join(dir, f.csvPath())
 		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 			return err
 		}

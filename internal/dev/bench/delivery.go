@@ -51,31 +51,24 @@ func (b *bench) inParts(export, parts, rows int) dataset {
 	return ledger{days: days, rowsPerDay: parts * rows / days}.delivery(export, parts)
 }
 
-// delivered returns a new bucket with the data and its marker.
-func (b *bench) delivered(ctx context.Context, data dataset) (string, error) {
-	source, err := b.minio.CreateBucket(ctx)
-	if err != nil {
-		return "", err
-	}
-	return source, b.deliver(ctx, source, data, byMarker)
-}
-
 // copyThenIndex is faster than plainCopy for keys that come in no order.
-var copyThenIndex = script{before: tuning + "create table orders " + orderedKeys.columns(), into: "orders", after: addIndexes}
+var copyThenIndex = script{before: tuning + createTable(orderedKeys), into: "orders", after: addIndexes}
 
 func prepareDelivery(ctx context.Context, b *bench) (contest, error) {
 	data := b.inParts(0, deliveryParts, rowsPerPart)
-	source, err := b.delivered(ctx, data)
+	source, err := b.delivered(ctx, data, byMarker)
 	return contest{
 		orderly:  b.loading(b.empty, b.syncing(byMarker.job(source), len(data.files))),
 		baseline: b.loading(b.empty, b.copying(source, copyThenIndex)),
 	}, err
 }
 
-func rewritten(parts, rows int, baseline script, settings ...string) func(context.Context, *bench) (contest, error) {
+// rewritten loads a delivery, and times the load of the second export, which takes its place under other part names.
+func rewritten(parts, rows int, baseline script, settings ...string) preparer {
 	return func(ctx context.Context, b *bench) (c contest, err error) {
-		first, second := b.inParts(0, parts, rows), b.inParts(1, parts, rows)
-		source, err := b.delivered(ctx, first)
+		first := b.inParts(0, parts, rows)
+		second := b.inParts(1, parts, rows)
+		source, err := b.delivered(ctx, first, byMarker)
 		if err != nil {
 			return c, err
 		}
@@ -88,7 +81,7 @@ func rewritten(parts, rows int, baseline script, settings ...string) func(contex
 		if err != nil {
 			return c, err
 		}
-		if err := b.remove(ctx, source, first, asCSV); err != nil {
+		if err := b.remove(ctx, source, first); err != nil {
 			return c, err
 		}
 		return contest{
@@ -108,7 +101,7 @@ func prepareAppended(ctx context.Context, b *bench) (c contest, err error) {
 
 // appending loads a delivery, and then adds a part with new orders on all its days.
 func (b *bench) appending(ctx context.Context, data dataset) (s side, err error) {
-	source, err := b.delivered(ctx, data)
+	source, err := b.delivered(ctx, data, byMarker)
 	if err != nil {
 		return s, err
 	}
@@ -117,7 +110,8 @@ func (b *bench) appending(ctx context.Context, data dataset) (s side, err error)
 	if err != nil {
 		return s, err
 	}
-	part := file{"orders/part-appended", span(2*len(data.files)*rowsPerPart, rowsPerPart, firstDay, 100)}
+	lastNumber := 2 * len(data.files) * rowsPerPart // a ledger has only even numbers
+	part := file{"orders/part-appended", newOrders(lastNumber, rowsPerPart, firstDay, 100)}
 	if err := b.deliver(ctx, source, dataset{key: data.key, files: []file{part}}, byMarker); err != nil {
 		return s, err
 	}
@@ -125,7 +119,7 @@ func (b *bench) appending(ctx context.Context, data dataset) (s side, err error)
 	if err != nil {
 		return s, err
 	}
-	if err := b.requestsOnly(ctx, watched, j, part.stem+asCSV.extension); err != nil {
+	if err := b.checkRequests(ctx, watched, j, part.csvPath()); err != nil {
 		return s, err
 	}
 	s = b.loading(loaded, b.syncing(j, 1))

@@ -19,8 +19,8 @@ func digestOrders(ctx context.Context, db database) (digest, error) {
 	return digestRows(ctx, db, "orders")
 }
 
-// digestRows hashes each row's hash again. PostgreSQL's is linear in the
-// columns, so a plain sum could miss values swapped between rows.
+// digestRows sums a hash of each row. It hashes PostgreSQL's row hash again, because that is
+// linear in the columns, so that a plain sum could miss values swapped between rows.
 func digestRows(ctx context.Context, db database, from string) (digest, error) {
 	return queryValue[digest](ctx, db.url(), `
 		select format('%s rows, hash %s', count(*), sum(hashint8extended(hash_record_extended(row(`+columnNames+`), 0), 0)))

@@ -51,7 +51,7 @@ func footprintNote(footprints []footprint) string {
 		100*steadyGrowth, metOrMissed(growth <= steadyGrowth), grownRelations(middle, last))
 }
 
-// grownRelations lists them, those that grew most first.
+// grownRelations lists the relations that grew between two footprints, those that grew most first.
 func grownRelations(from, to footprint) string {
 	growth := func(name string) int64 { return to.relations[name] - from.relations[name] }
 	names := slices.Sorted(maps.Keys(to.relations))

@@ -15,8 +15,8 @@ type size struct {
 	Private  int64 // the part that is in schema orderly, with indexes and TOAST
 }
 
-// measuringGrowth is load, but it also reports what that added to the database.
-func measuringGrowth(load func(context.Context, database) (usage, error)) func(context.Context, database) (usage, error) {
+// measuringGrowth runs load, and also reports what that added to the database.
+func measuringGrowth(load task) task {
 	return func(ctx context.Context, db database) (usage, error) {
 		before, err := db.size(ctx)
 		if err != nil {
@@ -47,33 +47,38 @@ func (d database) size(ctx context.Context) (s size, err error) {
 	return s, err
 }
 
-// measuringPeak is load, but it also reports the most that the database and the server's temp files had grown by meanwhile.
-func (b *bench) measuringPeak(load func(context.Context, database) (usage, error)) func(context.Context, database) (usage, error) {
+// measuringPeak runs load, and also reports the most that the database and the server's temp files had grown by meanwhile.
+func (b *bench) measuringPeak(load task) task {
 	return func(ctx context.Context, db database) (used usage, err error) {
-		const onDisk = `select pg_database_size($1) + (select coalesce(sum(size), 0) from pg_ls_tmpdir())::bigint`
 		err = connected(ctx, b.postgres.AdminURL(), func(conn *pgx.Conn) error {
-			var before, now, peak int64
-			if err := conn.QueryRow(ctx, onDisk, db.name()).Scan(&before); err != nil {
-				return err
-			}
-			done := make(chan error)
-			go func() {
-				var err error
+			peak, err := peakGrowth(ctx, conn, db, func() (err error) {
 				used, err = load(ctx, db)
-				done <- err
-			}()
-			for {
-				select {
-				case err := <-done:
-					used.Growth = &size{Database: peak}
-					return err
-				case <-time.After(25 * time.Millisecond):
-					if conn.QueryRow(ctx, onDisk, db.name()).Scan(&now) == nil { // a file may vanish while it is counted
-						peak = max(peak, now-before)
-					}
-				}
-			}
+				return err
+			})
+			used.Growth = &size{Database: peak}
+			return err
 		})
 		return used, err
+	}
+}
+
+// peakGrowth polls the bytes on disk while work runs. admin must be a superuser's connection.
+func peakGrowth(ctx context.Context, admin *pgx.Conn, db database, work func() error) (peak int64, err error) {
+	const onDisk = `select pg_database_size($1) + (select coalesce(sum(size), 0) from pg_ls_tmpdir())::bigint`
+	var before, now int64
+	if err := admin.QueryRow(ctx, onDisk, db.name()).Scan(&before); err != nil {
+		return 0, err
+	}
+	done := make(chan error)
+	go func() { done <- work() }()
+	for {
+		select {
+		case err := <-done:
+			return peak, err
+		case <-time.After(25 * time.Millisecond):
+			if admin.QueryRow(ctx, onDisk, db.name()).Scan(&now) == nil { // a file may vanish while it is counted
+				peak = max(peak, now-before)
+			}
+		}
 	}
 }

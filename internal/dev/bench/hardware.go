@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// hardware leaves out what the system does not tell.
+// hardware describes this machine, as far as the system tells.
 func hardware() string {
 	parts := []string{fmt.Sprintf("%d cores", runtime.NumCPU())}
 	if model := procField("/proc/cpuinfo", "model name"); model != "" {

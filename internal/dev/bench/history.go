@@ -19,7 +19,7 @@ func keepingHistory() []scenario {
 }
 
 func prepareHistory(ctx context.Context, b *bench) (c contest, err error) {
-	r := rolling{key: orderedKeys, rowsPerDay: b.scaled(usualRowsPerDay)}
+	r := b.usualExport()
 	first, err := b.reference(ctx, r.tableAfter(0))
 	if err != nil {
 		return c, err
@@ -37,8 +37,8 @@ func prepareHistory(ctx context.Context, b *bench) (c contest, err error) {
 	return c, err
 }
 
-// checkingHistory is load, but it fails unless orders_at then gives the table as it stood before and after.
-func checkingHistory(load func(context.Context, database) (usage, error), before, after digest) func(context.Context, database) (usage, error) {
+// checkingHistory runs load, and fails unless orders_at then gives the table as it stood before and after.
+func checkingHistory(load task, before, after digest) task {
 	return func(ctx context.Context, db database) (usage, error) {
 		began, err := queryValue[string](ctx, db.url(), "select now()::text")
 		if err != nil {
@@ -48,14 +48,14 @@ func checkingHistory(load func(context.Context, database) (usage, error), before
 		if err != nil {
 			return used, err
 		}
-		if err := db.mustHaveShown(ctx, began, before); err != nil {
+		if err := db.checkTableAt(ctx, began, before); err != nil {
 			return used, err
 		}
-		return used, db.mustHaveShown(ctx, "now", after)
+		return used, db.checkTableAt(ctx, "now", after)
 	}
 }
 
-func (d database) mustHaveShown(ctx context.Context, moment string, want digest) error {
+func (d database) checkTableAt(ctx context.Context, moment string, want digest) error {
 	table := fmt.Sprintf("orders_at('%s')", moment)
 	rows, err := digestRows(ctx, d, table)
 	if err != nil {

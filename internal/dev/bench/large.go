@@ -7,15 +7,36 @@ import (
 
 func largeFiles() []scenario {
 	const baseline = "one of 500,000"
-	return []scenario{
-		{name: "large-csv", work: "One CSV file of 5M rows", baseline: baseline, target: 12, maxMiB: 256, prepare: largeFile(asCSV)},
-		{name: "large-parquet", work: "One Parquet file of 5M rows", baseline: baseline, target: 12, maxMiB: 256, prepare: largeFile(asParquet)},
-		{name: "large-day", work: "3M rows on one day", baseline: "those rows over 100 days", maxMiB: 256, prepare: prepareLargeDay},
-		{name: "large-day-more", work: "One more row on that day", baseline: "one more beside those over 100 days", maxMiB: 256, prepare: prepareOneMore},
-	}
+	return []scenario{{
+		name:     "large-csv",
+		work:     "One CSV file of 5M rows",
+		baseline: baseline,
+		target:   12,
+		maxMiB:   256,
+		prepare:  largeFile(asCSV),
+	}, {
+		name:     "large-parquet",
+		work:     "One Parquet file of 5M rows",
+		baseline: baseline,
+		target:   12,
+		maxMiB:   256,
+		prepare:  largeFile(asParquet),
+	}, {
+		name:     "large-day",
+		work:     "3M rows on one day",
+		baseline: "those rows over 100 days",
+		maxMiB:   256,
+		prepare:  prepareLargeDay,
+	}, {
+		name:     "large-day-more",
+		work:     "One more row on that day",
+		baseline: "one more beside those over 100 days",
+		maxMiB:   256,
+		prepare:  prepareOneMore,
+	}}
 }
 
-func largeFile(as format) func(context.Context, *bench) (contest, error) {
+func largeFile(as format) preparer {
 	return func(ctx context.Context, b *bench) (c contest, err error) {
 		rows := b.scaled(500_000)
 		if c.orderly, err = b.loadingOneFile(ctx, 10*rows, 100, as); err != nil {
@@ -46,7 +67,8 @@ func prepareOneMore(ctx context.Context, b *bench) (c contest, err error) {
 
 func (b *bench) addingOneRow(ctx context.Context, days int) (s side, err error) {
 	rows := b.scaled(largeDayRows)
-	data, more := oneFile(rows, days), file{"orders-more", span(rows, 1, firstDay, 1)}
+	data := oneFile(rows, days)
+	more := file{"orders-more", newOrders(rows, 1, firstDay, 1)}
 	source, err := b.minio.CreateBucket(ctx)
 	if err != nil {
 		return s, err
@@ -64,7 +86,7 @@ func (b *bench) addingOneRow(ctx context.Context, days int) (s side, err error) 
 }
 
 func oneFile(rows, days int) dataset {
-	return dataset{fmt.Sprintf("one file of %d on %d days", rows, days), orderedKeys, []file{{"orders", span(0, rows, firstDay, days)}}}
+	return dataset{fmt.Sprintf("one file of %d on %d days", rows, days), orderedKeys, []file{{"orders", newOrders(0, rows, firstDay, days)}}}
 }
 
 func (b *bench) loadingOneFile(ctx context.Context, rows, days int, as format) (s side, err error) {

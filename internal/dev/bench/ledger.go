@@ -10,7 +10,7 @@ const (
 	replacedShare = 10  // of those, one in so many is cancelled and a new one placed
 )
 
-// shuffles are primes that divide no day's number of rows, one for each export.
+// shuffles has a prime for each export. It divides no day's number of rows, so multiplying by it permutes a day's orders.
 var shuffles = [...]int{7919, 104729}
 
 // ledger is all the orders of some days, and is exported twice: 0 and 1.
@@ -19,7 +19,8 @@ type ledger struct{ days, rowsPerDay int }
 // order returns the one at an index. Numbers are even, which leaves room for the second export to add some.
 func (l ledger) order(export, index int) order {
 	o := newOrder(2*int64(index+1), firstDay.AddDate(0, 0, index/l.rowsPerDay))
-	switch random := rand.NewPCG(seed+2, uint64(index)); {
+	random := rand.NewPCG(seed+2, uint64(index))
+	switch {
 	case export == 0 || random.Uint64()%revisedEvery != 0:
 		return o
 	case random.Uint64()%replacedShare == 0:
@@ -45,14 +46,21 @@ func (l ledger) snapshot(export int) dataset {
 func (l ledger) delivery(export, parts int) dataset {
 	data := dataset{name: fmt.Sprintf("delivery %d of %+v in %d parts", export, l, parts), key: orderedKeys}
 	for part := range parts {
-		data.files = append(data.files, file{fmt.Sprintf("orders/part-%05d-job%d", part, export), func(yield func(order) bool) {
+		orders := func(yield func(order) bool) {
 			for slot := part; slot < l.days*l.rowsPerDay; slot += parts {
-				inDay := slot % l.rowsPerDay
-				if !yield(l.order(export, slot-inDay+inDay*shuffles[export]%l.rowsPerDay)) {
+				if !yield(l.order(export, l.shuffled(export, slot))) {
 					return
 				}
 			}
-		}})
+		}
+		data.files = append(data.files, file{fmt.Sprintf("orders/part-%05d-job%d", part, export), orders})
 	}
 	return data
+}
+
+// shuffled returns the index of the order that an export has in a slot. That is always one of the same day.
+func (l ledger) shuffled(export, slot int) int {
+	inDay := slot % l.rowsPerDay
+	dayStart := slot - inDay
+	return dayStart + (inDay*shuffles[export])%l.rowsPerDay
 }

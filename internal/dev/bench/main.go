@@ -4,7 +4,7 @@
 //
 //	go run ./internal/dev/bench -only backfill -scale 0.1 -v
 //
-// It needs minio on PATH. To add a scenario, append it to scenarios from a new file.
+// It needs minio on PATH. To add a scenario, write it in a new file and list it in scenario.go.
 package main
 
 import (
@@ -23,6 +23,7 @@ type options struct {
 	rounds  int // 0 leaves it to each scenario
 	scale   float64
 	verbose bool
+	soak    bool
 	binary  string
 	logSlow int // milliseconds; negative for no log
 }
@@ -39,12 +40,13 @@ func main() {
 }
 
 func parseFlags() (o options) {
-	flag.StringVar(&o.only, "only", "", "run the scenarios whose name matches this `regexp`: "+names())
+	flag.StringVar(&o.only, "only", "", "run the scenarios whose name matches this `regexp`: "+names(scenarios))
 	flag.IntVar(&o.rounds, "rounds", 0, fmt.Sprintf("rounds of each scenario (default %d, and more for short ones)", defaultRounds))
 	flag.Float64Var(&o.scale, "scale", 1, "multiply the amount of data by this `factor`")
 	flag.BoolVar(&o.verbose, "v", false, "log each round's times, and orderly's CPU time and memory")
 	flag.StringVar(&o.binary, "binary", "", "time the orderly at this `path` instead of building one")
 	flag.IntVar(&o.logSlow, "log-slow", -1, "have PostgreSQL log statements slower than this many `milliseconds` to a file")
+	flag.BoolVar(&o.soak, "soak", false, "add the scenario soak, which takes 10 minutes")
 	flag.Parse()
 	return o
 }
@@ -54,7 +56,7 @@ func run(ctx context.Context, o options, out, log io.Writer) (err error) {
 	if o.scale <= 0 || o.rounds < 0 {
 		return errors.New("-scale and -rounds must be positive")
 	}
-	chosen, err := choose(o.only)
+	chosen, err := o.chosen()
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 // meterVariable makes this program a meter for the command in its arguments.
 const meterVariable = "ORDERLY_BENCH_METER"
 
+// reading is what the meter prints of a command.
 type reading struct {
 	Usage  usage
 	Exit   int
@@ -23,8 +24,9 @@ type reading struct {
 }
 
 // metered runs a command from a fresh copy of this program. Linux starts a
-// child's peak resident size at its parent's, and this process has held whole
-// data sets. The copy is smaller than anything it measures. The command must exit with wantExit.
+// child's peak resident size at its parent's, and this process has had whole
+// data sets in memory. The copy is smaller than anything it measures.
+// The command must exit with wantExit.
 func metered(ctx context.Context, command, env []string, wantExit int) (r reading, err error) {
 	self, err := os.Executable()
 	if err != nil {
@@ -76,13 +78,14 @@ func meter(program string, args []string) error {
 	return json.NewEncoder(os.Stdout).Encode(reading{used, state.ExitCode(), output})
 }
 
-// interruptible is stopped by a signal that the meter can pass on.
+// interruptible returns a command that the end of ctx interrupts instead of killing, so that a meter can pass the signal on.
 func interruptible(ctx context.Context, program string, args []string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	return cmd
 }
 
+// peakResident is in bytes. macOS reports bytes, and Linux KiB.
 func peakResident(state *os.ProcessState) int64 {
 	peak := state.SysUsage().(*syscall.Rusage).Maxrss
 	if runtime.GOOS == "darwin" {

@@ -5,6 +5,7 @@ import "context"
 const (
 	usualRowsPerDay = 20_000
 	rewriteAll      = "unchanged_rows: rewrite"
+	replaceByPath   = "on_overwrite: replace"
 )
 
 func nightly() []scenario {
@@ -21,7 +22,7 @@ func nightly() []scenario {
 		work:     "That night as one overwritten path",
 		baseline: "`TRUNCATE`, `COPY`, then building the indexes anew",
 		target:   1.2,
-		prepare:  againstSQL(rolling{key: orderedKeys, onePath: true}, reload, "on_overwrite: replace"),
+		prepare:  againstSQL(rolling{key: orderedKeys, onePath: true}, reload, replaceByPath),
 	}, {
 		name:     "nightly-uuid",
 		work:     "That night with random uuid keys",
@@ -63,8 +64,12 @@ func nightly() []scenario {
 	}}
 }
 
+func (b *bench) usualExport() rolling {
+	return rolling{key: orderedKeys, rowsPerDay: b.scaled(usualRowsPerDay)}
+}
+
 // againstSQL compares the second night of an export, at the usual size, with a script.
-func againstSQL(r rolling, s script, settings ...string) func(context.Context, *bench) (contest, error) {
+func againstSQL(r rolling, s script, settings ...string) preparer {
 	return func(ctx context.Context, b *bench) (c contest, err error) {
 		r.rowsPerDay = b.scaled(usualRowsPerDay)
 		if c.orderly, err = b.syncingNight(ctx, r, 1, settings); err != nil {
@@ -76,7 +81,7 @@ func againstSQL(r rolling, s script, settings ...string) func(context.Context, *
 }
 
 func prepareJudged(ctx context.Context, b *bench) (c contest, err error) {
-	r := rolling{key: orderedKeys, rowsPerDay: b.scaled(usualRowsPerDay)}
+	r := b.usualExport()
 	if c.orderly, err = b.syncingNight(ctx, r, 1, nil); err != nil {
 		return c, err
 	}
@@ -94,7 +99,7 @@ func prepareTenfold(ctx context.Context, b *bench) (contest, error) {
 
 // againstSecondNight compares orderly with itself: a later night, or one so many times as large.
 func (b *bench) againstSecondNight(ctx context.Context, times, night int) (c contest, err error) {
-	r := rolling{key: orderedKeys, rowsPerDay: b.scaled(usualRowsPerDay)}
+	r := b.usualExport()
 	if c.baseline, err = b.syncingNight(ctx, r, 1, nil); err != nil {
 		return c, err
 	}

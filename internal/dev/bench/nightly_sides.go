@@ -1,10 +1,11 @@
 package main
 
-import "context"
+import (
+	"context"
+	"strconv"
+)
 
-// vacuumEvery is in nights, and about as often as autovacuum would come.
-const vacuumEvery = 5
-
+// syncingNight is the side on which orderly loads one night's export, after all those before it.
 func (b *bench) syncingNight(ctx context.Context, r rolling, night int, settings []string) (s side, err error) {
 	loaded, j, err := b.beforeNight(ctx, r, night, settings)
 	if err != nil {
@@ -23,33 +24,19 @@ func (b *bench) beforeNight(ctx context.Context, r rolling, night int, settings 
 		return loaded, j, err
 	}
 	j = bucketJob(source, r.key)
-	j.keyless, j.columns, j.settings = r.keyless, r.columns, settings
-	syncOne := b.syncing(j, 1)
-	loaded, err = b.template(ctx, func(ctx context.Context, db database) (used usage, err error) {
+	j.keyless = r.keyless
+	j.columns = r.columns
+	j.settings = settings
+	loaded, err = b.template(ctx, func(ctx context.Context, db database) (usage, error) {
 		for earlier := range night {
 			if err := b.upload(ctx, source, r.export(earlier), asCSV); err != nil {
-				return used, err
+				return usage{}, err
 			}
-			if used, err = syncOne(ctx, db); err != nil {
-				return used, err
-			}
-			if earlier == 0 && r.erasures > 0 {
-				if err := b.eraseCustomers(ctx, db, j, r.erasures); err != nil {
-					return used, err
-				}
-			}
-			if r.ages {
-				if err := db.ageLoads(ctx); err != nil {
-					return used, err
-				}
-			}
-			if (earlier+1)%vacuumEvery == 0 {
-				if err := db.vacuum(ctx); err != nil {
-					return used, err
-				}
+			if err := b.passNight(ctx, db, j, r, earlier); err != nil {
+				return usage{}, err
 			}
 		}
-		return used, nil
+		return usage{}, nil
 	})
 	if err != nil {
 		return loaded, j, err
@@ -57,11 +44,30 @@ func (b *bench) beforeNight(ctx context.Context, r rolling, night int, settings 
 	return loaded, j, b.upload(ctx, source, r.export(night), asCSV)
 }
 
+// passNight loads the export that was just uploaded, and does all that happens before the next.
+func (b *bench) passNight(ctx context.Context, db database, j job, r rolling, night int) error {
+	if _, err := b.syncing(j, 1)(ctx, db); err != nil {
+		return err
+	}
+	if night == 0 && r.erasures > 0 {
+		if err := b.eraseCustomers(ctx, db, j, r.erasures); err != nil {
+			return err
+		}
+	}
+	if r.ages {
+		if err := db.ageLoads(ctx); err != nil {
+			return err
+		}
+	}
+	return db.vacuumIfDue(ctx, night)
+}
+
 // ageLoads stands in for the passing of a day, as `undo_within` goes by the database's clock.
 func (d database) ageLoads(ctx context.Context) error {
 	return execute(ctx, d.url(), "update orderly.loads set loaded_at = loaded_at - interval '24 hours'")
 }
 
+// scriptingSecondNight is the side on which a script loads the second night's export into a plain table that has the first.
 func (b *bench) scriptingSecondNight(ctx context.Context, r rolling, s script) (side, error) {
 	first, err := b.bucket(ctx, r.export(0), asCSV)
 	if err != nil {
@@ -80,4 +86,13 @@ func (b *bench) scriptingSecondNight(ctx context.Context, r rolling, s script) (
 	}
 	second, err := b.bucket(ctx, r.export(1), asCSV)
 	return b.loading(loaded, measuringGrowth(b.copying(second, s))), err
+}
+
+func (b *bench) eraseCustomers(ctx context.Context, db database, j job, count int) error {
+	j.flags = []string{"customer_id"}
+	for customer := range count {
+		j.flags = append(j.flags, strconv.Itoa(customer+1))
+	}
+	_, _, err := b.command(ctx, db, j, "erase")
+	return err
 }

@@ -39,7 +39,7 @@ func build(ctx context.Context, dir string) (string, error) {
 	return path, nil
 }
 
-// job is what a run of `orderly sync` is to load.
+// job is the configuration and the command line of one run of orderly.
 type job struct {
 	source     string
 	key        keyType
@@ -49,7 +49,7 @@ type job struct {
 	amountFrom string   // if not a field of that name
 	columns    string   // further lines under `columns`, each after its line break
 	settings   []string // further lines of the table's configuration
-	flags      []string
+	flags      []string // and arguments of the command
 	env        []string // overrides the settings that lead to MinIO
 	exit       int      // the status that the command must end with
 }
@@ -95,7 +95,7 @@ type syncCounts struct {
 }
 
 // syncing is a timed sync that must load so many files.
-func (b *bench) syncing(j job, files int) func(context.Context, database) (usage, error) {
+func (b *bench) syncing(j job, files int) task {
 	return func(ctx context.Context, db database) (usage, error) {
 		used, report, err := b.sync(ctx, db, j)
 		if err == nil && report.FilesLoaded != files {
@@ -110,6 +110,7 @@ func (b *bench) sync(ctx context.Context, db database, j job) (used usage, repor
 	return b.command(ctx, db, j, "sync")
 }
 
+// command runs one of orderly's commands for a job, and reads the JSON that it prints.
 func (b *bench) command(ctx context.Context, db database, j job, name string) (used usage, report syncReport, err error) {
 	config := filepath.Join(b.dir, "orderly.yaml")
 	if err := os.WriteFile(config, j.config(db), 0o600); err != nil {
@@ -131,4 +132,13 @@ func (b *bench) command(ctx context.Context, db database, j job, name string) (u
 func (b *bench) environment() []string {
 	inherited := slices.DeleteFunc(os.Environ(), func(setting string) bool { return strings.HasPrefix(setting, "AWS_") })
 	return append(inherited, b.minio.Env()...)
+}
+
+// running is a timed command that must succeed.
+func (b *bench) running(j job, name string, flags ...string) task {
+	j.flags = flags
+	return func(ctx context.Context, db database) (usage, error) {
+		used, _, err := b.command(ctx, db, j, name)
+		return used, err
+	}
 }

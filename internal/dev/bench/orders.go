@@ -82,8 +82,8 @@ func (o order) line(i int) order {
 	return o
 }
 
-// span is count orders, numbered after the first skip and spread evenly over some days.
-func span(skip, count int, from time.Time, days int) iter.Seq[order] {
+// newOrders yields count orders, numbered after the first skip and spread evenly over some days.
+func newOrders(skip, count int, from time.Time, days int) iter.Seq[order] {
 	return func(yield func(order) bool) {
 		for i := range count {
 			if !yield(newOrder(int64(skip+i+1), from.Add(time.Duration(i*days/count)*day))) {
@@ -96,5 +96,16 @@ func span(skip, count int, from time.Time, days int) iter.Seq[order] {
 func edited(orders iter.Seq[order], edit func(order) order) iter.Seq[order] {
 	return func(yield func(order) bool) {
 		orders(func(o order) bool { return yield(edit(o)) })
+	}
+}
+
+// filtered yields the orders that pass a test.
+func filtered(orders iter.Seq[order], passes func(order) bool) iter.Seq[order] {
+	return func(yield func(order) bool) {
+		for o := range orders {
+			if passes(o) && !yield(o) {
+				return
+			}
+		}
 	}
 }

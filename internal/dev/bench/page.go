@@ -16,14 +16,12 @@ const (
 	pageTarget = time.Second
 )
 
-func init() {
-	scenarios = append(scenarios, scenario{
-		name:     "page",
-		work:     "The status page of 50 tables and 100,000 files, just after every table has changed",
-		baseline: "The same page, with no change",
-		rounds:   1,
-		prepare:  preparePage,
-	})
+var pageScenario = scenario{
+	name:     "page",
+	work:     "The status page of 50 tables and 100,000 files, just after every table has changed",
+	baseline: "The same page, with no change",
+	rounds:   1,
+	prepare:  preparePage,
 }
 
 // recordHistory enters what a year of loading leaves in the tables that the page reads.
@@ -36,7 +34,7 @@ const recordHistory = `
 	), entries as (
 		insert into orderly.manifest (table_name, path, etag, size, status, rows_loaded, error)
 		select name, path, 'e', 1, case when n % 100 = 1 then 'rejected' when n % 2 = 0 then 'missing' else 'loaded' end, 0, 'a fault' from paths
-	), letters as (
+	), dead_letters as (
 		insert into orderly.bad_rows (table_name, path, etag, line, reasons, details)
 		select name, path, 'e', line, '{amount}', '{"is no number"}' from paths, generate_series(2, 11) line where n % 50 = 1
 	), runs as (
@@ -54,7 +52,7 @@ func preparePage(ctx context.Context, b *bench) (contest, error) {
 	}
 	timing := func(changed bool) side {
 		return b.loading(b.empty, func(ctx context.Context, db database) (used usage, err error) {
-			err = b.servingWith(ctx, db, false, tables, func(s server) (err error) {
+			err = b.serving(ctx, db, serveOptions{moreTables: tables}, func(s server) (err error) {
 				used.Wall, err = b.timePages(ctx, s, changed)
 				return err
 			})
@@ -68,12 +66,15 @@ func preparePage(ctx context.Context, b *bench) (contest, error) {
 	return contest{orderly: timing(true), baseline: timing(false)}, err
 }
 
-// timePages returns the slowest of a few.
+// timePages returns the slowest of a few views. With changed, every table changes before
+// each view. Without, the first view is not counted, as it is the one that sees the new history.
 func (b *bench) timePages(ctx context.Context, s server, changed bool) (slowest time.Duration, err error) {
 	if err := await(ctx, s.conn, 50*time.Millisecond, `select count(*) >= $1 from orderly.runs where status = 'success'`, pageTables); err != nil {
 		return 0, err
 	}
-	if _, err := s.conn.Exec(ctx, recordHistory, pageTables-1, b.scaled(100_000)/(pageTables-1)+1); err != nil {
+	const invented = pageTables - 1 // all but orders
+	filesEach := b.scaled(100_000)/invented + 1
+	if _, err := s.conn.Exec(ctx, recordHistory, invented, filesEach); err != nil {
 		return 0, err
 	}
 	if _, err := s.conn.Exec(ctx, `vacuum analyze`, pgx.QueryExecModeSimpleProtocol); err != nil {
@@ -107,8 +108,11 @@ func getPage(ctx context.Context, url string) error {
 	}
 	defer response.Body.Close()
 	page, err := io.ReadAll(response.Body)
-	if shown := bytes.Count(page, []byte("<section id=")); err == nil && shown != pageTables {
-		return fmt.Errorf("the page shows %d tables, with status %d", shown, response.StatusCode)
+	if err != nil {
+		return err
 	}
-	return err
+	if tables := bytes.Count(page, []byte("<section id=")); tables != pageTables {
+		return fmt.Errorf("the page shows %d tables, with status %d", tables, response.StatusCode)
+	}
+	return nil
 }

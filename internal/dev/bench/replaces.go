@@ -12,11 +12,14 @@ func replacing() []scenario {
 		work:     "A nightly snapshot of 2M rows, 1% of them changed, with `replaces: table`",
 		baseline: "`TRUNCATE` and `COPY`, with a primary key and a date index",
 		target:   0.5,
-		prepare:  snapshot(false),
+		prepare:  prepareSnapshot,
 	}, {
-		name: "customers", work: "That snapshot in a table without a day",
+		name:     "customers",
+		work:     "That snapshot in a table without a day",
 		baseline: "`TRUNCATE` and `COPY`, with a primary key",
-		target:   0.5, maxMiB: 256, prepare: snapshot(true),
+		target:   0.5,
+		maxMiB:   256,
+		prepare:  prepareUndatedSnapshot,
 	}, {
 		name:     "snapshot-30th",
 		work:     "The 30th snapshot of 100,000 rows, in which every row has the export's date",
@@ -32,25 +35,27 @@ func replacing() []scenario {
 	}}
 }
 
-func snapshot(undated bool) func(context.Context, *bench) (contest, error) {
-	return func(ctx context.Context, b *bench) (contest, error) { return prepareSnapshot(ctx, b, undated) }
+func prepareSnapshot(ctx context.Context, b *bench) (contest, error) {
+	return b.secondSnapshot(ctx, false)
 }
 
-func prepareSnapshot(ctx context.Context, b *bench, undated bool) (c contest, err error) {
+func prepareUndatedSnapshot(ctx context.Context, b *bench) (contest, error) {
+	return b.secondSnapshot(ctx, true)
+}
+
+func (b *bench) secondSnapshot(ctx context.Context, undated bool) (c contest, err error) {
 	all := ledger{days: b.scaledSpan(400), rowsPerDay: b.scaled(5000)}
 	first, second := all.snapshot(0), all.snapshot(1)
-	source, err := b.minio.CreateBucket(ctx)
+	source, err := b.ownBucket(ctx, first)
 	if err != nil {
 		return c, err
 	}
-	if err := b.upload(ctx, source, first, asCSV); err != nil {
-		return c, err
-	}
 	j := bucketJob(source, orderedKeys)
-	j.undated, j.settings = undated, []string{"replaces: table"}
+	j.undated = undated
+	j.settings = []string{"replaces: table"}
 	create := indexedTable(orderedKeys)
 	if undated {
-		create = "create table orders " + orderedKeys.columns() + "; alter table orders add primary key (order_id)"
+		create = createTable(orderedKeys) + "; alter table orders add primary key (order_id)"
 	}
 	ours, err := b.template(ctx, b.syncing(j, 1))
 	if err != nil {
@@ -85,7 +90,8 @@ func prepareThirtiethSnapshot(ctx context.Context, b *bench) (c contest, err err
 			return side{}, err
 		}
 		j := bucketJob(source, orderedKeys)
-		j.columns, j.settings = "\n      exported: {type: date, from_path: '-([0-9-]+)'}", []string{"replaces: table"}
+		j.columns = "\n      exported: {type: date, from_path: '-([0-9-]+)'}"
+		j.settings = []string{"replaces: table"}
 		loaded, err := b.nightByNight(ctx, source, j, all.nights(0, night-1))
 		if err != nil {
 			return side{}, err

@@ -26,20 +26,22 @@ func (b *bench) printHeading(ctx context.Context, out io.Writer) error {
 }
 
 func printRow(out io.Writer, s scenario, rounds []round) {
-	ours := sorted(rounds, func(r round) time.Duration { return r.orderly.Wall })
-	theirs := sorted(rounds, func(r round) time.Duration { return r.baseline.Wall })
-	ratios := sorted(rounds, round.ratio)
-	peak := slices.Max(sorted(rounds, func(r round) int64 { return r.orderly.Resident }))
+	ours := figuresOf(rounds, func(r round) time.Duration { return r.orderly.Wall })
+	theirs := figuresOf(rounds, func(r round) time.Duration { return r.baseline.Wall })
+	ratios := figuresOf(rounds, round.ratio)
+	peak := slices.Max(figuresOf(rounds, func(r round) int64 { return r.orderly.Resident }))
 
 	measured := fmt.Sprintf("%.2f× (%.2f–%.2f)", median(ratios), slices.Min(ratios), slices.Max(ratios))
 	if s.maxMiB > 0 {
 		measured += fmt.Sprintf(", at most %d MiB", (peak+mib-1)/mib)
 	}
-	grown, growthCell := size{}, "–"
+	var grown size
+	growthCell := "–"
 	if rounds[0].orderly.Growth != nil {
 		grown = mostGrowth(rounds, func(r round) *size { return r.orderly.Growth })
-		growthCell = fmt.Sprintf("%s, %s of it in schema `orderly`; baseline %s", megabytes(grown.Database), megabytes(grown.Private),
-			megabytes(mostGrowth(rounds, func(r round) *size { return r.baseline.Growth }).Database))
+		baselineGrown := mostGrowth(rounds, func(r round) *size { return r.baseline.Growth })
+		growthCell = fmt.Sprintf("%s, %s of it in schema `orderly`; baseline %s",
+			megabytes(grown.Database), megabytes(grown.Private), megabytes(baselineGrown.Database))
 	}
 	target, result := s.judge(median(ratios), peak, grown)
 	fmt.Fprintf(out, "| %s | %s | %s | %s | %s | %s | %s | %s |\n",
@@ -48,20 +50,22 @@ func printRow(out io.Writer, s scenario, rounds []round) {
 
 func mostGrowth(rounds []round, of func(round) *size) size {
 	return size{
-		Database: slices.Max(sorted(rounds, func(r round) int64 { return of(r).Database })),
-		Private:  slices.Max(sorted(rounds, func(r round) int64 { return of(r).Private })),
+		Database: slices.Max(figuresOf(rounds, func(r round) int64 { return of(r).Database })),
+		Private:  slices.Max(figuresOf(rounds, func(r round) int64 { return of(r).Private })),
 	}
 }
 
+// judge returns the table's last two cells: the scenario's limits, and whether all were met.
 func (s scenario) judge(ratio float64, resident int64, grown size) (target, result string) {
 	var limits []string
 	met := true
 	if s.target > 0 {
-		limits, met = []string{fmt.Sprintf("≤ %g×", s.target)}, ratio <= s.target
+		limits = append(limits, fmt.Sprintf("≤ %g×", s.target))
+		met = ratio <= s.target
 	}
-	limit := func(measured, most, unit int64, label string) {
+	limit := func(measured, most, unit int64, unitName string) {
 		if most > 0 {
-			limits = append(limits, fmt.Sprintf("≤ %d %s", most/unit, label))
+			limits = append(limits, fmt.Sprintf("≤ %d %s", most/unit, unitName))
 			met = met && measured <= most
 		}
 	}
@@ -87,17 +91,12 @@ func (b *bench) printNotes(out io.Writer) {
 	}
 }
 
-type figure interface{ ~int64 | ~float64 }
-
-func sorted[T figure](rounds []round, of func(round) T) (figures []T) {
+func figuresOf[T figure](rounds []round, of func(round) T) (figures []T) {
 	for _, r := range rounds {
 		figures = append(figures, of(r))
 	}
-	slices.Sort(figures)
 	return figures
 }
-
-func median[T figure](sorted []T) T { return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2 }
 
 func megabytes(bytes int64) string { return fmt.Sprintf("%.1f MB", float64(bytes)/mb) }
 

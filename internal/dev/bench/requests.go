@@ -12,9 +12,9 @@ import (
 	"sync"
 )
 
-// requestsOnly watches one sync, which must load these files with one request
+// checkRequests watches one sync, which must load these files with one request
 // each, and ask for no other object. It is not a timed one, which the proxy would slow.
-func (b *bench) requestsOnly(ctx context.Context, db database, j job, paths ...string) error {
+func (b *bench) checkRequests(ctx context.Context, db database, j job, paths ...string) error {
 	store, err := url.Parse(b.minio.Endpoint)
 	if err != nil {
 		return err
@@ -32,10 +32,12 @@ func (b *bench) requestsOnly(ctx context.Context, db database, j job, paths ...s
 	}))
 	j.env = []string{"AWS_ENDPOINT_URL=" + proxy.URL}
 	_, err = b.syncing(j, len(paths))(ctx, db)
-	if proxy.Close(); err != nil {
+	proxy.Close()
+	if err != nil {
 		return err
 	}
-	if slices.Sort(requested); !slices.Equal(requested, slices.Sorted(slices.Values(paths))) {
+	slices.Sort(requested)
+	if !slices.Equal(requested, slices.Sorted(slices.Values(paths))) {
 		return fmt.Errorf("a sync of %q made %d requests for objects, starting with %q", paths, len(requested), requested[:min(5, len(requested))])
 	}
 	return nil

@@ -34,13 +34,13 @@ func retiring() []scenario {
 	}}
 }
 
-// retainFrom is the setting under which a day is the oldest to be retained, whatever the date is today.
-// It aims at noon, so that the time which passes until it is used does not matter.
+// retainFrom returns the setting under which a day is the oldest to be retained, whatever the date is today.
+// It aims at noon of that day, so that the time which passes until it is used does not matter.
 func retainFrom(oldest time.Time) string {
 	return "retain: " + time.Since(oldest.Add(day/2)).Round(time.Second).String()
 }
 
-func retirement(settings ...string) func(context.Context, *bench) (contest, error) {
+func retirement(settings ...string) preparer {
 	return func(ctx context.Context, b *bench) (c contest, err error) {
 		if c.orderly, err = b.retiringMonth(ctx, b.scaled(1_000_000), settings); err != nil {
 			return c, err
@@ -55,8 +55,8 @@ func (b *bench) retiringMonth(ctx context.Context, rows int, settings []string) 
 	const days = 28
 	nextMonth := firstDay.AddDate(0, 1, 0)
 	stayingRows := b.scaled(100_000)
-	staying := file{"staying", span(0, stayingRows, nextMonth, days)}
-	old := file{"old", span(-rows, rows, firstDay, days)}
+	staying := file{"staying", newOrders(0, stayingRows, nextMonth, days)}
+	old := file{"old", newOrders(-rows, rows, firstDay, days)}
 	both := dataset{fmt.Sprintf("a month of %d rows and the next", rows), orderedKeys, []file{old, staying}}
 	source, err := b.bucket(ctx, both, asCSV)
 	if err != nil {

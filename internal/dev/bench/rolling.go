@@ -48,13 +48,8 @@ func (r rolling) tableAfter(night int) dataset {
 	if r.onePath {
 		return r.export(night)
 	}
-	return dataset{fmt.Sprintf("nights 0 to %d of %+v", night, r), r.key, []file{{"table", r.withoutErased(r.rows(0, night))}}}
-}
-
-func (r rolling) withoutErased(orders iter.Seq[order]) iter.Seq[order] {
-	return func(yield func(order) bool) {
-		orders(func(o order) bool { return o.customer <= int64(r.erasures) || yield(o) })
-	}
+	notErased := filtered(r.rows(0, night), func(o order) bool { return o.customer > int64(r.erasures) })
+	return dataset{fmt.Sprintf("nights 0 to %d of %+v", night, r), r.key, []file{{"table", notErased}}}
 }
 
 // rows has the orders from one day to the end of a night's window, each as it was last exported.
@@ -65,8 +60,10 @@ func (r rolling) rows(fromDay, night int) iter.Seq[order] {
 	}
 	return func(yield func(order) bool) {
 		for d := fromDay; d < night+exportDays; d++ {
-			firstNight, lastNight := max(0, d-exportDays+1), min(d, night)
-			for o := range span(d*perDay, perDay, firstExportDay.AddDate(0, 0, d), 1) {
+			// These are the first and the last export so far that have this day.
+			firstNight := max(0, d-exportDays+1)
+			lastNight := min(d, night)
+			for o := range newOrders(d*perDay, perDay, firstExportDay.AddDate(0, 0, d), 1) {
 				o, lines := r.revise(o, firstNight, lastNight)
 				for line := range lines {
 					if !yield(o.line(line)) {
@@ -85,7 +82,8 @@ func (r rolling) revise(o order, firstNight, lastNight int) (revised order, line
 	for range lastNight - firstNight {
 		if random.Uint64()%changedEvery == 0 {
 			gained := int(random.Uint64()%3) - 1
-			o, lines = o.amended(), min(max(lines+gained, 1), mostLines)
+			o = o.amended()
+			lines = min(max(lines+gained, 1), mostLines)
 		}
 	}
 	if !r.manyRows {

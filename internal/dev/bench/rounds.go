@@ -35,19 +35,20 @@ func (b *bench) play(ctx context.Context, s scenario) ([]round, error) {
 	return rounds, b.dropDatabases(ctx)
 }
 
-// round lets the sides take turns at going first, so that neither always finds the caches warm.
+// round runs both sides and checks their rows. The sides take turns at going first, so that neither always finds the caches warm.
 func (c contest) round(ctx context.Context, baselineFirst bool) (r round, err error) {
-	turns := []struct {
+	type turn struct {
 		name   string
 		side   side
-		sample *sample
-	}{{"orderly", c.orderly, &r.orderly}, {"the baseline", c.baseline, &r.baseline}}
+		result *sample
+	}
+	turns := []turn{{"orderly", c.orderly, &r.orderly}, {"the baseline", c.baseline, &r.baseline}}
 	if baselineFirst {
 		slices.Reverse(turns)
 	}
-	for _, turn := range turns {
-		if *turn.sample, err = turn.side.run(ctx); err != nil {
-			return r, fmt.Errorf("%s: %w", turn.name, err)
+	for _, t := range turns {
+		if *t.result, err = t.side.run(ctx); err != nil {
+			return r, fmt.Errorf("%s: %w", t.name, err)
 		}
 	}
 	return r, errors.Join(
@@ -72,7 +73,7 @@ func (b *bench) timed(ctx context.Context, work func() error) (usage, error) {
 }
 
 // loading is a side that runs load on a fresh copy of template, and produces the orders found there afterwards.
-func (b *bench) loading(template database, load func(context.Context, database) (usage, error)) side {
+func (b *bench) loading(template database, load task) side {
 	return side{run: func(ctx context.Context) (s sample, err error) {
 		db, err := b.clone(ctx, template)
 		if err != nil {
@@ -86,4 +87,10 @@ func (b *bench) loading(template database, load func(context.Context, database) 
 		}
 		return s, b.drop(ctx, db)
 	}}
+}
+
+// recorded is a side that was measured while its scenario was prepared. Each round only repeats that result.
+func recorded(wall time.Duration, rows, want digest) side {
+	run := func(context.Context) (sample, error) { return sample{usage{Wall: wall}, rows}, nil }
+	return side{run: run, want: want}
 }

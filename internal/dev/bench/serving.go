@@ -24,20 +24,20 @@ type server struct {
 	conn   *pgx.Conn // to its database
 }
 
-// serving calls use with a server whose first sweeps are over.
-func (b *bench) serving(ctx context.Context, db database, listen bool, use func(server) error) error {
-	return b.servingWith(ctx, db, listen, "", use)
+type serveOptions struct {
+	listen     bool   // the setting minio_listen
+	moreTables string // the settings of tables beside orders, whose first sweeps are not waited for
 }
 
-// servingWith takes the settings of more tables, whose first sweeps may still go on.
-func (b *bench) servingWith(ctx context.Context, db database, listen bool, tables string, use func(server) error) (err error) {
+// serving starts a server on a new bucket, calls use once its first sweep is over, and stops it.
+func (b *bench) serving(ctx context.Context, db database, o serveOptions, use func(server) error) (err error) {
 	var s server
 	if s.bucket, err = b.minio.CreateBucket(ctx); err != nil {
 		return err
 	}
 	config := filepath.Join(b.dir, "serve.yaml")
 	settings := bucketJob(s.bucket, orderedKeys).config(db)
-	settings = fmt.Appendf(settings, "%sserve: {listen: \"127.0.0.1:0\", minio_listen: %t}\n", tables, listen)
+	settings = fmt.Appendf(settings, "%sserve: {listen: \"127.0.0.1:0\", minio_listen: %t}\n", o.moreTables, o.listen)
 	if err := os.WriteFile(config, settings, 0o600); err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (b *bench) servingWith(ctx context.Context, db database, listen bool, table
 		}
 	}()
 	giveUp := time.AfterFunc(patience, stop)
-	if s.url, err = awaitStart(log, listen); err != nil {
+	if s.url, err = awaitStart(log, o.listen); err != nil {
 		return err
 	}
 	giveUp.Stop()
@@ -72,19 +72,19 @@ func (b *bench) servingWith(ctx context.Context, db database, listen bool, table
 }
 
 // awaitStart reads the log until the server is idle, and returns its address.
-func awaitStart(log io.Reader, listen bool) (url string, err error) {
+func awaitStart(log io.Reader, awaitsListener bool) (url string, err error) {
 	lines := bufio.NewScanner(log)
 	var last string
 	for lines.Scan() {
 		last = lines.Text()
 		var entry struct{ Msg, URL string }
-		_ = json.Unmarshal(lines.Bytes(), &entry) // the last words of a server that fails are no JSON
+		_ = json.Unmarshal(lines.Bytes(), &entry) // a server that fails ends with a line that is not JSON
 		switch {
 		case entry.Msg == "serving":
 			url = entry.URL
 		case entry.Msg == "listening to MinIO":
-			listen = false
-		case entry.Msg == "run ended" && !listen:
+			awaitsListener = false
+		case entry.Msg == "run ended" && !awaitsListener:
 			return url, nil
 		}
 	}

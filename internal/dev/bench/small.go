@@ -21,7 +21,7 @@ func prepareSmallFiles(ctx context.Context, b *bench) (contest, error) {
 	}, err
 }
 
-// downloading reads the rows of what it fetched only after the clock has stopped.
+// downloading times the download of all of a bucket's objects. It digests their rows after the clock has stopped.
 func (b *bench) downloading(ctx context.Context, bucket string, key keyType) (s sample, err error) {
 	var files [][]byte
 	s.usage, err = b.timed(ctx, func() (err error) {

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"net/http"
 	"slices"
@@ -21,17 +20,13 @@ const (
 	flatWithin = 1.1
 )
 
-func init() {
-	flag.BoolFunc("soak", "add the scenario soak, which takes 10 minutes", func(string) error {
-		scenarios = append(scenarios, scenario{
-			name:     "soak",
-			work:     "p95 from upload to queryable in the last fifth of a 10-minute soak, at 2 files a second",
-			baseline: "its second fifth",
-			rounds:   1,
-			prepare:  soak,
-		})
-		return nil
-	})
+// soakScenario runs only with -soak.
+var soakScenario = scenario{
+	name:     "soak",
+	work:     "p95 from upload to queryable in the last fifth of a 10-minute soak, at 2 files a second",
+	baseline: "its second fifth",
+	rounds:   1,
+	prepare:  prepareSoak,
 }
 
 // vitals are taken after each file.
@@ -40,8 +35,8 @@ type vitals struct {
 	resident, goroutines []float64
 }
 
-// soak does all the work itself, as both sides are parts of one run.
-func soak(ctx context.Context, b *bench) (contest, error) {
+// prepareSoak does all the work itself, as both sides are parts of one run.
+func prepareSoak(ctx context.Context, b *bench) (contest, error) {
 	perPart := b.scaled(soakFiles / soakParts)
 	data := manySmall("soak", 100, perPart*soakParts, 20)
 	want, err := b.reference(ctx, data)
@@ -49,8 +44,8 @@ func soak(ctx context.Context, b *bench) (contest, error) {
 		return contest{}, err
 	}
 	var parts []vitals
-	whole, err := b.loading(b.empty, func(ctx context.Context, db database) (usage, error) {
-		return usage{}, b.serving(ctx, db, true, func(s server) error {
+	soak := func(ctx context.Context, db database) (usage, error) {
+		return usage{}, b.serving(ctx, db, serveOptions{listen: true}, func(s server) error {
 			for files := range slices.Chunk(data.files, perPart) {
 				part, err := b.trickle(ctx, s, files)
 				if err != nil {
@@ -60,19 +55,20 @@ func soak(ctx context.Context, b *bench) (contest, error) {
 			}
 			return nil
 		})
-	}).run(ctx)
+	}
+	whole, err := b.loading(b.empty, soak).run(ctx)
 	if err != nil {
 		return contest{}, err
 	}
 	b.notes = append(b.notes, memoryNote(parts))
-	replay := func(part vitals) side {
-		return side{want: want, run: func(context.Context) (sample, error) {
-			return sample{usage{Wall: percentile(part.latency, 95)}, whole.rows}, nil
-		}}
-	}
-	return contest{orderly: replay(parts[soakParts-1]), baseline: replay(parts[1])}, nil
+	second, last := parts[1], parts[soakParts-1]
+	return contest{
+		orderly:  recorded(percentile(last.latency, 95), whole.rows, want),
+		baseline: recorded(percentile(second.latency, 95), whole.rows, want),
+	}, nil
 }
 
+// trickle uploads files at a steady pace, and takes the server's vitals after each.
 func (b *bench) trickle(ctx context.Context, s server, files []file) (v vitals, err error) {
 	pace := time.NewTicker(soakPace)
 	defer pace.Stop()
@@ -110,7 +106,8 @@ func (v *vitals) scrape(url string) error {
 func memoryNote(parts []vitals) string {
 	var resident, goroutines []float64
 	for _, part := range parts {
-		resident, goroutines = append(resident, percentile(part.resident, 50)), append(goroutines, percentile(part.goroutines, 50))
+		resident = append(resident, percentile(part.resident, 50))
+		goroutines = append(goroutines, percentile(part.goroutines, 50))
 	}
 	return fmt.Sprintf("Medians in each fifth of the soak: %.0f MiB resident, %.0f goroutines. The target, the last at most %g× the second, was %s.",
 		resident, goroutines, flatWithin, metOrMissed(resident[soakParts-1] <= flatWithin*resident[1]))

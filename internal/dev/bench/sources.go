@@ -6,10 +6,21 @@ var channels = []string{"market", "shop", "till"}
 
 func severalSources() []scenario {
 	const asOne = "the same files as one source"
-	return []scenario{
-		{name: "sources-night", work: "The nightly export as three sources, of 200,000 rows each", baseline: asOne, target: 1.1, rounds: 7, prepare: prepareChannelsNight},
-		{name: "sources-backfill", work: "A backfill of 2M rows from three sources", baseline: asOne, target: 1.1, rounds: 5, prepare: prepareChannelsBackfill},
-	}
+	return []scenario{{
+		name:     "sources-night",
+		work:     "The nightly export as three sources, of 200,000 rows each",
+		baseline: asOne,
+		target:   1.1,
+		rounds:   7,
+		prepare:  prepareChannelsNight,
+	}, {
+		name:     "sources-backfill",
+		work:     "A backfill of 2M rows from three sources",
+		baseline: asOne,
+		target:   1.1,
+		rounds:   5,
+		prepare:  prepareChannelsBackfill,
+	}}
 }
 
 // byChannel deals the orders of each file out to a folder for each channel.
@@ -17,21 +28,17 @@ func byChannel(data dataset) dataset {
 	dealt := dataset{name: data.name + " by channel", key: data.key}
 	for _, f := range data.files {
 		for i, channel := range channels {
-			dealt.files = append(dealt.files, file{channel + "/" + f.stem, func(yield func(order) bool) {
-				f.orders(func(o order) bool { return int(o.number)%len(channels) != i || yield(o) })
-			}})
+			isOfChannel := func(o order) bool { return int(o.number)%len(channels) == i }
+			dealt.files = append(dealt.files, file{channel + "/" + f.stem, filtered(f.orders, isOfChannel)})
 		}
 	}
 	return dealt
 }
 
 func prepareChannelsNight(ctx context.Context, b *bench) (c contest, err error) {
-	r := rolling{key: orderedKeys, rowsPerDay: b.scaled(usualRowsPerDay)}
-	source, err := b.minio.CreateBucket(ctx)
+	r := b.usualExport()
+	source, err := b.ownBucket(ctx, byChannel(r.export(0)))
 	if err != nil {
-		return c, err
-	}
-	if err := b.upload(ctx, source, byChannel(r.export(0)), asCSV); err != nil {
 		return c, err
 	}
 	secondNight := func(folders []string) (side, error) {
@@ -53,9 +60,10 @@ func prepareChannelsNight(ctx context.Context, b *bench) (c contest, err error) 
 }
 
 func prepareChannelsBackfill(ctx context.Context, b *bench) (contest, error) {
-	data := byChannel(dailyFiles(orderedKeys, b.scaledSpan(100), b.scaled(20_000)))
+	data := byChannel(b.backfillFiles(orderedKeys))
 	source, err := b.bucket(ctx, data, asCSV)
-	one, three := bucketJob(source, data.key), bucketJob(source, data.key)
+	one := bucketJob(source, data.key)
+	three := one
 	three.folders = channels
 	return contest{
 		orderly:  b.loading(b.empty, b.syncing(three, len(data.files))),

@@ -17,15 +17,38 @@ import (
 const supplierRows = 7_500_000
 
 func fromSuppliers() []scenario {
-	return []scenario{
-		{name: "sftp-sweep", work: "Sweep 10,000 unchanged files over SFTP, reading none", baseline: "`ls -l` in OpenSSH's `sftp`", target: 1.5, rounds: 7, prepare: prepareSFTPSweep},
-		{name: "sftp-large", work: "One CSV file of 500 MB over SFTP", baseline: "the slower of its download by `sftp` and its load from a folder", target: 1.3, maxMiB: 256, prepare: prepareSFTPLoad},
-		{name: "pgp", work: "That file from a folder, as `gpg --encrypt` leaves it", baseline: "its plain load", target: 1.3, maxMiB: 256, prepare: encryptedLoad()},
-		{name: "pgp-uncompressed", work: "The same with `-z 0`", baseline: "its plain load", target: 1.3, maxMiB: 256, prepare: encryptedLoad("-z", "0")},
-	}
+	return []scenario{{
+		name:     "sftp-sweep",
+		work:     "Sweep 10,000 unchanged files over SFTP, reading none",
+		baseline: "`ls -l` in OpenSSH's `sftp`",
+		target:   1.5,
+		rounds:   7,
+		prepare:  prepareSFTPSweep,
+	}, {
+		name:     "sftp-large",
+		work:     "One CSV file of 500 MB over SFTP",
+		baseline: "the slower of its download by `sftp` and its load from a folder",
+		target:   1.3,
+		maxMiB:   256,
+		prepare:  prepareSFTPLoad,
+	}, {
+		name:     "pgp",
+		work:     "That file from a folder, as `gpg --encrypt` leaves it",
+		baseline: "its plain load",
+		target:   1.3,
+		maxMiB:   256,
+		prepare:  encryptedLoad(),
+	}, {
+		name:     "pgp-uncompressed",
+		work:     "The same with `-z 0`",
+		baseline: "its plain load",
+		target:   1.3,
+		maxMiB:   256,
+		prepare:  encryptedLoad("-z", "0"),
+	}}
 }
 
-// folderOf writes the data to one, the first time.
+// folderOf returns a folder with the data, which it writes only the first time.
 func (b *bench) folderOf(data dataset) (string, error) {
 	folder := filepath.Join(b.dir, strings.ReplaceAll(data.name, " ", "-"))
 	if _, err := os.Stat(folder); err == nil {
@@ -88,17 +111,23 @@ func prepareSFTPSweep(ctx context.Context, b *bench) (c contest, err error) {
 // spoil fills each file with zeros and keeps its size and time, so that a sweep which read one would reject it.
 func spoil(folder string) error {
 	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return err
+	}
 	for _, entry := range entries {
 		info, err := entry.Info()
 		if err != nil {
 			return err
 		}
 		name := filepath.Join(folder, entry.Name())
-		if err := errors.Join(os.WriteFile(name, make([]byte, info.Size()), 0o600), os.Chtimes(name, info.ModTime(), info.ModTime())); err != nil {
+		if err := os.WriteFile(name, make([]byte, info.Size()), 0o600); err != nil {
+			return err
+		}
+		if err := os.Chtimes(name, info.ModTime(), info.ModTime()); err != nil {
 			return err
 		}
 	}
-	return err
+	return nil
 }
 
 // plainLoad returns the side that loads the large file from a folder, and that file.
@@ -110,7 +139,7 @@ func (b *bench) plainLoad(ctx context.Context) (s side, file string, err error) 
 	}
 	s = b.loading(b.empty, b.syncing(job{source: folder, key: data.key}, 1))
 	s.want, err = b.reference(ctx, data)
-	return s, filepath.Join(folder, data.files[0].stem+asCSV.extension), err
+	return s, filepath.Join(folder, data.files[0].csvPath()), err
 }
 
 func prepareSFTPLoad(ctx context.Context, b *bench) (c contest, err error) {
@@ -119,7 +148,8 @@ func prepareSFTPLoad(ctx context.Context, b *bench) (c contest, err error) {
 		return c, err
 	}
 	j, err := b.sftpJob(ctx, filepath.Dir(file))
-	c.orderly, c.baseline = b.loading(b.empty, b.syncing(j, 1)), plain
+	c.orderly = b.loading(b.empty, b.syncing(j, 1))
+	c.baseline = plain
 	c.baseline.run = func(ctx context.Context) (sample, error) {
 		copied := filepath.Join(b.dir, "downloaded")
 		download, _, err := b.sftp(ctx, "get "+file+" "+copied)
@@ -138,7 +168,7 @@ func prepareSFTPLoad(ctx context.Context, b *bench) (c contest, err error) {
 	return c, err
 }
 
-func encryptedLoad(options ...string) func(context.Context, *bench) (contest, error) {
+func encryptedLoad(options ...string) preparer {
 	return func(ctx context.Context, b *bench) (c contest, err error) {
 		plain, file, err := b.plainLoad(ctx)
 		if err != nil {
@@ -154,7 +184,7 @@ func encryptedLoad(options ...string) func(context.Context, *bench) (contest, er
 	}
 }
 
-// encrypt does so to a new key, which it returns.
+// encrypt encrypts a file to a new key, and returns the private key.
 func encrypt(ctx context.Context, from, to string, options []string) (key string, err error) {
 	gpg, err := testrig.StartGPG()
 	if err != nil {
@@ -162,8 +192,9 @@ func encrypt(ctx context.Context, from, to string, options []string) (key string
 	}
 	defer func() { err = errors.Join(err, gpg.Close()) }()
 	const name = "orders@keys.example"
-	if key, _, err = gpg.NewKey(ctx, name, "future-default", ""); err == nil {
-		_, err = gpg.Run(ctx, nil, append(options, "--encrypt", "--recipient", name, "--output", to, from)...)
+	if key, _, err = gpg.NewKey(ctx, name, "future-default", ""); err != nil {
+		return "", err
 	}
+	_, err = gpg.Run(ctx, nil, append(options, "--encrypt", "--recipient", name, "--output", to, from)...)
 	return key, err
 }

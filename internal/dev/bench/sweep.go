@@ -14,22 +14,33 @@ import (
 
 func sweep() []scenario {
 	const baseline = "listing them with the SDK"
-	return []scenario{
-		{name: "sweep", work: "Sweep 100,000 unchanged objects, downloading none", baseline: baseline, target: 1.3, prepare: idleSweep(100, sign{})},
-		{name: "sweep-markers", work: "The same as parts of 1,000 deliveries, with markers", baseline: baseline, target: 1.3, prepare: idleSweep(1000, byMarker)},
-		{name: "sweep-lists", work: "The same with `listed_in`", baseline: baseline, target: 1.3, prepare: idleSweep(1000, byList)},
-	}
+	return []scenario{{
+		name:     "sweep",
+		work:     "Sweep 100,000 unchanged objects, downloading none",
+		baseline: baseline,
+		target:   1.3,
+		prepare:  idleSweep(100, noMarker),
+	}, {
+		name:     "sweep-markers",
+		work:     "The same as parts of 1,000 deliveries, with markers",
+		baseline: baseline,
+		target:   1.3,
+		prepare:  idleSweep(1000, byMarker),
+	}, {
+		name:     "sweep-lists",
+		work:     "The same with `listed_in`",
+		baseline: baseline,
+		target:   1.3,
+		prepare:  idleSweep(1000, byList),
+	}}
 }
 
-// idleSweep compares the manifest with the listing, since neither side loads rows.
-func idleSweep(folders int, by sign) func(context.Context, *bench) (contest, error) {
+// idleSweep times a sync that finds nothing new. Neither side loads rows, so the manifest is compared with the listing instead.
+func idleSweep(folders int, by marker) preparer {
 	return func(ctx context.Context, b *bench) (c contest, err error) {
 		data := manySmall(fmt.Sprintf("sweep of %d folders", folders), b.scaledSpan(folders), b.scaled(100_000), 1)
-		source, err := b.minio.CreateBucket(ctx)
+		source, err := b.delivered(ctx, data, by)
 		if err != nil {
-			return c, err
-		}
-		if err := b.deliver(ctx, source, data, by); err != nil {
 			return c, err
 		}
 		j := by.job(source)
@@ -43,13 +54,13 @@ func idleSweep(folders int, by sign) func(context.Context, *bench) (contest, err
 		}
 		c.orderly.run = func(ctx context.Context) (sample, error) { return b.sweepUnchanged(ctx, db, j, len(data.files), rows) }
 		c.baseline.run = func(ctx context.Context) (sample, error) { return b.listing(ctx, source) }
-		return c, b.requestsOnly(ctx, db, j)
+		return c, b.checkRequests(ctx, db, j)
 	}
 }
 
 // loadFromDisk spares the set-up a download of every object. A local copy has
 // the same paths and ETags, so the table can then move to the bucket as it is.
-func (b *bench) loadFromDisk(ctx context.Context, db database, data dataset, by sign, j job) (usage, error) {
+func (b *bench) loadFromDisk(ctx context.Context, db database, data dataset, by marker, j job) (usage, error) {
 	local := j
 	local.source = filepath.Join(b.dir, "local")
 	if err := errors.Join(data.writeCSV(local.source), by.write(local.source, data)); err != nil {
@@ -60,13 +71,15 @@ func (b *bench) loadFromDisk(ctx context.Context, db database, data dataset, by 
 		return used, err
 	}
 	// With one path given, the move needs no listing. Deliveries need one, to note their parts' new times.
-	if j.flags = []string{"--accept-source"}; by.name == "" {
-		j.flags = append(j.flags, data.files[0].stem+asCSV.extension)
+	j.flags = []string{"--accept-source"}
+	if by == noMarker {
+		j.flags = append(j.flags, data.files[0].csvPath())
 	}
 	_, err = b.syncing(j, 0)(ctx, db)
 	return used, errors.Join(err, os.RemoveAll(local.source))
 }
 
+// sweepUnchanged times a sync that must list so many files and load none. Its sample has the digest of the manifest.
 func (b *bench) sweepUnchanged(ctx context.Context, db database, j job, files int, want digest) (s sample, err error) {
 	used, report, err := b.sync(ctx, db, j)
 	if err != nil {

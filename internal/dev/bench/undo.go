@@ -6,11 +6,10 @@ import (
 )
 
 const (
-	// A difference of a twentieth is less than that between two rounds.
+	// closeRounds is for a target so close to 1 that the noise between rounds would decide a median of three.
 	closeRounds = 7
 	// exitHeld is the status of an undo, since it leaves the undone content held.
-	exitHeld      = 3
-	replaceByPath = "on_overwrite: replace"
+	exitHeld = 3
 )
 
 func undoing() []scenario {
@@ -44,8 +43,9 @@ func undoing() []scenario {
 	}}
 }
 
-// remembering overwrites a path, since a file under a new name leaves no former content to remember.
-func remembering(night int) func(context.Context, *bench) (contest, error) {
+// remembering measures what it costs to remember a previous content on that night. It overwrites
+// a path, since a file under a new name leaves nothing to remember.
+func remembering(night int) preparer {
 	return func(ctx context.Context, b *bench) (c contest, err error) {
 		r := rolling{key: orderedKeys, rowsPerDay: b.scaled(usualRowsPerDay), onePath: true, ages: true}
 		night := b.scaledSpan(night)
@@ -58,7 +58,7 @@ func remembering(night int) func(context.Context, *bench) (contest, error) {
 }
 
 // undoingNight compares the undo of the second night, which must leave the table of the first, with its load.
-func undoingNight(r rolling, settings ...string) func(context.Context, *bench) (contest, error) {
+func undoingNight(r rolling, settings ...string) preparer {
 	return func(ctx context.Context, b *bench) (c contest, err error) {
 		r.rowsPerDay = b.scaled(usualRowsPerDay)
 		before, j, err := b.beforeNight(ctx, r, 1, settings)

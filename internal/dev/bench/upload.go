@@ -15,7 +15,7 @@ const (
 	filesPerArchive = 1000
 )
 
-// bucket returns a bucket that holds the data, which it uploads only the first time.
+// bucket returns a bucket with the data, which it uploads only the first time. Scenarios share it.
 func (b *bench) bucket(ctx context.Context, data dataset, as format) (string, error) {
 	if name, ok := b.buckets[data.name+as.extension]; ok {
 		return name, nil
@@ -26,6 +26,15 @@ func (b *bench) bucket(ctx context.Context, data dataset, as format) (string, er
 	}
 	b.buckets[data.name+as.extension] = name
 	return name, b.upload(ctx, name, data, as)
+}
+
+// ownBucket returns a new bucket with the data as CSV, for a scenario that goes on to change its files.
+func (b *bench) ownBucket(ctx context.Context, data dataset) (string, error) {
+	name, err := b.minio.CreateBucket(ctx)
+	if err != nil {
+		return "", err
+	}
+	return name, b.upload(ctx, name, data, asCSV)
 }
 
 func (b *bench) upload(ctx context.Context, bucket string, data dataset, as format) error {
@@ -52,12 +61,13 @@ func (b *bench) put(ctx context.Context, bucket string, key keyType, f file, as 
 	return err
 }
 
-func (b *bench) remove(ctx context.Context, bucket string, data dataset, as format) error {
+// remove deletes the CSV files of the data.
+func (b *bench) remove(ctx context.Context, bucket string, data dataset) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelUploads)
 	for _, f := range data.files {
 		group.Go(func() error {
-			_, err := b.minio.Client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &bucket, Key: new(f.stem + as.extension)})
+			_, err := b.minio.Client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &bucket, Key: new(f.csvPath())})
 			return err
 		})
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 )
 
@@ -12,7 +11,7 @@ import (
 const exportsKept = 7
 
 // year is a rolling export under dated names, loaded night after night with `retain`. The database's clock cannot be
-// moved, so each night shortens `retain` by a day, with the leave that this needs, and ages the loads by as much.
+// moved, so each night shortens `retain` by a day, which needs --allow-mass-delete, and ages the loads by a day.
 type year struct {
 	rolling
 	retainedDays int
@@ -20,7 +19,7 @@ type year struct {
 	db           database
 }
 
-// prepareYear plays it, and leaves the rounds only to report on that.
+// prepareYear plays the whole year, as both sides are parts of it: the median night of its last month, and of its sixth.
 func prepareYear(ctx context.Context, b *bench) (c contest, err error) {
 	y := year{
 		rolling:      rolling{key: orderedKeys, rowsPerDay: b.scaled(1000)},
@@ -34,23 +33,9 @@ func prepareYear(ctx context.Context, b *bench) (c contest, err error) {
 	}
 
 	nights := b.scaledSpan(365)
-	var times []time.Duration
-	var footprints []footprint
-	for night := range nights {
-		used, report, err := y.play(ctx, b, night)
-		if err != nil {
-			return c, fmt.Errorf("night %d: %w", night+1, err)
-		}
-		times = append(times, used.Wall)
-		// Just after a retirement, the table always has the same number of days.
-		if len(report.Retired) > 0 {
-			f, err := y.survey(ctx, b, night)
-			if err != nil {
-				return c, fmt.Errorf("night %d: %w", night+1, err)
-			}
-			b.logf("year: night %d: %s, %s (CPU %s)", night+1, megabytes(f.total), seconds(used.Wall), seconds(used.CPU))
-			footprints = append(footprints, f)
-		}
+	times, footprints, err := y.playAll(ctx, b, nights)
+	if err != nil {
+		return c, err
 	}
 	if len(footprints) == 0 {
 		return c, errors.New("no month was retired")
@@ -64,10 +49,30 @@ func prepareYear(ctx context.Context, b *bench) (c contest, err error) {
 	want, err := b.reference(ctx, y.retainedAfter(nights-1))
 	month := max(1, nights/12)
 	monthUpTo := func(end int) side {
-		typical := median(slices.Sorted(slices.Values(times[end-month : end])))
-		return side{want: want, run: func(context.Context) (sample, error) { return sample{usage{Wall: typical}, rows}, nil }}
+		return recorded(median(times[end-month:end]), rows, want)
 	}
 	return contest{orderly: monthUpTo(nights), baseline: monthUpTo(nights / 2)}, err
+}
+
+// playAll returns the time of each night's sync, and the footprint after each retirement.
+func (y year) playAll(ctx context.Context, b *bench, nights int) (times []time.Duration, footprints []footprint, err error) {
+	for night := range nights {
+		used, report, err := y.play(ctx, b, night)
+		if err != nil {
+			return nil, nil, fmt.Errorf("night %d: %w", night+1, err)
+		}
+		times = append(times, used.Wall)
+		// Just after a retirement, the table always has the same number of days.
+		if len(report.Retired) > 0 {
+			f, err := y.survey(ctx, b, night)
+			if err != nil {
+				return nil, nil, fmt.Errorf("night %d: %w", night+1, err)
+			}
+			b.logf("year: night %d: %s, %s (CPU %s)", night+1, megabytes(f.total), seconds(used.Wall), seconds(used.CPU))
+			footprints = append(footprints, f)
+		}
+	}
+	return times, footprints, nil
 }
 
 // play does all that happens in one night.
@@ -76,7 +81,7 @@ func (y year) play(ctx context.Context, b *bench, night int) (used usage, report
 		return used, report, err
 	}
 	if night >= exportsKept {
-		if err := b.remove(ctx, y.bucket, y.export(night-exportsKept), asCSV); err != nil {
+		if err := b.remove(ctx, y.bucket, y.export(night-exportsKept)); err != nil {
 			return used, report, err
 		}
 	}
@@ -86,10 +91,8 @@ func (y year) play(ctx context.Context, b *bench, night int) (used usage, report
 	if used, report, err = b.sync(ctx, y.db, j); err != nil {
 		return used, report, err
 	}
-	if (night+1)%vacuumEvery == 0 {
-		if err := y.db.vacuum(ctx); err != nil {
-			return used, report, err
-		}
+	if err := y.db.vacuumIfDue(ctx, night); err != nil {
+		return used, report, err
 	}
 	return used, report, y.db.ageLoads(ctx)
 }
