@@ -20,7 +20,7 @@ type event struct {
 	Elapsed                       float64 // seconds
 }
 
-// report counts outcomes, and holds each test's output until its outcome is known.
+// report counts outcomes, and buffers each test's output until its outcome is known.
 type report struct {
 	outcomes map[string]int
 	pending  map[string]map[string][]string // by package, then test; "" is the package's own
@@ -29,16 +29,9 @@ type report struct {
 
 func main() {
 	r := report{outcomes: map[string]int{}, pending: map[string]map[string][]string{}, times: newTimes()}
-	for input := json.NewDecoder(os.Stdin); ; {
-		var e event
-		if err := input.Decode(&e); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			fmt.Fprintln(os.Stderr, "report:", err)
-			os.Exit(1)
-		}
-		r.add(e)
-		r.times.add(e)
+	if err := r.read(os.Stdin); err != nil {
+		fmt.Fprintln(os.Stderr, "report:", err)
+		os.Exit(1)
 	}
 	r.times.print()
 	passed, failed, skipped := r.outcomes["pass"], r.outcomes["fail"], r.outcomes["skip"]
@@ -48,7 +41,24 @@ func main() {
 	}
 }
 
-func (r report) add(e event) {
+// read takes in events until the input ends.
+func (r *report) read(input io.Reader) error {
+	events := json.NewDecoder(input)
+	for {
+		var e event
+		err := events.Decode(&e)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+		r.add(e)
+		r.times.add(e)
+	}
+}
+
+func (r *report) add(e event) {
 	switch e.Action {
 	case "build-output":
 		fmt.Print(e.Output)
@@ -67,7 +77,7 @@ func (r report) add(e event) {
 	}
 }
 
-func (r report) endTest(e event) {
+func (r *report) endTest(e event) {
 	r.outcomes[e.Action]++
 	if e.Action != "pass" {
 		fmt.Print(strings.Join(r.pending[e.Package][e.Test], ""))
@@ -76,7 +86,7 @@ func (r report) endTest(e event) {
 }
 
 // endPackage also prints the tests that never ended, as after a timeout.
-func (r report) endPackage(e event) {
+func (r *report) endPackage(e event) {
 	if e.Action == "fail" && r.outcomes["fail"] == 0 {
 		r.outcomes["fail"]++ // it did not build, or failed outside any test
 	}

@@ -8,10 +8,10 @@ import (
 	"strings"
 )
 
-// slowestShown is how many tests the report names.
-const slowestShown = 20
+// slowestListed is how many tests the report names.
+const slowestListed = 20
 
-// times holds how many seconds each package and each test took.
+// times has how many seconds each package and each test took.
 type times struct {
 	race     bool
 	packages map[string]float64
@@ -23,8 +23,8 @@ func newTimes() times {
 	return times{packages: map[string]float64{}, tests: map[string]float64{}, parents: map[string]bool{}}
 }
 
-// add gives a test with subtests the sum of their times. Its own may lack
-// theirs, if they are parallel, or include their wait for a turn.
+// add notes the time of a package or a test. A test with subtests gets the sum of theirs, because its
+// own time may lack theirs, if they are parallel, or include their wait for a turn.
 func (t *times) add(e event) {
 	if e.Action == "race" {
 		t.race = true
@@ -32,27 +32,27 @@ func (t *times) add(e event) {
 	if e.Action != "pass" && e.Action != "fail" {
 		return
 	}
-	_, label, _ := strings.Cut(e.Package, "/orderly/")
+	_, pkg, _ := strings.Cut(e.Package, "/orderly/")
 	if t.race {
-		label += " (race)"
+		pkg += " (race)"
 	}
 	if e.Test == "" {
-		t.packages[label] = e.Elapsed
+		t.packages[pkg] = e.Elapsed
 		return
 	}
-	for i, letter := range e.Test {
-		if letter == '/' {
-			t.parents[label+" "+e.Test[:i]] = true
+	for i, char := range e.Test {
+		if char == '/' {
+			t.parents[pkg+" "+e.Test[:i]] = true
 		}
 	}
-	if !t.parents[label+" "+e.Test] { // its subtests would have ended before it
+	if !t.parents[pkg+" "+e.Test] { // its subtests would have ended before it
 		top, _, _ := strings.Cut(e.Test, "/")
-		t.tests[label+" "+top] += e.Elapsed
+		t.tests[pkg+" "+top] += e.Elapsed
 	}
 }
 
 func (t *times) print() {
-	printLongest("slowest tests, with their subtests", t.tests, slowestShown)
+	printLongest("slowest tests, with their subtests", t.tests, slowestListed)
 	printLongest("packages", t.packages, len(t.packages))
 }
 

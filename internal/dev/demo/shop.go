@@ -50,7 +50,7 @@ func simulate() (exports []export, corrected export) {
 		placed := s.takeOrders(e.day)
 		for i, o := range placed {
 			// The faulty orders never change, or a later version would hide their correction.
-			if day != faultyDay || i > 1 {
+			if isFaulty := day == faultyDay && i < 2; !isFaulty {
 				s.planUpdates(o, day)
 			}
 		}
@@ -108,17 +108,19 @@ func (s *shop) basket() (cents int64) {
 // planUpdates ships about half of the orders, and refunds a few of those.
 func (s *shop) planUpdates(o order, day int) {
 	shipped := day + 1 + s.random.IntN(3)
-	if s.random.IntN(2) == 0 && s.update(o, "shipped", shipped) && s.random.IntN(8) == 0 {
+	isShipped := s.random.IntN(2) == 0 && s.update(o, "shipped", shipped)
+	if isShipped && s.random.IntN(8) == 0 {
 		s.update(o, "refunded", shipped+3+s.random.IntN(7))
 	}
 }
 
-// update reports whether that day's export had room for the change.
+// update adds a new version of the order to that day's export, and reports whether that had room for it.
 func (s *shop) update(o order, status string, day int) bool {
 	if day >= days || len(s.updates[day]) == maxUpdates {
 		return false
 	}
-	o.status, o.updated = status, s.timeOn(opening.AddDate(0, 0, day))
+	o.status = status
+	o.updated = s.timeOn(opening.AddDate(0, 0, day))
 	s.updates[day] = append(s.updates[day], o)
 	return true
 }

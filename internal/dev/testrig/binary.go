@@ -22,12 +22,10 @@ func Binary(t testing.TB) string {
 }
 
 var sharedBinary = sync.OnceValues(func() (string, error) {
-	scratch, err := newScratch("binary")
+	path, err := programPath("binary", "orderly")
 	if err != nil {
 		return "", err
 	}
-	closeAtExit(scratch.close)
-	path := filepath.Join(scratch.dir, "orderly")
 	// Go keeps a linked program in its cache only for `go run`, so cp stands in for running it.
 	if _, err := runGo("run", "-race=false", "-buildvcs=false", "-exec", "cp", command, path); err != nil {
 		return "", err
@@ -46,15 +44,23 @@ var sharedTests = sync.OnceValues(func() (string, error) {
 	if !raceDetector {
 		return os.Executable()
 	}
-	scratch, err := newScratch("tests")
+	path, err := programPath("tests", "tests")
+	if err != nil {
+		return "", err
+	}
+	_, err = runGo("test", "-c", "-race=false", "-vet=off", "-buildvcs=false", "-o", path, ".")
+	return path, err
+})
+
+// programPath returns a place for a program that is built for the tests. It is removed when they end.
+func programPath(purpose, name string) (string, error) {
+	scratch, err := newScratch(purpose)
 	if err != nil {
 		return "", err
 	}
 	closeAtExit(scratch.close)
-	path := filepath.Join(scratch.dir, "tests")
-	_, err = runGo("test", "-c", "-race=false", "-vet=off", "-buildvcs=false", "-o", path, ".")
-	return path, err
-})
+	return filepath.Join(scratch.dir, name), nil
+}
 
 // dependOnSources reads the command's source folders. Go reuses a test's result until something
 // that the test process itself read changes, and would otherwise miss a change to the command.
@@ -63,8 +69,9 @@ func dependOnSources() error {
 	if err != nil {
 		return err
 	}
+	justVisit := func(_ string, _ os.DirEntry, err error) error { return err }
 	for dir := range strings.Lines(dirs) {
-		if err := filepath.WalkDir(strings.TrimSpace(dir), func(_ string, _ os.DirEntry, err error) error { return err }); err != nil {
+		if err := filepath.WalkDir(strings.TrimSpace(dir), justVisit); err != nil {
 			return err
 		}
 	}
@@ -74,7 +81,8 @@ func dependOnSources() error {
 func runGo(args ...string) (string, error) {
 	var stderr strings.Builder
 	cmd := exec.Command("go", args...)
-	cmd.Dir, cmd.Stderr = packageDir, &stderr
+	cmd.Dir = packageDir
+	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if err != nil {
 		return "", fmt.Errorf("go %s: %w\n%s", args[0], err, &stderr)

@@ -62,8 +62,8 @@ func newBucket(t testing.TB, client *s3.Client) *Bucket {
 // URL is s3://name/prefix.
 func (b *Bucket) URL(prefix string) string { return "s3://" + b.Name + "/" + prefix }
 
-// Put creates or overwrites an object. It avoids a time of a whole second, which
-// orderly takes for a rounded one: a file that is put next would not count as later.
+// Put creates or overwrites an object. If that gets a time of a whole second, it puts it again: orderly would take
+// such a time for a rounded one, and a file that is put next would not count as later.
 func (b *Bucket) Put(key string, body []byte) {
 	b.t.Helper()
 	began := time.Now()

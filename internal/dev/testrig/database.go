@@ -35,8 +35,8 @@ var sharedPostgres = sync.OnceValues(func() (*Postgres, error) {
 	return server, err
 })
 
-// englishOrder makes a database sort as most real ones do, which exposes code that assumes byte order.
-// It is empty if the server was built without ICU.
+// englishOrder is the clause of CREATE DATABASE that makes it sort as most real ones do, which exposes
+// code that assumes byte order. It is empty if the server was built without ICU.
 var englishOrder = sync.OnceValues(func() (string, error) {
 	server, err := sharedPostgres()
 	if err != nil {
@@ -75,7 +75,7 @@ var migratedTemplate = sync.OnceValues(func() (string, error) {
 	if err := migrate(ctx, server.url(templateOwner, name)); err != nil {
 		return "", err
 	}
-	// Every clone is spared the first reading of the new rows in the catalogs.
+	// Otherwise every clone would have to set the hint bits of the new rows in the catalogs.
 	_, err = query(ctx, server.url(embedded.Superuser, name), "vacuum freeze")
 	return name, err
 })

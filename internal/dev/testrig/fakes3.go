@@ -21,7 +21,8 @@ func startFakeS3() *httptest.Server {
 func withIfMatch(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		want := strings.Trim(r.Header.Get("If-Match"), `"`)
-		if want == "" || want == "*" || (r.Method != http.MethodGet && r.Method != http.MethodHead) {
+		isRead := r.Method == http.MethodGet || r.Method == http.MethodHead
+		if !isRead || want == "" || want == "*" {
 			next.ServeHTTP(w, r)
 			return
 		}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -22,7 +23,7 @@ func RequireGPG(t testing.TB) {
 	RequireProgram(t, "gpg-agent")
 }
 
-// NewGPG starts one for a test, or skips that.
+// NewGPG returns a GPG that ends with the test. It skips the test if GnuPG is not installed.
 func NewGPG(t testing.TB) *GPG {
 	t.Helper()
 	RequireGPG(t)
@@ -32,7 +33,7 @@ func NewGPG(t testing.TB) *GPG {
 	return g
 }
 
-// StartGPG returns one without keys, which the caller must close.
+// StartGPG returns a GPG without keys, which the caller must close.
 func StartGPG() (*GPG, error) {
 	home, err := os.MkdirTemp("", "gpg") // the path of the agent's socket has to be short
 	if err != nil {
@@ -45,9 +46,10 @@ func StartGPG() (*GPG, error) {
 // Run returns what gpg prints. It asks nothing, and contacts no server.
 func (g *GPG) Run(ctx context.Context, input []byte, args ...string) ([]byte, error) {
 	usual := strings.Fields("--batch --yes --quiet --disable-dirmngr --pinentry-mode loopback --trust-model always --s2k-count 65536 --homedir")
-	command := exec.CommandContext(ctx, "gpg", append(append(usual, g.home), args...)...)
+	command := exec.CommandContext(ctx, "gpg", slices.Concat(usual, []string{g.home}, args)...)
 	var complaints bytes.Buffer
-	command.Stdin, command.Stderr = bytes.NewReader(input), &complaints
+	command.Stdin = bytes.NewReader(input)
+	command.Stderr = &complaints
 	output, err := command.Output()
 	if err != nil {
 		return nil, fmt.Errorf("gpg %q: %w: %s", args, err, &complaints)
@@ -63,7 +65,7 @@ func (g *GPG) Must(t testing.TB, input string, args ...string) string {
 	return string(output)
 }
 
-// NewKey makes one that signs and encrypts, and returns it in armor. The algorithm is as for --quick-generate-key.
+// NewKey makes a key that signs and encrypts, and returns it in ASCII armor. The algorithm is as for --quick-generate-key.
 func (g *GPG) NewKey(ctx context.Context, name, algorithm, passphrase string) (private, public string, _ error) {
 	usage := "sign,encrypt"
 	if algorithm == "future-default" { // which has a subkey to encrypt
@@ -77,7 +79,7 @@ func (g *GPG) NewKey(ctx context.Context, name, algorithm, passphrase string) (p
 	return string(secret), string(open), errors.Join(secretErr, openErr)
 }
 
-// Close ends its agent.
+// Close ends the agent and removes the home.
 func (g *GPG) Close() error {
 	kill := exec.CommandContext(context.Background(), "gpgconf", "--homedir", g.home, "--kill", "all")
 	return errors.Join(kill.Run(), os.RemoveAll(g.home))

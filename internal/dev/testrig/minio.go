@@ -27,7 +27,7 @@ type MinIO struct {
 
 // StartMinIO starts the minio on PATH, with more NAME=value settings if given. The caller must close it.
 func StartMinIO(ctx context.Context, extraEnv ...string) (*MinIO, error) {
-	port, err := freePort()
+	port, err := serverPorts.free()
 	if err != nil {
 		return nil, err
 	}
@@ -78,7 +78,8 @@ func (m *MinIO) start(ctx context.Context) error {
 	if err := m.scratch.guard.Start(cmd); err != nil {
 		return err
 	}
-	m.process, m.exited = cmd.Process, whenEnded(cmd)
+	m.process = cmd.Process
+	m.exited = whenEnded(cmd)
 	if err := m.awaitReady(ctx); err != nil {
 		output, _ := os.ReadFile(log.Name())
 		return fmt.Errorf("%w\n%s", err, output)
@@ -101,7 +102,7 @@ func (m *MinIO) awaitReady(ctx context.Context) error {
 	return nil
 }
 
-// ready asks the cluster check, as the others say yes before buckets can be used.
+// ready asks MinIO's cluster health check, as its other checks pass before buckets can be used.
 func (m *MinIO) ready(ctx context.Context) bool {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, m.Endpoint+"/minio/health/cluster", http.NoBody)
 	if err != nil {

@@ -35,13 +35,9 @@ func PgBouncer(t testing.TB, database string) string {
 	t.Cleanup(func() { Must(t, s.close()) })
 	Must(t, os.Chmod(s.dir, 0o755)) // it refuses to run as root, and reads its files as another user
 
-	port, err := freePortAmong(15000, 4000)
+	port, err := poolerPorts.free()
 	Must(t, err)
-	password, _ := address.User.Password()
-	users, settings := filepath.Join(s.dir, "users"), filepath.Join(s.dir, "pgbouncer.ini")
-	Must(t, os.WriteFile(users, fmt.Appendf(nil, "%q %q\n", address.User.Username(), password), 0o644))
-	Must(t, os.WriteFile(settings, fmt.Appendf(nil, pgBouncerSettings, address.Hostname(), address.Port(), port, users), 0o644))
-	cmd := exec.Command(program, settings)
+	cmd := exec.Command(program, configurePgBouncer(t, s.dir, address, port))
 	if os.Geteuid() == 0 {
 		cmd.Args = append(cmd.Args, "--user=nobody")
 	}
@@ -60,6 +56,17 @@ func PgBouncer(t testing.TB, database string) string {
 		case <-time.After(10 * time.Millisecond):
 		}
 	}
-	address.Host, address.RawQuery = loopback(port), "sslmode=disable"
+	address.Host = loopback(port)
+	address.RawQuery = "sslmode=disable"
 	return address.String()
+}
+
+// configurePgBouncer writes the files for a pooler on that port in front of the database, and returns the path of its settings.
+func configurePgBouncer(t testing.TB, dir string, database *url.URL, port int) string {
+	users := filepath.Join(dir, "users")
+	password, _ := database.User.Password()
+	Must(t, os.WriteFile(users, fmt.Appendf(nil, "%q %q\n", database.User.Username(), password), 0o644))
+	settings := filepath.Join(dir, "pgbouncer.ini")
+	Must(t, os.WriteFile(settings, fmt.Appendf(nil, pgBouncerSettings, database.Hostname(), database.Port(), port, users), 0o644))
+	return settings
 }

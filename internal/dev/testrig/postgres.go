@@ -40,7 +40,7 @@ const (
 
 // StartPostgres starts a dedicated server, which the caller must close.
 func StartPostgres(ctx context.Context, options PostgresOptions) (*Postgres, error) {
-	port, err := freePort()
+	port, err := serverPorts.free()
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +101,7 @@ func (p *Postgres) createDatabase(ctx context.Context, clauses string) (string, 
 		fmt.Sprintf("create database %[1]s owner %[1]s %s", name, clauses))
 }
 
-// createRole returns the statement that does so.
+// createRole returns the statement that creates a role which can log in.
 func (p *Postgres) createRole(name string) string {
 	return fmt.Sprintf("create role %s login password '%s'", name, quickVerifier(p.password))
 }

@@ -39,7 +39,7 @@ func KillAt(t testing.TB, command *exec.Cmd, reached <-chan struct{}) {
 	}
 }
 
-// whenEnded waits for a command that has been started.
+// whenEnded returns a channel that is closed once a started command has exited.
 func whenEnded(command *exec.Cmd) <-chan struct{} {
 	exited := make(chan struct{})
 	go func() {

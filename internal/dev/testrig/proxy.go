@@ -78,7 +78,8 @@ type tap struct {
 
 func (t *tap) serve(w http.ResponseWriter, r *http.Request, key string, next http.Handler) {
 	t.mu.Lock()
-	if r.Method == http.MethodGet && key != "" && !r.URL.Query().Has("uploadId") {
+	namesObject := key != "" && !r.URL.Query().Has("uploadId")
+	if r.Method == http.MethodGet && namesObject {
 		t.downloads = append(t.downloads, key)
 	}
 	intercept := t.intercept

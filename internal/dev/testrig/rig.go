@@ -100,7 +100,8 @@ func RequireProgram(t testing.TB, name string) string {
 // tests slow may name a few that run even so.
 func SkipIfShort(t testing.TB, except ...string) {
 	t.Helper()
-	if test, _, _ := strings.Cut(t.Name(), "/"); testing.Short() && !slices.Contains(except, test) {
+	test, _, _ := strings.Cut(t.Name(), "/")
+	if testing.Short() && !slices.Contains(except, test) {
 		t.Skip("too slow for -short")
 	}
 }

@@ -2,9 +2,6 @@ package testrig
 
 import (
 	"errors"
-	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"syscall"
 	"testing"
@@ -17,7 +14,7 @@ import (
 type scratch struct {
 	dir   string
 	guard lifeline.Guard
-	line  *os.File
+	line  *os.File // the guard cleans up once this end of its pipe is closed
 }
 
 func newScratch(purpose string) (*scratch, error) { return newScratchIn(os.TempDir(), purpose) }
@@ -61,27 +58,3 @@ func (s *scratch) close() error {
 	_ = s.line.Close() // fails only if closed before
 	return err
 }
-
-// freePort picks below the range that the system uses for outgoing connections,
-// one of which could otherwise take the port while its server restarts.
-func freePort() (int, error) { return freePortAmong(20000, 12000) }
-
-// FreeAddress is for a test's own server. It is none that the rig's may be using between two starts.
-func FreeAddress(t testing.TB) string {
-	port, err := freePortAmong(11000, 4000)
-	Must(t, err)
-	return loopback(port)
-}
-
-func freePortAmong(first, count int) (port int, err error) {
-	for range 100 {
-		port = first + rand.IntN(count)
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", loopback(port)); err == nil {
-			return port, listener.Close()
-		}
-	}
-	return 0, fmt.Errorf("find a free port: %w", err)
-}
-
-func loopback(port int) string { return fmt.Sprintf("127.0.0.1:%d", port) }

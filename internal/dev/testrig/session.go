@@ -67,8 +67,8 @@ func takeIdle(url string) *pgconn.PgConn {
 func putIdle(url string, conn *pgconn.PgConn) bool {
 	sessions.Lock()
 	defer sessions.Unlock()
-	other, kept := sessions.idle[url]
-	if !kept || other != nil {
+	other, isShared := sessions.idle[url]
+	if !isShared || other != nil {
 		return false
 	}
 	sessions.idle[url] = conn

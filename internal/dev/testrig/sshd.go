@@ -41,7 +41,7 @@ func RequireSSHD(t testing.TB) {
 	RequireProgram(t, "ssh-keygen")
 }
 
-// NewSSHD starts one for a test, or skips that.
+// NewSSHD starts a server that ends with the test. It skips the test if OpenSSH is not installed.
 func NewSSHD(t testing.TB) *SSHD {
 	t.Helper()
 	RequireSSHD(t)
@@ -51,7 +51,7 @@ func NewSSHD(t testing.TB) *SSHD {
 	return s
 }
 
-// StartSSHD keeps its keys and its log in dir.
+// StartSSHD starts a server, which the caller must close. Its keys and its log go in dir.
 func StartSSHD(ctx context.Context, dir string) (*SSHD, error) {
 	me, err := user.Current()
 	if err != nil {
@@ -66,23 +66,32 @@ func StartSSHD(ctx context.Context, dir string) (*SSHD, error) {
 		return nil, errors.Join(err, s.listener.Close())
 	}
 	ctx, s.stop = context.WithCancel(ctx)
-	s.serving.Go(func() {
-		for conn, err := s.listener.Accept(); err == nil; conn, err = s.listener.Accept() {
-			s.Connections.Add(1)
-			s.serving.Go(func() { s.serve(ctx, conn.(*net.TCPConn)) })
-		}
-	})
+	s.serving.Go(func() { s.accept(ctx) })
 	return s, nil
 }
 
-// configure gives the server two keys, of which a client knows the one that Go would not choose.
+// accept serves connections until the listener is closed.
+func (s *SSHD) accept(ctx context.Context) {
+	for {
+		conn, err := s.listener.Accept()
+		if err != nil {
+			return
+		}
+		s.Connections.Add(1)
+		s.serving.Go(func() { s.serve(ctx, conn.(*net.TCPConn)) })
+	}
+}
+
+// configure writes the keys and settings. The server gets two host keys, and a client knows only the one
+// that Go's SSH library would not choose by itself.
 func (s *SSHD) configure(ctx context.Context) error {
 	for name, kind := range map[string]string{"user": "ed25519", "host": "ed25519", "other-host": "ecdsa"} {
-		if output, err := exec.CommandContext(ctx, "ssh-keygen", "-q", "-N", "", "-t", kind, "-f", filepath.Join(s.dir, name)).CombinedOutput(); err != nil {
+		keygen := exec.CommandContext(ctx, "ssh-keygen", "-q", "-N", "", "-t", kind, "-f", filepath.Join(s.dir, name))
+		if output, err := keygen.CombinedOutput(); err != nil {
 			return fmt.Errorf("ssh-keygen: %w: %s", err, output)
 		}
 	}
-	if os.Geteuid() == 0 { // sshd then wants this, which its service would make
+	if os.Geteuid() == 0 { // as root, sshd needs a folder that only its system service creates
 		if err := os.MkdirAll("/run/sshd", 0o755); err != nil {
 			return err
 		}
@@ -96,7 +105,11 @@ func (s *SSHD) configure(ctx context.Context) error {
 
 func (s *SSHD) serve(ctx context.Context, conn *net.TCPConn) {
 	defer func() { _ = conn.Close() }()
-	hangUp := func() { _, _ = conn.CloseRead(), conn.CloseWrite() } // which reaches sshd's copies of the socket too
+	// Unlike Close, a shutdown also reaches sshd's copies of the socket.
+	hangUp := func() {
+		_ = conn.CloseRead()
+		_ = conn.CloseWrite()
+	}
 	defer context.AfterFunc(ctx, hangUp)()
 	sshd := exec.CommandContext(ctx, sshdProgram, "-i", "-f", filepath.Join(s.dir, "config"), "-E", filepath.Join(s.dir, "log"))
 	if limit := s.CutAfter.Load(); limit > 0 {
@@ -104,7 +117,8 @@ func (s *SSHD) serve(ctx context.Context, conn *net.TCPConn) {
 		if s.Stalls.Load() {
 			cut.end = func() {}
 		}
-		sshd.Stdin, sshd.Stdout = struct{ io.Reader }{conn}, cut
+		sshd.Stdin = struct{ io.Reader }{conn}
+		sshd.Stdout = cut
 	} else if socket, err := conn.File(); err == nil {
 		defer func() { _ = socket.Close() }()
 		sshd.Stdin, sshd.Stdout = socket, socket
@@ -122,13 +136,14 @@ type cutter struct {
 func (c *cutter) Write(p []byte) (int, error) {
 	passed := p[:min(int64(len(p)), c.left)]
 	_, err := c.to.Write(passed)
-	if c.left -= int64(len(passed)); c.left == 0 {
+	c.left -= int64(len(passed))
+	if c.left == 0 {
 		c.end()
 	}
 	return len(p), err
 }
 
-// URL is that of an absolute path on this machine.
+// URL returns the SFTP location of a folder on this machine, given its absolute path.
 func (s *SSHD) URL(folder string) string {
 	return fmt.Sprintf("sftp://%s@127.0.0.1:%d%s/", s.User, s.Port, folder)
 }

@@ -45,10 +45,9 @@ func Dumps(t testing.TB, folder string) (dumps []Dump) {
 	for _, path := range paths {
 		stem := strings.TrimSuffix(path, ".sql")
 		mode := filepath.Base(stem)
-		dump := Dump{Name: filepath.Base(filepath.Dir(stem)) + "/" + mode, Settings: Modes[mode], sql: string(read(t, path))}
-		if err := json.Unmarshal(read(t, stem+".json"), &dump.Record); err != nil {
-			t.Fatal(err)
-		}
+		format := filepath.Base(filepath.Dir(stem))
+		dump := Dump{Name: format + "/" + mode, Settings: Modes[mode], sql: string(read(t, path))}
+		testrig.Must(t, json.Unmarshal(read(t, stem+".json"), &dump.Record))
 		dumps = append(dumps, dump)
 	}
 	return dumps
@@ -57,9 +56,7 @@ func Dumps(t testing.TB, folder string) (dumps []Dump) {
 func read(t testing.TB, path string) []byte {
 	t.Helper()
 	content, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	testrig.Must(t, err)
 	return content
 }
 
@@ -72,13 +69,13 @@ func (d Dump) Restore(t testing.TB, database string, bucket *testrig.Bucket) {
 	t.Helper()
 	putPresent(bucket)
 	testrig.Query(t, database, d.sql)
-	column := "agreed"
+	column := "agreed" // the digest of the settings
 	if strings.HasPrefix(d.Name, "1/") {
 		column = "digest"
 	}
 	stored := strings.Split(testrig.Query(t, database, `select shape, source, `+column+` from orderly.settings`)[0], "|")
-	shape, source := stored[0], stored[1]
-	if digest(shape, source) != stored[2] {
+	shape, source, storedDigest := stored[0], stored[1], stored[2]
+	if digest(shape, source) != storedDigest {
 		t.Fatalf("%s digests its settings in an unknown way", d.Name)
 	}
 	source = bucket.URL(source[strings.LastIndex(source, Folder):])
@@ -86,6 +83,7 @@ func (d Dump) Restore(t testing.TB, database string, bucket *testrig.Bucket) {
 		`update orderly.settings set source = '%s', %s = '%s', changed_at = now() - interval '1 day'`, source, column, digest(shape, source)))
 }
 
+// digest works out the digest of the settings as the releases did.
 func digest(shape, source string) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "\"shape\" [%q]\n\"source\" [%q]\n\"summary totals\" [%q]", shape, source, summary))
 	return fmt.Sprintf("%x", sum[:12])
@@ -103,7 +101,9 @@ var queries = map[string]string{
 func (a Answers) WithoutOrigins() Answers {
 	var orders []string
 	for _, row := range a.Tables["orders"] {
-		orders = append(orders, strings.SplitN(row, "|", 3)[2])
+		_, withoutPath, _ := strings.Cut(row, "|")
+		_, values, _ := strings.Cut(withoutPath, "|")
+		orders = append(orders, values)
 	}
 	a.Tables = maps.Clone(a.Tables)
 	a.Tables["orders"] = slices.Sorted(slices.Values(orders))
@@ -128,9 +128,7 @@ func Ask(t testing.TB, database string, explained []byte) Answers {
 				Row                   json.RawMessage
 			}
 		}
-		if err := input.Decode(&explanation); err != nil {
-			t.Fatal(err)
-		}
+		testrig.Must(t, input.Decode(&explanation))
 		for _, v := range explanation.Versions {
 			answers.Versions = append(answers.Versions, fmt.Sprintf("%s|%s|%d|%s|%t|%t|%s", v.Row, v.Path, v.Line, v.Version, v.InTable, v.Missing, v.Reason))
 		}
@@ -138,23 +136,27 @@ func Ask(t testing.TB, database string, explained []byte) Answers {
 	return answers
 }
 
-// Distinct counts the rows that explain lists, each as often as any one file has it, or without twins once.
+// Distinct counts the distinct rows that explain lists. With twins, each counts as often as any one file has it.
 func (a Answers) Distinct(twins bool) (rows int) {
-	copies, most := map[[2]string]int{}, map[string]int{}
+	type rowInFile struct{ row, path string }
+	copies := map[rowInFile]int{}
+	most := map[string]int{}
 	for _, version := range a.Versions {
-		rowAndPath := [2]string(strings.Split(version, "|"))
-		if twins || copies[rowAndPath] == 0 {
-			copies[rowAndPath]++
-		}
-		if copies[rowAndPath] > most[rowAndPath[0]] {
-			most[rowAndPath[0]]++
-			rows++
-		}
+		row, rest, _ := strings.Cut(version, "|")
+		path, _, _ := strings.Cut(rest, "|")
+		copies[rowInFile{row, path}]++
+		most[row] = max(most[row], copies[rowInFile{row, path}])
+	}
+	if !twins {
+		return len(most)
+	}
+	for _, n := range most {
+		rows += n
 	}
 	return rows
 }
 
-// DistinctQuery is the query for what Distinct predicts, given the table of kept rows.
-func DistinctQuery(kept string) string {
-	return fmt.Sprintf(`select count(*) from (select id from orders union all select id from %s) stored where id in (%s)`, kept, strings.Join(Keys, ", "))
+// DistinctQuery is the query for what Distinct predicts, given the table of superseded rows.
+func DistinctQuery(superseded string) string {
+	return fmt.Sprintf(`select count(*) from (select id from orders union all select id from %s) stored where id in (%s)`, superseded, strings.Join(Keys, ", "))
 }

@@ -11,17 +11,20 @@ import (
 	"github.com/orderly/orderly/internal/dev/testrig"
 )
 
-// ToFormat2 has the only table of a database await the upgrade from format 2, whose kept
+// rowsPerPage is how many stored rows one row of orderly.places describes.
+const rowsPerPage = 2048
+
+// ToFormat2 takes the only table of a database back to format 2, so that it awaits an upgrade. There, superseded
 // rows had their numbers in place of an origin. The table must not have `each`.
-func ToFormat2(t testing.TB, database, kept string) {
+func ToFormat2(t testing.TB, database, superseded string) {
 	t.Helper()
 	numbers := []string{"(0, 0, 0)"}
 	for _, line := range testrig.Query(t, database, `select page, encode(substr(packed, 13), 'hex') from orderly.places`) {
-		page, spelled, _ := strings.Cut(line, "|")
-		first, _ := strconv.Atoi(page)
-		packed, _ := hex.DecodeString(spelled)
+		pageText, packedText, _ := strings.Cut(line, "|")
+		page, _ := strconv.Atoi(pageText)
+		packed, _ := hex.DecodeString(packedText)
 		for i, origin := range originsOn(packed) {
-			numbers = append(numbers, fmt.Sprintf("(%d, %d, %d)", origin[0], origin[1], first*2048+i))
+			numbers = append(numbers, fmt.Sprintf("(%d, %d, %d)", origin.file, origin.line, page*rowsPerPage+i))
 		}
 	}
 	testrig.Query(t, database, fmt.Sprintf(`
@@ -31,17 +34,27 @@ func ToFormat2(t testing.TB, database, kept string) {
 		update orderly.files set named_by = 0;
 		delete from orderly.edits;
 		update orderly.tables set format = 2;
-		update orderly.settings set fingerprint = ''`, kept, strings.Join(numbers, ", ")))
+		update orderly.settings set fingerprint = ''`, superseded, strings.Join(numbers, ", ")))
 }
 
-// originsOn unpacks the file and line of each row on a page.
-func originsOn(packed []byte) (origins [][2]int64) {
+type origin struct{ file, line int64 }
+
+// originsOn unpacks the origin of each row on a page. A row has up to eight fields, and is expected to be like the one
+// before it, but on the next line. The page alternates between a count of such rows, and one row that differs: a mask of
+// its fields that do, and their differences.
+func originsOn(packed []byte) (origins []origin) {
+	const fileField, lineField = 1, 2
 	var fields [8]int64
-	for differing := uint64(0); ; differing = 1 {
-		expected, size := binary.Uvarint(packed)
-		for range differing + expected {
-			origins = append(origins, [2]int64{fields[1], fields[2]})
-			fields[2] += min(fields[2], 1)
+	addRow := func() {
+		origins = append(origins, origin{fields[fileField], fields[lineField]})
+		if fields[lineField] > 0 {
+			fields[lineField]++
+		}
+	}
+	for {
+		asExpected, size := binary.Uvarint(packed)
+		for range asExpected {
+			addRow()
 		}
 		if size == len(packed) {
 			return origins
@@ -49,11 +62,12 @@ func originsOn(packed []byte) (origins [][2]int64) {
 		mask := packed[size]
 		packed = packed[size+1:]
 		for i := range fields {
-			if mask>>i&1 != 0 {
+			if mask&(1<<i) != 0 {
 				difference, size := binary.Varint(packed)
 				fields[i] += difference
 				packed = packed[size:]
 			}
 		}
+		addRow()
 	}
 }
