@@ -71,7 +71,7 @@ func (a *app) summariseErasure(r ingest.Result, dryRun bool) {
 		headline := []string{verb + " " + words.Count(stored, "row") + " of the files"}
 		if changesRows(r) {
 			headline = append(headline, strings.Join(appendIf([]string{words.Count(r.RowsDeleted, "row") + " deleted"}, r.RowsInserted, "inserted"), ", "))
-			headline = appendSpan(headline, r.Days)
+			headline = appendDays(headline, r.Days)
 		}
 		a.say("%s: %s", name, strings.Join(headline, "; "))
 	}

@@ -62,12 +62,12 @@ func (t tableErrors) Error() string {
 }
 
 // ending collects how a command went for each table.
-type ending struct {
+type outcomes struct {
 	errors    tableErrors
 	attention bool
 }
 
-func (e *ending) add(table string, status ingest.Status, err error) {
+func (e *outcomes) add(table string, status ingest.Status, err error) {
 	if err != nil {
 		e.errors = append(e.errors, fmt.Errorf("%s: %w", table, err))
 	}
@@ -75,7 +75,7 @@ func (e *ending) add(table string, status ingest.Status, err error) {
 }
 
 // or returns the command's error, which is early if no table was reached.
-func (e *ending) or(early error) error {
+func (e *outcomes) or(early error) error {
 	switch {
 	case len(e.errors) > 0:
 		return e.errors

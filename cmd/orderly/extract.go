@@ -36,7 +36,7 @@ an existing table comes in.`,
 }
 
 func (a *app) reportExtractions(extractions []ingest.Extraction, err error) error {
-	var end ending
+	var end outcomes
 	for _, e := range extractions {
 		end.add(e.Table, e.Status, e.Err)
 		if !a.json {

@@ -15,7 +15,7 @@ import (
 )
 
 func (a *app) initCommand() *cobra.Command {
-	var wishes infer.Wishes
+	var flags infer.Flags
 	command := &cobra.Command{
 		Use:   "init SOURCE",
 		Short: "Sample the files in a source and write an orderly.yaml that loads them, or add a table to one",
@@ -24,12 +24,12 @@ func (a *app) initCommand() *cobra.Command {
   orderly init s3://exports/customers/ --table customers`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			wishes.Table = a.table
+			flags.Table = a.table
 			write, done := draft.Write, "wrote "+a.configFile
 			if _, err := os.Lstat(a.configFile); err == nil && a.table != "" {
 				write, done = draft.Add, "added "+a.table+" to "+a.configFile
 			}
-			draft, err := write(command.Context(), a.configFile, args[0], wishes)
+			draft, err := write(command.Context(), a.configFile, args[0], flags)
 			if err != nil {
 				return err
 			}
@@ -48,8 +48,8 @@ func (a *app) initCommand() *cobra.Command {
 			return nil
 		},
 	}
-	command.Flags().StringVar(&wishes.Database, "database", "", "load into the PostgreSQL at this `URL`; its password is not written (default: embedded)")
-	command.Flags().StringSliceVar(&wishes.Key, "key", nil, "the `COLUMNS` that identify a row or an order, with commas between (default: what the sample shows)")
+	command.Flags().StringVar(&flags.Database, "database", "", "load into the PostgreSQL at this `URL`; its password is not written (default: embedded)")
+	command.Flags().StringSliceVar(&flags.Key, "key", nil, "the `COLUMNS` that identify a row or an order, with commas between (default: what the sample shows)")
 	return command
 }
 

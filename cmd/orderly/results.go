@@ -20,7 +20,7 @@ func (a *app) report(results []ingest.Result, err error, dryRun bool) error {
 }
 
 func (a *app) reportWith(results []ingest.Result, err error, summarise func(ingest.Result)) error {
-	var end ending
+	var end outcomes
 	for _, result := range results {
 		end.add(result.Table, result.Status, result.Err)
 		if !a.json {
@@ -129,7 +129,7 @@ func headline(r ingest.Result, dryRun bool) string {
 	rows = appendIf(rows, r.RowsUnchanged, "unchanged")
 	rows = appendIf(rows, r.RowsBad, "bad")
 	rows = appendIf(rows, r.RowsLate, "late")
-	return strings.Join(appendSpan([]string{strings.Join(files, ", "), strings.Join(rows, ", ")}, r.Days), "; ")
+	return strings.Join(appendDays([]string{strings.Join(files, ", "), strings.Join(rows, ", ")}, r.Days), "; ")
 }
 
 // changesRows also holds for a table without days, whose results name none.
@@ -150,7 +150,7 @@ func appendIf(parts []string, n int64, what string) []string {
 	return append(parts, fmt.Sprint(n, " ", what))
 }
 
-func appendSpan(parts, days []string) []string {
+func appendDays(parts, days []string) []string {
 	switch len(days) {
 	case 0:
 		return parts

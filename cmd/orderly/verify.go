@@ -28,7 +28,7 @@ func (a *app) verifyCommand() *cobra.Command {
 			}
 			return a.withWorkerOf(command.Context(), cfg, func(worker *ingest.Worker) error {
 				audits, err := worker.Verify(command.Context(), options)
-				var end ending
+				var end outcomes
 				for _, audit := range audits {
 					end.add(audit.Table, audit.Status, audit.Err)
 					if !a.json {

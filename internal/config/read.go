@@ -71,8 +71,8 @@ func (r *Read) parseEach(s setting) {
 }
 
 func parseDecimal(s setting) byte {
-	if mark := s.choice(); mark != "" {
-		return mark[0]
+	if separator := s.choice(); separator != "" {
+		return separator[0]
 	}
 	return 0
 }

@@ -53,7 +53,7 @@ func (t *Table) Shape() string {
 		s.IgnoreColumns = slices.Sorted(slices.Values(t.IgnoreColumns))
 	}
 	for _, c := range t.WithAdded(nil).Declared() {
-		if t.SeesMount(c) {
+		if t.seesMount(c) {
 			s.Mount = t.Mount
 		}
 		if c.RenamedFrom != "" {

@@ -76,14 +76,14 @@ func (t *Table) Changed(change func(*Table)) *Table {
 	return &changed
 }
 
-// SeesMount reports whether a column's `from_path` sees the name of the file's source.
-func (t *Table) SeesMount(c Column) bool {
+// seesMount reports whether a column's `from_path` sees the name of the file's source.
+func (t *Table) seesMount(c Column) bool {
 	return t.Mount != "" && c.FromPath != nil && c.PathWithin == ""
 }
 
 // isSameInSource reports whether a from_path column takes its value from the source's name alone.
 func (t *Table) isSameInSource(c Column) bool {
-	if !t.SeesMount(c) {
+	if !t.seesMount(c) {
 		return false
 	}
 	group := func(path string) []int {

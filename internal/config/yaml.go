@@ -16,8 +16,8 @@ var (
 	anchorName = regexp.MustCompile(` '.*' referenced$`)
 )
 
-// slips are the usual ways for an innocent line to be a syntax error.
-var slips = []struct {
+// commonMistakes are the usual ways for an innocent line to be a syntax error.
+var commonMistakes = []struct {
 	line *regexp.Regexp
 	hint string
 }{
@@ -63,9 +63,9 @@ func syntaxError(file, text string, err error) error {
 		return errSoFar != nil && errSoFar.Error() == err.Error()
 	})
 	problem := anchorName.ReplaceAllString(yamlErrorPrefix.ReplaceAllString(err.Error(), ""), "")
-	for _, slip := range slips {
-		if slip.line.MatchString(lines[at]) {
-			problem += "; " + slip.hint
+	for _, mistake := range commonMistakes {
+		if mistake.line.MatchString(lines[at]) {
+			problem += "; " + mistake.hint
 			break
 		}
 	}

@@ -14,14 +14,14 @@ import (
 
 // Add samples source, and adds a table that loads it to a configuration, whose lines stay as they are.
 // The draft's Decisions have their lines in that file.
-func Add(ctx context.Context, file, source string, wishes infer.Wishes) (draft infer.Draft, err error) {
-	if err := checkTable(wishes.Table); err != nil {
+func Add(ctx context.Context, file, source string, flags infer.Flags) (draft infer.Draft, err error) {
+	if err := checkTable(flags.Table); err != nil {
 		return draft, err
 	}
-	if _, err := settingsWithRoom(file, wishes); err != nil {
+	if _, err := settingsWithRoom(file, flags); err != nil {
 		return draft, err
 	}
-	if draft, err = sample(ctx, file, source, infer.Wishes{Table: wishes.Table, Key: wishes.Key}); err != nil {
+	if draft, err = sample(ctx, file, source, infer.Flags{Table: flags.Table, Key: flags.Key}); err != nil {
 		return draft, err
 	}
 	entry := strings.Split(strings.TrimSuffix(string(draft.YAML), "\n"), "\n")[draft.TableLine-1:]
@@ -37,7 +37,7 @@ func Add(ctx context.Context, file, source string, wishes infer.Wishes) (draft i
 	defer folder.Close()
 	// This keeps two inits from losing each other's table. A file system without locks is no reason to fail.
 	_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX)
-	current, err := settingsWithRoom(file, wishes) // it may have been edited while the files were read
+	current, err := settingsWithRoom(file, flags) // it may have been edited while the files were read
 	if err != nil {
 		return draft, err
 	}

@@ -35,7 +35,7 @@ func newPlace(t *testing.T, text string) place {
 }
 
 func (p place) add(table string) (infer.Draft, error) {
-	return Add(p.t.Context(), p.file, p.source, infer.Wishes{Table: table})
+	return Add(p.t.Context(), p.file, p.source, infer.Flags{Table: table})
 }
 
 func (p place) text() string {
@@ -114,7 +114,7 @@ func TestOnlyTheFilesOwnDatabaseMayBeGiven(t *testing.T) {
 	t.Setenv("SHOP", url)
 	for given, isTaken := range map[string]bool{url: true, "${SHOP}": true, "embedded": false} {
 		p := newPlace(t, "database: ${SHOP}\n"+ordersTable)
-		if _, err := Add(t.Context(), p.file, p.source, infer.Wishes{Table: "customers", Database: given}); isTaken != (err == nil) {
+		if _, err := Add(t.Context(), p.file, p.source, infer.Flags{Table: "customers", Database: given}); isTaken != (err == nil) {
 			t.Errorf("--database %s: %v", given, err)
 		}
 	}

@@ -57,7 +57,7 @@ func membersOf(mapping *yaml.Node) map[string]*yaml.Node {
 }
 
 // settingsWithRoom reads a configuration to which the wished table may be added.
-func settingsWithRoom(file string, wishes infer.Wishes) (*settings, error) {
+func settingsWithRoom(file string, flags infer.Flags) (*settings, error) {
 	content, err := os.ReadFile(file)
 	if err != nil {
 		return nil, &config.Error{Err: err}
@@ -67,10 +67,10 @@ func settingsWithRoom(file string, wishes infer.Wishes) (*settings, error) {
 		_, err := config.Parse(file, content) // which says what is wrong, and quotes no secret
 		return nil, config.Errorf("cannot add a table: %w", err)
 	}
-	if name, _ := config.ParseName(wishes.Table); s.declares(name) {
-		return nil, config.Errorf("%s already declares %s, and init changes no line: give another name with --table, or take that one out", file, wishes.Table)
+	if name, _ := config.ParseName(flags.Table); s.declares(name) {
+		return nil, config.Errorf("%s already declares %s, and init changes no line: give another name with --table, or take that one out", file, flags.Table)
 	}
-	if wishes.Database != "" && !s.hasDatabase(wishes.Database) {
+	if flags.Database != "" && !s.hasDatabase(flags.Database) {
 		return nil, config.Errorf("%s has another `database`, and init changes no line: leave out --database, or name another file with -c", file)
 	}
 	return s, nil

@@ -102,7 +102,7 @@ func (p *plan) chooseDay(fields []*field, samples []*sample, files []decode.File
 
 func (p *plan) explainReference() {
 	p.doubt("the rows are taken for reference data, such as customers or products, so the table has no `day`")
-	if p.wishes.Table == "" {
+	if p.flags.Table == "" {
 		p.doubt("the table is called %s, since --table gave it no other name", DefaultTable)
 	}
 }

@@ -27,7 +27,7 @@ func draftFor(t *testing.T, files ...string) drafted {
 			source.Files, source.Modified[pair[0]] = append(source.Files, file(pair[0], pair[1])), time.Unix(int64(len(source.Files)), 0)
 		}
 	}
-	draft := must(infer.Config(t.Context(), source, infer.Wishes{}))
+	draft := must(infer.Config(t.Context(), source, infer.Flags{}))
 	return drafted{must(parse(t, decided(string(draft.YAML)))).Tables[0], string(draft.YAML), strings.Join(draft.Doubts, "\n")}
 }
 

@@ -48,13 +48,13 @@ type field struct {
 	rows               int
 	spelledNA          int // placeholders that are also the code of a country or a region
 	traits             trait
-	number, date, uuid trial
+	number, date, uuid typeTrial
 	placeholders       map[string]bool
 	currency           string
 	zone               string // an abbreviation with several meanings
 	deletion           string // how a change feed with these values would spell a delete
 	shortDates         shortDates
-	ids                idSigns
+	ids                idEvidence
 
 	lastID uint64
 }
@@ -64,7 +64,7 @@ func newField(h *record.Header, i int) *field {
 	return &field{
 		label: h.Labels[i], key: key, meaning: meaningOf(h.Names[i]), placeholders: map[string]bool{},
 		isTwin: key == "" || slices.Index(h.Keys, key) < i || slices.Contains(h.Keys[i+1:], key),
-		number: newTrial(config.Numeric), date: newTrial(config.Timestamptz), uuid: newTrial(config.UUID),
+		number: newTypeTrial(config.Numeric), date: newTypeTrial(config.Timestamptz), uuid: newTypeTrial(config.UUID),
 	}
 }
 

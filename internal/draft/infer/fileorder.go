@@ -176,7 +176,7 @@ func (p *plan) namesRankSurely(s *survey) bool {
 	}
 	for _, lesser := range s.exports {
 		for _, greater := range s.exports {
-			competes := lesser.batch.shop == greater.batch.shop && p.rank(byName, lesser.name) < p.rank(byName, greater.name)
+			competes := lesser.upload.shop == greater.upload.shop && p.rank(byName, lesser.name) < p.rank(byName, greater.name)
 			if competes && byName.Uncertainty(describe(lesser), describe(greater)) != fileorder.Sure {
 				return false
 			}
@@ -195,7 +195,7 @@ func (p *plan) timesFollowRows(s *survey) bool {
 	}
 	for _, a := range s.exports {
 		for _, b := range s.exports {
-			hasLaterRows := a.batch.shop == b.batch.shop && newest[b] > newest[a]
+			hasLaterRows := a.upload.shop == b.upload.shop && newest[b] > newest[a]
 			if hasLaterRows && !p.written[b.name].After(p.written[a.name]) {
 				return false
 			}

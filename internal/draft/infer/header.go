@@ -97,7 +97,7 @@ func countNames(h *record.Header) int {
 	names := map[string]bool{}
 	for _, name := range h.Names {
 		name = strings.TrimSpace(name)
-		if strings.ContainsFunc(name, unicode.IsLetter) && !genericName.MatchString(name) && !unit.MatchString(name) {
+		if strings.ContainsFunc(name, unicode.IsLetter) && !genericName.MatchString(name) && !unitOfMeasure.MatchString(name) {
 			names[name] = true
 		}
 	}

@@ -14,9 +14,9 @@ const (
 
 var idCode = regexp.MustCompile(`^#?[\w/-]*\d[\w/-]*$`)
 
-// idSigns is what a field's values show of being the orders' ids, whatever its name.
+// idEvidence is what a field's values show of being the orders' ids, whatever its name.
 // Those are codes of about one length, and the rows that share one lie together.
-type idSigns struct {
+type idEvidence struct {
 	unlike            bool
 	shortest, longest int
 	rises, falls      int // from one value to the next
@@ -26,13 +26,13 @@ type idSigns struct {
 	seen map[string]bool
 }
 
-func (s *idSigns) add(text []byte) {
+func (s *idEvidence) add(text []byte) {
 	const leastLength = 3 // fewer digits may count the rows
 	if s.unlike || s.distinct == maxIDs || bytes.Equal(text, s.last) {
 		return
 	}
 	if len(text) < leastLength || !idCode.Match(text) || s.seen[string(text)] {
-		*s = idSigns{unlike: true}
+		*s = idEvidence{unlike: true}
 		return
 	}
 	switch {
@@ -43,12 +43,12 @@ func (s *idSigns) add(text []byte) {
 	default:
 		s.falls++
 	}
-	s.absorb(idSigns{shortest: len(text), longest: len(text), distinct: 1})
+	s.absorb(idEvidence{shortest: len(text), longest: len(text), distinct: 1})
 	s.seen[string(text)] = true
 	s.last = append(s.last[:0], text...)
 }
 
-func (s *idSigns) absorb(other idSigns) {
+func (s *idEvidence) absorb(other idEvidence) {
 	s.unlike = s.unlike || other.unlike
 	if other.distinct == 0 {
 		return
@@ -61,16 +61,16 @@ func (s *idSigns) absorb(other idSigns) {
 }
 
 // areInSequence reports whether the values count up or down, as the orders were placed. Those of customers or products do not.
-func (s *idSigns) areInSequence() bool {
+func (s *idEvidence) areInSequence() bool {
 	steps := s.rises + s.falls
 	return !s.unlike && steps >= fewRows && 50*min(s.rises, s.falls) <= steps
 }
 
 // areSure reports whether they count on, and are too long to be small amounts that the file is sorted by.
-func (s *idSigns) areSure() bool { return s.areInSequence() && s.shortest >= longCode }
+func (s *idEvidence) areSure() bool { return s.areInSequence() && s.shortest >= longCode }
 
 // areLikely takes the number of values, with their repeats.
-func (s *idSigns) areLikely(values int) bool {
+func (s *idEvidence) areLikely(values int) bool {
 	const mostLines = 10
 	areMany := s.distinct >= 3 && (s.distinct >= maxIDs || mostLines*s.distinct >= values)
 	areAlike := s.longest-s.shortest <= 1

@@ -30,8 +30,8 @@ type Decision struct {
 	Text string `json:"text"`
 }
 
-// Wishes are what the user has said. Each may be empty.
-type Wishes struct {
+// Flags are what the user has said. Each may be empty.
+type Flags struct {
 	Database string // as the draft spells it
 	Table    string
 	Key      []string
@@ -46,8 +46,8 @@ type Source struct {
 }
 
 // Config drafts the settings that load a source into one table.
-func Config(ctx context.Context, source Source, wishes Wishes) (Draft, error) {
-	p := &plan{wishes: wishes, notes: map[string]string{}, hints: map[string]string{}, deliveries: map[string]string{}}
+func Config(ctx context.Context, source Source, flags Flags) (Draft, error) {
+	p := &plan{flags: flags, notes: map[string]string{}, hints: map[string]string{}, deliveries: map[string]string{}}
 	p.table = config.Table{Source: source.Setting}
 	if err := p.findKeys(source); err != nil {
 		return Draft{}, err
@@ -83,7 +83,7 @@ func Config(ctx context.Context, source Source, wishes Wishes) (Draft, error) {
 	p.suggestZone(fields)
 	p.findSubject(fields, files)
 	p.chooseDay(fields, samples, files)
-	if err := p.useKey(wishes.Key, fields); err != nil {
+	if err := p.useKey(flags.Key, fields); err != nil {
 		return Draft{}, err
 	}
 	p.settleSpellings(fields, samples)
@@ -91,13 +91,13 @@ func Config(ctx context.Context, source Source, wishes Wishes) (Draft, error) {
 	if err != nil {
 		return Draft{}, err
 	}
-	page := p.render(false)
-	return Draft{YAML: page.Bytes(), TableLine: page.tableLine, Doubts: p.doubts, Decisions: page.decisions, Rehearsal: rehearsal}, nil
+	w := p.render(false)
+	return Draft{YAML: w.Bytes(), TableLine: w.tableLine, Doubts: p.doubts, Decisions: w.decisions, Rehearsal: rehearsal}, nil
 }
 
 // plan is the configuration as it takes shape.
 type plan struct {
-	wishes         Wishes
+	flags          Flags
 	sampled, total int // files
 
 	table             config.Table
@@ -120,7 +120,7 @@ type plan struct {
 	datePatterns []string             // the ways to read a date in them, the likeliest first
 	shopInPath   *regexp.Regexp       // nil if the paths name no shops
 	shopColumn   string
-	batches      []*batch // those that are sampled
+	uploads      []*upload // those that are sampled
 }
 
 // decide leaves a setting to the user. The choices are worded to follow its value.

@@ -34,7 +34,7 @@ func file(path, content string) decode.File {
 }
 
 func draftOf(t *testing.T, files []decode.File) (infer.Draft, error) {
-	return infer.Config(t.Context(), infer.Source{Setting: "in", Location: "s3://b/in/", Files: files}, infer.Wishes{})
+	return infer.Config(t.Context(), infer.Source{Setting: "in", Location: "s3://b/in/", Files: files}, infer.Flags{})
 }
 
 func parse(t *testing.T, yaml string) (*config.Config, error) {

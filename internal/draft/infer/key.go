@@ -45,7 +45,7 @@ func (p *plan) chooseKey(s *survey, shops []string) (identity, error) {
 	if err != nil {
 		return nil, err
 	}
-	isOurChoice := len(chosen.columns) > 0 && len(p.wishes.Key) == 0
+	isOurChoice := len(chosen.columns) > 0 && len(p.flags.Key) == 0
 	if isOurChoice && !p.isReference && c.isReused(chosen) {
 		delete(p.hints, "key")
 		p.decide("key", fmt.Sprintf("if every row counts, since most values of %s that come again have other dates or amounts; or %[1]s, if a later export replaces them", chosen))
@@ -66,7 +66,7 @@ func (c *keyChooser) choose() (key, error) {
 		return c.keyOfReference(order, within), nil
 	}
 	if c.isGuess {
-		if guess := c.tryGuess(order, within); c.signs == nil || len(guess.columns) > 0 && c.hints["key"] == "" {
+		if guess := c.tryGuess(order, within); c.evidence == nil || len(guess.columns) > 0 && c.hints["key"] == "" {
 			return guess, nil
 		}
 		c.trustValues(order)
@@ -122,7 +122,7 @@ func (c *keyChooser) tryGuess(guess key, within repeats) key {
 // trustValues is for a column whose values look like the orders' ids, though its name says nothing.
 func (c *keyChooser) trustValues(order key) {
 	delete(c.hints, "key")
-	if c.signs.areSure() && !c.namesEvents(c.names) {
+	if c.evidence.areSure() && !c.namesEvents(c.names) {
 		c.doubt("%s is taken for the order's id, since its values count on from row to row; check `key`", order)
 		return
 	}
@@ -140,7 +140,7 @@ func (c *keyChooser) keyOfOrders(order key, within repeats) (key, error) {
 		c.table.Accept = append(c.table.Accept, hold.Ties)
 		c.decide("accept", "if the last of an order's rows with one version is the newest; if they are its lines, add the column that tells them apart to `key`")
 	case within.versions > 0:
-	case within.moments > 0 && len(c.wishes.Key) > 0:
+	case within.moments > 0 && len(c.flags.Key) > 0:
 		return noKey, config.Errorf("--key: %s have the same %s, and rows that do so differ in %s, so they are not the lines of one order; add a column to --key",
 			where, strings.Join(order.columns, " and "), c.table.Day)
 	case within.moments > 0:
@@ -169,7 +169,7 @@ func (c *keyChooser) keyOfLines(order key, within repeats) key {
 		return c.keyOf(byLine, append(slices.Clone(c.order), c.line)...)
 	}
 	const whole = "each export has all the present lines of its orders, and no others"
-	if len(c.wishes.Key) == 0 && c.itemsAreFilled && c.repeatsOf(byItem).tied == 0 {
+	if len(c.flags.Key) == 0 && c.itemsAreFilled && c.repeatsOf(byItem).tied == 0 {
 		c.decide("key", fmt.Sprintf("if lines are exported one by one; or %s with `rows_per_key: many`, if %s", order, whole))
 		return c.keyOf(byItem, slices.Concat(c.order, c.items)...)
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 func keyed(t *testing.T, files []decode.File, key ...string) (infer.Draft, error) {
-	return infer.Config(t.Context(), infer.Source{Setting: "in", Location: "s3://b/in/", Files: files}, infer.Wishes{Key: key})
+	return infer.Config(t.Context(), infer.Source{Setting: "in", Location: "s3://b/in/", Files: files}, infer.Flags{Key: key})
 }
 
 func TestOnlyAFullColumnIsTheKey(t *testing.T) {

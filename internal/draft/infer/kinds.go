@@ -16,11 +16,11 @@ const maxKinds = 24
 
 // kindOfFile is the files that are named alike. All endings that load by default count as one.
 type kindOfFile struct {
-	files    []decode.File
-	size     int64
-	known    bool
-	isWished bool    // it is named like the table
-	probe    *sample // nil if its largest file was not read, or cannot be
+	files            []decode.File
+	size             int64
+	known            bool
+	isNamedLikeTable bool    // it is named like the table
+	probe            *sample // nil if its largest file was not read, or cannot be
 }
 
 // kindsOf returns the kinds that load by default first, and then by size.
@@ -77,21 +77,21 @@ func (k *kindOfFile) hasOrders() bool {
 	return k.probe.hasDates() || k.known && k.probe != nil && slices.ContainsFunc(k.probe.fields, func(f *field) bool { return f.meaning.isTime })
 }
 
-// noteWished marks the kinds that are named like the table, unless that is one of orders, which rank finds anyway.
-func (p *plan) noteWished(kinds []*kindOfFile) {
-	name := strings.TrimSuffix(p.wishedName(), "s")
-	if name == "" || kindWord.FindString(p.wishedName()) == p.wishedName() {
+// noteNamedLikeTable marks the kinds that are named like the table, unless that is one of orders, which rank finds anyway.
+func (p *plan) noteNamedLikeTable(kinds []*kindOfFile) {
+	name := strings.TrimSuffix(p.givenTableName(), "s")
+	if name == "" || kindWord.FindString(p.givenTableName()) == p.givenTableName() {
 		return
 	}
 	for _, k := range kinds {
-		k.isWished = k.probe != nil && strings.Contains("_"+decode.SnakeCase(k.files[0].Path), "_"+name)
+		k.isNamedLikeTable = k.probe != nil && strings.Contains("_"+decode.SnakeCase(k.files[0].Path), "_"+name)
 	}
 }
 
 // rank prefers files that are named like the table, then those with dates, then those
 // that load by default, and then those named for orders.
 func (k *kindOfFile) rank() int {
-	if k.isWished {
+	if k.isNamedLikeTable {
 		return 30
 	}
 	if !k.hasOrders() {
@@ -120,7 +120,7 @@ func (k *kindOfFile) goesWith(main *kindOfFile) bool {
 	if k.probe == nil || main.probe == nil || len(k.probe.fields) == 0 {
 		return k.known
 	}
-	if main.isWished && !k.isWished {
+	if main.isNamedLikeTable && !k.isNamedLikeTable {
 		return k.probe.hasColumnsOf(main.probe) && main.probe.hasColumnsOf(k.probe)
 	}
 	gainedColumns := k.probe.hasColumnsOf(main.probe) || main.probe.hasColumnsOf(k.probe)

@@ -33,7 +33,7 @@ func (p *plan) useMarker(markers, files []decode.File, modified map[string]time.
 	for _, f := range markers {
 		marked[f.Path] = true
 	}
-	var vouched []decode.File
+	var covered []decode.File
 	var newer string               // a part that is newer than its marker
 	hasMarker := map[string]bool{} // by folder
 	for _, f := range files {
@@ -41,12 +41,12 @@ func (p *plan) useMarker(markers, files []decode.File, modified map[string]time.
 		if hasMarker[path.Dir(f.Path)] = over != ""; over == "" {
 			continue
 		}
-		vouched, p.deliveries[f.Path] = append(vouched, f), path.Dir(f.Path)
+		covered, p.deliveries[f.Path] = append(covered, f), path.Dir(f.Path)
 		if modified[f.Path].After(modified[path.Join(over, name)]) {
 			newer = f.Path
 		}
 	}
-	if len(vouched) == 0 {
+	if len(covered) == 0 {
 		return files
 	}
 	delivery, unmarked := &config.Delivery{Marker: name}, 0
@@ -55,7 +55,7 @@ func (p *plan) useMarker(markers, files []decode.File, modified map[string]time.
 			unmarked++
 		}
 	}
-	switch a, b := datedApart(vouched); {
+	switch a, b := datedApart(covered); {
 	case 2*unmarked > len(hasMarker):
 		p.suggestedDelivery = delivery
 		p.decide("delivery", fmt.Sprintf("if a folder without a %s is unfinished, as %d would then be; else delete this line", name, unmarked))
@@ -68,12 +68,12 @@ func (p *plan) useMarker(markers, files []decode.File, modified map[string]time.
 	p.table.Delivery = delivery
 	p.doubt("%s is taken to mark a finished export, so each folder loads as one, and a rewritten folder replaces its rows; remove `delivery` if a folder collects separate exports", name)
 	if unmarked > 0 {
-		p.doubt("%d of the files have no %s in or above their folder, and will wait for one", len(files)-len(vouched), name)
+		p.doubt("%d of the files have no %s in or above their folder, and will wait for one", len(files)-len(covered), name)
 	}
 	if newer != "" {
 		p.doubt("%s is newer than its %s, so its folder will wait; if the files were copied here, add `quiet: 1m` to `delivery`", newer, name)
 	}
-	return withContent(vouched)
+	return withContent(covered)
 }
 
 func commonestName(files []decode.File) (commonest string) {

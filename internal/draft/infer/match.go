@@ -43,7 +43,7 @@ func (p *plan) matchExports(ctx context.Context, all []decode.File) (files []dec
 	if err := p.probe(ctx, kinds); err != nil || len(kinds) == 0 {
 		return nil, err
 	}
-	p.noteWished(kinds)
+	p.noteNamedLikeTable(kinds)
 	main := slices.MaxFunc(kinds, func(a, b *kindOfFile) int { return a.rank() - b.rank() })
 	var others []*kindOfFile
 	for _, k := range kinds {
@@ -76,7 +76,7 @@ func (p *plan) leaveOutKind(k, main *kindOfFile, files []decode.File) {
 	p.leaveOut(k.files, files, func(f decode.File) string { return familyOf(f.Path) })
 	p.doubt("files such as %s have other columns than %s, and are left out; give them a table of their own", example, main.files[0].Path)
 	isRival := k.hasOrders() && k.nameRank() >= main.nameRank() || k.known && !main.hasOrders()
-	if k.isWished || isRival && !main.isWished {
+	if k.isNamedLikeTable || isRival && !main.isNamedLikeTable {
 		p.decide("exclude", fmt.Sprintf("if this table is for files like %s; for %s, give --table their name, or run init on a source that has only those", main.files[0].Path, example))
 	}
 }

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	maxHeld         = 10_000 // lines of a file that may wait to be judged
+	maxPending      = 10_000 // lines of a file that may wait to be judged
 	maxDescriptions = 3      // rows under a header that may describe the columns
 )
 
@@ -24,14 +24,14 @@ var (
 	remark = regexp.MustCompile(`(?i)^(\(?\d+ (records?|rows?|lines?|orders?|transactions?|results?)(\(s\))?($|\)| (downloaded|exported|selected|affected|found|returned|in total))` +
 		`|(total|number of|count of) (records|rows|lines|orders|transactions|count|amount)\b|(record|row) count\b|end of (report|file|data|statement|export)\b|eof$` +
 		`|(report )?(generated|exported|downloaded|printed)( (on|at|by)\b| ?:)|copyright\b|©|共 ?\d+ ?[笔条件]|导出时间|[-=*_]{4}|#+ |#[-=\p{Han}]|// )`)
-	unit   = regexp.MustCompile(`^(\(\D*\)|\[\D*\])$`)
-	digits = regexp.MustCompile(`\d+`)
+	unitOfMeasure = regexp.MustCompile(`^(\(\D*\)|\[\D*\])$`)
+	digits        = regexp.MustCompile(`\d+`)
 )
 
 // nonRows is the lines below a header that are no orders. Read as rows, they
 // would make every column look like text.
 type nonRows struct {
-	held      []*record.Record
+	pending   []*record.Record
 	afterRows int  // held[afterRows:] have had no row after them
 	isDated   bool // some row has a date
 
@@ -45,9 +45,9 @@ type nonRows struct {
 // nonRow is such a line, and a regular expression for its like.
 type nonRow struct{ text, pattern string }
 
-// hold keeps a line that may be no row for when the rows are known, and reports whether it did.
-func (s *sample) hold(rec *record.Record, isDated bool) bool {
-	if isDated && !rec.Ragged && s.dateAt == 0 || len(s.held) == maxHeld {
+// setAside keeps a line that may be no row for when the rows are known, and reports whether it did.
+func (s *sample) setAside(rec *record.Record, isDated bool) bool {
+	if isDated && !rec.Ragged && s.dateAt == 0 || len(s.pending) == maxPending {
 		return false
 	}
 	first := slices.IndexFunc(rec.Cells, func(c value.Cell) bool { return !c.IsBlank() })
@@ -56,35 +56,35 @@ func (s *sample) hold(rec *record.Record, isDated bool) bool {
 		return false
 	case isDated && !rec.Ragged && (first > 0 || len(rec.Cells[0].Bytes) > len("Zwischensumme :") || !totalWord.Match(rec.Cells[0].Bytes)):
 		return false
-	case isDated && rec.Ragged && !isRemark(rec) && (s.afterRows == len(s.held) || !isSparse(rec)):
+	case isDated && rec.Ragged && !isRemark(rec) && (s.afterRows == len(s.pending) || !isSparse(rec)):
 		return false
-	case s.rows == 0 && len(s.held) < maxDescriptions && isAllWords(rec):
+	case s.rows == 0 && len(s.pending) < maxDescriptions && isAllWords(rec):
 	case !isDated && !isRemark(rec) && (s.continues(rec) || !isSparse(rec) && !rec.Ragged):
 		return false
 	}
 	kept := &record.Record{Line: rec.Line, Header: rec.Header, Ragged: rec.Ragged, Width: rec.Width, Cells: record.CloneCells(rec.Cells)}
-	s.held = append(s.held, kept)
+	s.pending = append(s.pending, kept)
 	return true
 }
 
-// judgeHeld sorts the held lines into rows, lines to skip and the file's closing lines.
-func (s *sample) judgeHeld(atEnd bool) {
-	held, afterRows := s.held, s.afterRows
-	s.held, s.afterRows = nil, 0
+// judgePending sorts the held lines into rows, lines to skip and the file's closing lines.
+func (s *sample) judgePending(atEnd bool) {
+	pending, afterRows := s.pending, s.afterRows
+	s.pending, s.afterRows = nil, 0
 	var rows []*record.Record
-	for i, rec := range held {
+	for i, rec := range pending {
 		closes := atEnd && i >= afterRows && s.rows > 0
 		isCertain := s.isDated && s.isNoRow(rec) || rec.Ragged && isRemark(rec)
 		line := describe(rec)
 		if closes {
 			records := s.rows + s.short + len(rows)
-			s.countPattern = countPattern(held[i:], records)
+			s.countPattern = countPattern(pending[i:], records)
 			isCertain = isCertain || s.countPattern != "" && rec.Ragged && isSparse(rec) && records > 1
 		}
 		if closes && isCertain {
 			s.closing = append(s.closing, line)
 			break
-		} else if closes && (isRemark(rec) || rec.Ragged && isSparse(rec) || s.isDated && rec.Cells[0].IsBlank() && i == len(held)-1) {
+		} else if closes && (isRemark(rec) || rec.Ragged && isSparse(rec) || s.isDated && rec.Cells[0].IsBlank() && i == len(pending)-1) {
 			s.doubtful = &line
 			break
 		}
@@ -110,7 +110,7 @@ func (s *sample) isNoRow(rec *record.Record) bool {
 	if !rec.Ragged && s.hasDate(rec.Cells) {
 		return false
 	}
-	if isRemark(rec) && (rec.Ragged || isSparse(rec) || totalWord.MatchString(filled(rec)[0]) || unit.MatchString(filled(rec)[0])) {
+	if isRemark(rec) && (rec.Ragged || isSparse(rec) || totalWord.MatchString(filled(rec)[0]) || unitOfMeasure.MatchString(filled(rec)[0])) {
 		return true
 	}
 	// An order's items may be on lines of their own, and fill such fields too, so only a balance counts.
@@ -167,27 +167,27 @@ func isSparse(rec *record.Record) bool { return 2*len(filled(rec)) <= len(rec.He
 func isRemark(rec *record.Record) bool {
 	texts := filled(rec)
 	return totalWord.MatchString(texts[0]) || remark.MatchString(strings.Join(texts[:min(len(texts), 2)], " ")) ||
-		!slices.ContainsFunc(texts, func(text string) bool { return !unit.MatchString(text) })
+		!slices.ContainsFunc(texts, func(text string) bool { return !unitOfMeasure.MatchString(text) })
 }
 
 // describe words a pattern narrowly, since it will be tried on files that init has not seen.
 func describe(rec *record.Record) nonRow {
 	text := strings.Join(filled(rec), cmp.Or(rec.Header.Delimiter, ","))
 	if !isRemark(rec) && !rec.Ragged {
-		return nonRow{text, shapeOf(rec, delimiterSigns(rec))}
+		return nonRow{text, shapeOf(rec, delimiterPattern(rec))}
 	}
 	return nonRow{text, patternOfWords(rec)}
 }
 
 // patternOfWords describes a line by what it starts with.
 func patternOfWords(rec *record.Record) string {
-	texts, signs := filled(rec), delimiterSigns(rec)
-	gap := `[" ` + signs + `]`
+	texts, delimiter := filled(rec), delimiterPattern(rec)
+	gap := `[" ` + delimiter + `]`
 	words := []string{texts[0]}
 	if value.AllDigits([]byte(texts[0])) && len(texts) > 1 {
 		words = texts[:2]
 	}
-	last, end := len(words)-1, `[" ]*(`+signs+`|$)`
+	last, end := len(words)-1, `[" ]*(`+delimiter+`|$)`
 	if stem := stemOf(words[last]); stem != words[last] {
 		words[last], end = stem, ""
 	}
@@ -198,7 +198,7 @@ func patternOfWords(rec *record.Record) string {
 }
 
 // shapeOf describes a line by its longest run of blank fields before a value.
-func shapeOf(rec *record.Record, signs string) string {
+func shapeOf(rec *record.Record, delimiter string) string {
 	start, length, run := 0, 0, 0
 	for i := range rec.Cells {
 		if rec.Cells[i].IsBlank() {
@@ -212,9 +212,9 @@ func shapeOf(rec *record.Record, signs string) string {
 	}
 	before := ""
 	if start > 0 {
-		before = fmt.Sprintf(`([^%s]*%[1]s){%d}`, signs, start)
+		before = fmt.Sprintf(`([^%s]*%[1]s){%d}`, delimiter, start)
 	}
-	return fmt.Sprintf(`^%s([" ]*%s){%d}[" ]*[^" %[2]s]`, before, signs, length)
+	return fmt.Sprintf(`^%s([" ]*%s){%d}[" ]*[^" %[2]s]`, before, delimiter, length)
 }
 
 // stemOf cuts off what varies from file to file, such as a date or a seller's name.

@@ -11,17 +11,17 @@ import (
 )
 
 const (
-	maxSamples = 8 // batches of one shop, or parts of one batch
+	maxSamples = 8 // uploads of one shop, or parts of one upload
 	maxShops   = 6
-	neighbours = 4 // the latest batches, which show whether exports overlap
+	neighbours = 4 // the latest uploads, which show whether exports overlap
 )
 
-// batch is what may have been written at one time: a delivery, or the files
+// upload is what may have been written at one time: a delivery, or the files
 // whose paths are the same as far as their date, or one file.
-type batch struct {
+type upload struct {
 	name, shop string
 	files      []decode.File
-	follows    bool // the batch before it is sampled too
+	follows    bool // the upload before it is sampled too
 	whole      bool // all its files are
 }
 
@@ -49,8 +49,8 @@ func (p *plan) rank(order fileorder.Order, name string) fileorder.Rank {
 	return order.Rank(fileorder.Export{Name: name, Written: p.written[name]}, name)
 }
 
-// batchesOf returns each shop's batches, the oldest first.
-func (p *plan) batchesOf(files []decode.File) map[string][]*batch {
+// uploadsOf returns each shop's uploads, the oldest first.
+func (p *plan) uploadsOf(files []decode.File) map[string][]*upload {
 	order, ranks := p.likelyOrder(), map[string]fileorder.Rank{}
 	for _, f := range files {
 		ranks[f.Path] = p.rank(order, p.exportName(f.Path))
@@ -58,45 +58,45 @@ func (p *plan) batchesOf(files []decode.File) map[string][]*batch {
 	ranked := slices.Clone(files)
 	slices.SortStableFunc(ranked, func(a, b decode.File) int { return cmp.Compare(ranks[a.Path], ranks[b.Path]) })
 
-	byShop := map[string][]*batch{}
+	byShop := map[string][]*upload{}
 	for _, f := range ranked {
 		name, shop := p.exportName(f.Path), shopOf(p.shopInPath, f.Path)
 		if p.table.Delivery == nil {
 			name = cmp.Or(throughDate.FindString(name), name)
 		}
-		batches := byShop[shop]
-		if len(batches) == 0 || batches[len(batches)-1].name != name {
-			batches = append(batches, &batch{name: name, shop: shop})
+		uploads := byShop[shop]
+		if len(uploads) == 0 || uploads[len(uploads)-1].name != name {
+			uploads = append(uploads, &upload{name: name, shop: shop})
 		}
-		last := batches[len(batches)-1]
+		last := uploads[len(uploads)-1]
 		last.files = append(last.files, f)
-		byShop[shop] = batches
+		byShop[shop] = uploads
 	}
 	return byShop
 }
 
-// pick takes each shop's latest batches, and others from the first on, since exports change over time.
+// pick takes each shop's latest uploads, and others from the first on, since exports change over time.
 func (p *plan) pick(files []decode.File) (picked []decode.File) {
-	byShop := p.batchesOf(files)
+	byShop := p.uploadsOf(files)
 	older := maxSamples - neighbours
 	if len(byShop) > 1 {
 		older = 1
 	}
 	for _, shop := range spread(slices.Sorted(maps.Keys(byShop)), maxShops) {
-		batches := byShop[shop]
-		latest := max(0, len(batches)-neighbours)
-		taken := slices.Concat(spread(batches[:latest], older), batches[latest:])
-		for _, b := range taken {
-			at, parts := slices.Index(batches, b), maxSamples
+		uploads := byShop[shop]
+		latest := max(0, len(uploads)-neighbours)
+		taken := slices.Concat(spread(uploads[:latest], older), uploads[latest:])
+		for _, u := range taken {
+			at, parts := slices.Index(uploads, u), maxSamples
 			if at < latest {
 				parts = 1
 			}
-			b.follows = at > 0 && slices.Contains(taken, batches[at-1])
-			b.whole = len(b.files) <= parts
-			b.files = spread(b.files, parts)
-			picked = append(picked, b.files...)
+			u.follows = at > 0 && slices.Contains(taken, uploads[at-1])
+			u.whole = len(u.files) <= parts
+			u.files = spread(u.files, parts)
+			picked = append(picked, u.files...)
 		}
-		p.batches = append(p.batches, taken...)
+		p.uploads = append(p.uploads, taken...)
 	}
 	return picked
 }

@@ -120,7 +120,7 @@ func TestAFirstRowWithoutADateIsNoHeader(t *testing.T) {
 func TestTheTablesNameChoosesAmongKindsOfFile(t *testing.T) {
 	files := []decode.File{file("customers-1.csv", customers(1, 3)), file("orders-1.csv", increment(0)), file("products-1.csv", "sku,name\nA,Mug\n")}
 	draftAs := func(table string, files ...decode.File) string {
-		return string(must(infer.Config(t.Context(), infer.Source{Setting: "in", Files: files}, infer.Wishes{Table: table})).YAML)
+		return string(must(infer.Config(t.Context(), infer.Source{Setting: "in", Files: files}, infer.Flags{Table: table})).YAML)
 	}
 	for table, key := range map[string]string{"shop.customers": "customer_id", "products": "sku", "orders": "order_id"} {
 		yaml := draftAs(table, files...)

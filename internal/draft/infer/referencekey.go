@@ -76,7 +76,7 @@ func (c *keyChooser) keyOfReference(id key, within repeats) key {
 			within.example[0].number, within.example[1].number, within.in))
 	}
 	again := c.recurrencesOf(id.id)
-	mayCountRows := len(c.wishes.Key) == 0 && c.version < 0 && bareID.MatchString(c.table.Columns[c.order[0]].Name)
+	mayCountRows := len(c.flags.Key) == 0 && c.version < 0 && bareID.MatchString(c.table.Columns[c.order[0]].Name)
 	if mayCountRows && again.all > 2 && again.unchanged == 0 {
 		c.decide("key", "if it identifies a row, although all that come again have changed; or [], if each file counts from 1")
 	}

@@ -75,9 +75,9 @@ func (p *plan) noteHeld(path string, doubts []hold.Doubt) {
 
 // parsed reads the draft back as sync would, but for a database whose variables may not be set yet.
 func (p *plan) parsed() (*config.Table, error) {
-	trial := *p
-	trial.wishes.Database = ""
-	cfg, err := config.Parse("the draft", trial.render(true).Bytes())
+	embedded := *p
+	embedded.flags.Database = ""
+	cfg, err := config.Parse("the draft", embedded.render(true).Bytes())
 	if err != nil {
 		return nil, err
 	}
@@ -89,8 +89,8 @@ type fileRun struct {
 	good, bad  int
 	firstFault error
 	first      []Row
-	traces     []*trace // of the good rows
-	whole      bool     // it was read to its end
+	rows       []*sampledRow // of the good rows
+	whole      bool          // it was read to its end
 	doubts     []hold.Doubt
 }
 
@@ -104,7 +104,7 @@ func rehearseFile(ctx context.Context, table *config.Table, s *sample, r roles) 
 			return err
 		}
 		if len(row.Faults) == 0 {
-			run.traces = append(run.traces, new(r.trace(table, row)))
+			run.rows = append(run.rows, r.sampleRow(table, row))
 			if run.good++; run.good <= firstRows {
 				run.first = append(run.first, newRow(table, file.Path, row))
 			}

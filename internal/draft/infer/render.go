@@ -17,8 +17,8 @@ const DefaultTable = "orders"
 
 var plainName = regexp.MustCompile(`^\pL[\pL\pM\d_.]*$`)
 
-// page is YAML being written. A library would not place the comments.
-type page struct {
+// yamlWriter is YAML being written. A library would not place the comments.
+type yamlWriter struct {
 	bytes.Buffer
 	decided   bool // take every line to decide as it stands
 	hints     map[string]string
@@ -26,14 +26,14 @@ type page struct {
 	tableLine int
 }
 
-func (w *page) nextLine() int { return bytes.Count(w.Bytes(), []byte("\n")) + 1 }
+func (w *yamlWriter) nextLine() int { return bytes.Count(w.Bytes(), []byte("\n")) + 1 }
 
-func (w *page) line(depth int, format string, args ...any) {
+func (w *yamlWriter) line(depth int, format string, args ...any) {
 	fmt.Fprintln(w, strings.Repeat("  ", depth)+fmt.Sprintf(format, args...))
 }
 
 // decision writes a setting that only the user can vouch for.
-func (w *page) decision(depth int, setting, hint string) {
+func (w *yamlWriter) decision(depth int, setting, hint string) {
 	if w.decided {
 		w.line(depth, "%s", setting)
 		return
@@ -45,7 +45,7 @@ func (w *page) decision(depth int, setting, hint string) {
 }
 
 // setting writes one with a note, or with its choices if it is left to decide.
-func (w *page) setting(depth int, setting, note string) {
+func (w *yamlWriter) setting(depth int, setting, note string) {
 	name, _, _ := strings.Cut(setting, ":")
 	switch {
 	case w.hints[name] != "":
@@ -67,7 +67,7 @@ func asComment(text string) string {
 	}, text)
 }
 
-func (w *page) globs(setting string, globs []string) {
+func (w *yamlWriter) globs(setting string, globs []string) {
 	if w.hints[setting] != "" {
 		w.setting(2, setting+": "+spellList(globs), "")
 		return
@@ -101,17 +101,17 @@ func spellName(name string) string {
 	return strconv.Quote(name)
 }
 
-func (p *plan) render(decided bool) *page {
-	w := &page{decided: decided, hints: p.hints}
+func (p *plan) render(decided bool) *yamlWriter {
+	w := &yamlWriter{decided: decided, hints: p.hints}
 	w.line(0, "# Written by `orderly init` from %d of %d files.", p.sampled, p.total)
-	if database := p.wishes.Database; database == "" || database == config.Embedded {
+	if database := p.flags.Database; database == "" || database == config.Embedded {
 		w.line(0, "database: embedded  # a private PostgreSQL in .orderly/; or a postgres:// URL")
 	} else {
 		w.line(0, "database: %s", strconv.Quote(database))
 	}
 	w.line(0, "tables:")
 	w.tableLine = w.nextLine()
-	w.line(1, "%s:", spellName(cmp.Or(p.wishes.Table, DefaultTable)))
+	w.line(1, "%s:", spellName(cmp.Or(p.flags.Table, DefaultTable)))
 	w.line(2, "source: %s", quote(p.table.Source))
 	w.globs("match", p.table.Match)
 	w.globs("exclude", p.table.Exclude)
@@ -129,7 +129,7 @@ func (p *plan) render(decided bool) *page {
 	return w
 }
 
-func (p *plan) renderDay(w *page) {
+func (p *plan) renderDay(w *yamlWriter) {
 	zoneNote := "of times without an offset"
 	if p.table.HasDay() {
 		w.line(2, "day: %s  # partitions the table", p.table.Day)
@@ -155,7 +155,7 @@ func spellDelivery(d *config.Delivery) string {
 	return "{marker: " + quote(d.Marker) + "}"
 }
 
-func (w *page) column(c config.Column, note string) {
+func (w *yamlWriter) column(c config.Column, note string) {
 	options := spellOptions(c)
 	if note != "" {
 		note = "  # " + asComment(note)

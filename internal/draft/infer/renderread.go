@@ -6,7 +6,7 @@ import (
 	"github.com/orderly/orderly/internal/config"
 )
 
-func (p *plan) renderRead(w *page) {
+func (p *plan) renderRead(w *yamlWriter) {
 	w.line(2, "read:")
 	w.line(3, "tidy: true  # strips the spaces around text")
 	for _, option := range spellRead(p.table.Read) {

@@ -13,7 +13,7 @@ var replacesNotes = map[config.Replaces]string{
 }
 
 // renderRows writes the settings that say which rows the table shows.
-func (p *plan) renderRows(w *page) {
+func (p *plan) renderRows(w *yamlWriter) {
 	t := &p.table
 	if len(t.Key) > 0 || p.hints["key"] != "" {
 		w.setting(2, "key: "+key{columns: t.Key}.String(), "what comes again under it takes the place of what was there")

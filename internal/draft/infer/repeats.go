@@ -17,8 +17,8 @@ type repeats struct {
 }
 
 func (s *survey) repeatsOf(id identity) (r repeats) {
-	bought := func(t *trace) uint64 { return combine(t.item, t.line) }
-	byVersion := func(t *trace) uint64 { return uint64(t.version) }
+	bought := func(row *sampledRow) uint64 { return combine(row.item, row.line) }
+	byVersion := func(row *sampledRow) uint64 { return uint64(row.version) }
 	for _, e := range s.exports {
 		for _, g := range groupsOf(e.rows, id) {
 			if len(g) == 1 {
@@ -40,15 +40,15 @@ func (s *survey) repeatsOf(id identity) (r repeats) {
 	return r
 }
 
-func count(n *int, holds bool) {
-	if holds {
+func count(n *int, isTrue bool) {
+	if isTrue {
 		*n++
 	}
 }
 
-func someGroup(rows []*trace, id identity, holds func(group) bool) bool {
+func someGroup(rows []*sampledRow, id identity, isTrue func(group) bool) bool {
 	for _, g := range groupsOf(rows, id) {
-		if holds(g) {
+		if isTrue(g) {
 			return true
 		}
 	}
@@ -57,23 +57,23 @@ func someGroup(rows []*trace, id identity, holds func(group) bool) bool {
 
 // recurrences counts the ids that come again in a later export, by how they come.
 type recurrences struct {
-	all        int
-	unchanged  int
-	moved      int // with another value in the day column
-	repriced   int // with other amounts, and no newer version
-	whole      int // with all of several lines, or with one that is unchanged
-	partial    int // without a line, and with none that is unchanged
-	split      int // with other lines only, in another file of the same batch
-	lostStamps int // changed, and without the version that they had
+	all          int
+	unchanged    int
+	moved        int // with another value in the day column
+	repriced     int // with other amounts, and no newer version
+	whole        int // with all of several lines, or with one that is unchanged
+	partial      int // without a line, and with none that is unchanged
+	split        int // with other lines only, in another file of the same upload
+	lostVersions int // changed, and without the version that they had
 }
 
 func (r *recurrences) add(again recurrence) {
 	was, is := again.was, again.is
-	bought := func(t *trace) uint64 { return combine(combine(t.item, t.line), t.own) }
+	bought := func(row *sampledRow) uint64 { return combine(combine(row.item, row.line), row.own) }
 	lines := groupsOf(is, bought)
-	lacksLine := slices.ContainsFunc(was, func(t *trace) bool { return lines[bought(t)] == nil })
+	lacksLine := slices.ContainsFunc(was, func(row *sampledRow) bool { return lines[bought(row)] == nil })
 	// An order that lost a line has the others as they were, and perhaps with a new version.
-	keepsLine := was.shares(is, func(t *trace) uint64 { return combine(bought(t), t.money) })
+	keepsLine := was.shares(is, func(row *sampledRow) uint64 { return combine(bought(row), row.money) })
 	isUnchanged := was.equals(is, byContent)
 
 	r.all++
@@ -82,8 +82,8 @@ func (r *recurrences) add(again recurrence) {
 	count(&r.repriced, !was.equals(is, byMoney) && is.version() <= was.version())
 	count(&r.whole, len(was) > 1 && (!lacksLine || keepsLine && len(is) > 1))
 	count(&r.partial, lacksLine && (!keepsLine || len(is) == 1))
-	count(&r.split, again.earlier.batch == again.later.batch && !was.shares(is, bought))
-	count(&r.lostStamps, !isUnchanged && is.version() == noVersion && was.version() != noVersion)
+	count(&r.split, again.earlier.upload == again.later.upload && !was.shares(is, bought))
+	count(&r.lostVersions, !isUnchanged && is.version() == noVersion && was.version() != noVersion)
 }
 
 func (s *survey) recurrencesOf(id identity) (r recurrences) {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/words"
 )
 
 const (
@@ -21,8 +22,8 @@ var (
 	windowWords   = regexp.MustCompile(`(?i)(^|[^a-z])((last|past)[-_ ]?(\d+|week|month)|\d+[-_ ]?days?|rolling|window|recent|[wmqy]td)([^a-z]|$)`)
 )
 
-// feed adds up the steps between sampled exports.
-type feed struct {
+// feedStats adds up the steps between sampled exports.
+type feedStats struct {
 	steps, slides, repeating int // between any two that follow each other in the sample
 	next, nextRepeating      int // between neighbours in the source
 	compared, omitted        int
@@ -33,14 +34,14 @@ type feed struct {
 	example                  step // the last that repeats, preferably with an omission
 }
 
-func feedOf(exports []*export, id identity) (f feed) {
+func feedStatsOf(exports []*export, id identity) (f feedStats) {
 	for i := 1; i < len(exports); i++ {
 		earlier, later := exports[i-1], exports[i]
-		if earlier.batch.shop != later.batch.shop {
+		if earlier.upload.shop != later.upload.shop {
 			continue
 		}
 		s := stepBetween(earlier, later, id)
-		areNeighbours := later.batch.follows || later.batch == earlier.batch
+		areNeighbours := later.upload.follows || later.upload == earlier.upload
 		if !earlier.whole || !later.whole {
 			if areNeighbours && s.repeats() && f.repeating == 0 {
 				f.isUnread, f.example = true, s
@@ -70,15 +71,15 @@ func feedOf(exports []*export, id identity) (f feed) {
 }
 
 // isCumulative reports whether each export starts where the one before did, and repeats it.
-func (f *feed) isCumulative() bool {
+func (f *feedStats) isCumulative() bool {
 	return f.steps > 0 && f.repeating == f.steps && 3*f.slides <= f.steps && 4*f.outside <= f.compared
 }
 
-func (f *feed) pair() string { return f.example.earlier.name + " and " + f.example.later.name }
+func (f *feedStats) pair() string { return f.example.earlier.name + " and " + f.example.later.name }
 
 // settleReplaces looks at whether exports repeat each other, and what they leave out when they do.
 func (p *plan) settleReplaces(s *survey, id identity) {
-	exports, shards := s.exports, (*batch)(nil)
+	exports, shards := s.exports, (*upload)(nil)
 	if p.table.Delivery == nil {
 		exports, shards = joinShards(exports, id)
 	}
@@ -102,7 +103,7 @@ func (p *plan) settleReplaces(s *survey, id identity) {
 
 // settleFeed is for exports whose rows have days.
 func (p *plan) settleFeed(exports []*export, id identity) {
-	switch f := feedOf(exports, id); {
+	switch f := feedStatsOf(exports, id); {
 	case f.isUnread:
 		p.table.Replaces = config.ReplacesDays
 		p.decide("replaces", fmt.Sprintf("if %s hold whole days; or table, if each holds every order; or delete this line. They overlap, and are too large to compare", f.pair()))
@@ -114,7 +115,7 @@ func (p *plan) settleFeed(exports []*export, id identity) {
 }
 
 // settleCumulative tells snapshots from the month so far, or a window that has not filled. All look alike at first.
-func (p *plan) settleCumulative(f feed, latest *export, id identity) {
+func (p *plan) settleCumulative(f feedStats, latest *export, id identity) {
 	isLong := latest.last-latest.first > longestWindow
 	startsYear := latest.first.Time().YearDay() <= 7 && latest.last.Time().Year() == latest.first.Time().Year()
 	// `replaces: days` is right for all of them, unless a day loses its only order.
@@ -138,14 +139,14 @@ func (p *plan) settleCumulative(f feed, latest *export, id identity) {
 	}
 }
 
-func (p *plan) settleWindows(f feed) {
+func (p *plan) settleWindows(f feedStats) {
 	hasKey := len(p.table.Key) > 0
 	calledSnapshots := p.isNamed(snapshotWords) && !p.isNamed(windowWords)
 	// An export that goes by the time of change has few old orders, and those come and go.
 	comeAndGo := hasKey && 2*f.appeared > f.omitted
-	holdChanges := f.appeared > 0 && most(f.tapering, f.repeating)
+	areChanges := f.appeared > 0 && most(f.tapering, f.repeating)
 	leaveNothingOut := f.omitted == 0 && !calledSnapshots
-	if hasKey && (holdChanges || leaveNothingOut) {
+	if hasKey && (areChanges || leaveNothingOut) {
 		return
 	}
 	p.table.Replaces = config.ReplacesDays
@@ -153,7 +154,7 @@ func (p *plan) settleWindows(f feed) {
 	if !hasKey {
 		otherwise = "set `key` in its place"
 	}
-	holdWholeDays := f.outside == 0 && f.nextRepeating == f.next && !comeAndGo
+	haveWholeDays := f.outside == 0 && f.nextRepeating == f.next && !comeAndGo
 	omitFew := f.omitted == 1 || 4*f.omitted <= f.compared
 	switch {
 	case calledSnapshots:
@@ -161,7 +162,7 @@ func (p *plan) settleWindows(f feed) {
 		p.decide("replaces", fmt.Sprintf("if %s each hold every order, although they start on different days; or days, if they are windows", f.pair()))
 	case f.emptyDays > 0:
 		p.decide("replaces", fmt.Sprintf("if a day that has no order in %s may keep its earlier ones; or table, if each export holds every order", f.example.later.name))
-	case holdWholeDays && omitFew:
+	case haveWholeDays && omitFew:
 		p.doubt("%s are taken to hold whole days, so an order that the later one lacks on such a day leaves the table", f.pair())
 	default:
 		p.decide("replaces", fmt.Sprintf("if every export holds whole days, which %s leave in doubt; else %s", f.pair(), otherwise))

@@ -25,16 +25,16 @@ var (
 
 // roles are the columns that may tell which rows are the same, by position. Each is -1 or empty if there is none.
 type roles struct {
-	order   []int    // what a row belongs to: the order, or in an export of refunds the refund
-	isGuess bool     // nothing in the names says that order identifies anything
-	signs   *idSigns // if its values do
-	own     int      // a row's own id beside that
-	line    int      // a number within the order
-	shop    int
-	version int
-	items   []int // what was bought
-	money   []int
-	content []int // all but what changes with every export
+	order    []int       // what a row belongs to: the order, or in an export of refunds the refund
+	isGuess  bool        // nothing in the names says that order identifies anything
+	evidence *idEvidence // if its values do
+	own      int         // a row's own id beside that
+	line     int         // a number within the order
+	shop     int
+	version  int
+	items    []int // what was bought
+	money    []int
+	content  []int // all but what changes with every export
 
 	itemsAreFilled bool // there are some, and they could be in a key
 }
@@ -89,7 +89,7 @@ func (p *plan) findRoles(fields []*field, files []string) roles {
 	case order < 0:
 		r.isGuess = true
 		if order = p.idByValues(fields); order >= 0 {
-			r.signs = &fields[order].ids
+			r.evidence = &fields[order].ids
 		} else if mayIdentify(p.table.Columns[0], fields[0]) {
 			order = 0
 		}
@@ -121,6 +121,6 @@ func mayIdentify(c config.Column, f *field) bool {
 // namesEvents reports whether the rows are called refunds, payments or the like.
 func (p *plan) namesEvents(files []string) bool {
 	isOtherFile := func(file string) bool { return !eventWords.MatchString(file) }
-	names := []string{p.wishes.Table, lastFolder(p.table.Source), p.table.Day}
+	names := []string{p.flags.Table, lastFolder(p.table.Source), p.table.Day}
 	return slices.ContainsFunc(names, eventWords.MatchString) || !slices.ContainsFunc(files, isOtherFile)
 }

@@ -22,7 +22,7 @@ const maxCells = 10_000_000
 type sample struct {
 	file            decode.File
 	read            config.Read
-	wishedKey       []string
+	keyFlag         []string
 	sheets, members []string
 	narrow          []string // as the reader has it
 	fields          []*field
@@ -71,7 +71,7 @@ func (s *sample) scan(source *format.File, read config.Read, limit int) error {
 		s.add(rec)
 		cells += len(rec.Cells) + 1
 	}
-	s.judgeHeld(!s.cut)
+	s.judgePending(!s.cut)
 	if s.endsShort && s.rows > 0 {
 		s.short--
 	}
@@ -91,14 +91,14 @@ func (s *sample) useHeader(h *record.Header) {
 	}
 	s.noteForeign([]byte(strings.Join(h.Names, ",")))
 	s.orderID = findOrderID(s.current, func(*field) bool { return true })
-	if len(s.wishedKey) == 1 {
-		s.orderID = slices.IndexFunc(s.current, func(f *field) bool { return f.isNamed(s.wishedKey[0]) })
+	if len(s.keyFlag) == 1 {
+		s.orderID = slices.IndexFunc(s.current, func(f *field) bool { return f.isNamed(s.keyFlag[0]) })
 	}
 }
 
 func (s *sample) add(rec *record.Record) {
 	if rec.Header != s.header {
-		s.judgeHeld(true) // a sheet or a member has ended
+		s.judgePending(true) // a sheet or a member has ended
 		s.useHeader(rec.Header)
 	}
 	if rec.Header.Nested {
@@ -106,10 +106,10 @@ func (s *sample) add(rec *record.Record) {
 		return
 	}
 	isDated := s.hasDate(rec.Cells)
-	if s.hold(rec, isDated) {
+	if s.setAside(rec, isDated) {
 		return
 	}
-	s.afterRows, s.isDated = len(s.held), s.isDated || isDated
+	s.afterRows, s.isDated = len(s.pending), s.isDated || isDated
 	if s.endsShort = rec.Ragged && len(rec.Cells) < rec.Width; s.endsShort {
 		s.short++
 	} else if !rec.Ragged {

@@ -80,17 +80,17 @@ func haveSameDates(files []decode.File) bool {
 // settleShops returns the columns that tell whose an order is, where its number alone may not.
 // It then makes them part of every identity in the survey.
 func (p *plan) settleShops(s *survey) (columns []string) {
-	hasShopColumn := s.shop >= 0 && len(s.order) > 0 && !s.isGuess && len(p.wishes.Key) == 0
+	hasShopColumn := s.shop >= 0 && len(s.order) > 0 && !s.isGuess && len(p.flags.Key) == 0
 	if hasShopColumn && !s.determines(byOrder, byShop) {
 		// An order may also move between shops, or have lines from several.
 		if s.determines(byOrder, byMoment) {
 			p.decide("key", fmt.Sprintf("if each %s numbers its own orders; if one number is always one order, take that column out", p.table.Columns[s.shop].Name))
 		}
 		columns = append(columns, p.table.Columns[s.shop].Name)
-		s.eachRow(func(_ *export, t *trace) { t.scope(t.shop) })
+		s.eachRow(func(_ *export, row *sampledRow) { row.scope(row.shop) })
 	}
 	if p.shopInPath == nil || len(p.table.Columns) == maxColumns || !p.pathsNameShops(s) {
-		for _, b := range p.batches {
+		for _, b := range p.uploads {
 			b.shop = ""
 		}
 		p.shopInPath = nil
@@ -98,20 +98,20 @@ func (p *plan) settleShops(s *survey) (columns []string) {
 	}
 	column := config.Column{Name: p.sqlName("shop"), Type: config.Type{Kind: config.Text}, FromPath: p.shopInPath}
 	p.table.Columns, p.shopColumn = append(p.table.Columns, column), column.Name
-	s.eachRow(func(e *export, t *trace) { t.scope(maphash.String(idSeed, e.batch.shop)) })
+	s.eachRow(func(e *export, row *sampledRow) { row.scope(maphash.String(idSeed, e.upload.shop)) })
 	return append(columns, column.Name)
 }
 
-func (s *survey) eachRow(visit func(*export, *trace)) {
+func (s *survey) eachRow(visit func(*export, *sampledRow)) {
 	for _, e := range s.exports {
-		for _, t := range e.rows {
-			visit(e, t)
+		for _, row := range e.rows {
+			visit(e, row)
 		}
 	}
 }
 
-func (t *trace) scope(shop uint64) {
-	t.order, t.own, t.content = combine(t.order, shop), combine(t.own, shop), combine(t.content, shop)
+func (row *sampledRow) scope(shop uint64) {
+	row.order, row.own, row.content = combine(row.order, shop), combine(row.own, shop), combine(row.content, shop)
 }
 
 // pathsNameShops judges by the orders that two of them have under one number.
@@ -124,10 +124,10 @@ func (p *plan) pathsNameShops(s *survey) bool {
 	var one, other string
 	differ := 0
 	s.eachRecurrence(id, func(again recurrence) {
-		if again.earlier.batch.shop != again.later.batch.shop {
+		if again.earlier.upload.shop != again.later.upload.shop {
 			across.add(again)
 			count(&differ, !again.was.equals(again.is, byMoney))
-			one, other = again.earlier.batch.shop, again.later.batch.shop
+			one, other = again.earlier.upload.shop, again.later.upload.shop
 		}
 	})
 	if across.all == 0 {
@@ -140,7 +140,7 @@ func (p *plan) pathsNameShops(s *survey) bool {
 	// Corrections would have other amounts too, but not for most of the orders.
 	allRepriced := most(differ, across.all) && most(across.all, max(s.countOf(one, id), s.countOf(other, id)))
 	areDifferent := across.all == 0 || most(across.moved, across.all) || allRepriced
-	if !areDifferent || len(p.wishes.Key) > 0 {
+	if !areDifferent || len(p.flags.Key) > 0 {
 		p.decide("key", fmt.Sprintf("if %s and %s number their orders apart; if one number is one order in both, take the shop out", one, other))
 	}
 	return true
@@ -150,10 +150,10 @@ func (p *plan) pathsNameShops(s *survey) bool {
 func (s *survey) shopsAtOneTime() (one, other string) {
 	for _, a := range s.exports {
 		i := slices.IndexFunc(s.exports, func(b *export) bool {
-			return a.batch.shop != b.batch.shop && a.first <= b.last && b.first <= a.last
+			return a.upload.shop != b.upload.shop && a.first <= b.last && b.first <= a.last
 		})
 		if i >= 0 {
-			return a.batch.shop, s.exports[i].batch.shop
+			return a.upload.shop, s.exports[i].upload.shop
 		}
 	}
 	return "", ""
@@ -161,9 +161,9 @@ func (s *survey) shopsAtOneTime() (one, other string) {
 
 func (s *survey) countOf(shop string, id identity) int {
 	ids := map[uint64]bool{}
-	s.eachRow(func(e *export, t *trace) {
-		if e.batch.shop == shop {
-			ids[id(t)] = true
+	s.eachRow(func(e *export, row *sampledRow) {
+		if e.upload.shop == shop {
+			ids[id(row)] = true
 		}
 	})
 	return len(ids)

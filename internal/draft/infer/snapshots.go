@@ -27,9 +27,9 @@ func turnoverBetween(earlier, later *export, id identity) turnover {
 		count(&stale, isGone && g.version() != noVersion && g.version() < oldest)
 		count(&t.unchanged, !isGone && g.equals(now[key], byContent))
 	}
-	isKept := func(row *trace) bool { return now[id(row)] != nil }
-	isGone := func(row *trace) bool { return !isKept(row) }
-	isNew := func(row *trace) bool { return was[id(row)] == nil }
+	isKept := func(row *sampledRow) bool { return now[id(row)] != nil }
+	isGone := func(row *sampledRow) bool { return !isKept(row) }
+	isNew := func(row *sampledRow) bool { return was[id(row)] == nil }
 	losesTop := !precedes(earlier.rows, isKept, isGone) && isNew(later.rows[len(later.rows)-1])
 	losesBottom := !precedes(earlier.rows, isGone, isKept) && isNew(later.rows[0])
 	t.slides = t.omitted > 0 && (stale == t.omitted || losesTop || losesBottom)
@@ -37,7 +37,7 @@ func turnoverBetween(earlier, later *export, id identity) turnover {
 }
 
 // precedes reports whether a row of one kind lies above a row of the other.
-func precedes(rows []*trace, one, other func(*trace) bool) bool {
+func precedes(rows []*sampledRow, one, other func(*sampledRow) bool) bool {
 	first := slices.IndexFunc(rows, one)
 	return first >= 0 && slices.ContainsFunc(rows[first:], other)
 }
@@ -53,7 +53,7 @@ func (t turnover) pair() string { return t.earlier.name + " and " + t.later.name
 func turnovers(exports []*export, id identity) (all []turnover) {
 	for i := 1; i < len(exports); i++ {
 		earlier, later := exports[i-1], exports[i]
-		if earlier.batch.shop == later.batch.shop && (later.batch.follows || later.batch == earlier.batch) {
+		if earlier.upload.shop == later.upload.shop && (later.upload.follows || later.upload == earlier.upload) {
 			all = append(all, turnoverBetween(earlier, later, id))
 		}
 	}
@@ -83,14 +83,14 @@ func (p *plan) settleSnapshots(exports []*export, id identity) {
 	mayBeWindows := sliding > 0 && sliding == omitting || shrinking > 0
 	mayBeDailyFigures := most(kept-unchanged, kept)
 	// Orders without a day may be those of the month so far.
-	holdEverything := p.isReference && !mayBeWindows && !mayBeDailyFigures
+	haveEverything := p.isReference && !mayBeWindows && !mayBeDailyFigures
 	otherwise := "delete this line, and rows that an export leaves out stay"
 	if !hasKey {
 		otherwise = "set `key` in its place"
 	}
 	switch {
 	case calledWindows || !allRepeat && !calledSnapshots:
-	case allRepeat && unread == 0 && (calledSnapshots || holdEverything):
+	case allRepeat && unread == 0 && (calledSnapshots || haveEverything):
 		p.table.Replaces = config.ReplacesTable
 		p.doubt("%s are taken for full snapshots, so %s that the latest lacks leaves the table", pair, p.aRow())
 	case hasKey && !p.isReference && !calledSnapshots && omitting == 0:

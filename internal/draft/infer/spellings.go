@@ -14,7 +14,7 @@ func (p *plan) settleSpellings(fields []*field, samples []*sample) {
 	for _, s := range samples {
 		delimiters = append(delimiters, s.read.Delimiter)
 	}
-	var marks []byte
+	var separators []byte
 	var orders []string
 	var openNumber, openDate, openYear *field // one that its own values do not settle
 	for i, f := range fields {
@@ -31,7 +31,7 @@ func (p *plan) settleSpellings(fields []*field, samples []*sample) {
 			}
 		case c.Type.Kind == config.Numeric:
 			for _, read := range f.number.spellings {
-				marks = append(marks, read.Decimal)
+				separators = append(separators, read.Decimal)
 			}
 			if f.number.ambiguous {
 				openNumber = f
@@ -41,7 +41,7 @@ func (p *plan) settleSpellings(fields []*field, samples []*sample) {
 		}
 	}
 	read := &p.table.Read
-	read.Delimiter, read.Decimal, read.DateOrder = unanimous(delimiters), unanimous(marks), unanimous(orders)
+	read.Delimiter, read.Decimal, read.DateOrder = unanimous(delimiters), unanimous(separators), unanimous(orders)
 	if read.Decimal == 0 && openNumber != nil {
 		p.suggested.Decimal, p.hints["decimal"] = '.', fmt.Sprintf(`or ",": the mark before the decimals, in a column that has %q`, openNumber.number.open)
 		p.doubt("the marks in %s could be for decimals or for thousands; decide on `decimal`", openNumber.label)
@@ -62,7 +62,7 @@ func (p *plan) settleSpellings(fields []*field, samples []*sample) {
 
 // explainText says why a column that looks like numbers or dates is neither.
 func (p *plan) explainText(name string, f *field) {
-	for _, t := range []*trial{&f.number, &f.date} {
+	for _, t := range []*typeTrial{&f.number, &f.date} {
 		// Letters in many of a column's ids are no accident.
 		if t.mostFit() && !t.allFit() && !f.meaning.isLabel && (!f.meaning.isID || 50*t.misfits < t.fits) {
 			p.notes[name] = t.firstMisfit

@@ -61,8 +61,8 @@ func stepBetween(earlier, later *export, id identity) step {
 // tapers reports whether the older half of an export's days has far fewer rows than the newer.
 func (e *export) tapers() bool {
 	older := 0
-	for _, t := range e.rows {
-		count(&older, t.day-e.first < e.last-t.day)
+	for _, row := range e.rows {
+		count(&older, row.day-e.first < e.last-row.day)
 	}
 	return 4*older < len(e.rows)
 }
@@ -90,34 +90,34 @@ func ordersByDay(e *export, id identity) map[calendar.Day][]group {
 
 func oldestVersion(e *export) int64 {
 	oldest := group(e.rows).version()
-	for _, t := range e.rows {
-		if t.version != noVersion {
-			oldest = min(oldest, t.version)
+	for _, row := range e.rows {
+		if row.version != noVersion {
+			oldest = min(oldest, row.version)
 		}
 	}
 	return oldest
 }
 
-// joinShards takes the files of a batch for one export if they share no order.
-func joinShards(exports []*export, id identity) (joined []*export, shards *batch) {
+// joinShards takes the files of an upload for one export if they share no order.
+func joinShards(exports []*export, id identity) (joined []*export, shards *upload) {
 	for len(exports) > 0 {
-		b, n := exports[0].batch, 1
-		for n < len(exports) && exports[n].batch == b {
+		u, n := exports[0].upload, 1
+		for n < len(exports) && exports[n].upload == u {
 			n++
 		}
 		parts := survey{exports: exports[:n]}
 		exports = exports[n:]
-		isSharded := n > 1 || !b.whole
+		isSharded := n > 1 || !u.whole
 		if !isSharded || parts.recurrencesOf(id).all > 0 {
 			joined = append(joined, parts.exports...)
 			continue
 		}
-		one := &export{name: b.name, batch: b, whole: b.whole}
+		one := &export{name: u.name, upload: u, whole: u.whole}
 		for _, part := range parts.exports {
 			one.add(part.rows)
 			one.whole = one.whole && part.whole
 		}
-		joined, shards = append(joined, one), b
+		joined, shards = append(joined, one), u
 	}
 	return joined, shards
 }

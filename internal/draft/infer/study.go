@@ -43,8 +43,8 @@ func (p *plan) studyAll(ctx context.Context, files []decode.File) ([]*sample, er
 func (p *plan) study(ctx context.Context, file decode.File, cells int) (*sample, error) {
 	source := format.NewFile(ctx, file.Path, file.Size, file.Open, p.table.Read.PGP)
 	defer source.Close()
-	r := reader{source: source, file: file, cells: cells, wishedKey: p.wishes.Key, preferred: p.suggested.Encoding}
-	s, err := r.readSomehow(r.chooseParts(config.Read{Member: p.table.Read.Member, Sheets: p.table.Read.Sheets, Records: p.table.Read.Records}))
+	r := reader{source: source, file: file, cells: cells, keyFlag: p.flags.Key, preferred: p.suggested.Encoding}
+	s, err := r.readSomehow(r.chooseSections(config.Read{Member: p.table.Read.Member, Sheets: p.table.Read.Sheets, Records: p.table.Read.Records}))
 	if err == nil && s.short > 0 {
 		s = r.withShortRows(s)
 	}
@@ -65,13 +65,13 @@ type reader struct {
 	source    *format.File
 	file      decode.File
 	cells     int
-	wishedKey []string
+	keyFlag   []string
 	preferred string   // the encoding of earlier files
 	narrow    []string // the settings, of `sheet` and `member`, that may miss a later file's parts
 }
 
 func (r *reader) scan(read config.Read) (*sample, error) {
-	s := &sample{file: r.file, wishedKey: r.wishedKey, orderID: -1}
+	s := &sample{file: r.file, keyFlag: r.keyFlag, orderID: -1}
 	return s, s.scan(r.source, read, r.cells)
 }
 

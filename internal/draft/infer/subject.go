@@ -57,13 +57,13 @@ func (p *plan) findSubject(fields []*field, files []decode.File) {
 	hasFigures := p.hasFigures(fields)
 	areSales := hasFigures && !p.hasColumn(description) || p.hasColumn(orderTotal)
 	// A file called customer_export.csv may well hold one customer's orders.
-	isBelied := areSales && (p.hasEventDate(fields) || haveDatedPaths(files))
-	p.isReference = p.thing != "" && !isBelied || !hasFigures && p.looksLikeReference(fields, files)
+	isContradicted := areSales && (p.hasEventDate(fields) || haveDatedPaths(files))
+	p.isReference = p.thing != "" && !isContradicted || !hasFigures && p.looksLikeReference(fields, files)
 }
 
 // namesOfRows returns what the table, every file and the source are called, the most telling first.
 func (p *plan) namesOfRows() []string {
-	names := []string{p.wishedName()}
+	names := []string{p.givenTableName()}
 	isOtherwise := func(name string) bool { return !referenceName.MatchString(decode.SnakeCase(name)) }
 	if first := p.names[0]; isOtherwise(first) || !slices.ContainsFunc(p.names, isOtherwise) {
 		names = append(names, decode.SnakeCase(first))
@@ -71,9 +71,9 @@ func (p *plan) namesOfRows() []string {
 	return append(names, decode.SnakeCase(lastFolder(p.table.Source)))
 }
 
-// wishedName is that of the table without its schema, or "" if the user gave none.
-func (p *plan) wishedName() string {
-	return decode.SnakeCase(p.wishes.Table[strings.LastIndex(p.wishes.Table, ".")+1:])
+// givenTableName is that of the table without its schema, or "" if the user gave none.
+func (p *plan) givenTableName() string {
+	return decode.SnakeCase(p.flags.Table[strings.LastIndex(p.flags.Table, ".")+1:])
 }
 
 func (p *plan) hasColumn(named *regexp.Regexp) bool {

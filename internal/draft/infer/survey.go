@@ -14,9 +14,9 @@ import (
 
 const noVersion = math.MinInt64
 
-// trace is what is kept of a sampled row, to compare it with others: hashes of
+// sampledRow is what is kept of a sampled row, to compare it with others: hashes of
 // the columns in each role, and what has an order as a number.
-type trace struct {
+type sampledRow struct {
 	order, own, line, shop, item, money, content uint64
 
 	version int64
@@ -25,7 +25,8 @@ type trace struct {
 	day     calendar.Day
 }
 
-func (r *roles) trace(table *config.Table, row *decode.Row) trace {
+// sampleRow reduces a decoded row to what is needed to compare it with others.
+func (r *roles) sampleRow(table *config.Table, row *decode.Row) *sampledRow {
 	hash := func(columns ...int) (sum uint64) {
 		for _, i := range columns {
 			if i >= 0 {
@@ -34,20 +35,28 @@ func (r *roles) trace(table *config.Table, row *decode.Row) trace {
 		}
 		return sum
 	}
-	t := trace{
-		order: hash(r.order...), own: hash(r.own), line: hash(r.line), shop: hash(r.shop),
-		item: hash(r.items...), money: hash(r.money...), content: hash(r.content...),
-		version: noVersion, number: int32(row.Line), day: row.Day,
+	sampled := &sampledRow{
+		order:   hash(r.order...),
+		own:     hash(r.own),
+		line:    hash(r.line),
+		shop:    hash(r.shop),
+		item:    hash(r.items...),
+		money:   hash(r.money...),
+		content: hash(r.content...),
+		version: noVersion,
+		number:  int32(row.Line),
+		day:     row.Day,
 	}
 	if table.HasDay() {
-		t.moment = numberIn(row.Field(table.Index(table.Day)))
+		sampled.moment = numberIn(row.Field(table.Index(table.Day)))
 	}
 	if r.version >= 0 {
-		t.version = numberIn(row.Field(r.version))
+		sampled.version = numberIn(row.Field(r.version))
 	}
-	return t
+	return sampled
 }
 
+// combine makes one hash of two.
 func combine(a, b uint64) uint64 { return maphash.Comparable(idSeed, [2]uint64{a, b}) }
 
 // numberIn reads a date, a time or a bigint from its binary form.
@@ -64,13 +73,13 @@ func numberIn(field []byte) int64 {
 // export is the sampled rows of a file or a delivery.
 type export struct {
 	name        string
-	batch       *batch
-	rows        []*trace
+	upload      *upload
+	rows        []*sampledRow
 	whole       bool // no row of it is missing from the sample
 	first, last calendar.Day
 }
 
-func (e *export) add(rows []*trace) {
+func (e *export) add(rows []*sampledRow) {
 	for _, row := range rows {
 		if len(e.rows) == 0 {
 			e.first, e.last = row.day, row.day
@@ -88,14 +97,14 @@ type survey struct {
 
 func (p *plan) surveyOf(r roles, runs map[string]fileRun) *survey {
 	s := &survey{roles: r}
-	for _, b := range p.batches {
+	for _, u := range p.uploads {
 		var e *export
-		for _, f := range b.files {
+		for _, f := range u.files {
 			if name := p.exportName(f.Path); e == nil || e.name != name {
-				e = &export{name: name, batch: b, whole: b.whole || p.table.Delivery == nil}
+				e = &export{name: name, upload: u, whole: u.whole || p.table.Delivery == nil}
 				s.exports = append(s.exports, e)
 			}
-			e.add(runs[f.Path].traces)
+			e.add(runs[f.Path].rows)
 			e.whole = e.whole && runs[f.Path].whole
 		}
 	}
@@ -103,31 +112,31 @@ func (p *plan) surveyOf(r roles, runs map[string]fileRun) *survey {
 	return s
 }
 
-// sortExports puts them as sync will rank them.
+// sortExports puts the exports in the order in which sync will rank them.
 func (p *plan) sortExports(s *survey) {
 	order := p.likelyOrder()
 	slices.SortStableFunc(s.exports, func(a, b *export) int {
-		return cmp.Or(cmp.Compare(a.batch.shop, b.batch.shop), cmp.Compare(p.rank(order, a.name), p.rank(order, b.name)))
+		return cmp.Or(cmp.Compare(a.upload.shop, b.upload.shop), cmp.Compare(p.rank(order, a.name), p.rank(order, b.name)))
 	})
 }
 
 // identity gives equal numbers to the rows that a key would take for one.
-type identity func(*trace) uint64
+type identity func(*sampledRow) uint64
 
-func byOrder(t *trace) uint64   { return t.order }
-func byOwnID(t *trace) uint64   { return t.own }
-func byLine(t *trace) uint64    { return combine(t.order, t.line) }
-func byItem(t *trace) uint64    { return combine(t.order, t.item) }
-func byContent(t *trace) uint64 { return t.content }
-func byMoney(t *trace) uint64   { return t.money }
-func byMoment(t *trace) uint64  { return uint64(t.moment) }
-func byDay(t *trace) uint64     { return uint64(t.day) }
-func byShop(t *trace) uint64    { return t.shop }
+func byOrder(row *sampledRow) uint64   { return row.order }
+func byOwnID(row *sampledRow) uint64   { return row.own }
+func byLine(row *sampledRow) uint64    { return combine(row.order, row.line) }
+func byItem(row *sampledRow) uint64    { return combine(row.order, row.item) }
+func byContent(row *sampledRow) uint64 { return row.content }
+func byMoney(row *sampledRow) uint64   { return row.money }
+func byMoment(row *sampledRow) uint64  { return uint64(row.moment) }
+func byDay(row *sampledRow) uint64     { return uint64(row.day) }
+func byShop(row *sampledRow) uint64    { return row.shop }
 
 // group is the rows of one export that have one identity.
-type group []*trace
+type group []*sampledRow
 
-func groupsOf(rows []*trace, id identity) map[uint64]group {
+func groupsOf(rows []*sampledRow, id identity) map[uint64]group {
 	groups := map[uint64]group{}
 	for _, row := range rows {
 		groups[id(row)] = append(groups[id(row)], row)
@@ -136,28 +145,28 @@ func groupsOf(rows []*trace, id identity) map[uint64]group {
 }
 
 func (g group) variesIn(id identity) bool {
-	return slices.ContainsFunc(g[1:], func(t *trace) bool { return id(t) != id(g[0]) })
+	return slices.ContainsFunc(g[1:], func(row *sampledRow) bool { return id(row) != id(g[0]) })
 }
 
 // version is the greatest that a row has.
 func (g group) version() int64 {
-	return slices.MaxFunc(g, func(a, b *trace) int { return cmp.Compare(a.version, b.version) }).version
+	return slices.MaxFunc(g, func(a, b *sampledRow) int { return cmp.Compare(a.version, b.version) }).version
 }
 
 // hasVersions reports whether the rows have several. A blank one may stand for the row's above.
 func (g group) hasVersions() bool {
 	greatest := g.version()
-	return slices.ContainsFunc(g, func(t *trace) bool { return t.version != noVersion && t.version != greatest })
+	return slices.ContainsFunc(g, func(row *sampledRow) bool { return row.version != noVersion && row.version != greatest })
 }
 
 // equals reports whether two groups are the same in some respect, whatever the order of their rows.
 func (g group) equals(other group, in identity) bool {
 	var sum uint64
-	for _, t := range g {
-		sum += in(t)
+	for _, row := range g {
+		sum += in(row)
 	}
-	for _, t := range other {
-		sum -= in(t)
+	for _, row := range other {
+		sum -= in(row)
 	}
 	return sum == 0 && len(g) == len(other)
 }
@@ -168,7 +177,7 @@ func (g group) shares(other group, in identity) bool {
 		return true
 	}
 	others := groupsOf(other, in)
-	return slices.ContainsFunc(g, func(t *trace) bool { return others[in(t)] != nil })
+	return slices.ContainsFunc(g, func(row *sampledRow) bool { return others[in(row)] != nil })
 }
 
 // recurrence is an identity that an export has, and that an earlier one had.

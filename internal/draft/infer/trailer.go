@@ -20,10 +20,10 @@ func countPattern(closing []*record.Record, records int) string {
 		if !countsRecords.MatchString(strings.Join(texts, " ")) && !rec.Ragged {
 			continue
 		}
-		signs := delimiterSigns(rec)
-		gap := `[" ` + signs + `]`
-		nextField := `(?: *` + signs + `(?:"")?)+ *`
-		pattern := `^[ ` + signs + `]*`
+		delimiter := delimiterPattern(rec)
+		gap := `[" ` + delimiter + `]`
+		nextField := `(?: *` + delimiter + `(?:"")?)+ *`
+		pattern := `^[ ` + delimiter + `]*`
 		for i, text := range texts {
 			for _, at := range digits.FindAllStringIndex(text, -1) {
 				before, after := text[:at[0]], text[at[1]:]
@@ -39,7 +39,7 @@ func countPattern(closing []*record.Record, records int) string {
 				return pattern
 			}
 			if digits.MatchString(text) { // a date or a sum
-				pattern += `(?:[^"` + signs + `]+|"[^"]*")` + nextField
+				pattern += `(?:[^"` + delimiter + `]+|"[^"]*")` + nextField
 			} else {
 				pattern += `"?` + regexp.QuoteMeta(text) + `"?` + nextField
 			}
@@ -57,8 +57,8 @@ func withAnyNumbers(text string) string {
 	return digits.ReplaceAllLiteralString(regexp.QuoteMeta(text), `\d+`)
 }
 
-// delimiterSigns spells a record's delimiter for a regular expression, within brackets or not.
-func delimiterSigns(rec *record.Record) string {
+// delimiterPattern spells a record's delimiter for a regular expression, within brackets or not.
+func delimiterPattern(rec *record.Record) string {
 	return strings.NewReplacer("\t", `\t`, "-", `\-`).Replace(regexp.QuoteMeta(cmp.Or(rec.Header.Delimiter, ",")))
 }
 

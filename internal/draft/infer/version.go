@@ -49,7 +49,7 @@ func (p *plan) settleVersion(s *survey, id identity) {
 		return
 	}
 	p.table.Version = p.table.Columns[s.version].Name
-	if s.recurrencesOf(id).lostStamps > 0 {
+	if s.recurrencesOf(id).lostVersions > 0 {
 		p.decide("version", "if a changed order that comes again without one is older; else delete this line, and the later export wins")
 	}
 }

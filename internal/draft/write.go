@@ -19,19 +19,19 @@ import (
 )
 
 // Write samples source, and writes settings that load it to a file that does not exist yet.
-func Write(ctx context.Context, file, source string, wishes infer.Wishes) (draft infer.Draft, err error) {
+func Write(ctx context.Context, file, source string, flags infer.Flags) (draft infer.Draft, err error) {
 	taken := config.Errorf("%s already exists, and init never overwrites: add a table to it with --table NAME, or name another file with -c", file)
 	if _, err := os.Lstat(file); err == nil {
 		return draft, taken
 	}
 	var advice string
-	if wishes.Database, advice, err = withoutPassword(wishes.Database); err != nil {
+	if flags.Database, advice, err = withoutPassword(flags.Database); err != nil {
 		return draft, err
 	}
-	if err := checkTable(wishes.Table); err != nil {
+	if err := checkTable(flags.Table); err != nil {
 		return draft, err
 	}
-	if draft, err = sample(ctx, file, source, wishes); err != nil {
+	if draft, err = sample(ctx, file, source, flags); err != nil {
 		return draft, err
 	}
 	if advice != "" {
@@ -49,7 +49,7 @@ func Write(ctx context.Context, file, source string, wishes infer.Wishes) (draft
 }
 
 // sample drafts the settings for source, as file would spell them.
-func sample(ctx context.Context, file, source string, wishes infer.Wishes) (infer.Draft, error) {
+func sample(ctx context.Context, file, source string, flags infer.Flags) (infer.Draft, error) {
 	spelled, err := asSetting(source, filepath.Dir(file))
 	if err != nil {
 		return infer.Draft{}, err
@@ -59,7 +59,7 @@ func sample(ctx context.Context, file, source string, wishes infer.Wishes) (infe
 		return infer.Draft{}, err
 	}
 	listed.Setting = spelled
-	return infer.Config(ctx, listed, wishes)
+	return infer.Config(ctx, listed, flags)
 }
 
 // checkTable refuses a name before any file is read for it.

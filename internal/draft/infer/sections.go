@@ -14,26 +14,26 @@ import (
 	"github.com/orderly/orderly/internal/format/record"
 )
 
-// maxParts is how many sheets, or kinds of member, are looked at.
-const maxParts = 60
+// maxSections is how many sheets, or kinds of member, are looked at.
+const maxSections = 60
 
 var (
-	// asideName marks a part that has the orders' header, but not more of the orders.
+	// asideName marks a section that has the orders' header, but not more of the orders.
 	asideName = regexp.MustCompile(`(?i)refund|return|cancel|void|retour|storn|退款|返品|copy|kopie|backup|\bold\b|\btest|draft|example|sample|template|summary|pivot`)
-	// kindWord says what a part holds, and not of when or where.
+	// kindWord says what a section holds, and not of when or where.
 	kindWord = regexp.MustCompile(`(?i)orders?|sales|transactions?|bestellungen|data|export|details?|\ball\b|注文|订单|明细`)
 	// varying is what differs between the names of one export's members, or is not safe to spell.
 	varying = regexp.MustCompile(`[\d,\x{fffd}]([\d,_.\-\x{fffd}]*[\d,\x{fffd}])?`)
 )
 
-// part is a sheet, or the members of an archive that are named alike.
-type part struct {
+// section is a sheet, or the members of an archive that are named alike.
+type section struct {
 	name  string
 	probe *sample
 }
 
-// chooseParts sets `member` and `sheet` where a file has several, and they are not set yet.
-func (r *reader) chooseParts(read config.Read) config.Read {
+// chooseSections sets `member` and `sheet` where a file has several, and they are not set yet.
+func (r *reader) chooseSections(read config.Read) config.Read {
 	r.peek(read)
 	if members := slices.Sorted(slices.Values(r.source.Members)); len(members) > 1 && read.Member == "" {
 		read.Member = r.chooseMembers(read, members)
@@ -131,28 +131,28 @@ func memberGlob(name string, members []string) string {
 	return glob
 }
 
-// withOrders returns the part likeliest to hold the orders, and those that go on with them.
-// It also counts the parts that have their columns.
+// withOrders returns the section likeliest to hold the orders, and those that go on with them.
+// It also counts the sections that have their columns.
 func (r *reader) withOrders(names []string, readOf func(i int) config.Read) (chosen []string, alike int) {
-	var parts []part
+	var sections []section
 	prober := *r
 	prober.cells = probeCells
-	for i, name := range names[:min(len(names), maxParts)] {
+	for i, name := range names[:min(len(names), maxSections)] {
 		if s, err := prober.readSomehow(readOf(i)); err == nil && len(s.fields) > 0 {
-			parts = append(parts, part{name, s})
+			sections = append(sections, section{name, s})
 		}
 	}
-	if len(parts) == 0 {
+	if len(sections) == 0 {
 		return nil, 0
 	}
-	taken := []part{slices.MaxFunc(parts, func(a, b part) int { return a.rank() - b.rank() })}
-	for _, p := range parts {
+	taken := []section{slices.MaxFunc(sections, func(a, b section) int { return a.rank() - b.rank() })}
+	for _, p := range sections {
 		if p.name != taken[0].name && !asideName.MatchString(p.name) && p.probe.isLike(taken[0].probe) &&
-			!slices.ContainsFunc(taken, func(other part) bool { return shareRows(p.probe, other.probe) }) {
+			!slices.ContainsFunc(taken, func(other section) bool { return shareRows(p.probe, other.probe) }) {
 			taken = append(taken, p)
 		}
 	}
-	for _, p := range parts {
+	for _, p := range sections {
 		if slices.Contains(taken, p) {
 			chosen = append(chosen, p.name)
 		}
@@ -161,8 +161,8 @@ func (r *reader) withOrders(names []string, readOf func(i int) config.Read) (cho
 	return chosen, alike
 }
 
-// rank prefers a part with dates, and then one named for orders.
-func (p part) rank() (rank int) {
+// rank prefers a section with dates, and then one named for orders.
+func (p section) rank() (rank int) {
 	if p.probe.hasDates() {
 		rank = 20 + min(p.probe.rows, 5)
 	}

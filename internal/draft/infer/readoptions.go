@@ -20,7 +20,7 @@ func (p *plan) adopt(s *sample) {
 	}
 	if read.Sheets == nil && s.read.Sheets != nil {
 		read.Sheets = s.read.Sheets
-		p.doubt("%s has the sheets %.60q, and those named %.60q will be read; check `sheet`", path, s.sheets[:min(len(s.sheets), maxParts)], read.Sheets)
+		p.doubt("%s has the sheets %.60q, and those named %.60q will be read; check `sheet`", path, s.sheets[:min(len(s.sheets), maxSections)], read.Sheets)
 	}
 	if read.Member == "" && s.read.Member != "" {
 		read.Member = s.read.Member

@@ -14,8 +14,8 @@ import (
 // before it is no longer tried.
 const giveUpAfter = 10
 
-// trial tests the values of one field against one type.
-type trial struct {
+// typeTrial tests the values of one field against one type.
+type typeTrial struct {
 	encoder       value.Encoder
 	buf           []byte
 	fits, misfits int
@@ -26,12 +26,12 @@ type trial struct {
 	spellings     []config.Read // what each file settled
 }
 
-func newTrial(kind config.Kind) trial {
+func newTypeTrial(kind config.Kind) typeTrial {
 	column := config.Column{Type: config.Type{Kind: kind}}
-	return trial{encoder: value.NewEncoder(&config.Table{Timezone: time.UTC}, &column)}
+	return typeTrial{encoder: value.NewEncoder(&config.Table{Timezone: time.UTC}, &column)}
 }
 
-func (t *trial) try(cell *value.Cell, line int64) bool {
+func (t *typeTrial) try(cell *value.Cell, line int64) bool {
 	if t.gaveUp() {
 		return false
 	}
@@ -50,18 +50,18 @@ func (t *trial) try(cell *value.Cell, line int64) bool {
 	return true
 }
 
-func (t *trial) refuse(cell *value.Cell, line int64) {
+func (t *typeTrial) refuse(cell *value.Cell, line int64) {
 	if t.misfits++; t.firstMisfit == "" {
 		t.firstMisfit = fmt.Sprintf("line %d has %.40q", line, cell.String())
 	}
 }
 
-func (t *trial) gaveUp() bool  { return t.misfits > t.fits+giveUpAfter }
-func (t *trial) allFit() bool  { return t.fits > 0 && t.misfits == 0 }
-func (t *trial) mostFit() bool { return t.fits > t.misfits }
+func (t *typeTrial) gaveUp() bool  { return t.misfits > t.fits+giveUpAfter }
+func (t *typeTrial) allFit() bool  { return t.fits > 0 && t.misfits == 0 }
+func (t *typeTrial) mostFit() bool { return t.fits > t.misfits }
 
 // absorb adds the outcome for one file to that for all.
-func (t *trial) absorb(file *trial, path string) {
+func (t *typeTrial) absorb(file *typeTrial, path string) {
 	t.fits, t.misfits = t.fits+file.fits, t.misfits+file.misfits
 	file.encoder.Conclude()
 	t.yearIsOpen = t.yearIsOpen || file.encoder.YearIsOpen()
