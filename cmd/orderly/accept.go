@@ -17,7 +17,8 @@ other content under the same name is judged as usual. A path may be a glob.`,
   orderly accept --table orders all-2026-03-02.csv`,
 		Args: cobra.MinimumNArgs(1),
 		RunE: func(command *cobra.Command, paths []string) error {
-			options.Table, options.Paths = a.table, paths
+			options.Table = a.table
+			options.Paths = paths
 			return a.withWorker(command.Context(), func(worker *ingest.Worker) error {
 				results, err := worker.Accept(command.Context(), options)
 				return a.report(results, err, options.DryRun)

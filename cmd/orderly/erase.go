@@ -28,7 +28,8 @@ that still have the data. With - as the only value, it reads one from each line 
   orderly erase email - < requests.txt`,
 		Args: cobra.MinimumNArgs(2),
 		RunE: func(command *cobra.Command, args []string) (err error) {
-			options.Table, options.Column, options.Values = a.table, args[0], args[1:]
+			options.Table = a.table
+			options.Column, options.Values = args[0], args[1:]
 			if len(args) == 2 && args[1] == "-" {
 				if options.Values, err = linesOf(os.Stdin); err != nil {
 					return err
@@ -48,7 +49,7 @@ that still have the data. With - as the only value, it reads one from each line 
 	return command
 }
 
-// linesOf returns those that are not blank, without the spaces around them.
+// linesOf returns the lines that are not blank, without the spaces around them.
 func linesOf(input *os.File) (lines []string, err error) {
 	scanner := bufio.NewScanner(transform.NewReader(input, unicode.BOMOverride(encoding.UTF8Validator)))
 	for scanner.Scan() {
@@ -57,27 +58,29 @@ func linesOf(input *os.File) (lines []string, err error) {
 		}
 	}
 	if err := scanner.Err(); err != nil {
-		return nil, config.Errorf("read the values: %w", err)
+		return nil, config.Errorf("read the values: %w; give one on each line, in UTF-8", err)
 	}
 	return lines, nil
 }
 
 func (a *app) summariseErasure(r ingest.Result, dryRun bool) {
-	name, verb := r.Table, "erased"
+	verb := "erased"
 	if dryRun {
-		name, verb = name+" (dry run)", "would erase"
+		verb = "would erase"
 	}
-	if stored := r.Dropped["erased"]; r.Err == nil || stored > 0 {
-		headline := []string{verb + " " + words.Count(stored, "row") + " of the files"}
+	if erased := r.Dropped["erased"]; r.Err == nil || erased > 0 {
+		clauses := []string{verb + " " + words.Count(erased, "row") + " of the files"}
 		if changesRows(r) {
-			headline = append(headline, strings.Join(appendIf([]string{words.Count(r.RowsDeleted, "row") + " deleted"}, r.RowsInserted, "inserted"), ", "))
-			headline = appendDays(headline, r.Days)
+			rows := []string{words.Count(r.RowsDeleted, "row") + " deleted"}
+			rows = appendIf(rows, r.RowsInserted, "inserted")
+			clauses = append(clauses, strings.Join(rows, ", "))
+			clauses = appendDays(clauses, r.Days)
 		}
-		a.say("%s: %s", name, strings.Join(headline, "; "))
+		a.say("%s: %s", tableTitle(r, dryRun), strings.Join(clauses, "; "))
 	}
 	for _, path := range r.SourceFiles {
 		a.say("  still has the data: %s", path)
 	}
-	r.Dropped = nil
+	r.Dropped = nil // the first line has already counted the erased rows
 	a.detail(r)
 }

@@ -31,14 +31,13 @@ func usage(err error) error { return &config.Error{Err: err} }
 
 func exitCode(err error) int {
 	if tables, ok := errors.AsType[tableErrors](err); ok {
-		return precedence[slices.IndexFunc(precedence, func(code int) bool {
-			return slices.ContainsFunc(tables, func(err error) bool { return exitCode(err) == code })
-		})]
+		return tables.exitCode()
 	}
-	switch _, misuse := errors.AsType[*config.Error](err); {
+	_, isMisuse := errors.AsType[*config.Error](err)
+	switch {
 	case err == nil:
 		return exitDone
-	case misuse:
+	case isMisuse:
 		return exitUsage
 	case errors.Is(err, context.Canceled):
 		return exitInterrupted
@@ -50,8 +49,18 @@ func exitCode(err error) int {
 	return exitFailed
 }
 
-// tableErrors holds the errors of several tables.
+// tableErrors is the errors of several tables.
 type tableErrors []error
+
+// exitCode returns the code, among those of the errors, that comes first in precedence.
+func (t tableErrors) exitCode() int {
+	for _, code := range precedence {
+		if slices.ContainsFunc(t, func(err error) bool { return exitCode(err) == code }) {
+			return code
+		}
+	}
+	return exitFailed
+}
 
 func (t tableErrors) Error() string {
 	lines := make([]string, len(t))
@@ -61,26 +70,27 @@ func (t tableErrors) Error() string {
 	return strings.Join(lines, "\norderly: ")
 }
 
-// ending collects how a command went for each table.
+// outcomes collects how a command went for each table.
 type outcomes struct {
 	errors    tableErrors
 	attention bool
 }
 
-func (e *outcomes) add(table string, status ingest.Status, err error) {
+func (o *outcomes) add(table string, status ingest.Status, err error) {
 	if err != nil {
-		e.errors = append(e.errors, fmt.Errorf("%s: %w", table, err))
+		o.errors = append(o.errors, fmt.Errorf("%s: %w", table, err))
 	}
-	e.attention = e.attention || status == ingest.Attention
+	o.attention = o.attention || status == ingest.Attention
 }
 
-// or returns the command's error, which is early if no table was reached.
-func (e *outcomes) or(early error) error {
+// commandError returns the error with which the command ends. The worker's
+// own error, runErr, counts only if no table has one.
+func (o *outcomes) commandError(runErr error) error {
 	switch {
-	case len(e.errors) > 0:
-		return e.errors
-	case early == nil && e.attention:
+	case len(o.errors) > 0:
+		return o.errors
+	case runErr == nil && o.attention:
 		return errAttention
 	}
-	return early
+	return runErr
 }

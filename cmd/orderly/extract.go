@@ -45,17 +45,17 @@ func (a *app) reportExtractions(extractions []ingest.Extraction, err error) erro
 			return err
 		}
 	}
-	return end.or(err)
+	return end.commandError(err)
 }
 
 func (a *app) summariseExtraction(e ingest.Extraction) {
-	switch watermark := cmp.Or(e.Watermark, "not set"); {
+	switch {
 	case e.File != "" && e.Watermark == "":
 		a.say("%s: wrote %s to %s", e.Table, words.Count(e.Rows, "row"), e.File)
 	case e.File != "":
-		a.say("%s: wrote %s to %s; watermark %s", e.Table, words.Count(e.Rows, "row"), e.File, watermark)
+		a.say("%s: wrote %s to %s; watermark %s", e.Table, words.Count(e.Rows, "row"), e.File, e.Watermark)
 	case e.Err == nil:
-		a.say("%s: no rows changed; watermark %s", e.Table, watermark)
+		a.say("%s: no rows changed; watermark %s", e.Table, cmp.Or(e.Watermark, "not set"))
 	}
 	for _, warning := range e.Warnings {
 		a.say("  warning: %s", warning)

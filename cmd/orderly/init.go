@@ -25,26 +25,20 @@ func (a *app) initCommand() *cobra.Command {
 		Args: cobra.ExactArgs(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			flags.Table = a.table
-			write, done := draft.Write, "wrote "+a.configFile
+			write := draft.Write
+			done := "wrote " + a.configFile
 			if _, err := os.Lstat(a.configFile); err == nil && a.table != "" {
-				write, done = draft.Add, "added "+a.table+" to "+a.configFile
+				write = draft.Add
+				done = "added " + a.table + " to " + a.configFile
 			}
-			draft, err := write(command.Context(), a.configFile, args[0], flags)
+			written, err := write(command.Context(), a.configFile, args[0], flags)
 			if err != nil {
 				return err
 			}
 			if a.json {
-				return printJSON(a, struct {
-					File      string           `json:"file"`
-					Table     string           `json:"table"`
-					Doubts    []string         `json:"doubts"`
-					Decisions []infer.Decision `json:"decisions"`
-					Trial     infer.Rehearsal  `json:"trial"`
-					FirstRows []infer.Row      `json:"first_rows"`
-				}{a.configFile, cmp.Or(a.table, infer.DefaultTable), append([]string{}, draft.Doubts...), append([]infer.Decision{}, draft.Decisions...),
-					draft.Rehearsal, append([]infer.Row{}, draft.Rehearsal.First...)})
+				return printJSON(a, a.initResultOf(written))
 			}
-			a.sayDraft(done, draft)
+			a.sayDraft(done, written)
 			return nil
 		},
 	}
@@ -53,39 +47,64 @@ func (a *app) initCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) sayDraft(done string, draft infer.Draft) {
-	if len(draft.Decisions) > 0 {
-		a.say("%s; `orderly sync` will not run until you have decided %s", done, words.Count(len(draft.Decisions), "line"))
+// initResult is what `init --json` prints.
+type initResult struct {
+	File      string           `json:"file"`
+	Table     string           `json:"table"`
+	Doubts    []string         `json:"doubts"`
+	Decisions []infer.Decision `json:"decisions"`
+	Trial     infer.Rehearsal  `json:"trial"`
+	FirstRows []infer.Row      `json:"first_rows"`
+}
+
+// initResultOf copies the lists, so that an empty one is printed as [] and not as null.
+func (a *app) initResultOf(d infer.Draft) initResult {
+	return initResult{
+		File:      a.configFile,
+		Table:     cmp.Or(a.table, infer.DefaultTable),
+		Doubts:    append([]string{}, d.Doubts...),
+		Decisions: append([]infer.Decision{}, d.Decisions...),
+		Trial:     d.Rehearsal,
+		FirstRows: append([]infer.Row{}, d.Rehearsal.First...),
+	}
+}
+
+func (a *app) sayDraft(done string, d infer.Draft) {
+	var proviso string
+	if len(d.Decisions) > 0 {
+		a.say("%s; `orderly sync` will not run until you have decided %s", done, words.Count(len(d.Decisions), "line"))
+		proviso = ", if you take the lines below as they stand"
 	} else {
 		a.say("%s; read it, then run `orderly sync`", done)
 	}
-	for _, doubt := range draft.Doubts {
+	for _, doubt := range d.Doubts {
 		a.say("  check: %s", doubt)
 	}
-	tried, once := draft.Rehearsal, ""
-	if len(draft.Decisions) > 0 {
-		once = ", if you take the lines below as they stand"
-	}
-	if len(tried.Columns) > 0 {
-		outcome := words.Count(tried.Rows, "row") + " would load"
-		if tried.Overlaps {
-			outcome += " (some in place of others)"
-		}
-		if tried.BadRows > 0 {
-			outcome += fmt.Sprintf(" and %d would be bad", tried.BadRows)
-		}
-		if tried.Rejected > 0 {
-			outcome += fmt.Sprintf(", with %s rejected", words.Count(tried.Rejected, "file"))
-		}
-		if tried.Held > 0 {
-			outcome += fmt.Sprintf(", with %s held unless accepted", words.Count(tried.Held, "file"))
-		}
-		a.say("tried it on %s: %s%s", words.Count(tried.Files+tried.Rejected+tried.Held, "file"), outcome, once)
+	if tried := d.Rehearsal; len(tried.Columns) > 0 {
+		files := tried.Files + tried.Rejected + tried.Held
+		a.say("tried it on %s: %s%s", words.Count(files, "file"), rehearsalOutcome(tried), proviso)
 		a.sayFirstRows(tried)
 	}
-	for _, decision := range draft.Decisions {
+	for _, decision := range d.Decisions {
 		a.say("%s: line %d: %s", a.configFile, decision.Line, decision.Text)
 	}
+}
+
+func rehearsalOutcome(tried infer.Rehearsal) string {
+	outcome := words.Count(tried.Rows, "row") + " would load"
+	if tried.Overlaps {
+		outcome += " (some in place of others)"
+	}
+	if tried.BadRows > 0 {
+		outcome += fmt.Sprintf(" and %d would be bad", tried.BadRows)
+	}
+	if tried.Rejected > 0 {
+		outcome += fmt.Sprintf(", with %s rejected", words.Count(tried.Rejected, "file"))
+	}
+	if tried.Held > 0 {
+		outcome += fmt.Sprintf(", with %s held unless accepted", words.Count(tried.Held, "file"))
+	}
+	return outcome
 }
 
 // sayFirstRows gives each column a line, since an export may have a hundred.
@@ -104,6 +123,11 @@ func (a *app) sayFirstRows(tried infer.Rehearsal) {
 		}
 		lines = append(lines, line)
 	}
+	a.sayAligned(lines)
+}
+
+// sayAligned prints lines of cells, padded so that the cells line up on a terminal.
+func (a *app) sayAligned(lines [][]string) {
 	widths := make([]int, len(lines[0]))
 	for _, line := range lines {
 		for i, text := range line {

@@ -46,7 +46,8 @@ It is run by a function's bootstrap script, and logs JSON.`,
 	return command
 }
 
-// serveLambda returns after a signal, once any invocation has rolled back. The library's own loop never does.
+// serveLambda returns after a signal, once any invocation has rolled back.
+// The library's own loop never returns, so it runs in a goroutine.
 func serveLambda(ctx context.Context, handler *lambda.Handler) {
 	var invoking sync.Mutex
 	go awslambda.StartWithOptions(func(ctx context.Context, payload json.RawMessage) (json.RawMessage, error) {
@@ -55,5 +56,5 @@ func serveLambda(ctx context.Context, handler *lambda.Handler) {
 		return handler.Invoke(ctx, payload)
 	}, awslambda.WithContext(ctx))
 	<-ctx.Done()
-	invoking.Lock()
+	invoking.Lock() // waits for the current invocation, and lets no other start
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/orderly/orderly/internal/words"
 )
 
-// maxNamed is how many rejected files, held ones and waiting deliveries the summary names.
+// maxNamed is how many entries of each list the summary names, such as rejected files or waiting deliveries.
 const maxNamed = 20
 
 // report prints the results of a run, and returns how the command ends.
@@ -29,22 +29,26 @@ func (a *app) reportWith(results []ingest.Result, err error, summarise func(inge
 			return err
 		}
 	}
-	return end.or(err)
+	return end.commandError(err)
 }
 
 func (a *app) summarise(r ingest.Result, dryRun bool) {
-	name := r.Table
-	if dryRun {
-		name += " (dry run)"
-	}
 	line := headline(r, dryRun)
 	if r.Run != 0 && r.FilesLoaded > 0 {
 		line += fmt.Sprintf("; run %d", r.Run)
 	}
 	if r.Err == nil || r.FilesLoaded+r.FilesRejected+r.FilesRemoved > 0 {
-		a.say("%s: %s", name, line)
+		a.say("%s: %s", tableTitle(r, dryRun), line)
 	}
 	a.detail(r)
+}
+
+// tableTitle starts the first line about a table.
+func tableTitle(r ingest.Result, dryRun bool) string {
+	if dryRun {
+		return r.Table + " (dry run)"
+	}
+	return r.Table
 }
 
 func (a *app) detail(r ingest.Result) {
@@ -73,69 +77,88 @@ func (a *app) detail(r ingest.Result) {
 	for _, warning := range r.Warnings {
 		a.say("  warning: %s", warning)
 	}
-	for _, d := range r.Waiting[:min(len(r.Waiting), maxNamed)] {
+	a.listNotLoaded(r)
+}
+
+// listNotLoaded names the deliveries that wait, and the files that are held or rejected.
+func (a *app) listNotLoaded(r ingest.Result) {
+	for _, d := range firstNamed(r.Waiting) {
 		a.say("  waiting: %s: %s", d.Name, d.Reason)
 	}
-	if more := len(r.Waiting) - maxNamed; more > 0 {
-		a.say("  and %d more waiting deliveries; see --json", more)
-	}
-	for _, h := range r.Held[:min(len(r.Held), maxNamed)] {
+	a.sayMore(len(r.Waiting)-maxNamed, "waiting deliveries", "--json")
+	for _, h := range firstNamed(r.Held) {
 		a.say("  held: %s: %s", withKind(h.Name, h.Kind), h.Reason)
 	}
-	if more := len(r.Held) - maxNamed; more > 0 {
-		a.say("  and %d more held; see --json", more)
-	}
-	for _, rejection := range r.Rejections[:min(len(r.Rejections), maxNamed)] {
+	a.sayMore(len(r.Held)-maxNamed, "held", "--json")
+	for _, rejection := range firstNamed(r.Rejections) {
 		a.say("  rejected: %s", rejection.Error)
 	}
-	if more := len(r.Rejections) - maxNamed; more > 0 {
-		a.say("  and %d more rejected files; see orderly.manifest", more)
-	}
+	a.sayMore(len(r.Rejections)-maxNamed, "rejected files", "orderly.manifest")
 }
 
 // list prints a line for each of the first names.
 func (a *app) list(what string, names []string) {
-	for _, name := range names[:min(len(names), maxNamed)] {
+	for _, name := range firstNamed(names) {
 		a.say("  %s: %s", what, name)
 	}
-	if more := len(names) - maxNamed; more > 0 {
-		a.say("  and %d more %s; see --json", more, what)
+	a.sayMore(len(names)-maxNamed, what, "--json")
+}
+
+func firstNamed[T any](all []T) []T { return all[:min(len(all), maxNamed)] }
+
+// sayMore ends a list that was cut short, and says where to find the rest.
+func (a *app) sayMore(more int, what, where string) {
+	if more > 0 {
+		a.say("  and %d more %s; see %s", more, what, where)
 	}
 }
 
+// headline sums up a run in one line: what became of the files, and then of the rows.
 func headline(r ingest.Result, dryRun bool) string {
-	loaded, removed, undid := "loaded", "removed ", "undid "
+	clauses := []string{fileCounts(r, dryRun), rowCounts(r)}
+	return strings.Join(appendDays(clauses, r.Days), "; ")
+}
+
+func fileCounts(r ingest.Result, dryRun bool) string {
+	loaded, removed, undid := "loaded", "removed", "undid"
 	if dryRun {
-		loaded, removed, undid = "would load", "would remove ", "would undo "
+		loaded, removed, undid = "would load", "would remove", "would undo"
 	}
-	files := []string{fmt.Sprintf("%s %d of %s", loaded, r.FilesLoaded, words.Count(r.FilesListed, "file"))}
-	files = appendIf(files, r.FilesRejected, "rejected")
-	files = appendIf(files, int64(len(r.Held)), "held")
-	files = appendIf(files, r.FilesMoved, "moved")
-	files = appendIf(files, r.FilesRemoved, "removed")
-	if r.FilesListed == 0 && r.FilesRemoved > 0 {
-		files = []string{removed + words.Count(r.FilesRemoved, "file")}
-	}
-	if len(r.Undone)+len(r.Restored) > 0 {
-		files = appendIf([]string{undid + words.Count(len(r.Undone), "file")}, int64(len(r.Restored)), "put back")
+	var files []string
+	switch {
+	case len(r.Undone)+len(r.Restored) > 0:
+		files = append(files, undid+" "+words.Count(len(r.Undone), "file"))
+		files = appendIf(files, int64(len(r.Restored)), "put back")
+	case r.FilesListed == 0 && r.FilesRemoved > 0:
+		files = append(files, removed+" "+words.Count(r.FilesRemoved, "file"))
+	default:
+		files = append(files, fmt.Sprintf("%s %d of %s", loaded, r.FilesLoaded, words.Count(r.FilesListed, "file")))
+		files = appendIf(files, r.FilesRejected, "rejected")
+		files = appendIf(files, int64(len(r.Held)), "held")
+		files = appendIf(files, r.FilesMoved, "moved")
+		files = appendIf(files, r.FilesRemoved, "removed")
 	}
 	files = appendIf(files, r.FilesMissing, "gone (rows kept)")
 	files = appendIf(files, r.FilesSkipped, "skipped")
+	return strings.Join(files, ", ")
+}
+
+func rowCounts(r ingest.Result) string {
 	if !changesRows(r) {
-		return strings.Join(files, ", ") + "; " + strings.Join(appendIf([]string{"no rows changed"}, r.RowsUnchanged, "unchanged"), ", ")
+		return strings.Join(appendIf([]string{"no rows changed"}, r.RowsUnchanged, "unchanged"), ", ")
 	}
 	rows := []string{words.Count(r.RowsInserted, "row") + " inserted"}
 	rows = appendIf(rows, r.RowsDeleted, "deleted")
 	rows = appendIf(rows, r.RowsUnchanged, "unchanged")
 	rows = appendIf(rows, r.RowsBad, "bad")
 	rows = appendIf(rows, r.RowsLate, "late")
-	return strings.Join(appendDays([]string{strings.Join(files, ", "), strings.Join(rows, ", ")}, r.Days), "; ")
+	return strings.Join(rows, ", ")
 }
 
-// changesRows also holds for a table without days, whose results name none.
+// changesRows looks at the counts too, since the result of a table without `day` names no days.
 func changesRows(r ingest.Result) bool { return len(r.Days) > 0 || r.RowsInserted+r.RowsDeleted > 0 }
 
-// withKind adds that of a hold to a name.
+// withKind adds the kind of a hold, if there is one, to the name of what is held.
 func withKind(name, kind string) string {
 	if kind == "" {
 		return name
@@ -143,6 +166,7 @@ func withKind(name, kind string) string {
 	return name + " (" + kind + ")"
 }
 
+// appendIf appends a count such as "3 rejected", unless it is zero.
 func appendIf(parts []string, n int64, what string) []string {
 	if n == 0 {
 		return parts

@@ -18,7 +18,7 @@ import (
 // version is set when a release is built.
 var version string
 
-// app holds the flags that every command takes.
+// app has the flags that the commands share, and the state of their output.
 type app struct {
 	stdout, stderr *os.File
 
@@ -136,7 +136,7 @@ func (a *app) withDatabase(ctx context.Context, use func(*config.Config, *pg.DB)
 	return closing(use(cfg, db), db.Close())
 }
 
-// closing adds a failed clean-up to the command's own error.
+// closing adds the error of a failed clean-up to the command's own.
 func closing(err, closeErr error) error {
 	switch {
 	case closeErr == nil:

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -35,19 +36,7 @@ Exits 3 if a table is stale, overdue or edited, a file stands rejected or held, 
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			return a.withDatabase(command.Context(), func(cfg *config.Config, db *pg.DB) error {
-				tables, err := cfg.Select(a.table)
-				if err != nil {
-					return err
-				}
-				unsent, err := notify.Unsent(command.Context(), db, cfg)
-				if err != nil {
-					return err
-				}
-				replica := map[string]status.Replica{}
-				for table, messages := range unsent {
-					replica[table] = status.Replica{Unsent: messages}
-				}
-				reports, err := status.NewWatcher(tables).Read(command.Context(), db, replica)
+				reports, err := a.readReports(command.Context(), cfg, db)
 				if err != nil {
 					return err
 				}
@@ -57,6 +46,22 @@ Exits 3 if a table is stale, overdue or edited, a file stands rejected or held, 
 	}
 	command.Flags().BoolVar(&strict, "strict", false, "also exit 3 if a run or a file has failed, a delivery has waited for a day, or a message has not been taken")
 	return command
+}
+
+func (a *app) readReports(ctx context.Context, cfg *config.Config, db *pg.DB) ([]status.Report, error) {
+	tables, err := cfg.Select(a.table)
+	if err != nil {
+		return nil, err
+	}
+	unsent, err := notify.Unsent(ctx, db, cfg)
+	if err != nil {
+		return nil, err
+	}
+	replica := map[string]status.Replica{}
+	for table, messages := range unsent {
+		replica[table] = status.Replica{Unsent: messages}
+	}
+	return status.NewWatcher(tables).Read(ctx, db, replica)
 }
 
 func (a *app) printReports(reports []status.Report, strict bool) error {
@@ -154,7 +159,5 @@ func (a *app) printPending(label, plural string, all []status.Pending) {
 	for _, p := range all[:min(len(all), status.MaxProblems)] {
 		a.item(label, withKind(p.Name, p.Kind)+": "+p.Reason)
 	}
-	if more := len(all) - status.MaxProblems; more > 0 {
-		a.say("  and %d more %s; see --json", more, plural)
-	}
+	a.sayMore(len(all)-status.MaxProblems, plural, "--json")
 }

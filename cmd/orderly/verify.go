@@ -28,16 +28,7 @@ func (a *app) verifyCommand() *cobra.Command {
 			}
 			return a.withWorkerOf(command.Context(), cfg, func(worker *ingest.Worker) error {
 				audits, err := worker.Verify(command.Context(), options)
-				var end outcomes
-				for _, audit := range audits {
-					end.add(audit.Table, audit.Status, audit.Err)
-					if !a.json {
-						a.printAudit(audit, hasDay[audit.Table])
-					} else if err := printJSON(a, audit); err != nil {
-						return err
-					}
-				}
-				return end.or(err)
+				return a.reportAudits(audits, err, hasDay)
 			})
 		},
 	}
@@ -46,23 +37,39 @@ func (a *app) verifyCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) printAudit(audit ingest.Audit, hasDay bool) {
+func (a *app) reportAudits(audits []ingest.Audit, err error, hasDay map[string]bool) error {
+	var end outcomes
+	for _, audit := range audits {
+		end.add(audit.Table, audit.Status, audit.Err)
+		if a.json {
+			if err := printJSON(a, audit); err != nil {
+				return err
+			}
+		} else if audit.Err == nil {
+			a.printAuditVerdict(audit, hasDay[audit.Table])
+			a.printAuditDetail(audit, hasDay[audit.Table])
+		}
+	}
+	return end.commandError(err)
+}
+
+func (a *app) printAuditVerdict(audit ingest.Audit, hasDay bool) {
 	var lost int64
 	for _, d := range audit.Differences {
 		lost += d.RowsLost
 	}
-	everyPart, where := "row", ""
+	compared := "row"
+	var where string
 	if hasDay {
-		everyPart, where = "day", " on "+words.Count(len(audit.Days), "day")
+		compared = "day"
+		where = " on " + words.Count(len(audit.Days), "day")
 	}
 	wasRewritten := len(audit.Rewritten)+len(audit.GivenUp) > 0
 	switch {
-	case audit.Err != nil:
-		return
 	case len(audit.Days) == 0 && len(audit.GivenUp) > 0:
 		a.say("%s: gave up rows that no file has any more; all else matches the source (%s read)", audit.Table, words.Count(audit.FilesRead, "file"))
 	case len(audit.Days) == 0:
-		a.say("%s: every %s matches the source (%s read)", audit.Table, everyPart, words.Count(audit.FilesRead, "file"))
+		a.say("%s: every %s matches the source (%s read)", audit.Table, compared, words.Count(audit.FilesRead, "file"))
 	case !wasRewritten && lost > 0:
 		a.say("%s: differs%s, with %s that no file has any more: put those back from a backup, or `orderly verify --rewrite` gives them up",
 			audit.Table, where, words.Count(lost, "row"))
@@ -72,6 +79,9 @@ func (a *app) printAudit(audit ingest.Audit, hasDay bool) {
 		a.say("%s: still differs from its files%s after the rewrite; run `orderly sync` for files that are new or rejected, "+
 			"and look for a trigger or a job that changes the rows", audit.Table, where)
 	}
+}
+
+func (a *app) printAuditDetail(audit ingest.Audit, hasDay bool) {
 	if days := audit.Rewritten; len(days) > 0 && hasDay {
 		a.say("  rewritten: %s", status.Some(days, int64(len(days))))
 	} else if len(days) > 0 {
@@ -89,7 +99,7 @@ func (a *app) printAudit(audit ingest.Audit, hasDay bool) {
 	}
 }
 
-// dayBefore gives nothing for a table without days.
+// dayBefore returns the day and a separator, to start a line. It is empty for a table without days.
 func dayBefore(day, separator string) string {
 	if day == "" {
 		return ""
