@@ -32,7 +32,7 @@ func Parse(text string) (Day, error) {
 	return Date(t.Date()), nil
 }
 
-// Of returns the day in zone that holds the instant t: the last one to start
+// Of returns the day in zone on which the instant t lies: the last one to start
 // at or before it. Days thus never overlap, even where clocks go back across
 // midnight.
 func Of(t time.Time, zone *time.Location) Day {
@@ -63,7 +63,7 @@ func (d Day) NextMonth() Day {
 	return (d.Month() + 31).Month()
 }
 
-// DaysOfMonth lists all those of its month.
+// DaysOfMonth lists all the days of the day's month.
 func (d Day) DaysOfMonth() (days []Day) {
 	for day := d.Month(); day < d.NextMonth(); day++ {
 		days = append(days, day)
@@ -78,7 +78,7 @@ func (d Day) String() string {
 	return d.Time().Format(time.DateOnly)
 }
 
-// Shown is String for users, to whom Undated is no day and so is empty.
+// Shown is String for messages and results. Undated is no day to a user, so it gives "".
 func (d Day) Shown() string {
 	if d == Undated {
 		return ""

@@ -8,6 +8,7 @@ import (
 	"github.com/robfig/cron/v3"
 )
 
+// everyHour is the set of hours, a bit for each, of a cron expression that has * for them.
 const everyHour = 1<<24 - 1
 
 // ErrOwnZone is a cron expression that names a time zone.
@@ -15,9 +16,9 @@ var ErrOwnZone = errors.New("a schedule takes no zone of its own")
 
 // Schedule is a cron expression on the clocks of a zone.
 //
-// A time of day comes once a day: as the clocks go forward if they skip it, and
-// the first time if they repeat it. A schedule for every hour has no time of
-// day to keep, and goes on at its pace.
+// A time of day is due once a day, even when the clocks change. If they skip
+// it, it is due as they go forward; if they repeat it, only the first time. A
+// schedule for every hour names no time of day, so it keeps its usual interval.
 type Schedule struct {
 	cron cron.Schedule
 	zone *time.Location
@@ -50,10 +51,12 @@ func (s Schedule) Next(t time.Time) time.Time {
 	return time.Time{}
 }
 
-// nextAtPace returns the next instant at which the clocks show a time that matches.
+// nextAtPace returns the next instant at which the clocks show a time that matches,
+// even if they have shown it before. It tries one period of the zone after another.
 func (s Schedule) nextAtPace(t time.Time) time.Time {
-	for from := t; ; {
-		offset, end := period(from.In(s.zone))
+	periodStart := t
+	for {
+		offset, end := period(periodStart.In(s.zone))
 		wall := s.cron.Next(wallClock(t, offset))
 		if wall.IsZero() {
 			return wall
@@ -61,7 +64,8 @@ func (s Schedule) nextAtPace(t time.Time) time.Time {
 		if due := time.Unix(wall.Unix()-offset, 0); due.Before(end) {
 			return due.UTC()
 		}
-		from, t = end, end.Add(-time.Second)
+		periodStart = end
+		t = end.Add(-time.Second) // so that the new period's first instant can be due
 	}
 }
 

@@ -2,12 +2,13 @@ package calendar
 
 import "time"
 
-// period returns the offset of t's zone in seconds, and a later time until
-// which that is sure to hold.
+// period returns the offset of t's zone in seconds, and a later time before
+// which the offset is sure not to change.
 func period(t time.Time) (offset int64, end time.Time) {
 	_, seconds := t.Zone()
-	switch _, end = t.ZoneBounds(); {
-	case end.IsZero():
+	_, end = t.ZoneBounds()
+	switch {
+	case end.IsZero(): // the offset never changes again
 		end = t.AddDate(1000, 0, 0)
 	case !end.After(t): // package time ends a leap year a day early, once a zone follows a rule
 		end = t.Add(24 * time.Hour)
@@ -35,7 +36,8 @@ func SameClocks(a, b *time.Location) bool {
 		if offsetA != offsetB {
 			return false
 		}
-		if t = endA; endB.Before(endA) {
+		t = endA
+		if endB.Before(endA) {
 			t = endB
 		}
 	}

@@ -29,12 +29,12 @@ type Column struct {
 	FillDown    bool           `json:"fill_down,omitzero"`
 	SQL         string         `json:"sql,omitzero"` // computes it; empty if it is read
 	NotStored   bool           `json:"not_stored,omitzero"`
-	RenamedFrom string         `json:"-"` // it counts among the headers
-	PathWithin  string         `json:"-"` // the mount that FromPath does not see, where it is a source's own
-	Added       bool           `json:"-"` // no setting: `on_new_column: add` has made it of a header
-	DigestedAs  string         `json:"-"` // no setting: the loader fills it in where a table's digests know the column by another name
+	RenamedFrom string         `json:"-"` // the former name, which is still read as a header
+	PathWithin  string         `json:"-"` // if FromPath is a source's own setting, that source's mount, which it does not see
+	Added       bool           `json:"-"` // not a setting: `on_new_column: add` made the column from a header
+	DigestedAs  string         `json:"-"` // not a setting: the loader sets it if the rows' digests know the column by an earlier name
 
-	Place int      `json:"-"` // among all that are declared
+	Place int      `json:"-"` // its position among all declared columns, stored or not
 	At    Position `json:"-"`
 }
 
@@ -44,7 +44,7 @@ const (
 	SerialDates1904 = "serial1904"
 )
 
-// IsSerialFormat reports whether a `date_format` is one of those.
+// IsSerialFormat reports whether a `date_format` is for a spreadsheet's serial numbers.
 func IsSerialFormat(format string) bool { return format == SerialDates || format == SerialDates1904 }
 
 // NullsOf returns the texts that mean null in a column.
@@ -61,15 +61,20 @@ func (t *Table) parseColumns(s setting) {
 	renamed := map[string]bool{}
 	for i, entry := range entries {
 		column := parseColumn(entry)
-		if column.Place = i; column.NotStored {
+		column.Place = i
+		if column.NotStored {
 			t.Unstored = append(t.Unstored, column)
 		} else {
 			t.Columns = append(t.Columns, column)
 		}
-		if old := column.RenamedFrom; old != "" && (renamed[old] || slices.ContainsFunc(entries, func(e setting) bool { return e.name == old })) {
+		old := column.RenamedFrom
+		if old == "" {
+			continue
+		}
+		if renamed[old] || indexOf(entries, old) >= 0 {
 			entry.failf("`renamed_from` names %s, which is taken: reuse a name only after a sync has renamed it", old)
 		}
-		renamed[column.RenamedFrom] = true
+		renamed[old] = true
 	}
 }
 
@@ -95,11 +100,18 @@ func parseColumn(s setting) Column {
 func (c *Column) parseReading(s section) {
 	from, fromPath, sql := s.get("from"), s.get("from_path"), s.get("sql")
 	if from.present() || fromPath.present() || sql.present() {
-		c.From, c.FromPath, c.SQL = each(from.items(), setting.text), fromPath.patternWithGroup(), ""
+		// These three exclude each other, so a source that gives one replaces whichever the table gave.
+		c.From = each(from.items(), setting.text)
+		c.FromPath = fromPath.patternWithGroup()
+		c.SQL = ""
 	}
 	if sql.present() {
-		c.SQL, c.At = parseSQL(sql), sql.position()
-		c.DateFormat, c.Nulls, c.FillDown = "", nil, false
+		c.SQL = parseSQL(sql)
+		c.At = sql.position()
+		// A computed column is not read, so the table's options for reading it no longer apply.
+		c.DateFormat = ""
+		c.Nulls = nil
+		c.FillDown = false
 	}
 	if format := s.get("date_format"); format.present() {
 		c.DateFormat = format.text()

@@ -79,7 +79,7 @@ func (t *Table) Late() []Column {
 	return slices.DeleteFunc(computed, func(c Column) bool { return isEarly[c.Name] })
 }
 
-// Staged returns the columns that the rules are run on: Columns, or else Fields if they need those.
+// Staged returns the columns that the rules are run on. The unstored ones are among them only if a rule may read one.
 func (t *Table) Staged() []Column {
 	if t.RulesReadUnstored() {
 		return t.Fields()
@@ -89,7 +89,11 @@ func (t *Table) Staged() []Column {
 
 // RulesReadUnstored reports whether a drop rule or a check may be reading a column that is not stored.
 func (t *Table) RulesReadUnstored() bool {
-	return len(t.Unstored) > 0 && slices.ContainsFunc(slices.Concat(t.DropRows, t.Checks), func(rule Rule) bool { return len(Mentioned(t.Unstored, rule.SQL)) > 0 })
+	if len(t.Unstored) == 0 {
+		return false
+	}
+	readsUnstored := func(rule Rule) bool { return len(Mentioned(t.Unstored, rule.SQL)) > 0 }
+	return slices.ContainsFunc(t.DropRows, readsUnstored) || slices.ContainsFunc(t.Checks, readsUnstored)
 }
 
 // Mentioned returns the columns whose names occur in some SQL, if only as that of a function or a type.
@@ -101,7 +105,8 @@ func Mentioned(columns []Column, sql string) []Column {
 	return slices.DeleteFunc(slices.Clone(columns), func(c Column) bool { return !names[c.Name] })
 }
 
-// Definition spells what gives a column its values, in words that no renaming changes. It may hold a secret.
+// Definition spells what gives a column its values, in words that no renaming changes. An input
+// is spelled by its own definition the first time, and by a number after that. The result may contain a secret.
 func (t *Table) Definition(c Column) string {
 	definition := c.Type.String()
 	if c.FromPath != nil {
@@ -114,7 +119,8 @@ func (t *Table) Definition(c Column) string {
 	var met []string
 	var text strings.Builder
 	for token := range sqltext.Tokens(c.SQL) {
-		switch i := indexIn(inputs, token.Name()); {
+		i := indexIn(inputs, token.Name())
+		switch {
 		case i < 0:
 			text.WriteString(string(token))
 		case slices.Contains(met, inputs[i].Name):
@@ -137,7 +143,7 @@ func (t *Table) Added() (names []string) {
 	return names
 }
 
-// WithAdded returns the table with just these such columns.
+// WithAdded returns the table with the named text columns in place of those that `on_new_column: add` has made.
 func (t *Table) WithAdded(names []string) *Table {
 	if slices.Equal(names, t.Added()) {
 		return t

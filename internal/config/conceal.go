@@ -29,6 +29,7 @@ func withoutFallback(reference string) string {
 // shown returns the value as the file has it, without the defaults of its variables.
 func (s setting) shown() string { return variable.ReplaceAllStringFunc(s.node.Value, withoutFallback) }
 
+// noteVariables records the variables that the value names, so that Table.Conceal can hide their values.
 func (s setting) noteVariables() {
 	if !s.present() {
 		return
@@ -52,7 +53,9 @@ func (t *Table) Conceal(text string) string {
 	var pairs []string
 	for _, reference := range slices.SortedFunc(maps.Keys(t.Variables), longestFirst) {
 		if value := t.Variables[reference]; len(value) >= shortestSecret {
-			pairs = append(pairs, value, reference, strings.ToLower(value), reference) // as a name is folded
+			pairs = append(pairs, value, reference)
+			// If PostgreSQL takes the value for a name, it quotes it in lower case.
+			pairs = append(pairs, strings.ToLower(value), reference)
 		}
 	}
 	return strings.NewReplacer(pairs...).Replace(text)

@@ -26,8 +26,8 @@ type Config struct {
 	Notify   []Receiver
 	Tables   []*Table // in file order
 
-	// Connections, unless zero, is the part of the connections that Database
-	// allows which is left to whoever gets this copy of the settings.
+	// Connections, unless zero, limits whoever gets this copy of the settings to
+	// so many connections. Other parts of the process use the rest that Database allows.
 	Connections int
 	// SendsApart tells whoever gets this copy that another part of the process sends the messages.
 	SendsApart bool
@@ -57,7 +57,7 @@ type Retry struct {
 	Base, Cap time.Duration
 }
 
-// Serve holds the settings of the long-running worker.
+// Serve is the settings of the long-running worker.
 type Serve struct {
 	Listen      string
 	Token       string
@@ -71,7 +71,7 @@ type Table struct {
 	At          Position
 	HasSiblings bool     // the file has other tables too
 	Sources     []*Table // the table as each of `sources` sees it; nil without that setting. See sources.go.
-	Mount       string   // in one of those, its name and a slash, which start the paths of its files
+	Mount       string   // in one of Sources, its name and a slash, which start the paths of its files
 
 	Source         string        // a URL with its final slash, or an absolute directory
 	Settle         time.Duration // how old new content must be to load
@@ -122,7 +122,7 @@ const Forever time.Duration = math.MaxInt64
 const Never = "never"
 
 // FilesDue says how often a new or changed file should load: Within so long of the last, or by Deadlines.
-// It has neither for Never.
+// Both are zero if the setting is Never.
 type FilesDue struct {
 	Within    time.Duration
 	Deadlines calendar.Schedule

@@ -1,13 +1,10 @@
 package config
 
 import (
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-
-	"github.com/orderly/orderly/internal/hidden"
 )
 
 // Matches reports whether a `match` glob names path.
@@ -32,39 +29,4 @@ func parseGlob(s setting) string {
 		s.failf("%s matches no file; add ** for everything in that folder", s.written())
 	}
 	return glob
-}
-
-// IsSign reports whether path is a marker or a list, and so holds no rows.
-func (t *Table) IsSign(path string) bool {
-	d := t.Delivery
-	if d == nil || t.Excludes(path) && d.ListedIn != "" {
-		return false
-	}
-	// Exporters give the lists themselves names like _manifest, but work in progress lies in hidden folders.
-	name := path[strings.LastIndexByte(path, '/')+1:]
-	if d.ListedIn == "" {
-		return !hidden.InFolder(path) && name == d.Marker && name != ""
-	}
-	isVisible := !isHiddenList(path) || d.NamesHidden()
-	return name != "" && isVisible && doublestar.MatchUnvalidated(d.ListedIn, t.Within(path))
-}
-
-// ReadsLists reports whether only the files that a list names are loaded.
-func (t *Table) ReadsLists() bool { return t.Delivery != nil && t.Delivery.ListedIn != "" }
-
-// NamesHidden reports whether ListedIn itself has a hidden folder, or a name that starts with a dot.
-func (d *Delivery) NamesHidden() bool { return isHiddenList(d.ListedIn) }
-
-func isHiddenList(path string) bool {
-	return hidden.InFolder(path) || strings.Contains("/"+path, "/.")
-}
-
-// MarkerOver returns the nearest folder at or above a file that has a marker, or "". The top is ".".
-func MarkerOver(file string, hasMarker func(folder string) bool) string {
-	for file != "." && file != "/" {
-		if file = path.Dir(file); hasMarker(file) {
-			return file
-		}
-	}
-	return ""
 }

@@ -25,10 +25,11 @@ func Load(path string) (*Config, error) {
 		return nil, &Error{Err: err}
 	}
 	config, err := Parse(path, content)
-	if err == nil {
-		config.LoadedAt = loadedAt
+	if err != nil {
+		return nil, err
 	}
-	return config, err
+	config.LoadedAt = loadedAt
+	return config, nil
 }
 
 // Parse is Load for content that need not be in a file yet.
@@ -111,10 +112,15 @@ func parseQueueURL(s setting) string {
 	if text == "" {
 		return ""
 	}
-	if u, err := url.Parse(text); err != nil || u.Host == "" || (u.Scheme != "https" && u.Scheme != "http") {
+	if u, isHTTP := parseHTTPURL(text); !isHTTP || u.Host == "" {
 		s.failf("must be the queue's URL, such as https://sqs.us-east-1.amazonaws.com/123456789012/orders")
 	}
 	return text
+}
+
+func parseHTTPURL(text string) (u *url.URL, isHTTP bool) {
+	u, err := url.Parse(text)
+	return u, err == nil && (u.Scheme == "https" || u.Scheme == "http")
 }
 
 // IsLoopback reports whether a host, without its port, is this machine whatever DNS says.

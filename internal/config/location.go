@@ -54,7 +54,8 @@ func IsURL(location string) bool {
 	return strings.HasPrefix(location, "s3://") || strings.HasPrefix(location, sftpurl.Scheme)
 }
 
-// settleOverSFTP is the default `settle` there, where a file shows while it is uploaded, and its time has whole seconds.
+// settleOverSFTP is the default `settle` for an SFTP source. There a file is listed while
+// it is still being uploaded, and its time has only whole seconds.
 const settleOverSFTP = time.Minute
 
 func parseSettle(s setting, source string) time.Duration {

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// MaxNameBytes is where PostgreSQL cuts a name without a word, so that two could become one.
+// MaxNameBytes is the length to which PostgreSQL silently cuts a name, so that two longer ones could become one.
 const MaxNameBytes = 63
 
 // ParseName reads "table" or "schema.table". Letter case is kept.

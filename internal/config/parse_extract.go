@@ -64,14 +64,14 @@ func checkExtractLoads(s setting, t *Table, file, glob string) {
 		s.failf(`%s, which match leaves out; add %q to it`, writes, glob)
 	}
 	if t.Excludes(file) {
-		s.failf("%s, which exclude leaves out", writes)
+		s.failf("%s, which exclude leaves out; narrow that glob", writes)
 	}
 	if t.Read.Format != "" && t.Read.Format != "parquet" {
-		s.failf("%s, and read.format names another format", writes)
+		s.failf("%s, and read.format names another format; leave that setting out", writes)
 	}
 	for _, column := range t.Fields() {
 		if column.FromPath != nil && !column.FromPath.MatchString(file) {
-			s.failf("%s, which the from_path of %s would reject", writes, column.Name)
+			s.failf("%s, which the from_path of %s would reject; widen that pattern", writes, column.Name)
 		}
 	}
 }

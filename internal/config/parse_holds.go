@@ -7,7 +7,7 @@ import (
 	"github.com/orderly/orderly/internal/hold"
 )
 
-// FileOrder is what files and deliveries rank by: one of these, or a strftime format.
+// FileOrder is what files and deliveries rank by: ByName, ByTime, or the strftime format of a date in their names.
 type FileOrder string
 
 // The named values of `file_order`.
@@ -29,7 +29,8 @@ var (
 )
 
 func parseFileOrder(s setting) FileOrder {
-	switch text := s.orDefault().text(); {
+	text := s.orDefault().text()
+	switch {
 	case text == "name":
 		return ByName
 	case text == string(ByTime), timePattern.MatchString(text) && hasYear.MatchString(text):

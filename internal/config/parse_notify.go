@@ -1,7 +1,6 @@
 package config
 
 import (
-	"net/url"
 	"slices"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
@@ -21,11 +20,11 @@ func parseNotify(s setting) (receivers []Receiver) {
 	return receivers
 }
 
-// parseReceiver quotes neither the URL nor the secret.
+// parseReceiver reads an entry of `notify`. The URL is as secret as `secret`, so its messages quote neither.
 func parseReceiver(s section) Receiver {
 	address, events, secret := s.get("url"), s.get("events"), s.get("secret")
 	receiver := Receiver{URL: address.text(), At: s.position()}
-	if u, err := url.Parse(receiver.URL); err != nil || u.Hostname() == "" || (u.Scheme != "https" && u.Scheme != "http") {
+	if u, isHTTP := parseHTTPURL(receiver.URL); !isHTTP || u.Hostname() == "" {
 		address.failf("must be a URL that starts with https:// or http://")
 	}
 	receiver.Events = each(events.orDefault().items(), func(event setting) Event { return Event(event.choice()) })

@@ -7,7 +7,8 @@ import (
 
 var sourceName = regexp.MustCompile(`^[\pL\pN][\pL\pN_.-]*$`)
 
-// parseSources gives the table its `source`, or else its `sources`. It has all its other settings by now.
+// parseSources gives the table its `source`, or else its `sources`. Each of those
+// starts as a copy of the table, so the table's other settings must be parsed first.
 func (t *Table) parseSources(s section) {
 	source, sources := s.get("source"), s.get("sources")
 	switch {
@@ -37,7 +38,8 @@ func (t *Table) mount(entry setting, table section) *Table {
 	}
 	own := entry.section()
 	source := *t
-	source.Mount, source.At = entry.name+"/", entry.position()
+	source.Mount = entry.name + "/"
+	source.At = entry.position()
 	source.Columns, source.Unstored = slices.Clone(t.Columns), slices.Clone(t.Unstored)
 	for _, column := range own.get("columns").entries() {
 		source.parseOwnColumn(column)
@@ -78,13 +80,15 @@ func (t *Table) parseSource(s, read section) {
 	t.FilesDue = parseFilesDue(s.get("files_due"), t.Timezone)
 	t.Read = parseRead(read)
 	t.checkSums(read.get("totals"))
-	if each := read.get("each"); each.present() && len(t.Key) > 0 && !t.ManyRowsPerKey {
+	hasOneRowPerKey := len(t.Key) > 0 && !t.ManyRowsPerKey
+	if each := read.get("each"); each.present() && hasOneRowPerKey {
 		each.failf("gives an order several rows, so with a `key` it needs `rows_per_key: many`")
 	}
 	t.parseReplaces(s.get("replaces"), s.get("replaces_per"))
 	t.parseOnOverwrite(s.get("on_overwrite"))
 }
 
+// noteHowSourcesCompute sets SourcesComputeApart, on the table and on each of its sources.
 func (t *Table) noteHowSourcesCompute() {
 	sameSQL := func(a, b Column) bool { return a.SQL == b.SQL }
 	apart := t.AnySource(func(source *Table) bool {
@@ -96,13 +100,13 @@ func (t *Table) noteHowSourcesCompute() {
 	}
 }
 
-// over returns the section with the settings of base that it lacks.
+// over returns the section, filled up from base with the settings that it lacks.
 func (s section) over(base section) section {
 	s.members = slices.Concat(s.members, base.members)
 	return s
 }
 
-// withDefaults is over, where a blank setting takes the default away.
+// withDefaults is like over, but a setting that is left blank counts as absent, and does not take its value from defaults.
 func (s section) withDefaults(defaults section) section {
 	s.members = slices.Clone(s.members)
 	for i, member := range s.members {

@@ -56,6 +56,7 @@ func parseTable(s section, declared relations) *Table {
 	t.parseHistory(s.get("history"), declared)
 	t.parseSources(s)
 	t.Extract = parseExtract(s.get("extract"), t)
+	// The variables noted so far are this table's. The next table starts with none.
 	variables := s.doc.variables
 	s.doc.variables = nil
 	return t.Changed(func(t *Table) { t.Variables = variables })

@@ -42,7 +42,8 @@ func parseFilesDue(s setting, zone *time.Location) *FilesDue {
 }
 
 func (s setting) checkSchedule(spec, expected string) {
-	switch schedule, err := calendar.ParseSchedule(spec, time.UTC); {
+	schedule, err := calendar.ParseSchedule(spec, time.UTC)
+	switch {
 	case errors.Is(err, calendar.ErrOwnZone):
 		s.failf("runs in the table's `timezone`, and takes no zone of its own")
 	case err != nil:
@@ -71,12 +72,15 @@ func (t *Table) parseHistory(s setting, declared relations) {
 	if !s.present() {
 		return
 	}
-	if t.History = Forever; s.text() != "forever" {
+	if s.text() == "forever" {
+		t.History = Forever
+	} else {
 		if _, err := ParseDuration(s.text()); err != nil {
 			s.expected("a duration such as 90d, or forever")
 		}
 		t.History = parseLongerThanZero(s)
 	}
+	// The history's view takes a name that no table or summary may have too.
 	s.name = t.HistoryView().Table
 	declared.declare(s, t.Name.Schema)
 }

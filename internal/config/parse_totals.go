@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Totals says where a file's footer states what the file holds. Each pattern
+// Totals says where a file's footer states its count of records, and its sums. Each pattern
 // has exactly one group.
 type Totals struct {
 	Count *regexp.Regexp `json:"count,omitzero"` // nil when not set
@@ -25,7 +25,8 @@ func (r *Read) parseTotals(s setting) {
 	}
 	section := s.section()
 	r.Totals = &Totals{Count: section.get("count").patternWithGroup(), Sums: each(section.get("sum").entries(), parseSum)}
-	switch format, named := formatNamed(r.Format); {
+	format, named := formatNamed(r.Format)
+	switch {
 	case r.Totals.Count == nil && r.Totals.Sums == nil:
 		s.failf("needs `count` or `sum`")
 	case r.Footer == nil:
@@ -38,11 +39,13 @@ func (r *Read) parseTotals(s setting) {
 
 func parseSum(s setting) Sum { return Sum{Column: s.name, Pattern: s.patternWithGroup()} }
 
-// checkSums needs the columns.
+// checkSums refuses a sum of a column that has no numbers in the file. It is apart
+// from parseTotals because `read` is parsed before the columns.
 func (t *Table) checkSums(totals setting) {
 	fields := t.Fields()
 	for _, s := range totals.section().get("sum").entries() {
-		switch i := indexIn(fields, s.name); {
+		i := indexIn(fields, s.name)
+		switch {
 		case i < 0:
 			s.failf("%q is not one of the columns; %s", s.name, suggest(s.name, t.columnNames()))
 		case !fields[i].Type.is(Integer, Bigint, Numeric, Double):

@@ -12,7 +12,7 @@ import (
 	"github.com/orderly/orderly/internal/format/pgp"
 )
 
-// Read holds the options for reading files. A zero field is an unset option. The tags are for Table.Shape.
+// Read is the options for reading files. A zero field is an unset option. The tags are for Table.Shape.
 type Read struct {
 	Format       string         `json:"format,omitzero"` // the name of one of Formats
 	Delimiter    string         `json:"delimiter,omitzero"`
@@ -60,7 +60,7 @@ func parseRead(s section) Read {
 	return r
 }
 
-// parseNulls takes a bare NULL for that text.
+// parseNulls takes a NULL without quotes for that text, although to YAML it is no value.
 func parseNulls(s setting) []string { return each(s.items(), setting.scalar) }
 
 func (r *Read) parseEach(s setting) {
@@ -116,12 +116,14 @@ func parseMember(s setting) string {
 
 func parseSkipped(s setting) *regexp.Regexp {
 	pattern := s.pattern()
+	if pattern == nil {
+		return nil
+	}
 	switch {
-	case pattern == nil:
 	case strings.Trim(pattern.String(), "0123456789") == "":
 		s.failf("is a regular expression, not a number of lines: it would leave out every row that has those digits. Lines above the header are left out anyway")
 	case pattern.MatchString("") && pattern.MatchString("a") && pattern.MatchString("1"):
-		s.failf("matches every line")
+		s.failf("matches every line, so no row would load; make it match only the lines to leave out")
 	}
 	return pattern
 }

@@ -56,7 +56,8 @@ func (s schema) elements() []*yaml.Node {
 	return s.node.Content
 }
 
-// keyword returns its value here, or else in the first schema that this one refers to and that has it.
+// keyword returns the value of a keyword such as "enum". If this schema lacks it, that
+// is its value in the schema that "$ref" names, or in the first of "anyOf" that has it.
 func (s schema) keyword(name string) schema {
 	if own := s.member(name); own.node != nil {
 		return own
@@ -84,7 +85,7 @@ func (s schema) words(keyword string) (words []string) {
 	return words
 }
 
-// settings names those of a section.
+// settings returns the names of the settings that a section may have.
 func (s schema) settings() []string { return s.keyword("properties").keys() }
 
 // of returns the schema of one of a section's settings, or of an entry whose name the user chooses.

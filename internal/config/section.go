@@ -18,7 +18,7 @@ type section struct {
 // A mistyped `token:secret` is one key, so messages quote only its first word.
 var firstWord = regexp.MustCompile(`^[\pL\pN_.-]*`)
 
-// section reads a mapping that may hold only the known settings, and must hold the required ones.
+// section reads a mapping that may have only the known settings, and must have the required ones.
 func (s setting) section() section {
 	members, known := s.entries(), s.schema.settings()
 	for _, member := range members {
@@ -35,6 +35,7 @@ func (s setting) section() section {
 	return section{s, members}
 }
 
+// get returns the named setting, which may be absent.
 func (s section) get(name string) setting {
 	if i := indexOf(s.members, name); i >= 0 {
 		return s.members[i]
@@ -78,6 +79,7 @@ func (s setting) merged(mapping *yaml.Node, visited map[*yaml.Node]bool) []setti
 	return entries
 }
 
+// checkKey refuses a key that is missing or repeated. lines records the line of each key met so far.
 func (s setting) checkKey(mapping, key, value *yaml.Node, lines map[string]int) {
 	here := s.at(key.Line)
 	if key.Kind != yaml.ScalarNode || key.Value == "" {

@@ -13,7 +13,7 @@ import (
 type document struct {
 	file, dir string
 	err       error
-	variables map[string]string // that the SQL of the table at hand names
+	variables map[string]string // those that the SQL of the table being parsed names, with their values
 }
 
 // setting is one value in the file, or the absence of one.
@@ -81,8 +81,8 @@ func (s setting) expected(what string) {
 	s.failf("must be %s, not %s", what, s.written())
 }
 
-// check reports err, whose text may quote the value, unless the value came
-// from the environment.
+// check reports err, if there is one. Its text may quote the value, so for a
+// value from the environment, which may be a secret, it gives a general message instead.
 func (s setting) check(err error) {
 	switch {
 	case err == nil:

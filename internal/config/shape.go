@@ -31,7 +31,7 @@ type shape struct {
 }
 
 // Shape is the same for two tables, or sources, just if their files give the same rows. It is stored, and a change
-// to it reloads every file. It is a digest, since the settings themselves may hold a secret.
+// to it reloads every file. It is a digest, since the settings themselves may contain a secret.
 func (t *Table) Shape() string {
 	s := shape{
 		Columns:           map[string]Column{},
@@ -48,8 +48,9 @@ func (t *Table) Shape() string {
 		Delivery:          t.Delivery,
 		Replaces:          t.Replaces,
 		ReplacesPer:       t.ReplacesPer,
+		AddsNewColumns:    t.OnNewColumn == AddNewColumn,
 	}
-	if s.AddsNewColumns = t.OnNewColumn == AddNewColumn; s.AddsNewColumns || s.RejectsNewColumns {
+	if s.AddsNewColumns || s.RejectsNewColumns {
 		s.IgnoreColumns = slices.Sorted(slices.Values(t.IgnoreColumns))
 	}
 	for _, c := range t.WithAdded(nil).Declared() {
@@ -64,7 +65,7 @@ func (t *Table) Shape() string {
 			s.Positions = append(s.Positions, c.Name)
 		}
 	}
-	data, _ := json.Marshal(s) // it has nothing that JSON cannot hold
+	data, _ := json.Marshal(s) // every field can be written as JSON
 	return digest.Of(string(data), 12)
 }
 

@@ -7,11 +7,11 @@ import (
 	"github.com/orderly/orderly/internal/digest"
 )
 
-// Format2Shape is what formats 1 and 2 stored in place of Shape. By it, the upgrade knows
-// which files were read under these settings. No setting is ever to be added here.
+// Format2Shape is what formats 1 and 2 of the database stored in place of Shape. The upgrade compares it to
+// learn which files were read under the present settings. No setting is ever to be added here.
 func (t *Table) Format2Shape() string {
 	if t.OnNewColumn == AddNewColumn || t.OnNewColumn == RejectNewColumn && t.IgnoreColumns != nil {
-		return "" // no file was read so
+		return "" // those formats had no such settings
 	}
 	r := t.Read
 	facts := []digest.Fact{
@@ -42,7 +42,7 @@ func (t *Table) Format2Shape() string {
 	}
 	for i, c := range t.Declared() {
 		if c.Nulls != nil {
-			return "" // no file was read so
+			return "" // those formats had no `nulls` on a column
 		}
 		column := "column " + c.Name
 		facts = append(facts,

@@ -9,7 +9,7 @@ import (
 // Each source is a whole Table, with its own settings in the place of the table's. The table itself then
 // has no location and admits no file: whatever concerns a file is asked of SourceOf.
 
-// AllSources returns those under `sources`, or else the table itself.
+// AllSources returns the entries of `sources`, or else the table itself.
 func (t *Table) AllSources() []*Table {
 	if t.Sources == nil {
 		return []*Table{t}
@@ -17,12 +17,12 @@ func (t *Table) AllSources() []*Table {
 	return t.Sources
 }
 
-// AnySource reports whether one of AllSources is so.
+// AnySource reports whether a condition is true of one of AllSources.
 func (t *Table) AnySource(is func(source *Table) bool) bool {
 	return slices.ContainsFunc(t.AllSources(), is)
 }
 
-// SourceOf returns the one that has a file, a folder or a delivery. If none does, that is the table itself.
+// SourceOf returns the source that has a file, a folder or a delivery. If none does, it returns the table itself.
 func (t *Table) SourceOf(path string) *Table {
 	name, _, _ := strings.Cut(path, "/")
 	for _, source := range t.Sources {
@@ -33,7 +33,7 @@ func (t *Table) SourceOf(path string) *Table {
 	return t
 }
 
-// SourceName is empty for a table that has `source`.
+// SourceName is a source's name under `sources`. It is empty for a table that has `source`.
 func (t *Table) SourceName() string { return strings.TrimSuffix(t.Mount, "/") }
 
 // Within returns a path as the source's own settings see it. Its top folder is ".".
@@ -65,7 +65,8 @@ func (t *Table) Locate(location string) (paths []string) {
 // MayWait reports whether a source can have files that are not ready to load.
 func (t *Table) MayWait() bool { return t.Delivery != nil || t.Settle > 0 }
 
-// Changed returns a copy, to which and to whose sources change has been done. That must not write to a slice that it finds.
+// Changed returns a copy of the table, after calling change on it and on a copy of each of its sources.
+// The copies share their slices with the original, so change must clone one before writing to it.
 func (t *Table) Changed(change func(*Table)) *Table {
 	changed := *t
 	changed.Sources = nil
@@ -92,6 +93,7 @@ func (t *Table) isSameInSource(c Column) bool {
 		}
 		return nil
 	}
+	// If so, the group lies at the same place in the mount alone as in any path under it.
 	inMount := group(t.Mount)
 	return inMount != nil && slices.Equal(inMount, group(t.Mount+"a/1.csv"))
 }

@@ -19,7 +19,8 @@ func (n Name) Quoted() string {
 	return pgx.Identifier{n.Schema, n.Table}.Sanitize()
 }
 
-// Argument is what a command that is meant for this table alone needs for --table, if anything.
+// Argument returns the value of --table for a command that a message suggests.
+// It is empty if the configuration has no other table, so that the flag is not needed.
 func (t *Table) Argument() string {
 	if t.HasSiblings {
 		return t.Name.String()

@@ -37,9 +37,9 @@ func findUndecided(node *yaml.Node) (found []undecidedLine) {
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
 		key, value := pair[0], pair[1]
-		name, isMarked := strings.CutPrefix(key.Value, Undecided)
+		name, hasPrefix := strings.CutPrefix(key.Value, Undecided)
 		// A column or a check may have a name that starts with the same word.
-		if isMarked && isOfTable(name) {
+		if hasPrefix && isOfTable(name) {
 			found = append(found, undecidedLine{key.Line, key.Value + ": " + spellWithComment(value)})
 		}
 		found = append(found, findUndecided(value)...)
@@ -56,6 +56,9 @@ func spellWithComment(value *yaml.Node) string {
 
 // isOfTable reports whether a table, its `read` or a column has a setting of that name.
 func isOfTable(name string) bool {
-	table := wholeSchema().of("tables").of("any")
-	return slices.Contains(slices.Concat(table.settings(), table.of("read").settings(), table.of("columns").of("any").settings()), name)
+	const anyName = "any" // users name their tables and columns, and all have one schema
+	table := wholeSchema().of("tables").of(anyName)
+	column := table.of("columns").of(anyName)
+	known := slices.Concat(table.settings(), table.of("read").settings(), column.settings())
+	return slices.Contains(known, name)
 }

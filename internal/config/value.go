@@ -18,7 +18,7 @@ var (
 )
 
 // scalar returns the value with its variables expanded. That happens after
-// parsing, so what a variable holds cannot change the file's structure.
+// parsing, so a variable's value cannot change the file's structure.
 func (s setting) scalar() string {
 	if !s.is(yaml.ScalarNode) {
 		s.failf("must be a single value, not a list or mapping")
@@ -31,6 +31,7 @@ func (s setting) scalar() string {
 	return text
 }
 
+// expand returns the value of one match of variable. A doubled $ escapes the reference.
 func (s setting) expand(reference string) string {
 	if strings.HasPrefix(reference, "$$") {
 		return reference[1:]
@@ -96,7 +97,7 @@ func each[T any](settings []setting, parse func(setting) T) []T {
 	return values
 }
 
-// choice returns one of those that the setting has, or its default, or else "".
+// choice returns the value, which must be one that the schema lists. An absent setting gives its default, or "".
 func (s setting) choice() string {
 	text, choices := s.orDefault().text(), s.schema.words("enum")
 	if s.present() && !slices.Contains(choices, text) {

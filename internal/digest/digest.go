@@ -10,6 +10,9 @@ import (
 	"strings"
 )
 
+// settingsSize is the length, in bytes, of a digest of settings.
+const settingsSize = 12
+
 // Of returns the first size bytes of the SHA-256 of text, in hexadecimal.
 func Of(text string, size int) string {
 	sum := sha256.Sum256([]byte(text))
@@ -17,7 +20,7 @@ func Of(text string, size int) string {
 }
 
 // OfList digests settings whose order counts.
-func OfList(settings []string) string { return Of(fmt.Sprintf("%+q", settings), 12) }
+func OfList(settings []string) string { return Of(fmt.Sprintf("%+q", settings), settingsSize) }
 
 // Fact is a statement about a setting. One without values is left out of a
 // digest, so a release may add a setting without changing any.
@@ -46,5 +49,5 @@ func OfFacts(facts []Fact) string {
 		}
 	}
 	slices.Sort(lines)
-	return Of(strings.Join(lines, "\n"), 12)
+	return Of(strings.Join(lines, "\n"), settingsSize)
 }

@@ -22,22 +22,29 @@ type Order config.FileOrder
 type Export struct {
 	Name    string
 	Written time.Time    // of its newest part
-	LastDay calendar.Day // on which it has rows; only Sure needs it
+	LastDay calendar.Day // the last on which it has rows; only Uncertainty needs it
 }
 
 // Rank orders files as its bytes compare. The parts of a delivery lie together.
 // It is stored, so its form must never change.
 type Rank string
 
-// Rank returns that of a file that stands alone, or of a part of a delivery.
+// The first byte of a Rank puts the exports into these classes, the least first.
+const (
+	historyClass = 0
+	undatedClass = 1
+	datedClass   = 2
+)
+
+// Rank returns the rank of one part of an export. For a file that stands alone, part is its name.
 func (o Order) Rank(e Export, part string) Rank {
 	if isHistory(e.Name) {
-		return Rank("\x00" + nameKey(e.Name))
+		return Rank(append([]byte{historyClass}, nameKey(e.Name)...))
 	}
-	rank := []byte{1}
+	rank := []byte{undatedClass}
 	if instant, dated := o.instant(e); dated {
-		const signBit = 1 << 63
-		rank = binary.BigEndian.AppendUint64([]byte{2}, uint64(instant.UnixMicro())^signBit)
+		const signBit = 1 << 63 // flipped, so that times before 1970 sort first
+		rank = binary.BigEndian.AppendUint64([]byte{datedClass}, uint64(instant.UnixMicro())^signBit)
 	}
 	rank = append(rank, nameKey(e.Name)...)
 	if part != e.Name {
@@ -46,7 +53,7 @@ func (o Order) Rank(e Export, part string) Rank {
 	return Rank(rank)
 }
 
-// Admits reports whether a name has what the order needs of it.
+// Admits reports whether the order can rank a name. One that is a date's spelling needs such a date in the name.
 func (o Order) Admits(name string) bool {
 	_, dated := o.instant(Export{Name: name})
 	return dated || config.FileOrder(o) == config.ByName || isHistory(name)
@@ -86,6 +93,7 @@ func stem(name string) string {
 	return name
 }
 
+// padded puts zeros before each number, so that part-9 sorts before part-10.
 func padded(text string) string {
 	return digits.ReplaceAllStringFunc(text, func(number string) string {
 		return strings.Repeat("0", max(paddedDigits-len(number), 0)) + number

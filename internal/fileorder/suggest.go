@@ -15,7 +15,8 @@ var dateShapes = [][]string{
 	{"%y %m %d", "%d %m %y", "%m %d %y", "%d %b %y"},
 }
 
-// Spellings returns the common ones, as values of `file_order`, in such lists.
+// Spellings returns the common spellings of a date in a name, as values of `file_order`.
+// They come in lists, and a later list is to be tried only if nothing in an earlier one fits.
 func Spellings() (lists [][]string) {
 	for _, shapes := range dateShapes {
 		lists = append(lists, withSeparators(shapes))
@@ -25,9 +26,11 @@ func Spellings() (lists [][]string) {
 
 func withSeparators(shapes []string) (patterns []string) {
 	for _, shape := range shapes {
+		hasMonthName := strings.Contains(shape, "%b")
+		hasFewDigits := len(shape) < len("%Y %m %d") || strings.Contains(shape, "%y")
 		for _, separator := range []string{"-", ".", "_", "/", "", " "} {
-			// Six digits or fewer may be any number.
-			isMereNumber := separator == "" && !strings.Contains(shape, "%b") && (len(shape) < len("%Y %m %d") || strings.Contains(shape, "%y"))
+			// Six digits without a separator may be any number.
+			isMereNumber := separator == "" && hasFewDigits && !hasMonthName
 			if !isMereNumber {
 				patterns = append(patterns, strings.ReplaceAll(shape, " ", separator))
 			}
@@ -41,7 +44,8 @@ func SortsByName(pattern string) bool {
 	return strings.HasPrefix(strings.ToUpper(pattern), "%Y") && !strings.Contains(pattern, "%b")
 }
 
-// Suggest returns the only one of Spellings that tells all the names apart, or "". A year of two digits is too weak a sign.
+// Suggest returns the only one of Spellings that tells all the names apart, or "".
+// It suggests none with a year of two digits, which too many other numbers resemble.
 func Suggest(names []string) string {
 	for _, spellings := range Spellings() {
 		fitting := slices.DeleteFunc(spellings, func(spelling string) bool {

@@ -28,7 +28,7 @@ const (
 	gap   = `(?:[-._/ ]|/[A-Za-z_]+=)` // as in year=2026/month=3
 )
 
-// Each has the date as its first group.
+// yearFirst and yearLast have the date as their first group.
 var (
 	yearFirst = regexp.MustCompile(`(?:^|\D)(` +
 		year + gap + month + `(?:` + gap + day + `)?\b|` +
@@ -40,7 +40,7 @@ var (
 	letters = regexp.MustCompile(`\pL+`)
 )
 
-// Uncertainty judges the rank of two exports, which are given in that order.
+// Uncertainty says why greater may not be the newer of two exports, or is Sure.
 func (o Order) Uncertainty(lesser, greater Export) Uncertainty {
 	low, dated := o.instant(lesser)
 	high, _ := o.instant(greater)
@@ -60,13 +60,18 @@ func (o Order) Uncertainty(lesser, greater Export) Uncertainty {
 		return Sure
 	case lesser.LastDay > greater.LastDay:
 		return Wrapped
-	case padded(a) != padded(b) && digits.ReplaceAllString(a, "0") == digits.ReplaceAllString(b, "0"):
+	case padded(a) != padded(b) && sameButForNumbers(a, b):
 		return Sure
 	}
 	return Written
 }
 
-// isLater allows for a store that gives whole seconds for a single object, and finer times in a listing.
+func sameButForNumbers(a, b string) bool {
+	return digits.ReplaceAllString(a, "0") == digits.ReplaceAllString(b, "0")
+}
+
+// isLater reports whether a is after b. It allows for a store that gives whole
+// seconds for a single object, and finer times in a listing.
 func isLater(a, b time.Time) bool {
 	if b.Nanosecond() == 0 {
 		a = a.Truncate(time.Second)
@@ -74,33 +79,43 @@ func isLater(a, b time.Time) bool {
 	return a.Truncate(time.Microsecond).After(b)
 }
 
-// differ reports whether both names have some, and not the same.
+// differ reports whether two lists are unequal, and neither is empty.
 func differ[T comparable](a, b []T) bool { return len(a) > 0 && len(b) > 0 && !slices.Equal(a, b) }
 
+// firstDifferInYearFirstDate reports whether the first difference between two names
+// lies in a date such as 2026-03-01. Such names sort as their dates do.
 func firstDifferInYearFirstDate(a, b string) bool {
 	inA, inB := yearFirst.FindAllStringSubmatchIndex(a, -1), yearFirst.FindAllStringSubmatchIndex(b, -1)
 	for i := range min(len(inA), len(inB)) {
-		beforeA, dateA := a[:inA[i][2]], a[inA[i][2]:inA[i][3]]
-		beforeB, dateB := b[:inB[i][2]], b[inB[i][2]:inB[i][3]]
+		beforeA, dateA := cutAtDate(a, inA[i])
+		beforeB, dateB := cutAtDate(b, inB[i])
 		if padded(beforeA) != padded(beforeB) {
 			return false
 		}
-		// Two spellings of a date do not sort against each other.
-		sameSpelling := digits.ReplaceAllString(dateA, "0") == digits.ReplaceAllString(dateB, "0")
 		if padded(dateA) != padded(dateB) {
-			return sameSpelling
+			// Two spellings of a date do not sort against each other.
+			return sameButForNumbers(dateA, dateB)
 		}
 	}
 	return false
 }
 
-// yearLastDates leaves out a number that merely stands before a date, as in part-3-2026-03-01.
+// cutAtDate returns the date in a match of yearFirst or yearLast, and all of the name before it.
+func cutAtDate(name string, match []int) (before, date string) {
+	start, end := match[2], match[3]
+	return name[:start], name[start:end]
+}
+
+// yearLastDates returns the dates in a name whose year comes last. It leaves out
+// what only looks like one, such as the 3-2026 in part-3-2026-03-01.
 func yearLastDates(name string) (dates []string) {
-	for _, found := range yearLast.FindAllStringSubmatchIndex(name, -1) {
-		date := name[found[2]:found[3]]
-		fromYear := name[found[3]-len("2026"):]
-		onlyMonth := len(digits.FindAllString(date, -1)) == 2
-		if start := yearFirst.FindStringIndex(fromYear); onlyMonth && start != nil && start[0] == 0 {
+	for _, match := range yearLast.FindAllStringSubmatchIndex(name, -1) {
+		before, date := cutAtDate(name, match)
+		yearAt := len(before) + len(date) - len("2026")
+		next := yearFirst.FindStringIndex(name[yearAt:])
+		yearStartsDate := next != nil && next[0] == 0
+		hasNoDay := len(digits.FindAllString(date, -1)) == 2
+		if hasNoDay && yearStartsDate {
 			continue
 		}
 		dates = append(dates, date)

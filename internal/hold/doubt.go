@@ -21,20 +21,21 @@ const (
 	Currencies Kind = "currencies"
 )
 
-// Rejected is no reason for a hold. Content that leaves the source while it is rejected is recorded as if it had been held for that.
+// Rejected is not a reason to hold content. But a rejected file that leaves the source has
+// never loaded, just like a held one, so it is recorded in the same way under this kind.
 const Rejected Kind = "rejected"
 
 // Undone is the reason for content that `orderly undo` has taken out. No setting accepts it.
 const Undone Kind = "undone"
 
-// Kinds has all the other reasons. Content that is in doubt for several is held for the first,
-// so a cause comes before its effects: a file that is cut also shrinks.
+// Kinds has all the reasons but Rejected and Undone. Content that is in doubt for several is held for
+// the first, so a cause comes before its effects: a file that is cut also shrinks.
 var Kinds = []Kind{LeftOut, Currencies, Rewritten, Columns, Disjoint, Cut, Window, Shrinks, Ties, Order, Overlap}
 
 // Destroys reports whether the reason is about rows that the table has from earlier runs.
 func (k Kind) Destroys() bool { return k == Shrinks || k == Cut || k == Window }
 
-// Doubt is a sign that content can mean two things, or would destroy much. Its
+// Doubt is evidence that content can mean two things, or would destroy much. Its
 // texts are stored and may be sent anywhere, so they quote no value of a row.
 type Doubt struct {
 	Kind Kind

@@ -14,8 +14,8 @@ type Hold struct {
 	Kind       Kind   `json:"kind"`
 	Reason     string `json:"reason"`     // a sentence with the evidence and each way to answer
 	Part       string `json:"part"`       // a path by which to look at it again
-	Headers    string `json:"headers"`    // accepting it covers the Columns of later files that have the same
-	Generation int64  `json:"generation"` // the table's, when it was judged
+	Headers    string `json:"headers"`    // once it is accepted, later files with these headers are not held for Columns
+	Generation int64  `json:"generation"` // the table's generation when the content was judged
 
 	// These are set when it is read back.
 	Since time.Time `json:"-"`
@@ -29,5 +29,5 @@ type Accepted struct {
 	Headers  map[string]bool
 }
 
-// Retain is the name under which a retirement is held.
+// Retain stands in for a file's name when what is held is the retirement of months under `retain`.
 const Retain = "retain"

@@ -35,7 +35,7 @@ func OfRemoval(table string, files int64) string {
 
 var plainWord = regexp.MustCompile(`^[\w./=+:@%,-]+$`)
 
-// Command spells one of orderly's for a shell. table may be empty.
+// Command spells an orderly command so that it can be pasted into a shell. table may be empty.
 func Command(verb, table string, arguments ...string) string {
 	line := []string{"orderly", verb}
 	if table != "" {

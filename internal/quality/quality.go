@@ -1,6 +1,6 @@
 // Package quality describes what the checks found in a file. The loader finds
-// it, and the manifest keeps it. Those two may not import each other, and both
-// name these types in released signatures, so they stay in a package of their own.
+// it, and the manifest keeps it. Those two may not import each other, so the
+// types that they share are here.
 package quality
 
 import "github.com/orderly/orderly/internal/calendar"
@@ -21,14 +21,15 @@ type Tally struct {
 	Raised *Raised
 }
 
-// Good returns how many rows the file offers to the table.
+// Good returns how many of the file's rows are neither bad nor left out.
 func (t *Tally) Good() int64 {
 	return t.Read - t.Bad - t.Withheld - t.Left
 }
 
 // Deduct takes rows that turned out not to be good off their day.
 func (t *Tally) Deduct(day calendar.Day, rows int64) {
-	if t.Days[day] -= rows; t.Days[day] == 0 {
+	t.Days[day] -= rows
+	if t.Days[day] == 0 {
 		delete(t.Days, day)
 	}
 }
@@ -40,14 +41,14 @@ type Raised struct {
 	Code          string // says less than Message, which may quote the row
 }
 
-// How many dead letters one file may have. A file that loads gets more, as there
-// they are all that tells of the rows left out.
+// How many dead letters one file may have. A file that loads gets more, since
+// they are then the only record of the rows that were left out.
 const (
 	LettersIfRejected = 1000
 	LettersIfLoaded   = 100_000
 )
 
-// Letter is a record that has a bad row.
+// Letter is a dead letter: a record of a file that has a bad row.
 type Letter struct {
 	Line    int64
 	Record  []byte   // JSON, as read; nil if it has not been kept

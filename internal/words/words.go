@@ -16,8 +16,8 @@ func CountAs[N int | int64](n N, one, many string) string {
 	return fmt.Sprint(n, " ", english.PluralWord(int(n), one, many))
 }
 
-// First lists up to most of the names, and says how many more there are of all.
-// Without any name it is empty.
+// First lists the first names, up to most of them, and then says how many more
+// there are. all is the full count, which may exceed len(names). Without any name it is empty.
 func First[N int | int64](most int, names []string, all N) string {
 	names = names[:min(len(names), most)]
 	if more := all - N(len(names)); more > 0 && len(names) > 0 {
