@@ -18,7 +18,7 @@ const Embedded = "embedded"
 // Config is a validated orderly.yaml with its defaults filled in.
 type Config struct {
 	File     string    // as the user named it, for messages
-	Dir      string    // the absolute folder that holds the file
+	Dir      string    // the absolute folder in which the file lies
 	LoadedAt time.Time // when the file was read
 	Database string    // a connection string, or Embedded
 	Retry    Retry

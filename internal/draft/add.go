@@ -30,13 +30,11 @@ func Add(ctx context.Context, file, source string, flags infer.Flags) (draft inf
 	if err != nil {
 		return draft, err
 	}
-	folder, err := os.Open(filepath.Dir(target))
+	folder, err := lockFolder(filepath.Dir(target))
 	if err != nil {
 		return draft, err
 	}
 	defer folder.Close()
-	// This keeps two inits from losing each other's table. A file system without locks is no reason to fail.
-	_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX)
 	current, err := settingsWithRoom(file, flags) // it may have been edited while the files were read
 	if err != nil {
 		return draft, err
@@ -50,6 +48,17 @@ func Add(ctx context.Context, file, source string, flags infer.Flags) (draft inf
 		draft.Decisions[i].Line += line - draft.TableLine
 	}
 	return draft, replaceFile(target, text)
+}
+
+// lockFolder keeps two inits from losing each other's table, until the folder is closed.
+// The lock cannot be on the file, which is replaced.
+func lockFolder(path string) (*os.File, error) {
+	folder, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	_ = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX) // a file system without locks is no reason to fail
+	return folder, nil
 }
 
 // replaceFile lets no reader see half of the new text. The file keeps its mode and, if we may give that, its owner.
@@ -68,11 +77,13 @@ func replaceFile(path, text string) error {
 		return err
 	}
 	if owner, known := info.Sys().(*syscall.Stat_t); known {
+		// One at a time, since a user who may not set the owner may still set the group.
 		_ = temp.Chown(-1, int(owner.Gid))
 		_ = temp.Chown(int(owner.Uid), -1)
 	}
 	_, err = temp.WriteString(text)
-	if err = errors.Join(err, temp.Chmod(info.Mode()), temp.Sync(), temp.Close()); err == nil {
+	err = errors.Join(err, temp.Chmod(info.Mode()), temp.Sync(), temp.Close())
+	if err == nil {
 		err = os.Rename(temp.Name(), path)
 	}
 	if err != nil {

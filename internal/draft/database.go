@@ -15,7 +15,7 @@ var (
 	variable    = regexp.MustCompile(`^\$\{[A-Za-z_]\w*\}$`)
 	environment = regexp.MustCompile(`^[A-Za-z]\w*$`)
 
-	// An @ after the host is a sign of a password that was not percent-encoded, and so has no clear end.
+	// An @ after the host suggests a password that was not percent-encoded, and so has no clear end.
 	soundURL      = regexp.MustCompile(`^postgres(ql)?://([^/?#]*@)?[^@/?#]*(/[^@?]*)?(\?([\w%]+=[^&]*&?)*)?$`)
 	unclearURL    = regexp.MustCompile(`://[^@/?#]*:[^@/?#]*[/?#].*@`)
 	gaps          = regexp.MustCompile(`([?&])&+`)
@@ -33,25 +33,32 @@ func withoutPassword(database string) (setting, advice string, err error) {
 	if database == "" || database == config.Embedded || variable.MatchString(database) {
 		return database, "", nil
 	}
-	isSound := soundKeywords.MatchString(database)
-	if scheme, _, isURL := strings.Cut(database, "://"); isURL && !strings.Contains(scheme, "=") {
-		if setting = strip(inQuery, database, "$1"); setting != database {
-			setting = strings.TrimRight(gaps.ReplaceAllString(setting, "$1"), "?&")
-		}
-		isSound = soundURL.MatchString(setting) && !unclearURL.MatchString(setting)
-		setting = strip(inUser, setting, "$1@")
-	} else {
-		setting = strings.TrimSpace(strip(inKeyword, database, ""))
-	}
-	switch name := variableWith(database); {
-	case !isSound || setting == "":
+	setting, isSound := stripPasswords(database)
+	if !isSound || setting == "" {
 		return "", "", config.Errorf("--database must be a postgres:// URL with any @ / ? or # in its values percent-encoded, a keyword=value connection string, `embedded` or '${NAME}'")
-	case setting == strings.TrimSpace(database):
+	}
+	if setting == strings.TrimSpace(database) { // it had no password
 		return setting, "", nil
-	case name != "":
+	}
+	if name := variableWith(database); name != "" {
 		return "${" + name + "}", "`database` has a password, so the file takes it from the environment variable " + name + ", which must be set for sync too", nil
 	}
 	return setting, "the password in --database was not written; give it to sync in PGPASSWORD or ~/.pgpass, or set `database: ${DATABASE_URL}`", nil
+}
+
+// stripPasswords takes them out of a URL or a keyword=value string. If that
+// is not sound, a part of a password may be left, so the result must not be written.
+func stripPasswords(database string) (stripped string, isSound bool) {
+	scheme, _, hasScheme := strings.Cut(database, "://")
+	if !hasScheme || strings.Contains(scheme, "=") {
+		return strings.TrimSpace(strip(inKeyword, database, "")), soundKeywords.MatchString(database)
+	}
+	stripped = strip(inQuery, database, "$1")
+	if stripped != database {
+		stripped = strings.TrimRight(gaps.ReplaceAllString(stripped, "$1"), "?&")
+	}
+	isSound = soundURL.MatchString(stripped) && !unclearURL.MatchString(stripped)
+	return strip(inUser, stripped, "$1@"), isSound
 }
 
 // strip takes out each password, unless it is a variable for sync to expand.

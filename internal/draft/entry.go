@@ -35,7 +35,8 @@ func (s *settings) withEntry(entry []string) (text string, line int, fits bool) 
 		depth := indentOf(line) / draftIndent
 		added = append(added, strings.Repeat(" ", margin+depth*step)+strings.TrimLeft(line, " ")+newline)
 	}
-	// The blank lines and comments above the next setting are its own, unless they end a text of several lines.
+	// The blank lines and comments above the next setting belong to it, so the entry goes above them.
+	// But they may also be the end of a text of several lines, and then it has to go below.
 	end := s.endOfTables(lines)
 	for _, at := range []int{aboveComments(lines, end, margin), end} {
 		text = strings.Join(slices.Concat(lines[:at], added, lines[at:]), "")
@@ -68,6 +69,7 @@ func (s *settings) endOfTables(lines []string) int {
 	return len(lines)
 }
 
+// aboveComments moves end up, past the blank lines and top-level comments before it.
 func aboveComments(lines []string, end, margin int) int {
 	for ; end > 0; end-- {
 		text := strings.TrimSpace(lines[end-1])
@@ -79,18 +81,25 @@ func aboveComments(lines []string, end, margin int) int {
 	return end
 }
 
+// gainsOneTable reports whether after means what before does, but for one more table at the end.
 func gainsOneTable(before, after string) bool {
 	was, wasRead := readSettings(before)
 	is, isRead := readSettings(after)
-	if !wasRead || !isRead || is.tables == nil || len(is.tables.Content) < 2 {
+	if !wasRead || !isRead {
 		return false
 	}
-	is.tables.Content = is.tables.Content[:len(is.tables.Content)-2]
+	if is.tables == nil || len(is.tables.Content) < 2 {
+		return false
+	}
+	dropLastEntry(is.tables)
 	if was.tables == nil {
-		is.root.Content = is.root.Content[:len(is.root.Content)-2]
+		dropLastEntry(is.root)
 	}
 	return sameValue(was.root, is.root)
 }
+
+// dropLastEntry takes the last key and its value off a mapping.
+func dropLastEntry(mapping *yaml.Node) { mapping.Content = mapping.Content[:len(mapping.Content)-2] }
 
 func sameValue(a, b *yaml.Node) bool {
 	return a.Value == b.Value && slices.EqualFunc(a.Content, b.Content, sameValue)

@@ -31,7 +31,7 @@ func readSettings(text string) (s *settings, isRead bool) {
 	return &settings{text: text, root: root, tables: membersOf(root)["tables"]}, root.Kind == yaml.MappingNode
 }
 
-// membersOf follows aliases and merges. It is empty for anything but a mapping.
+// membersOf returns the values of a mapping by their keys, following aliases and merges.
 func membersOf(mapping *yaml.Node) map[string]*yaml.Node {
 	members := map[string]*yaml.Node{}
 	visited := map[*yaml.Node]bool{nil: true}
@@ -42,7 +42,8 @@ func membersOf(mapping *yaml.Node) map[string]*yaml.Node {
 		}
 		visited[node] = true
 		if node.Kind != yaml.MappingNode {
-			queue = append(append(queue, node.Alias), node.Content...)
+			queue = append(queue, node.Alias)
+			queue = append(queue, node.Content...) // a list of mappings to merge
 			continue
 		}
 		for pair := range slices.Chunk(node.Content, 2) {
@@ -56,7 +57,7 @@ func membersOf(mapping *yaml.Node) map[string]*yaml.Node {
 	return members
 }
 
-// settingsWithRoom reads a configuration to which the wished table may be added.
+// settingsWithRoom reads a configuration, and refuses it unless the table of the flags can be added to it.
 func settingsWithRoom(file string, flags infer.Flags) (*settings, error) {
 	content, err := os.ReadFile(file)
 	if err != nil {
@@ -96,7 +97,9 @@ func (s *settings) declares(name config.Name) bool {
 			return true
 		}
 		for summary := range membersOf(membersOf(table)["summaries"]) {
-			if summary == name.Schema+"."+name.Table || summary == name.Table && declared.Schema == name.Schema {
+			// A summary without a schema is in that of its table.
+			inSameSchema := declared.Schema == name.Schema
+			if summary == name.Schema+"."+name.Table || summary == name.Table && inSameSchema {
 				return true
 			}
 		}

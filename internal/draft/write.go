@@ -83,7 +83,8 @@ func asSetting(source, dir string) (string, error) {
 	if config.IsURL(source) {
 		return source, nil
 	}
-	switch info, err := os.Stat(source); {
+	info, err := os.Stat(source)
+	switch {
 	case err != nil:
 		return "", config.Errorf("the source must be s3://bucket/prefix/, sftp://user@host/path/ or a directory: %w", err)
 	case !info.IsDir():
@@ -114,9 +115,8 @@ func list(ctx context.Context, location string) (source infer.Source, err error)
 	source.Modified = map[string]time.Time{}
 	err = store.List(ctx, infer.Wants, func(object objstore.Object) error {
 		source.Modified[object.Path] = object.Modified
-		source.Files = append(source.Files, decode.File{Path: object.Path, Size: object.Size, Open: func(offset, length int64) (io.ReadCloser, error) {
-			return store.Read(ctx, object, offset, length)
-		}})
+		open := func(offset, length int64) (io.ReadCloser, error) { return store.Read(ctx, object, offset, length) }
+		source.Files = append(source.Files, decode.File{Path: object.Path, Size: object.Size, Open: open})
 		return nil
 	})
 	return source, err

@@ -25,10 +25,11 @@ const (
 // foreignText is the lines of a file that are not ASCII.
 type foreignText struct {
 	inUTF8 int      // how many are valid UTF-8
-	others [][]byte // as stored
+	others [][]byte // the rest, with the bytes that the file has
 }
 
-// readForeign finds nothing in a file with a byte-order mark, which no setting can garble.
+// readForeign collects a file's lines that are not ASCII. It finds none in a
+// file with a byte-order mark, which no setting can garble.
 func readForeign(file *format.File, member string) (text foreignText) {
 	size := 0
 	eachLine(file, config.Read{Encoding: rawBytes, Member: member}, func(line []byte) bool {
@@ -42,7 +43,8 @@ func readForeign(file *format.File, member string) (text foreignText) {
 		case utf8.Valid(stored):
 			text.inUTF8++
 		default:
-			text.others, size = append(text.others, stored), size+len(stored)
+			text.others = append(text.others, stored)
+			size += len(stored)
 		}
 		return size < mostEvidence
 	})
@@ -68,7 +70,8 @@ func (t foreignText) encoding() string {
 	return cmp.Or(name, rawBytes)
 }
 
-// noteForeign keeps the text of a file that has the most to misread, by which the user can judge an encoding.
+// noteForeign keeps the piece of a file's text that has the most characters beyond ASCII.
+// The draft quotes it, so that the user can judge an encoding by it.
 func (s *sample) noteForeign(text []byte) {
 	const before, length = 15, 50
 	if isASCII(text) || s.rows > probeCells && s.foreign != "" {

@@ -21,7 +21,7 @@ func pgpOptions() (options []string) {
 	return options
 }
 
-// findKeys takes them from the environment, if some file is encrypted. The draft names only the variables.
+// findKeys takes the PGP keys from the environment, if some file is encrypted. The draft names only the variables.
 func (p *plan) findKeys(source Source) error {
 	i := slices.IndexFunc(source.Files, func(f decode.File) bool { return format.IsEncrypted(f.Path) })
 	if i < 0 {

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	maxColumns    = 1000
+	maxColumns    = config.MaxColumns
 	bigintDigits  = 18 // any number of so many fits
 	epochDigits   = 10 // of the seconds since 1970, from 2001 on
 	phoneDigits   = 9  // at least, with its area code
@@ -25,17 +25,17 @@ const (
 type trait uint
 
 const (
-	notBoolean trait = 1 << iota
-	notWhole         // not plain digits
-	notEpoch
-	code // digits that would not survive as a number: 007, +4930, 12E3
-	clock
-	offset
-	nested
-	notOperation // of a change feed
-	currencies   // several
-	notSerial    // as a spreadsheet's number for a date
-	notDialled   // as a phone number, which has many digits
+	notBoolean   trait = 1 << iota // neither true nor false
+	notWhole                       // a number that is not plain digits
+	notEpoch                       // a number that cannot be seconds since 1970
+	code                           // digits that would not survive as a number: 007, +4930, 12E3
+	clock                          // a date with a time of day
+	offset                         // a time with its offset from UTC
+	nested                         // a JSON object or array
+	notOperation                   // none of a change feed's words for an insert, update or delete
+	currencies                     // an amount in another currency than an earlier one
+	notSerial                      // a number that cannot be a spreadsheet's date
+	notDialled                     // a number that cannot be a phone number
 )
 
 // field is what is known of one header, in one file or in all.
@@ -44,7 +44,8 @@ type field struct {
 	isTwin     bool // its header has another with the same key
 	meaning    meaning
 
-	values, continued  int // neither blank nor a placeholder; blank in a row that continues the order above
+	values             int // cells that are neither blank nor a placeholder
+	continued          int // the other cells, in rows that continue the order above
 	rows               int
 	spelledNA          int // placeholders that are also the code of a country or a region
 	traits             trait
@@ -56,20 +57,27 @@ type field struct {
 	shortDates         shortDates
 	ids                idEvidence
 
-	lastID uint64
+	lastID uint64 // the hash of its latest value, if the field is taken for the order's id
 }
 
 func newField(h *record.Header, i int) *field {
 	key := h.Keys[i]
 	return &field{
-		label: h.Labels[i], key: key, meaning: meaningOf(h.Names[i]), placeholders: map[string]bool{},
-		isTwin: key == "" || slices.Index(h.Keys, key) < i || slices.Contains(h.Keys[i+1:], key),
-		number: newTypeTrial(config.Numeric), date: newTypeTrial(config.Timestamptz), uuid: newTypeTrial(config.UUID),
+		label:        h.Labels[i],
+		key:          key,
+		isTwin:       key == "" || slices.Contains(h.Keys[:i], key) || slices.Contains(h.Keys[i+1:], key),
+		meaning:      meaningOf(h.Names[i]),
+		placeholders: map[string]bool{},
+		number:       newTypeTrial(config.Numeric),
+		date:         newTypeTrial(config.Timestamptz),
+		uuid:         newTypeTrial(config.UUID),
 	}
 }
 
+// sameAs reports whether two fields feed one column. A key that a header has twice does not tell.
 func (f *field) sameAs(other *field) bool {
-	return f.label == other.label || f.key == other.key && !f.isTwin && !other.isTwin
+	keysTell := !f.isTwin && !other.isTwin
+	return f.label == other.label || keysTell && f.key == other.key
 }
 
 func (f *field) has(t trait) bool { return f.traits&t != 0 }
@@ -86,21 +94,25 @@ func hashID(cell *value.Cell) uint64 { return maphash.String(idSeed, strings.Tri
 
 func (f *field) isLastID(cell *value.Cell) bool { return !cell.IsBlank() && hashID(cell) == f.lastID }
 
+// add takes in one cell. continues says whether its row has the order id of the row above.
 func (f *field) add(cell *value.Cell, line int64, continues bool) {
 	text := bytes.TrimSpace(cell.Bytes)
 	if !cell.IsText() && cell.Kind != value.JSON {
 		text = []byte(cell.String())
 	}
-	if isBlank := cell.IsBlank(); isBlank || cell.IsText() && isPlaceholder(text) {
-		if !isBlank {
-			f.placeholders[string(text)] = true
-			count(&f.spelledNA, string(text) == "NA")
-		}
-		if continues {
-			f.continued++
-		}
-		return
+	switch {
+	case cell.IsBlank():
+		count(&f.continued, continues)
+	case cell.IsText() && isPlaceholder(text):
+		f.placeholders[string(text)] = true
+		count(&f.spelledNA, string(text) == "NA")
+		count(&f.continued, continues)
+	default:
+		f.addValue(cell, text, line)
 	}
+}
+
+func (f *field) addValue(cell *value.Cell, text []byte, line int64) {
 	f.values++
 	f.ids.add(text)
 	if !f.has(notOperation) {
@@ -112,15 +124,8 @@ func (f *field) add(cell *value.Cell, line int64, continues bool) {
 	if f.number.try(cell, line) {
 		f.addNumber(cell, text)
 	}
-	// 20260131 is a date, and 32 hexadecimal digits are a UUID, only if the name says so.
-	if value.AllDigits(text) && !f.meaning.isTime {
-		f.date.refuse(cell, line)
-	} else if f.date.try(f.inKnownZone(cell, text), line) && !f.has(offset) {
-		f.shortDates.add(text)
-		hasClock, hasOffset := value.HasClock(cell)
-		f.note(clock, hasClock && (!value.AllDigits(text) || len(text) > compactDigits))
-		f.note(offset, hasOffset)
-	}
+	f.tryDate(cell, text, line)
+	// Without its hyphens, a UUID may be any hash or code.
 	if len(text) == len("00000000-0000-0000-0000-000000000000") {
 		f.uuid.try(cell, line)
 	} else {
@@ -128,8 +133,25 @@ func (f *field) add(cell *value.Cell, line int64, continues bool) {
 	}
 }
 
+func (f *field) tryDate(cell *value.Cell, text []byte, line int64) {
+	isNumber := value.AllDigits(text)
+	// 20260131 is a date only if the field's name says so.
+	if isNumber && !f.meaning.isTime {
+		f.date.refuse(cell, line)
+		return
+	}
+	if !f.date.try(f.inKnownZone(cell, text), line) || f.has(offset) {
+		return
+	}
+	f.shortDates.add(text)
+	hasClock, hasOffset := value.HasClock(cell)
+	isCompactDate := isNumber && len(text) <= compactDigits
+	f.note(clock, hasClock && !isCompactDate)
+	f.note(offset, hasOffset)
+}
+
 func (f *field) addNumber(cell *value.Cell, text []byte) {
-	text = bytes.Trim(text, "'") // which keeps a spreadsheet from taking it for a formula or a number
+	text = bytes.Trim(text, "'") // exporters add one, so that a spreadsheet keeps the value as text
 	if cell.IsText() && !value.AllDigits(text) {
 		f.addCurrency(value.CurrencyIn(text))
 	}
@@ -142,9 +164,20 @@ func (f *field) addNumber(cell *value.Cell, text []byte) {
 	f.note(notDialled, !whole || len(text) < phoneDigits)
 	f.note(notSerial, f.has(notSerial) || !value.LooksSerial(text))
 	f.note(notEpoch, !whole || len(text) != epochDigits)
-	f.note(code, whole && len(unsigned) > bigintDigits || len(text) > 1 && text[0] == '0' && value.AllDigits(text[:2]) ||
-		text[0] == '+' && !f.meaning.isMoney ||
-		cell.IsText() && value.AllDigits(bytes.Replace(bytes.ToLower(text), []byte("e"), nil, 1)) && !whole)
+
+	f.note(code, whole && len(unsigned) > bigintDigits)
+	f.note(code, hasLeadingZero(text))
+	f.note(code, text[0] == '+' && !f.meaning.isMoney)
+	f.note(code, cell.IsText() && !whole && isDigitsAroundE(text))
+}
+
+func hasLeadingZero(text []byte) bool {
+	return len(text) > 1 && text[0] == '0' && value.AllDigits(text[:2])
+}
+
+// isDigitsAroundE reports whether a text is like 12E3, which is likelier a code than 12,000.
+func isDigitsAroundE(text []byte) bool {
+	return value.AllDigits(bytes.Replace(bytes.ToLower(text), []byte("e"), nil, 1))
 }
 
 func (f *field) addCurrency(currency string) {
@@ -162,7 +195,8 @@ func merge(samples []*sample) (merged []*field) {
 		for _, f := range s.fields {
 			i := slices.IndexFunc(merged, f.sameAs)
 			if i < 0 {
-				i, merged = len(merged), append(merged, &field{label: f.label, key: f.key, meaning: f.meaning, placeholders: map[string]bool{}})
+				i = len(merged)
+				merged = append(merged, &field{label: f.label, key: f.key, meaning: f.meaning, placeholders: map[string]bool{}})
 			}
 			merged[i].absorb(f, s.file.Path)
 		}
@@ -175,7 +209,9 @@ func merge(samples []*sample) (merged []*field) {
 }
 
 func (f *field) absorb(other *field, path string) {
-	f.values, f.continued, f.traits = f.values+other.values, f.continued+other.continued, f.traits|other.traits
+	f.values += other.values
+	f.continued += other.continued
+	f.traits |= other.traits
 	f.spelledNA += other.spelledNA
 	f.isTwin = f.isTwin || other.isTwin
 	maps.Copy(f.placeholders, other.placeholders)

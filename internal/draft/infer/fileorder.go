@@ -24,26 +24,32 @@ func dateIn(name, pattern string) (calendar.Day, bool) {
 func findDatePatterns(names []string) []string {
 	names = spread(names, 200)
 	for _, spellings := range fileorder.Spellings() {
-		var best []string
-		mostFound := len(names) / 2
-		for _, pattern := range spellings {
-			found := 0
-			for _, name := range names {
-				_, has := dateIn(maskRandom(name), pattern)
-				count(&found, has)
-			}
-			if found > mostFound {
-				best, mostFound = nil, found
-			}
-			if found == mostFound && most(found, len(names)) {
-				best = append(best, pattern)
-			}
-		}
-		if len(best) > 0 {
+		if best := commonestSpellings(spellings, names); len(best) > 0 {
 			return best
 		}
 	}
 	return nil
+}
+
+// commonestSpellings returns those that the most names have, if that is over half of them.
+func commonestSpellings(spellings, names []string) (best []string) {
+	mostFound := 0
+	for _, pattern := range spellings {
+		found := 0
+		for _, name := range names {
+			_, has := dateIn(maskRandom(name), pattern)
+			count(&found, has)
+		}
+		switch {
+		case !most(found, len(names)):
+		case found > mostFound:
+			best = []string{pattern}
+			mostFound = found
+		case found == mostFound:
+			best = append(best, pattern)
+		}
+	}
+	return best
 }
 
 // likelyOrder is the best that is known of `file_order`, so far.
@@ -59,7 +65,7 @@ func (p *plan) likelyOrder() fileorder.Order {
 	return fileorder.Order(config.ByName)
 }
 
-// namesTellNoOrder reports whether they are random, or have a month without a year.
+// namesTellNoOrder reports whether most exports' names are random, or have a month without a year.
 func (p *plan) namesTellNoOrder() bool {
 	unordered := 0
 	for _, name := range p.names {
@@ -71,7 +77,7 @@ func (p *plan) namesTellNoOrder() bool {
 	return most(unordered, len(p.names))
 }
 
-// settleFileOrder sets it where names do not sort as the exports were made.
+// settleFileOrder sets `file_order` where names do not sort as the exports were made.
 func (p *plan) settleFileOrder(s *survey) {
 	if len(p.datePatterns) > 0 && p.useDatePattern(s) {
 		return
@@ -86,16 +92,19 @@ func (p *plan) settleFileOrder(s *survey) {
 	}
 }
 
-// settleTimeOrder keeps `file_order: time`, which a copy of the files upsets, only where rank counts.
-// It leaves nothing to decide if the times in doubt would choose between no rows.
+// settleTimeOrder takes `file_order: time` back if the table has no key and rank decides nothing,
+// since copying the files upsets that order. If rank decides nothing, the user need not decide on it either.
 func (p *plan) settleTimeOrder(s *survey, id identity) {
 	if p.table.FileOrder != config.ByTime {
 		return
 	}
+	// Without a version, rank decides between the rows of a key, if only in files that were not sampled.
 	mayTieUnseen := p.sampled < p.total && len(p.table.Key) > 0 && p.table.Version == ""
 	isRanked := p.table.Replaces != "" || mayTieUnseen
 	s.eachRecurrence(id, func(again recurrence) {
-		isRanked = isRanked || again.was.version() == again.is.version() && !again.was.equals(again.is, byContent)
+		if again.was.version() == again.is.version() && !again.was.equals(again.is, byContent) {
+			isRanked = true
+		}
 	})
 	if !isRanked {
 		delete(p.hints, "file_order")
@@ -109,14 +118,7 @@ func (p *plan) settleTimeOrder(s *survey, id identity) {
 
 // useDatePattern takes the spelling that puts each export nearest to its rows, and reports whether there is one.
 func (p *plan) useDatePattern(s *survey) bool {
-	distances := map[string]int{}
-	for _, pattern := range p.datePatterns {
-		for _, e := range s.exports {
-			if day, has := dateIn(e.name, pattern); has && p.table.HasDay() {
-				distances[pattern] += int(max(day-e.last, e.last-day))
-			}
-		}
-	}
+	distances := p.distancesFromRows(s)
 	slices.SortStableFunc(p.datePatterns, func(a, b string) int { return distances[a] - distances[b] })
 	best := p.datePatterns[0]
 	isNear := distances[best] <= nearDays*len(s.exports)
@@ -142,6 +144,19 @@ func (p *plan) useDatePattern(s *survey) bool {
 	return true
 }
 
+// distancesFromRows adds up, for each spelling, the days between the date in an export's name and its last row.
+func (p *plan) distancesFromRows(s *survey) map[string]int {
+	distances := map[string]int{}
+	for _, pattern := range p.datePatterns {
+		for _, e := range s.exports {
+			if day, has := dateIn(e.name, pattern); has && p.table.HasDay() {
+				distances[pattern] += int(max(day-e.last, e.last-day))
+			}
+		}
+	}
+	return distances
+}
+
 // ranked returns the names of each shop's exports in an order.
 func (p *plan) ranked(order fileorder.Order) map[string][]string {
 	byShop, ranks := map[string][]string{}, map[string]fileorder.Rank{}
@@ -150,7 +165,8 @@ func (p *plan) ranked(order fileorder.Order) map[string][]string {
 		if p.table.Delivery != nil {
 			shop = cmp.Or(shop, shopOf(p.shopInPath, name+"/"))
 		}
-		byShop[shop], ranks[name] = append(byShop[shop], name), p.rank(order, name)
+		byShop[shop] = append(byShop[shop], name)
+		ranks[name] = p.rank(order, name)
 	}
 	for _, names := range byShop {
 		slices.SortFunc(names, func(a, b string) int { return cmp.Compare(ranks[a], ranks[b]) })
@@ -189,7 +205,9 @@ func (p *plan) namesRankSurely(s *survey) bool {
 func (p *plan) timesFollowRows(s *survey) bool {
 	newest := map[*export]int64{}
 	for _, e := range s.exports {
-		if newest[e] = group(e.rows).version(); s.version < 0 {
+		if s.version >= 0 {
+			newest[e] = group(e.rows).version()
+		} else {
 			newest[e] = int64(e.last)
 		}
 	}

@@ -12,7 +12,12 @@ import (
 // Wants reports whether the file at path may be data, a marker or a list.
 func Wants(file string) bool {
 	folder, name := path.Split(file)
-	return !decode.Hidden(file) || !decode.Hidden(folder+"x") && (markerName.MatchString(name) || mayBeList(name))
+	if !decode.Hidden(file) {
+		return true
+	}
+	// Markers and lists often have hidden names, such as _SUCCESS, but never lie in a hidden folder.
+	inHiddenFolder := decode.Hidden(folder + "x")
+	return !inHiddenFolder && (markerName.MatchString(name) || mayBeList(name))
 }
 
 // chooseFiles returns the files to sample from, sorted by path, and the number of data files.

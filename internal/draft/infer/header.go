@@ -20,28 +20,18 @@ var plainValue = regexp.MustCompile(`^(-?\d+[.,]\d+|[^@\s]+@[^@\s]+\.\w+)$`)
 // placeHeader takes for the header an early line that is as wide as the data
 // but has no date in it.
 func placeHeader(lines []*record.Header, options record.Options) record.Options {
-	// Each field has a vote, so that a long preamble does not outvote a few rows.
-	var widths []int
-	for _, h := range lines {
-		for range widthOf(h) {
-			widths = append(widths, widthOf(h))
-		}
-	}
-	slices.Sort(widths)
-	widths = append(widths, 0)[:max(len(widths), 1)]
-	wide := slices.DeleteFunc(slices.Clone(lines), func(h *record.Header) bool {
-		return widthOf(h) < widths[len(widths)/3] || 2*widthOf(h) < widths[len(widths)*9/10]
-	})
+	wide := wideLines(lines)
 	options.Delimiter = wide[0].Delimiter
 	header := bestHeader(wide)
-	if options.NoHeader = header == nil; options.NoHeader {
+	options.NoHeader = header == nil
+	if options.NoHeader {
 		widest := slices.MaxFunc(wide[:min(len(wide), topLines)], func(a, b *record.Header) int { return len(a.Names) - len(b.Names) })
 		for position := range widest.Names {
 			options.Names = append(options.Names, "column_"+strconv.Itoa(position+1))
 		}
 		return options
 	}
-	// In another sheet or member it may be on another line.
+	// The header is known by its names, since in another sheet or member it may be on another line.
 	options.Match = func(h *record.Header) (int, error) {
 		if !sameNames(h, header) {
 			return 0, errOtherHeader
@@ -51,38 +41,72 @@ func placeHeader(lines []*record.Header, options record.Options) record.Options 
 	return options
 }
 
-// widthOf does not count the placeholders that pad a title.
+// wideLines returns the lines that are about as wide as the data.
+func wideLines(lines []*record.Header) []*record.Header {
+	// Each field has a vote, so that a long preamble does not outvote a few rows.
+	var widths []int
+	for _, h := range lines {
+		for range widthOf(h) {
+			widths = append(widths, widthOf(h))
+		}
+	}
+	if len(widths) == 0 {
+		return lines
+	}
+	slices.Sort(widths)
+	lowerThird := widths[len(widths)/3]
+	upperTenth := widths[len(widths)*9/10]
+	return slices.DeleteFunc(slices.Clone(lines), func(h *record.Header) bool {
+		return widthOf(h) < lowerThird || 2*widthOf(h) < upperTenth
+	})
+}
+
+// widthOf counts a line's fields, but not the placeholders that pad a title. A line that starts with a date is no title.
 func widthOf(h *record.Header) int {
 	width := len(h.Names)
-	for countDates(h.Names[:min(width, 1)]) == 0 && width > 0 && isPlaceholder([]byte(strings.TrimSpace(h.Names[width-1]))) {
+	if width > 0 && isDate(h.Names[0]) {
+		return width
+	}
+	for width > 0 && isPlaceholder([]byte(strings.TrimSpace(h.Names[width-1]))) {
 		width--
 	}
 	return width
 }
 
-// bestHeader passes over a line of stand-in names, or of titles for groups of columns, for a better one below.
-func bestHeader(wide []*record.Header) (best *record.Header) {
+// bestHeader returns the first line without a date, or nil if the file seems to have no header.
+// It passes over a line of stand-in names, or of titles for groups of columns, for a better one below.
+func bestHeader(wide []*record.Header) *record.Header {
 	first := slices.IndexFunc(wide[:min(len(wide), 3)], func(h *record.Header) bool { return countDates(h.Names) == 0 })
 	if first < 0 {
 		return nil
 	}
 	best, below := wide[first], wide[first+1:]
-	dated := slices.IndexFunc(below, func(h *record.Header) bool { return countDates(h.Names) > 0 })
-	if dated < 0 { // the lines below may be rows
-		if len(below) > 0 && countNames(best) == 0 && countNames(below[0]) == len(best.Names) {
-			return below[0]
-		}
-		if len(below) > 0 && isRowLike(best, below[0]) {
-			return nil
-		}
+	if len(below) == 0 {
 		return best
 	}
+	dated := slices.IndexFunc(below, func(h *record.Header) bool { return countDates(h.Names) > 0 })
+	if dated < 0 {
+		return headerWithoutDates(best, below[0])
+	}
 	for _, h := range below[:dated] {
-		if 3*countNames(best) <= 2*countNames(h) && 4*countNames(h) > 3*len(h.Names) {
+		hasFarMoreNames := 3*countNames(best) <= 2*countNames(h)
+		isMostlyNames := 4*countNames(h) > 3*len(h.Names)
+		if hasFarMoreNames && isMostlyNames {
 			best = h
 		}
 	}
 	return best
+}
+
+// headerWithoutDates chooses between a line and the next where no date shows at which line the rows start.
+func headerWithoutDates(line, next *record.Header) *record.Header {
+	switch {
+	case countNames(line) == 0 && countNames(next) == len(line.Names):
+		return next
+	case isRowLike(line, next):
+		return nil
+	}
+	return line
 }
 
 // isRowLike reports whether a line without dates is a row: it has an amount or an address, or starts with an id as the next does.
@@ -108,18 +132,14 @@ func countNames(h *record.Header) int {
 func sameNames(a, b *record.Header) bool {
 	shared := 0
 	for _, key := range a.Keys {
-		if slices.Contains(b.Keys, key) {
-			shared++
-		}
+		count(&shared, slices.Contains(b.Keys, key))
 	}
 	return 3*shared > 2*max(len(a.Keys), len(b.Keys)) && (a.Line == b.Line || countNames(a) > 0)
 }
 
 func countDates(texts []string) (n int) {
 	for _, text := range texts {
-		if isDate(text) {
-			n++
-		}
+		count(&n, isDate(text))
 	}
 	return n
 }

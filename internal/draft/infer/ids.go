@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	maxIDs   = 10_000 // of a file's values are enough to tell
-	longCode = 6
+	maxIDs   = 10_000 // so many of a file's values are enough to tell
+	longCode = 6      // a value of this length is unlikely to be an amount or a count
 )
 
 var idCode = regexp.MustCompile(`^#?[\w/-]*\d[\w/-]*$`)
@@ -17,7 +17,7 @@ var idCode = regexp.MustCompile(`^#?[\w/-]*\d[\w/-]*$`)
 // idEvidence is what a field's values show of being the orders' ids, whatever its name.
 // Those are codes of about one length, and the rows that share one lie together.
 type idEvidence struct {
-	unlike            bool
+	unlike            bool // some value rules it out
 	shortest, longest int
 	rises, falls      int // from one value to the next
 	distinct          int // within each file
@@ -69,15 +69,18 @@ func (s *idEvidence) areInSequence() bool {
 // areSure reports whether they count on, and are too long to be small amounts that the file is sorted by.
 func (s *idEvidence) areSure() bool { return s.areInSequence() && s.shortest >= longCode }
 
-// areLikely takes the number of values, with their repeats.
+// areLikely reports whether the values may be ids. values is how many there are, repeats included.
 func (s *idEvidence) areLikely(values int) bool {
-	const mostLines = 10
+	const mostLines = 10 // to an order, on average
 	areMany := s.distinct >= 3 && (s.distinct >= maxIDs || mostLines*s.distinct >= values)
 	areAlike := s.longest-s.shortest <= 1
-	return !s.unlike && areMany && areAlike && (s.shortest >= longCode || s.areInSequence())
+	if s.unlike || !areMany || !areAlike {
+		return false
+	}
+	return s.shortest >= longCode || s.areInSequence()
 }
 
-// idByValues returns the position of the field that seems to hold the orders' ids, or -1.
+// idByValues returns the position of the field that seems to have the orders' ids, or -1.
 func (p *plan) idByValues(fields []*field) int {
 	var likely []int
 	for i, f := range fields {
@@ -85,11 +88,8 @@ func (p *plan) idByValues(fields []*field) int {
 			likely = append(likely, i)
 		}
 	}
-	if len(likely) == 0 {
-		return -1
-	}
 	if at := slices.IndexFunc(likely, func(i int) bool { return fields[i].ids.areInSequence() }); at >= 0 {
 		return likely[at]
 	}
-	return likely[0]
+	return firstPosition(likely)
 }

@@ -2,6 +2,11 @@
 //
 // It reads them with the loader's own parsers. Whatever the files leave open
 // and could lose or garble data is a line to decide, with which nothing runs.
+//
+// Config is the outline. It chooses files and reads each into a sample, merges
+// the samples' fields into columns, and then loads the samples by the draft so
+// far. From those rows, the survey, it works out the key and what replaces what.
+// Each method named settle… writes one setting, or leaves it to decide.
 package infer
 
 import (
@@ -18,7 +23,7 @@ import (
 // Draft is a configuration file, and what to check before relying on it.
 type Draft struct {
 	YAML      []byte
-	TableLine int // from which YAML is the table's entry under `tables`
+	TableLine int // the line of YAML on which the table's entry under `tables` starts
 	Doubts    []string
 	Decisions []Decision
 	Rehearsal Rehearsal
@@ -30,14 +35,14 @@ type Decision struct {
 	Text string `json:"text"`
 }
 
-// Flags are what the user has said. Each may be empty.
+// Flags are what the user has said on the command line. Each may be empty.
 type Flags struct {
 	Database string // as the draft spells it
 	Table    string
 	Key      []string
 }
 
-// Source is a bucket prefix or a directory, and what it holds.
+// Source is a bucket prefix or a directory, and the files in it.
 type Source struct {
 	Setting  string               // how the draft spells it
 	Location string               // as config.Table.Source would have it
@@ -47,33 +52,22 @@ type Source struct {
 
 // Config drafts the settings that load a source into one table.
 func Config(ctx context.Context, source Source, flags Flags) (Draft, error) {
-	p := &plan{flags: flags, notes: map[string]string{}, hints: map[string]string{}, deliveries: map[string]string{}}
-	p.table = config.Table{Source: source.Setting}
-	if err := p.findKeys(source); err != nil {
-		return Draft{}, err
+	p := &plan{
+		flags:      flags,
+		table:      config.Table{Source: source.Setting},
+		notes:      map[string]string{},
+		hints:      map[string]string{},
+		deliveries: map[string]string{},
 	}
-	files, total, err := p.chooseFiles(ctx, source)
-	if err != nil {
-		return Draft{}, err
-	}
-	if len(files) == 0 && p.table.Delivery != nil {
-		return Draft{}, config.Errorf("%s has no files to learn from: the parts that its markers or lists vouch for are all empty or absent", source.Setting)
-	} else if len(files) == 0 {
-		return Draft{}, config.Errorf("%s has no files to learn from", source.Setting)
-	}
-	p.listExports(files, source.Modified)
-	p.shopInPath = findShops(files)
-	p.datePatterns = findDatePatterns(p.names)
-	samples, err := p.studyAll(ctx, p.pick(files))
+	files, samples, err := p.sampleSource(ctx, source)
 	if err != nil {
 		return Draft{}, err
 	}
 	p.joinRenamed(samples)
 	fields := merge(samples)
 	if len(fields) == 0 {
-		return Draft{}, config.Errorf("the files in %s have no columns", source.Setting)
+		return Draft{}, config.Errorf("the files in %s have no columns; run init once an export with a header or a row is there", source.Setting)
 	}
-	p.sampled, p.total = len(samples), total
 	p.settleEncoding(samples)
 	p.settleEscape(samples)
 	p.settleShortRows(samples)
@@ -95,24 +89,53 @@ func Config(ctx context.Context, source Source, flags Flags) (Draft, error) {
 	return Draft{YAML: w.Bytes(), TableLine: w.tableLine, Doubts: p.doubts, Decisions: w.decisions, Rehearsal: rehearsal}, nil
 }
 
+// sampleSource returns the files that the table will load, and what some of them have in them.
+func (p *plan) sampleSource(ctx context.Context, source Source) ([]decode.File, []*sample, error) {
+	if err := p.findKeys(source); err != nil {
+		return nil, nil, err
+	}
+	files, total, err := p.chooseFiles(ctx, source)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case len(files) == 0 && p.table.Delivery != nil:
+		return nil, nil, config.Errorf("%s has no files to learn from: the parts that its markers or lists vouch for are all empty or absent; run init once a whole export is there", source.Setting)
+	case len(files) == 0:
+		return nil, nil, config.Errorf("%s has no files to learn from; check the location, or run init once an export is there", source.Setting)
+	}
+	p.listExports(files, source.Modified)
+	p.shopInPath = findShops(files)
+	p.datePatterns = findDatePatterns(p.names)
+	samples, err := p.studyAll(ctx, p.pick(files))
+	if err != nil {
+		return nil, nil, err
+	}
+	p.sampled, p.total = len(samples), total
+	return files, samples, nil
+}
+
 // plan is the configuration as it takes shape.
 type plan struct {
 	flags          Flags
 	sampled, total int // files
 
-	table             config.Table
-	suggested         config.Read         // options that are left to decide
-	maxBadRows        int                 // likewise
-	suggestedDay      string              // likewise
-	suggestedZone     string              // likewise
-	suggestedDelivery *config.Delivery    // likewise
-	hints             map[string]string   // the choices for each setting that is left to decide
-	notes             map[string]string   // by column
-	laterNames        map[string][]string // of the headers that seem to have been renamed
-	doubts            []string
+	table      config.Table
+	notes      map[string]string   // the comment on each column's line
+	laterNames map[string][]string // for each header that seems to have been renamed, its later names
+	doubts     []string
+
+	// These values are written only as lines to decide.
+	suggested         config.Read
+	maxBadRows        int
+	suggestedDay      string
+	suggestedZone     string
+	suggestedDelivery *config.Delivery
+
+	// hints has the choices for each setting that is left to decide, whether its value is in table or above.
+	hints map[string]string
 
 	isReference bool   // the rows are customers, products or the like
-	thing       string // which of those their name says, in the singular
+	thing       string // what their name says that they are, in the singular: "customer"
 
 	deliveries   map[string]string    // the name of each part's delivery, by path
 	names        []string             // of all files, or deliveries
@@ -130,6 +153,7 @@ func (p *plan) decide(setting, choices string) {
 	}
 }
 
+// doubt tells the user of something to check, once. It does not keep the draft from being used.
 func (p *plan) doubt(format string, args ...any) {
 	if doubt := fmt.Sprintf(format, args...); !slices.Contains(p.doubts, doubt) {
 		p.doubts = append(p.doubts, doubt)

@@ -18,7 +18,7 @@ type key struct {
 	id      identity
 }
 
-// noKey tells rows apart by all that they hold.
+// noKey tells rows apart by all their values.
 var noKey = key{id: byContent}
 
 func (k key) String() string { return "[" + strings.Join(k.columns, ", ") + "]" }
@@ -27,7 +27,7 @@ func (k key) String() string { return "[" + strings.Join(k.columns, ", ") + "]" 
 type keyChooser struct {
 	*plan
 	*survey
-	shops []string
+	shops []string // the columns that name the shop, with which every key starts
 }
 
 func (c *keyChooser) keyOf(id identity, positions ...int) key {
@@ -49,7 +49,8 @@ func (p *plan) chooseKey(s *survey, shops []string) (identity, error) {
 	if isOurChoice && !p.isReference && c.isReused(chosen) {
 		delete(p.hints, "key")
 		p.decide("key", fmt.Sprintf("if every row counts, since most values of %s that come again have other dates or amounts; or %[1]s, if a later export replaces them", chosen))
-		chosen, p.table.ManyRowsPerKey = noKey, false
+		chosen = noKey
+		p.table.ManyRowsPerKey = false
 		delete(p.hints, "rows_per_key")
 	}
 	p.table.Key = chosen.columns
@@ -66,12 +67,15 @@ func (c *keyChooser) choose() (key, error) {
 		return c.keyOfReference(order, within), nil
 	}
 	if c.isGuess {
-		if guess := c.tryGuess(order, within); c.evidence == nil || len(guess.columns) > 0 && c.hints["key"] == "" {
+		guess := c.tryGuess(order, within)
+		isProved := len(guess.columns) > 0 && c.hints["key"] == ""
+		if isProved || c.evidence == nil {
 			return guess, nil
 		}
 		c.trustValues(order)
 	}
-	hasItems := len(c.items) > 0 || c.line >= 0 || c.own >= 0 && lineID.MatchString(c.table.Columns[c.own].Name)
+	hasLineID := c.own >= 0 && lineID.MatchString(c.table.Columns[c.own].Name)
+	hasItems := len(c.items) > 0 || c.line >= 0 || hasLineID
 	isChangeFeed := within.versions > 0 && within.lines == 0
 	if c.dayColumn().FillDown || hasItems && !isChangeFeed {
 		return c.keyOfLines(order, within), nil
@@ -83,14 +87,6 @@ func (c *keyChooser) choose() (key, error) {
 		return own, nil
 	}
 	return c.keyOfOrders(order, within)
-}
-
-// dayColumn is blank for a table without a day.
-func (p *plan) dayColumn() config.Column {
-	if !p.table.HasDay() {
-		return config.Column{}
-	}
-	return p.table.Columns[p.table.Index(p.table.Day)]
 }
 
 // ownKey is a row's own id, unless that is a mere count of the rows in each file.
@@ -106,14 +102,15 @@ func (c *keyChooser) tryGuess(guess key, within repeats) key {
 	again := c.recurrencesOf(guess.id)
 	comesAgain := again.all > 0 && !most(again.moved, again.all)
 	isUnique := within.all == 0
-	isProved := isUnique && again.moved == 0 && again.unchanged > fewRows && !c.namesEvents(c.names)
+	isStable := again.moved == 0 && again.unchanged > fewRows
+	rowsChange := comesAgain && again.unchanged < again.all
 	switch {
-	case isProved:
+	case isUnique && isStable && !c.namesEvents():
 		return guess
-	case isUnique && comesAgain && again.unchanged < again.all:
+	case isUnique && rowsChange:
 		c.decide("key", "if it identifies a row, which later exports change; or [], if every row counts")
 		return guess
-	case comesAgain && again.unchanged < again.all || c.version >= 0:
+	case rowsChange || c.version >= 0:
 		c.decide("key", "if every row counts; rows seem to change, so name the columns that identify one")
 	}
 	return noKey
@@ -122,14 +119,14 @@ func (c *keyChooser) tryGuess(guess key, within repeats) key {
 // trustValues is for a column whose values look like the orders' ids, though its name says nothing.
 func (c *keyChooser) trustValues(order key) {
 	delete(c.hints, "key")
-	if c.evidence.areSure() && !c.namesEvents(c.names) {
+	if c.evidence.areSure() && !c.namesEvents() {
 		c.doubt("%s is taken for the order's id, since its values count on from row to row; check `key`", order)
 		return
 	}
 	c.decide("key", "if it identifies an order, as its values suggest; or [], if every row counts")
 }
 
-// keyOfOrders is for rows with no sign of being lines.
+// keyOfOrders chooses the key where nothing suggests that the rows are the lines of orders.
 func (c *keyChooser) keyOfOrders(order key, within repeats) (key, error) {
 	if within.all == 0 {
 		return order, nil
@@ -139,7 +136,7 @@ func (c *keyChooser) keyOfOrders(order key, within repeats) (key, error) {
 	case within.versions > 0 && within.tied > 0:
 		c.table.Accept = append(c.table.Accept, hold.Ties)
 		c.decide("accept", "if the last of an order's rows with one version is the newest; if they are its lines, add the column that tells them apart to `key`")
-	case within.versions > 0:
+	case within.versions > 0: // `version` tells the rows apart
 	case within.moments > 0 && len(c.flags.Key) > 0:
 		return noKey, config.Errorf("--key: %s have the same %s, and rows that do so differ in %s, so they are not the lines of one order; add a column to --key",
 			where, strings.Join(order.columns, " and "), c.table.Day)
@@ -153,7 +150,8 @@ func (c *keyChooser) keyOfOrders(order key, within repeats) (key, error) {
 	return order, nil
 }
 
-// keyOfLines takes the order if it is exported whole, since a line that it loses then leaves the table.
+// keyOfLines chooses the key where the rows are the lines of orders. It takes the order's id if
+// each order is exported whole, since a line that an order loses then leaves the table too.
 func (c *keyChooser) keyOfLines(order key, within repeats) key {
 	again := c.recurrencesOf(byOrder)
 	changeAlone := within.relisted > 0 || within.versions > 0 && again.whole == 0
@@ -191,6 +189,7 @@ func (c *keyChooser) isReused(k key) bool {
 	for _, e := range c.exports[1:] {
 		ids += len(groupsOf(e.rows, k.id))
 	}
+	// Corrections change some amounts, but hardly those of most orders.
 	allRepriced := again.unchanged == 0 && again.repriced > 2 && most(again.repriced, ids)
 	return !dayMoves && most(again.moved, again.all) || allRepriced
 }

@@ -17,22 +17,27 @@ func (p *plan) useKey(names []string, fields []*field) error {
 			i = slices.IndexFunc(fields, func(f *field) bool { return f.isNamed(name) })
 		}
 		if i < 0 {
-			var known []string
-			for _, c := range p.table.Columns {
-				known = append(known, c.Name)
-			}
-			return config.Errorf("--key: the files have no column %q; they have %s", name, strings.Join(known, ", "))
+			return config.Errorf("--key: the files have no column %q; they have %s", name, strings.Join(p.columnNames(), ", "))
 		}
 		c := p.table.Columns[i]
 		if c.Type.Kind == config.JSONB {
-			return config.Errorf("--key: %s holds objects or arrays, which cannot identify an order", c.Name)
-		} else if !slices.Contains(p.table.Key, c.Name) {
+			return config.Errorf("--key: %s holds objects or arrays, which cannot identify an order; name another column", c.Name)
+		}
+		if !slices.Contains(p.table.Key, c.Name) {
 			p.table.Key = append(p.table.Key, c.Name)
 		}
 	}
 	return nil
 }
 
+func (p *plan) columnNames() (names []string) {
+	for _, c := range p.table.Columns {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+// isNamed reports whether a name in --key is the field's header.
 func (f *field) isNamed(name string) bool {
 	return f.label == name || !f.isTwin && f.key == record.Key(name)
 }
@@ -41,7 +46,7 @@ func (f *field) isNamed(name string) bool {
 func checkKeyOf(table *config.Table, path string, row *decode.Row) error {
 	for _, name := range table.Key {
 		if !row.Ragged && row.Field(table.Index(name)) == nil {
-			return config.Errorf("--key: %s has no value in line %d of %s", name, row.Line, path)
+			return config.Errorf("--key: %s has no value in line %d of %s; name columns that every row has", name, row.Line, path)
 		}
 	}
 	return nil

@@ -18,8 +18,8 @@ const maxKinds = 24
 type kindOfFile struct {
 	files            []decode.File
 	size             int64
-	known            bool
-	isNamedLikeTable bool    // it is named like the table
+	known            bool    // their names need no `match`
+	isNamedLikeTable bool    // their names have that of --table in them
 	probe            *sample // nil if its largest file was not read, or cannot be
 }
 
@@ -43,13 +43,14 @@ func (p *plan) kindsOf(all []decode.File) []*kindOfFile {
 }
 
 func (p *plan) groupByKind(all []decode.File, family func(string) string) []*kindOfFile {
-	kinds := map[[2]string]*kindOfFile{}
+	type kindName struct{ family, ending string }
+	kinds := map[kindName]*kindOfFile{}
 	for _, f := range all {
-		ending, known := "."+strings.ToLower(suffix.FindString(f.Path)), p.loadsUnasked(f.Path)
-		if known {
-			ending = ""
+		name := kindName{family: family(f.Path)}
+		known := p.loadsUnasked(f.Path)
+		if !known {
+			name.ending = "." + strings.ToLower(suffix.FindString(f.Path))
 		}
-		name := [2]string{family(f.Path), ending}
 		if kinds[name] == nil {
 			kinds[name] = &kindOfFile{known: known}
 		}
@@ -59,6 +60,7 @@ func (p *plan) groupByKind(all []decode.File, family func(string) string) []*kin
 	return slices.Collect(maps.Values(kinds))
 }
 
+// probe reads the start of each kind's largest file, if there are several kinds to choose from.
 func (p *plan) probe(ctx context.Context, kinds []*kindOfFile) (err error) {
 	if len(kinds) == 1 {
 		return nil
@@ -72,12 +74,17 @@ func (p *plan) probe(ctx context.Context, kinds []*kindOfFile) (err error) {
 	return nil
 }
 
-// hasOrders also trusts a file that loads by default, if a column is named like a date.
+// hasOrders reports whether the files have dates. If they load by default, a column that is named like a date is enough.
 func (k *kindOfFile) hasOrders() bool {
-	return k.probe.hasDates() || k.known && k.probe != nil && slices.ContainsFunc(k.probe.fields, func(f *field) bool { return f.meaning.isTime })
+	if k.probe == nil {
+		return false
+	}
+	isNamedLikeDate := func(f *field) bool { return f.meaning.isTime }
+	return k.probe.hasDates() || k.known && slices.ContainsFunc(k.probe.fields, isNamedLikeDate)
 }
 
-// noteNamedLikeTable marks the kinds that are named like the table, unless that is one of orders, which rank finds anyway.
+// noteNamedLikeTable finds the kinds that are named like the table. It does nothing
+// for a table with a name such as orders, since rank prefers such files anyway.
 func (p *plan) noteNamedLikeTable(kinds []*kindOfFile) {
 	name := strings.TrimSuffix(p.givenTableName(), "s")
 	if name == "" || kindWord.FindString(p.givenTableName()) == p.givenTableName() {
@@ -103,6 +110,7 @@ func (k *kindOfFile) rank() int {
 	return 10 + k.nameRank()
 }
 
+// nameRank is higher for files that are named for orders, and lower for those named for refunds, copies or the like.
 func (k *kindOfFile) nameRank() (rank int) {
 	name := k.files[0].Path
 	if orderList.MatchString(name) {
@@ -124,9 +132,6 @@ func (k *kindOfFile) goesWith(main *kindOfFile) bool {
 		return k.probe.hasColumnsOf(main.probe) && main.probe.hasColumnsOf(k.probe)
 	}
 	gainedColumns := k.probe.hasColumnsOf(main.probe) || main.probe.hasColumnsOf(k.probe)
-	return k.probe.isLike(main.probe) || gainedColumns && k.nameRank() == main.nameRank() && k.hasOrders()
-}
-
-func (s *sample) hasColumnsOf(other *sample) bool {
-	return !slices.ContainsFunc(other.fields, func(f *field) bool { return !s.has(f) })
+	isSameFeed := gainedColumns && k.nameRank() == main.nameRank() && k.hasOrders()
+	return isSameFeed || k.probe.isLike(main.probe)
 }

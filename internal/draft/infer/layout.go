@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"regexp"
@@ -29,7 +30,8 @@ func findLayout(file *format.File, path string, read config.Read) (record.Option
 		return options, err
 	}
 	defer reader.Close()
-	if reader.Header == nil && read.Records == "" && !format.IsJSONLines(path) && isEnvelope(reader) {
+	isJSONDocument := reader.Header == nil && !format.IsJSONLines(path)
+	if isJSONDocument && read.Records == "" && isEnvelope(reader) {
 		options.Records = reader.ArrayPath
 	}
 	if reader.Header == nil || reader.Header.Nested { // the format names its own fields
@@ -62,6 +64,7 @@ func isEnvelope(reader *format.Cursor) bool {
 // most dates apart, or failing that the most fields.
 func firstLines(file *format.File, options record.Options) (lines []*record.Header, err error) {
 	byDelimiter := map[string][]*record.Header{}
+	// The reader proposes each early line as the header, under each delimiter. Refusing them all collects them.
 	options.Match = func(h *record.Header) (int, error) {
 		byDelimiter[h.Delimiter] = append(byDelimiter[h.Delimiter], h)
 		return 0, errOtherHeader
@@ -69,14 +72,16 @@ func firstLines(file *format.File, options record.Options) (lines []*record.Head
 	if _, err = file.Open(options); len(byDelimiter) == 0 {
 		return nil, err
 	}
-	best := []int{-1, -1}
+	mostDates, mostFields := -1, -1
 	for _, delimiter := range []string{options.Delimiter, "\t", ";", "|", ","} {
-		score := []int{0, 0}
+		var dates, fields int
 		for _, h := range byDelimiter[delimiter] {
-			score[0], score[1] = score[0]+countDates(h.Names), score[1]+len(h.Names)
+			dates += countDates(h.Names)
+			fields += len(h.Names)
 		}
-		if slices.Compare(score, best) > 0 {
-			lines, best = byDelimiter[delimiter], score
+		if cmp.Or(dates-mostDates, fields-mostFields) > 0 {
+			lines = byDelimiter[delimiter]
+			mostDates, mostFields = dates, fields
 		}
 	}
 	return lines, nil

@@ -16,7 +16,7 @@ const (
 )
 
 var (
-	// oddDelimiter finds several signs together, or one that is not tried by default.
+	// oddDelimiter finds a delimiter of several symbols, or one that is not tried by default.
 	oddDelimiter = regexp.MustCompile(`[,;\t]?[|~^#@*!$%&:\x01\x1f]{2,5}[,;\t]?|\t\|\t|[~^\x01\x1f¦§]`)
 	escaped      = regexp.MustCompile(`\\["\\,;|\t']`)
 )
@@ -54,20 +54,19 @@ func findOddDelimiter(file *format.File, read config.Read) string {
 		}
 		alike := 0
 		for _, other := range lines {
-			if strings.Count(other, delimiter) == strings.Count(line, delimiter) {
-				alike++
-			}
+			count(&alike, strings.Count(other, delimiter) == strings.Count(line, delimiter))
 		}
 		// In a row, ||| may be blank fields.
 		isHeader := countDates(strings.Split(line, delimiter)) == 0
-		if (alike == len(lines) || isHeader && 2*alike > len(lines)) && !strings.HasPrefix(line, delimiter) {
+		splitsAlike := alike == len(lines) || isHeader && most(alike, len(lines))
+		if splitsAlike && !strings.HasPrefix(line, delimiter) {
 			return delimiter
 		}
 	}
 	return ""
 }
 
-// onlyEscapes reports whether every backslash stands before a sign that needs
+// onlyEscapes reports whether every backslash stands before a character that needs
 // one. Otherwise `escape` would take it out of C:\temp, or make a line break of \n.
 func onlyEscapes(file *format.File, read config.Read) bool {
 	only := true

@@ -30,7 +30,7 @@ func mayBeList(name string) bool { return listName.MatchString(name) }
 type lists struct {
 	endings []string // globs for the ends of their names
 	read    []list
-	unread  int
+	unread  int // how many more files have such names
 }
 
 type list struct {
@@ -42,15 +42,17 @@ type list struct {
 // endingOf is a glob for a name from its "manifest" on, or "" if it has none.
 func endingOf(file string) string {
 	m := listName.FindStringSubmatch(path.Base(file))
-	switch {
-	case m == nil:
+	if m == nil {
 		return ""
-	case plainSuffix.MatchString(m[2]):
-		return m[1] + m[2]
-	case plainSuffix.MatchString(path.Ext(m[2])):
-		return m[1] + "*" + path.Ext(m[2])
 	}
-	return m[1] + "*"
+	word, rest := m[1], m[2]
+	switch {
+	case plainSuffix.MatchString(rest):
+		return word + rest
+	case plainSuffix.MatchString(path.Ext(rest)):
+		return word + "*" + path.Ext(rest)
+	}
+	return word + "*"
 }
 
 func (l *lists) has(file string) bool { return slices.Contains(l.endings, endingOf(file)) }
@@ -63,7 +65,7 @@ func (l *lists) glob() string {
 }
 
 // findLists reads some of the files that are named like lists. Content decides,
-// since shipping_manifest.csv may well hold orders.
+// since shipping_manifest.csv may well have orders.
 func findLists(ctx context.Context, location string, all []decode.File) (*lists, error) {
 	candidates := map[string][]decode.File{}
 	for _, f := range all {
@@ -77,7 +79,8 @@ func findLists(ctx context.Context, location string, all []decode.File) (*lists,
 	}
 	found := &lists{}
 	for _, ending := range slices.Sorted(maps.Keys(candidates)) {
-		files, before := candidates[ending], len(found.read)
+		files := candidates[ending]
+		before := len(found.read)
 		picked := spread(files, maxSamples)
 		if len(files) > maxSamples { // the last are the likeliest to overlap
 			copy(picked[maxSamples-neighbours:], files[len(files)-neighbours:])
@@ -92,7 +95,8 @@ func findLists(ctx context.Context, location string, all []decode.File) (*lists,
 			}
 		}
 		if len(found.read) > before {
-			found.endings, found.unread = append(found.endings, ending), found.unread+len(files)-len(picked)
+			found.endings = append(found.endings, ending)
+			found.unread += len(files) - len(picked)
 		}
 	}
 	return found, nil
@@ -110,13 +114,17 @@ func contentOf(f decode.File) ([]byte, error) {
 // readList takes content for a list if it has a list's JSON, or if it names a file.
 func readList(location, file string, content []byte, exists func(string) bool) (l list, isList bool) {
 	entries, err := partlist.Parse(content)
-	l, isList = list{path: file, fault: err}, listJSON.Match(bytes.TrimSpace(content)) && (err == nil || !json.Valid(content))
+	l = list{path: file, fault: err}
+	// Broken JSON may be a list that was cut short. Valid JSON that is no list is data.
+	isList = listJSON.Match(bytes.TrimSpace(content)) && (err == nil || !json.Valid(content))
 	for _, entry := range entries {
 		part, err := partlist.Resolve(location, file, entry.Name, exists)
-		if l.fault = cmp.Or(l.fault, err); err == nil {
+		l.fault = cmp.Or(l.fault, err)
+		if err == nil {
 			l.parts = append(l.parts, part)
 		}
-		isList = isList || err == nil && exists(part) || fileURL.MatchString(entry.Name)
+		namesFile := err == nil && exists(part) || fileURL.MatchString(entry.Name)
+		isList = isList || namesFile
 	}
 	return l, isList
 }

@@ -1,7 +1,6 @@
 package infer
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"regexp"
@@ -25,62 +24,76 @@ func isMarker(f decode.File) bool {
 	return markerName.MatchString(path.Base(f.Path)) && (decode.Hidden(f.Path) || f.Size <= maxPlainMarker)
 }
 
+// coverage is which files lie in or under a folder that has a marker.
+type coverage struct {
+	covered   []decode.File
+	hasMarker map[string]bool // for each folder that has files
+	newer     string          // a covered file that is newer than its marker, if there is one
+}
+
+func coverageOf(name string, markers, files []decode.File, modified map[string]time.Time) coverage {
+	exists := map[string]bool{}
+	for _, f := range markers {
+		exists[f.Path] = true
+	}
+	c := coverage{hasMarker: map[string]bool{}}
+	for _, f := range files {
+		over := config.MarkerOver(f.Path, func(folder string) bool { return exists[path.Join(folder, name)] })
+		c.hasMarker[path.Dir(f.Path)] = over != ""
+		if over == "" {
+			continue
+		}
+		c.covered = append(c.covered, f)
+		if modified[f.Path].After(modified[path.Join(over, name)]) {
+			c.newer = f.Path
+		}
+	}
+	return c
+}
+
 // useMarker sets `delivery` by the commonest marker, unless that could harm,
 // and returns the files that are then worth sampling.
 func (p *plan) useMarker(markers, files []decode.File, modified map[string]time.Time) []decode.File {
 	name := commonestName(markers)
-	marked := map[string]bool{}
-	for _, f := range markers {
-		marked[f.Path] = true
-	}
-	var covered []decode.File
-	var newer string               // a part that is newer than its marker
-	hasMarker := map[string]bool{} // by folder
-	for _, f := range files {
-		over := config.MarkerOver(f.Path, func(folder string) bool { return marked[path.Join(folder, name)] })
-		if hasMarker[path.Dir(f.Path)] = over != ""; over == "" {
-			continue
-		}
-		covered, p.deliveries[f.Path] = append(covered, f), path.Dir(f.Path)
-		if modified[f.Path].After(modified[path.Join(over, name)]) {
-			newer = f.Path
-		}
-	}
-	if len(covered) == 0 {
+	c := coverageOf(name, markers, files, modified)
+	if len(c.covered) == 0 {
 		return files
 	}
-	delivery, unmarked := &config.Delivery{Marker: name}, 0
-	for _, has := range hasMarker {
-		if !has {
-			unmarked++
-		}
+	for _, f := range c.covered {
+		p.deliveries[f.Path] = path.Dir(f.Path)
 	}
-	switch a, b := datedApart(covered); {
-	case 2*unmarked > len(hasMarker):
+	bareFolders := 0
+	for _, has := range c.hasMarker {
+		count(&bareFolders, !has)
+	}
+	delivery := &config.Delivery{Marker: name}
+	if most(bareFolders, len(c.hasMarker)) {
 		p.suggestedDelivery = delivery
-		p.decide("delivery", fmt.Sprintf("if a folder without a %s is unfinished, as %d would then be; else delete this line", name, unmarked))
+		p.decide("delivery", fmt.Sprintf("if a folder without a %s is unfinished, as %d would then be; else delete this line", name, bareFolders))
 		return files
-	case a != "":
+	}
+	if a, b := datedApart(c.covered); a != "" {
 		p.suggestedDelivery = delivery
 		p.decide("delivery", fmt.Sprintf("if %s and %s are parts of one export; delete this line if they are separate ones, as their dates suggest", a, b))
 		return files
 	}
 	p.table.Delivery = delivery
 	p.doubt("%s is taken to mark a finished export, so each folder loads as one, and a rewritten folder replaces its rows; remove `delivery` if a folder collects separate exports", name)
-	if unmarked > 0 {
-		p.doubt("%d of the files have no %s in or above their folder, and will wait for one", len(files)-len(covered), name)
+	if bareFolders > 0 {
+		p.doubt("%d of the files have no %s in or above their folder, and will wait for one", len(files)-len(c.covered), name)
 	}
-	if newer != "" {
-		p.doubt("%s is newer than its %s, so its folder will wait; if the files were copied here, add `quiet: 1m` to `delivery`", newer, name)
+	if c.newer != "" {
+		p.doubt("%s is newer than its %s, so its folder will wait; if the files were copied here, add `quiet: 1m` to `delivery`", c.newer, name)
 	}
-	return withContent(covered)
+	return withContent(c.covered)
 }
 
 func commonestName(files []decode.File) (commonest string) {
 	counts := map[string]int{}
 	for _, f := range files {
 		name := path.Base(f.Path)
-		if counts[name]++; counts[name] > counts[commonest] {
+		counts[name]++
+		if counts[name] > counts[commonest] {
 			commonest = name
 		}
 	}
@@ -98,10 +111,16 @@ func datedApart(files []decode.File) (a, b string) {
 	}
 	firstDated := map[string]string{} // by folder
 	for _, f := range files {
-		if day, folder := dayOf(f.Path), path.Dir(f.Path); day != "" {
-			if firstDated[folder] = cmp.Or(firstDated[folder], f.Path); dayOf(firstDated[folder]) != day {
-				return firstDated[folder], f.Path
-			}
+		day := dayOf(f.Path)
+		if day == "" {
+			continue
+		}
+		folder := path.Dir(f.Path)
+		first, seen := firstDated[folder]
+		if !seen {
+			firstDated[folder] = f.Path
+		} else if dayOf(first) != day {
+			return first, f.Path
 		}
 	}
 	return "", ""

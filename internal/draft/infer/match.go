@@ -15,7 +15,7 @@ import (
 	"github.com/orderly/orderly/internal/format"
 )
 
-// probeCells is enough of a file to tell whether it holds orders.
+// probeCells is enough of a file to tell whether it has orders.
 const probeCells = 10_000
 
 var (
@@ -75,7 +75,8 @@ func (p *plan) leaveOutKind(k, main *kindOfFile, files []decode.File) {
 	}
 	p.leaveOut(k.files, files, func(f decode.File) string { return familyOf(f.Path) })
 	p.doubt("files such as %s have other columns than %s, and are left out; give them a table of their own", example, main.files[0].Path)
-	isRival := k.hasOrders() && k.nameRank() >= main.nameRank() || k.known && !main.hasOrders()
+	isAsLikely := k.hasOrders() && k.nameRank() >= main.nameRank()
+	isRival := isAsLikely || k.known && !main.hasOrders()
 	if k.isNamedLikeTable || isRival && !main.isNamedLikeTable {
 		p.decide("exclude", fmt.Sprintf("if this table is for files like %s; for %s, give --table their name, or run init on a source that has only those", main.files[0].Path, example))
 	}
@@ -126,7 +127,7 @@ func (p *plan) match(files []decode.File) {
 	needed := false
 	for _, f := range files {
 		ending := suffix.FindString(f.Path)
-		if ending == "" { // nothing in the names marks the exports
+		if ending == "" { // no extension tells the exports from other files
 			p.table.Match = []string{"**"}
 			return
 		}

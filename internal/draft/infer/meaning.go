@@ -11,8 +11,17 @@ import (
 // meaning is what a header's wording hints at. It only ever chooses among
 // types that fit every sampled value.
 type meaning struct {
-	isMoney, isID, isLabel, isTime, isUpdate, isCurrency, isBalance, isCount bool
-	dayRank, orderIDRank                                                     int // higher is likelier; zero for no hint
+	isMoney    bool
+	isID       bool
+	isLabel    bool // its digits are no number, as in a postcode or a phone number
+	isTime     bool
+	isUpdate   bool
+	isCurrency bool
+	isBalance  bool
+	isCount    bool
+
+	// Higher is likelier, and zero is no hint. dayRank is -1 for a date that comes after the order's.
+	dayRank, orderIDRank int
 }
 
 // The patterns apply to a header in snake case.
@@ -44,19 +53,26 @@ var (
 func meaningOf(header string) meaning {
 	name := decode.SnakeCase(header)
 	m := meaning{
-		isID: idWords.MatchString(name), isLabel: labelWords.MatchString(name),
-		isTime: timeWords.MatchString(name), isUpdate: updateWords.MatchString(name),
-		dayRank: rank(dayWords, name), orderIDRank: rank(orderIDWords, name),
+		isID:        idWords.MatchString(name),
+		isLabel:     labelWords.MatchString(name),
+		isTime:      timeWords.MatchString(name),
+		isUpdate:    updateWords.MatchString(name),
+		isCurrency:  currencyWords.MatchString(name),
+		isBalance:   balanceWords.MatchString(name),
+		isCount:     tallyWords.MatchString(name),
+		dayRank:     rank(dayWords, name),
+		orderIDRank: rank(orderIDWords, name),
 	}
-	m.isMoney = !m.isID && !m.isLabel && !wordyWords.MatchString(name) && (moneyWords.MatchString(name) || balanceWords.MatchString(name))
-	m.isCount = tallyWords.MatchString(name)
-	m.isCurrency, m.isBalance = currencyWords.MatchString(name), balanceWords.MatchString(name)
+	// A name such as refund_reason or price_id has a word for money, but names no amount.
+	isNoAmount := m.isID || m.isLabel || wordyWords.MatchString(name)
+	m.isMoney = !isNoAmount && (m.isBalance || moneyWords.MatchString(name))
 	if m.isUpdate || laterWords.MatchString(name) {
 		m.dayRank = -1
 	}
 	return m
 }
 
+// rank returns the number, from 1, of the last pattern that matches, or 0.
 func rank(patterns []*regexp.Regexp, name string) int {
 	for i, pattern := range slices.Backward(patterns) {
 		if pattern.MatchString(name) {
@@ -71,7 +87,10 @@ func findOrderID(fields []*field, eligible func(*field) bool) int {
 	isShopify := slices.ContainsFunc(fields, func(f *field) bool { return strings.HasPrefix(f.key, "lineitem") })
 	best, bestRank := -1, 0
 	for i, f := range fields {
-		if f.meaning.orderIDRank > bestRank && (f.key != "name" || isShopify) && eligible(f) {
+		if f.key == "name" && !isShopify {
+			continue
+		}
+		if f.meaning.orderIDRank > bestRank && eligible(f) {
 			best, bestRank = i, f.meaning.orderIDRank
 		}
 	}

@@ -2,12 +2,9 @@ package infer
 
 import (
 	"bytes"
-	"cmp"
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/orderly/orderly/internal/format/record"
 	"github.com/orderly/orderly/internal/value"
@@ -31,13 +28,13 @@ var (
 // nonRows is the lines below a header that are no orders. Read as rows, they
 // would make every column look like text.
 type nonRows struct {
-	pending   []*record.Record
-	afterRows int  // held[afterRows:] have had no row after them
-	isDated   bool // some row has a date
+	pending   []*record.Record // lines that are judged once the rows are known
+	afterRows int              // pending[afterRows:] have had no row after them
+	isDated   bool             // some row has a date
 
 	skipped  []nonRow
 	closing  []nonRow // the first of those at the end of the file, or of each of its parts
-	doubtful *nonRow  // the same, if it may yet be an order
+	doubtful *nonRow  // a closing line that may yet be an order
 	// countPattern finds the number of records in those lines, if they state it.
 	countPattern string
 }
@@ -45,21 +42,9 @@ type nonRows struct {
 // nonRow is such a line, and a regular expression for its like.
 type nonRow struct{ text, pattern string }
 
-// setAside keeps a line that may be no row for when the rows are known, and reports whether it did.
+// setAside adds a line to the pending ones if it may be no row, and reports whether it did.
 func (s *sample) setAside(rec *record.Record, isDated bool) bool {
-	if isDated && !rec.Ragged && s.dateAt == 0 || len(s.pending) == maxPending {
-		return false
-	}
-	first := slices.IndexFunc(rec.Cells, func(c value.Cell) bool { return !c.IsBlank() })
-	switch {
-	case first < 0:
-		return false
-	case isDated && !rec.Ragged && (first > 0 || len(rec.Cells[0].Bytes) > len("Zwischensumme :") || !totalWord.Match(rec.Cells[0].Bytes)):
-		return false
-	case isDated && rec.Ragged && !isRemark(rec) && (s.afterRows == len(s.pending) || !isSparse(rec)):
-		return false
-	case s.rows == 0 && len(s.pending) < maxDescriptions && isAllWords(rec):
-	case !isDated && !isRemark(rec) && (s.continues(rec) || !isSparse(rec) && !rec.Ragged):
+	if len(s.pending) == maxPending || !s.mayBeNoRow(rec, isDated) {
 		return false
 	}
 	kept := &record.Record{Line: rec.Line, Header: rec.Header, Ragged: rec.Ragged, Width: rec.Width, Cells: record.CloneCells(rec.Cells)}
@@ -67,27 +52,43 @@ func (s *sample) setAside(rec *record.Record, isDated bool) bool {
 	return true
 }
 
-// judgePending sorts the held lines into rows, lines to skip and the file's closing lines.
+// mayBeNoRow is asked of every line, so it rules out an ordinary row first and cheaply.
+func (s *sample) mayBeNoRow(rec *record.Record, isDated bool) bool {
+	if isDated && !rec.Ragged {
+		return s.dateAt != 0 && isTotalWord(&rec.Cells[0])
+	}
+	if !slices.ContainsFunc(rec.Cells, func(c value.Cell) bool { return !c.IsBlank() }) {
+		return false
+	}
+	if isDated {
+		followsPending := s.afterRows != len(s.pending)
+		return isRemark(rec) || followsPending && isSparse(rec)
+	}
+	isUnderHeader := s.rows == 0 && len(s.pending) < maxDescriptions
+	if isUnderHeader && isAllWords(rec) || isRemark(rec) {
+		return true
+	}
+	return !s.continues(rec) && (isSparse(rec) || rec.Ragged)
+}
+
+func isTotalWord(cell *value.Cell) bool {
+	const longest = len("Zwischensumme :")
+	return !cell.IsBlank() && len(cell.Bytes) <= longest && totalWord.Match(cell.Bytes)
+}
+
+// judgePending sorts the pending lines into rows, lines to skip and the file's closing lines.
+// atEnd says whether the file, sheet or member was read to its end.
 func (s *sample) judgePending(atEnd bool) {
 	pending, afterRows := s.pending, s.afterRows
 	s.pending, s.afterRows = nil, 0
 	var rows []*record.Record
 	for i, rec := range pending {
-		closes := atEnd && i >= afterRows && s.rows > 0
+		isAfterLastRow := atEnd && i >= afterRows && s.rows > 0
 		isCertain := s.isDated && s.isNoRow(rec) || rec.Ragged && isRemark(rec)
+		if isAfterLastRow && s.takeFooter(pending[i:], s.rows+s.short+len(rows), isCertain) {
+			break
+		}
 		line := describe(rec)
-		if closes {
-			records := s.rows + s.short + len(rows)
-			s.countPattern = countPattern(pending[i:], records)
-			isCertain = isCertain || s.countPattern != "" && rec.Ragged && isSparse(rec) && records > 1
-		}
-		if closes && isCertain {
-			s.closing = append(s.closing, line)
-			break
-		} else if closes && (isRemark(rec) || rec.Ragged && isSparse(rec) || s.isDated && rec.Cells[0].IsBlank() && i == len(pending)-1) {
-			s.doubtful = &line
-			break
-		}
 		switch {
 		case s.describesColumns(rec):
 			s.skipped = append(s.skipped, nonRow{line.text, patternOfWords(rec)})
@@ -95,7 +96,7 @@ func (s *sample) judgePending(atEnd bool) {
 			s.skipped = append(s.skipped, line)
 		case !rec.Ragged:
 			rows = append(rows, rec)
-		case len(rec.Cells) < rec.Width && !closes:
+		case len(rec.Cells) < rec.Width && !isAfterLastRow:
 			s.short++
 		}
 	}
@@ -104,24 +105,47 @@ func (s *sample) judgePending(atEnd bool) {
 	}
 }
 
+// takeFooter reports whether a file's last lines are, or may be, its footer, and if so notes the first of them.
+// records is how many come before it, and isCertain says whether that line is already known to be no row.
+func (s *sample) takeFooter(last []*record.Record, records int, isCertain bool) bool {
+	rec := last[0]
+	s.countPattern = countPattern(last, records)
+	isStub := rec.Ragged && isSparse(rec)
+	countsTheRecords := s.countPattern != "" && records > 1
+	mayBeSums := s.isDated && len(last) == 1 && rec.Cells[0].IsBlank()
+	switch {
+	case isCertain || isStub && countsTheRecords:
+		s.closing = append(s.closing, describe(rec))
+	case isRemark(rec) || isStub || mayBeSums:
+		s.doubtful = new(describe(rec))
+	default:
+		return false
+	}
+	return true
+}
+
 // isNoRow reports whether a line has no date, and either says what it is or,
 // like an opening balance, fills only fields that every order leaves blank.
 func (s *sample) isNoRow(rec *record.Record) bool {
 	if !rec.Ragged && s.hasDate(rec.Cells) {
 		return false
 	}
-	if isRemark(rec) && (rec.Ragged || isSparse(rec) || totalWord.MatchString(filled(rec)[0]) || unitOfMeasure.MatchString(filled(rec)[0])) {
+	first := filled(rec)[0]
+	startsUnlikeRow := totalWord.MatchString(first) || unitOfMeasure.MatchString(first)
+	isUnlikeRow := rec.Ragged || isSparse(rec) || startsUnlikeRow
+	if isRemark(rec) && isUnlikeRow {
 		return true
 	}
 	// An order's items may be on lines of their own, and fill such fields too, so only a balance counts.
 	hasBalance := false
 	for i := range rec.Cells {
-		if !rec.Cells[i].IsBlank() {
-			if rec.Ragged || s.current[i].values > 0 {
-				return false
-			}
-			hasBalance = hasBalance || s.current[i].meaning.isBalance
+		if rec.Cells[i].IsBlank() {
+			continue
 		}
+		if rec.Ragged || s.current[i].values > 0 {
+			return false
+		}
+		hasBalance = hasBalance || s.current[i].meaning.isBalance
 	}
 	return hasBalance
 }
@@ -129,7 +153,10 @@ func (s *sample) isNoRow(rec *record.Record) bool {
 // isAllWords reports whether a line has the header's fields, and no value but wording.
 func isAllWords(rec *record.Record) bool {
 	isFigure := func(c value.Cell) bool {
-		return !c.IsBlank() && (!c.IsText() || !letters.Match(c.Bytes) || value.IsDate(c.Bytes))
+		if c.IsBlank() {
+			return false
+		}
+		return !c.IsText() || !letters.Match(c.Bytes) || value.IsDate(c.Bytes)
 	}
 	return !rec.Ragged && !slices.ContainsFunc(rec.Cells, isFigure)
 }
@@ -137,22 +164,29 @@ func isAllWords(rec *record.Record) bool {
 // describesColumns reports whether a line just under the header has wording where all the rows have dates.
 func (s *sample) describesColumns(rec *record.Record) bool {
 	spansLines := rec.Header.Delimiter != "" && strings.ContainsAny(strings.Join(filled(rec), ""), "\r\n")
-	if rec.Line > rec.Header.Line+maxDescriptions || spansLines || !isAllWords(rec) || isSparse(rec) {
+	if rec.Line > rec.Header.Line+maxDescriptions || spansLines {
+		return false
+	}
+	if !isAllWords(rec) || isSparse(rec) {
 		return false
 	}
 	dates, numbers := 0, 0
 	for i := range rec.Cells {
 		text := bytes.TrimSpace(rec.Cells[i].Bytes)
-		isWording := len(text) > 0 && !isPlaceholder(text)
-		if isWording && s.current[i].number.allFit() && value.CurrencyIn(text) != "" && digits.Match(text) {
+		if len(text) == 0 || isPlaceholder(text) {
+			continue
+		}
+		f := s.current[i]
+		if f.number.allFit() && value.CurrencyIn(text) != "" && digits.Match(text) {
 			return false // an order's amount
 		}
-		count(&dates, isWording && s.current[i].date.allFit())
-		count(&numbers, isWording && s.current[i].number.allFit())
+		count(&dates, f.date.allFit())
+		count(&numbers, f.number.allFit())
 	}
 	return dates > 0 && dates+numbers > 1
 }
 
+// filled returns the texts of the cells that are not blank.
 func filled(rec *record.Record) (texts []string) {
 	for i := range rec.Cells {
 		if !rec.Cells[i].IsBlank() {
@@ -162,68 +196,13 @@ func filled(rec *record.Record) (texts []string) {
 	return texts
 }
 
+// isSparse reports whether a line fills at most half of the header's fields.
 func isSparse(rec *record.Record) bool { return 2*len(filled(rec)) <= len(rec.Header.Names) }
 
+// isRemark reports whether a line that is not blank reads as a total, a report's own words, or units of measure.
 func isRemark(rec *record.Record) bool {
 	texts := filled(rec)
-	return totalWord.MatchString(texts[0]) || remark.MatchString(strings.Join(texts[:min(len(texts), 2)], " ")) ||
-		!slices.ContainsFunc(texts, func(text string) bool { return !unitOfMeasure.MatchString(text) })
-}
-
-// describe words a pattern narrowly, since it will be tried on files that init has not seen.
-func describe(rec *record.Record) nonRow {
-	text := strings.Join(filled(rec), cmp.Or(rec.Header.Delimiter, ","))
-	if !isRemark(rec) && !rec.Ragged {
-		return nonRow{text, shapeOf(rec, delimiterPattern(rec))}
-	}
-	return nonRow{text, patternOfWords(rec)}
-}
-
-// patternOfWords describes a line by what it starts with.
-func patternOfWords(rec *record.Record) string {
-	texts, delimiter := filled(rec), delimiterPattern(rec)
-	gap := `[" ` + delimiter + `]`
-	words := []string{texts[0]}
-	if value.AllDigits([]byte(texts[0])) && len(texts) > 1 {
-		words = texts[:2]
-	}
-	last, end := len(words)-1, `[" ]*(`+delimiter+`|$)`
-	if stem := stemOf(words[last]); stem != words[last] {
-		words[last], end = stem, ""
-	}
-	for i, word := range words {
-		words[i] = strings.ReplaceAll(withAnyNumbers(word), `"`, `""?`)
-	}
-	return "^" + gap + "*" + strings.Join(words, gap+"+") + end
-}
-
-// shapeOf describes a line by its longest run of blank fields before a value.
-func shapeOf(rec *record.Record, delimiter string) string {
-	start, length, run := 0, 0, 0
-	for i := range rec.Cells {
-		if rec.Cells[i].IsBlank() {
-			run++
-			continue
-		}
-		if run > length {
-			start, length = i-run, run
-		}
-		run = 0
-	}
-	before := ""
-	if start > 0 {
-		before = fmt.Sprintf(`([^%s]*%[1]s){%d}`, delimiter, start)
-	}
-	return fmt.Sprintf(`^%s([" ]*%s){%d}[" ]*[^" %[2]s]`, before, delimiter, length)
-}
-
-// stemOf cuts off what varies from file to file, such as a date or a seller's name.
-func stemOf(text string) string {
-	if found := remark.FindString(text); found != "" && !strings.ContainsFunc(found, unicode.IsDigit) {
-		return found
-	}
-	if i := strings.IndexAny(text, ":：\r\n"); i > 0 {
-		return text[:i]
-	}
-	return text
+	start := strings.Join(texts[:min(len(texts), 2)], " ")
+	isNoUnit := func(text string) bool { return !unitOfMeasure.MatchString(text) }
+	return totalWord.MatchString(texts[0]) || remark.MatchString(start) || !slices.ContainsFunc(texts, isNoUnit)
 }

@@ -22,7 +22,7 @@ type upload struct {
 	name, shop string
 	files      []decode.File
 	follows    bool // the upload before it is sampled too
-	whole      bool // all its files are
+	whole      bool // all its files are sampled
 }
 
 // exportName is the name by which sync would rank a file.
@@ -51,7 +51,8 @@ func (p *plan) rank(order fileorder.Order, name string) fileorder.Rank {
 
 // uploadsOf returns each shop's uploads, the oldest first.
 func (p *plan) uploadsOf(files []decode.File) map[string][]*upload {
-	order, ranks := p.likelyOrder(), map[string]fileorder.Rank{}
+	order := p.likelyOrder()
+	ranks := map[string]fileorder.Rank{}
 	for _, f := range files {
 		ranks[f.Path] = p.rank(order, p.exportName(f.Path))
 	}
@@ -60,7 +61,8 @@ func (p *plan) uploadsOf(files []decode.File) map[string][]*upload {
 
 	byShop := map[string][]*upload{}
 	for _, f := range ranked {
-		name, shop := p.exportName(f.Path), shopOf(p.shopInPath, f.Path)
+		name := p.exportName(f.Path)
+		shop := shopOf(p.shopInPath, f.Path)
 		if p.table.Delivery == nil {
 			name = cmp.Or(throughDate.FindString(name), name)
 		}
@@ -87,7 +89,8 @@ func (p *plan) pick(files []decode.File) (picked []decode.File) {
 		latest := max(0, len(uploads)-neighbours)
 		taken := slices.Concat(spread(uploads[:latest], older), uploads[latest:])
 		for _, u := range taken {
-			at, parts := slices.Index(uploads, u), maxSamples
+			at := slices.Index(uploads, u)
+			parts := maxSamples
 			if at < latest {
 				parts = 1
 			}
@@ -97,18 +100,6 @@ func (p *plan) pick(files []decode.File) (picked []decode.File) {
 			picked = append(picked, u.files...)
 		}
 		p.uploads = append(p.uploads, taken...)
-	}
-	return picked
-}
-
-// spread picks up to n evenly, with the first and, if n allows, the last.
-func spread[T any](all []T, n int) []T {
-	if len(all) <= n {
-		return all
-	}
-	picked := make([]T, n)
-	for i := range picked {
-		picked[i] = all[i*(len(all)-1)/max(n-1, 1)]
 	}
 	return picked
 }

@@ -22,7 +22,10 @@ var placeholders = map[string]bool{
 }
 
 func isPlaceholder(text []byte) bool {
-	if len(text) == 0 || len(text) > longestPlaceholder || '1' <= text[0] && text[0] <= '9' {
+	if len(text) == 0 || len(text) > longestPlaceholder {
+		return false
+	}
+	if '1' <= text[0] && text[0] <= '9' { // spares most numbers and dates the look-up
 		return false
 	}
 	_, found := placeholders[string(bytes.ToLower(text))]
@@ -48,7 +51,8 @@ func (p *plan) settleNulls(fields []*field) {
 			p.doubt("%q will load as null in %s; check its `nulls`", c.Nulls, c.Name)
 		}
 	}
-	if p.table.Read.Nulls = slices.Sorted(maps.Keys(everywhere)); len(everywhere) > 0 {
+	p.table.Read.Nulls = slices.Sorted(maps.Keys(everywhere))
+	if len(everywhere) > 0 {
 		p.doubt("%q will load as null, in every column; check `nulls`", p.table.Read.Nulls)
 	}
 }

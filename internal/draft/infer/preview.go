@@ -41,14 +41,15 @@ type Row struct {
 func newRow(table *config.Table, path string, row *decode.Row) Row {
 	values := map[string]*string{}
 	for i, c := range table.Columns {
-		if values[c.Name] = nil; row.Field(i) != nil {
+		values[c.Name] = nil
+		if row.Field(i) != nil {
 			values[c.Name] = new(withoutRawBytes(table, textOf(table, i, row)))
 		}
 	}
 	return Row{path, row.Line, values}
 }
 
-// withoutRawBytes marks what cannot be shown until the user has named the encoding.
+// withoutRawBytes puts U+FFFD for what cannot be shown until the user has named the encoding.
 func withoutRawBytes(table *config.Table, text string) string {
 	if table.Read.Encoding != rawBytes {
 		return text
@@ -59,9 +60,12 @@ func withoutRawBytes(table *config.Table, text string) string {
 var postgresEpoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
 
 func numericText(field []byte) string {
+	// The scale comes after the count of digits, the weight and the sign.
+	const scaleAt = 6
 	value, _ := pgtype.NumericCodec{}.DecodeDatabaseSQLValue(pgtype.NewMap(), pgtype.NumericOID, pgtype.BinaryFormatCode, field) // the loader wrote it
 	text, _ := value.(string)
-	if scale := binary.BigEndian.Uint16(field[6:]); text == "0" && scale > 0 { // pgx drops the decimals of a zero
+	scale := binary.BigEndian.Uint16(field[scaleAt:])
+	if text == "0" && scale > 0 { // pgx drops the decimals of a zero
 		return "0." + strings.Repeat("0", int(scale))
 	}
 	return text

@@ -12,7 +12,8 @@ const unknownEncoding = "NAME"
 
 // adopt takes over the options that a sample needed, and that later ones are read with.
 func (p *plan) adopt(s *sample) {
-	read, path := &p.table.Read, s.file.Path
+	read := &p.table.Read
+	path := s.file.Path
 	read.NoHeader = s.read.NoHeader
 	if read.Records == "" && s.read.Records != "" {
 		read.Records = s.read.Records
@@ -33,7 +34,8 @@ func (p *plan) adopt(s *sample) {
 		p.suggested.Encoding = s.read.Encoding
 	}
 	if !p.suggested.NoQuote && s.read.NoQuote {
-		p.suggested.NoQuote, p.hints["quote"] = true, "if quotes are ordinary text; else delete this line, and mend the file"
+		p.suggested.NoQuote = true
+		p.decide("quote", "if quotes are ordinary text; else delete this line, and mend the file")
 		p.doubt("%s has unbalanced quotes; if they are ordinary text, set `quote: none`", path)
 	}
 	if s.cut {
@@ -48,7 +50,7 @@ func firstThat(samples []*sample, has func(*sample) bool) *sample {
 	return nil
 }
 
-// settleEncoding only suggests one, with a line to judge it by, since a wrong one loads without a fault.
+// settleEncoding only suggests an encoding, with a line to judge it by, since a wrong one loads without a fault.
 func (p *plan) settleEncoding(samples []*sample) {
 	encoding := p.suggested.Encoding
 	if encoding == "" {
@@ -71,6 +73,7 @@ func (p *plan) settleEncoding(samples []*sample) {
 	}
 }
 
+// settleEscape sets `escape` if some file needs it. It is left to decide if it would change another file's backslashes.
 func (p *plan) settleEscape(samples []*sample) {
 	s := firstThat(samples, func(s *sample) bool { return s.read.Escape != 0 })
 	if s == nil {
@@ -81,7 +84,8 @@ func (p *plan) settleEscape(samples []*sample) {
 		p.table.Read.Escape = s.read.Escape
 		return
 	}
-	p.suggested.Escape, p.hints["escape"] = s.read.Escape, `if every backslash is an escape, so that \n is a line break; else delete this line`
+	p.suggested.Escape = s.read.Escape
+	p.decide("escape", `if every backslash is an escape, so that \n is a line break; else delete this line`)
 	p.doubt("%s escapes quotes with a backslash, but `escape` would also take the other backslashes out of %s", s.file.Path, other.file.Path)
 }
 
@@ -94,7 +98,8 @@ func (p *plan) settleShortRows(samples []*sample) {
 		p.table.Read.ShortRows = true
 		p.doubt("the rows of %s leave off their blank last fields, so `short_rows` fills those with nulls", s.file.Path)
 	default:
-		p.suggested.ShortRows, p.hints["short_rows"] = true, "if the fields that a row lacks are its last ones; else false"
+		p.suggested.ShortRows = true
+		p.decide("short_rows", "if the fields that a row lacks are its last ones; else false")
 		p.doubt("some rows of %s have too few fields; if the missing ones are the last, set `short_rows`", s.file.Path)
 	}
 }
@@ -104,38 +109,44 @@ func (p *plan) settleNonRows(samples []*sample) {
 	var skipped, closing []string
 	for _, s := range samples {
 		for _, line := range s.skipped {
-			if skipped = append(skipped, line.pattern); len(skipped) == 1 {
+			skipped = append(skipped, line.pattern)
+			if len(skipped) == 1 {
 				p.doubt("lines like %.60q in %s are taken for no rows; check `skip_matching`", line.text, s.file.Path)
 			}
 		}
 	}
 	for _, s := range samples {
 		for _, line := range s.closing {
-			if slices.Contains(skipped, line.pattern) { // as a footer, its first like would end the file
+			if slices.Contains(skipped, line.pattern) { // as a footer, the first such line would end the file
 				continue
 			}
-			if closing = append(closing, line.pattern); len(closing) == 1 {
+			closing = append(closing, line.pattern)
+			if len(closing) == 1 {
 				p.doubt("%s is taken to end at the line %.60q; check `footer`", s.file.Path, line.text)
 			}
 		}
 	}
-	p.table.Read.SkipMatching, p.table.Read.Footer = anyOf(skipped), anyOf(closing)
+	p.table.Read.SkipMatching = anyOf(skipped)
 	if s := firstThat(samples, func(s *sample) bool { return s.doubtful != nil }); s != nil {
-		p.table.Read.Footer = nil
-		p.suggested.Footer, p.hints["footer"] = anyOf(append(closing, s.doubtful.pattern)), fmt.Sprintf("if %.60q is no order; else delete this line", s.doubtful.text)
+		p.suggested.Footer = anyOf(append(closing, s.doubtful.pattern))
+		p.decide("footer", fmt.Sprintf("if %.60q is no order; else delete this line", s.doubtful.text))
 		p.doubt("%s ends with the line %.60q; if that is no order, set `footer`", s.file.Path, s.doubtful.text)
+		return
 	}
+	p.table.Read.Footer = anyOf(closing)
 	if p.table.Read.Footer != nil {
 		p.settleCount(samples)
 	}
 }
 
+// anyOf joins patterns into one. It returns nil if there are none, or if they are too large.
 func anyOf(patterns []string) *regexp.Regexp {
-	// A setting cannot hold a NUL.
-	if patterns = slices.DeleteFunc(patterns, func(p string) bool { return strings.ContainsRune(p, 0) }); len(patterns) == 0 {
+	// A setting cannot contain a NUL.
+	patterns = slices.DeleteFunc(slices.Clone(patterns), func(p string) bool { return strings.ContainsRune(p, 0) })
+	if len(patterns) == 0 {
 		return nil
 	}
 	slices.Sort(patterns)
-	pattern, _ := regexp.Compile(strings.Join(slices.Compact(patterns), "|")) // nil if it is too large
+	pattern, _ := regexp.Compile(strings.Join(slices.Compact(patterns), "|"))
 	return pattern
 }

@@ -20,8 +20,10 @@ var (
 // findReferenceID takes the column likeliest to identify a customer, a product or the like, and the next likeliest.
 func (p *plan) findReferenceID(r *roles, fields []*field) {
 	var found []int
+	// Each call of take adds the columns that fit a weaker rule than the one before.
 	take := func(fits func(position int, name string) bool) {
 		for i, f := range fields {
+			// NA, which was counted as a placeholder, may be Namibia's code.
 			isFull := canIdentify(f) || f.kind() == config.Text && f.values+f.spelledNA == f.rows
 			if isFull && fits(i, p.table.Columns[i].Name) && !slices.Contains(found, i) {
 				found = append(found, i)
@@ -41,7 +43,9 @@ func (p *plan) findReferenceID(r *roles, fields []*field) {
 	take(func(_ int, name string) bool { return bareCode.MatchString(name) })
 
 	first := p.table.Columns[0]
-	if r.isGuess = len(found) == 0; r.isGuess && canIdentify(fields[0]) && !first.Type.IsTime() && first.Type.Kind != config.Boolean {
+	mayBeID := canIdentify(fields[0]) && !first.Type.IsTime() && first.Type.Kind != config.Boolean
+	r.isGuess = len(found) == 0
+	if r.isGuess && mayBeID {
 		found = []int{0}
 	}
 	r.order = found[:min(len(found), 1)]

@@ -32,25 +32,25 @@ func (p *plan) rehearse(ctx context.Context, samples []*sample, r roles) (result
 		} else if err != nil {
 			return result, nil, err
 		}
-		if run.good+run.bad < s.rows && (p.table.Read.Footer != nil || p.table.Read.SkipMatching != nil) {
+		leavesOutLines := p.table.Read.Footer != nil || p.table.Read.SkipMatching != nil
+		if leavesOutLines && run.good+run.bad < s.rows {
 			p.doubt("`footer` and `skip_matching` are not set after all, since they would leave out orders of %s", s.file.Path)
-			p.table.Read.Footer, p.table.Read.Totals, p.table.Read.SkipMatching = nil, nil, nil
+			p.table.Read.Footer = nil
+			p.table.Read.Totals = nil
+			p.table.Read.SkipMatching = nil
 			p.maxBadRows = 0
 			return p.rehearse(ctx, samples, r)
 		}
 		runs[s.file.Path] = run
-		if run.bad > 0 {
-			if p.maxBadRows == 0 {
-				p.doubt("sync will reject %v; mend the row, or let the rest load with `max_bad_rows`", run.firstFault)
-			}
-			p.maxBadRows = max(p.maxBadRows, run.bad)
-		}
+		p.noteBadRows(run)
 		if len(run.doubts) > 0 {
 			p.noteHeld(s.file.Path, run.doubts)
 			result.Held++
 			continue
 		}
-		result.Files, result.Rows, result.BadRows = result.Files+1, result.Rows+run.good, result.BadRows+run.bad
+		result.Files++
+		result.Rows += run.good
+		result.BadRows += run.bad
 		if len(result.First) == 0 {
 			result.First = run.first
 		}
@@ -59,6 +59,14 @@ func (p *plan) rehearse(ctx context.Context, samples []*sample, r roles) (result
 		result.Columns = append(result.Columns, Column{c.Name, c.Type.String()})
 	}
 	return result, runs, nil
+}
+
+// noteBadRows raises the suggested `max_bad_rows` to what a file needs. Only the first such file is a doubt.
+func (p *plan) noteBadRows(run fileRun) {
+	if run.bad > 0 && p.maxBadRows == 0 {
+		p.doubt("sync will reject %v; mend the row, or let the rest load with `max_bad_rows`", run.firstFault)
+	}
+	p.maxBadRows = max(p.maxBadRows, run.bad)
 }
 
 // noteHeld leaves it to the user to answer what sync would hold a file for.
@@ -73,7 +81,7 @@ func (p *plan) noteHeld(path string, doubts []hold.Doubt) {
 	}
 }
 
-// parsed reads the draft back as sync would, but for a database whose variables may not be set yet.
+// parsed reads the draft back as sync would. It leaves out the user's database, whose variables may not be set yet.
 func (p *plan) parsed() (*config.Table, error) {
 	embedded := *p
 	embedded.flags.Database = ""
@@ -89,7 +97,7 @@ type fileRun struct {
 	good, bad  int
 	firstFault error
 	first      []Row
-	rows       []*sampledRow // of the good rows
+	rows       []*sampledRow // the good ones
 	whole      bool          // it was read to its end
 	doubts     []hold.Doubt
 }
@@ -105,11 +113,16 @@ func rehearseFile(ctx context.Context, table *config.Table, s *sample, r roles) 
 		}
 		if len(row.Faults) == 0 {
 			run.rows = append(run.rows, r.sampleRow(table, row))
-			if run.good++; run.good <= firstRows {
+			run.good++
+			if run.good <= firstRows {
 				run.first = append(run.first, newRow(table, file.Path, row))
 			}
-		} else if run.bad++; run.bad == 1 {
-			run.firstFault = &decode.Rejection{Path: file.Path, Line: row.Line, Column: row.Faults[0].Column, Reason: row.Faults[0].Message}
+		} else {
+			run.bad++
+			if run.firstFault == nil {
+				fault := row.Faults[0]
+				run.firstFault = &decode.Rejection{Path: file.Path, Line: row.Line, Column: fault.Column, Reason: fault.Message}
+			}
 		}
 		if s.cut && run.good+run.bad >= s.rows {
 			return errEnough
@@ -119,11 +132,13 @@ func rehearseFile(ctx context.Context, table *config.Table, s *sample, r roles) 
 	if errors.Is(err, errEnough) {
 		err = nil
 	}
-	run.whole, run.doubts = !s.cut, report.Doubts
+	run.whole = !s.cut
+	run.doubts = report.Doubts
 	return run, err
 }
 
-// coalesce stands in for the database in the only `sql` that a draft has.
+// coalesce stands in for the database in the only `sql` that a draft has, which dayFromSeveral writes.
+// Each input, like the result, is one column's values as binary COPY has them: a length of four bytes, -1 for null, and the bytes.
 func coalesce(table *config.Table, c config.Column, rows int, inputs [][]byte) (values []byte) {
 	const null = "\xff\xff\xff\xff"
 	rest := map[string][]byte{}

@@ -14,7 +14,8 @@ func (p *plan) joinRenamed(samples []*sample) {
 		for at, f := range after.fields {
 			former := before.fields[at]
 			hasBoth := func(s *sample) bool { return s.has(f) && s.has(former) }
-			if f.kind() != former.kind() || f.isTwin || former.isTwin || slices.ContainsFunc(samples, hasBoth) {
+			areAlike := f.kind() == former.kind() && !f.isTwin && !former.isTwin
+			if !areAlike || slices.ContainsFunc(samples, hasBoth) {
 				continue
 			}
 			if !slices.Contains(p.laterNames[former.label], f.label) {
@@ -24,5 +25,3 @@ func (p *plan) joinRenamed(samples []*sample) {
 		}
 	}
 }
-
-func (s *sample) has(f *field) bool { return slices.ContainsFunc(s.fields, f.sameAs) }

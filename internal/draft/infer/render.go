@@ -57,7 +57,7 @@ func (w *yamlWriter) setting(depth int, setting, note string) {
 	}
 }
 
-// asComment keeps what a file's name or content holds from ending the line, or from being invalid YAML.
+// asComment keeps a file's name or content from ending the line, or from being invalid YAML.
 func asComment(text string) string {
 	return strings.Map(func(r rune) rune {
 		if !strconv.IsPrint(r) {

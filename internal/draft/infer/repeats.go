@@ -2,18 +2,18 @@ package infer
 
 import "slices"
 
-// repeats counts the ids that have several rows within one export, by how those differ.
+// repeats counts the ids that have several rows within one export, by how those rows differ.
 type repeats struct {
 	all      int
-	lines    int // in what was bought
-	versions int
-	moments  int
-	days     int
+	lines    int // they differ in what was bought
+	versions int // in their version
+	moments  int // in the value of the day column
+	days     int // in their day
 	relisted int // one line has several versions
-	tied     int // in content, but not in version
+	tied     int // they differ in content, but not in version
 
-	in      string // where the first of them is
-	example group
+	in      string // the export that has the first such id
+	example group  // that id's rows
 }
 
 func (s *survey) repeatsOf(id identity) (r repeats) {
@@ -26,7 +26,8 @@ func (s *survey) repeatsOf(id identity) (r repeats) {
 			}
 			isFirst := r.all == 0 || r.in == e.name && g[0].number < r.example[0].number
 			if isFirst {
-				r.in, r.example = e.name, g
+				r.in = e.name
+				r.example = g
 			}
 			r.all++
 			count(&r.lines, g.variesIn(bought))
@@ -40,12 +41,7 @@ func (s *survey) repeatsOf(id identity) (r repeats) {
 	return r
 }
 
-func count(n *int, isTrue bool) {
-	if isTrue {
-		*n++
-	}
-}
-
+// someGroup reports whether a condition is true of the rows of some identity.
 func someGroup(rows []*sampledRow, id identity, isTrue func(group) bool) bool {
 	for _, g := range groupsOf(rows, id) {
 		if isTrue(g) {
@@ -74,14 +70,15 @@ func (r *recurrences) add(again recurrence) {
 	lacksLine := slices.ContainsFunc(was, func(row *sampledRow) bool { return lines[bought(row)] == nil })
 	// An order that lost a line has the others as they were, and perhaps with a new version.
 	keepsLine := was.shares(is, func(row *sampledRow) uint64 { return combine(bought(row), row.money) })
+	isWhole := !lacksLine || keepsLine && len(is) > 1
 	isUnchanged := was.equals(is, byContent)
 
 	r.all++
 	count(&r.unchanged, isUnchanged)
 	count(&r.moved, !was.shares(is, byMoment))
 	count(&r.repriced, !was.equals(is, byMoney) && is.version() <= was.version())
-	count(&r.whole, len(was) > 1 && (!lacksLine || keepsLine && len(is) > 1))
-	count(&r.partial, lacksLine && (!keepsLine || len(is) == 1))
+	count(&r.whole, len(was) > 1 && isWhole)
+	count(&r.partial, !isWhole)
 	count(&r.split, again.earlier.upload == again.later.upload && !was.shares(is, bought))
 	count(&r.lostVersions, !isUnchanged && is.version() == noVersion && was.version() != noVersion)
 }
@@ -90,6 +87,3 @@ func (s *survey) recurrencesOf(id identity) (r recurrences) {
 	s.eachRecurrence(id, r.add)
 	return r
 }
-
-// most reports whether n is over half of all.
-func most(n, all int) bool { return 2*n > all }

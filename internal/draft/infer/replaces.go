@@ -7,13 +7,13 @@ import (
 	"time"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/words"
 )
 
 const (
 	// longestWindow is how many days an export may cover and yet be a window that has not filled.
 	longestWindow = 92
-	shardPause    = 10 * time.Minute
+	// shardPause is the `quiet` that is suggested for an export of several files without a marker.
+	shardPause = 10 * time.Minute
 )
 
 var (
@@ -22,16 +22,22 @@ var (
 	windowWords   = regexp.MustCompile(`(?i)(^|[^a-z])((last|past)[-_ ]?(\d+|week|month)|\d+[-_ ]?days?|rolling|window|recent|[wmqy]td)([^a-z]|$)`)
 )
 
-// feedStats adds up the steps between sampled exports.
+// feedStats adds up the steps between sampled exports. See step for what each counts.
 type feedStats struct {
-	steps, slides, repeating int // between any two that follow each other in the sample
-	next, nextRepeating      int // between neighbours in the source
-	compared, omitted        int
-	appeared, tapering       int
-	emptyDays                int
-	outside                  int
-	isUnread                 bool // exports that repeat each other were not read whole
-	example                  step // the last that repeats, preferably with an omission
+	// These count steps between any two exports that follow each other in the sample.
+	steps     int
+	slides    int // the later one starts on a later day
+	repeating int // the later one repeats the earlier
+	tapering  int // it does, and has few rows on its older days
+
+	// These count only steps between neighbours in the source.
+	next, nextRepeating int
+
+	// These add up the fields of the same names: outside for every step, and the others for repeating ones.
+	outside, compared, omitted, appeared, emptyDays int
+
+	isUnread bool // exports that repeat each other were not read whole
+	example  step // the last that repeats, preferably with an omission
 }
 
 func feedStatsOf(exports []*export, id identity) (f feedStats) {
@@ -41,10 +47,11 @@ func feedStatsOf(exports []*export, id identity) (f feedStats) {
 			continue
 		}
 		s := stepBetween(earlier, later, id)
-		areNeighbours := later.upload.follows || later.upload == earlier.upload
+		areNeighbours := later.comesNextAfter(earlier)
 		if !earlier.whole || !later.whole {
 			if areNeighbours && s.repeats() && f.repeating == 0 {
-				f.isUnread, f.example = true, s
+				f.isUnread = true
+				f.example = s
 			}
 			continue
 		}
@@ -72,14 +79,17 @@ func feedStatsOf(exports []*export, id identity) (f feedStats) {
 
 // isCumulative reports whether each export starts where the one before did, and repeats it.
 func (f *feedStats) isCumulative() bool {
-	return f.steps > 0 && f.repeating == f.steps && 3*f.slides <= f.steps && 4*f.outside <= f.compared
+	allRepeat := f.steps > 0 && f.repeating == f.steps
+	startStays := 3*f.slides <= f.steps && 4*f.outside <= f.compared
+	return allRepeat && startStays
 }
 
 func (f *feedStats) pair() string { return f.example.earlier.name + " and " + f.example.later.name }
 
 // settleReplaces looks at whether exports repeat each other, and what they leave out when they do.
 func (p *plan) settleReplaces(s *survey, id identity) {
-	exports, shards := s.exports, (*upload)(nil)
+	exports := s.exports
+	var shards *upload
 	if p.table.Delivery == nil {
 		exports, shards = joinShards(exports, id)
 	}
@@ -103,7 +113,8 @@ func (p *plan) settleReplaces(s *survey, id identity) {
 
 // settleFeed is for exports whose rows have days.
 func (p *plan) settleFeed(exports []*export, id identity) {
-	switch f := feedStatsOf(exports, id); {
+	f := feedStatsOf(exports, id)
+	switch {
 	case f.isUnread:
 		p.table.Replaces = config.ReplacesDays
 		p.decide("replaces", fmt.Sprintf("if %s hold whole days; or table, if each holds every order; or delete this line. They overlap, and are too large to compare", f.pair()))
@@ -129,7 +140,7 @@ func (p *plan) settleCumulative(f feedStats, latest *export, id identity) {
 	case p.isNamed(snapshotWords) || isLong && !startsYear:
 		p.table.Replaces = config.ReplacesTable
 		p.doubt("%s are taken for full snapshots, so an order that the latest lacks leaves the table", f.pair())
-	case f.steps == 1 && f.omitted == 0 && len(p.table.Key) > 0: // two files are no habit
+	case f.steps == 1 && f.omitted == 0 && len(p.table.Key) > 0: // two files are too few to tell, and the key keeps their rows from doubling
 	case hasThinDay || f.outside > 0:
 		p.table.Replaces = config.ReplacesTable
 		p.decide("replaces", fmt.Sprintf("if exports such as %s always hold every order; or days, if they will move on to later days", f.pair()))
@@ -139,6 +150,7 @@ func (p *plan) settleCumulative(f feedStats, latest *export, id identity) {
 	}
 }
 
+// settleWindows is for exports that repeat each other's days, as a window of the last 30 days does.
 func (p *plan) settleWindows(f feedStats) {
 	hasKey := len(p.table.Key) > 0
 	calledSnapshots := p.isNamed(snapshotWords) && !p.isNamed(windowWords)
@@ -172,7 +184,8 @@ func (p *plan) settleWindows(f feedStats) {
 // settleOverlap is for exports that do not replace each other.
 func (p *plan) settleOverlap(s *survey, id identity) {
 	if len(p.table.Key) > 0 {
-		if len(p.names) == 1 && p.table.Delivery == nil && p.isNamed(windowWords) && !throughDate.MatchString(p.names[0]) {
+		isOneFile := len(p.names) == 1 && p.table.Delivery == nil
+		if isOneFile && p.isNamed(windowWords) && !throughDate.MatchString(p.names[0]) {
 			p.table.Accumulates = true
 			p.doubt("%s is taken for a window that is overwritten, so orders that leave it stay in the table; check `on_overwrite`", p.names[0])
 		}

@@ -14,7 +14,7 @@ var (
 	lineID    = regexp.MustCompile(`^((order|invoice|sale)_?(line|item|detail|line_?item)|line|line_?item|detail)_?id$`)
 	lineNo    = regexp.MustCompile(`^(l_|order_)?(line|line_?item|pos|position)(_?(no|nr|num|number|id|index))?$|^order_item_id$`)
 	itemWords = regexp.MustCompile(`sku|product|produto|prodotto|art[ií]culo|produkt|produit|article|artikel|variant|stock_?code|商品|品名|(^|_)(line_?)?(item|asin|ean|upc|isbn|description)(_|$)`)
-	// countWords mark a figure, which an order may have as well as a line.
+	// countWords name a figure, which an order may have as well as a line.
 	countWords = regexp.MustCompile(`count|quantity|qty|number_of|num_|weight|status|数`)
 	shopWords  = regexp.MustCompile(`^(shop|store|channel|marketplace|site|tenant|branch|merchant|seller|filiale)(_?(id|name|code|no))?$`)
 	partyWords = regexp.MustCompile(`customer|client|user|buyer|account|e?mail|kunde|comprador|买家|会员|name|country|city|region|status`)
@@ -27,7 +27,7 @@ var (
 type roles struct {
 	order    []int       // what a row belongs to: the order, or in an export of refunds the refund
 	isGuess  bool        // nothing in the names says that order identifies anything
-	evidence *idEvidence // if its values do
+	evidence *idEvidence // what its values show, if they suggest that it does
 	own      int         // a row's own id beside that
 	line     int         // a number within the order
 	shop     int
@@ -39,44 +39,67 @@ type roles struct {
 	itemsAreFilled bool // there are some, and they could be in a key
 }
 
-func (p *plan) findRoles(fields []*field, files []string) roles {
-	all := func(fits func(config.Column, *field) bool) (found []int) {
-		for i, f := range fields {
-			if fits(p.table.Columns[i], f) {
-				found = append(found, i)
-			}
+// hasSureID reports whether the user or a column's name says what a row belongs to.
+func (r *roles) hasSureID() bool { return len(r.order) > 0 && !r.isGuess }
+
+func (p *plan) findRoles(fields []*field) roles {
+	r := roles{
+		own:     -1,
+		line:    p.idNamed(fields, lineNo),
+		shop:    p.idNamed(fields, shopWords),
+		version: p.findVersion(fields),
+	}
+	for i, f := range fields {
+		c := p.table.Columns[i]
+		if !stampWords.MatchString(c.Name) {
+			r.content = append(r.content, i)
 		}
-		return found
+		if f.meaning.isMoney {
+			r.money = append(r.money, i)
+		}
+		if namesItem(c, f) {
+			r.items = append(r.items, i)
+		}
 	}
-	named := func(pattern *regexp.Regexp) int {
-		found := all(func(c config.Column, f *field) bool { return canIdentify(f) && pattern.MatchString(c.Name) })
-		return append(found, -1)[0]
-	}
-	r := roles{own: -1, line: named(lineNo), shop: named(shopWords), version: p.findVersion(fields)}
-	r.content = all(func(c config.Column, _ *field) bool { return !stampWords.MatchString(c.Name) })
-	r.money = all(func(_ config.Column, f *field) bool { return f.meaning.isMoney })
-	r.items = all(func(c config.Column, f *field) bool {
-		isFigure := f.meaning.isMoney || c.Type.IsTime() || countWords.MatchString(c.Name)
-		return itemWords.MatchString(c.Name) && !isFigure && f.kind() != config.JSONB
-	})
 	r.itemsAreFilled = len(r.items) > 0 && !slices.ContainsFunc(r.items, func(i int) bool { return !canIdentify(fields[i]) })
-	if len(p.table.Key) > 0 {
+	switch {
+	case len(p.table.Key) > 0:
 		for _, name := range p.table.Key {
 			r.order = append(r.order, p.table.Index(name))
 		}
 		r.line = -1
-		return r
-	}
-
-	if p.isReference {
+	case p.isReference:
 		p.findReferenceID(&r, fields)
-		return r
+	default:
+		p.findOrderRoles(&r, fields)
 	}
+	return r
+}
 
+// idNamed returns the position of the first column that has such a name and could be in a key, or -1.
+func (p *plan) idNamed(fields []*field, name *regexp.Regexp) int {
+	for i, f := range fields {
+		if canIdentify(f) && name.MatchString(p.table.Columns[i].Name) {
+			return i
+		}
+	}
+	return -1
+}
+
+// namesItem reports whether a column says what was bought.
+func namesItem(c config.Column, f *field) bool {
+	isFigure := f.meaning.isMoney || c.Type.IsTime() || countWords.MatchString(c.Name)
+	return itemWords.MatchString(c.Name) && !isFigure && f.kind() != config.JSONB
+}
+
+// findOrderRoles finds the id of what a row belongs to, and the row's own, among orders or their refunds and payments.
+func (p *plan) findOrderRoles(r *roles, fields []*field) {
 	order := findOrderID(fields, canIdentify)
-	refund, payment, line := named(refundID), named(paymentID), named(lineID)
+	refund := p.idNamed(fields, refundID)
+	payment := p.idNamed(fields, paymentID)
+	line := p.idNamed(fields, lineID)
 	plain := slices.IndexFunc(fields, func(f *field) bool { return f.key == "id" && canIdentify(f) })
-	areEvents := p.namesEvents(files)
+	areEvents := p.namesEvents()
 	switch {
 	case refund >= 0:
 		order = refund
@@ -88,16 +111,17 @@ func (p *plan) findRoles(fields []*field, files []string) roles {
 		order = line
 	case order < 0:
 		r.isGuess = true
-		if order = p.idByValues(fields); order >= 0 {
+		order = p.idByValues(fields)
+		if order >= 0 {
 			r.evidence = &fields[order].ids
 		} else if mayIdentify(p.table.Columns[0], fields[0]) {
 			order = 0
 		}
-	case areEvents:
+	case areEvents: // an order may have several of them, so its id need not identify one
 		r.isGuess = true
 	default:
 		others := slices.DeleteFunc([]int{line, plain, payment}, func(i int) bool { return i < 0 || i == order })
-		r.own = append(others, -1)[0]
+		r.own = firstPosition(others)
 	}
 	if order >= 0 {
 		r.order = []int{order}
@@ -105,9 +129,9 @@ func (p *plan) findRoles(fields []*field, files []string) roles {
 	if r.line == order {
 		r.line = -1
 	}
-	return r
 }
 
+// canIdentify reports whether a field could be in a key: every row has it, and it is not JSON.
 func canIdentify(f *field) bool { return f.values == f.rows && f.kind() != config.JSONB }
 
 // mayIdentify reports whether a column may be the id despite its name.
@@ -119,8 +143,8 @@ func mayIdentify(c config.Column, f *field) bool {
 }
 
 // namesEvents reports whether the rows are called refunds, payments or the like.
-func (p *plan) namesEvents(files []string) bool {
+func (p *plan) namesEvents() bool {
 	isOtherFile := func(file string) bool { return !eventWords.MatchString(file) }
 	names := []string{p.flags.Table, lastFolder(p.table.Source), p.table.Day}
-	return slices.ContainsFunc(names, eventWords.MatchString) || !slices.ContainsFunc(files, isOtherFile)
+	return slices.ContainsFunc(names, eventWords.MatchString) || !slices.ContainsFunc(p.names, isOtherFile)
 }

@@ -4,7 +4,7 @@ import "context"
 
 // settleRows tries the draft on the samples, and works out from their rows which of them belong in the table.
 func (p *plan) settleRows(ctx context.Context, fields []*field, samples []*sample) (Rehearsal, error) {
-	r := p.findRoles(fields, p.names)
+	r := p.findRoles(fields)
 	rehearsal, runs, err := p.rehearse(ctx, samples, r)
 	if err != nil {
 		return rehearsal, err
@@ -25,7 +25,7 @@ func (p *plan) settleRows(ctx context.Context, fields []*field, samples []*sampl
 	p.settleDeletes(fields)
 	p.settleReplaces(s, id)
 	p.settleTimeOrder(s, id)
-	if p.shopColumn != "" { // the first rows should show it
+	if p.shopColumn != "" { // the column is new, and the first rows should show it
 		rehearsal, _, err = p.rehearse(ctx, samples, r)
 	}
 	rehearsal.Overlaps = s.recurrencesOf(id).all > 0

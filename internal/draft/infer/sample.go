@@ -21,29 +21,30 @@ const maxCells = 10_000_000
 // sample is what one file has shown.
 type sample struct {
 	file            decode.File
-	read            config.Read
-	keyFlag         []string
+	read            config.Read // the options that it was read with
+	keyFlag         []string    // the value of --key
 	sheets, members []string
-	narrow          []string // as the reader has it
+	narrow          []string // the settings, of `sheet` and `member`, that may miss a later file's sections
 	fields          []*field
 	rows            int
-	cut             bool     // before its end
+	cut             bool     // reading stopped before its end
 	hashes          []uint64 // of the first rows
 	dates           dateSets
 	nonRows
 
-	foreign              string // see noteForeign; empty if all is ASCII
-	hasBackslash         bool
-	isColumnar           bool
-	needsUTF8            bool // an `encoding` would garble it
-	onlyEscapes          bool
-	short                int  // rows with too few fields, but for a last one, which may be cut
-	endsShort, endsBlank bool // the latest row is short; a full row has a blank last field
+	foreign      string // see noteForeign; empty if all is ASCII
+	hasBackslash bool
+	isColumnar   bool
+	needsUTF8    bool // an `encoding` would garble it
+	onlyEscapes  bool // it needs `escape`, which changes none of its other backslashes
+	short        int  // rows with too few fields, but for a last one, which may be cut
+	endsShort    bool // the latest row has too few fields
+	endsBlank    bool // some row has all its fields, and the last is blank
 
-	header  *record.Header
-	current []*field // under header
-	orderID int      // the position of the field that seems to be one, or -1
-	dateAt  int      // where the latest date was
+	header  *record.Header // of the sheet or member being read
+	current []*field       // the fields under header
+	orderID int            // the position of the field that seems to be the order's id, or -1
+	dateAt  int            // the position of the latest date, where the next row's is sought first
 }
 
 func (s *sample) scan(source *format.File, read config.Read, limit int) error {
@@ -56,12 +57,14 @@ func (s *sample) scan(source *format.File, read config.Read, limit int) error {
 		return err
 	}
 	defer reader.Close()
-	s.read, s.sheets, s.members = options.Read, source.Sheets, source.Members
+	s.read = options.Read
+	s.sheets, s.members = source.Sheets, source.Members
 	if reader.Header != nil {
 		s.isColumnar = reader.Header.Nested
 		s.useHeader(reader.Header)
 	}
-	for cells := 0; !s.cut; s.cut = cells >= limit {
+	cells := 0
+	for !s.cut {
 		rec, err := reader.Next()
 		if errors.Is(err, io.EOF) {
 			break
@@ -70,6 +73,7 @@ func (s *sample) scan(source *format.File, read config.Read, limit int) error {
 		}
 		s.add(rec)
 		cells += len(rec.Cells) + 1
+		s.cut = cells >= limit
 	}
 	s.judgePending(!s.cut)
 	if s.endsShort && s.rows > 0 {
@@ -79,7 +83,8 @@ func (s *sample) scan(source *format.File, read config.Read, limit int) error {
 }
 
 func (s *sample) useHeader(h *record.Header) {
-	s.header, s.current = h, s.current[:0]
+	s.header = h
+	s.current = s.current[:0]
 	for i := range h.Names {
 		f := newField(h, i)
 		if known := slices.IndexFunc(s.fields, f.sameAs); known >= 0 {
@@ -109,8 +114,10 @@ func (s *sample) add(rec *record.Record) {
 	if s.setAside(rec, isDated) {
 		return
 	}
-	s.afterRows, s.isDated = len(s.pending), s.isDated || isDated
-	if s.endsShort = rec.Ragged && len(rec.Cells) < rec.Width; s.endsShort {
+	s.afterRows = len(s.pending)
+	s.isDated = s.isDated || isDated
+	s.endsShort = rec.Ragged && len(rec.Cells) < rec.Width
+	if s.endsShort {
 		s.short++
 	} else if !rec.Ragged {
 		s.endsBlank = s.endsBlank || len(rec.Cells) > 0 && rec.Cells[len(rec.Cells)-1].IsBlank()
@@ -153,7 +160,8 @@ func hashRow(rec *record.Record) uint64 {
 }
 
 func (s *sample) addRow(rec *record.Record) {
-	if s.rows++; s.rows <= probeCells {
+	s.rows++
+	if s.rows <= probeCells {
 		s.hashes = append(s.hashes, hashRow(rec))
 	}
 	continues := s.continues(rec)
@@ -163,7 +171,8 @@ func (s *sample) addRow(rec *record.Record) {
 	for i := range rec.Cells {
 		cell, f := &rec.Cells[i], s.current[i]
 		dates := f.date.fits
-		if f.add(cell, rec.Line, continues); f.date.fits > dates {
+		f.add(cell, rec.Line, continues)
+		if f.date.fits > dates {
 			s.dates.add(f)
 		}
 		if cell.IsText() || cell.Kind == value.JSON {

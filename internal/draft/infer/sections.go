@@ -18,9 +18,9 @@ import (
 const maxSections = 60
 
 var (
-	// asideName marks a section that has the orders' header, but not more of the orders.
+	// asideName matches a name that may come with the orders' header, but not with more of the orders.
 	asideName = regexp.MustCompile(`(?i)refund|return|cancel|void|retour|storn|退款|返品|copy|kopie|backup|\bold\b|\btest|draft|example|sample|template|summary|pivot`)
-	// kindWord says what a section holds, and not of when or where.
+	// kindWord matches a word for what a section contains, as against one for its time or place.
 	kindWord = regexp.MustCompile(`(?i)orders?|sales|transactions?|bestellungen|data|export|details?|\ball\b|注文|订单|明细`)
 	// varying is what differs between the names of one export's members, or is not safe to spell.
 	varying = regexp.MustCompile(`[\d,\x{fffd}]([\d,_.\-\x{fffd}]*[\d,\x{fffd}])?`)
@@ -47,7 +47,7 @@ func (r *reader) chooseSections(read config.Read) config.Read {
 	return read
 }
 
-// chooseSheets names them as widely as it can, since the next file's may have other names.
+// chooseSheets returns `sheet`. It names the sheets as widely as it can, since the next file's may have other names.
 func (r *reader) chooseSheets(read config.Read, visible []string) []string {
 	chosen, alike := r.withOrders(visible, func(i int) config.Read { return config.Read{Member: read.Member, Sheets: visible[i : i+1]} })
 	// Without `sheet` the first is read, and sync holds a file that has orders on another.
@@ -89,15 +89,18 @@ func (r *reader) peek(read config.Read) {
 	}
 }
 
+// chooseMembers returns `member`: the widest glob that takes just the members with orders, or "" if none is needed.
 func (r *reader) chooseMembers(read config.Read, members []string) string {
 	var globs, examples []string
 	for _, name := range members {
 		if glob := memberGlob(name, members); !slices.Contains(globs, glob) {
-			globs, examples = append(globs, glob), append(examples, name)
+			globs = append(globs, glob)
+			examples = append(examples, name)
 		}
 	}
 	chosen, _ := r.withOrders(globs, func(i int) config.Read { return config.Read{Member: examples[i], Sheets: read.Sheets} })
 	taken := slices.DeleteFunc(slices.Clone(members), func(name string) bool { return !slices.Contains(chosen, memberGlob(name, members)) })
+	// selects reports whether a test is true of the taken members and of no others.
 	selects := func(has func(string) bool) bool {
 		return !slices.ContainsFunc(members, func(name string) bool { return has(name) != slices.Contains(taken, name) })
 	}
@@ -131,10 +134,35 @@ func memberGlob(name string, members []string) string {
 	return glob
 }
 
-// withOrders returns the section likeliest to hold the orders, and those that go on with them.
-// It also counts the sections that have their columns.
+// withOrders names the section likeliest to have the orders, and those that have more of them.
+// It also counts the sections that have the same columns. readOf gives the options that read one of names.
 func (r *reader) withOrders(names []string, readOf func(i int) config.Read) (chosen []string, alike int) {
-	var sections []section
+	sections := r.probeSections(names, readOf)
+	if len(sections) == 0 {
+		return nil, 0
+	}
+	best := slices.MaxFunc(sections, func(a, b section) int { return a.rank() - b.rank() })
+	taken := []section{best}
+	for _, s := range sections {
+		if s.name == best.name || asideName.MatchString(s.name) || !s.probe.isLike(best.probe) {
+			continue
+		}
+		isCopy := slices.ContainsFunc(taken, func(other section) bool { return shareRows(s.probe, other.probe) })
+		if !isCopy {
+			taken = append(taken, s)
+		}
+	}
+	for _, s := range sections {
+		if slices.Contains(taken, s) {
+			chosen = append(chosen, s.name)
+		}
+		count(&alike, s.probe.isLike(best.probe))
+	}
+	return chosen, alike
+}
+
+// probeSections reads the start of each section, and leaves out those that are unreadable or empty.
+func (r *reader) probeSections(names []string, readOf func(i int) config.Read) (sections []section) {
 	prober := *r
 	prober.cells = probeCells
 	for i, name := range names[:min(len(names), maxSections)] {
@@ -142,57 +170,19 @@ func (r *reader) withOrders(names []string, readOf func(i int) config.Read) (cho
 			sections = append(sections, section{name, s})
 		}
 	}
-	if len(sections) == 0 {
-		return nil, 0
-	}
-	taken := []section{slices.MaxFunc(sections, func(a, b section) int { return a.rank() - b.rank() })}
-	for _, p := range sections {
-		if p.name != taken[0].name && !asideName.MatchString(p.name) && p.probe.isLike(taken[0].probe) &&
-			!slices.ContainsFunc(taken, func(other section) bool { return shareRows(p.probe, other.probe) }) {
-			taken = append(taken, p)
-		}
-	}
-	for _, p := range sections {
-		if slices.Contains(taken, p) {
-			chosen = append(chosen, p.name)
-		}
-		count(&alike, p.probe.isLike(taken[0].probe))
-	}
-	return chosen, alike
+	return sections
 }
 
 // rank prefers a section with dates, and then one named for orders.
-func (p section) rank() (rank int) {
-	if p.probe.hasDates() {
-		rank = 20 + min(p.probe.rows, 5)
+func (s section) rank() (rank int) {
+	if s.probe.hasDates() {
+		rank = 20 + min(s.probe.rows, 5)
 	}
-	if orderList.MatchString(p.name) {
+	if orderList.MatchString(s.name) {
 		rank += 6
 	}
-	if asideName.MatchString(p.name) {
+	if asideName.MatchString(s.name) {
 		rank -= 12
 	}
 	return rank
-}
-
-func shareRows(a, b *sample) bool {
-	return slices.ContainsFunc(a.hashes, func(hash uint64) bool { return slices.Contains(b.hashes, hash) })
-}
-
-func (s *sample) hasDates() bool {
-	return s != nil && len(s.fields) > 1 && slices.ContainsFunc(s.fields, func(f *field) bool { return f.date.mostFit() || f.isEpoch() || f.isSerial() })
-}
-
-// isLike reports whether most of the columns are the same.
-func (s *sample) isLike(other *sample) bool {
-	if s == nil || other == nil {
-		return false
-	}
-	shared := 0
-	for _, f := range s.fields {
-		if slices.ContainsFunc(other.fields, f.sameAs) {
-			shared++
-		}
-	}
-	return 4*shared > 3*max(len(s.fields), len(other.fields)) && s.hasDates() == other.hasDates() || shared == len(s.fields) && shared == len(other.fields)
 }

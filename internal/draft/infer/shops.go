@@ -69,7 +69,9 @@ func haveSameDates(files []decode.File) bool {
 	for _, f := range files {
 		shop := shopOf(shopInName, f.Path)
 		rest := path.Dir(f.Path) + "/" + strings.TrimPrefix(withoutEnding(path.Base(f.Path)), shop)
-		if other, seen := shops[rest]; seen && other != shop && maskMonths(shop) == shop && throughDate.MatchString(rest) {
+		other, seen := shops[rest]
+		isSecondShop := seen && other != shop && maskMonths(shop) == shop // a month's name is no shop's
+		if isSecondShop && throughDate.MatchString(rest) {
 			return true
 		}
 		shops[rest] = shop
@@ -80,7 +82,7 @@ func haveSameDates(files []decode.File) bool {
 // settleShops returns the columns that tell whose an order is, where its number alone may not.
 // It then makes them part of every identity in the survey.
 func (p *plan) settleShops(s *survey) (columns []string) {
-	hasShopColumn := s.shop >= 0 && len(s.order) > 0 && !s.isGuess && len(p.flags.Key) == 0
+	hasShopColumn := s.shop >= 0 && s.hasSureID() && len(p.flags.Key) == 0
 	if hasShopColumn && !s.determines(byOrder, byShop) {
 		// An order may also move between shops, or have lines from several.
 		if s.determines(byOrder, byMoment) {
@@ -90,14 +92,15 @@ func (p *plan) settleShops(s *survey) (columns []string) {
 		s.eachRow(func(_ *export, row *sampledRow) { row.scope(row.shop) })
 	}
 	if p.shopInPath == nil || len(p.table.Columns) == maxColumns || !p.pathsNameShops(s) {
-		for _, b := range p.uploads {
-			b.shop = ""
+		for _, u := range p.uploads {
+			u.shop = ""
 		}
 		p.shopInPath = nil
 		return columns
 	}
 	column := config.Column{Name: p.sqlName("shop"), Type: config.Type{Kind: config.Text}, FromPath: p.shopInPath}
-	p.table.Columns, p.shopColumn = append(p.table.Columns, column), column.Name
+	p.table.Columns = append(p.table.Columns, column)
+	p.shopColumn = column.Name
 	s.eachRow(func(e *export, row *sampledRow) { row.scope(maphash.String(idSeed, e.upload.shop)) })
 	return append(columns, column.Name)
 }
@@ -110,11 +113,15 @@ func (s *survey) eachRow(visit func(*export, *sampledRow)) {
 	}
 }
 
+// scope makes a row's identities differ from those of any other shop's rows.
 func (row *sampledRow) scope(shop uint64) {
-	row.order, row.own, row.content = combine(row.order, shop), combine(row.own, shop), combine(row.content, shop)
+	row.order = combine(row.order, shop)
+	row.own = combine(row.own, shop)
+	row.content = combine(row.content, shop)
 }
 
-// pathsNameShops judges by the orders that two of them have under one number.
+// pathsNameShops reports whether what findShops saw in the paths really names shops.
+// It judges by the orders that two of them have under one number.
 func (p *plan) pathsNameShops(s *survey) bool {
 	id := byOrder
 	if len(s.order) == 0 {
@@ -146,7 +153,7 @@ func (p *plan) pathsNameShops(s *survey) bool {
 	return true
 }
 
-// shopsAtOneTime returns two whose exports cover some of the same days, if there are any.
+// shopsAtOneTime returns two shops whose exports cover some of the same days, if there are any.
 func (s *survey) shopsAtOneTime() (one, other string) {
 	for _, a := range s.exports {
 		i := slices.IndexFunc(s.exports, func(b *export) bool {

@@ -14,7 +14,7 @@ var shortDate = regexp.MustCompile(`^(\d\d)([-/.])(?:0[1-9]|1[0-2])[-/.]([0-2]\d
 // shortDates is what the numbers of dates like 26/01/05 have shown, in all the
 // files together. The loader has only one file to go by.
 type shortDates struct {
-	format              string
+	format              string // the `date_format` that reads them with the year first
 	unlike              bool   // some date cannot be read so
 	first, second, last uint64 // a bit for each number seen there
 }
@@ -25,7 +25,9 @@ func (d *shortDates) add(text []byte) {
 		return
 	}
 	if numbers := bytes.FieldsFunc(text, func(r rune) bool { return r < '0' || r > '9' }); len(numbers) > 2 {
-		d.first, d.second, d.last = d.first|bit(numbers[0]), d.second|bit(numbers[1]), d.last|bit(numbers[2])
+		d.first |= bit(numbers[0])
+		d.second |= bit(numbers[1])
+		d.last |= bit(numbers[2])
 	}
 	if d.unlike {
 		return
@@ -35,11 +37,12 @@ func (d *shortDates) add(text []byte) {
 		d.unlike = true
 		return
 	}
-	format := "%y" + string(m[2]) + "%m" + string(m[2]) + "%d"
-	if m[4] != nil {
+	separator, minutes, seconds := string(m[2]), m[4], m[5]
+	format := "%y" + separator + "%m" + separator + "%d"
+	if minutes != nil {
 		format += " %H:%M"
 	}
-	if m[5] != nil {
+	if seconds != nil {
 		format += ":%S"
 	}
 	d.absorb(shortDates{format: format})
@@ -54,8 +57,11 @@ func bit(number []byte) uint64 {
 
 func (d *shortDates) absorb(other shortDates) {
 	d.format = cmp.Or(d.format, other.format)
-	d.unlike = d.unlike || other.unlike || other.format != "" && other.format != d.format
-	d.first, d.second, d.last = d.first|other.first, d.second|other.second, d.last|other.last
+	hasOtherFormat := other.format != "" && other.format != d.format
+	d.unlike = d.unlike || other.unlike || hasOtherFormat
+	d.first |= other.first
+	d.second |= other.second
+	d.last |= other.last
 }
 
 // secondVariesMore hints that the second number is the day.
@@ -63,14 +69,18 @@ func (d *shortDates) secondVariesMore() bool {
 	return bits.OnesCount64(d.second) > bits.OnesCount64(d.first)
 }
 
-// yearIsFirst holds if orders would otherwise come on one or two days of the month, over many years.
+// yearIsFirst reports whether the first number varies too little to be the day.
+// If it were, orders would come on one or two days of the month, over many years.
 func (d *shortDates) yearIsFirst() bool {
 	first, last := bits.OnesCount64(d.first), bits.OnesCount64(d.last)
 	return !d.unlike && first <= 2 && last >= first+2
 }
 
-// yearIsLast holds if orders would otherwise come on one or two days of the month, or all on one.
+// yearIsLast reports whether the last number varies too little to be the day.
 func (d *shortDates) yearIsLast() bool {
 	first, last := bits.OnesCount64(d.first), bits.OnesCount64(d.last)
-	return last == 1 && first > 1 || last == 2 && first >= last+2
+	if last == 1 {
+		return first > 1
+	}
+	return last == 2 && first >= last+2
 }

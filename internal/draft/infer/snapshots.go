@@ -20,19 +20,22 @@ type turnover struct {
 func turnoverBetween(earlier, later *export, id identity) turnover {
 	was, now := groupsOf(earlier.rows, id), groupsOf(later.rows, id)
 	t := turnover{earlier: earlier, later: later, before: len(was)}
-	oldest, stale := oldestVersion(later), 0
+	oldest := oldestVersion(later)
+	stale := 0
 	for key, g := range was {
 		isGone := now[key] == nil
 		count(&t.omitted, isGone)
-		count(&stale, isGone && g.version() != noVersion && g.version() < oldest)
+		count(&stale, isGone && g.isOlderThan(oldest))
 		count(&t.unchanged, !isGone && g.equals(now[key], byContent))
 	}
+	// Without versions, a window shows by its rows: they leave at one end of the file, and new ones come at the other.
 	isKept := func(row *sampledRow) bool { return now[id(row)] != nil }
 	isGone := func(row *sampledRow) bool { return !isKept(row) }
 	isNew := func(row *sampledRow) bool { return was[id(row)] == nil }
 	losesTop := !precedes(earlier.rows, isKept, isGone) && isNew(later.rows[len(later.rows)-1])
 	losesBottom := !precedes(earlier.rows, isGone, isKept) && isNew(later.rows[0])
-	t.slides = t.omitted > 0 && (stale == t.omitted || losesTop || losesBottom)
+	losesOldest := stale == t.omitted || losesTop || losesBottom
+	t.slides = t.omitted > 0 && losesOldest
 	return t
 }
 
@@ -53,7 +56,7 @@ func (t turnover) pair() string { return t.earlier.name + " and " + t.later.name
 func turnovers(exports []*export, id identity) (all []turnover) {
 	for i := 1; i < len(exports); i++ {
 		earlier, later := exports[i-1], exports[i]
-		if earlier.upload.shop == later.upload.shop && (later.upload.follows || later.upload == earlier.upload) {
+		if earlier.upload.shop == later.upload.shop && later.comesNextAfter(earlier) {
 			all = append(all, turnoverBetween(earlier, later, id))
 		}
 	}
@@ -76,7 +79,8 @@ func (p *plan) settleSnapshots(exports []*export, id identity) {
 		kept += t.before - t.omitted
 		unchanged += t.unchanged
 	}
-	hasKey, pair := len(p.table.Key) > 0, all[len(all)-1].pair()
+	hasKey := len(p.table.Key) > 0
+	pair := all[len(all)-1].pair()
 	calledWindows := p.isNamed(windowWords) || p.isNamed(changeWords)
 	calledSnapshots := p.isNamed(snapshotWords) && !calledWindows
 	allRepeat := repeating == len(all)
@@ -84,16 +88,18 @@ func (p *plan) settleSnapshots(exports []*export, id identity) {
 	mayBeDailyFigures := most(kept-unchanged, kept)
 	// Orders without a day may be those of the month so far.
 	haveEverything := p.isReference && !mayBeWindows && !mayBeDailyFigures
+	seemComplete := calledSnapshots || haveEverything
+	keyIsEnough := hasKey && !p.isReference && omitting == 0
 	otherwise := "delete this line, and rows that an export leaves out stay"
 	if !hasKey {
 		otherwise = "set `key` in its place"
 	}
 	switch {
-	case calledWindows || !allRepeat && !calledSnapshots:
-	case allRepeat && unread == 0 && (calledSnapshots || haveEverything):
+	case calledWindows || !allRepeat && !calledSnapshots: // they are no snapshots
+	case allRepeat && unread == 0 && seemComplete:
 		p.table.Replaces = config.ReplacesTable
 		p.doubt("%s are taken for full snapshots, so %s that the latest lacks leaves the table", pair, p.aRow())
-	case hasKey && !p.isReference && !calledSnapshots && omitting == 0:
+	case keyIsEnough && !calledSnapshots: // nothing was left out, so nothing needs replacing
 	case unread > 0:
 		p.table.Replaces = config.ReplacesTable
 		p.decide("replaces", fmt.Sprintf("if %s each hold every row; else %s. They are too large to compare", pair, otherwise))

@@ -8,55 +8,84 @@ import (
 	"github.com/orderly/orderly/internal/config"
 )
 
-// settleSpellings writes out what all the samples agree on.
+// settleSpellings writes out the delimiter, decimal separator and date order that all the samples agree on.
 func (p *plan) settleSpellings(fields []*field, samples []*sample) {
 	var delimiters []string
 	for _, s := range samples {
 		delimiters = append(delimiters, s.read.Delimiter)
 	}
-	var separators []byte
-	var orders []string
-	var openNumber, openDate, openYear *field // one that its own values do not settle
+	p.table.Read.Delimiter = unanimous(delimiters)
+
+	var numbers, dates []*field
 	for i, f := range fields {
-		switch c := p.table.Columns[i]; {
+		c := p.table.Columns[i]
+		switch {
 		case c.Type.IsTime() && c.DateFormat == "":
-			for _, read := range f.date.spellings {
-				orders = append(orders, read.DateOrder)
-			}
-			if f.date.ambiguous {
-				openDate = f
-			}
-			if f.date.yearIsOpen && !f.shortDates.yearIsLast() {
-				openYear = f
-			}
+			dates = append(dates, f)
 		case c.Type.Kind == config.Numeric:
-			for _, read := range f.number.spellings {
-				separators = append(separators, read.Decimal)
-			}
-			if f.number.ambiguous {
-				openNumber = f
-			}
+			numbers = append(numbers, f)
 		case c.Type.Kind == config.Text:
 			p.explainText(c.Name, f)
 		}
 	}
-	read := &p.table.Read
-	read.Delimiter, read.Decimal, read.DateOrder = unanimous(delimiters), unanimous(separators), unanimous(orders)
-	if read.Decimal == 0 && openNumber != nil {
-		p.suggested.Decimal, p.hints["decimal"] = '.', fmt.Sprintf(`or ",": the mark before the decimals, in a column that has %q`, openNumber.number.open)
-		p.doubt("the marks in %s could be for decimals or for thousands; decide on `decimal`", openNumber.label)
-	}
-	if openYear != nil {
-		p.suggested.DateOrder, read.DateOrder = cmp.Or(read.DateOrder, "dmy"), ""
-		p.hints["date_order"] = fmt.Sprintf(`if %q ends in its year, and has the others in this order; if it starts with it, delete this line and give the column a date_format such as %q`,
-			openYear.date.open, cmp.Or(openYear.shortDates.format, "%y/%m/%d"))
-		p.doubt("the dates in %s could have the year first or last; decide on `date_order`, or set `date_format`", openYear.label)
-	} else if read.DateOrder == "" && openDate != nil {
-		p.suggested.DateOrder, p.hints["date_order"] = "dmy", fmt.Sprintf("or mdy, if %q has the month first", openDate.date.open)
-		if openDate.shortDates.secondVariesMore() {
-			p.suggested.DateOrder, p.hints["date_order"] = "mdy", fmt.Sprintf("or dmy, if %q has the day first", openDate.date.open)
+	p.settleDecimal(numbers)
+	p.settleDateOrder(dates)
+}
+
+// settleDecimal leaves `decimal` to decide if some number can be read in two ways, and no other shows which.
+func (p *plan) settleDecimal(numbers []*field) {
+	var separators []byte
+	var open *field // one that its own values do not settle
+	for _, f := range numbers {
+		for _, read := range f.number.spellings {
+			separators = append(separators, read.Decimal)
 		}
-		p.doubt("the dates in %s could have the day or the month first; decide on `date_order`", openDate.label)
+		if f.number.ambiguous {
+			open = f
+		}
+	}
+	p.table.Read.Decimal = unanimous(separators)
+	if p.table.Read.Decimal != 0 || open == nil {
+		return
+	}
+	p.suggested.Decimal = '.'
+	p.decide("decimal", fmt.Sprintf(`or ",": the mark before the decimals, in a column that has %q`, open.number.open))
+	p.doubt("the marks in %s could be for decimals or for thousands; decide on `decimal`", open.label)
+}
+
+// settleDateOrder leaves `date_order` to decide if the dates do not show where their year, or their day, is.
+func (p *plan) settleDateOrder(dates []*field) {
+	var orders []string
+	var openDay, openYear *field // one that its own values do not settle
+	for _, f := range dates {
+		for _, read := range f.date.spellings {
+			orders = append(orders, read.DateOrder)
+		}
+		if f.date.ambiguous {
+			openDay = f
+		}
+		if f.date.yearIsOpen && !f.shortDates.yearIsLast() {
+			openYear = f
+		}
+	}
+	order := unanimous(orders)
+	switch {
+	case openYear != nil:
+		p.suggested.DateOrder = cmp.Or(order, "dmy")
+		p.decide("date_order", fmt.Sprintf(`if %q ends in its year, and has the others in this order; if it starts with it, delete this line and give the column a date_format such as %q`,
+			openYear.date.open, cmp.Or(openYear.shortDates.format, "%y/%m/%d")))
+		p.doubt("the dates in %s could have the year first or last; decide on `date_order`, or set `date_format`", openYear.label)
+	case order == "" && openDay != nil:
+		if openDay.shortDates.secondVariesMore() {
+			p.suggested.DateOrder = "mdy"
+			p.decide("date_order", fmt.Sprintf("or dmy, if %q has the day first", openDay.date.open))
+		} else {
+			p.suggested.DateOrder = "dmy"
+			p.decide("date_order", fmt.Sprintf("or mdy, if %q has the month first", openDay.date.open))
+		}
+		p.doubt("the dates in %s could have the day or the month first; decide on `date_order`", openDay.label)
+	default:
+		p.table.Read.DateOrder = order
 	}
 }
 
@@ -64,7 +93,8 @@ func (p *plan) settleSpellings(fields []*field, samples []*sample) {
 func (p *plan) explainText(name string, f *field) {
 	for _, t := range []*typeTrial{&f.number, &f.date} {
 		// Letters in many of a column's ids are no accident.
-		if t.mostFit() && !t.allFit() && !f.meaning.isLabel && (!f.meaning.isID || 50*t.misfits < t.fits) {
+		isMeantAsText := f.meaning.isLabel || f.meaning.isID && 50*t.misfits >= t.fits
+		if t.mostFit() && !t.allFit() && !isMeantAsText {
 			p.notes[name] = t.firstMisfit
 			p.doubt("%s is text because %s; if that stands for no value, list it in `nulls` and change the type, or else compute a column from it with `sql`", name, t.firstMisfit)
 			return

@@ -33,13 +33,14 @@ func stepBetween(earlier, later *export, id identity) step {
 		gone, stale, unchanged := 0, 0, 0
 		for _, g := range orders {
 			count(&gone, isGone(g))
-			count(&stale, isGone(g) && g.version() != noVersion && g.version() < oldest)
+			count(&stale, isGone(g) && g.isOlderThan(oldest))
 			count(&unchanged, !isGone(g) && g.equals(now[id(g[0])], byContent))
 		}
 		if atStart && most(gone, len(orders)) {
 			s.outside += gone
 			continue
 		}
+		// If just the first orders of the first day are gone, the window opened during that day.
 		areFirst := atStart && !slices.ContainsFunc(orders[gone:], isGone)
 		if areFirst {
 			stale = gone
@@ -53,7 +54,8 @@ func stepBetween(earlier, later *export, id identity) step {
 	}
 	before := groupsOf(earlier.rows, id)
 	for key, g := range now {
-		count(&s.appeared, before[key] == nil && earlier.first <= g[0].day && g[0].day < earlier.last)
+		onEarlierDay := earlier.first <= g[0].day && g[0].day < earlier.last
+		count(&s.appeared, before[key] == nil && onEarlierDay)
 	}
 	return s
 }
@@ -70,7 +72,7 @@ func (e *export) tapers() bool {
 // repeats reports whether the later export has the earlier's orders again although they did not change.
 func (s step) repeats() bool { return s.unchanged > 0 && 2*s.unchanged >= s.compared-s.omitted }
 
-// ordersByDay lists each day's orders from its first on.
+// ordersByDay lists each day's orders, the earliest first.
 func ordersByDay(e *export, id identity) map[calendar.Day][]group {
 	days := map[calendar.Day][]group{}
 	for _, g := range groupsOf(e.rows, id) {
@@ -99,9 +101,11 @@ func oldestVersion(e *export) int64 {
 }
 
 // joinShards takes the files of an upload for one export if they share no order.
+// It also returns the last upload that it joined, or nil.
 func joinShards(exports []*export, id identity) (joined []*export, shards *upload) {
 	for len(exports) > 0 {
-		u, n := exports[0].upload, 1
+		u := exports[0].upload
+		n := 1
 		for n < len(exports) && exports[n].upload == u {
 			n++
 		}
@@ -117,7 +121,8 @@ func joinShards(exports []*export, id identity) (joined []*export, shards *uploa
 			one.add(part.rows)
 			one.whole = one.whole && part.whole
 		}
-		joined, shards = append(joined, one), u
+		joined = append(joined, one)
+		shards = u
 	}
 	return joined, shards
 }

@@ -44,19 +44,15 @@ func (p *plan) study(ctx context.Context, file decode.File, cells int) (*sample,
 	source := format.NewFile(ctx, file.Path, file.Size, file.Open, p.table.Read.PGP)
 	defer source.Close()
 	r := reader{source: source, file: file, cells: cells, keyFlag: p.flags.Key, preferred: p.suggested.Encoding}
-	s, err := r.readSomehow(r.chooseSections(config.Read{Member: p.table.Read.Member, Sheets: p.table.Read.Sheets, Records: p.table.Read.Records}))
-	if err == nil && s.short > 0 {
-		s = r.withShortRows(s)
-	}
-	if err == nil && s.read.Encoding == "" && s.foreign != "" && len(source.Sheets) == 0 && !s.isColumnar {
-		s.needsUTF8 = readForeign(source, s.read.Member).inUTF8 > 0
-	}
+	adopted := config.Read{Member: p.table.Read.Member, Sheets: p.table.Read.Sheets, Records: p.table.Read.Records}
+	s, err := r.takeSample(adopted)
+	// A failure of the store is not the file's fault, so it comes first.
 	if failure := cmp.Or(source.Failure(), ctx.Err()); failure != nil {
 		return nil, failure
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, decode.Reject(file.Path, err)
 	}
-	s.narrow = r.narrow
 	return s, nil
 }
 
@@ -67,7 +63,24 @@ type reader struct {
 	cells     int
 	keyFlag   []string
 	preferred string   // the encoding of earlier files
-	narrow    []string // the settings, of `sheet` and `member`, that may miss a later file's parts
+	narrow    []string // the settings, of `sheet` and `member`, that may miss a later file's sections
+}
+
+// takeSample reads the file with the options that earlier files needed, and any more that this one does.
+func (r *reader) takeSample(adopted config.Read) (*sample, error) {
+	s, err := r.readSomehow(r.chooseSections(adopted))
+	if err != nil {
+		return nil, err
+	}
+	if s.short > 0 {
+		s = r.withShortRows(s)
+	}
+	isText := len(r.source.Sheets) == 0 && !s.isColumnar
+	if isText && s.read.Encoding == "" && s.foreign != "" {
+		s.needsUTF8 = readForeign(r.source, s.read.Member).inUTF8 > 0
+	}
+	s.narrow = r.narrow
+	return s, nil
 }
 
 func (r *reader) scan(read config.Read) (*sample, error) {
@@ -75,17 +88,17 @@ func (r *reader) scan(read config.Read) (*sample, error) {
 	return s, s.scan(r.source, read, r.cells)
 }
 
-// readSomehow reads on past an option that stands in the way as if that were
-// set, so that the columns can be named even where init may not guess it.
+// readSomehow reads a file and, if that fails for want of an option, tries again with it.
+// So the columns can be named even where init may only suggest the option.
 func (r *reader) readSomehow(read config.Read) (*sample, error) {
 	for {
 		s, err := r.scan(read)
 		fault, isFault := errors.AsType[*record.Error](err)
 		switch {
-		case err == nil && read.Encoding == rawBytes && slices.ContainsFunc(s.fields, func(f *field) bool { return !isASCII([]byte(f.label)) }):
+		case err == nil && read.Encoding == rawBytes && s.hasForeignHeader():
 			return nil, errors.New("the header is not UTF-8, and its encoding cannot be told; run init on a copy in UTF-8, and set `encoding` under `read`")
 		case isFault && read.Encoding == rawBytes && strings.Contains(fault.Reason, rawBytes):
-			return nil, errors.New("the file is not text, or is UTF-16 without a byte-order mark")
+			return nil, errors.New("the file is not text, or is UTF-16 without a byte-order mark; if it is an export, run init on a copy in UTF-8")
 		case !isFault:
 			s.onlyEscapes = read.Escape != 0 && onlyEscapes(r.source, read)
 			return s, err
@@ -95,16 +108,21 @@ func (r *reader) readSomehow(read config.Read) (*sample, error) {
 				return nil, &record.Error{Line: fault.Line, Reason: "the file is in Unicode but for some damaged text, which no `encoding` would mend"}
 			}
 			read.Encoding = cmp.Or(r.preferred, text.encoding())
-		case fault.Setting == "encoding" && read.Encoding != rawBytes: // so it is not that one
+		case fault.Setting == "encoding" && read.Encoding != rawBytes: // the guess was wrong
 			read.Encoding = rawBytes
 		case fault.Setting == "escape" && read.Escape == 0 && !read.NoQuote:
 			read.Escape = '\\'
 		case (fault.Setting == "quote" || fault.Setting == "escape") && !read.NoQuote:
-			read.NoQuote, read.Escape = true, 0
+			read.NoQuote = true
+			read.Escape = 0
 		default:
 			return nil, err
 		}
 	}
+}
+
+func (s *sample) hasForeignHeader() bool {
+	return slices.ContainsFunc(s.fields, func(f *field) bool { return !isASCII([]byte(f.label)) })
 }
 
 // withShortRows returns the sample as `short_rows` reads it, unless values then
@@ -117,7 +135,9 @@ func (r *reader) withShortRows(strict *sample) *sample {
 		return strict
 	}
 	for i, f := range strict.fields {
-		if f.number.allFit() && !s.fields[i].number.allFit() || f.date.allFit() && !s.fields[i].date.allFit() {
+		spoilsNumbers := f.number.allFit() && !s.fields[i].number.allFit()
+		spoilsDates := f.date.allFit() && !s.fields[i].date.allFit()
+		if spoilsNumbers || spoilsDates {
 			return strict
 		}
 	}

@@ -50,15 +50,17 @@ func (p *plan) findSubject(fields []*field, files []decode.File) {
 			return
 		}
 		if found := referenceName.FindAllStringSubmatch(name, -1); found != nil {
-			p.thing = strings.Join(found[len(found)-1][1:], "")
+			groups := found[len(found)-1][1:] // of the last match; only one of them is not empty
+			p.thing = strings.Join(groups, "")
 			break
 		}
 	}
 	hasFigures := p.hasFigures(fields)
 	areSales := hasFigures && !p.hasColumn(description) || p.hasColumn(orderTotal)
-	// A file called customer_export.csv may well hold one customer's orders.
+	// A file called customer_export.csv may well have one customer's orders.
 	isContradicted := areSales && (p.hasEventDate(fields) || haveDatedPaths(files))
-	p.isReference = p.thing != "" && !isContradicted || !hasFigures && p.looksLikeReference(fields, files)
+	isNamedSo := p.thing != "" && !isContradicted
+	p.isReference = isNamedSo || !hasFigures && p.looksLikeReference(fields, files)
 }
 
 // namesOfRows returns what the table, every file and the source are called, the most telling first.
@@ -71,7 +73,7 @@ func (p *plan) namesOfRows() []string {
 	return append(names, decode.SnakeCase(lastFolder(p.table.Source)))
 }
 
-// givenTableName is that of the table without its schema, or "" if the user gave none.
+// givenTableName returns --table without its schema, in snake case. It is "" if the user gave none.
 func (p *plan) givenTableName() string {
 	return decode.SnakeCase(p.flags.Table[strings.LastIndex(p.flags.Table, ".")+1:])
 }
@@ -136,10 +138,11 @@ func (p *plan) looksLikeReference(fields []*field, files []decode.File) bool {
 		hasMoney := slices.ContainsFunc(fields, func(f *field) bool { return f.meaning.isMoney })
 		return isDescribed && !hasMoney && (startsWithThing || first == "id")
 	}
-	return isDescribed || startsWithThing || !haveDatedPaths(files) && p.unreadDay(fields) < 0
+	hasNoDay := !haveDatedPaths(files) && p.unreadDay(fields) < 0
+	return isDescribed || startsWithThing || hasNoDay
 }
 
-// aRow is what a message calls one.
+// aRow is what a message calls a row of this table.
 func (p *plan) aRow() string {
 	if p.isReference {
 		return "a row"

@@ -14,14 +14,14 @@ import (
 
 const noVersion = math.MinInt64
 
-// sampledRow is what is kept of a sampled row, to compare it with others: hashes of
-// the columns in each role, and what has an order as a number.
+// sampledRow is what is kept of a row, to compare it with others: a hash of the
+// columns in each of the roles, and its version and time as numbers that sort.
 type sampledRow struct {
 	order, own, line, shop, item, money, content uint64
 
 	version int64
 	moment  int64 // the value of the day column, if there is one
-	number  int32 // of its line
+	number  int32 // its line in the file
 	day     calendar.Day
 }
 
@@ -89,6 +89,11 @@ func (e *export) add(rows []*sampledRow) {
 	}
 }
 
+// comesNextAfter reports whether e follows earlier in the source, as it does in the sample.
+func (e *export) comesNextAfter(earlier *export) bool {
+	return e.upload.follows || e.upload == earlier.upload
+}
+
 // survey is the sampled exports that have rows, each shop's together and the oldest first.
 type survey struct {
 	roles
@@ -153,7 +158,12 @@ func (g group) version() int64 {
 	return slices.MaxFunc(g, func(a, b *sampledRow) int { return cmp.Compare(a.version, b.version) }).version
 }
 
-// hasVersions reports whether the rows have several. A blank one may stand for the row's above.
+// isOlderThan reports whether the group has a version, and that is less.
+func (g group) isOlderThan(version int64) bool {
+	return g.version() != noVersion && g.version() < version
+}
+
+// hasVersions reports whether the rows have several versions. A blank one does not count, as it may repeat the row above.
 func (g group) hasVersions() bool {
 	greatest := g.version()
 	return slices.ContainsFunc(g, func(row *sampledRow) bool { return row.version != noVersion && row.version != greatest })

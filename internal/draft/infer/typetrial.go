@@ -20,9 +20,9 @@ type typeTrial struct {
 	buf           []byte
 	fits, misfits int
 	firstMisfit   string
-	ambiguous     bool          // some value needs the convention to be settled
-	yearIsOpen    bool          // in some file
-	open          string        // the first such
+	ambiguous     bool          // some value can be read in two ways, as 1,500 or 03/04/2026 can
+	yearIsOpen    bool          // in some file, the year could be first or last
+	open          string        // the first ambiguous value
 	spellings     []config.Read // what each file settled
 }
 
@@ -42,7 +42,8 @@ func (t *typeTrial) try(cell *value.Cell, line int64) bool {
 			t.refuse(cell, line)
 			return false
 		}
-		if t.ambiguous = true; t.open == "" {
+		t.ambiguous = true
+		if t.open == "" {
 			t.open = cell.String()
 		}
 	}
@@ -51,7 +52,8 @@ func (t *typeTrial) try(cell *value.Cell, line int64) bool {
 }
 
 func (t *typeTrial) refuse(cell *value.Cell, line int64) {
-	if t.misfits++; t.firstMisfit == "" {
+	t.misfits++
+	if t.firstMisfit == "" {
 		t.firstMisfit = fmt.Sprintf("line %d has %.40q", line, cell.String())
 	}
 }
@@ -62,7 +64,8 @@ func (t *typeTrial) mostFit() bool { return t.fits > t.misfits }
 
 // absorb adds the outcome for one file to that for all.
 func (t *typeTrial) absorb(file *typeTrial, path string) {
-	t.fits, t.misfits = t.fits+file.fits, t.misfits+file.misfits
+	t.fits += file.fits
+	t.misfits += file.misfits
 	file.encoder.Conclude()
 	t.yearIsOpen = t.yearIsOpen || file.encoder.YearIsOpen()
 	t.ambiguous = t.ambiguous || file.ambiguous && !file.encoder.Settled()

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/orderly/orderly/internal/config"
 )
@@ -25,7 +24,8 @@ var (
 func (p *plan) findVersion(fields []*field) int {
 	var counters, own, others []int
 	for i, f := range fields {
-		switch c := p.table.Columns[i]; {
+		c := p.table.Columns[i]
+		switch {
 		case f.values == 0:
 		case c.Type.Kind == config.Bigint && counter.MatchString(c.Name):
 			counters = append(counters, i)
@@ -41,7 +41,7 @@ func (p *plan) findVersion(fields []*field) int {
 	case len(own) == 0 && len(counters) == 0 && len(others) > 0:
 		p.decide("version", "if it grows with every change of a row; else delete this line, and the later export wins")
 	}
-	return append(slices.Concat(own, counters, others), -1)[0]
+	return firstPosition(slices.Concat(own, counters, others))
 }
 
 func (p *plan) settleVersion(s *survey, id identity) {
@@ -56,14 +56,17 @@ func (p *plan) settleVersion(s *survey, id identity) {
 
 // settleDeletes hides the orders that a change feed deletes.
 func (p *plan) settleDeletes(fields []*field) {
+	if len(p.table.Key) == 0 {
+		return
+	}
 	for i, f := range fields {
 		name := p.table.Columns[i].Name
-		if len(p.table.Key) == 0 || !operation.MatchString(name) || f.values == 0 || f.has(notOperation) {
+		if !operation.MatchString(name) || f.values == 0 || f.has(notOperation) {
 			continue
 		}
-		condition := fmt.Sprintf("%s = '%s'", name, f.deletion)
-		p.table.DropRows = []config.Rule{{Name: "deleted", SQL: condition}}
-		p.doubt("%s is taken to say what happened to a row, so %s leaves the table with %s", name, p.aRow(), strings.TrimPrefix(condition, name+" = "))
+		literal := "'" + f.deletion + "'"
+		p.table.DropRows = []config.Rule{{Name: "deleted", SQL: name + " = " + literal}}
+		p.doubt("%s is taken to say what happened to a row, so %s leaves the table with %s", name, p.aRow(), literal)
 		return
 	}
 }
