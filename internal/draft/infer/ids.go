@@ -8,16 +8,16 @@ import (
 )
 
 const (
-	maxIDs   = 10_000 // of a file's values are enough to tell
-	longCode = 6
+	maxIDs   = 10_000 // so many of a file's values are enough to tell
+	longCode = 6      // a value of this length is unlikely to be an amount or a count
 )
 
 var idCode = regexp.MustCompile(`^#?[\w/-]*\d[\w/-]*$`)
 
-// idSigns is what a field's values show of being the orders' ids, whatever its name.
+// idEvidence is what a field's values show of being the orders' ids, whatever its name.
 // Those are codes of about one length, and the rows that share one lie together.
-type idSigns struct {
-	unlike            bool
+type idEvidence struct {
+	unlike            bool // some value rules it out
 	shortest, longest int
 	rises, falls      int // from one value to the next
 	distinct          int // within each file
@@ -26,13 +26,13 @@ type idSigns struct {
 	seen map[string]bool
 }
 
-func (s *idSigns) add(text []byte) {
+func (s *idEvidence) add(text []byte) {
 	const leastLength = 3 // fewer digits may count the rows
 	if s.unlike || s.distinct == maxIDs || bytes.Equal(text, s.last) {
 		return
 	}
 	if len(text) < leastLength || !idCode.Match(text) || s.seen[string(text)] {
-		*s = idSigns{unlike: true}
+		*s = idEvidence{unlike: true}
 		return
 	}
 	switch {
@@ -43,12 +43,12 @@ func (s *idSigns) add(text []byte) {
 	default:
 		s.falls++
 	}
-	s.absorb(idSigns{shortest: len(text), longest: len(text), distinct: 1})
+	s.absorb(idEvidence{shortest: len(text), longest: len(text), distinct: 1})
 	s.seen[string(text)] = true
 	s.last = append(s.last[:0], text...)
 }
 
-func (s *idSigns) absorb(other idSigns) {
+func (s *idEvidence) absorb(other idEvidence) {
 	s.unlike = s.unlike || other.unlike
 	if other.distinct == 0 {
 		return
@@ -61,23 +61,26 @@ func (s *idSigns) absorb(other idSigns) {
 }
 
 // areInSequence reports whether the values count up or down, as the orders were placed. Those of customers or products do not.
-func (s *idSigns) areInSequence() bool {
+func (s *idEvidence) areInSequence() bool {
 	steps := s.rises + s.falls
 	return !s.unlike && steps >= fewRows && 50*min(s.rises, s.falls) <= steps
 }
 
 // areSure reports whether they count on, and are too long to be small amounts that the file is sorted by.
-func (s *idSigns) areSure() bool { return s.areInSequence() && s.shortest >= longCode }
+func (s *idEvidence) areSure() bool { return s.areInSequence() && s.shortest >= longCode }
 
-// areLikely takes the number of values, with their repeats.
-func (s *idSigns) areLikely(values int) bool {
-	const mostLines = 10
+// areLikely reports whether the values may be ids. values is how many there are, repeats included.
+func (s *idEvidence) areLikely(values int) bool {
+	const mostLines = 10 // to an order, on average
 	areMany := s.distinct >= 3 && (s.distinct >= maxIDs || mostLines*s.distinct >= values)
 	areAlike := s.longest-s.shortest <= 1
-	return !s.unlike && areMany && areAlike && (s.shortest >= longCode || s.areInSequence())
+	if s.unlike || !areMany || !areAlike {
+		return false
+	}
+	return s.shortest >= longCode || s.areInSequence()
 }
 
-// idByValues returns the position of the field that seems to hold the orders' ids, or -1.
+// idByValues returns the position of the field that seems to have the orders' ids, or -1.
 func (p *plan) idByValues(fields []*field) int {
 	var likely []int
 	for i, f := range fields {
@@ -85,11 +88,8 @@ func (p *plan) idByValues(fields []*field) int {
 			likely = append(likely, i)
 		}
 	}
-	if len(likely) == 0 {
-		return -1
-	}
 	if at := slices.IndexFunc(likely, func(i int) bool { return fields[i].ids.areInSequence() }); at >= 0 {
 		return likely[at]
 	}
-	return likely[0]
+	return firstPosition(likely)
 }

@@ -12,7 +12,8 @@ import (
 const (
 	// longestWindow is how many days an export may cover and yet be a window that has not filled.
 	longestWindow = 92
-	shardPause    = 10 * time.Minute
+	// shardPause is the `quiet` that is suggested for an export of several files without a marker.
+	shardPause = 10 * time.Minute
 )
 
 var (
@@ -21,29 +22,36 @@ var (
 	windowWords   = regexp.MustCompile(`(?i)(^|[^a-z])((last|past)[-_ ]?(\d+|week|month)|\d+[-_ ]?days?|rolling|window|recent|[wmqy]td)([^a-z]|$)`)
 )
 
-// feed adds up the steps between sampled exports.
-type feed struct {
-	steps, slides, repeating int // between any two that follow each other in the sample
-	next, nextRepeating      int // between neighbours in the source
-	compared, omitted        int
-	appeared, tapering       int
-	emptyDays                int
-	outside                  int
-	isUnread                 bool // exports that repeat each other were not read whole
-	example                  step // the last that repeats, preferably with an omission
+// feedStats adds up the steps between sampled exports. See step for what each counts.
+type feedStats struct {
+	// These count steps between any two exports that follow each other in the sample.
+	steps     int
+	slides    int // the later one starts on a later day
+	repeating int // the later one repeats the earlier
+	tapering  int // it does, and has few rows on its older days
+
+	// These count only steps between neighbours in the source.
+	next, nextRepeating int
+
+	// These add up the fields of the same names: outside for every step, and the others for repeating ones.
+	outside, compared, omitted, appeared, emptyDays int
+
+	isUnread bool // exports that repeat each other were not read whole
+	example  step // the last that repeats, preferably with an omission
 }
 
-func feedOf(exports []*export, id identity) (f feed) {
+func feedStatsOf(exports []*export, id identity) (f feedStats) {
 	for i := 1; i < len(exports); i++ {
 		earlier, later := exports[i-1], exports[i]
-		if earlier.batch.shop != later.batch.shop {
+		if earlier.upload.shop != later.upload.shop {
 			continue
 		}
 		s := stepBetween(earlier, later, id)
-		areNeighbours := later.batch.follows || later.batch == earlier.batch
+		areNeighbours := later.comesNextAfter(earlier)
 		if !earlier.whole || !later.whole {
 			if areNeighbours && s.repeats() && f.repeating == 0 {
-				f.isUnread, f.example = true, s
+				f.isUnread = true
+				f.example = s
 			}
 			continue
 		}
@@ -70,15 +78,18 @@ func feedOf(exports []*export, id identity) (f feed) {
 }
 
 // isCumulative reports whether each export starts where the one before did, and repeats it.
-func (f *feed) isCumulative() bool {
-	return f.steps > 0 && f.repeating == f.steps && 3*f.slides <= f.steps && 4*f.outside <= f.compared
+func (f *feedStats) isCumulative() bool {
+	allRepeat := f.steps > 0 && f.repeating == f.steps
+	startStays := 3*f.slides <= f.steps && 4*f.outside <= f.compared
+	return allRepeat && startStays
 }
 
-func (f *feed) pair() string { return f.example.earlier.name + " and " + f.example.later.name }
+func (f *feedStats) pair() string { return f.example.earlier.name + " and " + f.example.later.name }
 
 // settleReplaces looks at whether exports repeat each other, and what they leave out when they do.
 func (p *plan) settleReplaces(s *survey, id identity) {
-	exports, shards := s.exports, (*batch)(nil)
+	exports := s.exports
+	var shards *upload
 	if p.table.Delivery == nil {
 		exports, shards = joinShards(exports, id)
 	}
@@ -102,7 +113,8 @@ func (p *plan) settleReplaces(s *survey, id identity) {
 
 // settleFeed is for exports whose rows have days.
 func (p *plan) settleFeed(exports []*export, id identity) {
-	switch f := feedOf(exports, id); {
+	f := feedStatsOf(exports, id)
+	switch {
 	case f.isUnread:
 		p.table.Replaces = config.ReplacesDays
 		p.decide("replaces", fmt.Sprintf("if %s hold whole days; or table, if each holds every order; or delete this line. They overlap, and are too large to compare", f.pair()))
@@ -114,7 +126,7 @@ func (p *plan) settleFeed(exports []*export, id identity) {
 }
 
 // settleCumulative tells snapshots from the month so far, or a window that has not filled. All look alike at first.
-func (p *plan) settleCumulative(f feed, latest *export, id identity) {
+func (p *plan) settleCumulative(f feedStats, latest *export, id identity) {
 	isLong := latest.last-latest.first > longestWindow
 	startsYear := latest.first.Time().YearDay() <= 7 && latest.last.Time().Year() == latest.first.Time().Year()
 	// `replaces: days` is right for all of them, unless a day loses its only order.
@@ -128,7 +140,7 @@ func (p *plan) settleCumulative(f feed, latest *export, id identity) {
 	case p.isNamed(snapshotWords) || isLong && !startsYear:
 		p.table.Replaces = config.ReplacesTable
 		p.doubt("%s are taken for full snapshots, so an order that the latest lacks leaves the table", f.pair())
-	case f.steps == 1 && f.omitted == 0 && len(p.table.Key) > 0: // two files are no habit
+	case f.steps == 1 && f.omitted == 0 && len(p.table.Key) > 0: // two files are too few to tell, and the key keeps their rows from doubling
 	case hasThinDay || f.outside > 0:
 		p.table.Replaces = config.ReplacesTable
 		p.decide("replaces", fmt.Sprintf("if exports such as %s always hold every order; or days, if they will move on to later days", f.pair()))
@@ -138,14 +150,15 @@ func (p *plan) settleCumulative(f feed, latest *export, id identity) {
 	}
 }
 
-func (p *plan) settleWindows(f feed) {
+// settleWindows is for exports that repeat each other's days, as a window of the last 30 days does.
+func (p *plan) settleWindows(f feedStats) {
 	hasKey := len(p.table.Key) > 0
 	calledSnapshots := p.isNamed(snapshotWords) && !p.isNamed(windowWords)
 	// An export that goes by the time of change has few old orders, and those come and go.
 	comeAndGo := hasKey && 2*f.appeared > f.omitted
-	holdChanges := f.appeared > 0 && most(f.tapering, f.repeating)
+	areChanges := f.appeared > 0 && most(f.tapering, f.repeating)
 	leaveNothingOut := f.omitted == 0 && !calledSnapshots
-	if hasKey && (holdChanges || leaveNothingOut) {
+	if hasKey && (areChanges || leaveNothingOut) {
 		return
 	}
 	p.table.Replaces = config.ReplacesDays
@@ -153,7 +166,7 @@ func (p *plan) settleWindows(f feed) {
 	if !hasKey {
 		otherwise = "set `key` in its place"
 	}
-	holdWholeDays := f.outside == 0 && f.nextRepeating == f.next && !comeAndGo
+	haveWholeDays := f.outside == 0 && f.nextRepeating == f.next && !comeAndGo
 	omitFew := f.omitted == 1 || 4*f.omitted <= f.compared
 	switch {
 	case calledSnapshots:
@@ -161,7 +174,7 @@ func (p *plan) settleWindows(f feed) {
 		p.decide("replaces", fmt.Sprintf("if %s each hold every order, although they start on different days; or days, if they are windows", f.pair()))
 	case f.emptyDays > 0:
 		p.decide("replaces", fmt.Sprintf("if a day that has no order in %s may keep its earlier ones; or table, if each export holds every order", f.example.later.name))
-	case holdWholeDays && omitFew:
+	case haveWholeDays && omitFew:
 		p.doubt("%s are taken to hold whole days, so an order that the later one lacks on such a day leaves the table", f.pair())
 	default:
 		p.decide("replaces", fmt.Sprintf("if every export holds whole days, which %s leave in doubt; else %s", f.pair(), otherwise))
@@ -171,7 +184,8 @@ func (p *plan) settleWindows(f feed) {
 // settleOverlap is for exports that do not replace each other.
 func (p *plan) settleOverlap(s *survey, id identity) {
 	if len(p.table.Key) > 0 {
-		if len(p.names) == 1 && p.table.Delivery == nil && p.isNamed(windowWords) && !throughDate.MatchString(p.names[0]) {
+		isOneFile := len(p.names) == 1 && p.table.Delivery == nil
+		if isOneFile && p.isNamed(windowWords) && !throughDate.MatchString(p.names[0]) {
 			p.table.Accumulates = true
 			p.doubt("%s is taken for a window that is overwritten, so orders that leave it stay in the table; check `on_overwrite`", p.names[0])
 		}

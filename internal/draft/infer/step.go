@@ -33,13 +33,14 @@ func stepBetween(earlier, later *export, id identity) step {
 		gone, stale, unchanged := 0, 0, 0
 		for _, g := range orders {
 			count(&gone, isGone(g))
-			count(&stale, isGone(g) && g.version() != noVersion && g.version() < oldest)
+			count(&stale, isGone(g) && g.isOlderThan(oldest))
 			count(&unchanged, !isGone(g) && g.equals(now[id(g[0])], byContent))
 		}
 		if atStart && most(gone, len(orders)) {
 			s.outside += gone
 			continue
 		}
+		// If just the first orders of the first day are gone, the window opened during that day.
 		areFirst := atStart && !slices.ContainsFunc(orders[gone:], isGone)
 		if areFirst {
 			stale = gone
@@ -53,7 +54,8 @@ func stepBetween(earlier, later *export, id identity) step {
 	}
 	before := groupsOf(earlier.rows, id)
 	for key, g := range now {
-		count(&s.appeared, before[key] == nil && earlier.first <= g[0].day && g[0].day < earlier.last)
+		onEarlierDay := earlier.first <= g[0].day && g[0].day < earlier.last
+		count(&s.appeared, before[key] == nil && onEarlierDay)
 	}
 	return s
 }
@@ -61,8 +63,8 @@ func stepBetween(earlier, later *export, id identity) step {
 // tapers reports whether the older half of an export's days has far fewer rows than the newer.
 func (e *export) tapers() bool {
 	older := 0
-	for _, t := range e.rows {
-		count(&older, t.day-e.first < e.last-t.day)
+	for _, row := range e.rows {
+		count(&older, row.day-e.first < e.last-row.day)
 	}
 	return 4*older < len(e.rows)
 }
@@ -70,7 +72,7 @@ func (e *export) tapers() bool {
 // repeats reports whether the later export has the earlier's orders again although they did not change.
 func (s step) repeats() bool { return s.unchanged > 0 && 2*s.unchanged >= s.compared-s.omitted }
 
-// ordersByDay lists each day's orders from its first on.
+// ordersByDay lists each day's orders, the earliest first.
 func ordersByDay(e *export, id identity) map[calendar.Day][]group {
 	days := map[calendar.Day][]group{}
 	for _, g := range groupsOf(e.rows, id) {
@@ -90,34 +92,37 @@ func ordersByDay(e *export, id identity) map[calendar.Day][]group {
 
 func oldestVersion(e *export) int64 {
 	oldest := group(e.rows).version()
-	for _, t := range e.rows {
-		if t.version != noVersion {
-			oldest = min(oldest, t.version)
+	for _, row := range e.rows {
+		if row.version != noVersion {
+			oldest = min(oldest, row.version)
 		}
 	}
 	return oldest
 }
 
-// joinShards takes the files of a batch for one export if they share no order.
-func joinShards(exports []*export, id identity) (joined []*export, shards *batch) {
+// joinShards takes the files of an upload for one export if they share no order.
+// It also returns the last upload that it joined, or nil.
+func joinShards(exports []*export, id identity) (joined []*export, shards *upload) {
 	for len(exports) > 0 {
-		b, n := exports[0].batch, 1
-		for n < len(exports) && exports[n].batch == b {
+		u := exports[0].upload
+		n := 1
+		for n < len(exports) && exports[n].upload == u {
 			n++
 		}
 		parts := survey{exports: exports[:n]}
 		exports = exports[n:]
-		isSharded := n > 1 || !b.whole
+		isSharded := n > 1 || !u.whole
 		if !isSharded || parts.recurrencesOf(id).all > 0 {
 			joined = append(joined, parts.exports...)
 			continue
 		}
-		one := &export{name: b.name, batch: b, whole: b.whole}
+		one := &export{name: u.name, upload: u, whole: u.whole}
 		for _, part := range parts.exports {
 			one.add(part.rows)
 			one.whole = one.whole && part.whole
 		}
-		joined, shards = append(joined, one), b
+		joined = append(joined, one)
+		shards = u
 	}
 	return joined, shards
 }
