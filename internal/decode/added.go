@@ -64,11 +64,11 @@ func Ignores(table *config.Table, header string) bool {
 	})
 }
 
-// plainSigns leaves a glob only its * and ?, which also match a slash. Headers are full of brackets.
-var plainSigns = strings.NewReplacer("[", "\x01", "\\", "\x02", "/", "\x03")
+// literalPunctuation leaves a glob only its * and ?, which also match a slash. Headers are full of brackets.
+var literalPunctuation = strings.NewReplacer("[", "\x01", "\\", "\x02", "/", "\x03")
 
 func fitsGlob(glob, header string) bool {
-	spell := func(text string) string { return plainSigns.Replace(strings.ToLower(strings.TrimSpace(text))) }
+	spell := func(text string) string { return literalPunctuation.Replace(strings.ToLower(strings.TrimSpace(text))) }
 	fits, _ := path.Match(spell(glob), spell(header)) // no sign is left that could make it invalid
 	return fits
 }
@@ -87,7 +87,7 @@ func (d *decoder) bindAdded(b *binding) {
 			continue
 		}
 		if position, found := positions[record.Key(d.columns[i].Name)]; found {
-			b.origins[i], b.direct[i] = []origin{{position: position}}, position
+			b.refs[i], b.direct[i] = []fieldRef{{position: position}}, position
 		}
 	}
 }

@@ -14,16 +14,16 @@ import (
 
 // name is one entry of a column's `from`.
 type name struct {
-	text     string
-	key      string
-	path     []string // the keys of its steps, if it is dotted
-	explicit bool     // written in `from`, rather than being the column's own name
-	rank     int      // its position in `from`
-	element  bool     // it leads into the array of `each`
+	text      string
+	key       string
+	path      []string // the keys of its steps, if it is dotted
+	explicit  bool     // written in `from`, rather than being the column's own name
+	fromIndex int      // its position in `from`
+	element   bool     // it leads into the array of `each`
 }
 
-func newName(text string, rank int, explicit bool) name {
-	n := name{text: text, key: record.Key(text), explicit: explicit, rank: rank}
+func newName(text string, fromIndex int, explicit bool) name {
+	n := name{text: text, key: record.Key(text), explicit: explicit, fromIndex: fromIndex}
 	if path := record.PathKeys(text); len(path) > 1 && explicit {
 		n.path = path
 	}
@@ -74,39 +74,39 @@ func positionsOf(h *record.Header, key string) (positions []int) {
 	return positions
 }
 
-// origin is a place where a column's value may be: a field, or a path within it.
-type origin struct {
-	position int
-	path     []string
-	rank     int // of its name
+// fieldRef is a place where a column's value may be: a field, or a path within it.
+type fieldRef struct {
+	position  int
+	path      []string
+	fromIndex int // of its name
 }
 
 // binding ties the columns to the fields under one header.
 type binding struct {
 	header      *record.Header
-	origins     [][]origin // for each column; the first that is present wins
-	direct      []int      // for each column, the position of its only origin if that is a whole field, else -1
-	array       []origin   // of `each`
-	declared    []bool     // by position, whether a declared column reads the field
-	precomputed int        // the position of PrecomputedField, or -1
-	dug         value.Cell
+	refs        [][]fieldRef // for each column; the first that is present wins
+	direct      []int        // for each column, the position of its only origin if that is a whole field, else -1
+	array       []fieldRef   // of `each`
+	declared    []bool       // by position, whether a declared column reads the field
+	precomputed int          // the position of PrecomputedField, or -1
+	nested      value.Cell
 }
 
 // bind returns a usable binding even with an error, which is about a column
 // that matches two headers.
 func (d *decoder) bind(h *record.Header) (*binding, error) {
-	b := &binding{header: h, origins: make([][]origin, len(d.columns)), direct: make([]int, len(d.columns))}
+	b := &binding{header: h, refs: make([][]fieldRef, len(d.columns)), direct: make([]int, len(d.columns))}
 	b.precomputed = slices.Index(h.Names, PrecomputedField)
 	var firstErr error
 	for i := range d.columns {
-		origins, err := d.columns[i].originsIn(h, d.columns[i].names)
-		b.origins[i], b.direct[i], firstErr = origins, -1, cmp.Or(firstErr, err)
-		if len(origins) > 0 && origins[0].path == nil {
-			b.direct[i] = origins[0].position
+		refs, err := d.columns[i].refsIn(h, d.columns[i].names)
+		b.refs[i], b.direct[i], firstErr = refs, -1, cmp.Or(firstErr, err)
+		if len(refs) > 0 && refs[0].path == nil {
+			b.direct[i] = refs[0].position
 		}
 	}
 	if d.each != nil {
-		array, err := d.arrayColumn.originsIn(h, d.arrayColumn.names)
+		array, err := d.arrayColumn.refsIn(h, d.arrayColumn.names)
 		b.array, firstErr = array, cmp.Or(firstErr, err)
 	}
 	b.declared = b.used()
@@ -116,19 +116,19 @@ func (d *decoder) bind(h *record.Header) (*binding, error) {
 
 // bindElement ties the columns to the fields of an element.
 func (d *decoder) bindElement(h *record.Header) (b *binding, err error) {
-	b = &binding{header: h, origins: make([][]origin, len(d.columns))}
+	b = &binding{header: h, refs: make([][]fieldRef, len(d.columns))}
 	for i := range d.columns {
 		// As in a record, the first of two will do where only a dead letter is looked at.
-		if b.origins[i], err = d.columns[i].originsIn(h, d.columns[i].inElement); err != nil && !d.inLetters {
+		if b.refs[i], err = d.columns[i].refsIn(h, d.columns[i].inElement); err != nil && !d.inDeadLetters {
 			return nil, err
 		}
 	}
 	return b, nil
 }
 
-func (c *column) originsIn(h *record.Header, names []name) (origins []origin, err error) {
+func (c *column) refsIn(h *record.Header, names []name) (refs []fieldRef, err error) {
 	if h.Positional && c.names != nil {
-		return []origin{{position: slices.Index(h.Names, c.Name)}}, nil
+		return []fieldRef{{position: slices.Index(h.Names, c.Name)}}, nil
 	}
 	for _, n := range names {
 		if n.element {
@@ -145,18 +145,18 @@ func (c *column) originsIn(h *record.Header, names []name) (origins []origin, er
 			reason := fmt.Sprintf("it matches both %q and %q; set `from` to one of them", h.Labels[positions[0]], h.Labels[positions[1]])
 			err = &record.Error{Line: h.Line, Column: c.Name, Reason: reason}
 		}
-		if origins = append(origins, origin{positions[0], path, n.rank}); path == nil {
+		if refs = append(refs, fieldRef{positions[0], path, n.fromIndex}); path == nil {
 			break
 		}
 	}
-	return origins, err
+	return refs, err
 }
 
 var nullCell value.Cell
 
 // cell returns the record's value for column c, the ith. It is valid until the next call.
 func (b *binding) cell(i int, c *column, rec *record.Record) *value.Cell {
-	cell, _ := b.choose(b.origins[i], c, rec)
+	cell, _ := b.choose(b.refs[i], c, rec)
 	return cell
 }
 
@@ -164,21 +164,21 @@ func (b *binding) cell(i int, c *column, rec *record.Record) *value.Cell {
 const notFound = math.MaxInt
 
 // choose returns the value at the first of the origins that is present, and its rank.
-func (b *binding) choose(origins []origin, c *column, rec *record.Record) (*value.Cell, int) {
-	for _, o := range origins {
+func (b *binding) choose(refs []fieldRef, c *column, rec *record.Record) (*value.Cell, int) {
+	for _, o := range refs {
 		if o.position >= len(rec.Cells) {
 			break
 		}
 		cell := &rec.Cells[o.position]
 		if o.path == nil {
-			return cell, o.rank
+			return cell, o.fromIndex
 		}
 		if cell.Kind != value.JSON {
 			continue
 		}
-		if dug, found := record.Dig(cell.Bytes, o.path); found {
-			b.dug, c.present = dug, true
-			return &b.dug, o.rank
+		if nested, found := record.Dig(cell.Bytes, o.path); found {
+			b.nested, c.present = nested, true
+			return &b.nested, o.fromIndex
 		}
 	}
 	if c.FromPath != nil {
@@ -195,8 +195,8 @@ func (d *decoder) needs(h *record.Header) []bool {
 
 func (b *binding) used() []bool {
 	used := make([]bool, len(b.header.Names))
-	for _, origins := range b.origins {
-		for _, o := range origins {
+	for _, refs := range b.refs {
+		for _, o := range refs {
 			used[o.position] = true
 		}
 	}

@@ -36,7 +36,7 @@ func (c *Carrying) Read(ctx context.Context, file File, added []string, rows fun
 	if err != nil {
 		return err
 	}
-	return k.release(k.pass)
+	return k.flush(k.pass)
 }
 
 // carrier is the state of carrying one file.
@@ -53,8 +53,8 @@ type carrier struct {
 
 // recipe is supplies for one file, by column.
 type recipe struct {
-	supplies []supply
-	settled  map[int]*value.Cell // as Row.fixed: the fixes, and the columns with `sql` that are not to be computed
+	valueSources []valueSource
+	settled      map[int]*value.Cell // as Row.fixed: the fixes, and the columns with `sql` that are not to be computed
 }
 
 func (k *carrier) begin() error {
@@ -86,10 +86,10 @@ func (k *carrier) begin() error {
 	return nil
 }
 
-func (k *carrier) recipeOf(s supplies) recipe {
+func (k *carrier) recipeOf(s valueSources) recipe {
 	r := recipe{settled: map[int]*value.Cell{}}
 	for i, c := range k.columns {
-		if r.supplies = append(r.supplies, s[c.Name]); c.SQL != "" && s[c.Name] != fromSQL {
+		if r.valueSources = append(r.valueSources, s[c.Name]); c.SQL != "" && s[c.Name] != fromSQL {
 			r.settled[i] = &nullCell
 		}
 	}
@@ -100,7 +100,7 @@ func (k *carrier) recipeOf(s supplies) recipe {
 func (k *carrier) settle(rows func(func(*StoredRow) error) error) error {
 	var open []int
 	for i, cast := range k.casts {
-		if k.wholeRow.supplies[i] == fromStore && cast.FromText() && !k.columns[i].encoder.Settled() {
+		if k.wholeRow.valueSources[i] == fromStore && cast.FromText() && !k.columns[i].encoder.Settled() {
 			open = append(open, i)
 		}
 	}
@@ -139,17 +139,17 @@ func (k *carrier) carry(stored *StoredRow) error {
 		recipe = k.withFix(recipe, fix)
 	}
 	row.Line, row.Data, row.Faults, row.fixed = stored.Line, row.Data[:0], row.Faults[:0], recipe.settled
-	row.Erased, row.Empty, row.bare = false, stored.Empty, stored.Empty
-	for i, supply := range recipe.supplies {
+	row.Erased, row.Empty, row.noElement = false, stored.Empty, stored.Empty
+	for i, valueSource := range recipe.valueSources {
 		c := &k.columns[i]
 		switch row.starts[i] = len(row.Data); {
-		case supply == fromFix:
+		case valueSource == fromFix:
 			k.appendFix(c, recipe.settled[i])
-		case supply == fromStore:
+		case valueSource == fromStore:
 			k.appendCell(c, k.casts[i].Cell(stored.Fields[k.fields[i]]), k.casts[i])
-		case supply == fromPath:
+		case valueSource == fromPath:
 			k.appendCell(c, &c.fromPath, nil)
-		case supply == fromNowhere && c.Required && i < len(k.table.Columns):
+		case valueSource == fromNowhere && c.Required && i < len(k.table.Columns):
 			k.appendFault(Fault{Column: c.Name, Message: "is required, but was not stored, nor was all that it is computed from", Blank: !c.isKey})
 		default:
 			row.Data = append(row.Data, nullField...)
@@ -159,26 +159,26 @@ func (k *carrier) carry(stored *StoredRow) error {
 	switch {
 	case k.computer == nil:
 		return k.finish(row, k.pass)
-	case k.computer.hold(row):
-		return k.release(k.pass)
+	case k.computer.enqueue(row):
+		return k.flush(k.pass)
 	}
 	return nil
 }
 
 // withFix returns the recipe for a line that has a repair. The stored values have theirs in them.
 func (k *carrier) withFix(r recipe, fix []byte) recipe {
-	r = recipe{slices.Clone(r.supplies), maps.Clone(r.settled)}
+	r = recipe{slices.Clone(r.valueSources), maps.Clone(r.settled)}
 	for name, cell := range record.Members(fix) {
 		if cell.IsText() && len(cell.Bytes) == 0 {
 			cell = value.Cell{}
 		}
 		for i, c := range k.columns {
 			switch {
-			case r.supplies[i] == fromStore:
+			case r.valueSources[i] == fromStore:
 			case name == c.Name:
-				r.supplies[i], r.settled[i] = fromFix, &cell
+				r.valueSources[i], r.settled[i] = fromFix, &cell
 			case k.each != nil && c.SQL != "" && k.casts[i] != nil && strings.HasSuffix(name, "."+c.Name): // of which element, is not stored
-				r.supplies[i], r.settled[i] = fromStore, &nullCell
+				r.valueSources[i], r.settled[i] = fromStore, &nullCell
 			}
 		}
 	}
@@ -190,7 +190,7 @@ func (k *carrier) appendFix(c *column, cell *value.Cell) {
 		k.appendNull(c)
 		return
 	}
-	data, err := k.encodeAside(c, cell, true)
+	data, err := k.encodeOnCopy(c, cell, true)
 	k.accept(c, cell, data, err)
 }
 

@@ -42,32 +42,32 @@ type Carrying struct {
 	// ErasedCompete is false if erased rows lack what the key or the version now needs.
 	ErasedCompete bool
 
-	whole, erased map[string]supplies // by the mount of each source
+	whole, erased map[string]valueSources // by the mount of each source
 	keepsDrops    bool
 	keepsKey      bool
 }
 
-// supply is where a carried row gets a column's value from.
-type supply uint8
+// valueSource is where a carried row gets a column's value from.
+type valueSource uint8
 
 const (
-	fromNowhere supply = iota
+	fromNowhere valueSource = iota
 	fromStore
 	fromPath
 	fromSQL
 	fromFix
 )
 
-// supplies has one for each column, by name.
-type supplies map[string]supply
+// valueSources has one for each column, by name.
+type valueSources map[string]valueSource
 
-func suppliesOf(table *config.Table, isStored func(column string) bool) supplies {
-	s := supplies{}
+func valueSourcesOf(table *config.Table, isStored func(column string) bool) valueSources {
+	s := valueSources{}
 	for _, c := range table.Declared() {
 		switch {
 		case c.FromPath != nil:
 			s[c.Name] = fromPath
-		case c.SQL != "" && s.cover(table.Inputs(c)):
+		case c.SQL != "" && s.hasAll(table.Inputs(c)):
 			s[c.Name] = fromSQL
 		case isStored(c.Name):
 			s[c.Name] = fromStore
@@ -76,14 +76,14 @@ func suppliesOf(table *config.Table, isStored func(column string) bool) supplies
 	return s
 }
 
-func (s supplies) cover(columns []config.Column) bool {
+func (s valueSources) hasAll(columns []config.Column) bool {
 	return !slices.ContainsFunc(columns, func(c config.Column) bool { return s[c.Name] == fromNowhere })
 }
 
 // NewCarrying takes the table's settings, and its columns, key, version and day as they were, under their new names.
 func NewCarrying(table, was *config.Table) *Carrying {
 	isStored := func(column string) bool { return was.Index(column) >= 0 }
-	c := &Carrying{whole: map[string]supplies{}, erased: map[string]supplies{}}
+	c := &Carrying{whole: map[string]valueSources{}, erased: map[string]valueSources{}}
 	for _, column := range table.Declared() {
 		if isStored(column.Name) {
 			c.Columns = append(c.Columns, was.Columns[was.Index(column.Name)])
@@ -92,8 +92,8 @@ func NewCarrying(table, was *config.Table) *Carrying {
 	c.keepsKey = slices.Equal(table.Key, was.Key)
 	c.ErasedCompete = len(table.Key) > 0
 	for _, source := range table.AllSources() {
-		c.whole[source.Mount] = suppliesOf(source, isStored)
-		c.erased[source.Mount] = suppliesOf(source, func(column string) bool { return isStored(column) && Remains(was, column) })
+		c.whole[source.Mount] = valueSourcesOf(source, isStored)
+		c.erased[source.Mount] = valueSourcesOf(source, func(column string) bool { return isStored(column) && Remains(was, column) })
 		c.noteGaps(source)
 	}
 	dropRows := c.runnable(table, table.DropRows)
@@ -124,7 +124,7 @@ func (c *Carrying) noteGaps(source *config.Table) {
 func (c *Carrying) runnable(table *config.Table, rules []config.Rule) (left []config.Rule) {
 	for _, rule := range rules {
 		inputs := config.Mentioned(table.Fields(), rule.SQL)
-		if table.AnySource(func(source *config.Table) bool { return !c.whole[source.Mount].cover(inputs) }) {
+		if table.AnySource(func(source *config.Table) bool { return !c.whole[source.Mount].hasAll(inputs) }) {
 			c.KeptRules = append(c.KeptRules, rule.Name)
 		} else {
 			left = append(left, rule)

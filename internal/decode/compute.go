@@ -65,22 +65,22 @@ func newComputer(d *decoder) (c *computer) {
 	return c
 }
 
-// hold keeps a copy of the row, and reports whether enough are waiting.
-func (c *computer) hold(row *Row) (full bool) {
+// enqueue keeps a copy of the row, and reports whether enough are waiting.
+func (c *computer) enqueue(row *Row) (full bool) {
 	c.rows = slices.Grow(c.rows, 1)[:len(c.rows)+1]
-	held := &c.rows[len(c.rows)-1]
-	if cap(held.Data) > 4*len(row.Data)+256 {
-		held.Data = nil // it had a huge row
+	queued := &c.rows[len(c.rows)-1]
+	if cap(queued.Data) > 4*len(row.Data)+256 {
+		queued.Data = nil // it had a huge row
 	}
-	held.Data, held.starts, held.Faults = append(held.Data[:0], row.Data...), append(held.starts[:0], row.starts...), append(held.Faults[:0], row.Faults...)
-	data, starts, faults := held.Data, held.starts, held.Faults
-	*held = *row
-	held.Data, held.starts, held.Faults, held.record = data, starts, faults, nil
+	queued.Data, queued.starts, queued.Faults = append(queued.Data[:0], row.Data...), append(queued.starts[:0], row.starts...), append(queued.Faults[:0], row.Faults...)
+	data, starts, faults := queued.Data, queued.starts, queued.Faults
+	*queued = *row
+	queued.Data, queued.starts, queued.Faults, queued.record = data, starts, faults, nil
 	c.bytes += len(row.Data)
 	return len(c.rows) == waitingRows || c.bytes >= waitingBytes
 }
 
-func (c *computer) rowsAndTwins(yield func(*Row) bool) {
+func (c *computer) rowsAndWrittenCopies(yield func(*Row) bool) {
 	for i := range c.rows {
 		for row := &c.rows[i]; row != nil; row = row.written {
 			if !yield(row) {
@@ -90,8 +90,8 @@ func (c *computer) rowsAndTwins(yield func(*Row) bool) {
 	}
 }
 
-// release computes the rows that wait, and passes them on.
-func (d *decoder) release(visit func(*Row) error) error {
+// flush computes the rows that wait, and passes them on.
+func (d *decoder) flush(visit func(*Row) error) error {
 	c := d.computer
 	if c == nil {
 		return nil
@@ -159,10 +159,10 @@ func (d *decoder) compute(computed computedColumn) error {
 	for k := range c.inputs {
 		c.inputs[k] = c.inputs[k][:0]
 	}
-	for row := range c.rowsAndTwins {
+	for row := range c.rowsAndWrittenCopies {
 		switch {
 		case row.Stored || row.fixed[computed.index] != nil:
-		case row.Ragged && !column.inKey || row.bare && column.varies || d.lacksAny(row, computed.inputs):
+		case row.Ragged && !column.inKey || row.noElement && column.varies || d.lacksAny(row, computed.inputs):
 			row.uncomputed = append(row.uncomputed, computed.index)
 		default:
 			c.chosen = append(c.chosen, row)
@@ -183,7 +183,7 @@ func (d *decoder) compute(computed computedColumn) error {
 		values = values[len(field):]
 		switch content := field[lengthSize:]; {
 		case failures[i] != nil:
-			row.Faults = append(row.Faults, Fault{Column: column.Name, Message: "its `sql` failed: " + pg.Message(d.tell(failures[i]))})
+			row.Faults = append(row.Faults, Fault{Column: column.Name, Message: "its `sql` failed: " + pg.Message(d.safeToShow(failures[i]))})
 		case string(field) == nullField || column.isTextKey() && len(value.SpellKey(content)) == 0:
 			if column.Required {
 				row.Faults = append(row.Faults, blankFault(column))

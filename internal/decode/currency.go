@@ -19,12 +19,12 @@ var currencyName = regexp.MustCompile(`(?i)currency|(^|[^a-z])(ccy|curr?)($|[^a-
 
 // currencies is what the signs in a file's numbers have shown.
 type currencies struct {
-	columns []signedColumn // those of a numeric type that are read from fields
-	signed  bool           // one of them may have a sign in the row at hand
+	columns []amountColumn // those of a numeric type that are read from fields
+	hasSign bool           // one of them may have a sign in the row at hand
 	doubt   *hold.Doubt
 }
 
-type signedColumn struct {
+type amountColumn struct {
 	*column
 	index       int
 	signs       []currencySign // each at its first sighting
@@ -41,8 +41,8 @@ func newCurrencies(columns []column) *currencies {
 	c := &currencies{}
 	for i := range columns {
 		if columns[i].names != nil && isNumeric(columns[i].Type.Kind) {
-			columns[i].encoder.WatchCurrency(&c.signed)
-			c.columns = append(c.columns, signedColumn{column: &columns[i], index: i})
+			columns[i].encoder.WatchCurrency(&c.hasSign)
+			c.columns = append(c.columns, amountColumn{column: &columns[i], index: i})
 		}
 	}
 	return c
@@ -54,7 +54,7 @@ func isNumeric(kind config.Kind) bool {
 
 // noteCurrencies takes the signs of the row at hand.
 func (d *decoder) noteCurrencies(rec *record.Record, b *binding) {
-	d.currencies.signed = false
+	d.currencies.hasSign = false
 	for i := range d.currencies.columns {
 		c := &d.currencies.columns[i]
 		if sign := c.encoder.TakeCurrency(); sign != nil {
@@ -69,7 +69,7 @@ func (d *decoder) noteCurrencies(rec *record.Record, b *binding) {
 	}
 }
 
-func (d *decoder) noteCurrency(c *signedColumn, text []byte, line int64) {
+func (d *decoder) noteCurrency(c *amountColumn, text []byte, line int64) {
 	isKnown := slices.ContainsFunc(c.signs, func(s currencySign) bool { return s.text == string(text) })
 	if isKnown || d.currencies.doubt != nil || len(d.row.Faults) > 0 || len(c.signs) == maxSigns {
 		return
@@ -113,7 +113,7 @@ func (d *decoder) tellsApart(a, b currencySign) bool {
 	return false
 }
 
-func currenciesDoubt(c *signedColumn, a, b currencySign) *hold.Doubt {
+func currenciesDoubt(c *amountColumn, a, b currencySign) *hold.Doubt {
 	answer := fmt.Sprintf("to keep them apart, declare a column that has the currency, such as `%s_as_written: {type: text, from: %q}`",
 		c.Name, c.names[0].text)
 	if c.isFormatted {

@@ -38,10 +38,10 @@ type decoder struct {
 	sample     rowSample
 	trial      trial
 
-	each        *expander           // nil without `each`
-	arrayColumn column              // stands for its array
-	withheld    map[int]*value.Cell // a null for each column that PrecomputedField stands in for
-	inLetters   bool                // the records are those of dead letters
+	each          *expander           // nil without `each`
+	arrayColumn   column              // stands for its array
+	unstoredNulls map[int]*value.Cell // a null for each column that PrecomputedField stands in for
+	inDeadLetters bool                // the records are those of dead letters
 }
 
 // column is a declared column, with what this file has shown about it.
@@ -125,7 +125,7 @@ func (d *decoder) run(visit func(*Row) error) error {
 	}
 	options := d.options()
 	options.Tail = d.readTail
-	options.Aside = d.searchAside
+	options.Unloaded = d.searchUnloaded
 	options.Notes = &d.notes
 	return d.eachSection(options, func(reader *record.Reader) error { return d.readSection(reader, visit) })
 }
@@ -152,7 +152,7 @@ func (d *decoder) emit(rec *record.Record, b *binding, visit func(*Row) error) e
 	if len(d.file.Repairs) > 0 {
 		repair = d.repairFor(rec, b)
 	}
-	if d.withheld != nil && b.precomputed >= 0 && !rec.Ragged {
+	if d.unstoredNulls != nil && b.precomputed >= 0 && !rec.Ragged {
 		d.addPrecomputed(&repair, &rec.Cells[b.precomputed])
 	}
 	return d.build(rec, b, &repair, visit)
@@ -176,13 +176,13 @@ func (d *decoder) build(rec *record.Record, b *binding, repair *repair, visit fu
 		row.Faults = append(row.Faults, Fault{Column: "fix", Message: repair.fault})
 	case len(row.Faults) > 0 && foreignLine(rec) != "":
 		row.Faults[0].Message += " (" + foreignLine(rec) + ")"
-	case len(row.Faults) > 0 && seemsNoRow(rec):
+	case len(row.Faults) > 0 && looksLikeNoRow(rec):
 		row.Faults[len(row.Faults)-1].Message += noRowHint
 	}
 	if d.eraser != nil {
 		d.noteWritten(rec, b, repair)
 	}
-	if d.currencies.signed || len(rec.Currencies) > 0 {
+	if d.currencies.hasSign || len(rec.Currencies) > 0 {
 		d.noteCurrencies(rec, b)
 	}
 	if len(d.allNull) > 0 {
@@ -193,8 +193,8 @@ func (d *decoder) build(rec *record.Record, b *binding, repair *repair, visit fu
 		return nil
 	case d.computer == nil || d.isStored(row):
 		return d.finish(row, visit)
-	case d.computer.hold(row):
-		return d.release(visit)
+	case d.computer.enqueue(row):
+		return d.flush(visit)
 	}
 	return nil
 }

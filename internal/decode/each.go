@@ -37,8 +37,8 @@ type expander struct {
 
 // choice is a cell, and the position in `from` of the name that found it.
 type choice struct {
-	cell value.Cell
-	rank int
+	cell      value.Cell
+	fromIndex int
 }
 
 // part is what one row of a record has of its own.
@@ -56,10 +56,10 @@ func newExpander(d *decoder) *expander {
 	n := len(d.columns)
 	e := &expander{
 		decoder: d, name: d.table.Read.Each, path: record.PathKeys(d.table.Read.Each), shared: make([]choice, n),
-		flat: record.Record{Cells: make([]value.Cell, n)}, identity: &binding{origins: make([][]origin, n), direct: make([]int, n)},
+		flat: record.Record{Cells: make([]value.Cell, n)}, identity: &binding{refs: make([][]fieldRef, n), direct: make([]int, n)},
 	}
 	for i := range d.columns {
-		e.identity.origins[i], e.identity.direct[i] = []origin{{position: i}}, i
+		e.identity.refs[i], e.identity.direct[i] = []fieldRef{{position: i}}, i
 		e.scalars = e.scalars || slices.ContainsFunc(d.columns[i].inElement, func(n name) bool { return n.text == "" })
 	}
 	return e
@@ -74,7 +74,7 @@ func (d *decoder) emitAll(rec *record.Record, b *binding, visit func(*Row) error
 	return e.expand(rec, b, func(p *part) error {
 		row := &d.row
 		row.Line, row.record, row.Faults = rec.FileLine(), rec, row.Faults[:0]
-		row.Element, row.Empty, row.bare = p.element, p.element == 0 && p.fault == nil, p.element == 0 || p.fault != nil
+		row.Element, row.Empty, row.noElement = p.element, p.element == 0 && p.fault == nil, p.element == 0 || p.fault != nil
 		if p.fault != nil {
 			row.Faults = append(row.Faults, *p.fault)
 		}
@@ -86,8 +86,8 @@ func (d *decoder) emitAll(rec *record.Record, b *binding, visit func(*Row) error
 func (e *expander) expand(rec *record.Record, b *binding, visit func(*part) error) error {
 	e.flat.Line = rec.Line
 	for i := range e.columns {
-		cell, rank := b.choose(b.origins[i], &e.columns[i], rec)
-		e.shared[i] = choice{*cell, rank}
+		cell, fromIndex := b.choose(b.refs[i], &e.columns[i], rec)
+		e.shared[i] = choice{*cell, fromIndex}
 		e.flat.Cells[i] = *cell
 	}
 	array, _ := b.choose(b.array, &e.arrayColumn, rec)
@@ -146,13 +146,13 @@ func (e *expander) take(line int64, element value.Cell) (err error) {
 		if c.inElement == nil {
 			continue
 		}
-		cell, rank := e.inner.choose(e.inner.origins[i], c, &e.element)
+		cell, fromIndex := e.inner.choose(e.inner.refs[i], c, &e.element)
 		for _, n := range c.inElement {
-			if n.text == "" && n.rank < rank {
-				cell, rank = &element, n.rank
+			if n.text == "" && n.fromIndex < fromIndex {
+				cell, fromIndex = &element, n.fromIndex
 			}
 		}
-		if c.present = c.present || rank != notFound; e.shared[i].rank < rank {
+		if c.present = c.present || fromIndex != notFound; e.shared[i].fromIndex < fromIndex {
 			cell = &e.shared[i].cell
 		}
 		e.flat.Cells[i] = *cell
@@ -160,8 +160,8 @@ func (e *expander) take(line int64, element value.Cell) (err error) {
 	return nil
 }
 
-// misshapen reports whether the record at hand may have values where no column looks for them.
-func (e *expander) misshapen() bool {
+// hasUnexpectedShape reports whether the record at hand may have values where no column looks for them.
+func (e *expander) hasUnexpectedShape() bool {
 	if !isArray(e.array) {
 		return e.array.Kind != value.Null
 	}
@@ -181,7 +181,7 @@ func (e *expander) place(row *Row) {
 		case row.Ragged && row.Element > 0:
 			fault.Field = fmt.Sprintf("%s.%d", e.name, row.Element-1)
 		case i < 0 || !e.columns[i].varies:
-		case !row.bare:
+		case !row.noElement:
 			fault.Field = e.fieldOf(&e.columns[i], row.Element-1)
 		case fault.Blank || e.columns[i].FillDown:
 			continue

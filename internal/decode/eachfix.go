@@ -75,7 +75,7 @@ func (e *expander) repairOf(f *arrayFix, n int) repair {
 	}
 	r.cells = map[int]*value.Cell{}
 	for i := range e.columns {
-		if f.gives(n) && e.columns[i].inElement != nil && e.shared[i].rank == notFound {
+		if f.gives(n) && e.columns[i].inElement != nil && e.shared[i].fromIndex == notFound {
 			r.cells[i] = new(e.flat.Cells[i])
 		}
 	}
@@ -111,10 +111,10 @@ func (e *expander) fixFor(rec *record.Record, b *binding) arrayFix {
 		}
 	}
 	f.repair = e.resolve(Repair{Fix: own.close(), Discard: wanted.Discard}, rec, b)
-	if fault == "" && f.fault == "" && !e.inLetters {
+	if fault == "" && f.fault == "" && !e.inDeadLetters {
 		fault = e.checkFix(&f, fix)
 	}
-	if fault += f.fault; fault != "" && !e.inLetters {
+	if fault += f.fault; fault != "" && !e.inDeadLetters {
 		return arrayFix{array: e.array, repair: repair{fault: fault, discard: wanted.Discard}}
 	}
 	return f
@@ -207,7 +207,7 @@ func (e *expander) fixWithout(fix []byte, erased map[int]bool) []byte {
 		case gives:
 			member := cell.AppendJSON(nil)
 			for n := range erased {
-				member = nulled(member, append(slices.Clone(e.path[len(record.PathKeys(key)):]), strconv.Itoa(n)))
+				member = withNullAt(member, append(slices.Clone(e.path[len(record.PathKeys(key)):]), strconv.Itoa(n)))
 			}
 			kept.add(key, member)
 		case i < 0 || !e.columns[i].varies:
@@ -220,8 +220,8 @@ func (e *expander) fixWithout(fix []byte, erased map[int]bool) []byte {
 	return kept.close()
 }
 
-// nulled returns JSON with null in the place of what a path leads to.
-func nulled(raw []byte, path []string) []byte {
+// withNullAt returns JSON with null in the place of what a path leads to.
+func withNullAt(raw []byte, path []string) []byte {
 	if len(path) == 0 {
 		return []byte("null")
 	}
@@ -233,7 +233,7 @@ func nulled(raw []byte, path []string) []byte {
 	for name, cell := range record.Members(raw) {
 		member := cell.AppendJSON(nil)
 		if record.Key(name) == path[0] {
-			member = nulled(member, path[1:])
+			member = withNullAt(member, path[1:])
 		}
 		elements = append(elements, member)
 		members.add(name, member)

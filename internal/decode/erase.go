@@ -34,11 +34,11 @@ func (e Erasures) Match(column *config.Column, field []byte) bool {
 	if kind != config.Text {
 		return false
 	}
-	bare := bytes.TrimSpace(field)
-	if len(bare) < len(field) && digests[e.Digest(kind, bare)] {
+	trimmed := bytes.TrimSpace(field)
+	if len(trimmed) < len(field) && digests[e.Digest(kind, trimmed)] {
 		return true
 	}
-	return e.IgnoresCase && digests[e.Digest(kind, InAnyCase(bare))]
+	return e.IgnoresCase && digests[e.Digest(kind, InAnyCase(trimmed))]
 }
 
 // InAnyCase is the same for texts that differ only in case, and is no text itself.

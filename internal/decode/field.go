@@ -45,12 +45,12 @@ func (d *decoder) appendField(i int, rec *record.Record, b *binding, repair *rep
 	case !isFixed && hasMark(rec, b.direct[i], record.ErrorValue):
 		d.appendFault(Fault{Column: c.Name, Message: c.explain(cell, value.ErrErrorValue)})
 	case isFixed || row.Ragged || repair.discard: // none of them is evidence of the file's spelling
-		data, err := d.encodeAside(c, cell, isFixed)
+		data, err := d.encodeOnCopy(c, cell, isFixed)
 		d.accept(c, cell, data, err)
 	default:
 		data, err := c.encoder.Append(row.Data, cell)
 		if err != nil {
-			return d.reconsider(c, cell, err)
+			return d.handleRefusal(c, cell, err)
 		}
 		row.Data = data
 	}
@@ -80,7 +80,7 @@ func explain(cell *value.Cell, err error) string {
 	return Shown(cell.String()) + " " + err.Error()
 }
 
-func (d *decoder) encodeAside(c *column, cell *value.Cell, isFixed bool) ([]byte, error) {
+func (d *decoder) encodeOnCopy(c *column, cell *value.Cell, isFixed bool) ([]byte, error) {
 	encoder := c.encoder
 	if !isFixed {
 		return encoder.Append(d.row.Data, cell)

@@ -15,12 +15,12 @@ const maxUnused = 1000
 // match accepts a line that names the required columns and at least one column.
 func (d *decoder) match(h *record.Header) (score int, err error) {
 	b, _ := d.bind(h) // the error is reported when the header is adopted
-	for i, origins := range b.origins {
+	for i, refs := range b.refs {
 		if !d.columns[i].Added {
-			score += len(origins)
+			score += len(refs)
 		}
 	}
-	missing := d.missing(func(i int) bool { return len(b.origins[i]) > 0 })
+	missing := d.missing(func(i int) bool { return len(b.refs[i]) > 0 })
 	if missing == nil {
 		return score, nil
 	}
@@ -51,13 +51,13 @@ func (d *decoder) missing(found func(i int) bool) []*column {
 	return all
 }
 
-// adopt binds the header that the file's records have from now on.
-func (d *decoder) adopt(h *record.Header) (*binding, error) {
+// adoptHeader binds the header that the file's records have from now on.
+func (d *decoder) adoptHeader(h *record.Header) (*binding, error) {
 	b, err := d.bind(h)
 	d.bindPrecomputed(b)
-	for i, origins := range b.origins {
+	for i, refs := range b.refs {
 		// A path's last step shows only in a record, but a schema has no need of one.
-		if len(origins) > 0 && (origins[len(origins)-1].path == nil || h.Line == 0) {
+		if len(refs) > 0 && (refs[len(refs)-1].path == nil || h.Line == 0) {
 			d.columns[i].present = true
 		}
 	}

@@ -70,8 +70,8 @@ func foreignLine(rec *record.Record) string {
 
 const noRowHint = " (if the line is a total, units or a comment, leave it out with `footer` or `skip_matching` under `read`)"
 
-// seemsNoRow is for a record that gave a bad row.
-func seemsNoRow(rec *record.Record) bool {
+// looksLikeNoRow is for a record that gave a bad row.
+func looksLikeNoRow(rec *record.Record) bool {
 	hasDigit := func(c value.Cell) bool {
 		return c.Kind != value.Null && (!c.IsText() || bytes.ContainsAny(c.Bytes, "0123456789"))
 	}
@@ -91,7 +91,7 @@ func (d *decoder) raggedFault(rec *record.Record, fixFault string) Fault {
 	case d.table.Read.Escape == 0 && slices.ContainsFunc(rec.Cells, endsInBackslash):
 		message += " (if a backslash makes the next character plain, set `escape: \\` under `read`)"
 	case len(rec.Cells) >= rec.Width:
-	case len(rec.Cells) <= rec.Width/2 || seemsNoRow(rec):
+	case len(rec.Cells) <= rec.Width/2 || looksLikeNoRow(rec):
 		message += noRowHint
 	default:
 		message += " (if rows may lack their last fields, set `short_rows: true` under `read`)"

@@ -43,11 +43,11 @@ func (c *column) isTextKey() bool { return c.isKey && c.Type.Kind == config.Text
 // spellComputedKey is for a row that has just been given a text key by its `sql`.
 func (d *decoder) spellComputedKey(row *Row, i int) {
 	spelled := value.SpellKey(row.Field(i))
-	if row.isTwin || bytes.Equal(spelled, row.Field(i)) {
+	if row.isWrittenCopy || bytes.Equal(spelled, row.Field(i)) {
 		return
 	}
 	if d.eraser != nil {
-		row.twin()
+		row.writtenCopy()
 	}
 	row.replace(i, textField(spelled))
 }

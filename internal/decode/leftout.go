@@ -34,8 +34,8 @@ type suspect struct {
 }
 
 const (
-	maxSuspects = 1000 // of different looks
-	asideRows   = 1000 // how many are looked at in a sheet or member that is not loaded
+	maxSuspects  = 1000 // of different looks
+	unloadedRows = 1000 // how many are looked at in a sheet or member that is not loaded
 )
 
 // suspect notes a line that is left out, if it would make a good row.
@@ -83,16 +83,16 @@ func (d *decoder) searchQuotes(rec *record.Record) {
 	}
 }
 
-// errSeenEnough ends the reading of a sheet or member that is not loaded.
-var errSeenEnough = errors.New("seen enough")
+// errSampled ends the reading of a sheet or member that is not loaded.
+var errSampled = errors.New("seen enough")
 
-// searchAside looks into a sheet or member that is not loaded.
-func (d *decoder) searchAside(kind record.Aside, reader *record.Reader) error {
+// searchUnloaded looks into a sheet or member that is not loaded.
+func (d *decoder) searchUnloaded(kind record.Unloaded, reader *record.Reader) error {
 	why := inOtherSheet
 	if kind == record.OtherMember {
 		why = inOtherMember
 	}
-	for range asideRows {
+	for range unloadedRows {
 		rec, err := reader.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -104,7 +104,7 @@ func (d *decoder) searchAside(kind record.Aside, reader *record.Reader) error {
 			d.suspect(why, reader.Section, 0, rec)
 		}
 	}
-	return errSeenEnough
+	return errSampled
 }
 
 // leftOutDoubt is about the first suspect that looks like the file's rows. It is nil without one.

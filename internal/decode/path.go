@@ -32,13 +32,13 @@ func findInPath(c *config.Column, path string) (written, corrected string, found
 	written = path[start:end]
 	inFolder := !strings.Contains(written, "/") && strings.Contains(path[end:], "/")
 	if inFolder && strings.Contains(path[strings.LastIndexByte(path[:start], '/')+1:start], "=") {
-		return written, unhived(written), true
+		return written, decodeHiveValue(written), true
 	}
 	return written, written, true
 }
 
-// unhived decodes the value of a name=value folder. One like 100% was not encoded.
-func unhived(text string) string {
+// decodeHiveValue decodes the value of a name=value folder. One like 100% was not encoded.
+func decodeHiveValue(text string) string {
 	if text == hiveNull {
 		return ""
 	}

@@ -18,9 +18,9 @@ const PrecomputedField = "_orderly_computed"
 // NeedsUnstored reports whether a column's value cannot be had without a field that is not stored.
 // That of a stored column which is precomputed can, and so can all that is computed from it.
 func NeedsUnstored(table *config.Table, column config.Column) bool {
-	isWithheld := func(input config.Column) bool { return table.Index(input.Name) < 0 && NeedsUnstored(table, input) }
+	isUnavailable := func(input config.Column) bool { return table.Index(input.Name) < 0 && NeedsUnstored(table, input) }
 	if column.SQL != "" {
-		return slices.ContainsFunc(table.Inputs(column), isWithheld)
+		return slices.ContainsFunc(table.Inputs(column), isUnavailable)
 	}
 	return table.Index(column.Name) < 0 && column.Reads() != nil
 }
@@ -30,13 +30,13 @@ func (d *decoder) bindPrecomputed(b *binding) {
 	if b.precomputed < 0 {
 		return
 	}
-	d.withheld = map[int]*value.Cell{}
+	d.unstoredNulls = map[int]*value.Cell{}
 	for i := len(d.table.Columns); i < len(d.columns); i++ {
 		if c := &d.columns[i]; NeedsUnstored(d.table, *c.Column) {
 			optional := *c.Column
 			optional.Required, optional.FillDown = false, false
 			c.Column, c.present = &optional, true
-			d.withheld[i] = &nullCell
+			d.unstoredNulls[i] = &nullCell
 		}
 	}
 }
@@ -46,7 +46,7 @@ func (d *decoder) addPrecomputed(r *repair, field *value.Cell) {
 	if field.Kind == value.Null && r.cells == nil && r.fault == "" {
 		r.fault = "a column that is not stored was bad or could not be computed from when the row was extracted: correct it there, or set the computed columns"
 	}
-	cells := maps.Clone(d.withheld)
+	cells := maps.Clone(d.unstoredNulls)
 	if isObject(field.Bytes) {
 		for name, cell := range record.Members(field.Bytes) {
 			if i := d.index(name); i >= 0 && d.columns[i].SQL != "" {

@@ -17,8 +17,8 @@ func Private(table *config.Table, erasures Erasures) bool {
 	return len(table.Unstored) > 0 || len(erasures.Digests) > 0
 }
 
-// tell returns a database's error as far as it may be told.
-func (d *decoder) tell(err error) error {
+// safeToShow returns a database's error as far as it may be told.
+func (d *decoder) safeToShow(err error) error {
 	if d.private {
 		return pg.CodeAlone(err)
 	}
@@ -27,9 +27,9 @@ func (d *decoder) tell(err error) error {
 
 var quotation = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
-// unquoting returns an error about a file's structure without what it quotes of
+// withoutQuotedValues returns an error about a file's structure without what it quotes of
 // the file, but for the table's own names. The line that was tried as a header may be a row.
-func (d *decoder) unquoting(err error) error {
+func (d *decoder) withoutQuotedValues(err error) error {
 	fault, ok := errors.AsType[*record.Error](err)
 	if !ok || !d.private {
 		return err

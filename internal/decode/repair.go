@@ -74,9 +74,9 @@ func (d *decoder) resolve(wanted Repair, rec *record.Record, b *binding) repair 
 // lastColumn returns the column that reads the rightmost field, or -1.
 func (b *binding) lastColumn() int {
 	column, rightmost := -1, -1
-	for i, origins := range b.origins {
-		if len(origins) > 0 && origins[0].position > rightmost {
-			column, rightmost = i, origins[0].position
+	for i, refs := range b.refs {
+		if len(refs) > 0 && refs[0].position > rightmost {
+			column, rightmost = i, refs[0].position
 		}
 	}
 	return column
@@ -91,15 +91,15 @@ func fixField(cells map[int]*value.Cell, key string, cell value.Cell, rec *recor
 			return false
 		}
 	}
-	for i, origins := range b.origins {
-		at := slices.IndexFunc(origins, func(o origin) bool { return o.position == position })
+	for i, refs := range b.refs {
+		at := slices.IndexFunc(refs, func(o fieldRef) bool { return o.position == position })
 		switch {
 		case at < 0 || cells[i] != nil:
-		case origins[at].path == nil:
+		case refs[at].path == nil:
 			cells[i] = &cell
 		case cell.Kind == value.JSON:
-			if dug, found := record.Dig(cell.Bytes, origins[at].path); found {
-				cells[i] = &dug
+			if nested, found := record.Dig(cell.Bytes, refs[at].path); found {
+				cells[i] = &nested
 			}
 		}
 	}

@@ -102,15 +102,15 @@ func shapeOf(c *column, cell *value.Cell) shape {
 func (d *decoder) lookOf(rec *record.Record, b *binding) look {
 	var l look
 	leftmost := len(rec.Cells)
-	for i, origins := range b.origins {
+	for i, refs := range b.refs {
 		c := &d.columns[i]
 		cell := b.cell(i, c, rec)
-		if len(origins) == 0 || cell.IsBlank() {
+		if len(refs) == 0 || cell.IsBlank() {
 			continue
 		}
 		l.values++
-		if origins[0].position < leftmost {
-			leftmost = origins[0].position
+		if refs[0].position < leftmost {
+			leftmost = refs[0].position
 			l.first = i
 			l.shape = shapeOf(c, cell)
 		}
@@ -128,9 +128,9 @@ type rowSample struct {
 func (d *decoder) addToSample(rec *record.Record, b *binding) {
 	s := &d.sample
 	values := 0
-	for i, origins := range b.origins {
+	for i, refs := range b.refs {
 		c := &d.columns[i]
-		if cell := b.cell(i, c, rec); len(origins) > 0 && !cell.IsBlank() {
+		if cell := b.cell(i, c, rec); len(refs) > 0 && !cell.IsBlank() {
 			values++
 			s.shapes[i] = max(s.shapes[i], shapeOf(c, cell))
 		}

@@ -42,14 +42,14 @@ type Row struct {
 	Empty bool
 	Recognition
 
-	bare       bool  // it has no element to read
-	starts     []int // of each field in Data
-	of         *decoder
-	record     *record.Record      // nil once the reader has gone on
-	fixed      map[int]*value.Cell // by column
-	uncomputed []int               // the columns that lacked an input
-	written    *Row                // its twin, if it has one; see written.go
-	isTwin     bool
+	noElement     bool  // it has no element to read
+	starts        []int // of each field in Data
+	of            *decoder
+	record        *record.Record      // nil once the reader has gone on
+	fixed         map[int]*value.Cell // by column
+	uncomputed    []int               // the columns that lacked an input
+	written       *Row                // its twin, if it has one; see written.go
+	isWrittenCopy bool
 }
 
 // Fault is one reason why a row is bad.
@@ -93,7 +93,7 @@ func (r *Row) replace(i int, field []byte) {
 // accepts. It has only the fields that stored columns read. It is nil if there is no
 // telling which values may be kept, or if the row has waited for Compute.
 func (r *Row) Record() []byte {
-	if r.record == nil || r.of.private && (r.record.Ragged || r.of.each != nil && r.of.each.misshapen()) {
+	if r.record == nil || r.of.private && (r.record.Ragged || r.of.each != nil && r.of.each.hasUnexpectedShape()) {
 		return nil
 	}
 	if r.of.redactor == nil {

@@ -37,11 +37,11 @@ func (d *decoder) eachSection(options record.Options, visit func(*record.Reader)
 	if stopped != nil {
 		return err
 	}
-	return d.unquoting(err)
+	return d.withoutQuotedValues(err)
 }
 
-// enter forgets what holds only within a section. How values are spelled holds for the file.
-func (d *decoder) enter(reader *record.Reader) {
+// startSection forgets what holds only within a section. How values are spelled holds for the file.
+func (d *decoder) startSection(reader *record.Reader) {
 	if d.section = reader.Section; d.section != "" {
 		d.sections = append(d.sections, Section{d.section, reader.Offset})
 	}
@@ -60,12 +60,12 @@ func (d *decoder) enter(reader *record.Reader) {
 }
 
 func (d *decoder) readSection(reader *record.Reader, visit func(*Row) error) (err error) {
-	if d.enter(reader); d.totals != nil && (reader.Header == nil || reader.Header.Nested) {
+	if d.startSection(reader); d.totals != nil && (reader.Header == nil || reader.Header.Nested) {
 		return errNoFooter
 	}
 	var b *binding
 	if reader.Header != nil {
-		if b, err = d.adopt(reader.Header); err != nil {
+		if b, err = d.adoptHeader(reader.Header); err != nil {
 			return err
 		}
 		if err := d.checkPresent(reader); err != nil {
@@ -79,30 +79,30 @@ func (d *decoder) readSection(reader *record.Reader, visit func(*Row) error) (er
 			break
 		}
 		if err != nil {
-			return d.unquoting(err)
+			return d.withoutQuotedValues(err)
 		}
 		if b == nil || rec.Header != b.header {
-			b, err = d.adopt(rec.Header)
+			b, err = d.adoptHeader(rec.Header)
 		}
 		if err == nil {
 			d.inspect(rec, b)
 			err = d.emitAll(rec, b, visit)
 		}
 		if err == nil && d.totals != nil {
-			err = d.tally(rec, b)
+			err = d.addToTotals(rec, b)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	if err := d.release(visit); err != nil || b == nil { // an empty JSON array lacks nothing
+	if err := d.flush(visit); err != nil || b == nil { // an empty JSON array lacks nothing
 		return err
 	}
-	return d.leave(reader)
+	return d.finishSection(reader)
 }
 
-// leave judges a section that has been read.
-func (d *decoder) leave(reader *record.Reader) error {
+// finishSection judges a section that has been read.
+func (d *decoder) finishSection(reader *record.Reader) error {
 	if d.totals != nil {
 		if err := d.checkTotals(); err != nil {
 			return err

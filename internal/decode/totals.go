@@ -14,21 +14,21 @@ import (
 // totals compares what a footer states with the records as they were sent:
 // before any fix, rounding or filling, and whatever becomes of their rows.
 type totals struct {
-	count   statement
+	count   footerTotal
 	sums    []columnSum
 	records int64
 	ragged  int64 // the line of the first ragged record, or zero
 }
 
-// statement is one figure that the footer should have.
-type statement struct {
+// footerTotal is one figure that the footer should have.
+type footerTotal struct {
 	pattern *regexp.Regexp // nil if it is not asked for
 	line    int64          // where it was found, or zero
 	figure  value.Cell
 }
 
 type columnSum struct {
-	statement
+	footerTotal
 	column int
 	sum    value.Sum
 	fault  *record.Error // about the first cell that is no number
@@ -39,17 +39,17 @@ func newTotals(d *decoder) *totals {
 	if table.Read.Totals == nil {
 		return nil
 	}
-	t := &totals{count: statement{pattern: table.Read.Totals.Count}}
+	t := &totals{count: footerTotal{pattern: table.Read.Totals.Count}}
 	for _, sum := range table.Read.Totals.Sums {
-		t.sums = append(t.sums, columnSum{statement: statement{pattern: sum.Pattern}, column: d.index(sum.Column)})
+		t.sums = append(t.sums, columnSum{footerTotal: footerTotal{pattern: sum.Pattern}, column: d.index(sum.Column)})
 	}
 	return t
 }
 
 var errNoFooter = &record.Error{Reason: "`totals` cannot be checked, as JSON, Parquet and Avro have no footer; leave the file out with `exclude`, or give it a table of its own"}
 
-// tally adds a record to the totals. It returns an error only if looking ahead fails.
-func (d *decoder) tally(rec *record.Record, b *binding) error {
+// addToTotals adds a record to the totals. It returns an error only if looking ahead fails.
+func (d *decoder) addToTotals(rec *record.Record, b *binding) error {
 	t := d.totals
 	if t.records++; rec.Ragged && t.ragged == 0 {
 		t.ragged = rec.Line
@@ -84,7 +84,7 @@ func (t *totals) lookIn(line *record.TailLine) {
 	}
 }
 
-func (s *statement) lookIn(line *record.TailLine) {
+func (s *footerTotal) lookIn(line *record.TailLine) {
 	if s.pattern == nil || s.line > 0 {
 		return
 	}
@@ -144,7 +144,7 @@ func (t *totals) checkSum(s *columnSum, c *column, footer int64) *record.Error {
 }
 
 // disagreement words a figure that is absent, unreadable or other than what was found.
-func (s *statement) disagreement(what string, footer int64, unreadable error, found string) *record.Error {
+func (s *footerTotal) disagreement(what string, footer int64, unreadable error, found string) *record.Error {
 	switch {
 	case s.line == 0:
 		return &record.Error{Line: footer, Reason: fmt.Sprintf("no line from the footer on matches `%s` %s; %s", what, s.pattern, found)}

@@ -55,7 +55,7 @@ func (d *decoder) noteWritten(rec *record.Record, b *binding, repair *repair) {
 			written.text = uncorrected.AppendText(written.text[:0])
 		}
 		if !bytes.Equal(field, written.text) {
-			d.row.twin().replace(written.index, textField(written.text))
+			d.row.writtenCopy().replace(written.index, textField(written.text))
 		}
 	}
 }
@@ -73,16 +73,16 @@ func uncorrected(rec *record.Record, position int, cell *value.Cell) value.Cell 
 	return *cell
 }
 
-// twin returns the row as written, which starts as a copy.
-func (r *Row) twin() *Row {
+// writtenCopy returns the row as written, which starts as a copy.
+func (r *Row) writtenCopy() *Row {
 	if r.written == nil {
-		twin := *r
-		twin.Data = slices.Clone(r.Data)
-		twin.Faults = slices.Clone(r.Faults)
-		twin.starts = slices.Clone(r.starts)
-		twin.uncomputed = slices.Clone(r.uncomputed)
-		twin.isTwin = true
-		r.written = &twin
+		writtenCopy := *r
+		writtenCopy.Data = slices.Clone(r.Data)
+		writtenCopy.Faults = slices.Clone(r.Faults)
+		writtenCopy.starts = slices.Clone(r.starts)
+		writtenCopy.uncomputed = slices.Clone(r.uncomputed)
+		writtenCopy.isWrittenCopy = true
+		r.written = &writtenCopy
 	}
 	return r.written
 }

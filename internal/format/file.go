@@ -37,12 +37,12 @@ func (f *File) Sections(options record.Options, visit func(*record.Reader) error
 
 // walk is one pass through the sections of a file.
 type walk struct {
-	file    *File
-	visit   func(*record.Reader) error
-	budget  input.Budget
-	offset  int64 // the lines of the sections so far
-	members int   // so far
-	aside   *walk // through the members that are not loaded, once there are any
+	file     *File
+	visit    func(*record.Reader) error
+	budget   input.Budget
+	offset   int64 // the lines of the sections so far
+	members  int   // so far
+	unloaded *walk // through the members that are not loaded, once there are any
 }
 
 // pass hands over the reader of one section, and counts its lines.

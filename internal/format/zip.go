@@ -12,9 +12,9 @@ import (
 )
 
 const (
-	maxMembers = 10_000  // that are read, in all of a file's archives
-	maxAside   = 1 << 30 // bytes unpacked, of the members that are only looked at
-	maxNesting = 2       // archives within one another
+	maxMembers  = 10_000  // that are read, in all of a file's archives
+	maxUnloaded = 1 << 30 // bytes unpacked, of the members that are only looked at
+	maxNesting  = 2       // archives within one another
 )
 
 var (
@@ -84,7 +84,7 @@ func (w *walk) readArchive(in *input.Input, z *archive.Zip, options record.Optio
 			return record.Within(section, err)
 		}
 	}
-	if options.Aside != nil {
+	if options.Unloaded != nil {
 		w.offerUnknown(in.File, choice, options)
 	}
 	return nil
@@ -92,17 +92,17 @@ func (w *walk) readArchive(in *input.Input, z *archive.Zip, options record.Optio
 
 // offerUnknown passes on the members that are left out for their extensions. They are numbered after the loaded ones.
 func (w *walk) offerUnknown(outer *input.File, choice archive.Choice, options record.Options) {
-	if offer := options.Aside; w.aside == nil {
+	if offer := options.Unloaded; w.unloaded == nil {
 		visit := func(r *record.Reader) error { return offer(record.OtherMember, r) }
-		w.aside = &walk{file: w.file, visit: visit, budget: input.Budget{Left: maxAside}}
+		w.unloaded = &walk{file: w.file, visit: visit, budget: input.Budget{Left: maxUnloaded}}
 	}
-	options.Tail, options.Aside, options.Notes = nil, nil, nil
+	options.Tail, options.Unloaded, options.Notes = nil, nil, nil
 	for i, m := range choice.Unknown {
-		if w.aside.members++; w.aside.members > maxMembers || w.aside.budget.Left <= 0 {
+		if w.unloaded.members++; w.unloaded.members > maxMembers || w.unloaded.budget.Left <= 0 {
 			return
 		}
 		section := options.SectionName(outer.Section, "member", len(choice.Chosen)+i, m.Path)
-		_ = w.aside.readMember(outer, m, section, options) // the faults of a member that is not loaded do not matter
+		_ = w.unloaded.readMember(outer, m, section, options) // the faults of a member that is not loaded do not matter
 	}
 }
 

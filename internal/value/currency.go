@@ -89,7 +89,7 @@ func CurrencyIn(text []byte) string {
 			return string(word)
 		}
 	}
-	if number, ok := undress(withoutApostrophes(text)); ok {
+	if number, ok := stripAffixes(withoutApostrophes(text)); ok {
 		return string(number.currency)
 	}
 	return ""
@@ -97,7 +97,7 @@ func CurrencyIn(text []byte) string {
 
 // WatchCurrency has the encoder raise a flag at each number with a currency sign.
 // Encoders may share one, so that a row without signs takes a single test.
-func (e *Encoder) WatchCurrency(signed *bool) { e.signed = signed }
+func (e *Encoder) WatchCurrency(sawCurrency *bool) { e.sawCurrency = sawCurrency }
 
 // TakeCurrency returns, once, the currency sign of the last number that had one.
 // It is valid for as long as that number's cell.

@@ -133,19 +133,19 @@ func (s *dateScanner) zone() bool {
 // guessOrder puts day and month of a date like 03/04/2026 in the only order
 // that can be right, or else in the column's. It returns what the date says.
 func (s *dateScanner) guessOrder(column reading) reading {
-	says := either
+	evidence := either
 	switch {
 	case !s.yearLast || s.day == s.month:
 		return neutral
 	case s.day > 12:
-		says = dayFirst
+		evidence = dayFirst
 	case s.month > 12:
-		says = monthFirst
+		evidence = monthFirst
 	}
-	if says == monthFirst || says == either && column == monthFirst {
+	if evidence == monthFirst || evidence == either && column == monthFirst {
 		s.day, s.month = s.month, s.day
 	}
-	return says
+	return evidence
 }
 
 // moment checks the collected pieces and adds them up.

@@ -24,19 +24,19 @@ var (
 // Encoder encodes the cells of one column of one file. Its errors complete a
 // sentence that starts with the cell: `"x" is not a number`.
 type Encoder struct {
-	encode     func(*Encoder, []byte, *Cell) ([]byte, error)
-	typ        config.Type
-	round      bool
-	tidy       bool
-	isKey      bool // equal values must have equal bytes
-	identifies bool // see GuardKey
-	format     string
-	zone       zone
-	spelling   convention
-	year       yearPlace
-	digits     []byte // scratch space
-	currency   []byte // see TakeCurrency
-	signed     *bool  // see WatchCurrency
+	encode      func(*Encoder, []byte, *Cell) ([]byte, error)
+	typ         config.Type
+	round       bool
+	tidy        bool
+	isKey       bool // equal values must have equal bytes
+	guardsKey   bool // see GuardKey
+	format      string
+	zone        zone
+	spelling    convention
+	year        yearPlace
+	digits      []byte // scratch space
+	currency    []byte // see TakeCurrency
+	sawCurrency *bool  // see WatchCurrency
 }
 
 // NewEncoder returns an encoder for a column of table.
@@ -75,7 +75,7 @@ func NewEncoder(table *config.Table, column *config.Column) Encoder {
 
 // GuardKey says whether to refuse a value that a float or a spreadsheet may have made of
 // several ids. That is for a key column, or one that such is computed from.
-func (e *Encoder) GuardKey(guards bool) { e.identifies = guards }
+func (e *Encoder) GuardKey(guards bool) { e.guardsKey = guards }
 
 // Append appends a cell that is not null as a field of binary COPY: a length
 // and that many bytes. After an error, the slice it returns is of no use.
@@ -123,7 +123,7 @@ func (e *Encoder) text(dst []byte, c *Cell) ([]byte, error) {
 		e.digits = c.AppendText(e.digits[:0])
 		text = e.digits
 	}
-	if e.identifies {
+	if e.guardsKey {
 		if err := e.checkIdentity(c); err != nil {
 			return nil, err
 		}

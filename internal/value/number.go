@@ -98,7 +98,7 @@ func (e *Encoder) decimal(c *Cell) (d decimal, err error) {
 	if d.scientific {
 		lacksDigits := d.exponent > 0 && len(d.digits) > 0
 		isLong := d.wholeDigits() > floatDigits
-		d.inexact = lacksDigits && (isLong || e.identifies && c.IsText())
+		d.inexact = lacksDigits && (isLong || e.guardsKey && c.IsText())
 	}
 	return d, err
 }
@@ -129,7 +129,7 @@ func (e *Encoder) isInexactFloat(c *Cell) bool {
 	if !isFloat {
 		return false
 	}
-	isWhole := e.identifies || e.typ.Kind == config.Integer || e.typ.Kind == config.Bigint
+	isWhole := e.guardsKey || e.typ.Kind == config.Integer || e.typ.Kind == config.Bigint
 	size := math.Abs(c.float())
 	return size >= firstInexact || c.Kind == Float32 && isWhole && size > firstInexact32
 }
@@ -145,16 +145,16 @@ func (e *Encoder) explain(c *Cell, err error) error {
 	trial := *e
 	trial.spelling = decimalMark('.')
 	if _, fault := trial.Append(nil, c); fault != nil {
-		return &DoubtError{fault}
+		return &MaybeThousandsError{fault}
 	}
 	return err
 }
 
-// DoubtError is the fault of a value that would be sound if its column turned
+// MaybeThousandsError is the fault of a value that would be sound if its column turned
 // out to have a decimal comma.
-type DoubtError struct{ fault error }
+type MaybeThousandsError struct{ fault error }
 
-func (e *DoubtError) Error() string {
+func (e *MaybeThousandsError) Error() string {
 	return e.fault.Error() + "; if its point marks thousands, set `decimal: \",\"` under `read`"
 }
 

@@ -16,25 +16,25 @@ func (e *Encoder) spelledDecimal(text []byte) (decimal, error) {
 	if !isPlainASCII(text) {
 		text = width.Fold.Bytes(text)
 	}
-	number, ok := undress(withoutApostrophes(trim(text)))
+	number, ok := stripAffixes(withoutApostrophes(trim(text)))
 	if !ok {
 		return decimal{}, errNotNumber
 	}
 	var pointBuf, commaBuf [40]byte
 	withPoint, fitsPoint := ungroup(pointBuf[:0], number.body, '.', ',')
 	withComma, fitsComma := ungroup(commaBuf[:0], number.body, ',', '.')
-	plain, says := withPoint, point
+	plain, evidence := withPoint, point
 	switch {
 	case !fitsPoint && !fitsComma:
 		return decimal{}, errNotNumber
 	case fitsPoint && fitsComma && bytes.Equal(withPoint, withComma):
-		says = neutral
+		evidence = neutral
 	case fitsPoint && fitsComma:
-		says = either
+		evidence = either
 	case fitsComma:
-		says = comma
+		evidence = comma
 	}
-	if says == comma || says == either && e.spelling.choice == comma {
+	if evidence == comma || evidence == either && e.spelling.choice == comma {
 		plain = withComma
 	}
 	d, err := e.plainDecimal(plain)
@@ -42,11 +42,11 @@ func (e *Encoder) spelledDecimal(text []byte) (decimal, error) {
 		return d, err
 	}
 	d.negative = number.negative
-	if number.currency != nil && e.signed != nil {
+	if number.currency != nil && e.sawCurrency != nil {
 		e.currency = number.currency
-		*e.signed = true
+		*e.sawCurrency = true
 	}
-	return d, e.spelling.admit(says)
+	return d, e.spelling.admit(evidence)
 }
 
 // withoutApostrophes unwraps '-10.68 and '-10.68', which exports write so that a spreadsheet sees no formula.
@@ -57,15 +57,15 @@ func withoutApostrophes(text []byte) []byte {
 	return text
 }
 
-// undressed is a number apart from what stood around its digits.
-type undressed struct {
+// bareNumber is a number apart from what stood around its digits.
+type bareNumber struct {
 	body     []byte
 	negative bool
 	currency []byte // nil without one
 }
 
-// undress takes the sign and the currency off both ends of a number.
-func undress(text []byte) (number undressed, ok bool) {
+// stripAffixes takes the sign and the currency off both ends of a number.
+func stripAffixes(text []byte) (number bareNumber, ok bool) {
 	start, end := bytes.IndexAny(text, "0123456789"), bytes.LastIndexAny(text, "0123456789")+1
 	if start < 0 {
 		return number, false

@@ -91,7 +91,7 @@ func (e *Encoder) spelledMoment(text []byte) (moment, error) {
 		}
 		return moment{}, errNotDate
 	}
-	says := s.guessOrder(e.spelling.choice)
+	evidence := s.guessOrder(e.spelling.choice)
 	m, err := s.moment(&e.zone)
 	switch {
 	case errors.Is(err, errNoSuchDate) && s.short.mayStartWithYear():
@@ -99,7 +99,7 @@ func (e *Encoder) spelledMoment(text []byte) (moment, error) {
 	case err != nil:
 		return m, err
 	}
-	return m, cmp.Or(e.year.admit(&s), e.spelling.admit(says))
+	return m, cmp.Or(e.year.admit(&s), e.spelling.admit(evidence))
 }
 
 // HasClock reports whether a date, in a spelling that needs no date_format,

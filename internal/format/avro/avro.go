@@ -32,7 +32,7 @@ type reader struct {
 
 // Open reads the file's header.
 func Open(in *input.Input, content input.Content, options record.Options) (_ *record.Reader, err error) {
-	defer record.Shield("Avro", &err)
+	defer record.RecoverPanic("Avro", &err)
 	header, rest, err := readHeader(content)
 	if err != nil {
 		return nil, corrupt(0, "", err)
@@ -56,7 +56,7 @@ func Open(in *input.Input, content input.Content, options record.Options) (_ *re
 	for i, field := range a.fields {
 		names[i] = field.name
 	}
-	a.record, a.needed = record.Nested(names, options)
+	a.record, a.needed = record.FromSchema(names, options)
 	return &record.Reader{Header: a.record.Header, Next: a.next}, err
 }
 
@@ -65,7 +65,7 @@ func corrupt(line int64, column string, err error) error {
 }
 
 func (a *reader) next() (_ *record.Record, err error) {
-	defer record.Shield("Avro", &err)
+	defer record.RecoverPanic("Avro", &err)
 	for a.left == 0 {
 		if a.left, err = a.blocks.next(); err == io.EOF { //nolint:errorlint // only a bare EOF is a clean end
 			return nil, err

@@ -89,7 +89,7 @@ func convertUUIDText(v *parquet.Value, c *value.Cell) {
 
 func convertDatetimeText(v *parquet.Value, c *value.Cell) {
 	c.Set(value.Text, v.ByteArray(), 0)
-	if at, err := time.Parse("2006-01-02T15:04:05", record.View(c.Bytes)); err == nil {
+	if at, err := time.Parse("2006-01-02T15:04:05", record.UnsafeString(c.Bytes)); err == nil {
 		c.Set(value.WallClock, nil, at.UnixMicro())
 	}
 }

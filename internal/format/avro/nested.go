@@ -27,8 +27,8 @@ func (c *cursor) enter(t *avroType, depth int) bool {
 	return c.count(int64(len(t.fields)))
 }
 
-// run starts the next run of an array's or a map's elements, and returns how many it has.
-func (c *cursor) run() int64 {
+// blockCount starts the next run of an array's or a map's elements, and returns how many it has.
+func (c *cursor) blockCount() int64 {
 	n := c.long()
 	if n < 0 { // then its size in bytes follows
 		n = -n
@@ -51,13 +51,13 @@ func (c *cursor) skip(t *avroType, depth int) {
 			c.skip(field.avroType, depth+1)
 		}
 	default:
-		for left := c.run(); left > 0 && c.err == nil; {
+		for left := c.blockCount(); left > 0 && c.err == nil; {
 			if t.kind == avroMap {
 				c.take(c.long())
 			}
 			c.skip(t.element, depth+1)
 			if left--; left == 0 {
-				left = c.run()
+				left = c.blockCount()
 			}
 		}
 	}
@@ -91,15 +91,15 @@ func (c *cursor) appendJSON(dst []byte, t *avroType, depth int) []byte {
 }
 
 func (c *cursor) appendElements(dst []byte, t *avroType, depth int) []byte {
-	for left := c.run(); left > 0 && c.err == nil; {
+	for left := c.blockCount(); left > 0 && c.err == nil; {
 		if t.kind == avroMap {
 			if key := c.take(c.long()); c.fits(len(dst) + len(key)) {
-				dst = append(value.AppendQuoted(dst, record.View(key)), ':')
+				dst = append(value.AppendQuoted(dst, record.UnsafeString(key)), ':')
 			}
 		}
 		dst = append(c.appendJSON(dst, t.element, depth+1), ',')
 		if left--; left == 0 {
-			left = c.run()
+			left = c.blockCount()
 		}
 	}
 	return dst

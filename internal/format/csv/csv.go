@@ -17,7 +17,7 @@ import (
 type reader struct {
 	*text.Window
 	splitter
-	record.Sieve
+	record.RowFilter
 	shortRows bool
 	footer    *regexp.Regexp
 	tail      func(*record.TailLine)
@@ -32,7 +32,7 @@ type reader struct {
 // Open finds the header. A member of an archive leaves no notes of how it ends.
 func Open(window *text.Window, isMember bool, options record.Options) (_ *record.Reader, err error) {
 	c := &reader{
-		Window: window, Sieve: record.NewSieve(options, nil),
+		Window: window, RowFilter: record.NewRowFilter(options, nil),
 		splitter: splitter{quoted: !options.NoQuote, escape: options.Escape},
 		footer:   options.Footer, tail: options.Tail, shortRows: options.ShortRows, isMember: isMember,
 	}
@@ -48,7 +48,7 @@ func Open(window *text.Window, isMember bool, options record.Options) (_ *record
 	if err != nil {
 		return nil, err
 	}
-	c.Sieve = record.NewSieve(options, c.record.Header)
+	c.RowFilter = record.NewRowFilter(options, c.record.Header)
 	if err := c.settleWidth(); err != nil {
 		return nil, err
 	}

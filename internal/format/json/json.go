@@ -35,7 +35,7 @@ func Open(in *input.Input, window *text.Window, records string, isLines bool) (*
 	switch {
 	case !bytes.HasPrefix(head, []byte("{")):
 	case records == "":
-		result.ArrayPath = arrayPath(gjson.Parse(record.View(head)), 3)
+		result.ArrayPath = arrayPath(gjson.Parse(record.UnsafeString(head)), 3)
 	default:
 		var seen bytes.Buffer
 		isDocument, err := startsAsDocument(newScanner(in, window, io.TeeReader(window, &seen)), records, isLines)

@@ -51,12 +51,12 @@ func newNode(column *parquet.Column, depth int) (*node, error) {
 		}
 		n.children, n.leaves = append(n.children, child), append(n.leaves, child.leaves...)
 	}
-	n.recognise()
+	n.detectListOrMap()
 	return n, nil
 }
 
-// recognise spots lists and maps, in their older layouts too.
-func (n *node) recognise() {
+// detectListOrMap spots lists and maps, in their older layouts too.
+func (n *node) detectListOrMap() {
 	logical, inner := n.column.Type().LogicalType(), n.children[0]
 	if logical == nil || len(n.children) != 1 || !inner.column.Repeated() {
 		return

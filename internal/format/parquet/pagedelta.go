@@ -11,19 +11,19 @@ func (p *pageScan) deltas() (count int64, packed []byte) {
 		return 0, nil
 	}
 	start := p.data
-	blockSize, parts := p.number(), p.number()
+	blockSize, miniblocks := p.number(), p.number()
 	count = p.number()
 	p.number() // the first value
-	if parts == 0 || blockSize < parts {
+	if miniblocks == 0 || blockSize < miniblocks {
 		p.broken = true
 		return 0, nil
 	}
 	for left := count - 1; left > 0 && len(p.data) > 0; {
 		p.number() // the block's least difference
-		for _, width := range p.next(parts) {
+		for _, width := range p.next(miniblocks) {
 			if left > 0 {
-				p.next(blockSize / parts * int64(width) / 8)
-				left -= blockSize / parts
+				p.next(blockSize / miniblocks * int64(width) / 8)
+				left -= blockSize / miniblocks
 			}
 		}
 	}

@@ -69,7 +69,7 @@ type pageStream struct {
 	*pageSource
 	column *parquet.Column
 	codec  format.CompressionCodec
-	unread span
+	unread byteRange
 
 	header, body []byte // what is left to give of the present page
 

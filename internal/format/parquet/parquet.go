@@ -67,7 +67,7 @@ func OpenLarge(in *input.Input, options record.Options) (*record.Reader, error) 
 }
 
 func open(in *input.Input, content io.ReaderAt, size int64, options record.Options) (_ *record.Reader, err error) {
-	defer record.Shield("Parquet", &err)
+	defer record.RecoverPanic("Parquet", &err)
 	limit := max(freePages, pagesRatio*in.Size)
 	p := &reader{size: size, pages: pageSource{file: in.File, content: content, limit: limit}}
 	p.fetcher, _ = content.(*fetcher)
@@ -102,7 +102,7 @@ func (p *reader) chooseFields(options record.Options) error {
 		names[i] = column.Name()
 	}
 	var needed []bool
-	p.record, needed = record.Nested(names, options)
+	p.record, needed = record.FromSchema(names, options)
 	elements := p.footer.leaves()
 	for i, column := range columns {
 		if !needed[i] {
@@ -128,7 +128,7 @@ func (p *reader) chooseFields(options record.Options) error {
 }
 
 func (p *reader) next() (_ *record.Record, err error) {
-	defer record.Shield("Parquet", &err)
+	defer record.RecoverPanic("Parquet", &err)
 	for p.left == 0 {
 		if err := p.nextGroup(); err != nil {
 			return nil, err
@@ -186,7 +186,7 @@ func (p *reader) nextGroup() error {
 }
 
 func (p *reader) openPages(group rowGroup) error {
-	spans, decoders := make([]span, len(p.leaves)), p.decoders.RowGroups()[0].ColumnChunks()
+	ranges, decoders := make([]byteRange, len(p.leaves)), p.decoders.RowGroups()[0].ColumnChunks()
 	for i, l := range p.leaves {
 		c := group.Columns[l.column.Index()].Chunk
 		if c.Codec == format.LZO || c.Codec == format.Lz4 {
@@ -197,12 +197,12 @@ func (p *reader) openPages(group rowGroup) error {
 		if start < 0 || end < start || start > p.size {
 			return corrupt(0, l.name, errors.New("the column lies outside the file"))
 		}
-		spans[i] = span{start, min(end, p.size)}
-		l.stream = &pageStream{pageSource: &p.pages, column: l.column, codec: c.Codec, unread: spans[i]}
+		ranges[i] = byteRange{start, min(end, p.size)}
+		l.stream = &pageStream{pageSource: &p.pages, column: l.column, codec: c.Codec, unread: ranges[i]}
 		l.pages = decoders[l.column.Index()].(*parquet.FileColumnChunk).PagesFrom(l.stream)
 	}
 	if p.fetcher != nil {
-		p.fetcher.plan(spans)
+		p.fetcher.plan(ranges)
 	}
 	return nil
 }

@@ -34,14 +34,14 @@ func randomAccess(in *input.Input, content input.Content) (io.ReaderAt, int64, e
 	return newFetcher(in.File), in.Size, nil
 }
 
-// span is a range of a file's bytes.
-type span struct{ start, end int64 }
+// byteRange is a range of a file's bytes.
+type byteRange struct{ start, end int64 }
 
-func (s span) holds(offset int64) bool { return s.start <= offset && offset < s.end }
+func (s byteRange) contains(offset int64) bool { return s.start <= offset && offset < s.end }
 
 // window holds up to size bytes of a span that is read from front to back.
 type window struct {
-	span
+	byteRange
 	size int64
 	at   int64
 	data []byte
@@ -54,20 +54,20 @@ type fetcher struct {
 }
 
 func newFetcher(f *input.File) *fetcher {
-	tail := window{span: span{f.Size - tailFetch, f.Size}, size: tailFetch}
+	tail := window{byteRange: byteRange{f.Size - tailFetch, f.Size}, size: tailFetch}
 	return &fetcher{file: f, windows: []window{tail}}
 }
 
 // plan prepares to read these column chunks side by side.
-func (f *fetcher) plan(chunks []span) {
+func (f *fetcher) plan(chunks []byteRange) {
 	if len(chunks) == 0 {
 		return
 	}
-	slices.SortFunc(chunks, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	slices.SortFunc(chunks, func(a, b byteRange) int { return cmp.Compare(a.start, b.start) })
 	first, last := chunks[0], chunks[len(chunks)-1]
 	if last.end-first.start < readAhead/4 {
 		if w := f.windows[0]; len(f.windows) > 1 || first.start < w.at || last.end > w.at+int64(len(w.data)) {
-			f.windows = []window{{span: span{first.start, min(first.start+readAhead, f.file.Size)}, size: readAhead, data: w.data[:0]}}
+			f.windows = []window{{byteRange: byteRange{first.start, min(first.start+readAhead, f.file.Size)}, size: readAhead, data: w.data[:0]}}
 		}
 		return
 	}
@@ -82,12 +82,12 @@ func (f *fetcher) plan(chunks []span) {
 		if int64(cap(spare)) > 2*size {
 			spare = nil
 		}
-		f.windows[i] = window{span: span{chunk.start, min(chunk.end, f.file.Size)}, size: size, data: spare}
+		f.windows[i] = window{byteRange: byteRange{chunk.start, min(chunk.end, f.file.Size)}, size: size, data: spare}
 	}
 }
 
-func joinNear(sorted []span) []span {
-	joined := []span{sorted[0]}
+func joinNear(sorted []byteRange) []byteRange {
+	joined := []byteRange{sorted[0]}
 	for _, s := range sorted[1:] {
 		if last := &joined[len(joined)-1]; s.start-last.end <= smallGap {
 			last.end = max(last.end, s.end)
@@ -98,8 +98,8 @@ func joinNear(sorted []span) []span {
 	return joined
 }
 
-func totalSize(spans []span) (size int64) {
-	for _, s := range spans {
+func totalSize(ranges []byteRange) (size int64) {
+	for _, s := range ranges {
 		size += s.end - s.start
 	}
 	return size
@@ -108,7 +108,7 @@ func totalSize(spans []span) (size int64) {
 func (f *fetcher) ReadAt(p []byte, offset int64) (n int, err error) {
 	for n < len(p) {
 		at := offset + int64(n)
-		i := slices.IndexFunc(f.windows, func(w window) bool { return w.holds(at) })
+		i := slices.IndexFunc(f.windows, func(w window) bool { return w.contains(at) })
 		if i < 0 {
 			return len(p), f.fetch(p[n:], at)
 		}

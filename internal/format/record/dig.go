@@ -16,7 +16,7 @@ import (
 // an array under their positions from 0. Both share the memory of raw.
 func Members(raw []byte) iter.Seq2[string, value.Cell] {
 	return func(yield func(string, value.Cell) bool) {
-		gjson.Parse(View(raw)).ForEach(func(name, member gjson.Result) bool {
+		gjson.Parse(UnsafeString(raw)).ForEach(func(name, member gjson.Result) bool {
 			if name.Type == gjson.Number {
 				name.Str = strconv.Itoa(int(name.Num))
 			}
@@ -54,9 +54,9 @@ func Dig(raw []byte, keys []string) (cell value.Cell, found bool) {
 	return value.Cell{}, false
 }
 
-// View lets a library that takes strings read bytes without a copy. Nothing cut
+// UnsafeString lets a library that takes strings read bytes without a copy. Nothing cut
 // from the result may be kept once the bytes change.
-func View(b []byte) string {
+func UnsafeString(b []byte) string {
 	return unsafe.String(unsafe.SliceData(b), len(b))
 }
 

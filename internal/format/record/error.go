@@ -41,9 +41,9 @@ func Corrupt(kind string, line int64, column string, err error) error {
 	return &Error{Line: line, Column: column, Reason: "the " + kind + " is truncated or corrupt: " + err.Error()}
 }
 
-// Shield turns a panic into an error, if it is deferred. The libraries for Parquet and number formats panic on
+// RecoverPanic turns a panic into an error, if it is deferred. The libraries for Parquet and number formats panic on
 // some corrupt files.
-func Shield(format string, err *error) {
+func RecoverPanic(format string, err *error) {
 	if cause := recover(); cause != nil {
 		*err = ErrorAt(0, "the %s file is corrupt: %v", format, cause)
 	}

@@ -21,7 +21,7 @@ type Options struct {
 	Tail func(*TailLine)
 	// Aside, if set, is given the sections that are not loaded for want of a setting,
 	// as far as they can be read. Its error only ends the reading of that sheet or member.
-	Aside func(Aside, *Reader) error
+	Unloaded func(Unloaded, *Reader) error
 	// Notes, if set, is added to.
 	Notes *Notes
 	// MayBeEmpty gives a file or member of zero bytes, unpacked, no section. Else it is an *Error.
@@ -47,13 +47,13 @@ type Reader struct {
 
 // What a file has besides its records is offered to the caller, who alone can tell whether rows are lost with it.
 
-// Aside is a kind of section that is not loaded, for want of a setting.
-type Aside uint8
+// Unloaded is a kind of section that is not loaded, for want of a setting.
+type Unloaded uint8
 
 // The kinds of Aside.
 const (
-	OtherSheet  Aside = iota // it is visible, and has the header of the first
-	OtherMember              // its extension is not known
+	OtherSheet  Unloaded = iota // it is visible, and has the header of the first
+	OtherMember                 // its extension is not known
 )
 
 const (

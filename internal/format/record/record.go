@@ -58,8 +58,8 @@ type Currency struct {
 	Sign     []byte
 }
 
-// Nested returns the record of a file whose schema names its fields, and which of them to read.
-func Nested(names []string, options Options) (record Record, needed []bool) {
+// FromSchema returns the record of a file whose schema names its fields, and which of them to read.
+func FromSchema(names []string, options Options) (record Record, needed []bool) {
 	record = Record{Header: NewHeader(0, names), Cells: make([]value.Cell, len(names))}
 	record.Header.Nested = true
 	if options.Needs == nil {

@@ -28,9 +28,9 @@ type Workbook struct {
 	from1904 bool
 	score    int // how well the header fits, in the sheet that was read last
 
-	formats      numberFormats
-	strings      *sharedStrings
-	asideStrings sharedStrings // the same, with a limit of their own, for sheets that are only looked at
+	formats         numberFormats
+	strings         *sharedStrings
+	unloadedStrings sharedStrings // the same, with a limit of their own, for sheets that are only looked at
 }
 
 type sheet struct {
@@ -44,7 +44,7 @@ func (p *parts) workbook() (*Workbook, error) {
 	if !p.has("_rels/.rels") {
 		return nil, errNoWorkbook
 	}
-	name, err := p.follow("", ofType("/officeDocument"))
+	name, err := p.relatedPart("", ofType("/officeDocument"))
 	if err != nil {
 		return nil, err
 	} else if name == "" {
@@ -70,17 +70,17 @@ func (p *parts) workbook() (*Workbook, error) {
 	} else if len(book.sheets) == 0 {
 		return nil, errNoWorkbook
 	}
-	return book, book.linkSheets()
+	return book, book.resolveSheets()
 }
 
-// linkSheets gives no part to two sheets, which would have it read any number of times.
-func (b *Workbook) linkSheets() error {
-	unlinked, taken := map[string]*sheet{}, map[string]bool{}
+// resolveSheets gives no part to two sheets, which would have it read any number of times.
+func (b *Workbook) resolveSheets() error {
+	byID, taken := map[string]*sheet{}, map[string]bool{}
 	for i := range slices.Backward(b.sheets) {
-		unlinked[b.sheets[i].link] = &b.sheets[i]
+		byID[b.sheets[i].link] = &b.sheets[i]
 	}
-	return b.scanLinks(b.name, func(link *xmlPart, target string) error {
-		if s := unlinked[link.attribute("Id")]; s != nil && s.part == "" && b.has(target) && !taken[archive.PartName(target)] {
+	return b.scanRelationships(b.name, func(link *xmlPart, target string) error {
+		if s := byID[link.attribute("Id")]; s != nil && s.part == "" && b.has(target) && !taken[archive.PartName(target)] {
 			s.part, taken[archive.PartName(target)] = target, true
 		}
 		return nil
@@ -89,7 +89,7 @@ func (b *Workbook) linkSheets() error {
 
 // shared returns the name of the part "styles" or "sharedStrings", or "" if there is none.
 func (b *Workbook) shared(kind string) (string, error) {
-	name, err := b.follow(b.name, ofType("/"+kind))
+	name, err := b.relatedPart(b.name, ofType("/"+kind))
 	for _, name := range []string{name, "xl/" + kind + ".xml"} { // some writers leave the link out
 		if name != "" && b.has(name) {
 			return name, err
@@ -102,10 +102,10 @@ func ofType(suffix string) func(*xmlPart) bool {
 	return func(link *xmlPart) bool { return strings.HasSuffix(link.attribute("Type"), suffix) }
 }
 
-// follow returns the part that the first wanted link of another leads to, or "".
-func (p *parts) follow(from string, wanted func(link *xmlPart) bool) (name string, err error) {
+// relatedPart returns the part that the first wanted link of another leads to, or "".
+func (p *parts) relatedPart(from string, wanted func(link *xmlPart) bool) (name string, err error) {
 	found := errors.New("found")
-	err = p.scanLinks(from, func(link *xmlPart, target string) error {
+	err = p.scanRelationships(from, func(link *xmlPart, target string) error {
 		if !wanted(link) {
 			return nil
 		}
@@ -118,8 +118,8 @@ func (p *parts) follow(from string, wanted func(link *xmlPart) bool) (name strin
 	return "", err
 }
 
-// scanLinks visits the links of a part, each with the part that it leads to.
-func (p *parts) scanLinks(from string, visit func(link *xmlPart, target string) error) error {
+// scanRelationships visits the links of a part, each with the part that it leads to.
+func (p *parts) scanRelationships(from string, visit func(link *xmlPart, target string) error) error {
 	dir, base := path.Split(from)
 	return p.scanTags(dir+"_rels/"+base+".rels", func(link *xmlPart) error {
 		if !link.is("Relationships", "Relationship") {

@@ -55,7 +55,7 @@ func (t cellType) cell(text []byte, from1904 bool) value.Cell {
 	case t.kind != numberCell:
 		return value.TextCell(text)
 	}
-	number, err := strconv.ParseFloat(record.View(text), 64)
+	number, err := strconv.ParseFloat(record.UnsafeString(text), 64)
 	if err != nil {
 		return value.TextCell(text)
 	}

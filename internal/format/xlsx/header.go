@@ -14,12 +14,12 @@ var errNoCells = record.ErrorAt(0, "there is no header: the sheet is empty")
 
 // findHeader consumes the rows up to and including the header, and returns how well that fits.
 func (s *sheetReader) findHeader(options record.Options) (score int, err error) {
-	defer record.Shield("xlsx", &err)
+	defer record.RecoverPanic("xlsx", &err)
 	if options.NoHeader {
 		s.record.Header = record.PositionalHeader(options.Names)
 		return 0, nil
 	}
-	s.Sieve = record.NewSieve(options, nil)
+	s.RowFilter = record.NewRowFilter(options, nil)
 	search := record.HeaderSearch{Match: options.Match}
 	var joined []value.Cell // the names that the row at hand makes with those above, if it may continue them
 	mayGoOn := func() bool { return search.Found == nil || joined != nil && search.Found.Line == s.record.Line }

@@ -65,7 +65,7 @@ func numberIn(text []byte) int {
 	if len(text) == 0 || text[0] > '9' {
 		return 0
 	}
-	number, err := strconv.ParseInt(record.View(text), 10, 32)
+	number, err := strconv.ParseInt(record.UnsafeString(text), 10, 32)
 	if err != nil {
 		return 0
 	}

@@ -12,7 +12,7 @@ import (
 
 // sheetReader reads one sheet of a workbook.
 type sheetReader struct {
-	record.Sieve
+	record.RowFilter
 	rows   sheetRows
 	footer *regexp.Regexp
 	tail   func(*record.TailLine)
@@ -27,7 +27,7 @@ type sheetReader struct {
 }
 
 func (s *sheetReader) next() (_ *record.Record, err error) {
-	defer record.Shield("xlsx", &err)
+	defer record.RecoverPanic("xlsx", &err)
 	for isRow := false; !isRow; {
 		if err := s.nextRow(); err != nil {
 			return nil, err
@@ -51,7 +51,7 @@ func (s *sheetReader) next() (_ *record.Record, err error) {
 
 // lines returns the last row that has a value, as far as they can be read.
 func (s *sheetReader) lines() (last int64) {
-	defer record.Shield("xlsx", new(error))
+	defer record.RecoverPanic("xlsx", new(error))
 	for last = s.record.Line; s.nextRow() == nil; {
 		last = s.record.Line
 	}
@@ -123,6 +123,6 @@ func (s *sheetReader) readTail() {
 func (s *sheetReader) reader(section string, options record.Options) *record.Reader {
 	s.footer = options.Footer
 	s.tail = options.Tail
-	s.Sieve = record.NewSieve(options, s.record.Header)
+	s.RowFilter = record.NewRowFilter(options, s.record.Header)
 	return &record.Reader{Section: section, Header: s.record.Header, Above: s.recordsAbove(), Next: s.next, Lines: s.lines}
 }

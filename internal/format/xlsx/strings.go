@@ -89,7 +89,7 @@ func (s *sharedStrings) add(text []byte) error {
 
 // appendNamed appends the text of that number, which may lie in the spare room of dst.
 func (s *sharedStrings) appendNamed(dst, number []byte) ([]byte, error) {
-	i, err := strconv.ParseInt(record.View(bytes.TrimSpace(number)), 10, 32)
+	i, err := strconv.ParseInt(record.UnsafeString(bytes.TrimSpace(number)), 10, 32)
 	if err != nil || i < 0 || 4*i+8 > s.bounds.Size {
 		return nil, errNoString
 	}

@@ -66,7 +66,7 @@ func (b *Workbook) Read(options record.Options, visit func(*record.Reader) error
 		if err != nil {
 			return record.Within(section, err)
 		}
-		if options.Sheets == nil && options.Aside != nil {
+		if options.Sheets == nil && options.Unloaded != nil {
 			b.offerOthers(i, options)
 		}
 	}
@@ -88,7 +88,7 @@ func (b *Workbook) prepare(chosen []int) (err error) {
 	if b.strings, err = readSharedStrings(b); err != nil {
 		return err
 	}
-	b.asideStrings = *b.strings
+	b.unloadedStrings = *b.strings
 	return nil
 }
 
@@ -170,8 +170,8 @@ func (b *Workbook) advise(err error, i int, section string, options record.Optio
 
 // offerOthers passes on the visible sheets whose header fits as well as that of the loaded one, and warns of hidden ones.
 func (b *Workbook) offerOthers(loaded int, options record.Options) {
-	aside := options
-	aside.Tail, aside.Notes = nil, nil
+	unloaded := options
+	unloaded.Tail, unloaded.Notes = nil, nil
 	var hidden []string
 	for i, other := range b.sheets {
 		if i == loaded {
@@ -179,12 +179,12 @@ func (b *Workbook) offerOthers(loaded int, options record.Options) {
 		}
 		// The faults of a sheet that is not loaded do not matter.
 		_ = b.read(other.part, func(part *xmlPart) error {
-			s := &sheetReader{rows: sheetRows{part: part, strings: &b.asideStrings, formats: b.formats}}
-			switch score, err := s.findHeader(aside); {
+			s := &sheetReader{rows: sheetRows{part: part, strings: &b.unloadedStrings, formats: b.formats}}
+			switch score, err := s.findHeader(unloaded); {
 			case err != nil || score < b.score:
 				return err
 			case !other.hidden:
-				return options.Aside(record.OtherSheet, s.reader(options.SectionName(b.in.Section, "sheet", i, other.name), aside))
+				return options.Unloaded(record.OtherSheet, s.reader(options.SectionName(b.in.Section, "sheet", i, other.name), unloaded))
 			case !options.NoHeader:
 				hidden = append(hidden, other.name)
 			}

@@ -7,8 +7,8 @@ import (
 	"github.com/orderly/orderly/internal/value"
 )
 
-// Sieve knows the lines below the header that are no rows.
-type Sieve struct {
+// RowFilter knows the lines below the header that are no rows.
+type RowFilter struct {
 	Skip  *regexp.Regexp
 	Notes *Notes
 
@@ -16,9 +16,9 @@ type Sieve struct {
 	last   []byte  // its last name. The first may come again behind a byte order mark.
 }
 
-// NewSieve takes nil for the lines above the header.
-func NewSieve(options Options, h *Header) Sieve {
-	s := Sieve{Skip: options.SkipMatching, Notes: options.Notes}
+// NewRowFilter takes nil for the lines above the header.
+func NewRowFilter(options Options, h *Header) RowFilter {
+	s := RowFilter{Skip: options.SkipMatching, Notes: options.Notes}
 	if s.Notes == nil {
 		s.Notes = &Notes{}
 	}
@@ -29,7 +29,7 @@ func NewSieve(options Options, h *Header) Sieve {
 }
 
 // Skips counts the line if it is to be left out.
-func (s *Sieve) Skips(line []byte) bool {
+func (s *RowFilter) Skips(line []byte) bool {
 	if !s.MatchesSkip(line) {
 		return false
 	}
@@ -38,12 +38,12 @@ func (s *Sieve) Skips(line []byte) bool {
 }
 
 // MatchesSkip reports whether `skip_matching` leaves the line out.
-func (s *Sieve) MatchesSkip(line []byte) bool {
+func (s *RowFilter) MatchesSkip(line []byte) bool {
 	return s.Skip != nil && len(line) > 0 && s.Skip.Match(line)
 }
 
 // RepeatsHeader is true where files were joined, or a report starts a new page.
-func (s *Sieve) RepeatsHeader(cells []value.Cell) bool {
+func (s *RowFilter) RepeatsHeader(cells []value.Cell) bool {
 	if s.header == nil || len(cells) < len(s.header.Keys) {
 		return false
 	}

@@ -28,7 +28,7 @@ func ErasedLetters(table *config.Table, file File, records map[int64][]byte) (ma
 		}
 	}
 	d, erased, spared := newDecoder(&alone, file, nil), map[int64]map[int]bool{}, map[int64]bool{}
-	d.inLetters = true
+	d.inDeadLetters = true
 	_ = d.readPath() // if the path no longer matches, those columns are null
 	visit := func(row *Row) error {
 		switch {
@@ -48,7 +48,7 @@ func ErasedLetters(table *config.Table, file File, records map[int64][]byte) (ma
 			return nil, err
 		}
 	}
-	if err := d.release(visit); err != nil {
+	if err := d.flush(visit); err != nil {
 		return nil, err
 	}
 	// With a key of the record's own, one erased element takes the whole order.

@@ -8,17 +8,17 @@ import (
 	"github.com/orderly/orderly/internal/value"
 )
 
-// reconsider deals with a cell that its encoder refused. Where the decimal mark
+// handleRefusal deals with a cell that its encoder refused. Where the decimal mark
 // or the order of a date's numbers is in the way, the rest of the column gets its
 // say, and if that does not help the whole file is at fault.
-func (d *decoder) reconsider(c *column, cell *value.Cell, refusal error) error {
+func (d *decoder) handleRefusal(c *column, cell *value.Cell, refusal error) error {
 	_, isAmbiguous := errors.AsType[*value.AmbiguityError](refusal)
-	_, isDoubtful := errors.AsType[*value.DoubtError](refusal)
+	_, mayBeThousands := errors.AsType[*value.MaybeThousandsError](refusal)
 	var data []byte
 	if d.source == nil {
-		isAmbiguous, isDoubtful = false, false
+		isAmbiguous, mayBeThousands = false, false
 	}
-	if (isAmbiguous || isDoubtful) && !c.encoder.Settled() && !c.searched && c.FromPath == nil {
+	if (isAmbiguous || mayBeThousands) && !c.encoder.Settled() && !c.searched && c.FromPath == nil {
 		if err := d.lookAhead(c); err != nil {
 			return err
 		}
@@ -39,7 +39,7 @@ func (d *decoder) lookAhead(target *column) error {
 	for i := range d.columns { // what other sections have does not count for this one
 		defer func(present bool) { d.columns[i].present = present }(d.columns[i].present)
 	}
-	err := d.eachSection(d.options(), func(reader *record.Reader) error { return d.listen(reader, target) })
+	err := d.eachSection(d.options(), func(reader *record.Reader) error { return d.observeSection(reader, target) })
 	if errors.Is(err, errSettled) {
 		return nil
 	}
@@ -52,8 +52,8 @@ func (d *decoder) lookAhead(target *column) error {
 
 var errSettled = errors.New("settled")
 
-// listen returns errSettled, or nil at the end of the section.
-func (d *decoder) listen(reader *record.Reader, target *column) error {
+// observeSection returns errSettled, or nil at the end of the section.
+func (d *decoder) observeSection(reader *record.Reader, target *column) error {
 	var b *binding
 	each := newExpander(d) // the other is within a record
 	for !target.encoder.Settled() {
@@ -62,7 +62,7 @@ func (d *decoder) listen(reader *record.Reader, target *column) error {
 			return nil
 		}
 		if err != nil {
-			return d.unquoting(err)
+			return d.withoutQuotedValues(err)
 		}
 		if b == nil || rec.Header != b.header {
 			b, err = d.bind(rec.Header)
