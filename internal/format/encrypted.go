@@ -30,7 +30,7 @@ func IsEncrypted(name string) bool {
 	return slices.Contains(Encryptions, strings.ToLower(path.Ext(name)))
 }
 
-// Decrypted returns name without that.
+// Decrypted returns name without the extension of an encryption, if it has one.
 func Decrypted(name string) string {
 	if IsEncrypted(name) {
 		return strings.TrimSuffix(name, path.Ext(name))
@@ -55,17 +55,19 @@ func (w *walk) readStored(in *input.Input, stored *bufio.Reader, options record.
 	return w.readPlain(in, stored, false, options)
 }
 
-// readMessage ends with its integrity check, whatever the format has left unread.
+// readMessage reads the content of a PGP message. It reads on to the integrity check at the end, whatever the format has left unread.
 func (w *walk) readMessage(in *input.Input, stored *bufio.Reader, options record.Options) error {
 	message, err := w.file.keys.Open(stored)
 	if err != nil {
 		return w.file.distrust(err)
 	}
 	content := &unpack.Stream{In: in, Src: checked{message, w.file}, Method: "PGP"}
-	switch err = w.readPlain(in, in.Buffer(content), true, options); {
+	err = w.readPlain(in, in.Buffer(content), true, options)
+	switch {
 	case err == nil:
 		_, err = io.Copy(io.Discard, content)
-	case !errors.Is(err, io.EOF): // which is a cursor that was closed. Damage may well be the cause of any other.
+	case !errors.Is(err, io.EOF):
+		// io.EOF only means that a Cursor was closed. Any other error may come of damage, which the check would then name.
 		_, _ = io.CopyN(io.Discard, content, checkedRatio*in.Size)
 	}
 	if w.file.Untrusted != nil {
@@ -88,6 +90,7 @@ func (c checked) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// distrust notes why the file's content cannot be trusted, and returns that as a fault of the file.
 func (f *File) distrust(cause error) error {
 	fault := &record.Error{Reason: cause.Error()}
 	if _, isKeyError := errors.AsType[pgp.KeyError](cause); isKeyError {

@@ -14,9 +14,9 @@ import (
 // File is a stored file. It can be read more than once, even at the same time, by one goroutine.
 type File struct {
 	*input.File
-	// Once it has been opened: those of a workbook, and the members of an archive that are not hidden.
+	// The names of a workbook's sheets, and of an archive's members that are not hidden. They are set once the file is opened.
 	Sheets, HiddenSheets, Members []string
-	// Untrusted says why a PGP message could not be opened, or failed its checks. It outranks whatever its content came to.
+	// Untrusted says why a PGP message could not be opened, or failed its checks. It takes precedence over any error in the content.
 	Untrusted error
 
 	keys *pgp.Keys
@@ -50,12 +50,14 @@ func (w *walk) pass(r *record.Reader) error {
 	if r.Section == "" {
 		return w.visit(r)
 	}
-	next, last := r.Next, int64(0)
+	var last int64
+	next := r.Next
 	r.Offset = w.offset
 	r.Next = func() (*record.Record, error) {
 		rec, err := next()
 		if err == nil {
-			rec.Offset, last = r.Offset, rec.Line
+			rec.Offset = r.Offset
+			last = rec.Line
 		}
 		return rec, err
 	}

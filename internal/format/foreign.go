@@ -18,8 +18,8 @@ import (
 	"github.com/orderly/orderly/internal/format/unpack"
 )
 
-// What people send in place of an export is refused by its name, and not for
-// its encoding or its header.
+// People send PDFs, old workbooks and web pages in place of an export. The rejection of such
+// a file says what it is, which helps more than a complaint about its encoding or its header.
 
 const (
 	saveAs   = "; save it as .xlsx or CSV"
@@ -48,7 +48,7 @@ var foreignTypes = map[string]string{
 	"image/webp":                  "a WebP image" + askAgain,
 }
 
-// foreignStarts are the kinds that it does not know, or that start as text.
+// foreignStarts are the kinds that package mimetype does not know, or that start as text.
 var foreignStarts = []struct{ magic, what string }{
 	{"PK\x07\x08", "a piece of a split zip archive; send the archive in one piece"},
 	{"\x04\x22\x4d\x18", "compressed with LZ4" + useGzip},

@@ -44,10 +44,13 @@ var Extensions = func() (all []string) {
 	return append(all, ".zip")
 }()
 
-// binaryFormat returns the one that is named or, if none is, that a file starts as.
+// binaryFormat returns the binary format that is named or, if no format is, the one whose magic number starts head.
 func binaryFormat(named string, head []byte) (fileFormat, bool) {
 	for _, f := range formats {
-		if f.open != nil && (f.name == named || named == "" && bytes.HasPrefix(head, []byte(f.magic))) {
+		if f.open == nil {
+			continue
+		}
+		if f.name == named || named == "" && bytes.HasPrefix(head, []byte(f.magic)) {
 			return f, true
 		}
 	}

@@ -2,7 +2,6 @@ package format
 
 import (
 	"bufio"
-	"bytes"
 	"io"
 
 	"github.com/orderly/orderly/internal/format/archive"
@@ -32,15 +31,16 @@ func empty(options record.Options, err error) error {
 func (w *walk) read(file *input.File, options record.Options) error {
 	in := &input.Input{File: file, Budget: &w.budget}
 	defer in.Release()
-	isUnchecked := !in.IsMember() && w.file.keys.NeedsSignature()
+	// A file that must be signed may neither pass as empty nor be read in ranges, as both would skip the check.
+	needsSignature := !in.IsMember() && w.file.keys.NeedsSignature()
 	switch {
-	case in.Size == 0 && !isUnchecked:
-		return empty(options, errEmpty)
-	case in.Size == 0:
+	case in.Size == 0 && needsSignature:
 		return errEmpty
+	case in.Size == 0:
+		return empty(options, errEmpty)
 	case in.Size > input.MaxUnpacked:
 		return input.ErrTooLarge
-	case !isUnchecked:
+	case !needsSignature:
 		if reader, err := parquet.OpenLarge(in, options); reader != nil || err != nil {
 			return w.passOpened(in, reader, err)
 		}
@@ -104,7 +104,7 @@ func openText(in *input.Input, content io.Reader, head []byte, options record.Op
 	}
 	switch {
 	case options.Format == "xlsx":
-		return nil, record.ErrorAt(0, "the file is no workbook, but `format` under `read` is xlsx")
+		return nil, record.ErrorAt(0, "the file is no workbook, but `format` under `read` is xlsx; correct that, or leave the file out with `exclude`")
 	case options.Format == "json" || options.Format == "" && json.Starts(window.Unread(), extension(in.Path)):
 		return json.Open(in, window, options.Records, IsJSONLines(in.Path))
 	case options.Each != "":
@@ -119,28 +119,4 @@ func openText(in *input.Input, content io.Reader, head []byte, options record.Op
 
 func errNoArrays(what string) error {
 	return record.ErrorAt(0, "the file %s, which has no arrays, but `each` under `read` needs JSON, Parquet or Avro; if it is not meant for this table, set `match` or `exclude`", what)
-}
-
-// lineCounter counts all the lines of a text, so that no setting that leaves
-// some out moves the next section's, by which its repairs are found.
-type lineCounter struct {
-	io.Reader
-	ended int64
-	open  bool // the last line has no end yet
-}
-
-func (c *lineCounter) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
-	if read := bytes.TrimRight(p[:n], "\x00"); len(read) > 0 { // as UTF-16 ends a line
-		c.ended += int64(bytes.Count(read, []byte("\n")))
-		c.open = read[len(read)-1] != '\n'
-	}
-	return n, err
-}
-
-func (c *lineCounter) lines() int64 {
-	if c.open {
-		return c.ended + 1
-	}
-	return c.ended
 }

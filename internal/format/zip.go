@@ -19,7 +19,7 @@ const (
 
 var (
 	errManyMembers = record.ErrorAt(0, "the zip archive has more than the limit of 10,000 members to read; split it, or set `member` under `read`")
-	errDeepZip     = record.ErrorAt(0, "the zip archives are nested deeper than the limit of 2")
+	errDeepZip     = record.ErrorAt(0, "the zip archives are nested deeper than the limit of 2; send the inner ones by themselves")
 )
 
 // readZip reads a workbook as one, and any other zip file as an archive.
@@ -47,7 +47,7 @@ func (w *walk) readWorkbook(in *input.Input, z *archive.Zip, options record.Opti
 	case options.Each != "":
 		return errNoArrays("is a workbook")
 	case options.Format != "" && options.Format != "xlsx":
-		return record.ErrorAt(0, "the file is an xlsx workbook, but `format` under `read` is %s", options.Format)
+		return record.ErrorAt(0, "the file is an xlsx workbook, but `format` under `read` is %s; correct that, or leave the file out with `exclude`", options.Format)
 	}
 	book, err := xlsx.Open(in, z)
 	if err != nil {
@@ -71,7 +71,8 @@ func (w *walk) readArchive(in *input.Input, z *archive.Zip, options record.Optio
 	case err != nil:
 		return err
 	}
-	if w.members += len(choice.Chosen); w.members > maxMembers {
+	w.members += len(choice.Chosen)
+	if w.members > maxMembers {
 		return errManyMembers
 	}
 	if err := z.Admit(choice.Chosen); err != nil {
@@ -92,13 +93,17 @@ func (w *walk) readArchive(in *input.Input, z *archive.Zip, options record.Optio
 
 // offerUnknown passes on the members that are left out for their extensions. They are numbered after the loaded ones.
 func (w *walk) offerUnknown(outer *input.File, choice archive.Choice, options record.Options) {
-	if offer := options.Unloaded; w.unloaded == nil {
+	if w.unloaded == nil {
+		offer := options.Unloaded
 		visit := func(r *record.Reader) error { return offer(record.OtherMember, r) }
 		w.unloaded = &walk{file: w.file, visit: visit, budget: input.Budget{Left: maxUnloaded}}
 	}
-	options.Tail, options.Unloaded, options.Notes = nil, nil, nil
+	options.Tail = nil
+	options.Unloaded = nil
+	options.Notes = nil
 	for i, m := range choice.Unknown {
-		if w.unloaded.members++; w.unloaded.members > maxMembers || w.unloaded.budget.Left <= 0 {
+		w.unloaded.members++
+		if w.unloaded.members > maxMembers || w.unloaded.budget.Left <= 0 {
 			return
 		}
 		section := options.SectionName(outer.Section, "member", len(choice.Chosen)+i, m.Path)
@@ -119,7 +124,7 @@ func (w *walk) readMember(outer *input.File, m archive.Member, section string, o
 	packedSize := min(max(int64(m.CompressedSize64), 1), outer.Size)
 	inner := outer.Member(m.Path, section, packedSize, content)
 	defer inner.Close()
-	if m.UncompressedSize64 <= input.SmallFile { // its checksum then speaks before anything that corruption spoils
+	if m.UncompressedSize64 <= input.SmallFile { // read it whole first, so that damage is reported as a bad checksum and not as bad content
 		if _, err := inner.Keep(content); err != nil {
 			return err
 		}

@@ -42,7 +42,7 @@ type Member struct {
 type Choice struct {
 	Chosen  []Member // to be read, in the order of their names
 	Unknown []Member // left out for their extensions
-	All     []string
+	All     []string // the paths of every member that is not hidden
 }
 
 // membersOf returns an archive's files, and what their names show of a data lake.
@@ -51,7 +51,7 @@ func membersOf(z *Zip) (members []Member, evidence lake.Evidence) {
 		slashed := strings.ReplaceAll(file.Name, `\`, "/")
 		isFolder := strings.HasSuffix(slashed, "/") || file.Mode().IsDir() && file.UncompressedSize64 == 0
 		if !isFolder {
-			m := Member{file, path.Clean("/" + slashed)[1:]}
+			m := Member{file, strings.TrimPrefix(path.Clean("/"+slashed), "/")}
 			members = append(members, m)
 			evidence.Note(m.Path)
 		}
@@ -59,24 +59,12 @@ func membersOf(z *Zip) (members []Member, evidence lake.Evidence) {
 	return members, evidence
 }
 
-// Choose goes by `member`, or else by the extensions that are known. All is set even with an error.
+// Choose picks the members to read: those that `member` matches, or else those whose extension is known.
+// choice.All is set even if none can be chosen.
 func (z *Zip) Choose(options record.Options, known func(name string) bool) (choice Choice, err error) {
-	var chosen, others []Member
-	all, evidence := membersOf(z)
-	for _, m := range all {
-		switch table, inTable := evidence.TableOf(m.Path); {
-		case m.Path == options.Member:
-			chosen = append(chosen, m)
-		case hidden.Path(m.Path) || strings.Contains("/"+m.Path, excelLock):
-		case evidence.Uncommitted(m.Path):
-		case inTable && options.Member == "":
-			return choice, record.ErrorAt(0, "the zip archive holds a table in the %s format, where superseded files lie beside live ones; "+
-				"unpack it and use `listed_in`, or name the live files with `member` under `read`", table.Format)
-		case options.Member == "" && known(m.Path), options.Member != "" && doublestar.MatchUnvalidated(options.Member, m.Path):
-			chosen = append(chosen, m)
-		default:
-			others = append(others, m)
-		}
+	chosen, others, err := z.splitMembers(options.Member, known)
+	if err != nil {
+		return choice, err
 	}
 	choice.All = pathsOf(slices.Concat(chosen, others))
 	switch {
@@ -93,13 +81,40 @@ func (z *Zip) Choose(options record.Options, known func(name string) bool) (choi
 		options.WarnOf(z.in.Section, "the members %s are left out, as their extensions are not known; set `member` under `read` to say which to load", pathsOf(others))
 	}
 	slices.SortFunc(chosen, func(a, b Member) int { return cmp.Compare(a.Path, b.Path) })
-	for i, m := range chosen[1:] {
-		if m.Path == chosen[i].Path {
-			return choice, record.ErrorAt(0, "the zip archive has two members named %.200q, and nothing tells whether one replaces the other", m.Path)
+	for i := 1; i < len(chosen); i++ {
+		if chosen[i].Path == chosen[i-1].Path {
+			return choice, record.ErrorAt(0, "the zip archive has two members named %.200q, and nothing tells whether one replaces the other; make it again with only one", chosen[i].Path)
 		}
 	}
 	choice.Chosen = chosen
 	return choice, nil
+}
+
+// splitMembers returns the members that the glob matches or, without a glob, those that are known, and
+// then the others. Hidden and uncommitted members are in neither, unless the glob spells their exact path.
+func (z *Zip) splitMembers(glob string, known func(name string) bool) (wanted, others []Member, err error) {
+	isWanted := known
+	if glob != "" {
+		isWanted = func(name string) bool { return doublestar.MatchUnvalidated(glob, name) }
+	}
+	all, evidence := membersOf(z)
+	for _, m := range all {
+		table, inTable := evidence.TableOf(m.Path)
+		switch {
+		case m.Path == glob:
+			wanted = append(wanted, m)
+		case hidden.Path(m.Path) || strings.Contains("/"+m.Path, excelLock):
+		case evidence.Uncommitted(m.Path):
+		case inTable && glob == "":
+			return nil, nil, record.ErrorAt(0, "the zip archive holds a table in the %s format, where superseded files lie beside live ones; "+
+				"unpack it and use `listed_in`, or name the live files with `member` under `read`", table.Format)
+		case isWanted(m.Path):
+			wanted = append(wanted, m)
+		default:
+			others = append(others, m)
+		}
+	}
+	return wanted, others, nil
 }
 
 func pathsOf(members []Member) (paths []string) {

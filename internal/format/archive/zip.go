@@ -15,12 +15,12 @@ import (
 )
 
 const (
-	// maxDirectory bounds the list of members, of which each takes memory.
+	// maxDirectory bounds the central directory, which lists the members, since each takes memory.
 	maxDirectory  = 4 << 20
-	directoryCost = 8 // memory for a byte of it
+	directoryCost = 8 // bytes of memory for each byte of the directory
 
 	// A real sheet packs about tenfold, since each row and cell has its own number.
-	// Beyond freeUnpacked, what has to be read in any order may unpack to unpackedRatio times its size.
+	// So a workbook, or a compressed zip file, may unpack to freeUnpacked or to unpackedRatio times its size.
 	freeUnpacked  = 64 << 20
 	unpackedRatio = 200
 
@@ -31,7 +31,7 @@ const (
 const MaxUnpacked = 1 << 30
 
 var (
-	errManyParts = record.ErrorAt(0, "the archive's or workbook's list of parts is longer than the limit of 4 MiB")
+	errManyParts = record.ErrorAt(0, "the archive's or workbook's list of parts is longer than the limit of 4 MiB; split it into several files")
 	errPackedZip = record.ErrorAt(0, "the archive or workbook is itself compressed, and larger than the limit for that: 64 MiB, or 200 times the file's size up to 1 GiB; send it as it is")
 )
 
@@ -70,7 +70,8 @@ func Open(in *input.Input, content input.Content) (_ *Zip, err error) {
 		if spill.Size > Limit(in) {
 			return nil, errPackedZip
 		}
-		z.content.ReaderAt, z.Size = spill, spill.Size
+		z.content.ReaderAt = spill
+		z.Size = spill.Size
 	case in.Content() != nil:
 		z.content.ReaderAt = bytes.NewReader(in.Content())
 	default:
@@ -88,7 +89,7 @@ func Open(in *input.Input, content input.Content) (_ *Zip, err error) {
 	return z, in.Reserve(directoryCost * int64(z.content.read))
 }
 
-// Fetch copies the file from the store, if it is still there, to be read in any order.
+// Fetch copies the file from the store, unless it is local already, so that reading it out of order costs no requests.
 func (z *Zip) Fetch() error {
 	ranges, inStore := z.content.ReaderAt.(*seeker)
 	if !inStore {
@@ -101,8 +102,8 @@ func (z *Zip) Fetch() error {
 	return err
 }
 
-// zipContent stops package zip while it reads the list of members, which it
-// does to the end whatever count the archive gives.
+// zipContent limits how much package zip may read of the central directory. That
+// package reads it to the end, whatever count of members the archive gives.
 type zipContent struct {
 	io.ReaderAt
 	opening bool
@@ -111,48 +112,10 @@ type zipContent struct {
 
 func (c *zipContent) ReadAt(p []byte, offset int64) (int, error) {
 	if c.opening {
-		if c.read += len(p); c.read > maxDirectory {
+		c.read += len(p)
+		if c.read > maxDirectory {
 			return 0, errManyParts
 		}
 	}
 	return c.ReaderAt.ReadAt(p, offset)
-}
-
-// seeker reads a stored file with one request for as long as the offsets go forward.
-type seeker struct {
-	file *input.File
-	body io.ReadCloser
-	at   int64 // of its next byte
-}
-
-func (s *seeker) ReadAt(p []byte, offset int64) (int, error) {
-	if offset < 0 || offset >= s.file.Size { // the store would take the blame for such a range
-		return 0, io.EOF
-	}
-	if err := s.seek(offset); err != nil {
-		return 0, err
-	}
-	n, err := io.ReadFull(s.body, p[:min(int64(len(p)), s.file.Size-offset)])
-	s.at = offset + int64(n)
-	if err == nil && n < len(p) {
-		err = io.EOF
-	}
-	return n, err
-}
-
-func (s *seeker) seek(offset int64) (err error) {
-	if gap := offset - s.at; s.body != nil && 0 <= gap && gap <= smallGap {
-		_, err = io.CopyN(io.Discard, s.body, gap)
-		return err
-	}
-	s.close()
-	s.body, err = s.file.Range(offset, s.file.Size-offset)
-	return err
-}
-
-func (s *seeker) close() {
-	if s.body != nil {
-		_ = s.body.Close() // it was only read
-		s.body = nil
-	}
 }

@@ -1,7 +1,7 @@
 // Package avro reads Avro object container files.
 //
-// The library parses their schemas, but its own reader, in package ocf, does not serve. It holds
-// each block whole, so it would have to refuse large ones. And it builds every field of
+// The library parses their schemas, but its own reader, in package ocf, does not serve. It keeps
+// each block whole in memory, so it would have to refuse large ones. And it builds every field of
 // a record as a Go value, needed or not, before anything can check what the record has become.
 package avro
 
@@ -48,7 +48,7 @@ func Open(in *input.Input, content input.Content, options record.Options) (_ *re
 	if a.blocks, err = newBlocks(in, in.Buffer(rest), header); err != nil {
 		return nil, err
 	}
-	// Nulls take no bytes, nor do the names of fields.
+	// A nested record of a few bytes may become any amount of JSON, since nulls and the names of fields take none.
 	if slices.ContainsFunc(a.fields, func(f avroField) bool { return f.nests() }) {
 		err = in.ReserveRecord()
 	}
@@ -67,14 +67,17 @@ func corrupt(line int64, column string, err error) error {
 func (a *reader) next() (_ *record.Record, err error) {
 	defer record.RecoverPanic("Avro", &err)
 	for a.left == 0 {
-		if a.left, err = a.blocks.next(); err == io.EOF { //nolint:errorlint // only a bare EOF is a clean end
+		a.left, err = a.blocks.next()
+		if err == io.EOF { //nolint:errorlint // only a bare EOF is a clean end
 			return nil, err
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, corrupt(0, "", err)
 		}
 	}
-	r, window := &a.record, a.blocks.window
+	r := &a.record
 	r.Line++
+	window := a.blocks.window
 	column, err := a.decode(window.Unread())
 	for errors.Is(err, text.ErrShort) && !window.AtEOF {
 		if err := window.More(); err != nil {
@@ -83,16 +86,10 @@ func (a *reader) next() (_ *record.Record, err error) {
 		column, err = a.decode(window.Unread())
 	}
 	size := len(window.Unread()) - len(a.cursor.data)
-	switch {
-	case errors.Is(err, text.ErrShort):
+	if err == nil {
+		err = a.checkSize(size)
+	} else if errors.Is(err, text.ErrShort) {
 		err = errors.New("a block ends before its records do")
-	case err != nil:
-	case size > record.MaxBytes:
-		err = errHugeRecord
-	case size == 0 && a.left > maxEmptyRecords:
-		err = errors.New("a block claims more records than it can hold")
-	default:
-		err = a.blocks.charge(max(a.cursor.values, int64(len(a.nested))) - int64(size))
 	}
 	if err != nil {
 		return nil, corrupt(r.Line, column, err)
@@ -102,10 +99,24 @@ func (a *reader) next() (_ *record.Record, err error) {
 	return r, nil
 }
 
+// checkSize applies the limits to the record that was just decoded from so many bytes.
+func (a *reader) checkSize(size int) error {
+	switch {
+	case size > record.MaxBytes:
+		return errHugeRecord
+	case size == 0 && a.left > maxEmptyRecords:
+		return errors.New("a block claims more records than it can hold")
+	}
+	expanded := max(a.cursor.values, int64(len(a.nested)))
+	return a.blocks.charge(expanded - int64(size))
+}
+
 // decode fills the record from the start of data, or says in which column it failed.
 func (a *reader) decode(data []byte) (column string, err error) {
-	c, size := &a.cursor, 0
-	c.data, c.values, c.err, a.nested = data, 0, nil, a.nested[:0]
+	c := &a.cursor
+	c.reset(data)
+	a.nested = a.nested[:0]
+	size := 0
 	for i, field := range a.fields {
 		cell := &a.record.Cells[i]
 		switch t := c.branch(field.avroType); {
@@ -118,7 +129,8 @@ func (a *reader) decode(data []byte) (column string, err error) {
 			a.nested = c.appendJSON(a.nested, t, 1)
 			cell.Set(value.JSON, a.nested[start:], 0)
 		}
-		if size += len(cell.Bytes); size > record.MaxBytes {
+		size += len(cell.Bytes)
+		if size > record.MaxBytes {
 			c.fail(errHugeRecord)
 		}
 		if c.err != nil {

@@ -22,7 +22,7 @@ const Magic = "Obj\x01"
 
 const maxHeader = 1 << 20
 
-// fileHeader starts a file. Sync ends each of its blocks too.
+// fileHeader starts a file. Sync is the sync marker, which also ends each of its blocks.
 type fileHeader struct {
 	Meta map[string][]byte `avro:"meta"`
 	Sync [16]byte          `avro:"sync"`
@@ -40,9 +40,11 @@ func readHeader(src io.Reader) (header fileHeader, rest io.Reader, err error) {
 	if !ok {
 		return header, nil, record.ErrorAt(0, "the file does not start as an Avro container file does, but `format` under `read` says that it is one")
 	}
-	if data, err = headerSchema().Decode(data, &header); err != nil && len(start) == maxHeader {
+	data, err = headerSchema().Decode(data, &header)
+	if err != nil && len(start) == maxHeader {
 		return header, nil, record.ErrorAt(0, "the Avro file's header, which holds its schema, is longer than the limit of 1 MiB, or is corrupt")
-	} else if err != nil {
+	}
+	if err != nil {
 		return header, nil, errors.New("its header cannot be read")
 	}
 	return header, io.MultiReader(bytes.NewReader(data), src), nil
@@ -80,11 +82,13 @@ func (b *blocks) next() (count int64, err error) {
 	size, err := binary.ReadVarint(b.src)
 	if err != nil {
 		return 0, cutShort(err)
-	} else if count < 0 || size < 0 {
+	}
+	if count < 0 || size < 0 {
 		return 0, errors.New("a block has a negative size")
 	}
 	b.stored = io.LimitedReader{R: b.src, N: size}
-	if b.window.AtEOF = size == 0; size > 0 {
+	b.window.AtEOF = size == 0
+	if size > 0 {
 		b.plain.Src, err = b.codec(&b.stored)
 	}
 	return count, cutShort(cmp.Or(err, b.in.Cancelled()))
@@ -107,23 +111,23 @@ func (b *blocks) finish() error {
 	marker, err := b.src.Peek(len(b.sync))
 	if err != nil {
 		return cutShort(err)
-	} else if !bytes.Equal(marker, b.sync[:]) {
+	}
+	if !bytes.Equal(marker, b.sync[:]) {
 		return errors.New("a block does not end in the file's marker")
 	}
 	_, err = b.src.Discard(len(marker))
 	return err
 }
 
-// charge counts towards the unpacked size what a record became beyond its own
-// bytes. A null takes none, nor does a field's name.
+// charge counts towards the limit on unpacked bytes what a record grew by when it was decoded.
 func (b *blocks) charge(size int64) error {
-	if size > text.BufferSize && b.in.Cancelled() != nil { // many such records may come of one read
+	if size > text.BufferSize && b.in.Cancelled() != nil { // one read may give many large records, so reading alone would notice too late
 		return b.in.Cancelled()
 	}
 	return b.in.Unpacked(max(size, 0))
 }
 
-// cutShort is for a place where the file may not end.
+// cutShort turns io.EOF into io.ErrUnexpectedEOF, for a place where the file may not end.
 func cutShort(err error) error {
 	if errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF

@@ -15,7 +15,7 @@ import (
 	"github.com/orderly/orderly/internal/format/unpack"
 )
 
-// maxWindow is the most that a codec may hold of a block. `xz -9` takes as much.
+// maxWindow is the most that a codec may keep in memory of a block. `xz -9` takes as much.
 const maxWindow = 64 << 20
 
 var errWindow = record.ErrorAt(0, "an Avro block takes more than the limit of 64 MiB to unpack, or is corrupt; export the file with smaller blocks, a lower level of compression, or deflate")

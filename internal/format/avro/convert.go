@@ -34,8 +34,9 @@ func avroConverter(n *avro.SchemaNode, kind avroKind) logical.Converter {
 }
 
 func avroIntegerConverter(n *avro.SchemaNode) logical.Converter {
-	cut := strings.LastIndexByte(n.LogicalType, '-') + 1
-	family, unit := n.LogicalType[:cut], avroUnits[n.LogicalType[cut:]]
+	cut := strings.LastIndexByte(n.LogicalType, '-') + 1 // as in timestamp-millis
+	family := n.LogicalType[:cut]
+	unit := avroUnits[n.LogicalType[cut:]]
 	switch {
 	case n.LogicalType == atype.Date:
 		return func(v *parquet.Value, c *value.Cell) {
@@ -51,7 +52,8 @@ func avroIntegerConverter(n *avro.SchemaNode) logical.Converter {
 	case family == "time-":
 		return logical.Of(parquet.Time(unit).Type())
 	case family == "timestamp-":
-		return logical.Of(parquet.TimestampAdjusted(unit, n.Props["adjust-to-utc"] != false).Type()) // Iceberg's mark of a local one
+		isUTC := n.Props["adjust-to-utc"] != false // Iceberg sets it to false for a local timestamp
+		return logical.Of(parquet.TimestampAdjusted(unit, isUTC).Type())
 	case family == "local-timestamp-":
 		return logical.Of(parquet.TimestampAdjusted(unit, false).Type())
 	}
@@ -60,7 +62,9 @@ func avroIntegerConverter(n *avro.SchemaNode) logical.Converter {
 
 func avroBytesConverter(n *avro.SchemaNode) logical.Converter {
 	sqlType, _ := n.Props["sqlType"].(string) // BigQuery's
-	switch name, isString := n.LogicalType, n.Type == atype.String; {
+	name := n.LogicalType
+	isString := n.Type == atype.String
+	switch {
 	case isString && name == atype.UUID:
 		return convertUUIDText
 	case isString && (name == "datetime" || strings.EqualFold(sqlType, "datetime")):
@@ -97,8 +101,10 @@ func convertDatetimeText(v *parquet.Value, c *value.Cell) {
 // convertBigDecimal reads an unscaled value that is followed by its own scale.
 func convertBigDecimal(v *parquet.Value, c *value.Cell) {
 	parts := cursor{data: v.ByteArray()}
-	unscaled, scale := parts.take(parts.long()), parts.long()
-	if parts.err != nil || len(parts.data) > 0 || scale < -logical.MaxDecimal || scale > logical.MaxDecimal {
+	unscaled := parts.take(parts.long())
+	scale := parts.long()
+	isCorrupt := parts.err != nil || len(parts.data) > 0
+	if isCorrupt || scale < -logical.MaxDecimal || scale > logical.MaxDecimal {
 		c.Set(value.Unreadable, []byte("a big-decimal that is corrupt or out of range"), 0)
 		return
 	}

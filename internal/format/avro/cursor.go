@@ -31,9 +31,17 @@ type cursor struct {
 	cell value.Cell
 }
 
+// reset starts on the record at the start of data.
+func (c *cursor) reset(data []byte) {
+	c.data = data
+	c.err = nil
+	c.values = 0
+}
+
 func (c *cursor) fail(err error) {
 	if c.err == nil {
-		c.err, c.data = err, nil
+		c.err = err
+		c.data = nil
 	}
 }
 
@@ -62,9 +70,10 @@ func (c *cursor) take(size int64) (taken []byte) {
 	return taken
 }
 
-// choice reads a position among so many.
+// choice reads the index of a union's branch or an enum's symbol, of which there are so many.
 func (c *cursor) choice(among int) (position int64, ok bool) {
-	if position = c.long(); position < 0 || position >= int64(among) {
+	position = c.long()
+	if position < 0 || position >= int64(among) {
 		c.fail(errRange)
 	}
 	return position, c.err == nil
@@ -83,7 +92,8 @@ func (c *cursor) branch(t *avroType) *avroType {
 
 // scalar moves the next value into cell, which shares the cursor's data.
 func (c *cursor) scalar(t *avroType, cell *value.Cell) {
-	switch c.readRaw(t); {
+	c.readRaw(t)
+	switch {
 	case t.kind == avroNull || c.err != nil:
 		cell.Set(value.Null, nil, 0)
 	case t.kind == avroEnum:
@@ -104,7 +114,8 @@ func (c *cursor) readRaw(t *avroType) {
 		}
 	case avroInt, avroLong:
 		n := c.long()
-		if c.raw = parquet.Int64Value(n); t.kind == avroInt && n != int64(int32(n)) {
+		c.raw = parquet.Int64Value(n)
+		if t.kind == avroInt && n != int64(int32(n)) {
 			c.fail(errRange)
 		}
 	case avroFloat:

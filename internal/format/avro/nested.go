@@ -1,9 +1,8 @@
 package avro
 
 import (
-	"github.com/orderly/orderly/internal/value"
-
 	"github.com/orderly/orderly/internal/format/record"
+	"github.com/orderly/orderly/internal/value"
 )
 
 var errDeep = record.ErrorAt(0, "the record is nested deeper than the limit of %d", value.MaxDepth)
@@ -27,7 +26,7 @@ func (c *cursor) enter(t *avroType, depth int) bool {
 	return c.count(int64(len(t.fields)))
 }
 
-// blockCount starts the next run of an array's or a map's elements, and returns how many it has.
+// blockCount starts the next block of an array's or a map's elements, and returns how many it has. Zero ends them.
 func (c *cursor) blockCount() int64 {
 	n := c.long()
 	if n < 0 { // then its size in bytes follows
@@ -42,7 +41,8 @@ func (c *cursor) blockCount() int64 {
 
 // skip consumes the next value, which no column reads.
 func (c *cursor) skip(t *avroType, depth int) {
-	switch t = c.branch(t); {
+	t = c.branch(t)
+	switch {
 	case t.isScalar():
 		c.readRaw(t)
 	case !c.enter(t, depth):
@@ -56,7 +56,8 @@ func (c *cursor) skip(t *avroType, depth int) {
 				c.take(c.long())
 			}
 			c.skip(t.element, depth+1)
-			if left--; left == 0 {
+			left--
+			if left == 0 {
 				left = c.blockCount()
 			}
 		}
@@ -65,10 +66,12 @@ func (c *cursor) skip(t *avroType, depth int) {
 
 // appendJSON consumes the next value.
 func (c *cursor) appendJSON(dst []byte, t *avroType, depth int) []byte {
-	switch t = c.branch(t); {
+	t = c.branch(t)
+	switch {
 	case t.isScalar():
 		cell := &c.cell
-		if c.scalar(t, cell); cell.Kind == value.Unreadable {
+		c.scalar(t, cell)
+		if cell.Kind == value.Unreadable {
 			c.fail(record.ErrorAt(0, "%s cannot be read", cell.Bytes))
 		}
 		if c.fits(len(dst) + len(cell.Bytes)) {
@@ -80,7 +83,9 @@ func (c *cursor) appendJSON(dst []byte, t *avroType, depth int) []byte {
 	case t.kind == avroRecord:
 		dst = append(dst, '{')
 		for i := 0; i < len(t.fields) && c.err == nil; i++ {
-			dst = append(c.appendJSON(append(dst, t.fields[i].member...), t.fields[i].avroType, depth+1), ',')
+			dst = append(dst, t.fields[i].member...)
+			dst = c.appendJSON(dst, t.fields[i].avroType, depth+1)
+			dst = append(dst, ',')
 		}
 		return closeJSON(dst, '}')
 	case t.kind == avroMap:
@@ -98,7 +103,8 @@ func (c *cursor) appendElements(dst []byte, t *avroType, depth int) []byte {
 			}
 		}
 		dst = append(c.appendJSON(dst, t.element, depth+1), ',')
-		if left--; left == 0 {
+		left--
+		if left == 0 {
 			left = c.blockCount()
 		}
 	}

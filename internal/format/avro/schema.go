@@ -64,7 +64,7 @@ func (t *avroType) nests() bool {
 type avroField struct {
 	*avroType
 	name   string
-	member []byte // how it starts in JSON
+	member []byte // its quoted name and a colon, as it starts in JSON
 }
 
 // avroDefault finds the defaults of fields. They play no part in reading a file by
@@ -91,7 +91,7 @@ func fieldsOf(schema []byte) ([]avroField, error) {
 	return t.fields, nil
 }
 
-// avroNames holds the types that have been defined so far, by their full names.
+// avroNames has the types that have been defined so far, by their full names.
 type avroNames map[string]*avroType
 
 func (names avroNames) compile(n *avro.SchemaNode, namespace string) (_ *avroType, err error) {
@@ -102,7 +102,8 @@ func (names avroNames) compile(n *avro.SchemaNode, namespace string) (_ *avroTyp
 	t := &avroType{kind: kind, size: int64(n.Size)}
 	if kind == avroRecord || kind == avroEnum || kind == avroFixed {
 		name := avroFullName(n.Name, n.Namespace)
-		names[name], namespace = t, name[:max(strings.LastIndexByte(name, '.'), 0)]
+		names[name] = t
+		namespace = name[:max(strings.LastIndexByte(name, '.'), 0)] // for the types within this one
 	}
 	switch kind {
 	case avroEnum:

@@ -23,18 +23,22 @@ type reader struct {
 	tail      func(*record.TailLine)
 	record    record.Record
 	isMember  bool
-	above     []record.TailLine
-	aboveSize int
-	rows      int // so far, with `short_rows`
-	fewest    int // fields in one of them
+	above     []record.TailLine // the lines above the header
+	aboveSize int               // their bytes
+	rows      int               // so far; counted only with `short_rows`
+	fewest    int               // the fields in the shortest of those rows
 }
 
 // Open finds the header. A member of an archive leaves no notes of how it ends.
 func Open(window *text.Window, isMember bool, options record.Options) (_ *record.Reader, err error) {
 	c := &reader{
-		Window: window, RowFilter: record.NewRowFilter(options, nil),
-		splitter: splitter{quoted: !options.NoQuote, escape: options.Escape},
-		footer:   options.Footer, tail: options.Tail, shortRows: options.ShortRows, isMember: isMember,
+		Window:    window,
+		RowFilter: record.NewRowFilter(options, nil),
+		splitter:  splitter{quoted: !options.NoQuote, escape: options.Escape},
+		footer:    options.Footer,
+		tail:      options.Tail,
+		shortRows: options.ShortRows,
+		isMember:  isMember,
 	}
 	delimiters := []string{",", ";", "\t", "|"}
 	if options.Delimiter != "" {
@@ -53,7 +57,7 @@ func Open(window *text.Window, isMember bool, options record.Options) (_ *record
 		return nil, err
 	}
 	above := c.recordsAbove()
-	c.escapedLetter = false // as a title may have had
+	c.escapedLetter = false // one in a title is worth no warning
 	return &record.Reader{Header: c.record.Header, Above: above, Next: c.next}, nil
 }
 
@@ -75,7 +79,9 @@ func (c *reader) next() (*record.Record, error) {
 			return nil, c.locate(err)
 		}
 		r := &c.record
-		r.Line, r.Cells, r.Corrections = c.Line, c.cells, c.corrections
+		r.Line = c.Line
+		r.Cells = c.cells
+		r.Corrections = c.corrections
 		c.Advance(size, 1+c.breaks)
 		if record.IsEmptyRow(r.Cells) || c.RepeatsHeader(r.Cells) {
 			continue
@@ -99,7 +105,8 @@ func (c *reader) watchForCut(r *record.Record) {
 		c.fewest = len(r.Cells)
 	}
 	isUnclosed := c.AtEOF && len(c.Unread()) == 0 && !c.Ending.LineEnd
-	if isShortest && isUnclosed && c.rows > fewRows && !c.isMember {
+	canTell := c.rows > fewRows && !c.isMember
+	if canTell && isShortest && isUnclosed {
 		c.Notes.CutLine = r.Line
 	}
 	c.rows++
@@ -111,7 +118,8 @@ func (c *reader) fit(r *record.Record) {
 	for c.shortRows && len(r.Cells) < r.Width {
 		r.Cells = append(r.Cells, value.Cell{})
 	}
-	if r.Ragged = isRagged(r.Cells, r.Width, named); !r.Ragged {
+	r.Ragged = isRagged(r.Cells, r.Width, named)
+	if !r.Ragged {
 		r.Cells = r.Cells[:named]
 	}
 }
@@ -173,7 +181,12 @@ func (c *reader) splitAt(offset int) (int, error) {
 // isMalformed tells text that cannot be split from a failure to read it.
 func isMalformed(err error) bool {
 	fault, ok := errors.AsType[*record.Error](err)
-	return ok && (fault.Setting == "quote" || fault.Setting == "escape" || fault.Reason == record.TooLong || fault.Reason == record.TooWide)
+	if !ok {
+		return false
+	}
+	isBadSyntax := fault.Setting == "quote" || fault.Setting == "escape"
+	isOverLimit := fault.Reason == record.TooLong || fault.Reason == record.TooWide
+	return isBadSyntax || isOverLimit
 }
 
 // locate adds the line to an error, and puts a name to its column's number.
@@ -184,8 +197,9 @@ func (c *reader) locate(err error) error {
 	}
 	located := *fault
 	located.Line = c.Line
-	if n, _ := strconv.Atoi(fault.Column); n > 0 && c.record.Header != nil && n <= len(c.record.Header.Labels) {
-		located.Column = c.record.Header.Labels[n-1]
+	number, _ := strconv.Atoi(fault.Column) // from 1, or zero if the fault is in no column
+	if h := c.record.Header; h != nil && 0 < number && number <= len(h.Labels) {
+		located.Column = h.Labels[number-1]
 	}
 	switch {
 	case located.Reason != record.TooLong:

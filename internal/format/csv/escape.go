@@ -19,13 +19,14 @@ func (s *splitter) escapedCell(data []byte, start int, atEOF bool) (cell []byte,
 	copied := len(s.scratch)
 	for end = start; end < stop; {
 		if data[end] != s.escape {
-			s.scratch, end = append(s.scratch, data[end]), end+1
+			s.scratch = append(s.scratch, data[end])
+			end++
 			continue
 		}
 		if end, err = s.takeEscaped(data, end+1, atEOF); err != nil {
 			return nil, 0, err
 		}
-		if end > stop {
+		if end > stop { // what seemed to end the cell was escaped
 			stop = s.cellEnd(data, end)
 		}
 	}
@@ -33,7 +34,7 @@ func (s *splitter) escapedCell(data []byte, start int, atEOF bool) (cell []byte,
 	return s.scratch[copied:], end, nil
 }
 
-// escapedQuotes is the part of quotedCell that differs in such a file. It returns where the closing quote ends.
+// escapedQuotes reads the text between quotes, in a file that has an escape character. It returns where the closing quote ends.
 func (s *splitter) escapedQuotes(data []byte, open int, atEOF bool) (cell []byte, end int, err error) {
 	copied := len(s.scratch)
 	for end = open + 1; end < len(data); {
@@ -43,9 +44,11 @@ func (s *splitter) escapedQuotes(data []byte, open int, atEOF bool) (cell []byte
 				return nil, 0, err
 			}
 		case b != '"':
-			s.scratch, end = append(s.scratch, b), end+1
+			s.scratch = append(s.scratch, b)
+			end++
 		case end+1 < len(data) && data[end+1] == '"':
-			s.scratch, end = append(s.scratch, b), end+2
+			s.scratch = append(s.scratch, b)
+			end += 2
 		default:
 			return s.scratch[copied:], end + 1, nil
 		}
@@ -68,10 +71,11 @@ func (s *splitter) takeEscaped(data []byte, i int, atEOF bool) (next int, err er
 		s.scratch = append(s.scratch, control)
 		return i + 1, nil
 	}
-	if next = i + 1; bytes.HasPrefix(data[i:], []byte("\r\n")) {
+	next = i + 1
+	if bytes.HasPrefix(data[i:], []byte("\r\n")) {
 		next++
 	}
-	if letter := data[i] | ' '; 'a' <= letter && letter <= 'z' {
+	if b := data[i]; 'a' <= b && b <= 'z' || 'A' <= b && b <= 'Z' {
 		s.escapedLetter = true
 	}
 	s.scratch = append(s.scratch, data[i:next]...)

@@ -20,7 +20,8 @@ func (c *reader) findHeader(match func(*record.Header) (int, error), delimiters 
 		line, size, err := c.physicalLine()
 		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if err := c.Check(line, c.Line); err != nil {
@@ -85,7 +86,8 @@ func (c *reader) consumeHeader(h *record.Header) error {
 	if err := c.Check(c.Unread()[:size], c.Line); err != nil {
 		return err
 	}
-	c.record.Header, c.record.Width = h, len(c.cells)
+	c.record.Header = h
+	c.record.Width = len(c.cells)
 	c.spaced = c.spaces > 0 && c.spaces >= len(h.Names)-1
 	c.Advance(size, 1+c.breaks)
 	return nil
@@ -96,7 +98,8 @@ func (c *reader) assumeHeader(names []string, delimiters []string) error {
 	if c.AtEOF && len(bytes.TrimSpace(c.Unread())) == 0 {
 		return record.ErrorAt(0, "the file is empty, which is usually a failed export")
 	}
-	h, best := record.PositionalHeader(names), -1
+	h := record.PositionalHeader(names)
+	best := -1
 	for _, delimiter := range delimiters {
 		c.use(delimiter)
 		widths, err := c.sampleWidths(len(names), widthSample)
@@ -104,11 +107,13 @@ func (c *reader) assumeHeader(names []string, delimiters []string) error {
 			return err
 		}
 		if fitting := widths[len(names)] + widths[len(names)+1]; fitting > best {
-			h.Delimiter, best = delimiter, fitting
+			h.Delimiter = delimiter
+			best = fitting
 		}
 	}
 	c.use(h.Delimiter)
-	c.record.Header, c.record.Width = h, len(names)
+	c.record.Header = h
+	c.record.Width = len(names)
 	return nil
 }
 
@@ -146,10 +151,12 @@ func (c *reader) sampleWidths(named, rows int) (map[int]int, error) {
 		if err != nil || size == 0 {
 			return widths, err
 		}
-		if offset += size; record.IsEmptyRow(c.cells) {
+		offset += size
+		if record.IsEmptyRow(c.cells) {
 			continue
 		}
-		if rows--; len(record.WithoutTrailingBlanks(c.cells)) <= named {
+		rows--
+		if len(record.WithoutTrailingBlanks(c.cells)) <= named {
 			widths[len(c.cells)]++
 		}
 	}
@@ -177,7 +184,7 @@ func (c *reader) keepAbove(line []byte) {
 	c.above = append(c.above, record.TailLine{Line: c.Line, Text: bytes.Clone(line)})
 }
 
-// recordsAbove returns those lines that have the header's fields.
+// recordsAbove returns the lines above the header that have as many fields as a row.
 func (c *reader) recordsAbove() (records []*record.Record) {
 	size := 0
 	for _, line := range c.above {
@@ -185,7 +192,8 @@ func (c *reader) recordsAbove() (records []*record.Record) {
 			continue
 		}
 		rec := &record.Record{Line: line.Line, Header: c.record.Header, Width: c.record.Width, Cells: record.CloneCells(c.cells)}
-		if c.fit(rec); rec.Ragged {
+		c.fit(rec)
+		if rec.Ragged {
 			continue
 		}
 		size += record.CellSize * len(rec.Cells)

@@ -8,7 +8,8 @@ import (
 	"github.com/orderly/orderly/internal/format/text"
 )
 
-// looseCell reads the nth cell, which starts at i with something other than a plain value or a quote.
+// looseCell reads the nth cell, which starts at i. It is the slow path, for a cell that starts with
+// a space or an equals sign, and for every unquoted cell of a file that has an escape character.
 func (s *splitter) looseCell(data []byte, i, n int, atEOF bool) (cell []byte, end int, err error) {
 	if data[i] == ' ' && n > 0 {
 		s.spaces++
@@ -21,7 +22,8 @@ func (s *splitter) looseCell(data []byte, i, n int, atEOF bool) (cell []byte, en
 		open++
 	}
 	if s.quoted && open < len(data) && data[open] == '"' {
-		switch cell, end, err = s.paddedCell(data, open, atEOF); {
+		cell, end, err = s.paddedCell(data, open, atEOF)
+		switch {
 		case err == nil:
 			if s.cellEnd(data, i) == end { // else the quotes hide a delimiter, and there is no other reading
 				s.corrections = append(s.corrections, record.Correction{Position: n, Literal: data[i:end]})
@@ -37,8 +39,10 @@ func (s *splitter) looseCell(data []byte, i, n int, atEOF bool) (cell []byte, en
 		end = s.cellEnd(data, i)
 		cell, err = data[i:end], nil
 	}
-	if s.spaced && n > 0 && data[i] == ' ' && err == nil {
-		s.corrections, cell = append(s.corrections, record.Correction{Position: n, Literal: cell}), cell[1:]
+	spaceFollowsDelimiter := n > 0 && data[i] == ' '
+	if err == nil && s.spaced && spaceFollowsDelimiter {
+		s.corrections = append(s.corrections, record.Correction{Position: n, Literal: cell})
+		cell = cell[1:]
 	}
 	return cell, end, err
 }
@@ -62,9 +66,11 @@ func (s *splitter) paddedCell(data []byte, open int, atEOF bool) (cell []byte, e
 
 // unwrapped takes the text out of ="007", the formula by which an export keeps a spreadsheet from seeing a number.
 func (s *splitter) unwrapped(cell []byte, n int) []byte {
-	if len(cell) < len(`=""`) || cell[1] != '"' || bytes.IndexByte(cell[2:], '"') != len(cell)-len(`=""`) {
+	inner, opens := bytes.CutPrefix(cell, []byte(`="`))
+	inner, closes := bytes.CutSuffix(inner, []byte(`"`))
+	if !opens || !closes || bytes.IndexByte(inner, '"') >= 0 {
 		return cell
 	}
 	s.corrections = append(s.corrections, record.Correction{Position: n, Literal: cell})
-	return cell[2 : len(cell)-1]
+	return inner
 }

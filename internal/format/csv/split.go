@@ -47,8 +47,10 @@ func (s *splitter) use(delimiter string) {
 	s.stops = [256]bool{'\n': true, '\r': true}
 	s.stops[s.delimiter[0]] = true
 	s.starts = [256]start{' ': looseStart, '=': looseStart}
-	for b := 0; b < len(s.starts) && s.escape != 0; b++ {
-		s.starts[b] = looseStart
+	if s.escape != 0 {
+		for b := range s.starts {
+			s.starts[b] = looseStart
+		}
 	}
 	if s.quoted {
 		s.starts['"'] = quoteStart
@@ -58,7 +60,10 @@ func (s *splitter) use(delimiter string) {
 // split reads the record that data starts with into cells, and returns its
 // size with its line end. It returns text.ErrShort if that takes more data.
 func (s *splitter) split(data []byte, atEOF bool) (size int, err error) {
-	s.scratch, s.corrections, s.breaks, s.spaces = s.scratch[:0], s.corrections[:0], 0, 0
+	s.scratch = s.scratch[:0]
+	s.corrections = s.corrections[:0]
+	s.breaks = 0
+	s.spaces = 0
 	cells := s.cells[:cap(s.cells)]
 	for n, i := 0, 0; n <= record.MaxColumns+1; n, i = n+1, i+len(s.delimiter) {
 		if n == len(cells) {
@@ -68,15 +73,20 @@ func (s *splitter) split(data []byte, atEOF bool) (size int, err error) {
 		if i < len(data) && s.starts[data[i]] != plainStart {
 			if s.starts[data[i]] == looseStart {
 				content, i, err = s.looseCell(data, i, n, atEOF)
-			} else if content, i, err = s.quotedCell(data, i, atEOF); len(content) > 0 && content[0] == '=' {
-				content = s.unwrapped(content, n)
+			} else {
+				content, i, err = s.quotedCell(data, i, atEOF)
+				if len(content) > 0 && content[0] == '=' {
+					content = s.unwrapped(content, n)
+				}
 			}
 			if err != nil {
 				return 0, inColumn(n, err)
 			}
 		} else {
 			start := i
-			if i = skipOrdinary(data, i, ones*uint64(s.delimiter[0])); i == len(data) || data[i] != s.delimiter[0] || len(s.delimiter) > 1 {
+			i = skipOrdinary(data, i, ones*uint64(s.delimiter[0]))
+			// The search goes on byte by byte, unless it has stopped at a whole delimiter.
+			if i == len(data) || data[i] != s.delimiter[0] || len(s.delimiter) > 1 {
 				i = s.cellEnd(data, i)
 			}
 			content = data[start:i]
@@ -99,7 +109,8 @@ func (s *splitter) split(data []byte, atEOF bool) (size int, err error) {
 func skipOrdinary(data []byte, i int, delimiters uint64) int {
 	for ; i+8 <= len(data); i += 8 {
 		word := binary.LittleEndian.Uint64(data[i:])
-		other := word ^ delimiters
+		// (x - ones*n) &^ x sets the high bit of the first byte of x that is below n, and of no earlier byte.
+		other := word ^ delimiters // has a zero byte for each delimiter
 		if found := ((word-ones*('\r'+1))&^word | (other-ones)&^other) & (ones << 7); found != 0 {
 			return i + bits.TrailingZeros64(found)>>3
 		}
@@ -107,6 +118,7 @@ func skipOrdinary(data []byte, i int, delimiters uint64) int {
 	return i
 }
 
+// cellEnd returns the position of the first delimiter or line end from i on, or the end of data.
 func (s *splitter) cellEnd(data []byte, i int) int {
 	for ; i < len(data); i++ {
 		if b := data[i]; s.stops[b] && (b == '\n' || b == '\r' || len(s.delimiter) == 1 || bytes.HasPrefix(data[i:], s.delimiter)) {
@@ -136,24 +148,31 @@ func (s *splitter) quotedCell(data []byte, open int, atEOF bool) (cell []byte, e
 			return nil, 0, err
 		}
 	} else {
-		start, copied := open+1, len(s.scratch)
+		start := open + 1
+		copied := len(s.scratch)
 		for end = start; ; start = end {
 			n := bytes.IndexByte(data[start:], '"')
 			if n < 0 {
 				return nil, 0, s.badQuote(neverClosed, data[open:], atEOF)
 			}
-			if end = start + n + 1; end == len(data) || data[end] != '"' {
+			end = start + n + 1
+			if end == len(data) || data[end] != '"' {
 				break
 			}
-			s.scratch, end = append(s.scratch, data[start:end]...), end+1
+			// The quote is doubled: keep the first, and step over the second.
+			s.scratch = append(s.scratch, data[start:end]...)
+			end++
 		}
-		if cell = data[start : end-1]; len(s.scratch) > copied {
+		cell = data[start : end-1]
+		if len(s.scratch) > copied {
 			s.scratch = append(s.scratch, cell...)
 			cell = s.scratch[copied:]
 		}
 	}
-	breaks, closed := record.CountLineEnds(data[open:end]), end
-	s.breaks, end = s.breaks+breaks, s.cellEnd(data, end)
+	closed := end
+	breaks := record.CountLineEnds(data[open:closed])
+	s.breaks += breaks
+	end = s.cellEnd(data, closed)
 	if end == closed || len(bytes.Trim(data[closed:end], " \t")) == 0 {
 		return cell, end, nil
 	}

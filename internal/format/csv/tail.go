@@ -8,7 +8,7 @@ import (
 	"github.com/orderly/orderly/internal/format/record"
 )
 
-// maxStrayQuotes is how often a quote in the tail may be followed past its line in vain.
+// maxStrayQuotes bounds how often an open quote in the tail is followed past its line, since each try may read many megabytes.
 const maxStrayQuotes = 100
 
 // readTail passes on the lines from the footer's. They are free text, so
@@ -19,13 +19,15 @@ func (c *reader) readTail() error {
 		line, size, err := c.physicalLine()
 		if errors.Is(err, io.EOF) || isMalformed(err) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
-		tail.Line, tail.Record = c.Line, nil
+		tail.Line = c.Line
+		tail.Record = nil
 		if !c.footer.Match(line) && !c.MatchesSkip(line) {
 			_, err := c.split(line, true)
-			if err != nil && strays < maxStrayQuotes { // a cell may hold a line break
+			if err != nil && strays < maxStrayQuotes { // a cell may contain a line break
 				strays++
 				_, err = c.splitAt(0)
 			}
@@ -47,11 +49,13 @@ func (c *reader) readTail() error {
 // tailRecord returns the cells that were split last as a record, or nil if they make none.
 func (c *reader) tailRecord() *record.Record {
 	r := &c.record
-	r.Line, r.Cells = c.Line, c.cells
+	r.Line = c.Line
+	r.Cells = c.cells
 	if record.IsEmptyRow(r.Cells) || c.RepeatsHeader(r.Cells) {
 		return nil
 	}
-	if c.fit(r); r.Ragged {
+	c.fit(r)
+	if r.Ragged {
 		return nil
 	}
 	return r

@@ -15,9 +15,10 @@ var ErrTooLarge = record.ErrorAt(0, "the file is larger than the limit of 100 Gi
 // Budget is what one pass through a file may yet unpack.
 type Budget struct{ Left int64 }
 
-// Unpacked counts so many bytes that did not lie in the file as they are.
+// Unpacked charges so many unpacked bytes to the budget, and reserves memory for them.
 func (in *Input) Unpacked(size int64) error {
-	if in.Budget.Left -= size; in.Budget.Left < 0 {
+	in.Budget.Left -= size
+	if in.Budget.Left < 0 {
 		return ErrTooLarge
 	}
 	return in.Reserve(size)
@@ -37,10 +38,12 @@ const reserveStep = 256 << 10
 
 // Reserve is for memory that a format takes whatever it goes on to unpack, such as a dictionary.
 func (f *File) Reserve(size int64) error {
-	if f.root.unreserved += size; f.root.unreserved < reserveStep {
+	f.root.unreserved += size
+	if f.root.unreserved < reserveStep {
 		return nil
 	}
-	size, f.root.unreserved = f.root.unreserved, 0
+	size = f.root.unreserved
+	f.root.unreserved = 0
 	if reserve, ok := f.ctx.Value(reserveKey{}).(func(int64) error); ok {
 		if err := reserve(size); err != nil {
 			return f.fail(err)
@@ -49,5 +52,5 @@ func (f *File) Reserve(size int64) error {
 	return nil
 }
 
-// ReserveRecord is for a format in which a few bytes may stand for a record of any size.
+// ReserveRecord reserves memory for one large record, in a format where a few bytes may stand for a record of any size.
 func (f *File) ReserveRecord() error { return f.Reserve(record.MaxBytes / 4) }

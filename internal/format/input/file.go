@@ -24,7 +24,7 @@ type Opener func(offset, length int64) (io.ReadCloser, error)
 // than once, even at the same time, by one goroutine.
 type File struct {
 	Path    string
-	Size    int64  // of a member, the packed one, to which limits are in proportion
+	Size    int64  // as stored, so a member's is its compressed size. Some limits are multiples of it.
 	Section string // names a member
 	Depth   int    // how many archives it is in
 
@@ -83,7 +83,7 @@ func (f *File) Content() []byte {
 	return f.content.Bytes()
 }
 
-// Keep holds the whole file in memory from now on.
+// Keep reads the whole file from src into memory, where it stays until Close.
 func (f *File) Keep(src io.Reader) (*bytes.Reader, error) {
 	f.content = contentPool.Get().(*bytes.Buffer)
 	f.content.Reset()

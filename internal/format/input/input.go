@@ -11,7 +11,7 @@ import (
 
 var bufioPool = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 32<<10) }}
 
-// Input is one reading of a file, with the streams and buffers that it holds.
+// Input is one reading of a file, with the streams and buffers that it has open.
 type Input struct {
 	*File
 	Budget  *Budget
@@ -24,7 +24,7 @@ func (in *Input) OnRelease(release func()) { in.cleanup = append(in.cleanup, rel
 // closes has Release close something that was only read, so cannot lose data.
 func (in *Input) closes(c io.Closer) { in.OnRelease(func() { _ = c.Close() }) }
 
-// Release lets go of all that the reading holds so far.
+// Release closes the streams and returns the buffers that the reading has taken so far.
 func (in *Input) Release() {
 	for _, release := range slices.Backward(in.cleanup) {
 		release()

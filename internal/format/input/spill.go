@@ -27,7 +27,7 @@ type Spill struct {
 	blockAt int64
 }
 
-// NewSpill returns one that lasts until the input is released.
+// NewSpill returns a Spill that lasts until the input is released.
 func (in *Input) NewSpill() *Spill { return &Spill{in: in} }
 
 func (s *Spill) Write(p []byte) (int, error) {

@@ -5,9 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -76,7 +74,7 @@ func (s *scanner) explain(err error, line int64) error {
 	return record.ErrorAt(line, notJSON)
 }
 
-// causeOf names a common fault, of which rest is the start.
+// causeOf names a common syntax error, or returns "". The error lies at the start of rest, and before is the unread text that leads up to it.
 func (s *scanner) causeOf(before, rest []byte) string {
 	afterMark, hasComma := bytes.CutPrefix(rest, []byte(","))
 	if !hasComma {
@@ -96,27 +94,4 @@ func (s *scanner) causeOf(before, rest []byte) string {
 		return notJSON + ": a comma comes before a closing bracket; remove it"
 	}
 	return foreignCause(bytes.TrimPrefix(next, []byte("-")))
-}
-
-// Starts tells JSON from a CSV file that starts with, say, [Order ID].
-func Starts(head []byte, extension string) bool {
-	head = bytes.TrimLeft(head, space)
-	if len(head) == 0 || head[0] != '{' && head[0] != '[' {
-		return isCommentedJSON(head, extension)
-	}
-	rest := bytes.TrimLeft(head[1:], space)
-	return strings.Contains(extension, "json") || len(rest) == 0 || strings.IndexByte(`"{}[]`, rest[0]) >= 0
-}
-
-// jsonPreamble matches the comments and code fences at the top of a file.
-var jsonPreamble = regexp.MustCompile("^(?:\\s*(?:(?:#|//|```|~~~)[^\r\n]*|(?s:/\\*.*?(?:\\*/|$))))+\\s*")
-
-// isCommentedJSON reports whether a file that is named as JSON would be JSON but for
-// such a preamble. A CSV file may have one too, under any name, and loads.
-func isCommentedJSON(text []byte, extension string) bool {
-	if !strings.Contains(extension, "json") {
-		return false
-	}
-	end := len(jsonPreamble.Find(text))
-	return end > 0 && (end == len(text) || text[end] == '{' || text[end] == '[')
 }

@@ -24,7 +24,7 @@ type reader struct {
 	record  record.Record
 }
 
-// Open takes the value of `records`, and whether the file's name promises a record on each line.
+// Open reads JSON from a window. records is the setting of that name, and isLines says that the file's name promises a record on each line.
 func Open(in *input.Input, window *text.Window, records string, isLines bool) (*record.Reader, error) {
 	head := bytes.TrimLeft(window.Unread(), space)
 	if len(head) == 0 && window.AtEOF {
@@ -50,12 +50,14 @@ func Open(in *input.Input, window *text.Window, records string, isLines bool) (*
 	return result, nil
 }
 
-// startsAsDocument is for a table that may have JSON Lines files besides the documents that `records` is for.
+// startsAsDocument reports whether a file is a document with its array at `records`. A table with
+// that setting may also get JSON Lines files, in which each object is a record.
 func startsAsDocument(s *scanner, records string, isLines bool) (bool, error) {
 	first, err := s.decoder.ReadValue()
 	if _, isFault := errors.AsType[*jsontext.SyntacticError](err); isFault || errors.Is(err, errEndless) {
-		return true, nil // a fault is met again, and what is too long for a record is a document
-	} else if err != nil {
+		return true, nil // a syntax error is reported when it is read again, and what is too long for a record must be a document
+	}
+	if err != nil {
 		return false, s.explain(err, 1)
 	}
 	if _, found := record.Dig(first, record.PathKeys(records)); found {

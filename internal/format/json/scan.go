@@ -37,7 +37,7 @@ func newScanner(in *input.Input, window *text.Window, src io.Reader) *scanner {
 	s := &scanner{decoder: decoderPool.Get().(*jsontext.Decoder), window: window, src: src, line: 1}
 	s.decoder.Reset(s, lenient...)
 	in.OnRelease(func() {
-		s.decoder.Reset(strings.NewReader("")) // or the pool would keep the file
+		s.decoder.Reset(strings.NewReader("")) // or else the pool would keep the file in memory
 		decoderPool.Put(s.decoder)
 	})
 	return s
@@ -45,7 +45,7 @@ func newScanner(in *input.Input, window *text.Window, src io.Reader) *scanner {
 
 var errEndless = errors.New(record.TooLong)
 
-// Read feeds the decoder, whose buffer would grow to hold a value of any size.
+// Read feeds the decoder, whose buffer would grow to fit a value of any size.
 func (s *scanner) Read(p []byte) (int, error) {
 	if s.fed-s.decoder.InputOffset() > record.MaxBytes+text.BufferSize {
 		return 0, errEndless
@@ -63,7 +63,7 @@ func (s *scanner) peek() (kind jsontext.Kind, line int64) {
 	return kind, s.line + record.CountLineEnds(unread[:gap])
 }
 
-// bracket consumes the one that peek has seen, or else returns the fault in its place.
+// bracket consumes the bracket that peek has seen, or else returns the fault in its place.
 func (s *scanner) bracket() error {
 	_, line := s.peek()
 	if _, err := s.decoder.ReadToken(); err != nil {

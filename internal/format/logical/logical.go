@@ -30,7 +30,8 @@ type Converter func(*parquet.Value, *value.Cell)
 func OfField(t parquet.Type, declared *format.SchemaElement) Converter {
 	if _, ok := declared.LogicalType.Value.(*format.Float16Type); !ok {
 		return Of(t)
-	} else if t.Kind() != parquet.FixedLenByteArray || t.Length() != 2 {
+	}
+	if t.Kind() != parquet.FixedLenByteArray || t.Length() != 2 {
 		return Unreadable("a FLOAT16 that does not have two bytes")
 	}
 	return func(v *parquet.Value, c *value.Cell) {
@@ -53,7 +54,8 @@ func Of(t parquet.Type) Converter {
 			c.Set(value.Date, nil, Saturated(int64(v.Int32()), MicrosPerDay))
 		}
 	case *format.TimestampType:
-		kind, toMicros := value.WallClock, microsIn(logical.Unit)
+		toMicros := microsIn(logical.Unit)
+		kind := value.WallClock
 		if logical.IsAdjustedToUTC {
 			kind = value.Instant
 		}
@@ -126,9 +128,11 @@ func SetBigEndian(c *value.Cell, b []byte, scale int32) {
 		c.Set(value.Unreadable, []byte("a decimal of "+strconv.Itoa(len(b))+" bytes"), 0)
 		return
 	}
-	n, fits := int64(int8(b[0])), true
+	n := int64(int8(b[0]))
+	fits := true
 	for _, next := range b[1:] {
-		n, fits = n<<8|int64(next), fits && n == n<<8>>8
+		fits = fits && n == n<<8>>8 // the shift loses nothing
+		n = n<<8 | int64(next)
 	}
 	if fits {
 		c.Set(value.Decimal, nil, n)
@@ -147,14 +151,17 @@ func convertUnsigned(v *parquet.Value, c *value.Cell) {
 	if v.Kind() == parquet.Int32 {
 		n = uint64(v.Uint32())
 	}
-	if c.Set(value.Decimal, nil, int64(n)); n > math.MaxInt64 {
+	if n > math.MaxInt64 {
 		c.Set(value.Number, strconv.AppendUint(nil, n, 10), 0)
+	} else {
+		c.Set(value.Decimal, nil, int64(n))
 	}
 }
 
 // JSON is the converter for JSON text.
 func JSON(v *parquet.Value, c *value.Cell) {
-	if c.Set(value.Text, v.ByteArray(), 0); value.CheckJSON(c.Bytes) == nil {
+	c.Set(value.Text, v.ByteArray(), 0)
+	if value.CheckJSON(c.Bytes) == nil {
 		*c = value.JSONCell(bytes.TrimSpace(c.Bytes))
 	}
 }
@@ -162,7 +169,8 @@ func JSON(v *parquet.Value, c *value.Cell) {
 // convertInt96 counts in microseconds, since nanoseconds overflow in 2262.
 func convertInt96(v *parquet.Value, c *value.Cell) {
 	words := v.Int96()
-	nanos, days := int64(words[1])<<32|int64(words[0]), int64(int32(words[2]))-julianEpoch
+	nanos := int64(words[1])<<32 | int64(words[0])
+	days := int64(int32(words[2])) - julianEpoch
 	c.Set(value.Int96, nil, Saturated(days, MicrosPerDay)+nanos/1000)
 }
 

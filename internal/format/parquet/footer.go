@@ -22,7 +22,7 @@ const (
 	trailerSize = 8 // the footer's length and the magic
 
 	maxFooter  = 64 << 20
-	footerCost = 128 // memory for a byte of one that lists empty fields
+	footerCost = 128 // bytes of memory for each byte of a footer, at worst
 	// maxPaths bounds the full names of all fields, which grow with the square of their depth.
 	maxPaths  = 16 << 20
 	maxFields = 65_535
@@ -62,7 +62,8 @@ func readFooter(file *input.File, content io.ReaderAt, size int64) (read footer,
 	trailer := make([]byte, trailerSize)
 	if size < trailerSize {
 		return read, io.ErrUnexpectedEOF
-	} else if _, err := content.ReadAt(trailer, size-trailerSize); err != nil {
+	}
+	if _, err := content.ReadAt(trailer, size-trailerSize); err != nil {
 		return read, err
 	}
 	length := int64(binary.LittleEndian.Uint32(trailer))
@@ -81,15 +82,17 @@ func readFooter(file *input.File, content io.ReaderAt, size int64) (read footer,
 	if _, err := content.ReadAt(data, size-trailerSize-length); err != nil {
 		return read, err
 	}
-	if used, err := decodeThrift(data, &read); err != nil {
+	used, err := decodeThrift(data, &read)
+	if err != nil {
 		return read, err
-	} else if used < len(data) {
+	}
+	if used < len(data) {
 		return read, errors.New("its footer is signed, or has bytes to spare")
 	}
 	return read, nil
 }
 
-// leaves returns the fields that hold values, in the order of their chunks.
+// leaves returns the fields that have values, in the order of their chunks.
 func (f footer) leaves() (leaves []*format.SchemaElement) {
 	for i := range f.Schema {
 		if f.Schema[i].Type.Valid {
@@ -99,11 +102,16 @@ func (f footer) leaves() (leaves []*format.SchemaElement) {
 	return leaves
 }
 
-// checkSchema refuses one that would cost too much to open, or has a field that parquet-go would read as nulls.
+// checkSchema refuses a schema that would cost too much to open, or has a field that parquet-go would read as nulls.
 func (f footer) checkSchema() error {
+	if len(f.Schema) > maxFields {
+		return errHugeSchema
+	}
+	// The schema is a tree, listed depth first. open has the groups around the element at hand.
 	type group struct{ childrenLeft, pathSize int }
 	const stringSize = 16
-	open, paths := []group{{childrenLeft: math.MaxInt}}, 0
+	open := []group{{childrenLeft: math.MaxInt}}
+	paths := 0
 	for _, element := range f.Schema {
 		for open[len(open)-1].childrenLeft == 0 {
 			open = open[:len(open)-1]
@@ -111,13 +119,18 @@ func (f footer) checkSchema() error {
 		parent := &open[len(open)-1]
 		parent.childrenLeft--
 		pathSize := parent.pathSize + stringSize + len(element.Name)
-		if paths += pathSize; paths > maxPaths || len(f.Schema) > maxFields {
+		paths += pathSize
+		if paths > maxPaths {
 			return errHugeSchema
 		}
-		switch kind := element.Type.V; {
-		case !element.Type.Valid && element.NumChildren.V > 0:
+		kind := element.Type.V
+		isGroup := !element.Type.Valid && element.NumChildren.V > 0
+		isUnknown := kind < format.Boolean || kind > format.FixedLenByteArray
+		lacksLength := kind == format.FixedLenByteArray && !element.TypeLength.Valid
+		switch {
+		case isGroup:
 			open = append(open, group{int(element.NumChildren.V), pathSize})
-		case kind < format.Boolean || kind > format.FixedLenByteArray || kind == format.FixedLenByteArray && !element.TypeLength.Valid:
+		case isUnknown || lacksLength:
 			return errors.New("a field has no valid type")
 		}
 	}
@@ -131,9 +144,11 @@ func (f footer) decoders() (*parquet.File, error) {
 	if err := f.checkSchema(); err != nil {
 		return nil, err
 	}
-	leaves, rows := len(f.leaves()), int64(0)
+	leaves := len(f.leaves())
+	var rows int64
 	for _, group := range f.RowGroups {
-		if rows += group.NumRows; group.NumRows < 0 || rows < 0 || len(group.Columns) != leaves {
+		rows += group.NumRows
+		if group.NumRows < 0 || rows < 0 || len(group.Columns) != leaves {
 			return nil, errors.New("a row group does not fit its schema or its count of rows")
 		}
 	}

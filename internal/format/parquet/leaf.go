@@ -65,7 +65,8 @@ func (l *leaf) refill() error {
 			if err != nil && !errors.Is(err, io.EOF) {
 				return err
 			}
-			if l.batch, l.next = l.batch[:n], 0; n > 0 {
+			l.batch, l.next = l.batch[:n], 0
+			if n > 0 {
 				return nil
 			}
 		}
@@ -73,7 +74,8 @@ func (l *leaf) refill() error {
 		page, err := l.pages.ReadPage()
 		if errors.Is(err, io.EOF) {
 			return errNoValue
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		l.page, l.values = page, page.Values()
@@ -82,7 +84,8 @@ func (l *leaf) refill() error {
 
 func (l *leaf) releasePage() {
 	parquet.Release(l.page)
-	l.page, l.values, l.batch, l.next = nil, nil, l.batch[:0], 0
+	l.page, l.values = nil, nil
+	l.batch, l.next = l.batch[:0], 0
 }
 
 func (l *leaf) close() {

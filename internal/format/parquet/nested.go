@@ -39,7 +39,8 @@ func newNode(column *parquet.Column, depth int) (*node, error) {
 	case depth > value.MaxDepth:
 		return nil, record.ErrorAt(0, "a column is nested deeper than the limit of %d", value.MaxDepth)
 	case column.Leaf():
-		n.shape, n.leaves = scalar, []*leaf{{name: name, column: column}}
+		n.shape = scalar
+		n.leaves = []*leaf{{name: name, column: column}}
 		return n, nil
 	case len(column.Columns()) == 0:
 		return nil, corrupt(0, name, errors.New("a group has no columns"))
@@ -49,7 +50,8 @@ func newNode(column *parquet.Column, depth int) (*node, error) {
 		if err != nil {
 			return nil, err
 		}
-		n.children, n.leaves = append(n.children, child), append(n.leaves, child.leaves...)
+		n.children = append(n.children, child)
+		n.leaves = append(n.leaves, child.leaves...)
 	}
 	n.detectListOrMap()
 	return n, nil
@@ -57,14 +59,18 @@ func newNode(column *parquet.Column, depth int) (*node, error) {
 
 // detectListOrMap spots lists and maps, in their older layouts too.
 func (n *node) detectListOrMap() {
-	logical, inner := n.column.Type().LogicalType(), n.children[0]
+	logical := n.column.Type().LogicalType()
+	inner := n.children[0]
 	if logical == nil || len(n.children) != 1 || !inner.column.Repeated() {
 		return
 	}
 	switch logical.Value.(type) {
 	case *format.ListType:
 		n.shape = wrapper
-		if name := inner.column.Name(); len(inner.children) == 1 && inner.shape == object && name != "array" && !strings.HasSuffix(name, "_tuple") {
+		// By Parquet's rules for backward compatibility, a repeated group of such a name is itself the element.
+		name := inner.column.Name()
+		isElement := name == "array" || strings.HasSuffix(name, "_tuple")
+		if !isElement && len(inner.children) == 1 && inner.shape == object {
 			inner.shape = wrapper
 		}
 	case *format.MapType:
@@ -101,10 +107,12 @@ func (n *node) appendJSON(dst []byte) ([]byte, error) {
 			return nil, errHugeValue
 		}
 		next, err := n.leaves[0].peek()
-		if errors.Is(err, errNoValue) || err == nil && next.RepetitionLevel() < n.column.MaxRepetitionLevel() {
-			return append(dst, brackets[1]), nil
-		} else if err != nil {
+		if err != nil && !errors.Is(err, errNoValue) {
 			return nil, err
+		}
+		repeats := err == nil && next.RepetitionLevel() >= n.column.MaxRepetitionLevel()
+		if !repeats {
+			return append(dst, brackets[1]), nil
 		}
 	}
 }

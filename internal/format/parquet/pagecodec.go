@@ -59,10 +59,11 @@ func readWithin(dst []byte, src io.Reader) (size int, err error) {
 	for err == nil {
 		room := dst[size:]
 		if len(room) == 0 {
-			room = make([]byte, 1)
+			room = make([]byte, 1) // only to learn whether src has more
 		}
 		var n int
-		if n, err = src.Read(room); size+n > len(dst) {
+		n, err = src.Read(room)
+		if size+n > len(dst) {
 			return 0, errBadPage
 		}
 		size += n

@@ -20,7 +20,7 @@ const offsetSize = 4
 // out takes no more memory than limit.
 func pageCost(column *parquet.Column, header *format.PageHeader, body []byte, limit int64) (int64, error) {
 	page := pageScan{column: column, data: body, cost: int64(len(body)), limit: limit}
-	switch v1, v2 := &header.DataPageHeader.V, &header.DataPageHeaderV2.V; header.Type {
+	switch header.Type {
 	case format.DictionaryPage:
 		dictionary := header.DictionaryPageHeader.V
 		if dictionary.Encoding != format.Plain && dictionary.Encoding != oldDictionary {
@@ -29,6 +29,7 @@ func pageCost(column *parquet.Column, header *format.PageHeader, body []byte, li
 		page.values(format.Plain, int64(dictionary.NumValues))
 		page.cost = max(page.cost, int64(dictionary.NumValues)*page.width()) + int64(dictionary.NumValues)*offsetSize
 	case format.DataPage:
+		v1 := &header.DataPageHeader.V
 		count := int64(v1.NumValues)
 		if most := column.MaxRepetitionLevel(); most > 0 {
 			page.levels(page.prefixed(), v1.RepetitionLevelEncoding, most, count)
@@ -38,6 +39,7 @@ func pageCost(column *parquet.Column, header *format.PageHeader, body []byte, li
 		}
 		page.values(v1.Encoding, count)
 	case format.DataPageV2:
+		v2 := &header.DataPageHeaderV2.V
 		count := int64(v2.NumValues)
 		page.levels(page.next(int64(v2.RepetitionLevelsByteLength)), format.RLE, column.MaxRepetitionLevel(), count)
 		page.levels(page.next(int64(v2.DefinitionLevelsByteLength)), format.RLE, column.MaxDefinitionLevel(), count)
@@ -84,7 +86,8 @@ func (p *pageScan) number() int64 {
 	return int64(min(n, math.MaxUint32))
 }
 
-// levels counts a byte for each level, and returns how many may be the greatest.
+// levels adds a byte to the cost for each repetition or definition level. It returns at most how
+// many of them are the greatest, which for definition levels is how many values are not null.
 func (p *pageScan) levels(data []byte, encoding format.Encoding, greatest int, declared int64) int64 {
 	if greatest == 0 {
 		return declared
@@ -97,20 +100,23 @@ func (p *pageScan) levels(data []byte, encoding format.Encoding, greatest int, d
 	return min(count-lesser, declared)
 }
 
-// runs counts the values of Parquet's mix of runs and packed bits, and how many
-// of them are in runs of one byte below bound.
+// runs counts the values in Parquet's RLE/bit-packing hybrid. lesser counts those that are
+// known to be below bound, which are the ones in RLE runs of a one-byte value.
 func (p *pageScan) runs(data []byte, width int, bound byte) (count, lesser int64) {
 	runs := pageScan{data: data}
 	for len(runs.data) > 0 && count <= p.limit {
-		switch head := runs.number(); {
-		case head>>1 == 0:
-		case head&1 == 1:
-			count += 8 * (head >> 1)
-			runs.next(int64(width) * (head >> 1))
+		header := runs.number()
+		length := header >> 1
+		isBitPacked := header&1 == 1
+		switch {
+		case length == 0:
+		case isBitPacked: // its length counts groups of eight values
+			count += 8 * length
+			runs.next(int64(width) * length)
 		default:
-			count += head >> 1
+			count += length
 			if repeated := runs.next(int64(width+7) / 8); len(repeated) == 1 && repeated[0] < bound {
-				lesser += head >> 1
+				lesser += length
 			}
 		}
 	}
@@ -139,7 +145,7 @@ func (p *pageScan) values(encoding format.Encoding, declared int64) {
 	t, width := p.column.Type(), p.width()
 	switch encoding {
 	case format.Plain:
-		// parquet-go makes up for missing values with whatever its buffer held. With nulls, declared is only a bound.
+		// parquet-go makes up for missing values with whatever was in its buffer. With nulls, declared is only a bound.
 		if t.Kind() != parquet.Boolean && p.column.MaxDefinitionLevel() == 0 && int64(len(p.data)) < declared*width {
 			p.broken = true
 		}

@@ -4,14 +4,15 @@ import (
 	"github.com/parquet-go/parquet-go"
 )
 
-// deltas steps over a list of numbers that is packed as differences, and
+// deltas steps over a list of numbers in the encoding DELTA_BINARY_PACKED, and
 // returns their count and their bytes.
 func (p *pageScan) deltas() (count int64, packed []byte) {
 	if len(p.data) == 0 {
 		return 0, nil
 	}
 	start := p.data
-	blockSize, miniblocks := p.number(), p.number()
+	blockSize := p.number()
+	miniblocks := p.number() // in each block
 	count = p.number()
 	p.number() // the first value
 	if miniblocks == 0 || blockSize < miniblocks {
@@ -33,7 +34,8 @@ func (p *pageScan) deltas() (count int64, packed []byte) {
 // lengths counts the memory for a list of lengths, and for the bytes that they add up to.
 func (p *pageScan) lengths() {
 	count, packed := p.deltas()
-	if p.cost += 2 * offsetSize * count; p.cost > p.limit || p.broken || count == 0 {
+	p.cost += 2 * offsetSize * count
+	if p.cost > p.limit || p.broken || count == 0 {
 		return
 	}
 	lengths, err := parquet.DeltaBinaryPacked.DecodeInt32(nil, packed)

@@ -5,7 +5,6 @@ import (
 	"hash/crc32"
 	"io"
 	"runtime"
-	"slices"
 
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
@@ -22,7 +21,7 @@ const (
 	pagesRatio = 16
 	hugePage   = freePages / 8
 
-	maxPageHeader = 2*record.MaxBytes + 1<<10 // it may hold the least and the greatest value
+	maxPageHeader = 2*record.MaxBytes + 1<<10 // its statistics may contain the least and the greatest value
 )
 
 var (
@@ -34,14 +33,15 @@ var (
 type pageSource struct {
 	file          *input.File
 	content       io.ReaderAt
-	limit         int64 // on the memory that pages take
-	taken, most   int64 // of that, now and so far
-	stored, plain []byte
+	limit         int64  // on the memory that pages take
+	taken, most   int64  // how much of the limit is in use, and the most that has been
+	stored, plain []byte // the present page, as in the file and unpacked
 }
 
 // take counts memory against the limit.
 func (s *pageSource) take(size int64) error {
-	if s.taken += size; size < 0 || s.taken > s.limit {
+	s.taken += size
+	if size < 0 || s.taken > s.limit {
 		return errHugePages
 	}
 	growth := max(s.taken-s.most, 0)
@@ -83,15 +83,19 @@ func (s *pageStream) ReadAt(p []byte, _ int64) (int, error) {
 		if s.unread.start == s.unread.end {
 			return 0, io.EOF
 		}
-		if err := s.nextPage(); errors.Is(err, io.EOF) {
+		err := s.nextPage()
+		if errors.Is(err, io.EOF) {
 			return 0, io.ErrUnexpectedEOF
-		} else if err != nil {
+		}
+		if err != nil {
 			return 0, err
 		}
 	}
 	n := copy(p, s.header)
 	m := copy(p[n:], s.body)
-	if s.header, s.body = s.header[n:], s.body[m:]; len(s.body) == 0 {
+	s.header = s.header[n:]
+	s.body = s.body[m:]
+	if len(s.body) == 0 {
 		s.body = nil // or it would keep a buffer that has been replaced
 	}
 	return n + m, nil
@@ -126,14 +130,18 @@ func (s *pageStream) nextPage() error {
 		return err
 	}
 	// A page of nulls may lack even the few bytes with which its encoding says that there are no values.
-	if v2 := &header.DataPageHeaderV2.V; header.Type == format.DataPageV2 && v2.NumNulls == v2.NumValues &&
-		len(body) == int(v2.RepetitionLevelsByteLength+v2.DefinitionLevelsByteLength) {
+	v2 := &header.DataPageHeaderV2.V
+	isAllNull := header.Type == format.DataPageV2 && v2.NumNulls == v2.NumValues
+	if isAllNull && len(body) == int(v2.RepetitionLevelsByteLength+v2.DefinitionLevelsByteLength) {
 		v2.Encoding = format.Plain
 	}
 	if err := s.admit(&header, body); err != nil {
 		return err
 	}
-	header.CRC, header.CompressedPageSize, header.UncompressedPageSize = 0, int32(len(body)), int32(len(body))
+	// parquet-go gets the page as one that was never compressed.
+	header.CRC = 0
+	header.CompressedPageSize = int32(len(body))
+	header.UncompressedPageSize = int32(len(body))
 	s.body = body
 	s.header, err = thrift.Marshal(&compact, &header)
 	return err
@@ -157,7 +165,9 @@ func (s *pageStream) readHeader() (header format.PageHeader, err error) {
 		used, err := decodeThrift(s.stored, &header)
 		if !errors.Is(err, io.ErrUnexpectedEOF) || size == most {
 			s.unread.start += int64(used)
-			header.DataPageHeader.V.Statistics, header.DataPageHeaderV2.V.Statistics = format.Statistics{}, format.Statistics{}
+			// The statistics are not needed, and may share the memory of stored, which the page is about to overwrite.
+			header.DataPageHeader.V.Statistics = format.Statistics{}
+			header.DataPageHeaderV2.V.Statistics = format.Statistics{}
 			return header, err
 		}
 	}
@@ -165,10 +175,13 @@ func (s *pageStream) readHeader() (header format.PageHeader, err error) {
 
 // unpack returns the stored page without its compression.
 func (s *pageStream) unpack(header *format.PageHeader) ([]byte, error) {
-	levels, packed := 0, s.codec != format.Uncompressed
+	levels := 0
+	packed := s.codec != format.Uncompressed
 	if v2 := &header.DataPageHeaderV2.V; header.Type == format.DataPageV2 { // its levels are never compressed
-		lengths := []int32{v2.RepetitionLevelsByteLength, v2.DefinitionLevelsByteLength}
-		if levels = int(lengths[0]) + int(lengths[1]); slices.Min(lengths) < 0 || levels > len(s.stored) {
+		repetition := int(v2.RepetitionLevelsByteLength)
+		definition := int(v2.DefinitionLevelsByteLength)
+		levels = repetition + definition
+		if repetition < 0 || definition < 0 || levels > len(s.stored) {
 			return nil, errBadPage
 		}
 		packed = packed && (!v2.IsCompressed.Valid || v2.IsCompressed.V)
@@ -185,23 +198,24 @@ func (s *pageStream) unpack(header *format.PageHeader) ([]byte, error) {
 	return s.plain[:levels+n], err
 }
 
-// admit counts the memory that parquet-go will take for a page. It lets go of
-// the one before only once it has decoded this one.
+// admit counts the memory that parquet-go will take for a page. parquet-go frees
+// the page before only once it has decoded this one, so both must fit.
 func (s *pageStream) admit(header *format.PageHeader, body []byte) error {
 	cost, err := pageCost(s.column, header, body, s.limit-s.taken)
-	if err == nil {
-		err = s.take(cost)
+	if err != nil {
+		return err
 	}
-	if err == nil && cost > hugePage {
+	if err := s.take(cost); err != nil {
+		return err
+	}
+	if cost > hugePage {
 		runtime.GC() // on a busy machine, the collector would not yet have freed the page before the last
 	}
-	switch {
-	case err != nil:
-	case header.Type == format.DictionaryPage:
+	if header.Type == format.DictionaryPage {
 		s.dictionaries += cost
-	default:
-		s.taken -= s.page
-		s.page = cost
+		return nil
 	}
-	return err
+	s.taken -= s.page
+	s.page = cost
+	return nil
 }

@@ -53,13 +53,14 @@ func Open(in *input.Input, content input.Content, options record.Options) (*reco
 }
 
 // OpenLarge saves starting to stream a file that is best read in ranges. It
-// returns nil unless both the file's name and its end say that it is one.
+// returns nil unless the file is large, and both its name and its end say that it is Parquet.
 func OpenLarge(in *input.Input, options record.Options) (*record.Reader, error) {
 	isNamed := strings.EqualFold(path.Ext(in.Path), ".parquet") && (options.Format == "" || options.Format == "parquet")
 	if in.IsMember() || in.Size <= wholeParquet || !isNamed {
 		return nil, nil
 	}
-	ranges, end := newFetcher(in.File), make([]byte, len(Magic))
+	ranges := newFetcher(in.File)
+	end := make([]byte, len(Magic))
 	if _, err := ranges.ReadAt(end, in.Size-int64(len(end))); err != nil || string(end) != Magic {
 		return nil, err
 	}
@@ -119,7 +120,8 @@ func (p *reader) chooseFields(options record.Options) error {
 		if column.Leaf() && !column.Repeated() {
 			chosen.flat = n.leaves[0]
 		}
-		p.fields, p.leaves = append(p.fields, chosen), append(p.leaves, n.leaves...)
+		p.fields = append(p.fields, chosen)
+		p.leaves = append(p.leaves, n.leaves...)
 	}
 	if len(p.leaves) > maxLeaves {
 		return overLimit("has more than the limit of 10,000 fields within the columns to be read")
@@ -135,7 +137,9 @@ func (p *reader) next() (_ *record.Record, err error) {
 		}
 	}
 	r := &p.record
-	r.Line, p.left, p.nested = r.Line+1, p.left-1, p.nested[:0]
+	r.Line++
+	p.left--
+	p.nested = p.nested[:0]
 	size := 0
 	for _, f := range p.fields {
 		cell := &r.Cells[f.position]
@@ -144,7 +148,8 @@ func (p *reader) next() (_ *record.Record, err error) {
 		} else {
 			err = p.takeNested(f.node, cell)
 		}
-		if size += len(cell.Bytes); size > record.MaxBytes || err != nil && errors.Is(err, errHugeValue) {
+		size += len(cell.Bytes)
+		if size > record.MaxBytes || err != nil && errors.Is(err, errHugeValue) {
 			return nil, record.ErrorAt(r.Line, record.TooLong)
 		}
 		if err != nil {
@@ -162,8 +167,8 @@ func (p *reader) takeNested(n *node, cell *value.Cell) (err error) {
 	return err
 }
 
-// nextGroup also checks the counts, since a damaged file can run short or long
-// without any error.
+// nextGroup moves to the next row group. It first checks that each column has ended with the
+// rows of the last one, since a damaged file can run short or long without any error.
 func (p *reader) nextGroup() error {
 	for _, l := range p.leaves {
 		if l.pages == nil {
@@ -178,7 +183,8 @@ func (p *reader) nextGroup() error {
 		return io.EOF
 	}
 	group := p.footer.RowGroups[p.group]
-	p.group, p.left = p.group+1, group.NumRows
+	p.group++
+	p.left = group.NumRows
 	if p.left == 0 { // its pages may not exist
 		return nil
 	}
@@ -186,7 +192,8 @@ func (p *reader) nextGroup() error {
 }
 
 func (p *reader) openPages(group rowGroup) error {
-	ranges, decoders := make([]byteRange, len(p.leaves)), p.decoders.RowGroups()[0].ColumnChunks()
+	ranges := make([]byteRange, len(p.leaves))
+	decoders := p.decoders.RowGroups()[0].ColumnChunks()
 	for i, l := range p.leaves {
 		c := group.Columns[l.column.Index()].Chunk
 		if c.Codec == format.LZO || c.Codec == format.Lz4 {

@@ -12,9 +12,9 @@ import (
 
 const (
 	wholeParquet = 16 << 20  // up to this size, one request beats several
-	fetchBudget  = 16 << 20  // bytes held at once for the columns of a row group
+	fetchBudget  = 16 << 20  // bytes in memory at once for the columns of a row group
 	leastFetch   = 64 << 10  // for one column, however many share the budget
-	tailFetch    = 256 << 10 // holds the footer of most files
+	tailFetch    = 256 << 10 // covers the footer of most files
 	readAhead    = 4 << 20   // through row groups too small for requests of their own
 	smallGap     = 256 << 10 // cheaper to fetch than to skip
 )
@@ -39,13 +39,16 @@ type byteRange struct{ start, end int64 }
 
 func (s byteRange) contains(offset int64) bool { return s.start <= offset && offset < s.end }
 
-// window holds up to size bytes of a span that is read from front to back.
+// window buffers up to size bytes of a range that is read from front to back.
 type window struct {
 	byteRange
 	size int64
-	at   int64
+	at   int64 // the offset of data in the file
 	data []byte
 }
+
+// buffered returns the part of the file that is in data.
+func (w *window) buffered() byteRange { return byteRange{w.at, w.at + int64(len(w.data))} }
 
 // fetcher serves parquet-go's many small reads from few large requests.
 type fetcher struct {
@@ -66,7 +69,10 @@ func (f *fetcher) plan(chunks []byteRange) {
 	slices.SortFunc(chunks, func(a, b byteRange) int { return cmp.Compare(a.start, b.start) })
 	first, last := chunks[0], chunks[len(chunks)-1]
 	if last.end-first.start < readAhead/4 {
-		if w := f.windows[0]; len(f.windows) > 1 || first.start < w.at || last.end > w.at+int64(len(w.data)) {
+		// A small row group is fetched along with those after it, so an earlier request may have brought it.
+		w := &f.windows[0]
+		isBuffered := w.buffered().start <= first.start && last.end <= w.buffered().end
+		if len(f.windows) > 1 || !isBuffered {
 			f.windows = []window{{byteRange: byteRange{first.start, min(first.start+readAhead, f.file.Size)}, size: readAhead, data: w.data[:0]}}
 		}
 		return
@@ -113,11 +119,14 @@ func (f *fetcher) ReadAt(p []byte, offset int64) (n int, err error) {
 			return len(p), f.fetch(p[n:], at)
 		}
 		w := &f.windows[i]
-		if at < w.at || at >= w.at+int64(len(w.data)) {
-			if w.at = at; w.end-w.start <= w.size {
+		if !w.buffered().contains(at) {
+			switch {
+			case w.end-w.start <= w.size: // the whole range fits
 				w.at = w.start
-			} else if n <= leastFetch/4 { // a page's header is read with some bytes to spare, which are then read again
+			case n <= leastFetch/4: // a page's header is read with some bytes to spare, which are then read again
 				w.at = max(offset, w.start)
+			default:
+				w.at = at
 			}
 			size := int(min(w.size, w.end-w.at))
 			w.data = slices.Grow(w.data[:0], size)[:size]

@@ -49,7 +49,8 @@ func walkThrift(r thrift.Reader, kind thrift.Type, depth int) (err error) {
 		_, err = r.ReadBytes()
 	case thrift.LIST:
 		var list thrift.List
-		if list, err = r.ReadList(); list.Size > maxThriftList {
+		list, err = r.ReadList()
+		if list.Size > maxThriftList {
 			return errThriftList
 		}
 		for ; list.Size > 0 && err == nil; list.Size-- {
@@ -58,9 +59,11 @@ func walkThrift(r thrift.Reader, kind thrift.Type, depth int) (err error) {
 	case thrift.STRUCT:
 		for err == nil {
 			var field thrift.Field
-			if field, err = r.ReadField(); err != nil || field.Type == thrift.STOP {
+			field, err = r.ReadField()
+			if err != nil || field.Type == thrift.STOP {
 				break
-			} else if field.Type != thrift.TRUE && field.Type != thrift.FALSE {
+			}
+			if field.Type != thrift.TRUE && field.Type != thrift.FALSE { // a boolean's value is in the field's header
 				err = walkThrift(r, field.Type, depth+1)
 			}
 		}

@@ -15,7 +15,7 @@ import (
 // ArmorStart begins a key or a message that is written as text.
 const ArmorStart = "-----BEGIN PGP "
 
-// Ring is some keys.
+// Ring is a key ring: any number of public or private keys.
 type Ring []*openpgp.Entity
 
 // ReadRing takes binary keys, or any number of blocks in armor.
@@ -38,7 +38,7 @@ func ReadRing(content []byte) (ring Ring, err error) {
 	return ring, nil
 }
 
-// CanDecrypt reports whether it has a private key.
+// CanDecrypt reports whether the ring has a private key.
 func (r Ring) CanDecrypt() bool {
 	return slices.ContainsFunc(r, func(key *openpgp.Entity) bool { return key.PrivateKey != nil })
 }
@@ -52,7 +52,8 @@ type Keys struct {
 	unlocked sync.Once
 }
 
-// unlock is slow on purpose, and so waits for the first message. A key that the passphrase does not fit stays locked.
+// unlock decrypts the private keys. OpenPGP makes that slow on purpose, so it waits for
+// the first message. A key that the passphrase does not fit stays locked.
 func (k *Keys) unlock() {
 	k.unlocked.Do(func() {
 		for _, key := range k.Private {
@@ -61,7 +62,7 @@ func (k *Keys) unlock() {
 	})
 }
 
-// NeedsSignature is false for nil.
+// NeedsSignature reports whether each file must be signed. It is false for nil.
 func (k *Keys) NeedsSignature() bool { return k != nil && len(k.Signers) > 0 }
 
 // IsZero leaves keys without signers out of JSON.

@@ -36,7 +36,7 @@ func (e KeyError) Error() string { return string(e) }
 // ErrUnsigned is the fault of a file that needs a signature, and has none.
 var ErrUnsigned = errors.New("the file is not signed, and `pgp_signer` is set")
 
-// message gives the content of one. That is not to be trusted before Read has returned io.EOF.
+// message gives the content of a PGP message. That is not to be trusted before Read has returned io.EOF.
 type message struct {
 	*openpgp.MessageDetails
 	signers Ring
@@ -73,7 +73,7 @@ func (k *Keys) Open(src *bufio.Reader) (_ io.Reader, err error) {
 }
 
 func (m *message) withoutArmor(src *bufio.Reader) (io.Reader, error) {
-	head, _ := src.Peek(len(byteOrderMark)) // a fault comes again
+	head, _ := src.Peek(len(byteOrderMark)) // the next read returns any error again
 	if string(head) == byteOrderMark {
 		_, _ = src.Discard(len(head))
 	} else if isPacket := len(head) > 0 && head[0] >= 0x80; isPacket {
@@ -121,7 +121,7 @@ func (m *message) Read(p []byte) (n int, _ error) {
 	return n, m.end
 }
 
-// finish returns io.EOF if all is well.
+// finish checks, once the content is read, that no other message follows and that a signer has signed it. It returns io.EOF if so.
 func (m *message) finish() error {
 	for m.armored != nil {
 		line, err := m.armored.ReadSlice('\n')

@@ -12,7 +12,7 @@ import (
 
 const errWrongPassphrase = KeyError("the file is encrypted with a passphrase that is not `pgp_passphrase`, or is damaged")
 
-// prompt answers the library once no unlocked key fits a message. That asks again until it gets an error.
+// prompt answers the library once no unlocked key fits a message. The library asks again until it gets an error.
 type prompt struct {
 	passphrase string
 	asked      bool

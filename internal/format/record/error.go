@@ -35,7 +35,8 @@ func ErrorAt(line int64, format string, args ...any) *Error {
 func Corrupt(kind string, line int64, column string, err error) error {
 	if fault, ok := errors.AsType[*Error](err); ok {
 		placed := *fault
-		placed.Line, placed.Column = cmp.Or(fault.Line, line), cmp.Or(column, fault.Column)
+		placed.Line = cmp.Or(fault.Line, line)
+		placed.Column = cmp.Or(column, fault.Column)
 		return &placed
 	}
 	return &Error{Line: line, Column: column, Reason: "the " + kind + " is truncated or corrupt: " + err.Error()}
@@ -60,7 +61,7 @@ func Within(section string, err error) error {
 	return &placed
 }
 
-// HasNULRun tells such a run from the single NULs of UTF-16 and UTF-32.
+// HasNULRun reports whether text has more NUL bytes in a row than UTF-16 or UTF-32 would explain.
 func HasNULRun(text []byte) bool {
 	return bytes.Contains(text, []byte("\x00\x00\x00\x00\x00\x00\x00\x00"))
 }

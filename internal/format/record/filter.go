@@ -7,28 +7,29 @@ import (
 	"github.com/orderly/orderly/internal/value"
 )
 
-// RowFilter knows the lines below the header that are no rows.
+// RowFilter recognizes the lines that are no rows: those that `skip_matching` matches, and repeats of the header.
 type RowFilter struct {
 	Skip  *regexp.Regexp
 	Notes *Notes
 
 	header *Header // nil if the file has none
-	last   []byte  // its last name. The first may come again behind a byte order mark.
+	last   []byte  // its last name, for a quick test. Its first name would not do, as it may come again behind a byte order mark.
 }
 
-// NewRowFilter takes nil for the lines above the header.
+// NewRowFilter returns a filter for the lines below a header or, if h is nil, for those above it.
 func NewRowFilter(options Options, h *Header) RowFilter {
 	s := RowFilter{Skip: options.SkipMatching, Notes: options.Notes}
 	if s.Notes == nil {
 		s.Notes = &Notes{}
 	}
 	if h != nil && !h.Positional && len(h.Names) > 0 {
-		s.header, s.last = h, bytes.TrimSpace([]byte(h.Names[len(h.Names)-1]))
+		s.header = h
+		s.last = bytes.TrimSpace([]byte(h.Names[len(h.Names)-1]))
 	}
 	return s
 }
 
-// Skips counts the line if it is to be left out.
+// Skips is MatchesSkip, and also counts the line as skipped if it matches.
 func (s *RowFilter) Skips(line []byte) bool {
 	if !s.MatchesSkip(line) {
 		return false
@@ -42,12 +43,14 @@ func (s *RowFilter) MatchesSkip(line []byte) bool {
 	return s.Skip != nil && len(line) > 0 && s.Skip.Match(line)
 }
 
-// RepeatsHeader is true where files were joined, or a report starts a new page.
+// RepeatsHeader reports whether cells are the header again, as where files were joined or a report starts a new page.
 func (s *RowFilter) RepeatsHeader(cells []value.Cell) bool {
 	if s.header == nil || len(cells) < len(s.header.Keys) {
 		return false
 	}
-	if last := cells[len(s.header.Keys)-1].Bytes; len(last) < len(s.last) || len(last) > len(s.last)+len("\ufeff") || !bytes.Contains(last, s.last) {
+	last := cells[len(s.header.Keys)-1].Bytes
+	surplus := len(last) - len(s.last)
+	if surplus < 0 || surplus > len("\ufeff") || !bytes.Contains(last, s.last) {
 		return false
 	}
 	for i, key := range s.header.Keys {

@@ -27,12 +27,14 @@ type Header struct {
 // NewHeader returns the header of that line.
 func NewHeader(line int64, names []string) *Header {
 	h := &Header{Line: line, Names: names, Labels: make([]string, len(names)), Keys: make([]string, len(names))}
-	count, seen := make(map[string]int, len(names)), map[string]int{}
+	count := make(map[string]int, len(names))
+	seen := map[string]int{}
 	for _, name := range names {
 		count[name]++
 	}
 	for i, name := range names {
-		h.Labels[i], h.Keys[i] = name, Key(name)
+		h.Labels[i] = name
+		h.Keys[i] = Key(name)
 		if h.Keys[i] == "" {
 			h.Labels[i] = fmt.Sprintf("[%d]", i+1)
 		} else if count[name] > 1 {
@@ -51,7 +53,7 @@ func PositionalHeader(names []string) *Header {
 }
 
 // Key reduces a name to what must agree for two names to match: its letters
-// and digits in lower case or, if it has none, its signs.
+// and digits in lower case or, if it has none, its punctuation.
 func Key(name string) string {
 	key := strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r) {
@@ -75,12 +77,12 @@ type HeaderSearch struct {
 	missScore int
 }
 
-// Offer reports whether cells are the best header so far.
-func (s *HeaderSearch) Offer(line int64, delimiter string, cells []value.Cell) bool {
+// Offer weighs the cells of a line as the header. Of two that fit equally well, the one with more names wins, or else the earlier.
+func (s *HeaderSearch) Offer(line int64, delimiter string, cells []value.Cell) {
 	cells = WithoutTrailingBlanks(cells)
 	if len(cells) > MaxColumns {
 		s.Missed(ErrorAt(line, TooWide), MaxColumns)
-		return false
+		return
 	}
 	names := make([]string, len(cells))
 	for i := range cells {
@@ -91,13 +93,18 @@ func (s *HeaderSearch) Offer(line int64, delimiter string, cells []value.Cell) b
 	score, err := s.Match(h)
 	if err != nil {
 		s.Missed(err, score)
-		return false
+		return
 	}
-	if s.Found != nil && (score < s.Score || score == s.Score && len(names) <= len(s.Found.Names)) {
-		return false
+	if s.Found == nil || s.isBeatenBy(h, score) {
+		s.Found, s.Score = h, score
 	}
-	s.Found, s.Score = h, score
-	return true
+}
+
+func (s *HeaderSearch) isBeatenBy(h *Header, score int) bool {
+	if score != s.Score {
+		return score > s.Score
+	}
+	return len(h.Names) > len(s.Found.Names)
 }
 
 // Missed notes why a line is not the header.

@@ -7,7 +7,7 @@ type Notes struct {
 	Skipped       int64 // lines that `skip_matching` left out
 	EscapedLetter bool  // `escape` stood before a letter with which it means nothing
 	Warnings      []string
-	CutLine       int64  // the last of a CSV file, if only `short_rows` makes a row of it, and it seems to be cut short
+	CutLine       int64  // the last line of a CSV file, if only `short_rows` makes a row of it, and it seems to be cut short
 	Ending        Ending // of a CSV file that is no member of an archive
 }
 
@@ -17,7 +17,7 @@ type Ending struct {
 	LineEnd bool  // its last line is closed, or it has come to its footer
 }
 
-// maxWarnings bounds those of an archive with thousands of members.
+// maxWarnings bounds the warnings about an archive with thousands of members.
 const maxWarnings = 20
 
 func (n *Notes) warn(section, warning string) {
@@ -31,7 +31,7 @@ func (n *Notes) warn(section, warning string) {
 	}
 }
 
-// WarnOf notes a warning about some sheets or members of a section, which take the place of its one verb.
+// WarnOf notes a warning about some sheets or members of a section. format has one %s, for their names.
 func (o Options) WarnOf(section, format string, names []string) {
 	switch {
 	case o.Notes == nil || len(names) == 0:

@@ -19,7 +19,7 @@ type Options struct {
 	Needs func(*Header) []bool
 	// Tail, if set, is given the footer's line and those after it.
 	Tail func(*TailLine)
-	// Aside, if set, is given the sections that are not loaded for want of a setting,
+	// Unloaded, if set, is given the sections that are not loaded for want of a setting,
 	// as far as they can be read. Its error only ends the reading of that sheet or member.
 	Unloaded func(Unloaded, *Reader) error
 	// Notes, if set, is added to.
@@ -45,12 +45,11 @@ type Reader struct {
 	Lines func() int64
 }
 
-// What a file has besides its records is offered to the caller, who alone can tell whether rows are lost with it.
-
-// Unloaded is a kind of section that is not loaded, for want of a setting.
+// Unloaded is a kind of section that is not loaded, for want of a setting. Such a
+// section is offered to the caller, who alone can tell whether rows are lost with it.
 type Unloaded uint8
 
-// The kinds of Aside.
+// The kinds of Unloaded.
 const (
 	OtherSheet  Unloaded = iota // it is visible, and has the header of the first
 	OtherMember                 // its extension is not known

@@ -25,7 +25,7 @@ type Record struct {
 	Width   int    // the number of fields that a ragged record should have had
 	Fetched []bool // which cells of a columnar file were read; nil for all
 	JSON    []byte // the record itself, if the file is JSON
-	// SpansLines means that quotes in a CSV record hold a line break.
+	// SpansLines means that a quoted cell of a CSV record contains a line break.
 	SpansLines bool
 	// Corrections are the cells of a CSV file that have lost spaces or a wrapping.
 	Corrections []Correction
@@ -69,10 +69,10 @@ func FromSchema(names []string, options Options) (record Record, needed []bool) 
 	return record, record.Fetched
 }
 
-// FileLine counts on through the sections of the file.
+// FileLine returns the record's line in the whole file, counting on through its sections.
 func (r *Record) FileLine() int64 { return r.Offset + r.Line }
 
-// Mark tells what the value of a sheet's cell does not.
+// Mark says something about a sheet's cell that its value does not show.
 type Mark struct {
 	Position int
 	Kind     MarkKind
@@ -97,7 +97,7 @@ func WithoutTrailingBlanks(cells []value.Cell) []value.Cell {
 	return cells
 }
 
-// IsEmptyRow also accepts the Ctrl-Z with which DOS ended a file.
+// IsEmptyRow reports whether all the cells are blank, or are only the Ctrl-Z with which DOS ended a file.
 func IsEmptyRow(cells []value.Cell) bool {
 	return len(WithoutTrailingBlanks(cells)) == 0 || len(cells) == 1 && string(cells[0].Bytes) == "\x1a"
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/orderly/orderly/internal/value"
 )
 
-// QuotedLine says which line of a quoted cell another reading starts from.
+// QuotedLine says where a line lies within a quoted cell that has several.
 type QuotedLine uint8
 
 // The lines of a cell that has several.
@@ -25,8 +25,8 @@ func (r *Record) Unquoted() iter.Seq2[QuotedLine, *Record] {
 		line := r.Line
 		for i, cell := range r.Cells {
 			breaks := CountLineEnds(cell.Bytes)
-			mayHoldRows := breaks > 0 && bytes.Contains(cell.Bytes, []byte(r.Header.Delimiter))
-			if mayHoldRows && !r.unquote(i, line, yield) {
+			mayContainRows := breaks > 0 && bytes.Contains(cell.Bytes, []byte(r.Header.Delimiter))
+			if mayContainRows && !r.unquote(i, line, yield) {
 				return
 			}
 			line += breaks
@@ -74,7 +74,11 @@ func (r *Record) respliced(line int64, before []value.Cell, text []byte, after [
 // CountLineEnds counts LF, CRLF and a bare CR alike.
 func CountLineEnds(text []byte) (n int64) {
 	for i, b := range text {
-		if b <= '\r' && (b == '\n' || b == '\r' && (i+1 == len(text) || text[i+1] != '\n')) {
+		switch {
+		case b > '\r': // nearly every byte
+		case b == '\n':
+			n++
+		case b == '\r' && (i+1 == len(text) || text[i+1] != '\n'):
 			n++
 		}
 	}

@@ -59,7 +59,7 @@ func (w *Window) Check(text []byte, line int64) *record.Error {
 var replacement = []byte("\ufffd")
 
 // strictDecoder spoils the U+FFFD that x/text puts in place of invalid bytes,
-// so that the record holding them fails as invalid UTF-8, at its own line.
+// so that the record that has them fails as invalid UTF-8, at its own line.
 type strictDecoder struct {
 	transform.Transformer
 	spelled []byte // a real U+FFFD, in the source encoding

@@ -11,10 +11,10 @@ import (
 	"github.com/orderly/orderly/internal/format/record"
 )
 
-// BufferSize is how much a window holds, unless a record is longer.
+// BufferSize is the size of a window, unless a record is longer.
 const BufferSize = 128 << 10
 
-// lineClosers has the Ctrl-Z with which DOS ended a file.
+// lineClosers are the bytes that end a text's last line, among them the Ctrl-Z with which DOS ended a file.
 const lineClosers = "\n\r\x1a"
 
 var bufferPool = sync.Pool{New: func() any { return new([BufferSize]byte) }}
@@ -22,10 +22,10 @@ var bufferPool = sync.Pool{New: func() any { return new([BufferSize]byte) }}
 // ErrShort asks for more bytes than are in the window.
 var ErrShort = errors.New("the record continues past the buffer")
 
-// Window slides over a stream, and grows to hold one record.
+// Window slides over a stream, and grows to fit one record.
 type Window struct {
 	Line   int64         // of the first unread byte, for a reader that counts lines
-	AtEOF  bool          // the window holds all that is left
+	AtEOF  bool          // the window has all that is left
 	Ending record.Ending // of what has been read from the stream
 
 	src      io.Reader
@@ -67,7 +67,8 @@ func (w *Window) More() error {
 			w.Ending.Bytes += int64(n)
 			w.Ending.LineEnd = strings.IndexByte(lineClosers, w.buf[len(w.buf)-1]) >= 0
 		}
-		if w.AtEOF = errors.Is(err, io.EOF); err != nil && !w.AtEOF {
+		w.AtEOF = errors.Is(err, io.EOF)
+		if err != nil && !w.AtEOF {
 			return err
 		}
 	}

@@ -19,7 +19,7 @@ const (
 )
 
 var (
-	errHugeChunk = record.ErrorAt(0, "the snappy data has a chunk larger than the limit of 16 MiB, or is corrupt")
+	errHugeChunk = record.ErrorAt(0, "the snappy data has a chunk larger than the limit of 16 MiB, or is corrupt; compress it with gzip, zstd or xz")
 	errChunkSize = errors.New("a chunk does not fit its block")
 )
 
@@ -39,9 +39,12 @@ func isHadoopSnappy(head []byte) bool {
 	if len(head) <= 8 {
 		return string(head) == "\x00\x00\x00\x00" // of no data
 	}
-	block, chunk := int64(binary.BigEndian.Uint32(head)), int64(binary.BigEndian.Uint32(head[4:]))
+	block := int64(binary.BigEndian.Uint32(head))
+	chunk := int64(binary.BigEndian.Uint32(head[4:]))
 	size, err := snappy.DecodedLen(head[8:])
-	return err == nil && size > 0 && int64(size) <= block && chunk > 0 && chunk <= packedBound(int64(size))
+	fitsBlock := 0 < size && int64(size) <= block
+	fitsChunk := 0 < chunk && chunk <= packedBound(int64(size))
+	return err == nil && fitsBlock && fitsChunk
 }
 
 // packedBound is the most that snappy makes of so many bytes.
@@ -74,14 +77,16 @@ func (h *hadoopSnappy) readChunk() error {
 	packed, err := h.size()
 	if err != nil {
 		return err
-	} else if packed > packedBound(maxSnappyChunk) {
+	}
+	if packed > packedBound(maxSnappyChunk) {
 		return errHugeChunk
 	}
 	h.packed.Reset()
 	if _, err := io.CopyN(&h.packed, h.src, packed); err != nil {
 		return err
 	}
-	switch size, err := snappy.DecodedLen(h.packed.Bytes()); {
+	size, err := snappy.DecodedLen(h.packed.Bytes())
+	switch {
 	case err != nil:
 		return err
 	case size > maxSnappyChunk:
@@ -94,6 +99,7 @@ func (h *hadoopSnappy) readChunk() error {
 		}
 	}
 	h.plain, err = snappy.Decode(h.plain[:cap(h.plain)], h.packed.Bytes())
-	h.unread, h.left = h.plain, h.left-int64(len(h.plain))
+	h.unread = h.plain
+	h.left -= int64(len(h.plain))
 	return err
 }

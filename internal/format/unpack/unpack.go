@@ -25,9 +25,7 @@ import (
 const maxZstdWindow = 128 << 20
 
 var (
-	// A zstd stream starts with a frame of data or with one to be skipped.
-	zstdMagic, zstdSkipMagic = []byte("\x28\xb5\x2f\xfd"), []byte("\x2a\x4d\x18")
-	bzip2Magic               = regexp.MustCompile(`^BZh[1-9](1AY&SY|\x17rE8P)`)
+	bzip2Magic = regexp.MustCompile(`^BZh[1-9](1AY&SY|\x17rE8P)`)
 
 	gzipPool = sync.Pool{New: func() any { return new(gzip.Reader) }}
 	zstdPool sync.Pool
@@ -38,7 +36,7 @@ func Method(head []byte) string {
 	switch {
 	case bytes.HasPrefix(head, []byte("\x1f\x8b")):
 		return "gzip"
-	case bytes.HasPrefix(head, zstdMagic), len(head) > 0 && head[0]>>4 == 5 && bytes.HasPrefix(head[1:], zstdSkipMagic):
+	case isZstd(head):
 		return "zstd"
 	case bzip2Magic.Match(head):
 		return "bzip2"
@@ -52,6 +50,12 @@ func Method(head []byte) string {
 	return ""
 }
 
+// isZstd reports whether head starts with a zstd frame, or with a skippable frame, whose first byte is 0x50 to 0x5f.
+func isZstd(head []byte) bool {
+	isSkippable := len(head) > 0 && head[0]&0xf0 == 0x50 && bytes.HasPrefix(head[1:], []byte("\x2a\x4d\x18"))
+	return isSkippable || bytes.HasPrefix(head, []byte("\x28\xb5\x2f\xfd"))
+}
+
 // Open undoes the compression that the first bytes of src announce, if any.
 func Open(in *input.Input, src *bufio.Reader) (plain *bufio.Reader, packed bool, err error) {
 	head, err := input.Head(src)
@@ -63,7 +67,8 @@ func Open(in *input.Input, src *bufio.Reader) (plain *bufio.Reader, packed bool,
 	case "gzip":
 		reader := gzipPool.Get().(*gzip.Reader)
 		in.OnRelease(func() { gzipPool.Put(reader) })
-		stream.Src, err = reader, reader.Reset(src)
+		stream.Src = reader
+		err = reader.Reset(src)
 	case "zstd":
 		stream.Src, err = openZstd(in, src, head)
 	case "bzip2":
@@ -136,7 +141,7 @@ func (s *Stream) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// ended takes the place of a decompressor, which may not repeat its last error, and holds a window.
+// ended replaces a decompressor that has ended. That frees its window, and repeats its last error, which it might not do itself.
 type ended struct{ err error }
 
 func (e ended) Read([]byte) (int, error) { return 0, e.err }

@@ -29,7 +29,7 @@ func XZ(in *input.Input, src io.Reader) (io.Reader, error) {
 // xzSource shows up a file that is cut in or before a block's header. Package xz
 // takes that for the end of a stream and looks for another, so it meets the end twice.
 type xzSource struct {
-	in    *input.Input // empty blocks take long and give nothing
+	in    *input.Input // to notice a cancellation within a long run of empty blocks
 	src   io.Reader
 	ended bool
 }
@@ -38,7 +38,7 @@ func (s *xzSource) Read(p []byte) (int, error) {
 	if s.ended {
 		return 0, io.ErrUnexpectedEOF
 	}
-	if len(p) > 1 && s.in.Cancelled() != nil { // the data is read byte by byte
+	if len(p) > 1 && s.in.Cancelled() != nil { // most reads are of one byte, too many to check each
 		return 0, s.in.Cancelled()
 	}
 	n, err := s.src.Read(p)

@@ -12,7 +12,7 @@ import (
 
 const (
 	maxSheets    = 10_000
-	maxSheetName = 1000 // bytes, of its name and the id of its link
+	maxSheetName = 1000 // bytes, of its name and its relationship's id together
 )
 
 var (
@@ -35,8 +35,8 @@ type Workbook struct {
 
 type sheet struct {
 	name   string
-	link   string // its id
-	part   string // where that leads, or ""
+	id     string // of the relationship that leads to its part
+	part   string // the name of that part, or "" if it is missing
 	hidden bool
 }
 
@@ -44,10 +44,11 @@ func (p *parts) workbook() (*Workbook, error) {
 	if !p.has("_rels/.rels") {
 		return nil, errNoWorkbook
 	}
-	name, err := p.relatedPart("", ofType("/officeDocument"))
+	name, err := p.relatedPart("", "officeDocument")
 	if err != nil {
 		return nil, err
-	} else if name == "" {
+	}
+	if name == "" {
 		return nil, errNoWorkbook
 	}
 	book := &Workbook{parts: p, name: name}
@@ -57,8 +58,12 @@ func (p *parts) workbook() (*Workbook, error) {
 			flag := tag.attribute("date1904")
 			book.from1904 = flag == "1" || strings.EqualFold(flag, "true")
 		case tag.is("sheets", "sheet"):
-			s := sheet{name: tag.attribute("name"), link: tag.attribute("id"), hidden: strings.HasSuffix(strings.ToLower(tag.attribute("state")), "hidden")}
-			if len(book.sheets) == maxSheets || len(s.name)+len(s.link) > maxSheetName {
+			s := sheet{
+				name:   tag.attribute("name"),
+				id:     tag.attribute("id"),
+				hidden: strings.HasSuffix(strings.ToLower(tag.attribute("state")), "hidden"), // or veryHidden
+			}
+			if len(book.sheets) == maxSheets || len(s.name)+len(s.id) > maxSheetName {
 				return errManySheets
 			}
 			book.sheets = append(book.sheets, s)
@@ -67,21 +72,28 @@ func (p *parts) workbook() (*Workbook, error) {
 	})
 	if err != nil {
 		return nil, err
-	} else if len(book.sheets) == 0 {
+	}
+	if len(book.sheets) == 0 {
 		return nil, errNoWorkbook
 	}
 	return book, book.resolveSheets()
 }
 
-// resolveSheets gives no part to two sheets, which would have it read any number of times.
+// resolveSheets finds each sheet's part. No part goes to two sheets, or a small file could have it read any number of times.
 func (b *Workbook) resolveSheets() error {
-	byID, taken := map[string]*sheet{}, map[string]bool{}
-	for i := range slices.Backward(b.sheets) {
-		byID[b.sheets[i].link] = &b.sheets[i]
+	byID := map[string]*sheet{}
+	for i := range slices.Backward(b.sheets) { // of two sheets with one id, the first wins
+		byID[b.sheets[i].id] = &b.sheets[i]
 	}
-	return b.scanRelationships(b.name, func(link *xmlPart, target string) error {
-		if s := byID[link.attribute("Id")]; s != nil && s.part == "" && b.has(target) && !taken[archive.PartName(target)] {
-			s.part, taken[archive.PartName(target)] = target, true
+	taken := map[string]bool{}
+	return b.scanRelationships(b.name, func(relationship *xmlPart, target string) error {
+		s := byID[relationship.attribute("Id")]
+		if s == nil || s.part != "" {
+			return nil
+		}
+		if name := archive.PartName(target); b.has(target) && !taken[name] {
+			s.part = target
+			taken[name] = true
 		}
 		return nil
 	})
@@ -89,8 +101,8 @@ func (b *Workbook) resolveSheets() error {
 
 // shared returns the name of the part "styles" or "sharedStrings", or "" if there is none.
 func (b *Workbook) shared(kind string) (string, error) {
-	name, err := b.relatedPart(b.name, ofType("/"+kind))
-	for _, name := range []string{name, "xl/" + kind + ".xml"} { // some writers leave the link out
+	name, err := b.relatedPart(b.name, kind)
+	for _, name := range []string{name, "xl/" + kind + ".xml"} { // some writers leave the relationship out
 		if name != "" && b.has(name) {
 			return name, err
 		}
@@ -98,15 +110,11 @@ func (b *Workbook) shared(kind string) (string, error) {
 	return "", err
 }
 
-func ofType(suffix string) func(*xmlPart) bool {
-	return func(link *xmlPart) bool { return strings.HasSuffix(link.attribute("Type"), suffix) }
-}
-
-// relatedPart returns the part that the first wanted link of another leads to, or "".
-func (p *parts) relatedPart(from string, wanted func(link *xmlPart) bool) (name string, err error) {
+// relatedPart returns the target of a part's first relationship whose type ends in kind, or "".
+func (p *parts) relatedPart(from, kind string) (name string, err error) {
 	found := errors.New("found")
-	err = p.scanRelationships(from, func(link *xmlPart, target string) error {
-		if !wanted(link) {
+	err = p.scanRelationships(from, func(relationship *xmlPart, target string) error {
+		if !strings.HasSuffix(relationship.attribute("Type"), "/"+kind) {
 			return nil
 		}
 		name = target
@@ -118,17 +126,17 @@ func (p *parts) relatedPart(from string, wanted func(link *xmlPart) bool) (name 
 	return "", err
 }
 
-// scanRelationships visits the links of a part, each with the part that it leads to.
-func (p *parts) scanRelationships(from string, visit func(link *xmlPart, target string) error) error {
+// scanRelationships visits the relationships of a part, each with the name of the part that it leads to.
+func (p *parts) scanRelationships(from string, visit func(relationship *xmlPart, target string) error) error {
 	dir, base := path.Split(from)
-	return p.scanTags(dir+"_rels/"+base+".rels", func(link *xmlPart) error {
-		if !link.is("Relationships", "Relationship") {
+	return p.scanTags(dir+"_rels/"+base+".rels", func(tag *xmlPart) error {
+		if !tag.is("Relationships", "Relationship") {
 			return nil
 		}
-		target, isAbsolute := strings.CutPrefix(link.attribute("Target"), "/")
+		target, isAbsolute := strings.CutPrefix(tag.attribute("Target"), "/")
 		if !isAbsolute {
 			target = path.Join(dir, target)
 		}
-		return visit(link, target)
+		return visit(tag, target)
 	})
 }

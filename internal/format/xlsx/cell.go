@@ -43,10 +43,11 @@ type cellType struct {
 	hasFormula, hasResult bool
 }
 
-// cell may share the memory of text.
+// cell returns the value of a cell of this type that has that text. It may share the memory of text.
 func (t cellType) cell(text []byte, from1904 bool) value.Cell {
+	lacksResult := len(text) == 0 && (t.kind == numberCell || !t.hasResult) // only a text result may be empty
 	switch {
-	case len(text) == 0 && t.hasFormula && (t.kind == numberCell || !t.hasResult):
+	case t.hasFormula && lacksResult:
 		return value.Cell{Kind: value.Unreadable, Bytes: []byte("a formula saved without its result")}
 	case t.kind == booleanCell && string(text) == "1":
 		return value.Cell{Kind: value.Bool, Int: 1}
@@ -63,7 +64,7 @@ func (t cellType) cell(text []byte, from1904 bool) value.Cell {
 		return timeCell(number, from1904)
 	}
 	cell := value.FloatCell(value.Float64, number)
-	if value.AllDigits(bytes.TrimPrefix(text, []byte("-"))) { // a float may not hold them all
+	if value.AllDigits(bytes.TrimPrefix(text, []byte("-"))) { // a float may lose some of the digits
 		cell.Bytes = text
 		if padding := t.format.digits - len(text); padding > 0 && number >= 0 {
 			cell.Bytes = append(bytes.Repeat([]byte("0"), padding), text...)

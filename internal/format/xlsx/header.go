@@ -24,18 +24,22 @@ func (s *sheetReader) findHeader(options record.Options) (score int, err error) 
 	var joined []value.Cell // the names that the row at hand makes with those above, if it may continue them
 	mayGoOn := func() bool { return search.Found == nil || joined != nil && search.Found.Line == s.record.Line }
 	for mayGoOn() && s.record.Line < record.MaxTitleLines {
-		if err := s.nextRow(); errors.Is(err, io.EOF) {
+		err := s.nextRow()
+		if errors.Is(err, io.EOF) {
 			break
-		} else if err != nil {
+		}
+		if err != nil {
 			return 0, err
 		}
-		line, own := s.record.Line, record.CloneCells(s.record.Cells)
+		line := s.record.Line
+		own := record.CloneCells(s.record.Cells)
 		names := own
 		if joined != nil {
 			names = joined
 		}
 		// The two rows come first, so that they win if they fit as well as the upper one.
-		if joined = s.joinWithNext(names); joined != nil {
+		joined = s.joinWithNext(names)
+		if joined != nil {
 			search.Offer(line+1, "", joined)
 		}
 		search.Offer(line, "", own)
@@ -60,7 +64,8 @@ func (s *sheetReader) findHeader(options record.Options) (score int, err error) 
 func (s *sheetReader) joinWithNext(names []value.Cell) []value.Cell {
 	line := s.record.Line
 	isGroup := func(position int) bool { return s.merges.groups[cellPlace{line, position}] }
-	values, hasGroup := 0, false
+	values := 0
+	hasGroup := false
 	for i := range names {
 		if !names[i].IsBlank() {
 			values++
@@ -69,7 +74,11 @@ func (s *sheetReader) joinWithNext(names []value.Cell) []value.Cell {
 	}
 	spansRows := slices.ContainsFunc(s.merges.open, func(o openMerge) bool { return int64(o.bottom) > line })
 	isTitle := values == 1 && hasGroup
-	if isTitle || !hasGroup && !spansRows || s.nextRow() != nil {
+	mayContinue := hasGroup || spansRows
+	if isTitle || !mayContinue {
+		return nil
+	}
+	if s.nextRow() != nil { // its next call returns the error again
 		return nil
 	}
 	s.isPeeked = true
@@ -98,11 +107,12 @@ func (s *sheetReader) keepAbove(line int64, cells []value.Cell) {
 	s.above = append(s.above, &record.Record{Line: line, Cells: cells})
 }
 
-// recordsAbove returns those rows that have no value beyond the header.
+// recordsAbove returns the rows above the header that have no value beyond its last name.
 func (s *sheetReader) recordsAbove() (records []*record.Record) {
 	for _, rec := range s.above {
 		rec.Header = s.record.Header
-		if rec.Cells = record.WithoutTrailingBlanks(rec.Cells); len(rec.Cells) <= len(rec.Header.Names) {
+		rec.Cells = record.WithoutTrailingBlanks(rec.Cells)
+		if len(rec.Cells) <= len(rec.Header.Names) {
 			records = append(records, rec)
 		}
 	}

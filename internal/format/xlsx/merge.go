@@ -16,13 +16,13 @@ const maxMerges = 2_000_000
 
 var errManyMerges = overLimit("the sheet has more than the limit of 2,000,000 cells that are merged over rows")
 
-// merge is a cell that spans rows. If it spans columns too, its value is of the first.
+// merge is a cell that spans rows. If it spans columns too, its value belongs to the first column.
 type merge struct{ top, bottom, position int32 }
 
 // merges fills the rows below the first of each merged cell.
 type merges struct {
-	ahead []merge // by top
-	open  []openMerge
+	ahead []merge     // those that start below the row at hand, in order of their top rows
+	open  []openMerge // those that cover the row at hand
 	// groups are the cells that span columns, as far down as a header may be.
 	groups map[cellPlace]bool
 }
@@ -53,7 +53,9 @@ func (m *merges) read(part *xmlPart) error {
 		}
 	}
 	// The sheet's last tag closes one that was skipped. XML that is really broken is met again after the rows.
-	if err := part.failure(); !errors.Is(err, errBrokenXML) && err != io.ErrUnexpectedEOF && err != nil { //nolint:errorlint // as the part sets it
+	err := part.failure()
+	isUnbalanced := errors.Is(err, errBrokenXML) || err == io.ErrUnexpectedEOF //nolint:errorlint // as the part sets it
+	if err != nil && !isUnbalanced {
 		return err
 	}
 	slices.SortStableFunc(m.ahead, func(a, b merge) int { return cmp.Compare(a.top, b.top) })
@@ -62,7 +64,7 @@ func (m *merges) read(part *xmlPart) error {
 
 var mergesTag = regexp.MustCompile(`<([\w.-]{1,100}:)?mergeCells\b`)
 
-// skipToMerges is many times faster than parsing up to there.
+// skipToMerges searches the raw text for the list of merged cells, which is many times faster than parsing up to there.
 func skipToMerges(part *xmlPart) (found bool, err error) {
 	const longestTag = 128
 	for window := part.window; ; {
@@ -100,8 +102,8 @@ func (m *merges) add(ref string) {
 	}
 }
 
-// see takes the values of the merged cells that start in a row. It returns the
-// size of those that come into it from above.
+// see moves on to a row, and keeps the values of the merged cells that start in it. It returns
+// the size of the values that are merged down into it from above.
 func (m *merges) see(line int64, cells []value.Cell) (size int) {
 	m.open = slices.DeleteFunc(m.open, func(o openMerge) bool { return int64(o.bottom) < line })
 	for _, o := range m.open {

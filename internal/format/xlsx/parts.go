@@ -94,7 +94,7 @@ func (p *parts) verify(wanted func(*zip.File) bool) error {
 	return nil
 }
 
-// cancellable is for a part, since a small one can take long to unpack.
+// cancellable stops reading a part once the context is done, since a small part can take long to unpack.
 type cancellable struct {
 	io.Reader
 	in *input.Input

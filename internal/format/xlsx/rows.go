@@ -11,7 +11,7 @@ import (
 )
 
 // sheetRows streams the rows of a sheet. Excelize streams only their texts, in
-// which the number 1.234 and the words "1.234" look alike. It also holds all
+// which the number 1.234 and the words "1.234" look alike. It also keeps all
 // styles in memory, and takes broken XML for the end of the sheet.
 type sheetRows struct {
 	part    *xmlPart
@@ -21,7 +21,7 @@ type sheetRows struct {
 	// The row that was read last.
 	line       int64
 	cells      []value.Cell
-	texts      []byte // of those, one after the other
+	texts      []byte // of those cells, one after the other
 	marks      []record.Mark
 	currencies []record.Currency
 }
@@ -78,8 +78,12 @@ var errCellName = errors.New("a cell's name is not valid")
 func splitCellName(name []byte) (column int, row []byte, err error) {
 	const maxLetters = len("XFD")
 	letters := 0
-	for letters < len(name) && name[letters]|' '-'a' < 26 {
-		column = 26*column + int(name[letters]|' '-'a') + 1
+	for _, b := range name {
+		place := (b | 0x20) - 'a' // in the alphabet, for either case; any other byte gives 26 or more
+		if place >= 26 {
+			break
+		}
+		column = 26*column + int(place) + 1
 		letters++
 	}
 	if letters == 0 || letters > maxLetters {
@@ -151,7 +155,7 @@ func (s *sheetRows) readContent(t *cellType) (err error) {
 // mark notes what the cell at a position does not tell by itself.
 func (s *sheetRows) mark(at int, t cellType, text []byte) {
 	switch {
-	case len(s.marks)+len(s.currencies) >= record.MaxColumns: // a cell is given again and again
+	case len(s.marks)+len(s.currencies) >= record.MaxColumns: // a corrupt row may repeat one cell without end
 	case t.kind == errorCell:
 		s.marks = append(s.marks, record.Mark{Position: at, Kind: record.ErrorValue})
 	case t.format.isThai && len(text) > 0:

@@ -43,13 +43,15 @@ func (s *sheetReader) next() (_ *record.Record, err error) {
 		isRow = !s.Skips(line) && !s.RepeatsHeader(s.record.Cells)
 	}
 	// Like a shared text, a merged one may stand in any number of rows.
-	if s.rows.strings.left -= int64(s.merges.fill(s.fit())); s.rows.strings.left < 0 {
+	filled := s.merges.fill(s.fit())
+	s.rows.strings.left -= int64(filled)
+	if s.rows.strings.left < 0 {
 		return nil, errRepeatedText
 	}
 	return &s.record, nil
 }
 
-// lines returns the last row that has a value, as far as they can be read.
+// lines reads on to the end of the sheet, or to its first error, and returns the last row that has a value.
 func (s *sheetReader) lines() (last int64) {
 	defer record.RecoverPanic("xlsx", new(error))
 	for last = s.record.Line; s.nextRow() == nil; {
@@ -62,7 +64,8 @@ func (s *sheetReader) lines() (last int64) {
 func (s *sheetReader) fit() *record.Record {
 	r := &s.record
 	r.Width = len(r.Header.Names)
-	if r.Ragged = len(record.WithoutTrailingBlanks(r.Cells)) > r.Width; !r.Ragged {
+	r.Ragged = len(record.WithoutTrailingBlanks(r.Cells)) > r.Width
+	if !r.Ragged {
 		r.Cells = append(r.Cells, make([]value.Cell, max(r.Width-len(r.Cells), 0))...)[:r.Width]
 		s.rows.cells = r.Cells // which may have more room now
 	}
@@ -84,15 +87,19 @@ func (s *sheetReader) nextRow() error {
 		return nil
 	}
 	for s.end == nil {
-		if err := s.rows.next(); errors.Is(err, io.EOF) {
+		err := s.rows.next()
+		switch {
+		case errors.Is(err, io.EOF):
 			s.end = io.EOF
-		} else if err != nil {
+		case err != nil:
 			s.end = Corrupt(s.rows.line, err)
-		} else if !record.IsEmptyRow(s.rows.cells) {
-			s.record.Line, s.record.Cells, s.record.Marks = s.rows.line, s.rows.cells, s.rows.marks
+		case !record.IsEmptyRow(s.rows.cells):
+			s.record.Line = s.rows.line
+			s.record.Cells = s.rows.cells
+			s.record.Marks = s.rows.marks
 			s.record.Currencies = s.rows.currencies
 			s.end = s.seeMerges()
-			break
+			return s.end
 		}
 	}
 	return s.end

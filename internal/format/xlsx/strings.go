@@ -33,7 +33,7 @@ var (
 type sharedStrings struct {
 	texts  *input.Spill
 	bounds *input.Spill // where each text starts, and the last ends, in four bytes
-	pair   [8]byte      // two of those
+	pair   [8]byte      // scratch space for two bounds
 	left   int64        // bytes that may yet be looked up
 }
 
@@ -87,7 +87,7 @@ func (s *sharedStrings) add(text []byte) error {
 	return err
 }
 
-// appendNamed appends the text of that number, which may lie in the spare room of dst.
+// appendNamed appends the shared string with that number. number may lie in the spare room of dst, as it is parsed first.
 func (s *sharedStrings) appendNamed(dst, number []byte) ([]byte, error) {
 	i, err := strconv.ParseInt(record.UnsafeString(bytes.TrimSpace(number)), 10, 32)
 	if err != nil || i < 0 || 4*i+8 > s.bounds.Size {
@@ -98,7 +98,8 @@ func (s *sharedStrings) appendNamed(dst, number []byte) ([]byte, error) {
 	}
 	start := int64(binary.LittleEndian.Uint32(s.pair[:]))
 	size := int(int64(binary.LittleEndian.Uint32(s.pair[4:])) - start)
-	if s.left -= int64(size); s.left < 0 {
+	s.left -= int64(size)
+	if s.left < 0 {
 		return nil, errRepeatedText
 	}
 	dst = slices.Grow(dst, size)[:len(dst)+size]
@@ -106,7 +107,7 @@ func (s *sharedStrings) appendNamed(dst, number []byte) ([]byte, error) {
 	return dst, err
 }
 
-// unescape reads _x000D_ and the like, which stand for what XML cannot hold.
+// unescape reads _x000D_ and the like, which stand for characters that XML does not allow.
 // Halves of a surrogate pair are left out.
 func unescape(text []byte) []byte {
 	if !bytes.Contains(text, []byte("_x")) {

@@ -50,7 +50,8 @@ func readNumberFormats(book *Workbook) (numberFormats, error) {
 			f.styles = append(f.styles, formatID(tag))
 		case tag.is("numFmts", "numFmt"):
 			code := tag.attribute("formatCode")
-			if size += len(code); size > maxFormats || len(code) > maxFormatCode {
+			size += len(code)
+			if size > maxFormats || len(code) > maxFormatCode {
 				return errHugeFormats
 			}
 			f.codes[formatID(tag)] = code
@@ -92,16 +93,20 @@ func (f numberFormats) of(style int) numberFormat {
 	return format
 }
 
-// builtInFormat knows the dates and times of every locale. 46 and 79 are durations.
+// builtInFormat knows the dates and times of every locale. 46 and 79 are durations, and so stay numbers.
 func builtInFormat(id int) numberFormat {
-	isEastAsian, isThai := 27 <= id && id <= 36 || 50 <= id && id <= 58, 71 <= id && id <= 81 && id != 79
-	return numberFormat{isTime: 14 <= id && id <= 22 || id == 45 || id == 47 || isEastAsian || isThai, isThai: isThai}
+	isCommon := between(id, 14, 22) || id == 45 || id == 47
+	isEastAsian := between(id, 27, 36) || between(id, 50, 58)
+	isThai := between(id, 71, 81) && id != 79
+	return numberFormat{isTime: isCommon || isEastAsian || isThai, isThai: isThai}
 }
 
 // isBuiltIn reports whether the format has a meaning that a workbook cannot change.
 func isBuiltIn(id int) bool {
-	return 0 <= id && id <= 4 || 9 <= id && id <= 22 || 27 <= id && id <= 62 || 67 <= id && id <= 81
+	return between(id, 0, 4) || between(id, 9, 22) || between(id, 27, 62) || between(id, 67, 81)
 }
+
+func between(id, first, last int) bool { return first <= id && id <= last }
 
 func customFormat(code string) numberFormat {
 	if strings.Trim(code, "0") == "" {

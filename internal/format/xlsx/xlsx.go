@@ -17,7 +17,7 @@ import (
 const hiddenSheetsWarning = "the hidden sheets %s are left out; to load one, give its name in `sheet` under `read`"
 
 // smallPart is the size up to which a part is verified before anything is read.
-// Its checksum then speaks before anything that corruption spoils.
+// Damage is then reported as a bad checksum, and not as bad content.
 const smallPart = 1 << 20
 
 // Open reads the list of sheets.
@@ -36,7 +36,7 @@ func Open(in *input.Input, z *archive.Zip) (*Workbook, error) {
 	return book, nil
 }
 
-// Sheets returns the names of all, and of those that are hidden.
+// Sheets returns the names of all the sheets, and of those that are hidden.
 func (b *Workbook) Sheets() (all, hidden []string) {
 	return b.names(func(int) bool { return true }), b.names(func(i int) bool { return b.sheets[i].hidden })
 }
@@ -59,7 +59,8 @@ func (b *Workbook) Read(options record.Options, visit func(*record.Reader) error
 		}
 		err := b.readSheet(i, section, options, visit)
 		if errors.Is(err, errNoCells) {
-			if empty++; empty < len(chosen) {
+			empty++
+			if empty < len(chosen) {
 				continue
 			}
 		}
@@ -107,16 +108,18 @@ func (b *Workbook) choose(options record.Options) ([]int, error) {
 		return []int{max(slices.IndexFunc(b.sheets, func(s sheet) bool { return !s.hidden }), 0)}, nil
 	}
 	var chosen []int
-	hidden := map[int]bool{} // and matched by a glob
+	hidden := map[int]bool{} // the hidden sheets that a glob matches
 	for _, wanted := range options.Sheets {
 		if i := slices.IndexFunc(b.sheets, func(s sheet) bool { return strings.EqualFold(s.name, wanted) }); i >= 0 {
 			chosen = append(chosen, i)
 			continue
-		} else if !strings.ContainsAny(wanted, "*?[{") {
+		}
+		if !strings.ContainsAny(wanted, "*?[{") {
 			return nil, b.errNoSheet(wanted)
 		}
 		for i, s := range b.sheets {
-			if matches, _ := doublestar.Match(strings.ToLower(wanted), strings.ToLower(s.name)); matches && s.hidden { // a malformed glob matches none
+			matches, _ := doublestar.Match(strings.ToLower(wanted), strings.ToLower(s.name)) // a malformed glob matches none
+			if matches && s.hidden {
 				hidden[i] = true
 			} else if matches {
 				chosen = append(chosen, i)
@@ -155,7 +158,7 @@ func (b *Workbook) readSheet(i int, section string, options record.Options, visi
 	})
 }
 
-// advise adds to the failure to find a sheet's header what `sheet` could do about it.
+// advise adds a remedy by `sheet` to the failure to find a sheet's header.
 func (b *Workbook) advise(err error, i int, section string, options record.Options) error {
 	fault, isFault := errors.AsType[*record.Error](err)
 	switch {
@@ -171,7 +174,8 @@ func (b *Workbook) advise(err error, i int, section string, options record.Optio
 // offerOthers passes on the visible sheets whose header fits as well as that of the loaded one, and warns of hidden ones.
 func (b *Workbook) offerOthers(loaded int, options record.Options) {
 	unloaded := options
-	unloaded.Tail, unloaded.Notes = nil, nil
+	unloaded.Tail = nil
+	unloaded.Notes = nil
 	var hidden []string
 	for i, other := range b.sheets {
 		if i == loaded {
@@ -180,7 +184,8 @@ func (b *Workbook) offerOthers(loaded int, options record.Options) {
 		// The faults of a sheet that is not loaded do not matter.
 		_ = b.read(other.part, func(part *xmlPart) error {
 			s := &sheetReader{rows: sheetRows{part: part, strings: &b.unloadedStrings, formats: b.formats}}
-			switch score, err := s.findHeader(unloaded); {
+			score, err := s.findHeader(unloaded)
+			switch {
 			case err != nil || score < b.score:
 				return err
 			case !other.hidden:

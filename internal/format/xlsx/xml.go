@@ -42,7 +42,7 @@ type xmlPart struct {
 	// The last start tag.
 	name       []byte // without its prefix
 	attributes []attribute
-	isEmptyTag bool // it closes its own element, and that is yet to be told
+	isEmptyTag bool // it is like <c/>, and next has yet to return its end
 
 	text    []byte // the last character data, as written
 	isCDATA bool
@@ -85,10 +85,14 @@ func (p *xmlPart) nextChild(depth int) bool {
 // is reports whether the last start tag, and its parent, have those names.
 func (p *xmlPart) is(parent, name string) bool {
 	n := p.depth()
-	return string(p.name) == name && n > 1 && string(localName(p.names[p.starts[n-2]:p.starts[n-1]])) == parent
+	if n < 2 || string(p.name) != name {
+		return false
+	}
+	parentName := p.names[p.starts[n-2]:p.starts[n-1]]
+	return string(localName(parentName)) == parent
 }
 
-// attribute returns the value of one of the last start tag's.
+// attribute returns the value of an attribute of the last start tag, or "".
 func (p *xmlPart) attribute(name string) string {
 	for _, a := range p.attributes {
 		if string(localName(a.name)) == name {
@@ -165,7 +169,8 @@ func (p *xmlPart) next() token {
 		case size > maxToken || size == 0 && len(data) > maxToken:
 			p.err = errLongToken
 		case size > 0:
-			if p.window.Advance(size, 0); kind != noToken {
+			p.window.Advance(size, 0)
+			if kind != noToken {
 				return kind
 			}
 		case !p.window.AtEOF:

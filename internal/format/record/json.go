@@ -66,7 +66,8 @@ func FromJSON(line int64, raw []byte) *Record {
 	var names []string
 	if len(raw) > 0 && raw[0] == '{' {
 		for name, cell := range Members(raw) {
-			names, rec.Cells = append(names, name), append(rec.Cells, cell)
+			names = append(names, name)
+			rec.Cells = append(rec.Cells, cell)
 		}
 	}
 	rec.Header = NewHeader(line, names)
@@ -76,12 +77,15 @@ func FromJSON(line int64, raw []byte) *Record {
 
 // Fill makes the members of a valid JSON object the record's cells.
 func (r *Record) Fill(object []byte) error {
-	r.JSON, r.Cells, r.names = object, r.Cells[:0], r.names[:0]
+	r.JSON = object
+	r.Cells = r.Cells[:0]
+	r.names = r.names[:0]
 	for name, member := range Members(object) {
 		if len(r.names) == MaxColumns {
 			return ErrorAt(r.Line, TooWide)
 		}
-		r.names, r.Cells = append(r.names, name), append(r.Cells, member)
+		r.names = append(r.names, name)
+		r.Cells = append(r.Cells, member)
 	}
 	if r.Header == nil || !slices.Equal(r.names, r.Header.Names) {
 		names := make([]string, len(r.names))
