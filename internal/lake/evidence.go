@@ -15,7 +15,7 @@ func (e *Evidence) Note(path string) bool {
 		e.committed = map[Transaction]bool{}
 	}
 	if table, shows := ShownBy(path); shows {
-		// One folder may be kept in two formats. Delta comes first, as it has the easiest way round.
+		// One folder may be kept in two formats. The first by name wins, which favours Delta, whose remedy is the easiest.
 		if known := e.tables[table.Root]; known == "" || table.Format < known {
 			e.tables[table.Root] = table.Format
 		}
@@ -57,8 +57,8 @@ func Concerns(file string) bool {
 	return isPart || isData(file)
 }
 
-// Prefixes returns how the paths start of all the evidence that could bear on a
-// file. Under each, the first path that Note accepts is enough.
+// Prefixes returns the prefixes under which to list all the evidence that could bear
+// on a file. Under each, the first path that Note accepts is enough.
 func Prefixes(file string) (prefixes []string) {
 	if t, isPart := TransactionOf(file); isPart {
 		prefixes = append(prefixes, t.folder+startedMarker+t.id, t.folder+committedMarker+t.id)

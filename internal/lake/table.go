@@ -39,7 +39,7 @@ type Table struct {
 	Root   string // with its final slash; empty for the top of the source
 }
 
-// ShownBy returns the table of whose log a file, or a folder with its final slash, is a part.
+// ShownBy returns the table whose log a path belongs to. The path of a folder must end in a slash.
 func ShownBy(file string) (Table, bool) {
 	if root, found := before(file, deltaLog); found {
 		return Table{Delta, root}, true
@@ -67,7 +67,7 @@ func before(file, folder string) (root string, found bool) {
 
 func isFolder(prefix string) bool { return prefix == "" || strings.HasSuffix(prefix, "/") }
 
-// foldersOf gives those that a file lies in, from the top down, spelled like Table.Root.
+// foldersOf yields the folders that a file lies in, from the top down, spelled like Table.Root.
 func foldersOf(file string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for end := 0; yield(file[:end]); {
@@ -93,7 +93,7 @@ func IsSymlinkManifest(list string) bool {
 	return found
 }
 
-// Refusal says why a file of the table is not read, and the way round that.
+// Refusal says why a file of the table is not read, and what to do about it.
 func (t Table) Refusal() string {
 	way := "write a list of its live files, one to a line, and name that with `listed_in` under `delivery`"
 	if t.Format == Delta {

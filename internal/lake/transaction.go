@@ -25,7 +25,7 @@ type Transaction struct {
 	id     string
 }
 
-// TransactionOf returns the one that wrote a part.
+// TransactionOf returns the transaction that wrote a file, if the file is named as a part.
 func TransactionOf(file string) (Transaction, bool) {
 	if !strings.Contains(file, "-tid-") {
 		return Transaction{}, false
@@ -47,5 +47,5 @@ func markedBy(file, marker string) (Transaction, bool) {
 	return Transaction{folder, id}, isMarker && digits.MatchString(id)
 }
 
-// Prefix is how the paths of its parts start, and those of others.
+// Prefix starts the paths of the transaction's parts, and also those of other transactions in its folder.
 func (t Transaction) Prefix() string { return t.folder + partPrefix }

@@ -19,7 +19,7 @@ const MaxBytes = 16 << 20
 
 // Entry is one file that a list names.
 type Entry struct {
-	Name string // as the list spells it; it may hold a secret, so show only what Resolve returns
+	Name string // as the list spells it; it may contain a secret, so show only what Resolve returns
 	Size int64  // -1 if not stated
 }
 
@@ -34,7 +34,8 @@ func Parse(content []byte) ([]Entry, error) {
 	if err != nil || !isText(text) {
 		return nil, errors.New("the list is binary, or is text in neither UTF-8 nor UTF-16 with a byte order mark")
 	}
-	switch text = bytes.TrimLeft(text, "\ufeff"); firstCharacter(text) {
+	text = bytes.TrimLeft(text, "\ufeff")
+	switch firstCharacter(text) {
 	case 0:
 		return nil, errors.New("the list is blank")
 	case '{':
@@ -48,7 +49,8 @@ func Parse(content []byte) ([]Entry, error) {
 // isText refuses U+FFFD too, which stands for what could not be decoded.
 func isText(text []byte) bool {
 	return !bytes.ContainsFunc(text, func(r rune) bool {
-		return r == utf8.RuneError || unicode.IsControl(r) && r != '\t' && r != '\r' && r != '\n'
+		isSpace := r == '\t' || r == '\r' || r == '\n'
+		return r == utf8.RuneError || unicode.IsControl(r) && !isSpace
 	})
 }
 
@@ -69,7 +71,7 @@ func parseLines(text string) (entries []Entry) {
 }
 
 // urlEntry is an element of `entries`. It and dataFile refuse a blank as they
-// are decoded, so that millions of them are never held.
+// are decoded, so that millions of blanks never pile up in memory.
 type urlEntry Entry
 
 func (e *urlEntry) UnmarshalJSON(text []byte) error {
@@ -87,7 +89,8 @@ func (e *urlEntry) UnmarshalJSON(text []byte) error {
 		return errors.New("one of the list's `entries` has no `url`")
 	}
 	if size := fields.Meta.Size; size != nil {
-		if e.Size = *size; e.Size < 0 {
+		e.Size = *size
+		if e.Size < 0 {
 			return errors.New("one of the list's `entries` has a negative `meta.content_length`")
 		}
 	}

@@ -60,7 +60,8 @@ func inBucket(source, rest string) (path string, inside bool) {
 	authority, key, _ := strings.Cut(strings.TrimPrefix(rest, "//"), "/")
 	bucket := authority[strings.LastIndex(authority, "@")+1:]
 	if dotStep.MatchString(key) {
-		if key = pathpkg.Clean(key); climbs(key) {
+		key = pathpkg.Clean(key)
+		if climbs(key) {
 			return "", false
 		}
 	}
@@ -71,7 +72,8 @@ func inBucket(source, rest string) (path string, inside bool) {
 func atFileURL(source, name string, exists func(string) bool) (path string, inside bool) {
 	local := name[len("file:"):]
 	if rest, hasHost := strings.CutPrefix(local, "//"); hasHost {
-		if local = strings.TrimPrefix(rest, "localhost"); !strings.HasPrefix(local, "/") {
+		local = strings.TrimPrefix(rest, "localhost")
+		if !strings.HasPrefix(local, "/") {
 			return "", false
 		}
 	}
@@ -79,7 +81,9 @@ func atFileURL(source, name string, exists func(string) bool) (path string, insi
 		local = local[1:]
 	}
 	path, inside = inDirectory(source, local)
-	if decoded, err := url.PathUnescape(local); err == nil && decoded != local && (!inside || !exists(path)) {
+	decoded, err := url.PathUnescape(local)
+	mayBeEncoded := err == nil && decoded != local
+	if mayBeEncoded && (!inside || !exists(path)) {
 		return inDirectory(source, decoded)
 	}
 	return path, inside
@@ -103,18 +107,22 @@ func under(directory, name string) (path string, inside bool) {
 	return path, err == nil && !climbs(path)
 }
 
+// beside resolves a relative name against the list's folder, unless the file exists only relative to the top of the source.
 func beside(list, name string, exists func(string) bool) (path string, inside bool) {
-	near, top := pathpkg.Join(pathpkg.Dir(list), name), pathpkg.Clean(name)
-	if near != top && !climbs(top) && !exists(near) && exists(top) {
+	near := pathpkg.Join(pathpkg.Dir(list), name)
+	top := pathpkg.Clean(name)
+	hasTwoReadings := near != top && !climbs(top)
+	if hasTwoReadings && !exists(near) && exists(top) {
 		return top, true
 	}
 	return near, !climbs(near)
 }
 
+// climbs reports whether a cleaned relative path leads out of its folder.
 func climbs(clean string) bool { return clean == ".." || strings.HasPrefix(clean, "../") }
 
 // shown quotes a name without what may be a URL's user info or query string.
-// It does not parse the URL, since a pasted secret may hold any character.
+// It does not parse the URL, since a pasted secret may contain any character.
 func shown(name string) string {
 	const most = 300
 	start := 0

@@ -7,7 +7,7 @@ import (
 	"os"
 )
 
-// New returns an empty one, which the caller must close.
+// New returns an empty file, which the caller must close.
 func New() (*os.File, error) {
 	file, err := os.CreateTemp("", "orderly-*")
 	if err != nil {

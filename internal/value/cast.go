@@ -26,17 +26,19 @@ type Cast struct {
 	from, to config.Kind
 	cell     Cell
 	text     []byte
-	clocks   []Encoder // of timestamps, in each order of dates
+	clocks   []Encoder // read a cell as a timestamp, in each order of dates, to see whether a date would lose its time of day
 }
 
 // NewCast returns a cast from the type that a column had.
 func NewCast(table *config.Table, column *config.Column, from config.Type) *Cast {
 	c := &Cast{from: from.Kind, to: column.Type.Kind}
 	if c.to == config.Date && c.from != config.Date {
-		either, clock := *table, *column
+		clock := *column
 		clock.Type.Kind = config.Timestamp
-		for _, either.Read.DateOrder = range []string{"dmy", "mdy"} {
-			c.clocks = append(c.clocks, NewEncoder(&either, &clock))
+		for _, order := range []string{"dmy", "mdy"} {
+			ordered := *table
+			ordered.Read.DateOrder = order
+			c.clocks = append(c.clocks, NewEncoder(&ordered, &clock))
 		}
 	}
 	return c
@@ -48,14 +50,16 @@ func (c *Cast) FromText() bool { return c.from == config.Text || c.from == confi
 // Cell takes nil for null, a numeric or jsonb as text, and any other value in
 // binary form. The cell is valid until the next call.
 func (c *Cast) Cell(field []byte) *Cell {
-	if c.cell.Set(Null, nil, 0); field != nil {
+	c.cell.Set(Null, nil, 0)
+	if field != nil {
 		c.read(field)
 	}
 	return &c.cell
 }
 
 func (c *Cast) read(field []byte) {
-	switch cell := &c.cell; c.from {
+	cell := &c.cell
+	switch c.from {
 	case config.Text:
 		cell.Set(Text, field, 0)
 	case config.Boolean:
@@ -65,12 +69,14 @@ func (c *Cast) read(field []byte) {
 	case config.Bigint:
 		cell.Set(Decimal, nil, int64(binary.BigEndian.Uint64(field)))
 	case config.Numeric:
-		if c.to != config.Numeric && c.to != config.Text && c.to != config.JSONB && bytes.IndexByte(field, '.') >= 0 {
-			field = bytes.TrimSuffix(bytes.TrimRight(field, "0"), []byte(".")) // the old type may have put them there
+		keepsZeros := c.to == config.Numeric || c.to == config.Text || c.to == config.JSONB
+		if !keepsZeros && bytes.IndexByte(field, '.') >= 0 {
+			field = bytes.TrimSuffix(bytes.TrimRight(field, "0"), []byte(".")) // the old type's scale may have added these zeros
 		}
 		cell.Set(Number, field, 0)
 	case config.Double:
-		if cell.Set(Float64, nil, int64(binary.BigEndian.Uint64(field))); c.to != config.Double { // as a float it would be taken to 15 digits
+		cell.Set(Float64, nil, int64(binary.BigEndian.Uint64(field)))
+		if c.to != config.Double { // as a float it would be taken to 15 digits
 			c.text = cell.AppendText(c.text[:0])
 			cell.Set(Number, c.text, 0)
 		}
@@ -84,7 +90,9 @@ func (c *Cast) read(field []byte) {
 	case config.UUID:
 		cell.Set(UUID, field, 0)
 	case config.JSONB:
-		if cell.Set(JSON, field, 0); c.to != config.JSONB {
+		if c.to == config.JSONB {
+			cell.Set(JSON, field, 0)
+		} else {
 			*cell = JSONCell(field)
 		}
 	}
@@ -96,17 +104,25 @@ func (c *Cast) Loses(cell *Cell, encoded []byte) error {
 	case c.from == c.to:
 	case c.to == config.Double:
 		f := math.Float64frombits(binary.BigEndian.Uint64(encoded))
-		if c.text = cell.AppendText(c.text[:0]); !bytes.Equal(significant(c.text), significant(strconv.AppendFloat(nil, f, 'e', -1, 64))) {
+		c.text = cell.AppendText(c.text[:0])
+		if !bytes.Equal(significant(c.text), significant(strconv.AppendFloat(nil, f, 'e', -1, 64))) {
 			return errRoundsAsDouble
 		}
 	case c.to == config.Date:
 		for i := range c.clocks {
-			if moment, err := c.clocks[i].Append(nil, cell); err == nil && int64(binary.BigEndian.Uint64(moment[4:]))%microsPerDay != 0 {
+			field, err := c.clocks[i].Append(nil, cell)
+			if err != nil {
+				continue
+			}
+			micros := int64(binary.BigEndian.Uint64(field[4:])) // after the field's length
+			if micros%microsPerDay != 0 {
 				return errCutsClock
 			}
 		}
-	case (c.to == config.Timestamp || c.to == config.Timestamptz) && cell.IsText() && finerThanMicros.Match(cell.Bytes):
-		return errCutsFraction
+	case c.to == config.Timestamp || c.to == config.Timestamptz:
+		if cell.IsText() && finerThanMicros.Match(cell.Bytes) {
+			return errCutsFraction
+		}
 	}
 	return nil
 }

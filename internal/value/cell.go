@@ -17,15 +17,15 @@ import (
 // Kind is what a file's format says about a cell.
 type Kind uint8
 
-// The kinds of cell, each with the fields of Cell that hold it.
+// The kinds of cell, each with the fields of Cell that have its value.
 const (
 	Null       Kind = iota
 	Text            // Bytes, in any spelling
 	String          // Bytes: like Text, but a JSON string, so it stays one in jsonb
 	Number          // Bytes: a JSON number
 	Decimal         // Int / 10^Scale
-	Float64         // Int holds the bits; Bytes, if set, are the exact digits of a whole number
-	Float32         // Int holds the bits of the value widened to 64
+	Float64         // Int has the bits; Bytes, if set, are the exact digits of a whole number
+	Float32         // Int has the bits of the value widened to 64
 	Bool            // Int is 0 or 1
 	Date            // Int: microseconds from 1970 to its midnight
 	WallClock       // Int: microseconds since 1970, on a clock in no zone
@@ -36,7 +36,7 @@ const (
 	Unreadable      // Bytes say why
 )
 
-// Cell is one field of one record, as its file holds it.
+// Cell is one field of one record, as its file has it.
 type Cell struct {
 	Bytes []byte
 	Int   int64
@@ -60,7 +60,7 @@ func FloatCell(kind Kind, f float64) Cell {
 // IsText reports whether the cell is text, whose meaning depends on spelling.
 func (c *Cell) IsText() bool { return c.Kind == Text || c.Kind == String }
 
-// IsBlank reports whether the cell is null or holds only white space.
+// IsBlank reports whether the cell is null or has only white space.
 func (c *Cell) IsBlank() bool {
 	return c.Kind == Null || c.IsText() && len(trim(c.Bytes)) == 0
 }
@@ -68,7 +68,7 @@ func (c *Cell) IsBlank() bool {
 // HasValue is a quick test that is true of most cells that are not blank, and of no others.
 func (c *Cell) HasValue() bool {
 	if c.IsText() {
-		return len(c.Bytes) > 0 && c.Bytes[0]-'!' < 0x5f
+		return len(c.Bytes) > 0 && isVisibleASCII(c.Bytes[0])
 	}
 	return c.Kind != Null
 }
@@ -80,7 +80,7 @@ func (c *Cell) Set(kind Kind, text []byte, n int64) {
 
 func (c *Cell) float() float64 { return math.Float64frombits(uint64(c.Int)) }
 
-// String spells the cell as a text column would hold it.
+// String spells the cell as a text column would store it.
 func (c *Cell) String() string { return string(c.AppendText(nil)) }
 
 // AppendText is String, without the allocation.
@@ -115,7 +115,8 @@ func (c *Cell) AppendText(dst []byte) []byte {
 // AppendScaled spells a signed integer with its point moved scale places left.
 func AppendScaled(dst, integer []byte, scale int) []byte {
 	if integer[0] == '-' {
-		dst, integer = append(dst, '-'), integer[1:]
+		dst = append(dst, '-')
+		integer = integer[1:]
 	}
 	if scale <= 0 {
 		return appendZeros(append(dst, integer...), -scale)
@@ -135,10 +136,14 @@ func appendZeros(dst []byte, n int) []byte {
 
 // trim is bytes.TrimSpace, cheap enough to call on every cell.
 func trim(text []byte) []byte {
-	if n := len(text); n > 0 && text[0]-'!' < 0x5f && text[n-1]-'!' < 0x5f {
+	if n := len(text); n > 0 && isVisibleASCII(text[0]) && isVisibleASCII(text[n-1]) {
 		return text
 	}
 	return bytes.TrimSpace(text)
 }
 
 func isDigit(b byte) bool { return b-'0' < 10 }
+
+// isVisibleASCII is true from '!' to DEL, so of no white space and no part of a longer character.
+// A lower byte wraps round, which makes one comparison enough.
+func isVisibleASCII(b byte) bool { return b-'!' < 0x80-'!' }

@@ -2,7 +2,6 @@ package value
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/orderly/orderly/internal/config"
 )
@@ -22,24 +21,29 @@ const (
 
 // setting describes the `read` option that settles a convention.
 type setting struct {
-	name, doubt      string
+	name             string
+	ambiguity        string    // what an ambiguous value could have
 	otherwise        string    // ends the advice
 	values, meanings [3]string // by reading
 }
 
 var (
 	decimalSetting = &setting{
-		name: "decimal", doubt: "a decimal or a thousands mark",
-		values:   [3]string{point: `"."`, comma: `","`},
-		meanings: [3]string{point: "a decimal point", comma: "a decimal comma"},
+		name:      "decimal",
+		ambiguity: "a decimal or a thousands mark",
+		values:    [3]string{point: `"."`, comma: `","`},
+		meanings:  [3]string{point: "a decimal point", comma: "a decimal comma"},
 	}
 	orderSetting = &setting{
-		name: "date_order", doubt: "the day or the month first",
-		values:   [3]string{dayFirst: "dmy", monthFirst: "mdy"},
-		meanings: [3]string{dayFirst: "the day first", monthFirst: "the month first"},
+		name:      "date_order",
+		ambiguity: "the day or the month first",
+		values:    [3]string{dayFirst: "dmy", monthFirst: "mdy"},
+		meanings:  [3]string{dayFirst: "the day first", monthFirst: "the month first"},
 	}
 	yearSetting = &setting{
-		name: orderSetting.name, values: orderSetting.values, doubt: "the year first or last",
+		name:      orderSetting.name,
+		values:    orderSetting.values,
+		ambiguity: "the year first or last",
 		otherwise: ` if it is last, or else a ` + "`date_format`" + ` such as "%y/%m/%d" on the column`,
 	}
 )
@@ -60,7 +64,7 @@ func (e *AmbiguityError) Error() string {
 		return fmt.Sprintf("is in a column that has both %s and %s; %s",
 			e.setting.meanings[first], e.setting.meanings[second], e.setting.advice())
 	}
-	return fmt.Sprintf("could have %s, and no other value of the column tells; %s", e.setting.doubt, e.setting.advice())
+	return fmt.Sprintf("could have %s, and no other value of the column tells; %s", e.setting.ambiguity, e.setting.advice())
 }
 
 // convention is a choice made once for a column of a file: by a setting, or
@@ -70,19 +74,29 @@ type convention struct {
 	choice       reading
 	fixed        bool // by the setting
 	reliedOn     bool // an ambiguous value was read by it
-	contradicted bool
+	contradicted bool // a value fitted only the other choice
 }
 
+// decimalMark returns the convention that `decimal` sets. It is open if mark is zero.
 func decimalMark(mark byte) convention {
-	return newConvention(decimalSetting, slices.Index([]byte{'.', ','}, mark))
+	switch mark {
+	case '.':
+		return convention{setting: decimalSetting, choice: point, fixed: true}
+	case ',':
+		return convention{setting: decimalSetting, choice: comma, fixed: true}
+	}
+	return convention{setting: decimalSetting}
 }
 
+// dateOrder returns the convention that `date_order` sets. It is open if order is empty.
 func dateOrder(order string) convention {
-	return newConvention(orderSetting, slices.Index([]string{"dmy", "mdy"}, order))
-}
-
-func newConvention(s *setting, index int) convention {
-	return convention{setting: s, choice: reading(index + 1), fixed: index >= 0}
+	switch order {
+	case "dmy":
+		return convention{setting: orderSetting, choice: dayFirst, fixed: true}
+	case "mdy":
+		return convention{setting: orderSetting, choice: monthFirst, fixed: true}
+	}
+	return convention{setting: orderSetting}
 }
 
 // admit checks one value's reading against the column's. A value of the other

@@ -95,8 +95,8 @@ func CurrencyIn(text []byte) string {
 	return ""
 }
 
-// WatchCurrency has the encoder raise a flag at each number with a currency sign.
-// Encoders may share one, so that a row without signs takes a single test.
+// WatchCurrency has the encoder set a flag at each number with a currency sign.
+// Encoders may share the flag, so that a row without any sign takes a single test.
 func (e *Encoder) WatchCurrency(sawCurrency *bool) { e.sawCurrency = sawCurrency }
 
 // TakeCurrency returns, once, the currency sign of the last number that had one.

@@ -66,7 +66,11 @@ func (s *dateScanner) word() []byte {
 // shortYear consumes two digits, which stand for 1969 to 2068 as in POSIX.
 func (s *dateScanner) shortYear() bool {
 	ok := s.number(&s.year, 2, 2)
-	s.year = 1969 + (s.year+31)%100
+	if s.year >= 69 {
+		s.year += 1900
+	} else {
+		s.year += 2000
+	}
 	return ok
 }
 
@@ -101,17 +105,33 @@ func (s *dateScanner) amOrPM() bool {
 // numericOffset consumes +9, +09, +0900 or +09:00, or else nothing.
 func (s *dateScanner) numericOffset() bool {
 	start := s.rest
-	var hours, minutes int
-	if s.skip("+", "-") && s.digitsAhead() != 3 && s.number(&hours, 1, 2) &&
-		(!s.skip(":") && s.digitsAhead() == 0 || s.number(&minutes, 2, 2)) && hours <= 15 && minutes <= 59 {
-		s.offset, s.hasOffset = hours*3600+minutes*60, true
-		if start[0] == '-' {
-			s.offset = -s.offset
-		}
-		return true
+	if !s.skip("+", "-") {
+		return false
 	}
-	s.rest = start
-	return false
+	seconds, ok := s.offsetDigits()
+	if !ok {
+		s.rest = start
+		return false
+	}
+	if start[0] == '-' {
+		seconds = -seconds
+	}
+	s.offset = seconds
+	s.hasOffset = true
+	return true
+}
+
+// offsetDigits consumes what follows the sign of an offset. Three digits could be split in two ways, and are refused.
+func (s *dateScanner) offsetDigits() (seconds int, ok bool) {
+	var hours, minutes int
+	if s.digitsAhead() == 3 || !s.number(&hours, 1, 2) {
+		return 0, false
+	}
+	hasMinutes := s.skip(":") || s.digitsAhead() > 0
+	if hasMinutes && !s.number(&minutes, 2, 2) {
+		return 0, false
+	}
+	return hours*3600 + minutes*60, hours <= 15 && minutes <= 59
 }
 
 // zone consumes an offset or the abbreviation of a zone.
@@ -126,12 +146,13 @@ func (s *dateScanner) zone() bool {
 	if len(name) < 3 || len(name) > 5 {
 		return false
 	}
-	s.zoneName, s.rest = name, s.rest[len(name):]
+	s.zoneName = name
+	s.rest = s.rest[len(name):]
 	return true
 }
 
 // guessOrder puts day and month of a date like 03/04/2026 in the only order
-// that can be right, or else in the column's. It returns what the date says.
+// that can be right, or else in the column's. It returns which orders the date fits.
 func (s *dateScanner) guessOrder(column reading) reading {
 	evidence := either
 	switch {
@@ -153,19 +174,23 @@ func (s *dateScanner) moment(z *zone) (moment, error) {
 	days, ok := epochDay(s.year, s.month, s.day)
 	hour := s.hour
 	if s.meridiem != 0 {
-		ok, hour = ok && hour <= 12, hour%12
+		ok = ok && hour <= 12
+		hour %= 12
 		if s.meridiem == 'p' {
 			hour += 12
 		}
 	}
-	if !ok || hour > 23 || s.minute > 59 || s.second > 59 {
+	isOnClock := hour <= 23 && s.minute <= 59 && s.second <= 59
+	if !ok || !isOnClock {
 		return moment{}, errNoSuchDate
 	}
-	wall, offset := days*secondsPerDay+int64(hour*3600+s.minute*60+s.second), s.offset
+	wall := days*secondsPerDay + int64(hour*3600+s.minute*60+s.second)
+	offset := s.offset
 	if s.zoneName != nil && !s.hasOffset {
 		if offset, ok = z.offsetNamed(string(s.zoneName), wall); !ok {
 			return moment{}, fmt.Errorf("has the zone %s, whose offset is not certain; set `timezone` to a zone that uses it", string(s.zoneName))
 		}
 	}
-	return moment{(wall-int64(offset))*microsPerSecond + int64(s.micro), s.hasOffset || s.zoneName != nil}, nil
+	micros := (wall-int64(offset))*microsPerSecond + int64(s.micro)
+	return moment{micros: micros, isUTC: s.hasOffset || s.zoneName != nil}, nil
 }

@@ -71,6 +71,7 @@ func (s *dateScanner) anySpelling() bool {
 }
 
 // gap consumes what may stand between the parts of a date with a month name.
+// It is always true, so that it can be a step in a chain of &&.
 func (s *dateScanner) gap() bool {
 	s.skip(".")
 	s.skip("-", "/", ",", " de ", " del ")
@@ -89,7 +90,13 @@ func (s *dateScanner) calendarDate() bool {
 	if s.ordinalDay() && s.gap() && s.monthName() {
 		return s.gap() && s.finalYear()
 	}
-	s.rest, s.yearLast = start, true
+	s.rest = start
+	return s.numericYearLast()
+}
+
+// numericYearLast consumes a date like 03/04/2026. It takes the first number for the day, which guessOrder may correct.
+func (s *dateScanner) numericYearLast() bool {
+	s.yearLast = true
 	firstDigits := s.digitsAhead()
 	s.number(&s.day, 1, 2)
 	separator := s.separator()
@@ -131,8 +138,14 @@ func (s *dateScanner) yearFirst() bool {
 		return s.gap() && s.number(&s.month, 1, 2) && s.skip("月", "월") && s.gap() && s.number(&s.day, 1, 2) && s.skip("日", "일")
 	}
 	separator := s.separator()
-	return separator != 0 && (s.number(&s.month, 1, 2) || s.monthName()) && s.separator() == separator &&
-		s.digitsAhead() <= 2 && s.number(&s.day, 1, 2)
+	if separator == 0 {
+		return false
+	}
+	hasMonth := s.number(&s.month, 1, 2) || s.monthName()
+	if !hasMonth || s.separator() != separator {
+		return false
+	}
+	return s.digitsAhead() <= 2 && s.number(&s.day, 1, 2)
 }
 
 // compact consumes 20260131, 20260131120000 or 20260131T120000Z.
@@ -158,21 +171,8 @@ func (s *dateScanner) clock() bool {
 	s.skip("T", "t", ",", " at ", " a las ", " a la ", " às ", " à ", " um ", " alle ", " om ")
 	s.skipSpace()
 	s.amOrPM()
-	if !s.number(&s.hour, 1, 2) {
+	if !s.number(&s.hour, 1, 2) || !s.minuteAndSecond() {
 		return false
-	}
-	switch {
-	case s.skip("時"):
-		if !s.number(&s.minute, 1, 2) || !s.skip("分") || s.number(&s.second, 1, 2) && !s.skip("秒") {
-			return false
-		}
-	case !s.skip(":") || !s.number(&s.minute, 1, 2):
-		return false
-	case s.skip(":"):
-		if !s.number(&s.second, 1, 2) {
-			return false
-		}
-		s.fraction()
 	}
 	s.hasClock = true
 	s.skipSpace()
@@ -181,8 +181,31 @@ func (s *dateScanner) clock() bool {
 	}
 	s.amOrPM()
 	s.skipSpace()
-	if len(s.rest) > 0 && s.zone() && s.hasOffset && s.skip(" ") { // "+0900 JST" says it twice
+	hasZone := len(s.rest) > 0 && s.zone()
+	if hasZone && s.hasOffset && s.skip(" ") { // "+0900 JST" gives the zone twice
 		s.rest = s.rest[len(s.word()):]
 	}
 	return len(s.rest) == 0
+}
+
+// minuteAndSecond consumes what follows the hour, as in :30, :30:15.5 or 時30分15秒.
+func (s *dateScanner) minuteAndSecond() bool {
+	if s.skip("時") {
+		if !s.number(&s.minute, 1, 2) || !s.skip("分") {
+			return false
+		}
+		hasSecond := s.number(&s.second, 1, 2)
+		return !hasSecond || s.skip("秒")
+	}
+	if !s.skip(":") || !s.number(&s.minute, 1, 2) {
+		return false
+	}
+	if !s.skip(":") {
+		return true
+	}
+	if !s.number(&s.second, 1, 2) {
+		return false
+	}
+	s.fraction()
+	return true
 }

@@ -24,14 +24,17 @@ func (e *Encoder) plainDecimal(text []byte) (decimal, error) {
 		if err != nil {
 			return d, errNotNumber
 		}
-		text, d.exponent, d.scientific = text[:i], int(exponent), true
+		text = text[:i]
+		d.exponent = int(exponent)
+		d.scientific = true
 	}
 	whole, fraction, _ := bytes.Cut(text, []byte("."))
 	e.digits = append(append(e.digits[:0], whole...), fraction...)
 	if !AllDigits(e.digits) {
 		return d, errNotNumber
 	}
-	d.digits, d.exponent = bytes.TrimLeft(e.digits, "0"), d.exponent-len(fraction)
+	d.digits = bytes.TrimLeft(e.digits, "0")
+	d.exponent -= len(fraction)
 	return d, nil
 }
 
@@ -63,7 +66,8 @@ func (d decimal) trimmed() decimal {
 	if len(digits) == 0 {
 		return decimal{}
 	}
-	d.digits, d.exponent = digits, d.wholeDigits()-len(digits)
+	d.exponent += len(d.digits) - len(digits)
+	d.digits = digits
 	return d
 }
 
@@ -76,9 +80,11 @@ func (d decimal) rounded(scale int) decimal {
 	case keep < 0:
 		return decimal{}
 	case d.digits[keep] < '5':
-		d.digits, d.exponent = d.digits[:keep], -scale
+		d.digits = d.digits[:keep]
+		d.exponent = -scale
 		return d.trimmed()
 	}
+	// Rounding up turns the final nines into zeros, and raises the digit before them.
 	kept := bytes.TrimRight(d.digits[:keep], "9")
 	d.exponent = keep - len(kept) - scale
 	if len(kept) == 0 {

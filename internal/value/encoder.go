@@ -60,21 +60,26 @@ func NewEncoder(table *config.Table, column *config.Column) Encoder {
 	case config.JSONB:
 		e.encode = (*Encoder).jsonb
 	case config.Integer, config.Bigint:
-		e.encode, e.spelling = (*Encoder).integer, decimalMark(table.Read.Decimal)
+		e.encode = (*Encoder).integer
+		e.spelling = decimalMark(table.Read.Decimal)
 	case config.Numeric:
-		e.encode, e.spelling = (*Encoder).numeric, decimalMark(table.Read.Decimal)
+		e.encode = (*Encoder).numeric
+		e.spelling = decimalMark(table.Read.Decimal)
 	case config.Double:
-		e.encode, e.spelling = (*Encoder).double, decimalMark(table.Read.Decimal)
+		e.encode = (*Encoder).double
+		e.spelling = decimalMark(table.Read.Decimal)
 	case config.Date:
-		e.encode, e.spelling = (*Encoder).date, dateOrder(table.Read.DateOrder)
+		e.encode = (*Encoder).date
+		e.spelling = dateOrder(table.Read.DateOrder)
 	case config.Timestamp, config.Timestamptz:
-		e.encode, e.spelling = (*Encoder).timestamp, dateOrder(table.Read.DateOrder)
+		e.encode = (*Encoder).timestamp
+		e.spelling = dateOrder(table.Read.DateOrder)
 	}
 	return e
 }
 
-// GuardKey says whether to refuse a value that a float or a spreadsheet may have made of
-// several ids. That is for a key column, or one that such is computed from.
+// GuardKey says whether to refuse a value that several ids could have become in a float or a
+// spreadsheet. It is for a key column, or one that a key column is computed from.
 func (e *Encoder) GuardKey(guards bool) { e.guardsKey = guards }
 
 // Append appends a cell that is not null as a field of binary COPY: a length
@@ -105,6 +110,7 @@ func (e *Encoder) AppendFix(dst []byte, c *Cell) ([]byte, error) {
 	return trial.Append(dst, c)
 }
 
+// append32 appends a field of four bytes. Its length and its value are written as one word.
 func append32(dst []byte, v int32) []byte {
 	return binary.BigEndian.AppendUint64(dst, 4<<32|uint64(uint32(v)))
 }
@@ -151,9 +157,10 @@ func (e *Encoder) text(dst []byte, c *Cell) ([]byte, error) {
 
 func isPadding(b byte) bool { return b == ' ' || b == '\t' }
 
+// isPlainASCII reports whether text is ASCII without a NUL.
 func isPlainASCII(text []byte) bool {
 	for _, b := range text {
-		if b-1 >= 0x7f {
+		if b-1 >= 0x7f { // a NUL wraps round
 			return false
 		}
 	}

@@ -11,7 +11,10 @@ func parseISO(text []byte) (m moment, ok bool) {
 	if !ok || len(text) == 10 {
 		return m, ok
 	}
-	if len(text) < 19 || text[10] != 'T' && text[10] != ' ' || text[13] != ':' || text[16] != ':' {
+	if len(text) < 19 || text[13] != ':' || text[16] != ':' {
+		return m, false
+	}
+	if text[10] != 'T' && text[10] != ' ' {
 		return m, false
 	}
 	hour, minute, second := twoDigits(text, 11), twoDigits(text, 14), twoDigits(text, 17)
@@ -42,11 +45,14 @@ var daysBeforeMonth = [...]int{0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304,
 
 // epochDay counts the days from 1970 to a date, if there is such a date.
 func epochDay(year, month, day int) (int64, bool) {
-	if year < 1 || year > 9999 || month < 1 || month > 12 || day < 1 {
+	if year < 1 || year > 9999 {
+		return 0, false
+	}
+	if month < 1 || month > 12 || day < 1 {
 		return 0, false
 	}
 	start, end := daysBeforeMonth[month-1], daysBeforeMonth[month]
-	if month >= 2 && year%4 == 0 && (year%100 != 0 || year%400 == 0) {
+	if month >= 2 && isLeapYear(year) {
 		end++
 		if month > 2 {
 			start++
@@ -54,5 +60,8 @@ func epochDay(year, month, day int) (int64, bool) {
 	}
 	const daysBefore1970 = 719162
 	past := uint(year - 1)
-	return int64(past*365+past/4-past/100+past/400) + int64(start+day-1) - daysBefore1970, start+day <= end
+	daysBeforeYear := int64(past*365 + past/4 - past/100 + past/400)
+	return daysBeforeYear + int64(start+day-1) - daysBefore1970, start+day <= end
 }
+
+func isLeapYear(year int) bool { return year%4 == 0 && (year%100 != 0 || year%400 == 0) }

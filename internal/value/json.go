@@ -100,7 +100,8 @@ func CheckJSON(text []byte) error {
 		return errNotUTF8
 	}
 	for depth, rest := 0, text; len(rest) > 0; {
-		size, err := 1, error(nil)
+		size := 1
+		var err error
 		switch b := rest[0]; {
 		case b == '"':
 			size, err = checkString(rest)
@@ -109,7 +110,8 @@ func CheckJSON(text []byte) error {
 		case b == '}' || b == ']':
 			depth--
 		case b == '{' || b == '[':
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				err = errTooDeep
 			}
 		}

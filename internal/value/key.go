@@ -53,12 +53,13 @@ var (
 	errorValue = regexp.MustCompile(`^#(N/[AD]|NV|DIV/0!|NULL!|NUM!|NAME\?|REF!|BEZUG!|VALUE!|WERT!|VALEUR!|¡?VALOR!|SPILL!|CALC!)$`)
 )
 
-// IsErrorValue reports whether text spells one, such as #N/A.
+// IsErrorValue reports whether text spells a spreadsheet's error value, such as #N/A.
 func IsErrorValue(text []byte) bool {
-	return len(text) > 1 && text[0] == '#' && !isDigit(text[1]) && errorValue.Match(text)
+	mayBeOne := len(text) > 1 && text[0] == '#' && !isDigit(text[1]) // spares order numbers like #1001 the pattern
+	return mayBeOne && errorValue.Match(text)
 }
 
-// checkIdentity refuses for a text key what would make one order of several.
+// checkIdentity refuses a text key that several ids could have become, such as 1.23457E+11 or #N/A, as it would merge their orders.
 func (e *Encoder) checkIdentity(c *Cell) error {
 	if !c.IsText() {
 		if e.isInexactFloat(c) {

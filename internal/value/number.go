@@ -1,7 +1,6 @@
 package value
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -36,12 +35,14 @@ func (e *Encoder) small(c *Cell) (unscaled int64, scale int, ok bool) {
 	if c.Kind == Float64 {
 		return smallFloat(c.float())
 	}
-	if c.Kind > Number || len(text) == 0 || len(text) > 18 {
+	isWritten := c.Kind <= Number // Text, String or Number
+	if !isWritten || len(text) == 0 || len(text) > 18 {
 		return 0, 0, false
 	}
 	sign := int64(1)
 	if text[0] == '-' {
-		sign, text = -1, text[1:]
+		sign = -1
+		text = text[1:]
 	}
 	for i, b := range text {
 		if isDigit(b) {
@@ -60,7 +61,7 @@ func (e *Encoder) small(c *Cell) (unscaled int64, scale int, ok bool) {
 	return sign * unscaled, scale, len(text) > 0
 }
 
-// smallFloat reads one that is whole, or has up to two decimals, within floatDigits.
+// smallFloat reads a float that is whole, or has up to two decimals, within floatDigits.
 func smallFloat(f float64) (unscaled int64, scale int, ok bool) {
 	cents := math.Round(f * 100)
 	if cents/100 != f || math.Abs(cents) >= 1e15 {
@@ -131,11 +132,14 @@ func (e *Encoder) isInexactFloat(c *Cell) bool {
 	}
 	isWhole := e.guardsKey || e.typ.Kind == config.Integer || e.typ.Kind == config.Bigint
 	size := math.Abs(c.float())
-	return size >= firstInexact || c.Kind == Float32 && isWhole && size > firstInexact32
+	if c.Kind == Float32 && isWhole {
+		return size > firstInexact32
+	}
+	return size >= firstInexact
 }
 
 // explain adds what an unsettled convention has to do with an error. A value
-// like 1.005 that its column cannot hold as it stands is a bad row, rather
+// like 1.005 that its column cannot store as it stands is a bad row, rather
 // than a reason to suspect that it means 1005.
 func (e *Encoder) explain(c *Cell, err error) error {
 	ambiguity, ok := errors.AsType[*AmbiguityError](err)
@@ -214,5 +218,5 @@ func (e *Encoder) double(dst []byte, c *Cell) ([]byte, error) {
 	if f == 0 {
 		f = 0 // not -0, which is equal but has other bytes
 	}
-	return binary.BigEndian.AppendUint64(append(dst, 0, 0, 0, 8), math.Float64bits(f)), nil
+	return append64(dst, int64(math.Float64bits(f))), nil
 }

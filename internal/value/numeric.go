@@ -29,11 +29,13 @@ func (e *Encoder) numeric(dst []byte, c *Cell) ([]byte, error) {
 	if d.inexact {
 		return nil, errInexact
 	}
-	shown, wholeDigits := max(-d.exponent, 0), maxWholeDigits
+	shown := max(-d.exponent, 0) // the display scale: how many decimals PostgreSQL prints
+	wholeDigits := maxWholeDigits
 	d = d.trimmed()
 	switch {
 	case e.typ.Precision > 0:
-		shown, wholeDigits = e.typ.Scale, e.typ.Precision-e.typ.Scale
+		shown = e.typ.Scale
+		wholeDigits = e.typ.Precision - e.typ.Scale
 		if len(d.digits) > 0 && -d.exponent > shown && !e.round {
 			return nil, fmt.Errorf("has more decimals than %s holds (`round: true` would round it)", e.typ)
 		}
@@ -49,27 +51,33 @@ func (e *Encoder) numeric(dst []byte, c *Cell) ([]byte, error) {
 
 // smallNumeric encodes unscaled / 10^scale if it plainly fits the column.
 func (e *Encoder) smallNumeric(dst []byte, unscaled int64, scale int) ([]byte, bool) {
-	shown, digits := scale, len(powersOfTen)-1
+	shown := scale
+	digits := len(powersOfTen) - 1 // the most that unscaled may have
 	if e.typ.Precision > 0 {
-		shown, digits = e.typ.Scale, min(digits, e.typ.Precision-e.typ.Scale+scale)
+		shown = e.typ.Scale
+		digits = min(digits, e.typ.Precision-e.typ.Scale+scale)
 	} else if e.isKey {
 		return nil, false
 	}
 	n := uint64(max(unscaled, -unscaled))
-	if scale > shown || shown > maxScale || digits < 0 || n >= powersOfTen[digits] {
+	if scale > shown || shown > maxScale {
+		return nil, false
+	}
+	if digits < 0 || n >= powersOfTen[digits] {
 		return nil, false
 	}
 	if n == 0 {
 		return appendNumericHeader(dst, 0, 0, false, shown), true
 	}
-	padding := -scale & (groupDigits - 1)
+	padding := -scale & (groupDigits - 1) // the zeros that fill the last group of decimals
 	n *= powersOfTen[padding]
 	weight := -(scale+padding)/groupDigits - 1
 	var groups [5]uint16 // least significant first
 	count := 0
 	for ; n > 0; n /= groupBase {
 		weight++
-		if groups[count] = uint16(n % groupBase); count > 0 || groups[0] != 0 {
+		groups[count] = uint16(n % groupBase)
+		if count > 0 || groups[0] != 0 { // groups of zeros at the end are left out
 			count++
 		}
 	}
@@ -95,6 +103,8 @@ func appendNumeric(dst []byte, d decimal, shown int) []byte {
 	return dst
 }
 
+// appendNumericHeader appends a field's length, and then the four 16-bit words that start a numeric:
+// the count of groups, the weight of the first, the sign and the display scale.
 func appendNumericHeader(dst []byte, groups, weight int, negative bool, shown int) []byte {
 	header := uint64(groups)<<48 | uint64(uint16(weight))<<32 | uint64(shown)
 	if negative {

@@ -26,7 +26,7 @@ func IsSerial(number float64) bool { return 0 <= number && number < 1e7 }
 // LooksSerial reports whether text may be the serial number of a day within a lifetime from now.
 func LooksSerial(text []byte) bool { return likelySerial.Match(text) }
 
-// SerialCell rounds to the millisecond, which is as fine as Excel's times go.
+// SerialCell returns the date or time of a serial number. It rounds to the millisecond, which is as fine as Excel's times go.
 func SerialCell(serial float64, from1904 bool) Cell {
 	epoch := 25569.0 // the serial number of 1970-01-01
 	switch {

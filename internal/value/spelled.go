@@ -23,7 +23,7 @@ func (e *Encoder) spelledDecimal(text []byte) (decimal, error) {
 	var pointBuf, commaBuf [40]byte
 	withPoint, fitsPoint := ungroup(pointBuf[:0], number.body, '.', ',')
 	withComma, fitsComma := ungroup(commaBuf[:0], number.body, ',', '.')
-	plain, evidence := withPoint, point
+	evidence := point
 	switch {
 	case !fitsPoint && !fitsComma:
 		return decimal{}, errNotNumber
@@ -34,6 +34,7 @@ func (e *Encoder) spelledDecimal(text []byte) (decimal, error) {
 	case fitsComma:
 		evidence = comma
 	}
+	plain := withPoint
 	if evidence == comma || evidence == either && e.spelling.choice == comma {
 		plain = withComma
 	}
@@ -66,7 +67,8 @@ type bareNumber struct {
 
 // stripAffixes takes the sign and the currency off both ends of a number.
 func stripAffixes(text []byte) (number bareNumber, ok bool) {
-	start, end := bytes.IndexAny(text, "0123456789"), bytes.LastIndexAny(text, "0123456789")+1
+	start := bytes.IndexAny(text, "0123456789")
+	end := bytes.LastIndexAny(text, "0123456789") + 1
 	if start < 0 {
 		return number, false
 	}
@@ -77,10 +79,12 @@ func stripAffixes(text []byte) (number bareNumber, ok bool) {
 		}
 	}
 	number.body = text[start:end]
-	before, after := text[:start], bytes.TrimPrefix(text[end:], []byte("."))
+	before := text[:start]
+	after := bytes.TrimPrefix(text[end:], []byte("."))
 	signs := 0
 	if bytes.Count(before, []byte("(")) == 1 && bytes.Count(after, []byte(")")) == 1 {
-		number.negative, signs = true, 1
+		number.negative = true
+		signs = 1
 	} else if bytes.ContainsAny(text, "()") {
 		return number, false
 	}
@@ -120,26 +124,35 @@ func ungroup(dst, body []byte, decimalMark, groupMark rune) ([]byte, bool) {
 		body = body[size:]
 		switch {
 		case '0' <= r && r <= '9':
-			dst, run = append(dst, byte(r)), run+1
+			dst = append(dst, byte(r))
+			run++
 			continue
-		case r != groupMark && r != '\'' && r != '’' && !unicode.Is(unicode.Zs, r):
+		case r != groupMark && !alwaysGroups(r):
 			return nil, false
-		case separator == 0:
+		case separator == 0: // the first group
 			if run == 0 || run > 3 || dst[0] == '0' {
 				return nil, false
 			}
-		case r != separator || run != 3 && (run != 2 || r != ',') || inner != 0 && run != inner:
-			return nil, false
 		default:
+			hasGroupSize := run == 3 || run == 2 && r == ','
+			isLikeEarlier := r == separator && (inner == 0 || run == inner)
+			if !hasGroupSize || !isLikeEarlier {
+				return nil, false
+			}
 			inner = run
 		}
-		separator, run = r, 0
+		separator = r
+		run = 0
 	}
 	if separator != 0 && run != 3 {
 		return nil, false
 	}
 	if len(body) > 0 && rune(body[0]) == decimalMark {
-		dst, body = append(dst, '.'), body[1:]
+		dst = append(dst, '.')
+		body = body[1:]
 	}
 	return append(dst, body...), !bytes.ContainsAny(body, ".,")
 }
+
+// alwaysGroups reports whether r may group digits under either decimal mark.
+func alwaysGroups(r rune) bool { return r == '\'' || r == '’' || unicode.Is(unicode.Zs, r) }

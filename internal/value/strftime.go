@@ -12,12 +12,14 @@ func (s *dateScanner) formatted(format string) bool {
 		s.month, s.day = 1, 1
 	}
 	for format != "" {
-		head, ok := format[:1], true
+		ok := true
+		head := format[:1]
 		format = format[1:]
 		switch head {
 		case "%":
 			format = strings.TrimLeft(format, "-_:")
-			if ok = format != "" && s.directive(format[0]); ok {
+			ok = format != "" && s.directive(format[0])
+			if ok {
 				format = format[1:]
 			}
 		case " ":
@@ -92,7 +94,8 @@ func (s *dateScanner) sinceEpoch(unit time.Duration) bool {
 	t := time.UnixMilli(int64(count) * unit.Milliseconds()).UTC()
 	s.year, s.month, s.day = t.Year(), int(t.Month()), t.Day()
 	s.hour, s.minute, s.second = t.Clock()
-	s.micro, s.hasOffset = t.Nanosecond()/1000, true
+	s.micro = t.Nanosecond() / 1000
+	s.hasOffset = true
 	if unit == time.Second {
 		s.fraction()
 	}

@@ -36,7 +36,8 @@ func (s *Sum) Add(column *Encoder, c *Cell) error {
 		s.byScale = append(s.byScale, big.Int{})
 	}
 	s.byScale[scale].Add(&s.byScale[scale], &s.term)
-	if s.terms++; c.Kind == Float64 || column.typ.Kind == config.Double {
+	s.terms++
+	if c.Kind == Float64 || column.typ.Kind == config.Double {
 		unscaled, _ := s.term.Float64()
 		s.magnitude += math.Abs(unscaled) * math.Pow10(-min(scale, 300))
 	}
@@ -66,7 +67,8 @@ func (s *Sum) read(c *Cell, mark byte) (scale int, err error) {
 		e.spelling = decimalMark(0)
 		d, err = e.decimal(c)
 	}
-	if s.digits = e.digits; err != nil {
+	s.digits = e.digits
+	if err != nil {
 		return 0, err
 	}
 	if d.wholeDigits() > maxSummedDigits || -d.exponent > maxSummedDigits {
@@ -131,7 +133,9 @@ func Count(c *Cell) (int64, error) {
 	if _, ok := errors.AsType[*AmbiguityError](err); !ok {
 		return n, err
 	}
-	if e.spelling = decimalMark('.'); bytes.IndexByte(c.Bytes, '.') >= 0 {
+	// Whichever mark the number has groups its thousands, so the other is the decimal mark.
+	e.spelling = decimalMark('.')
+	if bytes.IndexByte(c.Bytes, '.') >= 0 {
 		e.spelling = decimalMark(',')
 	}
 	return e.wholeNumber(c)

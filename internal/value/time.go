@@ -43,7 +43,8 @@ func (e *Encoder) date(dst []byte, c *Cell) ([]byte, error) {
 
 func (e *Encoder) timestamp(dst []byte, c *Cell) ([]byte, error) {
 	m, err := e.moment(c)
-	switch wantsUTC := e.typ.Kind == config.Timestamptz; {
+	wantsUTC := e.typ.Kind == config.Timestamptz
+	switch {
 	case err != nil:
 		return nil, err
 	case wantsUTC && !m.isUTC:
@@ -67,7 +68,8 @@ func (e *Encoder) moment(c *Cell) (moment, error) {
 		if c.Int < firstMicro || c.Int >= endMicro {
 			return moment{}, errYearRange
 		}
-		return moment{c.Int, c.Kind == Instant || c.Kind == Int96 && e.typ.Kind == config.Timestamptz}, nil
+		isUTC := c.Kind == Instant || c.Kind == Int96 && e.typ.Kind == config.Timestamptz
+		return moment{micros: c.Int, isUTC: isUTC}, nil
 	default: // a number may be 20260131, or what date_format describes
 		e.digits = c.AppendText(e.digits[:0])
 		return e.spelledMoment(e.digits)

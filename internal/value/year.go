@@ -6,11 +6,11 @@ type yearPlace struct {
 	isLast bool
 
 	isAsked                 bool // the column has such a date
-	first, last             int  // numbers of the earliest
-	firstVaries, lastVaries bool
+	first, last             int  // the first and last numbers of the first such date
+	firstVaries, lastVaries bool // a later such date has another number there
 }
 
-// admit takes a date that exists if its year is last.
+// admit notes a date that is on the calendar if its year is last. It returns an *AmbiguityError while the year may be first too.
 func (y *yearPlace) admit(s *dateScanner) error {
 	switch {
 	case y.isLast || !s.yearLast:
@@ -37,7 +37,8 @@ func (d shortDate) mayStartWithYear() bool {
 	return exists
 }
 
-// Conclude is for when Observe has been shown the whole column. Days change more often than years do.
+// Conclude is called once Observe has seen the whole column. If the first number of its dates
+// varies and the last does not, the last is taken for the year, as days change more often than years.
 func (e *Encoder) Conclude() {
 	e.year.isLast = e.year.isLast || e.year.firstVaries && !e.year.lastVaries
 }

@@ -8,7 +8,7 @@ import (
 // zone converts between instants and the wall clock of the table's time zone.
 type zone struct {
 	location *time.Location
-	// The wall clock is offset seconds ahead of UTC from one second to the other.
+	// The period that was looked up last: from and to are seconds on the wall clock, which is then offset seconds ahead of UTC.
 	from, to, offset int64
 }
 
@@ -26,11 +26,14 @@ func (z *zone) instant(wall int64) int64 {
 	return wall - z.offset*microsPerSecond
 }
 
+// seek finds the period of one offset that a second on the wall clock lies in.
 func (z *zone) seek(wall int64) {
 	for t := time.Unix(wall-secondsPerDay, 0).In(z.location); ; {
 		_, offset := t.Zone()
 		start, end := t.ZoneBounds()
-		z.offset, z.from, z.to = int64(offset), start.Unix()+int64(offset), math.MaxInt64
+		z.offset = int64(offset)
+		z.from = start.Unix() + z.offset
+		z.to = math.MaxInt64
 		if end.IsZero() {
 			return
 		}
@@ -38,7 +41,8 @@ func (z *zone) seek(wall int64) {
 			end = t.Add(time.Hour)
 		}
 		_, next := end.Zone()
-		if z.to = end.Unix() + int64(next); wall < z.to {
+		z.to = end.Unix() + int64(next)
+		if wall < z.to {
 			return
 		}
 		t = end
