@@ -15,8 +15,8 @@ import (
 	"github.com/orderly/orderly/internal/format/record"
 )
 
-// Under `on_new_column: add`, a header that no declared column reads makes a column. Whether it can, and
-// under which name, follows from the header and the settings alone, so the order of arrival has no say.
+// Under `on_new_column: add`, a header that no declared column reads becomes a new column. Whether it can, and
+// under which name, follows from the header and the settings alone, so the order in which files arrive does not matter.
 
 var camelHump = regexp.MustCompile(`(\p{Ll}|\d)(\p{Lu})`)
 
@@ -38,7 +38,8 @@ func BetterName(a, b string) string {
 
 // MergeNames returns the added columns that a table has once it has more. Those that it had keep their places.
 func MergeNames(had, more []string) []string {
-	merged, places := slices.Clone(had), map[string]int{}
+	merged := slices.Clone(had)
+	places := map[string]int{}
 	for i, name := range had {
 		places[record.Key(name)] = i
 	}
@@ -64,12 +65,13 @@ func Ignores(table *config.Table, header string) bool {
 	})
 }
 
-// literalPunctuation leaves a glob only its * and ?, which also match a slash. Headers are full of brackets.
+// literalPunctuation swaps out the characters that are special to path.Match, apart from * and ?.
+// Headers are full of brackets and slashes, which must match like any other character.
 var literalPunctuation = strings.NewReplacer("[", "\x01", "\\", "\x02", "/", "\x03")
 
 func fitsGlob(glob, header string) bool {
 	spell := func(text string) string { return literalPunctuation.Replace(strings.ToLower(strings.TrimSpace(text))) }
-	fits, _ := path.Match(spell(glob), spell(header)) // no sign is left that could make it invalid
+	fits, _ := path.Match(spell(glob), spell(header)) // no character is left that could make the pattern invalid
 	return fits
 }
 
@@ -87,7 +89,8 @@ func (d *decoder) bindAdded(b *binding) {
 			continue
 		}
 		if position, found := positions[record.Key(d.columns[i].Name)]; found {
-			b.refs[i], b.direct[i] = []fieldRef{{position: position}}, position
+			b.refs[i] = []fieldRef{{position: position}}
+			b.direct[i] = position
 		}
 	}
 }
@@ -109,17 +112,19 @@ func (d *decoder) nameAdded(h *record.Header, unread []int) error {
 			return &record.Error{Line: h.Line, Reason: fmt.Sprintf(
 				"header %s cannot become a column, as %s: read it with a column's `from`, or name it in `ignore_columns`", Shown(header), reason)}
 		}
-		first[key], d.added[key] = position, BetterName(d.added[key], name)
+		first[key] = position
+		d.added[key] = BetterName(d.added[key], name)
 	}
 	return nil
 }
 
-// whyNoColumn is empty if a header can make one of that name.
+// whyNoColumn says why a header cannot become a column of that name. It returns "" if it can.
 func (d *decoder) whyNoColumn(header, name string) string {
 	isTaken := func(c column) bool {
 		return !c.Added && (record.Key(c.Name) == record.Key(name) || c.RenamedFrom == name)
 	}
-	switch taken := slices.IndexFunc(d.columns, isTaken); {
+	taken := slices.IndexFunc(d.columns, isTaken)
+	switch {
 	case name == "" || record.Key(name) != record.Key(header) || storable(header) != header:
 		return "it makes no name of letters and digits"
 	case len(name) > config.MaxNameBytes:

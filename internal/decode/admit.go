@@ -20,7 +20,7 @@ func Admits(table *config.Table, path string) bool {
 	source := table.SourceOf(path)
 	_, isLog := lake.ShownBy(path)
 	switch {
-	case source.Sources != nil || source.Within(path) == ".": // it lies in none of them
+	case source.Sources != nil || source.Within(path) == ".": // the file lies in none of the table's sources
 		return false
 	case Hidden(path) || isLog || source.Excludes(path) || source.IsSign(path):
 		return false

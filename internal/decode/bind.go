@@ -30,7 +30,8 @@ func newName(text string, fromIndex int, explicit bool) name {
 	return n
 }
 
-// namesOf also returns those that read an element, from there on.
+// namesOf returns the names by which a column is looked for in a record. For those that lead into
+// the array of `each`, inElement has the rest of the name, by which it is looked for in an element.
 func namesOf(c *config.Column, each string) (names, inElement []name) {
 	for i, text := range c.Reads() {
 		names = append(names, newName(text, i, len(c.From) > 0))
@@ -38,13 +39,14 @@ func namesOf(c *config.Column, each string) (names, inElement []name) {
 			continue
 		}
 		if rest, found := below(text, record.PathKeys(each)); found {
-			names[i].element, inElement = true, append(inElement, newName(rest, i, true))
+			names[i].element = true
+			inElement = append(inElement, newName(rest, i, true))
 		}
 	}
 	return names, inElement
 }
 
-// below returns what follows the steps of path, and a dot, in a dotted name.
+// below returns the rest of a dotted name that starts with the steps of path: "qty" for "items.qty" below "items".
 func below(text string, path []string) (rest string, found bool) {
 	for _, key := range path {
 		step, rest, more := strings.Cut(text, ".")
@@ -85,11 +87,11 @@ type fieldRef struct {
 type binding struct {
 	header      *record.Header
 	refs        [][]fieldRef // for each column; the first that is present wins
-	direct      []int        // for each column, the position of its only origin if that is a whole field, else -1
+	direct      []int        // for each column, the position of its only ref if that is a whole field, else -1
 	array       []fieldRef   // of `each`
 	declared    []bool       // by position, whether a declared column reads the field
 	precomputed int          // the position of PrecomputedField, or -1
-	nested      value.Cell
+	nested      value.Cell   // scratch space for the last value that was found within a field
 }
 
 // bind returns a usable binding even with an error, which is about a column
@@ -100,14 +102,17 @@ func (d *decoder) bind(h *record.Header) (*binding, error) {
 	var firstErr error
 	for i := range d.columns {
 		refs, err := d.columns[i].refsIn(h, d.columns[i].names)
-		b.refs[i], b.direct[i], firstErr = refs, -1, cmp.Or(firstErr, err)
+		firstErr = cmp.Or(firstErr, err)
+		b.refs[i] = refs
+		b.direct[i] = -1
 		if len(refs) > 0 && refs[0].path == nil {
 			b.direct[i] = refs[0].position
 		}
 	}
 	if d.each != nil {
 		array, err := d.arrayColumn.refsIn(h, d.arrayColumn.names)
-		b.array, firstErr = array, cmp.Or(firstErr, err)
+		firstErr = cmp.Or(firstErr, err)
+		b.array = array
 	}
 	b.declared = b.used()
 	d.bindAdded(b)
@@ -118,14 +123,16 @@ func (d *decoder) bind(h *record.Header) (*binding, error) {
 func (d *decoder) bindElement(h *record.Header) (b *binding, err error) {
 	b = &binding{header: h, refs: make([][]fieldRef, len(d.columns))}
 	for i := range d.columns {
-		// As in a record, the first of two will do where only a dead letter is looked at.
-		if b.refs[i], err = d.columns[i].refsIn(h, d.columns[i].inElement); err != nil && !d.inDeadLetters {
+		b.refs[i], err = d.columns[i].refsIn(h, d.columns[i].inElement)
+		// A dead letter cannot be rejected, so there the first of two matching fields will do.
+		if err != nil && !d.inDeadLetters {
 			return nil, err
 		}
 	}
 	return b, nil
 }
 
+// refsIn returns the places under a header where the names find a value, in the order in which to try them.
 func (c *column) refsIn(h *record.Header, names []name) (refs []fieldRef, err error) {
 	if h.Positional && c.names != nil {
 		return []fieldRef{{position: slices.Index(h.Names, c.Name)}}, nil
@@ -134,9 +141,11 @@ func (c *column) refsIn(h *record.Header, names []name) (refs []fieldRef, err er
 		if n.element {
 			continue
 		}
-		positions, path := n.find(h), []string(nil)
+		var path []string
+		positions := n.find(h)
 		if len(positions) == 0 && n.path != nil && h.Nested {
-			positions, path = positionsOf(h, n.path[0]), n.path[1:]
+			positions = positionsOf(h, n.path[0])
+			path = n.path[1:]
 		}
 		if len(positions) == 0 {
 			continue
@@ -145,7 +154,8 @@ func (c *column) refsIn(h *record.Header, names []name) (refs []fieldRef, err er
 			reason := fmt.Sprintf("it matches both %q and %q; set `from` to one of them", h.Labels[positions[0]], h.Labels[positions[1]])
 			err = &record.Error{Line: h.Line, Column: c.Name, Reason: reason}
 		}
-		if refs = append(refs, fieldRef{positions[0], path, n.fromIndex}); path == nil {
+		refs = append(refs, fieldRef{positions[0], path, n.fromIndex})
+		if path == nil { // a whole field is in every record, so no later name would be tried
 			break
 		}
 	}
@@ -160,10 +170,10 @@ func (b *binding) cell(i int, c *column, rec *record.Record) *value.Cell {
 	return cell
 }
 
-// notFound is the rank of a value that no name has found.
+// notFound is the fromIndex of a value that no name has found. It comes after every real one.
 const notFound = math.MaxInt
 
-// choose returns the value at the first of the origins that is present, and its rank.
+// choose returns the value at the first of the refs that the record has, and the position in `from` of its name.
 func (b *binding) choose(refs []fieldRef, c *column, rec *record.Record) (*value.Cell, int) {
 	for _, o := range refs {
 		if o.position >= len(rec.Cells) {
@@ -177,7 +187,8 @@ func (b *binding) choose(refs []fieldRef, c *column, rec *record.Record) (*value
 			continue
 		}
 		if nested, found := record.Dig(cell.Bytes, o.path); found {
-			b.nested, c.present = nested, true
+			b.nested = nested
+			c.present = true
 			return &b.nested, o.fromIndex
 		}
 	}

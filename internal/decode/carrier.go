@@ -3,7 +3,6 @@ package decode
 import (
 	"context"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -12,10 +11,10 @@ import (
 	"github.com/orderly/orderly/internal/value"
 )
 
-// Read is like the function Read, for the stored rows of a file, which is not opened.
-// rows streams those in line order, and may be called twice. A value that does
-// not fit gives a *Rejection. A row that is to stay hidden comes as Erased.
-// added are the table's added columns by now, which start with those that it had.
+// Read is like the function Read, but makes a file's rows from its stored ones, and does not open the file.
+// rows streams the stored rows in line order, and may be called twice. A value that does not fit its new
+// column gives a *Rejection. A row that is to stay hidden is passed on as Erased.
+// added are the table's added columns by now, which start with those that c.Table has.
 func (c *Carrying) Read(ctx context.Context, file File, added []string, rows func(func(*StoredRow) error) error, visit func(*Row) error) error {
 	had := c.Table.Added()
 	table := c.Table.WithAdded(append(had, added[len(had):]...))
@@ -28,7 +27,8 @@ func (c *Carrying) Read(ctx context.Context, file File, added []string, rows fun
 	}
 	var count int
 	err := rows(func(stored *StoredRow) error {
-		if count++; count%cancelInterval == 0 && ctx.Err() != nil {
+		count++
+		if count%cancelInterval == 0 && ctx.Err() != nil {
 			return ctx.Err()
 		}
 		return k.carry(stored)
@@ -48,48 +48,54 @@ type carrier struct {
 	casts                []*value.Cast // by column; nil if it is not stored
 	fields               []int         // by column, its place in a StoredRow
 	wholeRow, erasedRows recipe
-	waiting              []StoredRow // without their fields, for the rows that have yet to be passed on
+	waiting              []StoredRow // the flags of the rows that have yet to be passed on, in order
 }
 
-// recipe is supplies for one file, by column.
+// recipe says, by column, where the rows of one file get their values.
 type recipe struct {
 	valueSources []valueSource
 	settled      map[int]*value.Cell // as Row.fixed: the fixes, and the columns with `sql` that are not to be computed
 }
 
+// begin prepares the casts and the recipes for the file.
 func (k *carrier) begin() error {
-	k.casts, k.fields = make([]*value.Cast, len(k.columns)), make([]int, len(k.columns))
+	k.casts = make([]*value.Cast, len(k.columns))
+	k.fields = make([]int, len(k.columns))
 	for field, was := range k.Columns {
 		i := k.index(was.Name)
-		k.casts[i], k.fields[i] = value.NewCast(k.table, k.columns[i].Column, was.Type), field
+		k.casts[i] = value.NewCast(k.table, k.columns[i].Column, was.Type)
+		k.fields[i] = field
 	}
-	whole, erased := maps.Clone(k.whole[k.table.Mount]), maps.Clone(k.erased[k.table.Mount])
+	whole := maps.Clone(k.whole[k.table.Mount])
+	erased := maps.Clone(k.erased[k.table.Mount])
 	for i := range k.columns {
 		c := &k.columns[i]
-		c.encoder.GuardKey(c.inKey && !k.keepsKey) // the same key makes no more orders one than it has
-		plain := *c.Column
-		if plain.FillDown = false; c.FillDown { // the stored rows are filled, and lack the lines that were left out
-			c.Column = &plain
+		// An unchanged key cannot merge orders that are apart now, so it needs no guard.
+		c.encoder.GuardKey(c.inKey && !k.keepsKey)
+		if c.FillDown { // the stored rows are already filled, and lack the lines that were left out
+			unfilled := *c.Column
+			unfilled.FillDown = false
+			c.Column = &unfilled
 		}
-		if c.FromPath == nil {
+		if c.FromPath == nil || k.readFromPath(c) {
 			continue
 		}
-		switch {
-		case k.readFromPath(c):
-		case k.casts[i] != nil && !slices.Contains(k.table.ReplacesPer, c.Name):
-			whole[c.Name], erased[c.Name] = fromStore, fromStore
-		default:
-			return &Rejection{Path: k.file.Path, Column: c.Name, Reason: fmt.Sprintf("the path does not match `from_path` %s", c.FromPath)}
+		if k.casts[i] == nil || slices.Contains(k.table.ReplacesPer, c.Name) {
+			return &Rejection{Path: k.file.Path, Column: c.Name, Reason: c.pathMismatch()}
 		}
+		whole[c.Name] = fromStore
+		erased[c.Name] = fromStore
 	}
-	k.wholeRow, k.erasedRows = k.recipeOf(whole), k.recipeOf(erased)
+	k.wholeRow = k.recipeOf(whole)
+	k.erasedRows = k.recipeOf(erased)
 	return nil
 }
 
 func (k *carrier) recipeOf(s valueSources) recipe {
 	r := recipe{settled: map[int]*value.Cell{}}
 	for i, c := range k.columns {
-		if r.valueSources = append(r.valueSources, s[c.Name]); c.SQL != "" && s[c.Name] != fromSQL {
+		r.valueSources = append(r.valueSources, s[c.Name])
+		if c.SQL != "" && s[c.Name] != fromSQL {
 			r.settled[i] = &nullCell
 		}
 	}
@@ -107,7 +113,6 @@ func (k *carrier) settle(rows func(func(*StoredRow) error) error) error {
 	if len(open) == 0 {
 		return nil
 	}
-	enough := errors.New("enough")
 	err := rows(func(stored *StoredRow) error {
 		open = slices.DeleteFunc(open, func(i int) bool {
 			c := &k.columns[i]
@@ -117,11 +122,11 @@ func (k *carrier) settle(rows func(func(*StoredRow) error) error) error {
 			return c.encoder.Settled()
 		})
 		if len(open) == 0 {
-			return enough
+			return errSettled
 		}
 		return nil
 	})
-	if errors.Is(err, enough) {
+	if errors.Is(err, errSettled) {
 		return nil
 	}
 	for _, i := range open {
@@ -130,31 +135,24 @@ func (k *carrier) settle(rows func(func(*StoredRow) error) error) error {
 	return err
 }
 
+// carry makes a row from a stored one, and passes it on or queues it for its computed columns.
 func (k *carrier) carry(stored *StoredRow) error {
-	row, recipe := &k.row, k.wholeRow
+	recipe := k.wholeRow
 	if stored.Erased {
 		recipe = k.erasedRows
 	}
-	if fix := k.file.Repairs[stored.Line].Fix; len(fix) > 0 && fix[0] == '{' && value.CheckJSON(fix) == nil {
+	if fix := k.file.Repairs[stored.Line].Fix; isObject(fix) {
 		recipe = k.withFix(recipe, fix)
 	}
-	row.Line, row.Data, row.Faults, row.fixed = stored.Line, row.Data[:0], row.Faults[:0], recipe.settled
-	row.Erased, row.Empty, row.noElement = false, stored.Empty, stored.Empty
-	for i, valueSource := range recipe.valueSources {
-		c := &k.columns[i]
-		switch row.starts[i] = len(row.Data); {
-		case valueSource == fromFix:
-			k.appendFix(c, recipe.settled[i])
-		case valueSource == fromStore:
-			k.appendCell(c, k.casts[i].Cell(stored.Fields[k.fields[i]]), k.casts[i])
-		case valueSource == fromPath:
-			k.appendCell(c, &c.fromPath, nil)
-		case valueSource == fromNowhere && c.Required && i < len(k.table.Columns):
-			k.appendFault(Fault{Column: c.Name, Message: "is required, but was not stored, nor was all that it is computed from", Blank: !c.isKey})
-		default:
-			row.Data = append(row.Data, nullField...)
-		}
-	}
+	row := &k.row
+	row.Line = stored.Line
+	row.Data = row.Data[:0]
+	row.Faults = row.Faults[:0]
+	row.Erased = false
+	row.Empty = stored.Empty
+	row.noElement = stored.Empty
+	row.fixed = recipe.settled
+	k.appendValues(stored, recipe)
 	k.waiting = append(k.waiting, StoredRow{Dropped: stored.Dropped, Erased: stored.Erased})
 	switch {
 	case k.computer == nil:
@@ -165,20 +163,43 @@ func (k *carrier) carry(stored *StoredRow) error {
 	return nil
 }
 
-// withFix returns the recipe for a line that has a repair. The stored values have theirs in them.
+// appendValues gives the row at hand a field for each column.
+func (k *carrier) appendValues(stored *StoredRow, r recipe) {
+	row := &k.row
+	for i, from := range r.valueSources {
+		c := &k.columns[i]
+		row.starts[i] = len(row.Data)
+		switch {
+		case from == fromFix:
+			k.appendFix(c, r.settled[i])
+		case from == fromStore:
+			k.appendCell(c, k.casts[i].Cell(stored.Fields[k.fields[i]]), k.casts[i])
+		case from == fromPath:
+			k.appendCell(c, &c.fromPath, nil)
+		case from == fromNowhere && c.Required && i < len(k.table.Columns):
+			k.appendFault(Fault{Column: c.Name, Message: "is required, but was not stored, nor was all that it is computed from", Blank: !c.isKey})
+		default:
+			row.Data = append(row.Data, nullField...)
+		}
+	}
+}
+
+// withFix returns the recipe for a line that has a repair. A stored value already includes its fix, and stays.
 func (k *carrier) withFix(r recipe, fix []byte) recipe {
 	r = recipe{slices.Clone(r.valueSources), maps.Clone(r.settled)}
-	for name, cell := range record.Members(fix) {
-		if cell.IsText() && len(cell.Bytes) == 0 {
-			cell = value.Cell{}
-		}
+	for name, member := range record.Members(fix) {
+		cell := emptyAsNull(member)
 		for i, c := range k.columns {
+			isStoredAndComputed := c.SQL != "" && k.casts[i] != nil
 			switch {
 			case r.valueSources[i] == fromStore:
 			case name == c.Name:
-				r.valueSources[i], r.settled[i] = fromFix, &cell
-			case k.each != nil && c.SQL != "" && k.casts[i] != nil && strings.HasSuffix(name, "."+c.Name): // of which element, is not stored
-				r.valueSources[i], r.settled[i] = fromStore, &nullCell
+				r.valueSources[i] = fromFix
+				r.settled[i] = &cell
+			case k.each != nil && isStoredAndComputed && strings.HasSuffix(name, "."+c.Name):
+				// The fix is for one element, and a stored row does not say which it was. So all keep their stored values.
+				r.valueSources[i] = fromStore
+				r.settled[i] = &nullCell
 			}
 		}
 	}
@@ -194,9 +215,9 @@ func (k *carrier) appendFix(c *column, cell *value.Cell) {
 	k.accept(c, cell, data, err)
 }
 
-// appendCell takes a cell of the path, or else of a cast.
+// appendCell encodes a cell that a cast has made. cast is nil for a cell from the file's path.
 func (k *carrier) appendCell(c *column, cell *value.Cell, cast *value.Cast) {
-	if cell.Kind == value.Null || c.SQL == "" && k.isNull(c, cell) { // `nulls` has no say in what was computed
+	if cell.Kind == value.Null || c.SQL == "" && k.isNull(c, cell) { // `nulls` does not apply to a computed value
 		k.appendNull(c)
 		return
 	}
@@ -207,7 +228,7 @@ func (k *carrier) appendCell(c *column, cell *value.Cell, cast *value.Cast) {
 	k.accept(c, cell, data, err)
 }
 
-// pass takes the rows in the order in which they were carried.
+// pass gives visit a finished row, or rejects the file for it. Rows must come in the order in which they were carried.
 func (k *carrier) pass(row *Row) error {
 	was := k.waiting[0]
 	k.waiting = k.waiting[1:]
@@ -223,8 +244,10 @@ func (k *carrier) pass(row *Row) error {
 	} else if i := slices.IndexFunc(row.Faults, func(fault Fault) bool { return !fault.Blank }); i >= 0 {
 		return &Rejection{Path: k.file.Path, Line: row.Line, Column: row.Faults[i].Column, Reason: storable(row.Faults[i].Message)}
 	}
-	if !row.Retired && (was.Erased || was.Dropped && k.keepsDrops) {
-		row.Erased, row.Faults = true, row.Faults[:0]
+	staysHidden := was.Erased || was.Dropped && k.keepsDrops
+	if staysHidden && !row.Retired {
+		row.Erased = true
+		row.Faults = row.Faults[:0]
 	}
 	return k.visit(row)
 }

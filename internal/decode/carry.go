@@ -12,7 +12,7 @@ type StoredRow struct {
 	// Fields are those of Carrying.Columns, with nil for null: numeric and jsonb as text, the others in binary form.
 	Fields  [][]byte
 	Dropped bool
-	Erased  bool // it has only what Remains of it
+	Erased  bool // it has values only in the columns for which Remains is true
 	Empty   bool // it stands for a record without elements
 }
 
@@ -37,14 +37,14 @@ type Carrying struct {
 	Columns []config.Column
 
 	Null       []string // the table's columns for which nothing is stored
-	KeptValues []string // its computed columns whose inputs are not
-	KeptRules  []string // the rules whose inputs are not
+	KeptValues []string // the computed columns that keep their stored values, as their inputs are not stored
+	KeptRules  []string // the rules that cannot be run again, as their inputs are not stored
 	// ErasedCompete is false if erased rows lack what the key or the version now needs.
 	ErasedCompete bool
 
 	whole, erased map[string]valueSources // by the mount of each source
-	keepsDrops    bool
-	keepsKey      bool
+	keepsDrops    bool                    // one of `drop_rows` cannot be run again, so dropped rows stay dropped
+	keepsKey      bool                    // the key has the same columns as before
 }
 
 // valueSource is where a carried row gets a column's value from.
@@ -99,11 +99,15 @@ func NewCarrying(table, was *config.Table) *Carrying {
 	dropRows := c.runnable(table, table.DropRows)
 	c.keepsDrops = len(c.KeptRules) > 0
 	checks := c.runnable(table, table.Checks)
-	c.Table = table.Changed(func(t *config.Table) { t.MaxBadRows, t.DropRows, t.Checks = config.Tolerance{}, dropRows, checks })
+	c.Table = table.Changed(func(t *config.Table) {
+		t.MaxBadRows = config.Tolerance{}
+		t.DropRows = dropRows
+		t.Checks = checks
+	})
 	return c
 }
 
-// noteGaps notes the columns for which the rows of a source have less than its files did.
+// noteGaps notes the columns whose values cannot be worked out again from the stored rows of a source.
 func (c *Carrying) noteGaps(source *config.Table) {
 	whole, erased := c.whole[source.Mount], c.erased[source.Mount]
 	for _, column := range source.Columns {
@@ -114,7 +118,8 @@ func (c *Carrying) noteGaps(source *config.Table) {
 		case whole[name] == fromStore && column.SQL != "":
 			c.KeptValues = append(c.KeptValues, name)
 		}
-		if erased[column.Name] == fromNowhere && (column.Name == source.Version || slices.Contains(source.Key, column.Name)) {
+		decidesWinner := column.Name == source.Version || slices.Contains(source.Key, column.Name)
+		if decidesWinner && erased[column.Name] == fromNowhere {
 			c.ErasedCompete = false
 		}
 	}

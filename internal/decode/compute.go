@@ -17,27 +17,29 @@ const (
 	waitingBytes = 512 << 10
 )
 
-// Compute works a column's `sql` out for some rows. Each of its inputs, in the
-// order of Table.Inputs, and the values that it returns have a field of binary
-// COPY for each row. A row for which it fails has an error by its index, and its field means nothing.
+// Compute evaluates a column's `sql` for some rows. inputs are in the order of Table.Inputs. Each input,
+// and the values that are returned, has one field of binary COPY for each row. If the `sql` fails for
+// a row, failures has the error under the row's index, and the row's field in values means nothing.
 type Compute func(column config.Column, rows int, inputs [][]byte) (values []byte, failures map[int]error, err error)
 
-// Recognize is shown a good row while the columns of config.Table.Late are still null.
+// Recognize looks a row up among the stored ones. It is given each good row while the columns of config.Table.Late are still null.
 type Recognize func(*Row) Recognition
 
 // Recognition is what Recognize says of a row.
 type Recognition struct {
-	Stored bool     // it is stored already, so those columns stay null
-	Digest [16]byte // whatever Recognize wants to have with the row
+	Stored bool     // the row is stored already, so its late columns stay null
+	Digest [16]byte // is passed on with the row, for the caller's own use
 }
 
-// computer holds rows back, so that the database computes many at a time.
+// computer queues rows, so that the database computes many at a time.
 type computer struct {
-	early, late []computedColumn
-	rows        []Row // those beyond its length keep their buffers
-	bytes       int
-	inputs      [][]byte
-	chosen      []*Row
+	early, late []computedColumn // those computed before Recognize is asked, and after
+	rows        []Row            // the queue; those beyond its length keep their buffers for reuse
+	bytes       int              // of the queued rows
+
+	// The arguments of one call of Compute.
+	inputs [][]byte
+	chosen []*Row
 }
 
 type computedColumn struct {
@@ -69,13 +71,16 @@ func newComputer(d *decoder) (c *computer) {
 func (c *computer) enqueue(row *Row) (full bool) {
 	c.rows = slices.Grow(c.rows, 1)[:len(c.rows)+1]
 	queued := &c.rows[len(c.rows)-1]
-	if cap(queued.Data) > 4*len(row.Data)+256 {
-		queued.Data = nil // it had a huge row
+	data, starts, faults := queued.Data, queued.starts, queued.Faults // the buffers of the row that had this place before
+	if cap(data) > 4*len(row.Data)+256 {
+		data = nil // the buffer of a huge row is not worth keeping
 	}
-	queued.Data, queued.starts, queued.Faults = append(queued.Data[:0], row.Data...), append(queued.starts[:0], row.starts...), append(queued.Faults[:0], row.Faults...)
-	data, starts, faults := queued.Data, queued.starts, queued.Faults
+	data = append(data[:0], row.Data...)
+	starts = append(starts[:0], row.starts...)
+	faults = append(faults[:0], row.Faults...)
 	*queued = *row
-	queued.Data, queued.starts, queued.Faults, queued.record = data, starts, faults, nil
+	queued.Data, queued.starts, queued.Faults = data, starts, faults
+	queued.record = nil
 	c.bytes += len(row.Data)
 	return len(c.rows) == waitingRows || c.bytes >= waitingBytes
 }
@@ -99,8 +104,10 @@ func (d *decoder) flush(visit func(*Row) error) error {
 	if err := d.computeAll(c.early); err != nil {
 		return err
 	}
-	for i := 0; i < len(c.rows) && !d.recognizesAtOnce(); i++ {
-		d.recognize(&c.rows[i])
+	if !d.recognizesAtOnce() {
+		for i := range c.rows {
+			d.recognize(&c.rows[i])
+		}
 	}
 	if err := d.computeAll(c.late); err != nil {
 		return err
@@ -110,7 +117,8 @@ func (d *decoder) flush(visit func(*Row) error) error {
 			return err
 		}
 	}
-	c.rows, c.bytes = c.rows[:0], 0
+	c.rows = c.rows[:0]
+	c.bytes = 0
 	return nil
 }
 
@@ -128,7 +136,8 @@ func (d *decoder) isStored(row *Row) bool {
 	return row.Stored
 }
 
-// recognize passes over a row whose late columns may not follow from its other values.
+// recognize asks whether a row is stored already. It leaves out a row with a fault, a fix or a copy
+// as written, since its late columns may not follow from its other values.
 func (d *decoder) recognize(row *Row) {
 	isPlain := len(row.Faults) == 0 && len(row.fixed) == 0 && row.written == nil
 	if !isPlain || d.file.Recognize == nil {
@@ -153,51 +162,71 @@ func (d *decoder) computeAll(columns []computedColumn) error {
 	return nil
 }
 
+// compute gives the queued rows their values in one column.
 func (d *decoder) compute(computed computedColumn) error {
-	c, column := d.computer, &d.columns[computed.index]
-	c.inputs, c.chosen = slices.Grow(c.inputs[:0], len(computed.inputs))[:len(computed.inputs)], c.chosen[:0]
-	for k := range c.inputs {
-		c.inputs[k] = c.inputs[k][:0]
-	}
-	for row := range c.rowsAndWrittenCopies {
-		switch {
-		case row.Stored || row.fixed[computed.index] != nil:
-		case row.Ragged && !column.inKey || row.noElement && column.varies || d.lacksAny(row, computed.inputs):
-			row.uncomputed = append(row.uncomputed, computed.index)
-		default:
-			c.chosen = append(c.chosen, row)
-			for k, input := range computed.inputs {
-				c.inputs[k] = append(c.inputs[k], row.whole(input)...)
-			}
-		}
-	}
+	c := d.computer
+	d.gatherInputs(computed)
 	if len(c.chosen) == 0 {
 		return nil
 	}
-	values, failures, err := d.file.Compute(*column.Column, len(c.chosen), c.inputs)
+	values, failures, err := d.file.Compute(*d.columns[computed.index].Column, len(c.chosen), c.inputs)
 	if err != nil {
 		return err
 	}
 	for i, row := range c.chosen {
-		field := values[:lengthSize+max(int32(binary.BigEndian.Uint32(values)), 0)]
+		length := max(int32(binary.BigEndian.Uint32(values)), 0) // a null has -1
+		field := values[:lengthSize+length]
 		values = values[len(field):]
-		switch content := field[lengthSize:]; {
-		case failures[i] != nil:
-			row.Faults = append(row.Faults, Fault{Column: column.Name, Message: "its `sql` failed: " + pg.Message(d.safeToShow(failures[i]))})
-		case string(field) == nullField || column.isTextKey() && len(value.SpellKey(content)) == 0:
-			if column.Required {
-				row.Faults = append(row.Faults, blankFault(column))
-			}
-		case !isFinite(column.Type.Kind, content):
-			row.Faults = append(row.Faults, Fault{Column: column.Name, Message: "its `sql` gave infinity or NaN"})
-		default:
-			row.replace(computed.index, field)
-			if column.isTextKey() {
-				d.spellComputedKey(row, computed.index)
-			}
-		}
+		d.setComputed(row, computed.index, field, failures[i])
 	}
 	return nil
+}
+
+// gatherInputs chooses the queued rows for which a column is to be computed, and collects their inputs.
+func (d *decoder) gatherInputs(computed computedColumn) {
+	c := d.computer
+	column := &d.columns[computed.index]
+	c.chosen = c.chosen[:0]
+	c.inputs = slices.Grow(c.inputs[:0], len(computed.inputs))[:len(computed.inputs)]
+	for k := range c.inputs {
+		c.inputs[k] = c.inputs[k][:0]
+	}
+	for row := range c.rowsAndWrittenCopies {
+		if row.Stored || row.fixed[computed.index] != nil {
+			continue
+		}
+		lacksFields := row.Ragged && !column.inKey
+		lacksElement := row.noElement && column.varies
+		if lacksFields || lacksElement || d.lacksAny(row, computed.inputs) {
+			row.uncomputed = append(row.uncomputed, computed.index)
+			continue
+		}
+		c.chosen = append(c.chosen, row)
+		for k, input := range computed.inputs {
+			c.inputs[k] = append(c.inputs[k], row.whole(input)...)
+		}
+	}
+}
+
+// setComputed gives a row the field that the `sql` of column i returned, or else a fault.
+func (d *decoder) setComputed(row *Row, i int, field []byte, failure error) {
+	column := &d.columns[i]
+	content := field[lengthSize:]
+	switch {
+	case failure != nil:
+		row.Faults = append(row.Faults, Fault{Column: column.Name, Message: "its `sql` failed: " + pg.Message(d.safeToShow(failure))})
+	case string(field) == nullField || column.isTextKey() && len(value.SpellKey(content)) == 0:
+		if column.Required {
+			row.Faults = append(row.Faults, blankFault(column))
+		}
+	case !isFinite(column.Type.Kind, content):
+		row.Faults = append(row.Faults, Fault{Column: column.Name, Message: "its `sql` gave infinity or NaN"})
+	default:
+		row.replace(i, field)
+		if column.isTextKey() {
+			d.spellComputedKey(row, i)
+		}
+	}
 }
 
 // lacksAny reports whether one of the columns is null only because its value could not be had.
@@ -212,7 +241,7 @@ func (d *decoder) lacksAny(row *Row, columns []int) bool {
 func isFinite(kind config.Kind, value []byte) bool {
 	switch kind {
 	case config.Numeric:
-		return value[4]&0x80 == 0 // the high bit of its sign
+		return value[4]&0x80 == 0 // NaN and infinity set the high bit of the sign word
 	case config.Date:
 		n := int32(binary.BigEndian.Uint32(value))
 		return n != math.MaxInt32 && n != math.MinInt32

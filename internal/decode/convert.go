@@ -7,24 +7,27 @@ import (
 	"github.com/orderly/orderly/internal/value"
 )
 
-// Converter gives the texts that an added column has of one file the type that it is now declared with.
-// It is shown them all before it converts any, as they may settle the decimal mark or the order of dates.
+// Converter converts the texts that one file gave an added column to the type that the column is now declared with.
+// Observe must be given all the texts before Convert gets any, as they may settle the decimal mark or the order of dates.
 type Converter struct {
 	decoder   *decoder
 	column    *column
 	concluded bool
 }
 
-// NewConverter is for the file at path.
+// NewConverter returns a converter for the named column of the file at path.
 func NewConverter(table *config.Table, path, name string) *Converter {
 	source := *table.SourceOf(path)
-	source.Columns = source.Columns[source.Index(name):][:1]
-	source.Unstored, source.Day, source.Read.Each = nil, "", ""
+	i := source.Index(name)
+	source.Columns = source.Columns[i : i+1]
+	source.Unstored = nil
+	source.Day = ""
+	source.Read.Each = ""
 	d := newDecoder(&source, File{}, nil)
 	return &Converter{decoder: d, column: &d.columns[0]}
 }
 
-// Observe shows it a text.
+// Observe lets a text settle the column's decimal mark or order of dates.
 func (c *Converter) Observe(text []byte) {
 	if cell := value.TextCell(text); !c.column.encoder.Settled() && !c.decoder.isNull(c.column, &cell) {
 		c.column.encoder.Observe(&cell)

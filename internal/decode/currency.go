@@ -14,10 +14,10 @@ import (
 // A number loads without its currency sign. So amounts in several currencies
 // would be summed as one, unless another column tells them apart.
 
-// currencyName matches the name of a column that is meant to do so.
+// currencyName matches the name of a column that is meant to tell currencies apart.
 var currencyName = regexp.MustCompile(`(?i)currency|(^|[^a-z])(ccy|curr?)($|[^a-z])|w(ä|ae)hrung|devise|divisa|moneda|moeda|valuta|waluta|通貨|币种`)
 
-// currencies is what the signs in a file's numbers have shown.
+// currencies is what the currency signs in a file's numbers have shown.
 type currencies struct {
 	columns []amountColumn // those of a numeric type that are read from fields
 	hasSign bool           // one of them may have a sign in the row at hand
@@ -28,7 +28,7 @@ type amountColumn struct {
 	*column
 	index       int
 	signs       []currencySign // each at its first sighting
-	isFormatted bool           // some are in the formats of a sheet, and so in no text
+	isFormatted bool           // some sign came from a sheet's number format, so a text column could not keep it
 }
 
 type currencySign struct {
@@ -71,7 +71,8 @@ func (d *decoder) noteCurrencies(rec *record.Record, b *binding) {
 
 func (d *decoder) noteCurrency(c *amountColumn, text []byte, line int64) {
 	isKnown := slices.ContainsFunc(c.signs, func(s currencySign) bool { return s.text == string(text) })
-	if isKnown || d.currencies.doubt != nil || len(d.row.Faults) > 0 || len(c.signs) == maxSigns {
+	hasSeenEnough := d.currencies.doubt != nil || len(c.signs) == maxSigns
+	if isKnown || hasSeenEnough || len(d.row.Faults) > 0 {
 		return
 	}
 	sign := currencySign{text: string(text), names: d.currencyNames()}
@@ -88,6 +89,7 @@ func (d *decoder) noteCurrency(c *amountColumn, text []byte, line int64) {
 // maxSigns is more than there are currencies, and bounds the work on a file of invented ones.
 const maxSigns = 500
 
+// currencyNames returns, by column, what the row at hand says of its currency.
 func (d *decoder) currencyNames() []string {
 	names := make([]string, len(d.columns))
 	for i := range d.columns {
@@ -104,7 +106,7 @@ func (d *decoder) currencyNames() []string {
 // tellsApart reports whether some column names a different currency in each of two rows.
 func (d *decoder) tellsApart(a, b currencySign) bool {
 	for i := range d.columns {
-		isComputed := d.columns[i].SQL != "" // so it has no value yet, and its name must do
+		isComputed := d.columns[i].SQL != "" // it has no value yet, so it is trusted for its name
 		bothNamed := a.names[i] != "" && b.names[i] != ""
 		if bothNamed && (isComputed || a.names[i] != b.names[i]) {
 			return true

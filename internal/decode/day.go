@@ -22,7 +22,7 @@ type dayFinder struct {
 	column int // negative in a table without one
 	isDate bool
 	zone   *time.Location
-	// The last day found lasts from one timestamp up to the other.
+	// The day that was found last, with its first microsecond and that of the next day. Most rows fall on it again.
 	day      calendar.Day
 	from, to int64
 }
@@ -41,7 +41,8 @@ func (f *dayFinder) of(field []byte) calendar.Day {
 	}
 	if micros := int64(binary.BigEndian.Uint64(field)) + epoch; micros < f.from || micros >= f.to {
 		f.day = calendar.Of(time.UnixMicro(micros), f.zone)
-		f.from, f.to = f.day.Start(f.zone).UnixMicro(), (f.day + 1).Start(f.zone).UnixMicro()
+		f.from = f.day.Start(f.zone).UnixMicro()
+		f.to = (f.day + 1).Start(f.zone).UnixMicro()
 	}
 	return f.day
 }
@@ -54,7 +55,8 @@ func (d *decoder) checkDay(row *Row) {
 		return
 	}
 	field := row.Field(i)
-	if row.Day, row.HasDay = 0, false; field == nil {
+	row.Day, row.HasDay = 0, false
+	if field == nil {
 		return
 	}
 	day := d.day.of(field)
@@ -62,23 +64,34 @@ func (d *decoder) checkDay(row *Row) {
 		row.Day, row.HasDay = day, true
 		return
 	}
-	if row.replace(i, []byte(nullField)); row.Ragged {
+	row.replace(i, []byte(nullField))
+	if row.Ragged {
 		return
 	}
 	row.Faults = append(row.Faults, Fault{Column: d.table.Day, Message: fmt.Sprintf("%s is outside the limit of days from 1900 to 2199", day)})
 }
 
-// retire empties a row of a retired month, but for what it needs to compete.
+// retire empties a row of a retired month, except for the columns that decide which row of its key wins.
 func (d *decoder) retire(row *Row) {
-	before := d.file.RetiredBefore
-	row.Retired = before != nil && d.table.HasDay() && row.HasDay && row.Day < *before && !row.Erased
 	row.Whole = nil
-	if row.Retired && len(row.Faults) == 0 {
+	row.Retired = !row.Erased && d.isInRetiredMonth(row)
+	if !row.Retired {
+		return
+	}
+	if len(row.Faults) == 0 {
 		row.Whole = slices.Clone(row.Data)
 	}
-	for i := 0; row.Retired && i < len(d.columns); i++ {
+	for i := range d.columns {
 		if !d.columns[i].remains {
 			row.replace(i, []byte(nullField))
 		}
 	}
+}
+
+func (d *decoder) isInRetiredMonth(row *Row) bool {
+	before := d.file.RetiredBefore
+	if before == nil || !d.table.HasDay() {
+		return false
+	}
+	return row.HasDay && row.Day < *before
 }

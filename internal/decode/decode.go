@@ -52,10 +52,10 @@ type File struct {
 	Recognize     Recognize // may be nil
 	Erasures      Erasures
 	RetiredBefore *calendar.Day // the first day that is not retired; nil if none is
-	Orders        *Orders       // is filled in, for Settle
+	Orders        *Orders       // Read fills it in, for Settle
 }
 
-// Report holds what is worth telling about a file besides its rows.
+// Report is what is worth telling about a file besides its rows.
 type Report struct {
 	Unused   []string     // headers, top-level JSON keys or Parquet columns that no declared column reads, and that are not ignored
 	Added    []string     // under `on_new_column: add`, the columns that those make. Their values are read only if the table has them.
@@ -64,14 +64,14 @@ type Report struct {
 	Sections Sections     // as far as they were read, even if visit ended that
 	Doubts   []hold.Doubt // those that the file raises by itself
 
-	// By these, a file is set beside the one before it.
+	// These let the caller compare a file with the one before it.
 	Lacking []string // the columns for which it has no field, in some section or in all
 	Filled  []string // the columns, of those read from fields, that have a value in some row
 	Ending  Ending
 }
 
-// Ending is how a text ends whose format has no sign of being whole: plain or
-// compressed CSV. It is zero for any other file.
+// Ending is how a plain or compressed CSV file ends. It is the only evidence of whether
+// such a file is whole, as the format has no end marker. It is zero for any other file.
 type Ending = record.Ending
 
 // Rejection says that a file's content is at fault, so reading it again will
@@ -105,7 +105,7 @@ func (r *Rejection) Error() string {
 func Read(ctx context.Context, table *config.Table, file File, visit func(*Row) error) (Report, error) {
 	source := format.NewFile(ctx, file.Path, file.Size, file.Open, table.SourceOf(file.Path).Read.PGP)
 	defer source.Close()
-	var stopped error
+	var stopped error // an error of Compute, visit or ctx, which is never the content's fault
 	if compute := file.Compute; compute != nil {
 		file.Compute = func(column config.Column, rows int, inputs [][]byte) (values []byte, failures map[int]error, _ error) {
 			values, failures, stopped = compute(column, rows, inputs)
@@ -115,7 +115,8 @@ func Read(ctx context.Context, table *config.Table, file File, visit func(*Row) 
 	d := newDecoder(table, file, source)
 	rows := 0
 	err := d.run(func(row *Row) error {
-		if rows++; rows%cancelInterval == 0 {
+		rows++
+		if rows%cancelInterval == 0 {
 			stopped = ctx.Err()
 		}
 		if stopped == nil {
@@ -123,7 +124,8 @@ func Read(ctx context.Context, table *config.Table, file File, visit func(*Row) 
 		}
 		return stopped
 	})
-	switch isContentsFault := source.Failure() == nil && ctx.Err() == nil; {
+	isContentsFault := source.Failure() == nil && ctx.Err() == nil
+	switch {
 	case source.Untrusted != nil && isContentsFault:
 		return Report{}, Reject(file.Path, source.Untrusted)
 	case stopped != nil:

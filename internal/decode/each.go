@@ -20,17 +20,17 @@ type expander struct {
 	*decoder
 	name       string   // as in `each`
 	path       []string // the keys of its steps
-	scalars    bool     // some column reads the element itself, so that need have no fields
+	scalars    bool     // some column reads the element itself, so an element need not be an object
 	seen       int64    // elements, in the file so far
 	seenBefore int64    // in earlier sections
 
 	array  value.Cell // of the record at hand, as it was read
-	shared []choice   // what that gives each column
+	shared []choice   // what the record itself gives each column
 
 	element record.Record
 	inner   *binding // of element
 
-	// A row is made from flat, which has a cell for each column.
+	// A row is made from flat, which has a cell for each column. identity binds column i to cell i.
 	flat     record.Record
 	identity *binding
 }
@@ -55,11 +55,16 @@ func newExpander(d *decoder) *expander {
 	}
 	n := len(d.columns)
 	e := &expander{
-		decoder: d, name: d.table.Read.Each, path: record.PathKeys(d.table.Read.Each), shared: make([]choice, n),
-		flat: record.Record{Cells: make([]value.Cell, n)}, identity: &binding{refs: make([][]fieldRef, n), direct: make([]int, n)},
+		decoder:  d,
+		name:     d.table.Read.Each,
+		path:     record.PathKeys(d.table.Read.Each),
+		shared:   make([]choice, n),
+		flat:     record.Record{Cells: make([]value.Cell, n)},
+		identity: &binding{refs: make([][]fieldRef, n), direct: make([]int, n)},
 	}
 	for i := range d.columns {
-		e.identity.refs[i], e.identity.direct[i] = []fieldRef{{position: i}}, i
+		e.identity.refs[i] = []fieldRef{{position: i}}
+		e.identity.direct[i] = i
 		e.scalars = e.scalars || slices.ContainsFunc(d.columns[i].inElement, func(n name) bool { return n.text == "" })
 	}
 	return e
@@ -73,8 +78,10 @@ func (d *decoder) emitAll(rec *record.Record, b *binding, visit func(*Row) error
 	}
 	return e.expand(rec, b, func(p *part) error {
 		row := &d.row
-		row.Line, row.record, row.Faults = rec.FileLine(), rec, row.Faults[:0]
-		row.Element, row.Empty, row.noElement = p.element, p.element == 0 && p.fault == nil, p.element == 0 || p.fault != nil
+		row.start(rec)
+		row.Element = p.element
+		row.Empty = p.element == 0 && p.fault == nil
+		row.noElement = p.element == 0 || p.fault != nil
 		if p.fault != nil {
 			row.Faults = append(row.Faults, *p.fault)
 		}
@@ -82,7 +89,7 @@ func (d *decoder) emitAll(rec *record.Record, b *binding, visit func(*Row) error
 	})
 }
 
-// expand fills flat for each row in turn. A record without elements has one all the same.
+// expand fills flat for each row in turn. A record without elements still gives one row.
 func (e *expander) expand(rec *record.Record, b *binding, visit func(*part) error) error {
 	e.flat.Line = rec.Line
 	for i := range e.columns {
@@ -96,7 +103,8 @@ func (e *expander) expand(rec *record.Record, b *binding, visit func(*part) erro
 
 	var p part
 	for n, element := range fix.elements() {
-		if e.seen++; e.seen > maxElements {
+		e.seen++
+		if e.seen > maxElements {
 			return &record.Error{Line: rec.Line, Reason: fmt.Sprintf("the file has more than the limit of %d elements", int64(maxElements))}
 		}
 		if err := e.take(rec.Line, element); err != nil {
@@ -113,7 +121,8 @@ func (e *expander) expand(rec *record.Record, b *binding, visit func(*part) erro
 	if p.element > 0 {
 		return nil
 	}
-	switch p.repair = fix.repair; {
+	p.repair = fix.repair
+	switch {
 	case fix.array.Kind == value.Null:
 		p.fault = &Fault{Column: e.name, Message: "the record has no array " + e.name, Blank: true}
 	case !isArray(fix.array):
@@ -152,7 +161,8 @@ func (e *expander) take(line int64, element value.Cell) (err error) {
 				cell, fromIndex = &element, n.fromIndex
 			}
 		}
-		if c.present = c.present || fromIndex != notFound; e.shared[i].fromIndex < fromIndex {
+		c.present = c.present || fromIndex != notFound
+		if e.shared[i].fromIndex < fromIndex { // a field of the record comes earlier in `from`
 			cell = &e.shared[i].cell
 		}
 		e.flat.Cells[i] = *cell
@@ -173,8 +183,9 @@ func (e *expander) hasUnexpectedShape() bool {
 	return false
 }
 
-// place says in which element a row's faults lie. Without one, its columns lack nothing.
-func (e *expander) place(row *Row) {
+// locateFaults notes in which element each of a row's faults lies. A row without an element
+// is not at fault for having no value in the columns that read one, so those faults are dropped.
+func (e *expander) locateFaults(row *Row) {
 	faults := row.Faults[:0]
 	for _, fault := range row.Faults {
 		switch i := e.index(fault.Column); {

@@ -15,41 +15,41 @@ import (
 
 // arrayFix is a Repair resolved against a record and its array.
 type arrayFix struct {
-	repair            // of the record's own fields
-	array  value.Cell // the record's, unless the fix gives another
-	given  bool       // it does
-	each   map[int]*elementFix
+	repair                     // of the record's own fields
+	array  value.Cell          // the record's, unless the fix gives another
+	given  bool                // the fix gives the whole array
+	each   map[int]*elementFix // by position from 0
 }
 
 // elementFix is what a fix says of one element.
 type elementFix struct {
-	key   string              // one of the fix's that names it
-	whole *value.Cell         // takes its place; null leaves it out
+	key   string              // a key of the fix that names the element, for messages
+	whole *value.Cell         // replaces the element; null leaves it out
 	cells map[int]*value.Cell // by column
 }
 
-// elements yields those that give a row, by their position from 0.
+// elements yields the elements that give a row, as the fix leaves them, by their position from 0.
 func (f *arrayFix) elements() iter.Seq2[int, value.Cell] {
 	return func(yield func(int, value.Cell) bool) {
-		n := 0
-		emit := func(element value.Cell) bool {
+		emit := func(n int, element value.Cell) (more bool) {
 			if fix := f.each[n]; fix != nil && fix.whole != nil {
 				element = *fix.whole
 			}
-			return element.Kind == value.Null && f.gives(n) || yield(n, element)
+			isLeftOut := element.Kind == value.Null && f.gives(n)
+			return isLeftOut || yield(n, element)
 		}
+		count := 0
 		if isArray(f.array) {
 			for _, element := range record.Members(f.array.Bytes) {
-				if !emit(element) {
+				if !emit(count, element) {
 					return
 				}
-				n++
+				count++
 			}
 		}
-		// Only a dead letter that has no record gets this far with any.
-		count := n
-		for _, n = range f.beyond(count) {
-			if !emit(value.JSONCell([]byte("{}"))) {
+		// A fix may name elements beyond the array only for a dead letter whose record was not kept.
+		for _, n := range f.beyond(count) {
+			if !emit(n, value.JSONCell([]byte("{}"))) {
 				return
 			}
 		}
@@ -67,7 +67,7 @@ func (f *arrayFix) beyond(length int) []int {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.each)), func(n int) bool { return n < length })
 }
 
-// repairOf returns that of the nth element, whose cells flat has.
+// repairOf returns the repair of the nth element. flat must have that element's cells.
 func (e *expander) repairOf(f *arrayFix, n int) repair {
 	r := f.repair
 	if f.each[n] == nil && !f.given {
@@ -79,16 +79,18 @@ func (e *expander) repairOf(f *arrayFix, n int) repair {
 			r.cells[i] = new(e.flat.Cells[i])
 		}
 	}
-	if maps.Copy(r.cells, f.cells); f.each[n] != nil {
+	maps.Copy(r.cells, f.cells)
+	if f.each[n] != nil {
 		maps.Copy(r.cells, f.each[n].cells)
 	}
 	return r
 }
 
-// fixFor gives one that changes nothing, but has a fault, if any of the fix cannot be used.
+// fixFor resolves the repair of a record. If any part of the fix cannot be used, the result changes nothing and has a fault.
 func (e *expander) fixFor(rec *record.Record, b *binding) arrayFix {
 	wanted := e.file.Repairs[rec.FileLine()]
-	f, fix := arrayFix{array: e.array}, bytes.TrimSpace(wanted.Fix)
+	f := arrayFix{array: e.array}
+	fix := bytes.TrimSpace(wanted.Fix)
 	if !isObject(fix) {
 		f.repair = e.resolve(wanted, rec, b)
 		return f
@@ -104,7 +106,8 @@ func (e *expander) fixFor(rec *record.Record, b *binding) arrayFix {
 		}
 		array, gives := e.arrayIn(key, cell)
 		if gives {
-			f.array, f.given = array, true
+			f.array = array
+			f.given = true
 		}
 		if !gives || e.index(key) >= 0 || slices.Contains(rec.Header.Labels, key) {
 			own.add(key, cell.AppendJSON(nil))
@@ -114,7 +117,8 @@ func (e *expander) fixFor(rec *record.Record, b *binding) arrayFix {
 	if fault == "" && f.fault == "" && !e.inDeadLetters {
 		fault = e.checkFix(&f, fix)
 	}
-	if fault += f.fault; fault != "" && !e.inDeadLetters {
+	fault += f.fault
+	if fault != "" && !e.inDeadLetters {
 		return arrayFix{array: e.array, repair: repair{fault: fault, discard: wanted.Discard}}
 	}
 	return f
@@ -147,7 +151,7 @@ func (e *expander) elementIn(key string) (n int, field string, found bool) {
 	return n, field, found && err == nil && n >= 0
 }
 
-// arrayIn returns the array in a fix's value, if its key names that or what it lies in.
+// arrayIn returns the array that a member of a fix gives, if its key names the array or an object around it.
 func (e *expander) arrayIn(key string, cell value.Cell) (value.Cell, bool) {
 	return within(cell, record.PathKeys(key), e.path)
 }
@@ -178,26 +182,27 @@ func (e *expander) fixElement(f *arrayFix, n int, key, field string, cell value.
 		f.each[n].whole = &cell
 		return true
 	}
-	if cell.IsText() && len(cell.Bytes) == 0 {
-		cell = value.Cell{}
-	}
+	cell = emptyAsNull(cell)
 	for i := range e.columns {
 		for _, name := range e.columns[i].inElement {
 			if found, ok := within(cell, record.PathKeys(field), record.PathKeys(name.text)); ok {
-				f.each[n].cells[i], used = &found, true
+				f.each[n].cells[i] = &found
+				used = true
 			}
 		}
 	}
 	if i := e.index(field); !used && i >= 0 && e.columns[i].varies {
-		f.each[n].cells[i], used = &cell, true
+		f.each[n].cells[i] = &cell
+		used = true
 	}
 	return used
 }
 
-// fixWithout returns a fix that has nothing of some elements. Those that it had
-// a word on are left out instead, as they might not be erased without it.
+// fixWithout returns a fix that has no value of the erased elements. An erased element that the fix
+// set values of is now left out altogether, since without those values no erasure might match it.
 func (e *expander) fixWithout(fix []byte, erased map[int]bool) []byte {
-	kept, leftOut := object{}, map[int]bool{}
+	kept := object{}
+	leftOut := map[int]bool{}
 	for key, cell := range record.Members(fix) {
 		n, _, found := e.elementIn(key)
 		_, gives := e.arrayIn(key, cell)
@@ -206,8 +211,9 @@ func (e *expander) fixWithout(fix []byte, erased map[int]bool) []byte {
 			leftOut[n] = true
 		case gives:
 			member := cell.AppendJSON(nil)
+			toArray := e.path[len(record.PathKeys(key)):]
 			for n := range erased {
-				member = withNullAt(member, append(slices.Clone(e.path[len(record.PathKeys(key)):]), strconv.Itoa(n)))
+				member = withNullAt(member, append(slices.Clone(toArray), strconv.Itoa(n)))
 			}
 			kept.add(key, member)
 		case i < 0 || !e.columns[i].varies:
@@ -218,39 +224,4 @@ func (e *expander) fixWithout(fix []byte, erased map[int]bool) []byte {
 		kept.add(fmt.Sprintf("%s.%d", e.name, n), []byte("null"))
 	}
 	return kept.close()
-}
-
-// withNullAt returns JSON with null in the place of what a path leads to.
-func withNullAt(raw []byte, path []string) []byte {
-	if len(path) == 0 {
-		return []byte("null")
-	}
-	if raw[0] != '{' && raw[0] != '[' {
-		return raw
-	}
-	var elements [][]byte
-	members := object{}
-	for name, cell := range record.Members(raw) {
-		member := cell.AppendJSON(nil)
-		if record.Key(name) == path[0] {
-			member = withNullAt(member, path[1:])
-		}
-		elements = append(elements, member)
-		members.add(name, member)
-	}
-	if raw[0] == '[' {
-		return slices.Concat([]byte("["), bytes.Join(elements, []byte(",")), []byte("]"))
-	}
-	return members.close()
-}
-
-// object is the members of a JSON object that is being written.
-type object [][]byte
-
-func (o *object) add(name string, member []byte) {
-	*o = append(*o, slices.Concat(value.AppendQuoted(nil, name), []byte(":"), member))
-}
-
-func (o *object) close() []byte {
-	return slices.Concat([]byte("{"), bytes.Join(*o, []byte(",")), []byte("}"))
 }

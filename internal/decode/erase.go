@@ -5,8 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"errors"
-	"hash/maphash"
-	"maps"
 	"slices"
 
 	"github.com/orderly/orderly/internal/config"
@@ -17,14 +15,15 @@ import (
 type Erasures struct {
 	Salt    []byte
 	Digests map[string]map[[sha256.Size]byte]bool // of the erased values, by column
-	// IgnoresCase says that some of them are of texts in lower case, and match any.
+	// IgnoresCase says that some digests are of InAnyCase, and so match a text in any case.
 	IgnoresCase bool
 }
 
 // Match reports whether a rule erases a value of the column, which is in binary form.
-// A text matches without the spaces around it. An earlier format made rules with them too.
+// A text matches without the spaces around it, and also with them, as older releases kept them in a rule.
 func (e Erasures) Match(column *config.Column, field []byte) bool {
-	digests, kind := e.Digests[column.Name], column.Type.Kind
+	digests := e.Digests[column.Name]
+	kind := column.Type.Kind
 	if field == nil || digests == nil {
 		return false
 	}
@@ -41,14 +40,14 @@ func (e Erasures) Match(column *config.Column, field []byte) bool {
 	return e.IgnoresCase && digests[e.Digest(kind, InAnyCase(trimmed))]
 }
 
-// InAnyCase is the same for texts that differ only in case, and is no text itself.
+// InAnyCase is the same for texts that differ only in case. It starts with a NUL, so it equals no stored text.
 func InAnyCase(text []byte) []byte { return append([]byte{0}, bytes.ToLower(bytes.ToUpper(text))...) }
 
 // Digest stands for a value in binary form. It is stored, so it must never change.
 func (e Erasures) Digest(kind config.Kind, field []byte) [sha256.Size]byte {
 	salted := append(append(make([]byte, 0, 128), e.Salt...), field...)
 	if kind == config.Numeric {
-		binary.BigEndian.PutUint16(salted[len(e.Salt)+6:], 0) // its scale: 1.0 is 1.00
+		binary.BigEndian.PutUint16(salted[len(e.Salt)+6:], 0) // clears the display scale, so that 1.0 matches 1.00
 	}
 	return sha256.Sum256(salted)
 }
@@ -59,11 +58,13 @@ func Value(table *config.Table, column config.Column, text string) ([]byte, erro
 	if len(bytes.TrimSpace([]byte(text))) == 0 {
 		return nil, errors.New("is blank")
 	}
-	encoder, cell := value.NewEncoder(table, &column), value.TextCell([]byte(text))
+	encoder := value.NewEncoder(table, &column)
+	cell := value.TextCell([]byte(text))
 	field, err := encoder.AppendFix(nil, &cell)
-	if _, ok := errors.AsType[*value.AmbiguityError](err); ok {
+	if isAmbiguous(err) {
 		return nil, errors.New("is ambiguous; write it like 1234.50 or 2026-01-31")
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	if column.Type.Kind == config.Text {
@@ -72,41 +73,14 @@ func Value(table *config.Table, column config.Column, text string) ([]byte, erro
 	return field[lengthSize:], nil
 }
 
-// Remains reports whether an erased row keeps its value in a column, and so goes on competing.
-// Without its `replaces_per` columns, it would be one row with another shop's, and be replaced with that.
+// Remains reports whether an erased row keeps its value in a column, so that it still competes with the other rows of its key.
+// Without its `replaces_per` columns, it would be stored as one row with another shop's, and be replaced along with that.
 func Remains(table *config.Table, column string) bool {
-	return len(table.Key) > 0 && (slices.Contains(table.Key, column) || slices.Contains(table.ReplacesPer, column) || column == table.Version || column == table.Day)
-}
-
-// Orders is what reading a file has shown of its erased orders. With many rows
-// per key, one erased row takes all that its file or delivery has for the key.
-type Orders struct {
-	erased map[string]bool // by key
-	passed []uint64        // a hash of the key of the rows that were not erased
-}
-
-var orderSeed = maphash.MakeSeed()
-
-// Settle is for the parts of one delivery, or for one file, once they are read.
-// It reports whether they gave a row of an order that then turned out to be
-// erased. If so they have to be read again, and will not give it.
-func Settle(parts []*Orders) (again bool) {
-	erased, hashes := map[string]bool{}, map[uint64]bool{}
-	for _, part := range parts {
-		for key := range part.erased {
-			erased[key], hashes[maphash.String(orderSeed, key)] = true, true
-		}
+	if len(table.Key) == 0 {
+		return false
 	}
-	for _, part := range parts {
-		again = again || len(hashes) > 0 && slices.ContainsFunc(part.passed, func(hash uint64) bool { return hashes[hash] })
-	}
-	for _, part := range parts {
-		*part = Orders{}
-		if again {
-			part.erased = maps.Clone(erased)
-		}
-	}
-	return again
+	identifies := slices.Contains(table.Key, column) || slices.Contains(table.ReplacesPer, column)
+	return identifies || column == table.Version || column == table.Day
 }
 
 // eraser applies the rules to the rows of one file.
@@ -134,46 +108,27 @@ func newEraser(d *decoder) *eraser {
 	return e
 }
 
-// erase empties a row that a rule matches, but for what it needs to compete.
+// erase empties a row that a rule matches, except for the columns that decide which row of its key wins.
+// If the rule is about one of those very columns, it empties them too.
 func (d *decoder) erase(row *Row) {
-	e, leavesNothing := d.eraser, false
+	e := d.eraser
+	leavesNothing := false
 	for _, i := range e.columns {
 		c := &d.columns[i]
 		if e.Match(c.Column, row.Field(i)) || row.written != nil && e.Match(c.Column, row.written.Field(i)) {
-			row.Erased, leavesNothing = true, leavesNothing || c.remains
+			row.Erased = true
+			leavesNothing = leavesNothing || c.remains
 		}
 	}
 	if e.orders != nil {
 		e.followOrder(d.columns, row)
 	}
+	if !row.Erased {
+		return
+	}
 	for i := range d.columns {
-		if row.Erased && (leavesNothing || !d.columns[i].remains) {
+		if leavesNothing || !d.columns[i].remains {
 			row.replace(i, []byte(nullField))
-		}
-	}
-}
-
-func (e *eraser) followOrder(columns []column, row *Row) {
-	e.key = e.key[:0]
-	for i := range columns {
-		if !columns[i].isKey {
-			continue
-		}
-		if row.Field(i) == nil {
-			return
-		}
-		e.key = append(e.key, row.whole(i)...)
-	}
-	switch o := e.orders; {
-	case o.erased[string(e.key)]:
-		row.Erased = true
-	case row.Erased && o.erased == nil:
-		o.erased = map[string]bool{string(e.key): true}
-	case row.Erased:
-		o.erased[string(e.key)] = true
-	default:
-		if hash := maphash.Bytes(orderSeed, e.key); len(o.passed) == 0 || o.passed[len(o.passed)-1] != hash {
-			o.passed = append(o.passed, hash)
 		}
 	}
 }

@@ -32,19 +32,22 @@ func (d *decoder) appendFields(rec *record.Record, b *binding, repair *repair) e
 }
 
 func (d *decoder) appendField(i int, rec *record.Record, b *binding, repair *repair) error {
-	c, row := &d.columns[i], &d.row
+	c := &d.columns[i]
+	row := &d.row
 	cell, isFixed := repair.cell(i)
 	if !isFixed {
 		cell = b.cell(i, c, rec)
 	}
+	mayBeShifted := row.Ragged && !c.inKey
+	isComputedLater := c.SQL != "" && !isFixed
 	switch {
-	case row.Ragged && !c.inKey || c.SQL != "" && !isFixed:
+	case mayBeShifted || isComputedLater:
 		row.Data = append(row.Data, nullField...)
 	case d.isNull(c, cell):
 		d.appendNull(c)
 	case !isFixed && hasMark(rec, b.direct[i], record.ErrorValue):
 		d.appendFault(Fault{Column: c.Name, Message: c.explain(cell, value.ErrErrorValue)})
-	case isFixed || row.Ragged || repair.discard: // none of them is evidence of the file's spelling
+	case isFixed || row.Ragged || repair.discard: // such a cell must not settle the decimal mark or the order of dates
 		data, err := d.encodeOnCopy(c, cell, isFixed)
 		d.accept(c, cell, data, err)
 	default:
@@ -80,13 +83,14 @@ func explain(cell *value.Cell, err error) string {
 	return Shown(cell.String()) + " " + err.Error()
 }
 
+// encodeOnCopy encodes a cell with a copy of the column's encoder, so that the column learns nothing from it.
 func (d *decoder) encodeOnCopy(c *column, cell *value.Cell, isFixed bool) ([]byte, error) {
 	encoder := c.encoder
 	if !isFixed {
 		return encoder.Append(d.row.Data, cell)
 	}
 	data, err := encoder.AppendFix(d.row.Data, cell)
-	if _, ok := errors.AsType[*value.AmbiguityError](err); ok {
+	if isAmbiguous(err) {
 		err = errors.New("is an ambiguous fix; write it like 1234.50 or 2026-01-31")
 	}
 	return data, err
@@ -105,12 +109,11 @@ func blankFault(c *column) Fault {
 }
 
 func (d *decoder) appendFault(fault Fault) {
-	d.row.Data, d.row.Faults = append(d.row.Data, nullField...), append(d.row.Faults, fault)
+	d.row.Data = append(d.row.Data, nullField...)
+	d.row.Faults = append(d.row.Faults, fault)
 }
 
-// isNull reports whether a cell stands for no value. Text columns keep white
-// space, and the empty string of a typed format, unless it would have to serve
-// as a key or stand in for the value above.
+// isNull reports whether a cell stands for no value.
 func (d *decoder) isNull(c *column, cell *value.Cell) bool {
 	if !cell.IsText() {
 		return cell.Kind == value.Null
@@ -119,11 +122,18 @@ func (d *decoder) isNull(c *column, cell *value.Cell) bool {
 	if c.isTextKey() {
 		text = value.SpellKey(cell.Bytes)
 	}
-	if len(text) == 0 {
-		keepsBlanks := c.Type.Kind == config.Text || c.Type.Kind == config.JSONB && cell.Kind == value.String
-		if !keepsBlanks || c.isKey || c.FillDown || d.table.Read.Tidy && cell.Kind == value.Text {
-			return true
-		}
+	if len(text) == 0 && !d.keepsBlank(c, cell) {
+		return true
 	}
 	return slices.ContainsFunc(c.nulls, func(null string) bool { return null == string(text) || null == string(cell.Bytes) })
+}
+
+// keepsBlank reports whether a blank text is a value. Text columns keep white space, and the empty
+// string of a typed format, unless it would have to serve as a key or `fill_down` is to replace it.
+func (d *decoder) keepsBlank(c *column, cell *value.Cell) bool {
+	isTidied := d.table.Read.Tidy && cell.Kind == value.Text
+	if c.isKey || c.FillDown || isTidied {
+		return false
+	}
+	return c.Type.Kind == config.Text || c.Type.Kind == config.JSONB && cell.Kind == value.String
 }

@@ -10,10 +10,11 @@ import (
 type filler struct {
 	above []memory // by column
 	key   []byte   // of the row above
-	next  []byte
-	line  int64 // of the row at hand, within its section
+	next  []byte   // scratch space for the key of the row at hand
+	line  int64    // of the row at hand, within its section
 }
 
+// memory is the last value of one column.
 type memory struct {
 	field  []byte // with its length; empty if there is none
 	faulty int64  // the line of an unreadable value, if that came last
@@ -23,7 +24,8 @@ func newFiller(columns int) *filler { return &filler{above: make([]memory, colum
 
 // fill fills the key columns first, and the others only within one key.
 func (f *filler) fill(columns []column, row *Row, line int64) {
-	f.next, f.line = f.next[:0], line
+	f.next = f.next[:0]
+	f.line = line
 	for i := range columns {
 		if columns[i].inKey {
 			f.fillColumn(i, &columns[i], row)

@@ -56,8 +56,13 @@ func (d *decoder) adoptHeader(h *record.Header) (*binding, error) {
 	b, err := d.bind(h)
 	d.bindPrecomputed(b)
 	for i, refs := range b.refs {
-		// A path's last step shows only in a record, but a schema has no need of one.
-		if len(refs) > 0 && (refs[len(refs)-1].path == nil || h.Line == 0) {
+		if len(refs) == 0 {
+			continue
+		}
+		// Only a record can show that a nested field is there. A file with a schema gets the benefit of the doubt.
+		isWholeField := refs[len(refs)-1].path == nil
+		isSchema := h.Line == 0
+		if isWholeField || isSchema {
 			d.columns[i].present = true
 		}
 	}
@@ -92,7 +97,8 @@ func (d *decoder) isAlternative(key string) bool {
 	})
 }
 
-// has reports whether the section has a column. One without elements lacks none of theirs.
+// has reports whether the section has a field for a column. A section without any elements
+// does not count as lacking the columns that read one.
 func (d *decoder) has(c *column) bool {
 	return c.present || c.inElement != nil && d.each.seen == d.each.seenBefore
 }

@@ -28,16 +28,17 @@ func (c *column) hint(cell *value.Cell, err error) string {
 	if !cell.IsText() {
 		return ""
 	}
-	switch text, kind := bytes.TrimSpace(cell.Bytes), c.Type.Kind; {
+	text := bytes.TrimSpace(cell.Bytes)
+	switch {
 	case placeholder.Match(text) || errors.Is(err, value.ErrErrorValue):
 		return "; if it stands for no value, list it in `nulls` on the column"
-	case isNumeric(kind) && markedSum.Match(text):
+	case isNumeric(c.Type.Kind) && markedSum.Match(text):
 		return "; to read it, declare the field as text and compute the number from it with `sql`"
 	}
 	return ""
 }
 
-// mongoHint is for a value in a wrapping such as {"$date": ...}.
+// mongoHint suggests the `from` that reads a value which MongoDB has wrapped, as in {"$date": ...}.
 func (c *column) mongoHint(cell *value.Cell) string {
 	path := ""
 	for rest := cell.Bytes; mongoWrapping.Match(rest); {
@@ -70,13 +71,16 @@ func foreignLine(rec *record.Record) string {
 
 const noRowHint = " (if the line is a total, units or a comment, leave it out with `footer` or `skip_matching` under `read`)"
 
-// looksLikeNoRow is for a record that gave a bad row.
+// looksLikeNoRow reports whether a record that gave a bad row may be a total, a line of units or a comment.
 func looksLikeNoRow(rec *record.Record) bool {
 	hasDigit := func(c value.Cell) bool {
 		return c.Kind != value.Null && (!c.IsText() || bytes.ContainsAny(c.Bytes, "0123456789"))
 	}
 	isLabel := func(c value.Cell) bool { return c.IsText() && totalLabel.Match(c.Bytes) }
-	return rec.Header != nil && !rec.Header.Nested && (slices.ContainsFunc(rec.Cells, isLabel) || !slices.ContainsFunc(rec.Cells, hasDigit))
+	if rec.Header == nil || rec.Header.Nested {
+		return false
+	}
+	return slices.ContainsFunc(rec.Cells, isLabel) || !slices.ContainsFunc(rec.Cells, hasDigit)
 }
 
 func (d *decoder) raggedFault(rec *record.Record, fixFault string) Fault {

@@ -40,7 +40,7 @@ func RespellKey(c *config.Column, path string, stored []byte) []byte {
 
 func (c *column) isTextKey() bool { return c.isKey && c.Type.Kind == config.Text }
 
-// spellComputedKey is for a row that has just been given a text key by its `sql`.
+// spellComputedKey strips the text key that `sql` has just given a row, as one from a file would be stripped.
 func (d *decoder) spellComputedKey(row *Row, i int) {
 	spelled := value.SpellKey(row.Field(i))
 	if row.isWrittenCopy || bytes.Equal(spelled, row.Field(i)) {

@@ -34,7 +34,7 @@ type suspect struct {
 }
 
 const (
-	maxSuspects  = 1000 // of different looks
+	maxSuspects  = 1000 // no two of which have the same look
 	unloadedRows = 1000 // how many are looked at in a sheet or member that is not loaded
 )
 
@@ -51,7 +51,7 @@ func (d *decoder) suspect(why omission, section string, cause int64, rec *record
 	d.suspects = append(d.suspects, s)
 }
 
-// inspect is given each record that is read.
+// inspect samples each of the first records that are read, and searches any that spans lines.
 func (d *decoder) inspect(rec *record.Record, b *binding) {
 	if d.sample.rows < sampleRows && !rec.Ragged {
 		d.addToSample(rec, b)

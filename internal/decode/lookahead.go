@@ -8,24 +8,23 @@ import (
 	"github.com/orderly/orderly/internal/value"
 )
 
-// handleRefusal deals with a cell that its encoder refused. Where the decimal mark
-// or the order of a date's numbers is in the way, the rest of the column gets its
-// say, and if that does not help the whole file is at fault.
+// handleRefusal deals with a cell that its encoder refused. If the cell depends on the decimal mark or the
+// order of dates, the rest of the column is read to settle that. If it stays ambiguous, the whole file is at fault.
 func (d *decoder) handleRefusal(c *column, cell *value.Cell, refusal error) error {
-	_, isAmbiguous := errors.AsType[*value.AmbiguityError](refusal)
-	_, mayBeThousands := errors.AsType[*value.MaybeThousandsError](refusal)
-	var data []byte
-	if d.source == nil {
-		isAmbiguous, mayBeThousands = false, false
+	if d.source == nil { // there is no file to read ahead in, or to reject
+		d.accept(c, cell, nil, refusal)
+		return nil
 	}
-	if (isAmbiguous || mayBeThousands) && !c.encoder.Settled() && !c.searched && c.FromPath == nil {
+	_, mayBeThousands := errors.AsType[*value.MaybeThousandsError](refusal)
+	canLookAhead := !c.encoder.Settled() && !c.searched && c.FromPath == nil
+	var data []byte
+	if canLookAhead && (isAmbiguous(refusal) || mayBeThousands) {
 		if err := d.lookAhead(c); err != nil {
 			return err
 		}
 		data, refusal = c.encoder.Append(d.row.Data, cell)
-		_, isAmbiguous = errors.AsType[*value.AmbiguityError](refusal)
 	}
-	if isAmbiguous {
+	if isAmbiguous(refusal) {
 		_, line := d.sections.Locate(d.row.Line)
 		return &record.Error{Line: line, Column: c.Name, Reason: c.explain(cell, refusal)}
 	}
@@ -33,10 +32,16 @@ func (d *decoder) handleRefusal(c *column, cell *value.Cell, refusal error) erro
 	return nil
 }
 
+// isAmbiguous reports whether an encoder refused a cell for having two meanings.
+func isAmbiguous(err error) bool {
+	_, ok := errors.AsType[*value.AmbiguityError](err)
+	return ok
+}
+
 // lookAhead reads the file a second time until a value settles the convention
-// of target. The other columns listen too, to spare them a pass of their own.
+// of target. The other columns observe their values too, to spare them a pass of their own.
 func (d *decoder) lookAhead(target *column) error {
-	for i := range d.columns { // what other sections have does not count for this one
+	for i := range d.columns { // a field of another section must not count as present in this one
 		defer func(present bool) { d.columns[i].present = present }(d.columns[i].present)
 	}
 	err := d.eachSection(d.options(), func(reader *record.Reader) error { return d.observeSection(reader, target) })
@@ -50,12 +55,13 @@ func (d *decoder) lookAhead(target *column) error {
 	return err
 }
 
+// errSettled ends a look ahead that has found what it needed.
 var errSettled = errors.New("settled")
 
-// observeSection returns errSettled, or nil at the end of the section.
+// observeSection shows the encoders a section's values. It returns errSettled once target is settled, and nil at the end of the section.
 func (d *decoder) observeSection(reader *record.Reader, target *column) error {
 	var b *binding
-	each := newExpander(d) // the other is within a record
+	each := newExpander(d) // d.each is in the middle of a record
 	for !target.encoder.Settled() {
 		rec, err := reader.Next()
 		if errors.Is(err, io.EOF) {

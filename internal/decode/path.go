@@ -1,11 +1,13 @@
 package decode
 
 import (
+	"fmt"
 	"net/url"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/orderly/orderly/internal/config"
+	"github.com/orderly/orderly/internal/format/record"
 	"github.com/orderly/orderly/internal/value"
 )
 
@@ -22,6 +24,7 @@ func (d *decoder) readFromPath(c *column) bool {
 	return found
 }
 
+// findInPath returns what a column's from_path matches: as the path spells it, and without Hive's encoding.
 func findInPath(c *config.Column, path string) (written, corrected string, found bool) {
 	path = strings.TrimPrefix(path, c.PathWithin)
 	match := c.FromPath.FindStringSubmatchIndex(path)
@@ -31,13 +34,14 @@ func findInPath(c *config.Column, path string) (written, corrected string, found
 	start, end := max(match[2], 0), max(match[3], 0) // the group may be optional
 	written = path[start:end]
 	inFolder := !strings.Contains(written, "/") && strings.Contains(path[end:], "/")
-	if inFolder && strings.Contains(path[strings.LastIndexByte(path[:start], '/')+1:start], "=") {
+	folderStart := strings.LastIndexByte(path[:start], '/') + 1
+	if inFolder && strings.Contains(path[folderStart:start], "=") {
 		return written, decodeHiveValue(written), true
 	}
 	return written, written, true
 }
 
-// decodeHiveValue decodes the value of a name=value folder. One like 100% was not encoded.
+// decodeHiveValue decodes the value of a name=value folder. A value that does not decode, such as 100%, stays as it is.
 func decodeHiveValue(text string) string {
 	if text == hiveNull {
 		return ""
@@ -51,7 +55,8 @@ func decodeHiveValue(text string) string {
 // PathFields returns a row's fields as far as the named from_path columns give
 // them. The others are nil, as is one for which the path has no good value.
 func PathFields(table *config.Table, path string, names []string) [][]byte {
-	d, fields := newDecoder(table, File{Path: path}, nil), make([][]byte, len(table.Columns))
+	d := newDecoder(table, File{Path: path}, nil)
+	fields := make([][]byte, len(table.Columns))
 	for _, name := range names {
 		i := table.Index(name)
 		c := &d.columns[i]
@@ -63,4 +68,20 @@ func PathFields(table *config.Table, path string, names []string) [][]byte {
 		}
 	}
 	return fields
+}
+
+// readPath gives the from_path columns their values.
+func (d *decoder) readPath() error {
+	for i := range d.columns {
+		c := &d.columns[i]
+		if c.FromPath != nil && !d.readFromPath(c) {
+			return &record.Error{Column: c.Name, Reason: c.pathMismatch()}
+		}
+	}
+	return nil
+}
+
+// pathMismatch is the reason to reject a file whose path gives a from_path column no value.
+func (c *column) pathMismatch() string {
+	return fmt.Sprintf("the path does not match `from_path` %s", c.FromPath)
 }

@@ -11,13 +11,13 @@ import (
 	"github.com/orderly/orderly/internal/pg"
 )
 
-// Private reports whether the table has values that may be kept nowhere. Then
-// nothing is quoted of which it is not known what column it belongs to.
+// Private reports whether the table has values that may be kept nowhere. A message
+// then quotes a text only if it is known which column the text belongs to.
 func Private(table *config.Table, erasures Erasures) bool {
 	return len(table.Unstored) > 0 || len(erasures.Digests) > 0
 }
 
-// safeToShow returns a database's error as far as it may be told.
+// safeToShow returns a database's error without what may be private.
 func (d *decoder) safeToShow(err error) error {
 	if d.private {
 		return pg.CodeAlone(err)
@@ -27,8 +27,8 @@ func (d *decoder) safeToShow(err error) error {
 
 var quotation = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
 
-// withoutQuotedValues returns an error about a file's structure without what it quotes of
-// the file, but for the table's own names. The line that was tried as a header may be a row.
+// withoutQuotedValues blanks what an error about a private file's structure quotes of the file,
+// since the line that was tried as a header may be a row. Names from the settings stay.
 func (d *decoder) withoutQuotedValues(err error) error {
 	fault, ok := errors.AsType[*record.Error](err)
 	if !ok || !d.private {
@@ -36,10 +36,17 @@ func (d *decoder) withoutQuotedValues(err error) error {
 	}
 	blanked := *fault
 	blanked.Reason = quotation.ReplaceAllStringFunc(fault.Reason, func(quoted string) string {
-		if text, _ := strconv.Unquote(quoted); slices.Contains(d.table.Read.Sheets, text) || text == d.table.Read.Member || text == d.table.Read.Records || d.isAlternative(record.Key(text)) {
+		if text, _ := strconv.Unquote(quoted); d.isInSettings(text) {
 			return quoted
 		}
 		return `"..."`
 	})
 	return &blanked
+}
+
+// isInSettings reports whether the settings name a sheet, a member, an array or a field by that text.
+func (d *decoder) isInSettings(text string) bool {
+	read := &d.table.Read
+	namesSection := slices.Contains(read.Sheets, text) || text == read.Member
+	return namesSection || text == read.Records || d.isAlternative(record.Key(text))
 }

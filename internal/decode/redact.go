@@ -19,10 +19,10 @@ type Redactor struct {
 // keyPath has the keys of the steps to a field. In an array it also goes on in every element.
 type keyPath []string
 
-// NewRedactor returns the table's.
+// NewRedactor returns a redactor for the table's dead letters.
 func NewRedactor(table *config.Table) *Redactor {
 	r := &Redactor{read: pathsOf(table, table.Columns), unstored: pathsOf(table, table.Unstored)}
-	if each := table.Read.Each; each != "" { // the array, with no more of its elements than the columns read
+	if each := table.Read.Each; each != "" { // A path that ends in a step which matches nothing keeps the array, but no more of its elements than the columns read.
 		const noKey = "."
 		r.read = append(r.read, keyPath{record.Key(each), noKey}, append(record.PathKeys(each), noKey))
 	}
@@ -71,14 +71,14 @@ func only(raw []byte, paths []keyPath) []byte {
 				onward = append(onward, path)
 			}
 		}
-		mayBeJSON := cell.IsText() && bytes.ContainsAny(cell.Bytes, "{[") // as one that was too deep to keep as such
+		mayBeJSON := cell.IsText() && bytes.ContainsAny(cell.Bytes, "{[") // JSON that is nested too deeply is kept as a text
 		switch {
 		case onward == nil || mayBeJSON:
 			return nil
 		case cell.Kind == value.JSON:
 			return only(cell.Bytes, onward)
 		}
-		return cell.AppendJSON(nil) // it stands where an object should
+		return cell.AppendJSON(nil) // a plain value where an object was expected
 	})
 }
 
@@ -89,10 +89,11 @@ var repeatNumber = regexp.MustCompile(`\[\d+\]$`)
 func without(raw []byte, path keyPath) []byte {
 	return filterMembers(raw, func(name string, cell value.Cell, inArray bool) []byte {
 		member := cell.AppendJSON(nil)
-		switch named := record.Key(name) == path[0] || record.Key(repeatNumber.ReplaceAllString(name, "")) == path[0]; {
+		named := record.Key(name) == path[0] || record.Key(repeatNumber.ReplaceAllString(name, "")) == path[0]
+		switch {
 		case named && len(path) == 1:
 			return nil
-		case named && cell.Kind != value.JSON: // a text may be JSON that was too deep to keep as such
+		case named && cell.Kind != value.JSON: // a text may be JSON that is nested too deeply
 			return []byte("null")
 		case named:
 			return without(member, path[1:])
@@ -109,12 +110,14 @@ func filterMembers(raw []byte, keep func(name string, cell value.Cell, inArray b
 	if len(raw) == 0 || raw[0] != '{' && raw[0] != '[' {
 		return raw
 	}
-	isArray, kept := raw[0] == '[', []byte{raw[0]}
+	isArray := raw[0] == '['
+	kept := []byte{raw[0]}
 	for name, cell := range record.Members(raw) {
 		member := keep(name, cell, isArray)
 		if member == nil && !isArray {
 			continue
-		} else if member == nil {
+		}
+		if member == nil {
 			member = []byte("null")
 		}
 		if len(kept) > 1 {

@@ -36,8 +36,15 @@ func (d *decoder) repairFor(rec *record.Record, b *binding) repair {
 	return d.resolve(d.file.Repairs[rec.FileLine()], rec, b)
 }
 
-func isObject(fix []byte) bool { return len(fix) > 0 && fix[0] == '{' && value.CheckJSON(fix) == nil }
+// emptyAsNull reads an empty text in a fix as null, as it would read in a CSV file.
+func emptyAsNull(cell value.Cell) value.Cell {
+	if cell.IsText() && len(cell.Bytes) == 0 {
+		return value.Cell{}
+	}
+	return cell
+}
 
+// resolve works out which columns a fix sets.
 func (d *decoder) resolve(wanted Repair, rec *record.Record, b *binding) repair {
 	r := repair{discard: wanted.Discard}
 	fix := bytes.TrimSpace(wanted.Fix)
@@ -52,9 +59,7 @@ func (d *decoder) resolve(wanted Repair, rec *record.Record, b *binding) repair 
 	namesSurplus := false
 	for key, cell := range record.Members(fix) {
 		namesSurplus = namesSurplus || key == label(rec.Header, len(rec.Cells)-1)
-		if cell.IsText() && len(cell.Bytes) == 0 {
-			cell = value.Cell{}
-		}
+		cell = emptyAsNull(cell)
 		if i := d.index(key); i >= 0 {
 			cells[i] = &cell
 		} else if !fixField(cells, key, cell, rec, b) {
@@ -63,7 +68,8 @@ func (d *decoder) resolve(wanted Repair, rec *record.Record, b *binding) repair 
 		}
 	}
 	// A stray delimiter shifts every value after it, and so at least the last.
-	if last := b.lastColumn(); rec.Ragged && len(rec.Cells) >= rec.Width && last >= 0 && cells[last] == nil && !namesSurplus {
+	mayBeShifted := rec.Ragged && len(rec.Cells) >= rec.Width && !namesSurplus
+	if last := b.lastColumn(); mayBeShifted && last >= 0 && cells[last] == nil {
 		r.fault = fmt.Sprintf("the fix leaves column %s, whose value may be shifted: set it too", d.columns[last].Name)
 		return r
 	}

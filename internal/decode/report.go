@@ -35,7 +35,7 @@ func (d *decoder) report() Report {
 	return report
 }
 
-// cutDoubt is about a row that would be a bad one without `short_rows`. It is nil without one.
+// cutDoubt is about a last row that seems to be cut short, and loads only because of `short_rows`. It is nil without one.
 func (d *decoder) cutDoubt() *hold.Doubt {
 	if d.notes.CutLine == 0 {
 		return nil

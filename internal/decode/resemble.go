@@ -2,7 +2,6 @@ package decode
 
 import (
 	"bytes"
-	"errors"
 	"slices"
 
 	"github.com/orderly/orderly/internal/config"
@@ -11,9 +10,9 @@ import (
 )
 
 // Types alone do not tell a row from a title: "Printed,2026-04-03,," fits a
-// text key and a date. So a line is also set beside the file's first rows.
+// text key and a date. So a line is also compared with the file's first rows.
 
-// sampleRows is how many those are.
+// sampleRows is how many of the first rows a line is compared with.
 const sampleRows = 20
 
 // trial is scratch space for reading records that do not load.
@@ -23,7 +22,7 @@ type trial struct {
 }
 
 // readsAsRow reports whether a record has a value, and none that its column
-// refuses. The record is no evidence of the file's spelling.
+// refuses. The record does not settle any column's decimal mark or order of dates.
 func (d *decoder) readsAsRow(rec *record.Record) bool {
 	if d.trial.binding == nil || d.trial.binding.header != rec.Header {
 		d.trial.binding, _ = d.bind(rec.Header) // of two fields that match, the first will do
@@ -56,8 +55,7 @@ func (d *decoder) fits(c *column, cell *value.Cell) bool {
 		d.trial.data = data
 		return true
 	}
-	_, isAmbiguous := errors.AsType[*value.AmbiguityError](err)
-	return isAmbiguous
+	return isAmbiguous(err)
 }
 
 // startsWithLabel is true of "Total,,12.50" and of "Printed:,2026-04-03".
@@ -82,7 +80,7 @@ type shape uint8
 
 const (
 	unseen  shape = iota
-	code          // it has digits and no space, or its column's type has vouched for it
+	code          // it has digits and no space, or is no text
 	phrase        // it has digits and spaces
 	wording       // it has no digit
 )

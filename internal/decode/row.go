@@ -2,7 +2,6 @@ package decode
 
 import (
 	"encoding/binary"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +21,7 @@ type Row struct {
 	Line   int64
 	Day    calendar.Day
 	HasDay bool // false when the day column is null or at fault
-	// Data holds the columns of Table.Staged in order, as fields of binary COPY: an
+	// Data has the columns of Table.Staged in order, as fields of binary COPY: an
 	// int32 length (-1 for null) and that many bytes.
 	Data []byte
 	// Faults names every column at fault. Each is null in Data.
@@ -42,13 +41,13 @@ type Row struct {
 	Empty bool
 	Recognition
 
-	noElement     bool  // it has no element to read
+	noElement     bool  // under `each`, its record has no element, or one that is no object
 	starts        []int // of each field in Data
 	of            *decoder
 	record        *record.Record      // nil once the reader has gone on
-	fixed         map[int]*value.Cell // by column
+	fixed         map[int]*value.Cell // the values that a fix sets, by column
 	uncomputed    []int               // the columns that lacked an input
-	written       *Row                // its twin, if it has one; see written.go
+	written       *Row                // a copy with its texts as the file wrote them, or nil; see written.go
 	isWrittenCopy bool
 }
 
@@ -58,6 +57,13 @@ type Fault struct {
 	Message string // shows the value and what is wrong with it
 	Field   string // where that is, as a fix names it, if in an element
 	Blank   bool   // a required column is merely empty
+}
+
+// start reuses the row for another record, or another element of one.
+func (r *Row) start(rec *record.Record) {
+	r.Line = rec.FileLine()
+	r.Faults = r.Faults[:0]
+	r.record = rec
 }
 
 // Field returns the bytes of column i without their length, or nil for null.
@@ -89,66 +95,7 @@ func (r *Row) replace(i int, field []byte) {
 	}
 }
 
-// Record returns the record as read, before any fix, as a new JSON object that jsonb
-// accepts. It has only the fields that stored columns read. It is nil if there is no
-// telling which values may be kept, or if the row has waited for Compute.
-func (r *Row) Record() []byte {
-	if r.record == nil || r.of.private && (r.record.Ragged || r.of.each != nil && r.of.each.hasUnexpectedShape()) {
-		return nil
-	}
-	if r.of.redactor == nil {
-		r.of.redactor = NewRedactor(r.of.table)
-	}
-	return r.of.redactor.Redact(r.wholeRecord())
-}
-
-// placedCells returns how many of the record's cells cannot have been shifted out of a field that no column reads.
-func (r *Row) placedCells() int {
-	rec := r.record
-	if !rec.Ragged {
-		return len(rec.Cells)
-	}
-	unread := slices.IndexFunc(rec.Header.Labels, func(label string) bool { return !r.of.redactor.reads(label) })
-	if unread < 0 {
-		return min(len(rec.Cells), len(rec.Header.Labels))
-	}
-	lacking := max(rec.Width-len(rec.Cells), 0)
-	return min(max(unread-lacking, 0), len(rec.Cells))
-}
-
-func (r *Row) wholeRecord() []byte {
-	if raw := r.record.JSON; raw != nil && value.CheckJSON(raw) == nil {
-		return append([]byte(nil), raw...)
-	}
-	object := []byte{'{'}
-	for i := range r.placedCells() {
-		if r.record.Fetched != nil && !r.record.Fetched[i] {
-			continue
-		}
-		if len(object) > 1 {
-			object = append(object, ',')
-		}
-		object = append(value.AppendQuoted(object, storable(label(r.record.Header, i))), ':')
-		cell := &r.record.Cells[i]
-		if member := cell.AppendJSON(nil); cell.Kind == value.Null && r.record.Header.Delimiter != "" {
-			object = append(object, `""`...)
-		} else if value.CheckJSON(member) == nil {
-			object = append(object, member...)
-		} else {
-			object = value.AppendQuoted(object, storable(cell.String()))
-		}
-	}
-	return append(object, '}')
-}
-
-func label(h *record.Header, position int) string {
-	if position < len(h.Labels) {
-		return h.Labels[position]
-	}
-	return fmt.Sprintf("[%d]", position+1)
-}
-
-// storable replaces what PostgreSQL's text cannot hold, in something that is
+// storable replaces what PostgreSQL's text cannot store, in something that is
 // only shown to people.
 func storable(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
@@ -159,7 +106,8 @@ func Shown(text string) string {
 	const most = 60
 	count := 0
 	for i := range text {
-		if count++; count > most {
+		count++
+		if count > most {
 			return strconv.Quote(text[:i] + "...")
 		}
 	}

@@ -27,7 +27,7 @@ func (s Sections) Locate(line int64) (section string, own int64) {
 	return s[after-1].Name, line - s[after-1].Offset
 }
 
-// eachSection has a fault in the file's structure quote nothing that it may not.
+// eachSection visits the file's sections. It keeps private values out of the errors of package format, and leaves those of visit alone.
 func (d *decoder) eachSection(options record.Options, visit func(*record.Reader) error) error {
 	var stopped error
 	err := d.source.Sections(options, func(reader *record.Reader) error {
@@ -40,9 +40,10 @@ func (d *decoder) eachSection(options record.Options, visit func(*record.Reader)
 	return d.withoutQuotedValues(err)
 }
 
-// startSection forgets what holds only within a section. How values are spelled holds for the file.
+// startSection resets what is true only within a section. The decimal mark and the order of dates last for the whole file.
 func (d *decoder) startSection(reader *record.Reader) {
-	if d.section = reader.Section; d.section != "" {
+	d.section = reader.Section
+	if d.section != "" {
 		d.sections = append(d.sections, Section{d.section, reader.Offset})
 	}
 	d.totals = newTotals(d)
@@ -60,7 +61,9 @@ func (d *decoder) startSection(reader *record.Reader) {
 }
 
 func (d *decoder) readSection(reader *record.Reader, visit func(*Row) error) (err error) {
-	if d.startSection(reader); d.totals != nil && (reader.Header == nil || reader.Header.Nested) {
+	d.startSection(reader)
+	isNestedFormat := reader.Header == nil || reader.Header.Nested
+	if d.totals != nil && isNestedFormat {
 		return errNoFooter
 	}
 	var b *binding
@@ -82,26 +85,30 @@ func (d *decoder) readSection(reader *record.Reader, visit func(*Row) error) (er
 			return d.withoutQuotedValues(err)
 		}
 		if b == nil || rec.Header != b.header {
-			b, err = d.adoptHeader(rec.Header)
+			if b, err = d.adoptHeader(rec.Header); err != nil {
+				return err
+			}
 		}
-		if err == nil {
-			d.inspect(rec, b)
-			err = d.emitAll(rec, b, visit)
-		}
-		if err == nil && d.totals != nil {
-			err = d.addToTotals(rec, b)
-		}
-		if err != nil {
+		d.inspect(rec, b)
+		if err := d.emitAll(rec, b, visit); err != nil {
 			return err
 		}
+		if d.totals != nil {
+			if err := d.addToTotals(rec, b); err != nil {
+				return err
+			}
+		}
 	}
-	if err := d.flush(visit); err != nil || b == nil { // an empty JSON array lacks nothing
+	if err := d.flush(visit); err != nil {
 		return err
+	}
+	if b == nil { // an empty JSON array lacks no column
+		return nil
 	}
 	return d.finishSection(reader)
 }
 
-// finishSection judges a section that has been read.
+// finishSection checks the totals of a section that has been read, and notes the columns that it lacks.
 func (d *decoder) finishSection(reader *record.Reader) error {
 	if d.totals != nil {
 		if err := d.checkTotals(); err != nil {
@@ -124,7 +131,8 @@ type sightings struct {
 }
 
 func (s *sightings) add(section string, line int64) {
-	if s.count++; s.count == 1 {
+	s.count++
+	if s.count == 1 {
 		s.section, s.line = section, line
 	}
 }

@@ -13,8 +13,9 @@ const (
 	// maxRow is what a page of 8 KiB leaves for the declared columns, beside
 	// its own header, the row's, and the columns that orderly adds.
 	maxRow = 8000
-	// A value longer than inlineBytes may leave the row, and pointerBytes then stand for it.
-	inlineBytes, pointerBytes = 23, 18
+	// TOAST may move a value longer than inlineBytes out of the row, and leave a pointer to it.
+	inlineBytes  = 23
+	pointerBytes = 18
 )
 
 // checkSize makes a fault of a key or a row that PostgreSQL could not store.
@@ -22,10 +23,17 @@ func (d *decoder) checkSize(row *Row) {
 	if len(row.Data) <= maxKey {
 		return
 	}
+	d.checkKeySize(row)
+	d.checkRowSize(row)
+}
+
+// checkKeySize blames a key that is too long on its longest column.
+func (d *decoder) checkKeySize(row *Row) {
 	var key, longest int
-	for _, name := range d.table.Key {
+	for n, name := range d.table.Key {
 		i := d.table.Index(name)
-		if key += len(row.Field(i)); name == d.table.Key[0] || len(row.Field(i)) > len(row.Field(longest)) {
+		key += len(row.Field(i))
+		if n == 0 || len(row.Field(i)) > len(row.Field(longest)) {
 			longest = i
 		}
 	}
@@ -33,7 +41,10 @@ func (d *decoder) checkSize(row *Row) {
 		row.replace(longest, []byte(nullField))
 		row.Faults = append(row.Faults, Fault{Column: d.columns[longest].Name, Message: fmt.Sprintf("makes a key of %d bytes, over the limit of %d for an index", key, maxKey)})
 	}
+}
 
+// checkRowSize leaves a row that is too wide only its key.
+func (d *decoder) checkRowSize(row *Row) {
 	width := d.storedWidth(row)
 	if width <= maxRow {
 		return
@@ -43,7 +54,8 @@ func (d *decoder) checkSize(row *Row) {
 			row.replace(i, []byte(nullField))
 		}
 	}
-	row.Ragged, row.HasDay = true, false
+	row.Ragged = true
+	row.HasDay = false
 	row.Faults = []Fault{{Column: "row_size", Message: fmt.Sprintf(
 		"the row's values take %d bytes in a PostgreSQL page, over the limit of %d: declare fewer columns", width, maxRow)}}
 }
@@ -59,11 +71,13 @@ func (d *decoder) storedWidth(row *Row) (width int) {
 			if kind == config.Numeric {
 				size -= 6 // it is stored with a shorter header than it is sent with
 			}
-			if size++; size > inlineBytes+1 {
+			if size > inlineBytes {
 				size = pointerBytes
+			} else {
+				size++ // for its length
 			}
 		default:
-			width += (size - width%size) % size // aligned
+			width += (size - width%size) % size // padding, as a value of fixed size is aligned to that size
 		}
 		width += size
 	}

@@ -2,7 +2,6 @@ package decode
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"regexp"
 
@@ -51,7 +50,8 @@ var errNoFooter = &record.Error{Reason: "`totals` cannot be checked, as JSON, Pa
 // addToTotals adds a record to the totals. It returns an error only if looking ahead fails.
 func (d *decoder) addToTotals(rec *record.Record, b *binding) error {
 	t := d.totals
-	if t.records++; rec.Ragged && t.ragged == 0 {
+	t.records++
+	if rec.Ragged && t.ragged == 0 {
 		t.ragged = rec.Line
 	}
 	for i := range t.sums {
@@ -62,13 +62,13 @@ func (d *decoder) addToTotals(rec *record.Record, b *binding) error {
 			continue
 		}
 		err := s.sum.Add(&c.encoder, cell)
-		if _, isAmbiguous := errors.AsType[*value.AmbiguityError](err); isAmbiguous && !c.searched {
+		if isAmbiguous(err) && !c.searched {
 			if err := d.lookAhead(c); err != nil {
 				return err
 			}
 			err = s.sum.Add(&c.encoder, cell)
 		}
-		c.encoder.TakeCurrency() // or it would pass for the next row's
+		c.encoder.TakeCurrency() // discards the currency sign, which would else be taken for the next row's
 		if err != nil && s.fault == nil {
 			s.fault = &record.Error{Line: rec.Line, Column: c.Name, Reason: c.explain(cell, err)}
 		}
@@ -89,7 +89,8 @@ func (s *footerTotal) lookIn(line *record.TailLine) {
 		return
 	}
 	if groups := s.pattern.FindSubmatch(line.Text); groups != nil && groups[1] != nil {
-		s.line, s.figure = line.Line, line.Figure(groups[1])
+		s.line = line.Line
+		s.figure = line.Figure(groups[1])
 	}
 }
 
@@ -123,7 +124,7 @@ func (t *totals) checkCount(footer int64) *record.Error {
 
 func (t *totals) checkSum(s *columnSum, c *column, footer int64) *record.Error {
 	equal, err := s.sum.Equals(&c.encoder, &s.figure)
-	c.encoder.TakeCurrency() // a footer is no row
+	c.encoder.TakeCurrency() // discards the footer's currency sign, which belongs to no row
 	if s.fault != nil && s.line > 0 {
 		s.fault.Reason = fmt.Sprintf("the file cannot be summed, as %s; the footer's sum is %s, and the other values add up to %s",
 			s.fault.Reason, Shown(s.figure.String()), &s.sum)

@@ -12,8 +12,8 @@ import (
 
 // An erasure has only the digest of a value as it was stored at the time, which
 // may have been with spaces or a wrapping. So in a table that has erasures, a row
-// whose texts were stripped or corrected has a twin with those texts as written.
-// The twin gets its own computed columns, and a rule may match either.
+// whose texts were stripped or corrected has a copy with those texts as written.
+// The copy gets its own computed columns, and a rule may match either.
 
 // writtenColumn is a text column that is a key, has erasures, or is the input of one that does.
 type writtenColumn struct {
@@ -31,7 +31,7 @@ func writtenColumns(d *decoder) (columns []writtenColumn) {
 	return columns
 }
 
-// noteWritten gives the row at hand its twin, if it needs one.
+// noteWritten gives the row at hand a copy as written, if any of its texts was changed.
 func (d *decoder) noteWritten(rec *record.Record, b *binding, repair *repair) {
 	for n := range d.eraser.written {
 		written := &d.eraser.written[n]
@@ -51,8 +51,8 @@ func (d *decoder) noteWritten(rec *record.Record, b *binding, repair *repair) {
 		case c.FromPath != nil:
 			written.text = append(written.text[:0], c.inPath...)
 		default:
-			uncorrected := uncorrected(rec, b.direct[written.index], cell)
-			written.text = uncorrected.AppendText(written.text[:0])
+			literal := uncorrected(rec, b.direct[written.index], cell)
+			written.text = literal.AppendText(written.text[:0])
 		}
 		if !bytes.Equal(field, written.text) {
 			d.row.writtenCopy().replace(written.index, textField(written.text))
@@ -73,16 +73,16 @@ func uncorrected(rec *record.Record, position int, cell *value.Cell) value.Cell 
 	return *cell
 }
 
-// writtenCopy returns the row as written, which starts as a copy.
+// writtenCopy returns the row's copy as written, which it makes on the first call.
 func (r *Row) writtenCopy() *Row {
 	if r.written == nil {
-		writtenCopy := *r
-		writtenCopy.Data = slices.Clone(r.Data)
-		writtenCopy.Faults = slices.Clone(r.Faults)
-		writtenCopy.starts = slices.Clone(r.starts)
-		writtenCopy.uncomputed = slices.Clone(r.uncomputed)
-		writtenCopy.isWrittenCopy = true
-		r.written = &writtenCopy
+		written := *r
+		written.Data = slices.Clone(r.Data)
+		written.Faults = slices.Clone(r.Faults)
+		written.starts = slices.Clone(r.starts)
+		written.uncomputed = slices.Clone(r.uncomputed)
+		written.isWrittenCopy = true
+		r.written = &written
 	}
 	return r.written
 }
