@@ -14,6 +14,15 @@ func TestFromPicksTheFirstPresentHeader(t *testing.T) {
 	equal(t, report.Warnings, []string{`column d is null: the file has no field "d"`})
 }
 
+func TestWarningNamesTheFieldOfAnAddedColumnThatAFileLacks(t *testing.T) {
+	adding := table(t, "day: day, columns: {day: date}, on_new_column: add").WithAdded([]string{"gift_note"})
+	_, report, err := read(t, adding, file("a.csv", "day\n2026-01-31\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	equal(t, report.Warnings, []string{`column gift_note is null: the file has no field "gift_note"`})
+}
+
 func TestFromPath(t *testing.T) {
 	const settings = `day: day, columns: {day: {type: date, from_path: "dt=([^/]+)"}, id: bigint}`
 	wantRows(t, settings, file("dt=20260131/a.csv", "Title\nid\n7\n"), "3:2026-01-31|7")

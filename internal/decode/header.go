@@ -143,6 +143,9 @@ func describe(columns []*column) string {
 		for j, n := range c.names {
 			names[j] = Shown(n.text)
 		}
+		if c.Added { // it has no `from`, and reads the header that it is named after
+			names = []string{Shown(c.Name)}
+		}
 		described[i] = strings.Join(names, " or ")
 	}
 	return strings.Join(described, ", ")
