@@ -12,7 +12,7 @@ type StoredRow struct {
 	// Fields are those of Carrying.Columns, with nil for null: numeric and jsonb as text, the others in binary form.
 	Fields  [][]byte
 	Dropped bool
-	Erased  bool // it has only what Remains of it
+	Erased  bool // it has values only in the columns for which Remains is true
 	Empty   bool // it stands for a record without elements
 }
 
@@ -37,37 +37,37 @@ type Carrying struct {
 	Columns []config.Column
 
 	Null       []string // the table's columns for which nothing is stored
-	KeptValues []string // its computed columns whose inputs are not
-	KeptRules  []string // the rules whose inputs are not
+	KeptValues []string // the computed columns that keep their stored values, as their inputs are not stored
+	KeptRules  []string // the rules that cannot be run again, as their inputs are not stored
 	// ErasedCompete is false if erased rows lack what the key or the version now needs.
 	ErasedCompete bool
 
-	whole, erased map[string]supplies // by the mount of each source
-	keepsDrops    bool
-	keepsKey      bool
+	whole, erased map[string]valueSources // by the mount of each source
+	keepsDrops    bool                    // one of `drop_rows` cannot be run again, so dropped rows stay dropped
+	keepsKey      bool                    // the key has the same columns as before
 }
 
-// supply is where a carried row gets a column's value from.
-type supply uint8
+// valueSource is where a carried row gets a column's value from.
+type valueSource uint8
 
 const (
-	fromNowhere supply = iota
+	fromNowhere valueSource = iota
 	fromStore
 	fromPath
 	fromSQL
 	fromFix
 )
 
-// supplies has one for each column, by name.
-type supplies map[string]supply
+// valueSources has one for each column, by name.
+type valueSources map[string]valueSource
 
-func suppliesOf(table *config.Table, isStored func(column string) bool) supplies {
-	s := supplies{}
+func valueSourcesOf(table *config.Table, isStored func(column string) bool) valueSources {
+	s := valueSources{}
 	for _, c := range table.Declared() {
 		switch {
 		case c.FromPath != nil:
 			s[c.Name] = fromPath
-		case c.SQL != "" && s.cover(table.Inputs(c)):
+		case c.SQL != "" && s.hasAll(table.Inputs(c)):
 			s[c.Name] = fromSQL
 		case isStored(c.Name):
 			s[c.Name] = fromStore
@@ -76,14 +76,14 @@ func suppliesOf(table *config.Table, isStored func(column string) bool) supplies
 	return s
 }
 
-func (s supplies) cover(columns []config.Column) bool {
+func (s valueSources) hasAll(columns []config.Column) bool {
 	return !slices.ContainsFunc(columns, func(c config.Column) bool { return s[c.Name] == fromNowhere })
 }
 
 // NewCarrying takes the table's settings, and its columns, key, version and day as they were, under their new names.
 func NewCarrying(table, was *config.Table) *Carrying {
 	isStored := func(column string) bool { return was.Index(column) >= 0 }
-	c := &Carrying{whole: map[string]supplies{}, erased: map[string]supplies{}}
+	c := &Carrying{whole: map[string]valueSources{}, erased: map[string]valueSources{}}
 	for _, column := range table.Declared() {
 		if isStored(column.Name) {
 			c.Columns = append(c.Columns, was.Columns[was.Index(column.Name)])
@@ -92,18 +92,22 @@ func NewCarrying(table, was *config.Table) *Carrying {
 	c.keepsKey = slices.Equal(table.Key, was.Key)
 	c.ErasedCompete = len(table.Key) > 0
 	for _, source := range table.AllSources() {
-		c.whole[source.Mount] = suppliesOf(source, isStored)
-		c.erased[source.Mount] = suppliesOf(source, func(column string) bool { return isStored(column) && Remains(was, column) })
+		c.whole[source.Mount] = valueSourcesOf(source, isStored)
+		c.erased[source.Mount] = valueSourcesOf(source, func(column string) bool { return isStored(column) && Remains(was, column) })
 		c.noteGaps(source)
 	}
 	dropRows := c.runnable(table, table.DropRows)
 	c.keepsDrops = len(c.KeptRules) > 0
 	checks := c.runnable(table, table.Checks)
-	c.Table = table.Changed(func(t *config.Table) { t.MaxBadRows, t.DropRows, t.Checks = config.Tolerance{}, dropRows, checks })
+	c.Table = table.Changed(func(t *config.Table) {
+		t.MaxBadRows = config.Tolerance{}
+		t.DropRows = dropRows
+		t.Checks = checks
+	})
 	return c
 }
 
-// noteGaps notes the columns for which the rows of a source have less than its files did.
+// noteGaps notes the columns whose values cannot be worked out again from the stored rows of a source.
 func (c *Carrying) noteGaps(source *config.Table) {
 	whole, erased := c.whole[source.Mount], c.erased[source.Mount]
 	for _, column := range source.Columns {
@@ -114,7 +118,8 @@ func (c *Carrying) noteGaps(source *config.Table) {
 		case whole[name] == fromStore && column.SQL != "":
 			c.KeptValues = append(c.KeptValues, name)
 		}
-		if erased[column.Name] == fromNowhere && (column.Name == source.Version || slices.Contains(source.Key, column.Name)) {
+		decidesWinner := column.Name == source.Version || slices.Contains(source.Key, column.Name)
+		if decidesWinner && erased[column.Name] == fromNowhere {
 			c.ErasedCompete = false
 		}
 	}
@@ -124,7 +129,7 @@ func (c *Carrying) noteGaps(source *config.Table) {
 func (c *Carrying) runnable(table *config.Table, rules []config.Rule) (left []config.Rule) {
 	for _, rule := range rules {
 		inputs := config.Mentioned(table.Fields(), rule.SQL)
-		if table.AnySource(func(source *config.Table) bool { return !c.whole[source.Mount].cover(inputs) }) {
+		if table.AnySource(func(source *config.Table) bool { return !c.whole[source.Mount].hasAll(inputs) }) {
 			c.KeptRules = append(c.KeptRules, rule.Name)
 		} else {
 			left = append(left, rule)

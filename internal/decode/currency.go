@@ -14,21 +14,21 @@ import (
 // A number loads without its currency sign. So amounts in several currencies
 // would be summed as one, unless another column tells them apart.
 
-// currencyName matches the name of a column that is meant to do so.
+// currencyName matches the name of a column that is meant to tell currencies apart.
 var currencyName = regexp.MustCompile(`(?i)currency|(^|[^a-z])(ccy|curr?)($|[^a-z])|w(ä|ae)hrung|devise|divisa|moneda|moeda|valuta|waluta|通貨|币种`)
 
-// currencies is what the signs in a file's numbers have shown.
+// currencies is what the currency signs in a file's numbers have shown.
 type currencies struct {
-	columns []signedColumn // those of a numeric type that are read from fields
-	signed  bool           // one of them may have a sign in the row at hand
+	columns []amountColumn // those of a numeric type that are read from fields
+	hasSign bool           // one of them may have a sign in the row at hand
 	doubt   *hold.Doubt
 }
 
-type signedColumn struct {
+type amountColumn struct {
 	*column
 	index       int
 	signs       []currencySign // each at its first sighting
-	isFormatted bool           // some are in the formats of a sheet, and so in no text
+	isFormatted bool           // some sign came from a sheet's number format, so a text column could not keep it
 }
 
 type currencySign struct {
@@ -41,8 +41,8 @@ func newCurrencies(columns []column) *currencies {
 	c := &currencies{}
 	for i := range columns {
 		if columns[i].names != nil && isNumeric(columns[i].Type.Kind) {
-			columns[i].encoder.WatchCurrency(&c.signed)
-			c.columns = append(c.columns, signedColumn{column: &columns[i], index: i})
+			columns[i].encoder.WatchCurrency(&c.hasSign)
+			c.columns = append(c.columns, amountColumn{column: &columns[i], index: i})
 		}
 	}
 	return c
@@ -54,7 +54,7 @@ func isNumeric(kind config.Kind) bool {
 
 // noteCurrencies takes the signs of the row at hand.
 func (d *decoder) noteCurrencies(rec *record.Record, b *binding) {
-	d.currencies.signed = false
+	d.currencies.hasSign = false
 	for i := range d.currencies.columns {
 		c := &d.currencies.columns[i]
 		if sign := c.encoder.TakeCurrency(); sign != nil {
@@ -69,9 +69,10 @@ func (d *decoder) noteCurrencies(rec *record.Record, b *binding) {
 	}
 }
 
-func (d *decoder) noteCurrency(c *signedColumn, text []byte, line int64) {
+func (d *decoder) noteCurrency(c *amountColumn, text []byte, line int64) {
 	isKnown := slices.ContainsFunc(c.signs, func(s currencySign) bool { return s.text == string(text) })
-	if isKnown || d.currencies.doubt != nil || len(d.row.Faults) > 0 || len(c.signs) == maxSigns {
+	hasSeenEnough := d.currencies.doubt != nil || len(c.signs) == maxSigns
+	if isKnown || hasSeenEnough || len(d.row.Faults) > 0 {
 		return
 	}
 	sign := currencySign{text: string(text), names: d.currencyNames()}
@@ -88,6 +89,7 @@ func (d *decoder) noteCurrency(c *signedColumn, text []byte, line int64) {
 // maxSigns is more than there are currencies, and bounds the work on a file of invented ones.
 const maxSigns = 500
 
+// currencyNames returns, by column, what the row at hand says of its currency.
 func (d *decoder) currencyNames() []string {
 	names := make([]string, len(d.columns))
 	for i := range d.columns {
@@ -104,7 +106,7 @@ func (d *decoder) currencyNames() []string {
 // tellsApart reports whether some column names a different currency in each of two rows.
 func (d *decoder) tellsApart(a, b currencySign) bool {
 	for i := range d.columns {
-		isComputed := d.columns[i].SQL != "" // so it has no value yet, and its name must do
+		isComputed := d.columns[i].SQL != "" // it has no value yet, so it is trusted for its name
 		bothNamed := a.names[i] != "" && b.names[i] != ""
 		if bothNamed && (isComputed || a.names[i] != b.names[i]) {
 			return true
@@ -113,7 +115,7 @@ func (d *decoder) tellsApart(a, b currencySign) bool {
 	return false
 }
 
-func currenciesDoubt(c *signedColumn, a, b currencySign) *hold.Doubt {
+func currenciesDoubt(c *amountColumn, a, b currencySign) *hold.Doubt {
 	answer := fmt.Sprintf("to keep them apart, declare a column that has the currency, such as `%s_as_written: {type: text, from: %q}`",
 		c.Name, c.names[0].text)
 	if c.isFormatted {

@@ -20,25 +20,25 @@ type expander struct {
 	*decoder
 	name       string   // as in `each`
 	path       []string // the keys of its steps
-	scalars    bool     // some column reads the element itself, so that need have no fields
+	scalars    bool     // some column reads the element itself, so an element need not be an object
 	seen       int64    // elements, in the file so far
 	seenBefore int64    // in earlier sections
 
 	array  value.Cell // of the record at hand, as it was read
-	shared []choice   // what that gives each column
+	shared []choice   // what the record itself gives each column
 
 	element record.Record
 	inner   *binding // of element
 
-	// A row is made from flat, which has a cell for each column.
+	// A row is made from flat, which has a cell for each column. identity binds column i to cell i.
 	flat     record.Record
 	identity *binding
 }
 
 // choice is a cell, and the position in `from` of the name that found it.
 type choice struct {
-	cell value.Cell
-	rank int
+	cell      value.Cell
+	fromIndex int
 }
 
 // part is what one row of a record has of its own.
@@ -55,11 +55,16 @@ func newExpander(d *decoder) *expander {
 	}
 	n := len(d.columns)
 	e := &expander{
-		decoder: d, name: d.table.Read.Each, path: record.PathKeys(d.table.Read.Each), shared: make([]choice, n),
-		flat: record.Record{Cells: make([]value.Cell, n)}, identity: &binding{origins: make([][]origin, n), direct: make([]int, n)},
+		decoder:  d,
+		name:     d.table.Read.Each,
+		path:     record.PathKeys(d.table.Read.Each),
+		shared:   make([]choice, n),
+		flat:     record.Record{Cells: make([]value.Cell, n)},
+		identity: &binding{refs: make([][]fieldRef, n), direct: make([]int, n)},
 	}
 	for i := range d.columns {
-		e.identity.origins[i], e.identity.direct[i] = []origin{{position: i}}, i
+		e.identity.refs[i] = []fieldRef{{position: i}}
+		e.identity.direct[i] = i
 		e.scalars = e.scalars || slices.ContainsFunc(d.columns[i].inElement, func(n name) bool { return n.text == "" })
 	}
 	return e
@@ -73,8 +78,10 @@ func (d *decoder) emitAll(rec *record.Record, b *binding, visit func(*Row) error
 	}
 	return e.expand(rec, b, func(p *part) error {
 		row := &d.row
-		row.Line, row.record, row.Faults = rec.FileLine(), rec, row.Faults[:0]
-		row.Element, row.Empty, row.bare = p.element, p.element == 0 && p.fault == nil, p.element == 0 || p.fault != nil
+		row.start(rec)
+		row.Element = p.element
+		row.Empty = p.element == 0 && p.fault == nil
+		row.noElement = p.element == 0 || p.fault != nil
 		if p.fault != nil {
 			row.Faults = append(row.Faults, *p.fault)
 		}
@@ -82,12 +89,12 @@ func (d *decoder) emitAll(rec *record.Record, b *binding, visit func(*Row) error
 	})
 }
 
-// expand fills flat for each row in turn. A record without elements has one all the same.
+// expand fills flat for each row in turn. A record without elements still gives one row.
 func (e *expander) expand(rec *record.Record, b *binding, visit func(*part) error) error {
 	e.flat.Line = rec.Line
 	for i := range e.columns {
-		cell, rank := b.choose(b.origins[i], &e.columns[i], rec)
-		e.shared[i] = choice{*cell, rank}
+		cell, fromIndex := b.choose(b.refs[i], &e.columns[i], rec)
+		e.shared[i] = choice{*cell, fromIndex}
 		e.flat.Cells[i] = *cell
 	}
 	array, _ := b.choose(b.array, &e.arrayColumn, rec)
@@ -96,7 +103,8 @@ func (e *expander) expand(rec *record.Record, b *binding, visit func(*part) erro
 
 	var p part
 	for n, element := range fix.elements() {
-		if e.seen++; e.seen > maxElements {
+		e.seen++
+		if e.seen > maxElements {
 			return &record.Error{Line: rec.Line, Reason: fmt.Sprintf("the file has more than the limit of %d elements", int64(maxElements))}
 		}
 		if err := e.take(rec.Line, element); err != nil {
@@ -113,7 +121,8 @@ func (e *expander) expand(rec *record.Record, b *binding, visit func(*part) erro
 	if p.element > 0 {
 		return nil
 	}
-	switch p.repair = fix.repair; {
+	p.repair = fix.repair
+	switch {
 	case fix.array.Kind == value.Null:
 		p.fault = &Fault{Column: e.name, Message: "the record has no array " + e.name, Blank: true}
 	case !isArray(fix.array):
@@ -146,13 +155,14 @@ func (e *expander) take(line int64, element value.Cell) (err error) {
 		if c.inElement == nil {
 			continue
 		}
-		cell, rank := e.inner.choose(e.inner.origins[i], c, &e.element)
+		cell, fromIndex := e.inner.choose(e.inner.refs[i], c, &e.element)
 		for _, n := range c.inElement {
-			if n.text == "" && n.rank < rank {
-				cell, rank = &element, n.rank
+			if n.text == "" && n.fromIndex < fromIndex {
+				cell, fromIndex = &element, n.fromIndex
 			}
 		}
-		if c.present = c.present || rank != notFound; e.shared[i].rank < rank {
+		c.present = c.present || fromIndex != notFound
+		if e.shared[i].fromIndex < fromIndex { // a field of the record comes earlier in `from`
 			cell = &e.shared[i].cell
 		}
 		e.flat.Cells[i] = *cell
@@ -160,8 +170,8 @@ func (e *expander) take(line int64, element value.Cell) (err error) {
 	return nil
 }
 
-// misshapen reports whether the record at hand may have values where no column looks for them.
-func (e *expander) misshapen() bool {
+// hasUnexpectedShape reports whether the record at hand may have values where no column looks for them.
+func (e *expander) hasUnexpectedShape() bool {
 	if !isArray(e.array) {
 		return e.array.Kind != value.Null
 	}
@@ -173,15 +183,16 @@ func (e *expander) misshapen() bool {
 	return false
 }
 
-// place says in which element a row's faults lie. Without one, its columns lack nothing.
-func (e *expander) place(row *Row) {
+// locateFaults notes in which element each of a row's faults lies. A row without an element
+// is not at fault for having no value in the columns that read one, so those faults are dropped.
+func (e *expander) locateFaults(row *Row) {
 	faults := row.Faults[:0]
 	for _, fault := range row.Faults {
 		switch i := e.index(fault.Column); {
 		case row.Ragged && row.Element > 0:
 			fault.Field = fmt.Sprintf("%s.%d", e.name, row.Element-1)
 		case i < 0 || !e.columns[i].varies:
-		case !row.bare:
+		case !row.noElement:
 			fault.Field = e.fieldOf(&e.columns[i], row.Element-1)
 		case fault.Blank || e.columns[i].FillDown:
 			continue

@@ -15,12 +15,12 @@ const maxUnused = 1000
 // match accepts a line that names the required columns and at least one column.
 func (d *decoder) match(h *record.Header) (score int, err error) {
 	b, _ := d.bind(h) // the error is reported when the header is adopted
-	for i, origins := range b.origins {
+	for i, refs := range b.refs {
 		if !d.columns[i].Added {
-			score += len(origins)
+			score += len(refs)
 		}
 	}
-	missing := d.missing(func(i int) bool { return len(b.origins[i]) > 0 })
+	missing := d.missing(func(i int) bool { return len(b.refs[i]) > 0 })
 	if missing == nil {
 		return score, nil
 	}
@@ -51,13 +51,18 @@ func (d *decoder) missing(found func(i int) bool) []*column {
 	return all
 }
 
-// adopt binds the header that the file's records have from now on.
-func (d *decoder) adopt(h *record.Header) (*binding, error) {
+// adoptHeader binds the header that the file's records have from now on.
+func (d *decoder) adoptHeader(h *record.Header) (*binding, error) {
 	b, err := d.bind(h)
 	d.bindPrecomputed(b)
-	for i, origins := range b.origins {
-		// A path's last step shows only in a record, but a schema has no need of one.
-		if len(origins) > 0 && (origins[len(origins)-1].path == nil || h.Line == 0) {
+	for i, refs := range b.refs {
+		if len(refs) == 0 {
+			continue
+		}
+		// Only a record can show that a nested field is there. A file with a schema gets the benefit of the doubt.
+		isWholeField := refs[len(refs)-1].path == nil
+		isSchema := h.Line == 0
+		if isWholeField || isSchema {
 			d.columns[i].present = true
 		}
 	}
@@ -92,7 +97,8 @@ func (d *decoder) isAlternative(key string) bool {
 	})
 }
 
-// has reports whether the section has a column. One without elements lacks none of theirs.
+// has reports whether the section has a field for a column. A section without any elements
+// does not count as lacking the columns that read one.
 func (d *decoder) has(c *column) bool {
 	return c.present || c.inElement != nil && d.each.seen == d.each.seenBefore
 }
@@ -136,6 +142,9 @@ func describe(columns []*column) string {
 		names := make([]string, len(c.names))
 		for j, n := range c.names {
 			names[j] = Shown(n.text)
+		}
+		if c.Added { // it has no `from`, and reads the header that it is named after
+			names = []string{Shown(c.Name)}
 		}
 		described[i] = strings.Join(names, " or ")
 	}

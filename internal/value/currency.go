@@ -89,15 +89,15 @@ func CurrencyIn(text []byte) string {
 			return string(word)
 		}
 	}
-	if number, ok := undress(withoutApostrophes(text)); ok {
+	if number, ok := stripAffixes(withoutApostrophes(text)); ok {
 		return string(number.currency)
 	}
 	return ""
 }
 
-// WatchCurrency has the encoder raise a flag at each number with a currency sign.
-// Encoders may share one, so that a row without signs takes a single test.
-func (e *Encoder) WatchCurrency(signed *bool) { e.signed = signed }
+// WatchCurrency has the encoder set a flag at each number with a currency sign.
+// Encoders may share the flag, so that a row without any sign takes a single test.
+func (e *Encoder) WatchCurrency(sawCurrency *bool) { e.sawCurrency = sawCurrency }
 
 // TakeCurrency returns, once, the currency sign of the last number that had one.
 // It is valid for as long as that number's cell.

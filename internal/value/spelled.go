@@ -16,25 +16,26 @@ func (e *Encoder) spelledDecimal(text []byte) (decimal, error) {
 	if !isPlainASCII(text) {
 		text = width.Fold.Bytes(text)
 	}
-	number, ok := undress(withoutApostrophes(trim(text)))
+	number, ok := stripAffixes(withoutApostrophes(trim(text)))
 	if !ok {
 		return decimal{}, errNotNumber
 	}
 	var pointBuf, commaBuf [40]byte
 	withPoint, fitsPoint := ungroup(pointBuf[:0], number.body, '.', ',')
 	withComma, fitsComma := ungroup(commaBuf[:0], number.body, ',', '.')
-	plain, says := withPoint, point
+	evidence := point
 	switch {
 	case !fitsPoint && !fitsComma:
 		return decimal{}, errNotNumber
 	case fitsPoint && fitsComma && bytes.Equal(withPoint, withComma):
-		says = neutral
+		evidence = neutral
 	case fitsPoint && fitsComma:
-		says = either
+		evidence = either
 	case fitsComma:
-		says = comma
+		evidence = comma
 	}
-	if says == comma || says == either && e.spelling.choice == comma {
+	plain := withPoint
+	if evidence == comma || evidence == either && e.spelling.choice == comma {
 		plain = withComma
 	}
 	d, err := e.plainDecimal(plain)
@@ -42,11 +43,11 @@ func (e *Encoder) spelledDecimal(text []byte) (decimal, error) {
 		return d, err
 	}
 	d.negative = number.negative
-	if number.currency != nil && e.signed != nil {
+	if number.currency != nil && e.sawCurrency != nil {
 		e.currency = number.currency
-		*e.signed = true
+		*e.sawCurrency = true
 	}
-	return d, e.spelling.admit(says)
+	return d, e.spelling.admit(evidence)
 }
 
 // withoutApostrophes unwraps '-10.68 and '-10.68', which exports write so that a spreadsheet sees no formula.
@@ -57,16 +58,17 @@ func withoutApostrophes(text []byte) []byte {
 	return text
 }
 
-// undressed is a number apart from what stood around its digits.
-type undressed struct {
+// bareNumber is a number apart from what stood around its digits.
+type bareNumber struct {
 	body     []byte
 	negative bool
 	currency []byte // nil without one
 }
 
-// undress takes the sign and the currency off both ends of a number.
-func undress(text []byte) (number undressed, ok bool) {
-	start, end := bytes.IndexAny(text, "0123456789"), bytes.LastIndexAny(text, "0123456789")+1
+// stripAffixes takes the sign and the currency off both ends of a number.
+func stripAffixes(text []byte) (number bareNumber, ok bool) {
+	start := bytes.IndexAny(text, "0123456789")
+	end := bytes.LastIndexAny(text, "0123456789") + 1
 	if start < 0 {
 		return number, false
 	}
@@ -77,10 +79,12 @@ func undress(text []byte) (number undressed, ok bool) {
 		}
 	}
 	number.body = text[start:end]
-	before, after := text[:start], bytes.TrimPrefix(text[end:], []byte("."))
+	before := text[:start]
+	after := bytes.TrimPrefix(text[end:], []byte("."))
 	signs := 0
 	if bytes.Count(before, []byte("(")) == 1 && bytes.Count(after, []byte(")")) == 1 {
-		number.negative, signs = true, 1
+		number.negative = true
+		signs = 1
 	} else if bytes.ContainsAny(text, "()") {
 		return number, false
 	}
@@ -120,26 +124,35 @@ func ungroup(dst, body []byte, decimalMark, groupMark rune) ([]byte, bool) {
 		body = body[size:]
 		switch {
 		case '0' <= r && r <= '9':
-			dst, run = append(dst, byte(r)), run+1
+			dst = append(dst, byte(r))
+			run++
 			continue
-		case r != groupMark && r != '\'' && r != '’' && !unicode.Is(unicode.Zs, r):
+		case r != groupMark && !alwaysGroups(r):
 			return nil, false
-		case separator == 0:
+		case separator == 0: // the first group
 			if run == 0 || run > 3 || dst[0] == '0' {
 				return nil, false
 			}
-		case r != separator || run != 3 && (run != 2 || r != ',') || inner != 0 && run != inner:
-			return nil, false
 		default:
+			hasGroupSize := run == 3 || run == 2 && r == ','
+			isLikeEarlier := r == separator && (inner == 0 || run == inner)
+			if !hasGroupSize || !isLikeEarlier {
+				return nil, false
+			}
 			inner = run
 		}
-		separator, run = r, 0
+		separator = r
+		run = 0
 	}
 	if separator != 0 && run != 3 {
 		return nil, false
 	}
 	if len(body) > 0 && rune(body[0]) == decimalMark {
-		dst, body = append(dst, '.'), body[1:]
+		dst = append(dst, '.')
+		body = body[1:]
 	}
 	return append(dst, body...), !bytes.ContainsAny(body, ".,")
 }
+
+// alwaysGroups reports whether r may group digits under either decimal mark.
+func alwaysGroups(r rune) bool { return r == '\'' || r == '’' || unicode.Is(unicode.Zs, r) }

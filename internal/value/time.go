@@ -43,7 +43,8 @@ func (e *Encoder) date(dst []byte, c *Cell) ([]byte, error) {
 
 func (e *Encoder) timestamp(dst []byte, c *Cell) ([]byte, error) {
 	m, err := e.moment(c)
-	switch wantsUTC := e.typ.Kind == config.Timestamptz; {
+	wantsUTC := e.typ.Kind == config.Timestamptz
+	switch {
 	case err != nil:
 		return nil, err
 	case wantsUTC && !m.isUTC:
@@ -67,7 +68,8 @@ func (e *Encoder) moment(c *Cell) (moment, error) {
 		if c.Int < firstMicro || c.Int >= endMicro {
 			return moment{}, errYearRange
 		}
-		return moment{c.Int, c.Kind == Instant || c.Kind == Int96 && e.typ.Kind == config.Timestamptz}, nil
+		isUTC := c.Kind == Instant || c.Kind == Int96 && e.typ.Kind == config.Timestamptz
+		return moment{micros: c.Int, isUTC: isUTC}, nil
 	default: // a number may be 20260131, or what date_format describes
 		e.digits = c.AppendText(e.digits[:0])
 		return e.spelledMoment(e.digits)
@@ -91,7 +93,7 @@ func (e *Encoder) spelledMoment(text []byte) (moment, error) {
 		}
 		return moment{}, errNotDate
 	}
-	says := s.guessOrder(e.spelling.choice)
+	evidence := s.guessOrder(e.spelling.choice)
 	m, err := s.moment(&e.zone)
 	switch {
 	case errors.Is(err, errNoSuchDate) && s.short.mayStartWithYear():
@@ -99,7 +101,7 @@ func (e *Encoder) spelledMoment(text []byte) (moment, error) {
 	case err != nil:
 		return m, err
 	}
-	return m, cmp.Or(e.year.admit(&s), e.spelling.admit(says))
+	return m, cmp.Or(e.year.admit(&s), e.spelling.admit(evidence))
 }
 
 // HasClock reports whether a date, in a spelling that needs no date_format,

@@ -12,9 +12,9 @@ import (
 
 const (
 	wholeParquet = 16 << 20  // up to this size, one request beats several
-	fetchBudget  = 16 << 20  // bytes held at once for the columns of a row group
+	fetchBudget  = 16 << 20  // bytes in memory at once for the columns of a row group
 	leastFetch   = 64 << 10  // for one column, however many share the budget
-	tailFetch    = 256 << 10 // holds the footer of most files
+	tailFetch    = 256 << 10 // covers the footer of most files
 	readAhead    = 4 << 20   // through row groups too small for requests of their own
 	smallGap     = 256 << 10 // cheaper to fetch than to skip
 )
@@ -34,18 +34,21 @@ func randomAccess(in *input.Input, content input.Content) (io.ReaderAt, int64, e
 	return newFetcher(in.File), in.Size, nil
 }
 
-// span is a range of a file's bytes.
-type span struct{ start, end int64 }
+// byteRange is a range of a file's bytes.
+type byteRange struct{ start, end int64 }
 
-func (s span) holds(offset int64) bool { return s.start <= offset && offset < s.end }
+func (s byteRange) contains(offset int64) bool { return s.start <= offset && offset < s.end }
 
-// window holds up to size bytes of a span that is read from front to back.
+// window buffers up to size bytes of a range that is read from front to back.
 type window struct {
-	span
+	byteRange
 	size int64
-	at   int64
+	at   int64 // the offset of data in the file
 	data []byte
 }
+
+// buffered returns the part of the file that is in data.
+func (w *window) buffered() byteRange { return byteRange{w.at, w.at + int64(len(w.data))} }
 
 // fetcher serves parquet-go's many small reads from few large requests.
 type fetcher struct {
@@ -54,20 +57,23 @@ type fetcher struct {
 }
 
 func newFetcher(f *input.File) *fetcher {
-	tail := window{span: span{f.Size - tailFetch, f.Size}, size: tailFetch}
+	tail := window{byteRange: byteRange{f.Size - tailFetch, f.Size}, size: tailFetch}
 	return &fetcher{file: f, windows: []window{tail}}
 }
 
 // plan prepares to read these column chunks side by side.
-func (f *fetcher) plan(chunks []span) {
+func (f *fetcher) plan(chunks []byteRange) {
 	if len(chunks) == 0 {
 		return
 	}
-	slices.SortFunc(chunks, func(a, b span) int { return cmp.Compare(a.start, b.start) })
+	slices.SortFunc(chunks, func(a, b byteRange) int { return cmp.Compare(a.start, b.start) })
 	first, last := chunks[0], chunks[len(chunks)-1]
 	if last.end-first.start < readAhead/4 {
-		if w := f.windows[0]; len(f.windows) > 1 || first.start < w.at || last.end > w.at+int64(len(w.data)) {
-			f.windows = []window{{span: span{first.start, min(first.start+readAhead, f.file.Size)}, size: readAhead, data: w.data[:0]}}
+		// A small row group is fetched along with those after it, so an earlier request may have brought it.
+		w := &f.windows[0]
+		isBuffered := w.buffered().start <= first.start && last.end <= w.buffered().end
+		if len(f.windows) > 1 || !isBuffered {
+			f.windows = []window{{byteRange: byteRange{first.start, min(first.start+readAhead, f.file.Size)}, size: readAhead, data: w.data[:0]}}
 		}
 		return
 	}
@@ -82,12 +88,12 @@ func (f *fetcher) plan(chunks []span) {
 		if int64(cap(spare)) > 2*size {
 			spare = nil
 		}
-		f.windows[i] = window{span: span{chunk.start, min(chunk.end, f.file.Size)}, size: size, data: spare}
+		f.windows[i] = window{byteRange: byteRange{chunk.start, min(chunk.end, f.file.Size)}, size: size, data: spare}
 	}
 }
 
-func joinNear(sorted []span) []span {
-	joined := []span{sorted[0]}
+func joinNear(sorted []byteRange) []byteRange {
+	joined := []byteRange{sorted[0]}
 	for _, s := range sorted[1:] {
 		if last := &joined[len(joined)-1]; s.start-last.end <= smallGap {
 			last.end = max(last.end, s.end)
@@ -98,8 +104,8 @@ func joinNear(sorted []span) []span {
 	return joined
 }
 
-func totalSize(spans []span) (size int64) {
-	for _, s := range spans {
+func totalSize(ranges []byteRange) (size int64) {
+	for _, s := range ranges {
 		size += s.end - s.start
 	}
 	return size
@@ -108,16 +114,19 @@ func totalSize(spans []span) (size int64) {
 func (f *fetcher) ReadAt(p []byte, offset int64) (n int, err error) {
 	for n < len(p) {
 		at := offset + int64(n)
-		i := slices.IndexFunc(f.windows, func(w window) bool { return w.holds(at) })
+		i := slices.IndexFunc(f.windows, func(w window) bool { return w.contains(at) })
 		if i < 0 {
 			return len(p), f.fetch(p[n:], at)
 		}
 		w := &f.windows[i]
-		if at < w.at || at >= w.at+int64(len(w.data)) {
-			if w.at = at; w.end-w.start <= w.size {
+		if !w.buffered().contains(at) {
+			switch {
+			case w.end-w.start <= w.size: // the whole range fits
 				w.at = w.start
-			} else if n <= leastFetch/4 { // a page's header is read with some bytes to spare, which are then read again
+			case n <= leastFetch/4: // a page's header is read with some bytes to spare, which are then read again
 				w.at = max(offset, w.start)
+			default:
+				w.at = at
 			}
 			size := int(min(w.size, w.end-w.at))
 			w.data = slices.Grow(w.data[:0], size)[:size]

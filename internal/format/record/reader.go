@@ -19,9 +19,9 @@ type Options struct {
 	Needs func(*Header) []bool
 	// Tail, if set, is given the footer's line and those after it.
 	Tail func(*TailLine)
-	// Aside, if set, is given the sections that are not loaded for want of a setting,
+	// Unloaded, if set, is given the sections that are not loaded for want of a setting,
 	// as far as they can be read. Its error only ends the reading of that sheet or member.
-	Aside func(Aside, *Reader) error
+	Unloaded func(Unloaded, *Reader) error
 	// Notes, if set, is added to.
 	Notes *Notes
 	// MayBeEmpty gives a file or member of zero bytes, unpacked, no section. Else it is an *Error.
@@ -45,15 +45,14 @@ type Reader struct {
 	Lines func() int64
 }
 
-// What a file has besides its records is offered to the caller, who alone can tell whether rows are lost with it.
+// Unloaded is a kind of section that is not loaded, for want of a setting. Such a
+// section is offered to the caller, who alone can tell whether rows are lost with it.
+type Unloaded uint8
 
-// Aside is a kind of section that is not loaded, for want of a setting.
-type Aside uint8
-
-// The kinds of Aside.
+// The kinds of Unloaded.
 const (
-	OtherSheet  Aside = iota // it is visible, and has the header of the first
-	OtherMember              // its extension is not known
+	OtherSheet  Unloaded = iota // it is visible, and has the header of the first
+	OtherMember                 // its extension is not known
 )
 
 const (

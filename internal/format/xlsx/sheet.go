@@ -12,7 +12,7 @@ import (
 
 // sheetReader reads one sheet of a workbook.
 type sheetReader struct {
-	record.Sieve
+	record.RowFilter
 	rows   sheetRows
 	footer *regexp.Regexp
 	tail   func(*record.TailLine)
@@ -27,7 +27,7 @@ type sheetReader struct {
 }
 
 func (s *sheetReader) next() (_ *record.Record, err error) {
-	defer record.Shield("xlsx", &err)
+	defer record.RecoverPanic("xlsx", &err)
 	for isRow := false; !isRow; {
 		if err := s.nextRow(); err != nil {
 			return nil, err
@@ -43,15 +43,17 @@ func (s *sheetReader) next() (_ *record.Record, err error) {
 		isRow = !s.Skips(line) && !s.RepeatsHeader(s.record.Cells)
 	}
 	// Like a shared text, a merged one may stand in any number of rows.
-	if s.rows.strings.left -= int64(s.merges.fill(s.fit())); s.rows.strings.left < 0 {
+	filled := s.merges.fill(s.fit())
+	s.rows.strings.left -= int64(filled)
+	if s.rows.strings.left < 0 {
 		return nil, errRepeatedText
 	}
 	return &s.record, nil
 }
 
-// lines returns the last row that has a value, as far as they can be read.
+// lines reads on to the end of the sheet, or to its first error, and returns the last row that has a value.
 func (s *sheetReader) lines() (last int64) {
-	defer record.Shield("xlsx", new(error))
+	defer record.RecoverPanic("xlsx", new(error))
 	for last = s.record.Line; s.nextRow() == nil; {
 		last = s.record.Line
 	}
@@ -62,7 +64,8 @@ func (s *sheetReader) lines() (last int64) {
 func (s *sheetReader) fit() *record.Record {
 	r := &s.record
 	r.Width = len(r.Header.Names)
-	if r.Ragged = len(record.WithoutTrailingBlanks(r.Cells)) > r.Width; !r.Ragged {
+	r.Ragged = len(record.WithoutTrailingBlanks(r.Cells)) > r.Width
+	if !r.Ragged {
 		r.Cells = append(r.Cells, make([]value.Cell, max(r.Width-len(r.Cells), 0))...)[:r.Width]
 		s.rows.cells = r.Cells // which may have more room now
 	}
@@ -84,15 +87,19 @@ func (s *sheetReader) nextRow() error {
 		return nil
 	}
 	for s.end == nil {
-		if err := s.rows.next(); errors.Is(err, io.EOF) {
+		err := s.rows.next()
+		switch {
+		case errors.Is(err, io.EOF):
 			s.end = io.EOF
-		} else if err != nil {
+		case err != nil:
 			s.end = Corrupt(s.rows.line, err)
-		} else if !record.IsEmptyRow(s.rows.cells) {
-			s.record.Line, s.record.Cells, s.record.Marks = s.rows.line, s.rows.cells, s.rows.marks
+		case !record.IsEmptyRow(s.rows.cells):
+			s.record.Line = s.rows.line
+			s.record.Cells = s.rows.cells
+			s.record.Marks = s.rows.marks
 			s.record.Currencies = s.rows.currencies
 			s.end = s.seeMerges()
-			break
+			return s.end
 		}
 	}
 	return s.end
@@ -123,6 +130,6 @@ func (s *sheetReader) readTail() {
 func (s *sheetReader) reader(section string, options record.Options) *record.Reader {
 	s.footer = options.Footer
 	s.tail = options.Tail
-	s.Sieve = record.NewSieve(options, s.record.Header)
+	s.RowFilter = record.NewRowFilter(options, s.record.Header)
 	return &record.Reader{Section: section, Header: s.record.Header, Above: s.recordsAbove(), Next: s.next, Lines: s.lines}
 }

@@ -8,24 +8,23 @@ import (
 	"github.com/orderly/orderly/internal/value"
 )
 
-// reconsider deals with a cell that its encoder refused. Where the decimal mark
-// or the order of a date's numbers is in the way, the rest of the column gets its
-// say, and if that does not help the whole file is at fault.
-func (d *decoder) reconsider(c *column, cell *value.Cell, refusal error) error {
-	_, isAmbiguous := errors.AsType[*value.AmbiguityError](refusal)
-	_, isDoubtful := errors.AsType[*value.DoubtError](refusal)
-	var data []byte
-	if d.source == nil {
-		isAmbiguous, isDoubtful = false, false
+// handleRefusal deals with a cell that its encoder refused. If the cell depends on the decimal mark or the
+// order of dates, the rest of the column is read to settle that. If it stays ambiguous, the whole file is at fault.
+func (d *decoder) handleRefusal(c *column, cell *value.Cell, refusal error) error {
+	if d.source == nil { // there is no file to read ahead in, or to reject
+		d.accept(c, cell, nil, refusal)
+		return nil
 	}
-	if (isAmbiguous || isDoubtful) && !c.encoder.Settled() && !c.searched && c.FromPath == nil {
+	_, mayBeThousands := errors.AsType[*value.MaybeThousandsError](refusal)
+	canLookAhead := !c.encoder.Settled() && !c.searched && c.FromPath == nil
+	var data []byte
+	if canLookAhead && (isAmbiguous(refusal) || mayBeThousands) {
 		if err := d.lookAhead(c); err != nil {
 			return err
 		}
 		data, refusal = c.encoder.Append(d.row.Data, cell)
-		_, isAmbiguous = errors.AsType[*value.AmbiguityError](refusal)
 	}
-	if isAmbiguous {
+	if isAmbiguous(refusal) {
 		_, line := d.sections.Locate(d.row.Line)
 		return &record.Error{Line: line, Column: c.Name, Reason: c.explain(cell, refusal)}
 	}
@@ -33,13 +32,19 @@ func (d *decoder) reconsider(c *column, cell *value.Cell, refusal error) error {
 	return nil
 }
 
+// isAmbiguous reports whether an encoder refused a cell for having two meanings.
+func isAmbiguous(err error) bool {
+	_, ok := errors.AsType[*value.AmbiguityError](err)
+	return ok
+}
+
 // lookAhead reads the file a second time until a value settles the convention
-// of target. The other columns listen too, to spare them a pass of their own.
+// of target. The other columns observe their values too, to spare them a pass of their own.
 func (d *decoder) lookAhead(target *column) error {
-	for i := range d.columns { // what other sections have does not count for this one
+	for i := range d.columns { // a field of another section must not count as present in this one
 		defer func(present bool) { d.columns[i].present = present }(d.columns[i].present)
 	}
-	err := d.eachSection(d.options(), func(reader *record.Reader) error { return d.listen(reader, target) })
+	err := d.eachSection(d.options(), func(reader *record.Reader) error { return d.observeSection(reader, target) })
 	if errors.Is(err, errSettled) {
 		return nil
 	}
@@ -50,19 +55,20 @@ func (d *decoder) lookAhead(target *column) error {
 	return err
 }
 
+// errSettled ends a look ahead that has found what it needed.
 var errSettled = errors.New("settled")
 
-// listen returns errSettled, or nil at the end of the section.
-func (d *decoder) listen(reader *record.Reader, target *column) error {
+// observeSection shows the encoders a section's values. It returns errSettled once target is settled, and nil at the end of the section.
+func (d *decoder) observeSection(reader *record.Reader, target *column) error {
 	var b *binding
-	each := newExpander(d) // the other is within a record
+	each := newExpander(d) // d.each is in the middle of a record
 	for !target.encoder.Settled() {
 		rec, err := reader.Next()
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err != nil {
-			return d.unquoting(err)
+			return d.withoutQuotedValues(err)
 		}
 		if b == nil || rec.Header != b.header {
 			b, err = d.bind(rec.Header)
