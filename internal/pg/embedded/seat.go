@@ -23,10 +23,10 @@ func takeSeat(f folder) (s *seat, first bool, err error) {
 	if s.lifeline, err = holdLifeline(f.path(lifelineFile)); err != nil {
 		return nil, false, err
 	}
-	if s.lock, err = openLock(f.path(seatsFile)); err == nil {
-		first, err = s.alone()
+	if s.lock, err = openLock(f.path(seatsFile)); err != nil {
+		return nil, false, errors.Join(err, s.lifeline.Close())
 	}
-	if err != nil {
+	if first, err = s.alone(); err != nil {
 		s.release()
 		return nil, false, err
 	}

@@ -1,6 +1,9 @@
 package embedded
 
 import (
+	"errors"
+	"os"
+	"path/filepath"
 	"syscall"
 	"testing"
 )
@@ -76,4 +79,12 @@ func TestCtrlCDoesNotReachTheServer(t *testing.T) {
 
 	command.finish(t)
 	wantStopped(t, dir)
+}
+
+func TestLockFileThatCannotBeOpenedIsReported(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.Mkdir(filepath.Join(dir, seatsFile), 0o700))
+	if _, _, err := takeSeat(folder(dir)); !errors.Is(err, syscall.EISDIR) {
+		t.Errorf("got %v, want the error from opening %s", err, seatsFile)
+	}
 }
