@@ -43,7 +43,7 @@ func openBucket(ctx context.Context, location string) (*bucket, error) {
 
 func (b *bucket) key(path string) *string { return new(b.prefix + path) }
 
-// unquote also drops the mark with which some proxies weaken an ETag.
+// unquote returns an ETag without its quotes, and without the W/ with which some proxies weaken it.
 func unquote(etag *string) string {
 	return strings.Trim(strings.TrimPrefix(aws.ToString(etag), "W/"), `"`)
 }

@@ -15,9 +15,8 @@ import (
 
 func (b *bucket) read(ctx context.Context, obj Object, offset, length int64) (io.ReadCloser, error) {
 	input := &s3.GetObjectInput{Bucket: &b.name, Key: b.key(obj.Path), IfMatch: new(`"` + obj.ETag + `"`)}
-	span := fmt.Sprintf("%d-%d", offset, offset+length-1)
 	if length < obj.Size {
-		input.Range = new("bytes=" + span)
+		input.Range = new("bytes=" + byteRange(offset, length))
 	}
 	output, err := b.client.GetObject(ctx, input)
 	if err == nil && wasUnpacked(output) {
@@ -28,22 +27,36 @@ func (b *bucket) read(ctx context.Context, obj Object, offset, length int64) (io
 	if err != nil {
 		return nil, b.explain(ctx, err)
 	}
-	// Stores may ignore If-Match or Range.
-	switch sent := aws.ToString(output.ContentRange); {
-	case output.ETag != nil && unquote(output.ETag) != obj.ETag:
-		err = ErrChanged
-	case wasUnpacked(output), aws.ToInt64(output.ContentLength) > length && input.Range == nil:
-		err = errNotAsListed
-	case input.Range != nil && sent == "":
-		err = errors.New("the store does not support ranged reads of this file")
-	case sent != "" && !isRange(sent, span, obj.Size), aws.ToInt64(output.ContentLength) > length:
-		err = errNotAsListed
-	default:
-		return output.Body, nil
+	if err := checkDownload(output, obj, offset, length); err != nil {
+		_ = output.Body.Close()
+		return nil, err
 	}
-	_ = output.Body.Close()
-	return nil, err
+	return output.Body, nil
 }
+
+// checkDownload makes sure that the store is sending the version and the bytes
+// that were asked for, since some stores ignore If-Match or Range.
+func checkDownload(output *s3.GetObjectOutput, obj Object, offset, length int64) error {
+	wantsRange := length < obj.Size
+	sentRange := aws.ToString(output.ContentRange)
+	switch {
+	case output.ETag != nil && unquote(output.ETag) != obj.ETag:
+		return ErrChanged
+	case wasUnpacked(output):
+		return errNotAsListed
+	case wantsRange && sentRange == "":
+		return errors.New("the store does not support ranged reads of this file; " +
+			"upload it without Content-Encoding, and check that no proxy drops the Range header")
+	case sentRange != "" && !isRange(sentRange, byteRange(offset, length), obj.Size):
+		return errNotAsListed
+	case aws.ToInt64(output.ContentLength) > length:
+		return errNotAsListed
+	}
+	return nil
+}
+
+// byteRange spells a range as HTTP does, by its first and last byte.
+func byteRange(offset, length int64) string { return fmt.Sprintf("%d-%d", offset, offset+length-1) }
 
 // wasUnpacked reports whether Google Cloud Storage undid the object's gzip on the way.
 func wasUnpacked(output *s3.GetObjectOutput) bool {
@@ -51,8 +64,8 @@ func wasUnpacked(output *s3.GetObjectOutput) bool {
 	return ok && response.Header.Get("X-Goog-Stored-Content-Encoding") == "gzip" && aws.ToString(output.ContentEncoding) != "gzip"
 }
 
-// isRange reports whether a Content-Range is that span of an object of that size.
-func isRange(header, span string, size int64) bool {
+// isRange reports whether a Content-Range header gives the wanted range of an object of that size.
+func isRange(header, wanted string, size int64) bool {
 	sent, total, _ := strings.Cut(strings.TrimLeft(header, "bytes ="), "/")
-	return sent == span && (total == "*" || total == fmt.Sprint(size))
+	return sent == wanted && (total == "*" || total == fmt.Sprint(size))
 }

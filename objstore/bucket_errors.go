@@ -41,9 +41,11 @@ func (b *bucket) explain(ctx context.Context, err error) error {
 	if cause, ok := errors.AsType[smithy.APIError](err); ok {
 		return b.explainRefusal(err, cause)
 	}
-	if status := awsauth.Status(err); awsauth.Overloaded(err) || status == http.StatusOK {
+	status := awsauth.Status(err)
+	if awsauth.Overloaded(err) || status == http.StatusOK {
 		return transientf("%s sent a broken answer (status %d); check AWS_ENDPOINT_URL if this lasts", b.endpoint(), status)
-	} else if status != 0 {
+	}
+	if status != 0 {
 		return fmt.Errorf("%s did not answer as an S3 store does (status %d); check AWS_ENDPOINT_URL", b.endpoint(), status)
 	}
 	return err
@@ -57,14 +59,18 @@ func (b *bucket) explainUnsent(err error) error {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return fmt.Errorf("%s is not trusted: %w; check the endpoint, or set AWS_CA_BUNDLE", b.endpoint(), err)
 	}
-	if cause, ok := errors.AsType[*net.DNSError](err); (ok && cause.IsNotFound) || errors.Is(err, http.ErrSchemeMismatch) {
+	lookup, isLookup := errors.AsType[*net.DNSError](err)
+	hostIsUnknown := isLookup && lookup.IsNotFound
+	if hostIsUnknown || errors.Is(err, http.ErrSchemeMismatch) {
 		return fmt.Errorf("cannot reach %s: %w; check AWS_ENDPOINT_URL and AWS_REGION", b.endpoint(), err)
 	}
 	return transientf("no answer from %s: %v; check the endpoint and the network", b.endpoint(), err)
 }
 
+// explainRefusal covers requests that the store answered with an S3 error code.
 func (b *bucket) explainRefusal(err error, refusal smithy.APIError) error {
-	code, status := refusal.ErrorCode(), awsauth.Status(err)
+	code := refusal.ErrorCode()
+	status := awsauth.Status(err)
 	switch {
 	case code == "NoSuchKey":
 		return ErrNotFound

@@ -27,12 +27,15 @@ func (b *bucket) list(ctx context.Context, prefix string, admit func(string) boo
 		if page.IsTruncated == nil {
 			return errors.New("the answer is not a bucket listing; check AWS_ENDPOINT_URL")
 		}
-		if err := b.visitPage(page, admit, visit); err != nil || !*page.IsTruncated {
+		if err := b.visitPage(page, admit, visit); err != nil {
 			return err
+		}
+		if !*page.IsTruncated {
+			return nil
 		}
 		next := aws.ToString(page.NextContinuationToken)
 		if next == "" || next == aws.ToString(input.ContinuationToken) {
-			return errors.New("the store cut the listing short and gave no way to continue it")
+			return errors.New("the store cut the listing short and gave no way to continue it; check that it supports ListObjectsV2")
 		}
 		input.ContinuationToken = &next
 	}
@@ -71,7 +74,7 @@ func (b *bucket) stat(ctx context.Context, path string) (Object, error) {
 	return obj, err
 }
 
-// head also returns the ID that a versioned bucket has given the object.
+// head looks an object up. version is the ID that a versioned bucket has given it.
 func (b *bucket) head(ctx context.Context, path string) (obj Object, version string, err error) {
 	if isFolder(path) {
 		return obj, "", b.missing(ctx, path)

@@ -20,28 +20,34 @@ import (
 
 const (
 	abortTimeout = 10 * time.Second
-	partsAtOnce  = 2 // the uploader holds two more than this in memory
+	partsAtOnce  = 2 // the uploader has two more parts than this in memory
 )
 
 func (b *bucket) upload(ctx context.Context, path string, content io.Reader, size int64) error {
 	client := &uploadClient{Client: b.client}
 	checksums := aws.RequestChecksumCalculationWhenSupported
-	if !b.isDirectoryBucket() { // those take CRC32 and no Content-MD5
+	if !b.isDirectoryBucket() { // a directory bucket takes CRC32, and refuses Content-MD5
 		checksums = aws.RequestChecksumCalculationWhenRequired
 		client.forContent = []func(*s3.Options){s3.WithAPIOptions(smithyhttp.AddContentChecksumMiddleware)}
 	}
-	output, err := transfermanager.New(client, func(o *transfermanager.Options) {
-		o.PartSizeBytes, o.MultipartUploadThreshold, o.Concurrency = b.partSize, b.partSize, partsAtOnce
+	uploader := transfermanager.New(client, func(o *transfermanager.Options) {
+		o.PartSizeBytes = b.partSize
+		o.MultipartUploadThreshold = b.partSize
+		o.Concurrency = partsAtOnce
 		o.RequestChecksumCalculation = checksums
-		o.FailTimeout = abortTimeout // so that it aborts even after an interrupt: abandoned parts are invisible but billed
-	}).UploadObject(ctx, &transfermanager.UploadObjectInput{Bucket: &b.name, Key: b.key(path), Body: content, ContentLength: &size})
+		// This has an upload aborted even after an interrupt. Abandoned parts are invisible but billed.
+		o.FailTimeout = abortTimeout
+	})
+	input := &transfermanager.UploadObjectInput{Bucket: &b.name, Key: b.key(path), Body: content, ContentLength: &size}
+	output, err := uploader.UploadObject(ctx, input)
 	if err != nil {
 		return errors.Join(b.explain(ctx, err), b.leftBehind(ctx, client.abortErr))
 	}
-	switch etag := unquote(output.ETag); {
-	case etag == "":
+	etag := unquote(output.ETag)
+	if etag == "" {
 		return errUnconfirmed
-	case output.UploadID != nil:
+	}
+	if wasInParts := output.UploadID != nil; wasInParts {
 		return b.confirm(ctx, path, etag, size)
 	}
 	return nil
@@ -51,7 +57,8 @@ func (b *bucket) isDirectoryBucket() bool {
 	return strings.HasSuffix(b.name, "--x-s3") || strings.HasSuffix(b.name, "--xa-s3") // the second is an access point of one
 }
 
-// leftBehind keeps only the text, so that the first fault alone decides on a retry.
+// leftBehind reports an upload that could not be aborted. It does not wrap
+// abortErr, so that the upload's own error alone decides on a retry.
 func (b *bucket) leftBehind(ctx context.Context, abortErr error) error {
 	if abortErr == nil {
 		return nil
@@ -63,7 +70,7 @@ func (b *bucket) leftBehind(ctx context.Context, abortErr error) error {
 // takes any answer with status 200 on trust.
 type uploadClient struct {
 	*s3.Client
-	forContent []func(*s3.Options)
+	forContent []func(*s3.Options) // more options for the requests that carry content
 	abortErr   error
 }
 
@@ -91,7 +98,8 @@ func (c *uploadClient) CompleteMultipartUpload(ctx context.Context, in *s3.Compl
 	return output, err
 }
 
-// AbortMultipartUpload sets its error aside, or the uploader would put it before the first.
+// AbortMultipartUpload sets its error aside in abortErr. The uploader would
+// otherwise report it ahead of the error that made the upload fail.
 func (c *uploadClient) AbortMultipartUpload(ctx context.Context, in *s3.AbortMultipartUploadInput, options ...func(*s3.Options)) (*s3.AbortMultipartUploadOutput, error) {
 	if _, err := c.Client.AbortMultipartUpload(ctx, in, options...); awsauth.Status(err) != http.StatusNotFound {
 		c.abortErr = err

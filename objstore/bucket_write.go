@@ -11,9 +11,9 @@ import (
 	"github.com/aws/smithy-go/encoding/httpbinding"
 )
 
-// copiedPerWait is how much of a copy a store gets one stall timeout for. It
-// may say nothing until it is done.
-const copiedPerWait = 64 << 20
+// copiedPerTimeout is how many bytes of a copy earn the store one more stall
+// timeout. A store may send nothing until the whole copy is done.
+const copiedPerTimeout = 64 << 20
 
 var errUnconfirmed = transientf("the store answered 200 but did not confirm that the object is in place")
 
@@ -37,39 +37,50 @@ func (b *bucket) move(ctx context.Context, from, to string) error {
 	} else {
 		err = b.copyTo(ctx, obj, to)
 	}
-	if err != nil || b.removeVersion(ctx, from, version) {
+	if err != nil {
 		return err
+	}
+	if isGone := b.removeVersion(ctx, from, version); isGone {
+		return nil
 	}
 	return b.remove(ctx, from)
 }
 
 func (b *bucket) copyTo(ctx context.Context, obj Object, to string) error {
-	output, err := b.client.CopyObject(ctx, &s3.CopyObjectInput{
-		Bucket: &b.name, Key: b.key(to),
-		CopySource: new(httpbinding.EscapePath(b.name+"/"+b.prefix+obj.Path, false)), CopySourceIfMatch: new(`"` + obj.ETag + `"`),
-	}, func(o *s3.Options) {
+	input := &s3.CopyObjectInput{
+		Bucket:            &b.name,
+		Key:               b.key(to),
+		CopySource:        new(httpbinding.EscapePath(b.name+"/"+b.prefix+obj.Path, false)),
+		CopySourceIfMatch: new(`"` + obj.ETag + `"`),
+	}
+	waitLonger := func(o *s3.Options) {
 		if guard, ok := o.HTTPClient.(stallGuard); ok {
-			guard.patience *= time.Duration(1 + obj.Size/copiedPerWait)
+			guard.timeout *= time.Duration(1 + obj.Size/copiedPerTimeout)
 			o.HTTPClient = guard
 		}
-	})
+	}
+	output, err := b.client.CopyObject(ctx, input, waitLonger)
 	if err != nil {
 		return b.explain(ctx, err)
 	}
-	etag := obj.ETag // a copy need not have its source's, but one that has is the same
+	// A copy may get an ETag of its own. If the store names none, an object
+	// that has the original's ETag is proof enough.
+	etag := obj.ETag
 	if result := output.CopyObjectResult; result != nil && aws.ToString(result.ETag) != "" {
 		etag = unquote(result.ETag)
 	}
 	return b.confirm(ctx, to, etag, obj.Size)
 }
 
+// uploadAgain copies an object that is too large for the store to copy by itself.
 func (b *bucket) uploadAgain(ctx context.Context, obj Object, to string) error {
 	body, err := b.read(ctx, obj, 0, obj.Size)
 	if err != nil {
 		return err
 	}
 	defer body.Close()
-	return b.upload(ctx, to, &stream{ReadCloser: body, remaining: obj.Size, describe: func(err error) error { return err }}, obj.Size)
+	content := &stream{ReadCloser: body, remaining: obj.Size, describe: func(err error) error { return err }}
+	return b.upload(ctx, to, content, obj.Size)
 }
 
 // confirm looks for what was just written. A store sends the status of a copy,
@@ -77,15 +88,20 @@ func (b *bucket) uploadAgain(ctx context.Context, obj Object, to string) error {
 // object from one that it was to replace.
 func (b *bucket) confirm(ctx context.Context, path, etag string, size int64) error {
 	found, err := b.stat(ctx, path)
-	if errors.Is(err, ErrNotFound) || err == nil && (found.ETag != etag || found.Size != size) {
+	switch {
+	case errors.Is(err, ErrNotFound):
+		return errUnconfirmed
+	case err != nil:
+		return err
+	case found.ETag != etag || found.Size != size:
 		return errUnconfirmed
 	}
-	return err
+	return nil
 }
 
-// removeVersion reports whether the object is gone for good. A versioned bucket
-// would keep and bill it after a plain delete, but a policy or a lock may allow
-// no other kind, and an older version may come to light.
+// removeVersion deletes one version of an object, which a versioned bucket would
+// keep and bill after a plain delete. It reports whether the path is now empty.
+// It is not if a policy or a lock forbids this, or an older version has come to light.
 func (b *bucket) removeVersion(ctx context.Context, path, version string) bool {
 	if version == "" || version == "null" {
 		return false

@@ -36,7 +36,8 @@ func (d *directory) locate(objectPath string) (string, error) {
 
 // checkPath accepts only the spelling that a listing gives, so that no file has two paths and none lies outside.
 func checkPath(objectPath string) error {
-	if !filepath.IsLocal(filepath.FromSlash(objectPath)) || path.Clean(objectPath) != objectPath || objectPath == "." {
+	isInside := filepath.IsLocal(filepath.FromSlash(objectPath)) && objectPath != "."
+	if !isInside || path.Clean(objectPath) != objectPath {
 		return errNotAFile
 	}
 	return nil
@@ -91,7 +92,7 @@ func (d *directory) missing() error {
 
 func (d *directory) checkRoot() error { return checkFolder(os.Stat(d.root)) }
 
-// checkFolder takes what a look at a store's own folder gave.
+// checkFolder takes the result of a stat of a store's root, and fails unless that is a folder.
 func checkFolder(info fs.FileInfo, err error) error {
 	if err != nil {
 		return fmt.Errorf("cannot open the directory: %w", withoutPath(err))

@@ -18,9 +18,9 @@ type stamp struct {
 	changed int64 // the status change time, which unlike mtime cannot be set back; Unix nanoseconds
 }
 
-// settled reports whether the next write is sure to change the stamp. One within
-// the same tick of the file system's clock would not.
-func (s stamp) settled() bool {
+// isReliable reports whether the next write is sure to change the stamp. A write
+// within the same tick of the file system's clock would leave it as it is.
+func (s stamp) isReliable() bool {
 	tick := 50 * time.Millisecond
 	if s.changed%int64(time.Second) == 0 {
 		tick = 2 * time.Second // this file system keeps only whole seconds
@@ -40,13 +40,13 @@ type stampedHash struct {
 	etag  string
 }
 
-// compute hashes the file, whatever the cache holds.
+// compute hashes the file without asking the cache, and stores the result there.
 func (c *hashCache) compute(ctx context.Context, path string, file *os.File) (Object, error) {
 	before, err := stampOf(file)
 	if err != nil {
 		return Object{}, err
 	}
-	settled := before.settled()
+	isReliable := before.isReliable()
 	hash := md5.New()
 	size, err := copyUntilDone(ctx, hash, io.NewSectionReader(file, 0, math.MaxInt64))
 	if err != nil {
@@ -57,13 +57,13 @@ func (c *hashCache) compute(ctx context.Context, path string, file *os.File) (Ob
 		return Object{}, withoutPath(err)
 	}
 	etag := hex.EncodeToString(hash.Sum(nil))
-	if settled {
+	if isReliable {
 		c.store(path, stampedHash{before, etag})
 	}
 	return Object{Path: path, ETag: etag, Size: size, Modified: info.ModTime()}, nil
 }
 
-// confirm returns ErrChanged unless file, which now has this stamp, holds obj.
+// confirm returns ErrChanged unless file, whose stamp is now, has the content of obj.
 func (c *hashCache) confirm(ctx context.Context, obj Object, file *os.File, now stamp) error {
 	if c.load(obj.Path) == (stampedHash{now, obj.ETag}) {
 		return nil

@@ -36,7 +36,8 @@ func (d *directory) list(ctx context.Context, prefix string, admit func(string) 
 	}
 	h := &hasher{directory: d, visit: visit}
 	found := func(path string, _ fs.DirEntry) error {
-		if h.found = append(h.found, path); len(h.found) < hashedTogether {
+		h.found = append(h.found, path)
+		if len(h.found) < hashedTogether {
 			return nil
 		}
 		return h.visitFound(ctx)
@@ -59,7 +60,8 @@ type hasher struct {
 
 // visitFound hashes the files on every core, and visits them in order.
 func (h *hasher) visitFound(ctx context.Context) error {
-	objects, faults := make([]Object, len(h.found)), make([]error, len(h.found))
+	objects := make([]Object, len(h.found))
+	faults := make([]error, len(h.found))
 	var hashers errgroup.Group
 	hashers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, path := range h.found {
@@ -91,7 +93,7 @@ func (h *hasher) visitFound(ctx context.Context) error {
 	return nil
 }
 
-// unreadable describes a file that exists but has no ETag to offer.
+// unreadable describes a file that exists but could not be hashed, and so has no ETag.
 func (h *hasher) unreadable(path string) Object {
 	obj := Object{Path: path}
 	if info, err := h.follow(path); err == nil {

@@ -18,7 +18,7 @@ type fileReader struct {
 	dir         *directory
 	obj         Object
 	file        *os.File
-	opened      stamp
+	opened      stamp // the file's when it was opened
 	offset, end int64
 	hash        hash.Hash // nil unless the whole file is being read
 }
@@ -52,7 +52,8 @@ func (r *fileReader) Read(p []byte) (int, error) {
 	n, err := r.file.ReadAt(p[:min(int64(len(p)), r.end-r.offset)], r.offset)
 	if errors.Is(err, io.EOF) {
 		return 0, r.changed()
-	} else if err != nil {
+	}
+	if err != nil {
 		return 0, withoutPath(err)
 	}
 	r.offset += int64(n)
@@ -75,6 +76,8 @@ func (r *fileReader) finish() error {
 	return withoutPath(err)
 }
 
+// check fails if the file was written to since it was opened. After the last
+// byte it compares the content with the ETag as well.
 func (r *fileReader) check() error {
 	now, err := stampOf(r.file)
 	switch {

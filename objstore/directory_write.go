@@ -27,7 +27,8 @@ func (d *directory) put(ctx context.Context, path string, content *io.SectionRea
 		return err
 	}
 	_, err = copyUntilDone(ctx, temp, content)
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {
+	err = errors.Join(err, temp.Sync(), temp.Close())
+	if err == nil {
 		err = os.Rename(tempName, name)
 	}
 	if err != nil {

@@ -9,11 +9,13 @@ import (
 	"strings"
 )
 
-// mounts is several stores as one, by their mounts.
+// mounts is a backend that makes one tree of several stores. Each key is a
+// mount: the folder under which that store's files appear.
 type mounts map[string]*Store
 
-// Mount returns a store that has each of the others under its mount: a folder's name with a final slash,
-// or nothing if there is only one. It can only be read.
+// Mount returns a read-only store that has each of the stores under its key, which
+// is a folder's name with a final slash. A lone store may have the key "", and
+// is then returned as it is.
 func Mount(stores map[string]*Store) *Store {
 	if only := stores[""]; only != nil {
 		return only
@@ -27,7 +29,7 @@ func Mount(stores map[string]*Store) *Store {
 	}}
 }
 
-// find returns nil for a path that lies in none.
+// find returns the store that a path lies in, or nil, and the path within that store.
 func (m mounts) find(path string) (store *Store, within string) {
 	end := strings.IndexByte(path, '/') + 1
 	return m[path[:end]], path[end:]

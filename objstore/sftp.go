@@ -13,40 +13,41 @@ import (
 	"github.com/orderly/orderly/internal/sftpurl"
 )
 
-// remote is a folder on an SFTP server.
-type remote struct {
+// sftpFolder is a folder on an SFTP server.
+type sftpFolder struct {
 	account *account
 	root    string
 }
 
-func openRemote(location string) (*remote, error) {
+func openSFTP(location string) (*sftpFolder, error) {
 	parsed, err := sftpurl.Parse(location)
 	if err != nil {
 		return nil, fmt.Errorf("an SFTP location %w", err)
 	}
 	account, err := accountAt(parsed)
-	return &remote{account: account, root: parsed.Folder}, err
+	return &sftpFolder{account: account, root: parsed.Folder}, err
 }
 
-// visit is a folder by way of one connection.
+// operation is one listing, read or write in a folder. All of its requests use the same connection.
 //
-// The SFTP library may take a connection that was cut for the end of a folder or a file. So
-// whatever reads either ends with one more request, which then fails, and never connects anew.
-type visit struct {
+// The SFTP library may take a cut connection for the end of a folder or a file.
+// So a listing or a read ends with one more request, which fails if the
+// connection was cut. Reconnecting in between would hide that.
+type operation struct {
 	ctx     context.Context
 	session *session
 	root    string
 }
 
-func (r *remote) begin(ctx context.Context) (visit, error) {
-	session, err := r.account.connect(ctx)
-	return visit{ctx: ctx, session: session, root: r.root}, err
+func (f *sftpFolder) begin(ctx context.Context) (operation, error) {
+	session, err := f.account.connect(ctx)
+	return operation{ctx: ctx, session: session, root: f.root}, err
 }
 
-func (v visit) locate(name string) string { return path.Join(v.root, name) }
+func (op operation) locate(name string) string { return path.Join(op.root, name) }
 
-func (v visit) readFolder(name string) ([]fs.DirEntry, error) {
-	infos, err := ask(v, func(c *sftp.Client) ([]fs.FileInfo, error) { return c.ReadDirContext(v.ctx, v.locate(name)) })
+func (op operation) readFolder(name string) ([]fs.DirEntry, error) {
+	infos, err := request(op, func(c *sftp.Client) ([]fs.FileInfo, error) { return c.ReadDirContext(op.ctx, op.locate(name)) })
 	entries := make([]fs.DirEntry, len(infos))
 	for i, info := range infos {
 		entries[i] = fs.FileInfoToDirEntry(info)
@@ -55,22 +56,22 @@ func (v visit) readFolder(name string) ([]fs.DirEntry, error) {
 	return entries, err
 }
 
-func (v visit) follow(name string) (fs.FileInfo, error) {
-	return ask(v, func(c *sftp.Client) (fs.FileInfo, error) { return c.Stat(v.locate(name)) })
+func (op operation) follow(name string) (fs.FileInfo, error) {
+	return request(op, func(c *sftp.Client) (fs.FileInfo, error) { return c.Stat(op.locate(name)) })
 }
 
-func (v visit) realPath(name string) (string, error) {
-	return ask(v, func(c *sftp.Client) (string, error) { return c.RealPath(v.locate(name)) })
+func (op operation) realPath(name string) (string, error) {
+	return request(op, func(c *sftp.Client) (string, error) { return c.RealPath(op.locate(name)) })
 }
 
-func (v visit) checkRoot() error { return checkFolder(v.follow("")) }
+func (op operation) checkRoot() error { return checkFolder(op.follow("")) }
 
-func (r *remote) list(ctx context.Context, prefix string, admit func(string) bool, visit func(Object) error) error {
-	v, err := r.begin(ctx)
+func (f *sftpFolder) list(ctx context.Context, prefix string, admit func(string) bool, visit func(Object) error) error {
+	op, err := f.begin(ctx)
 	if err != nil {
 		return err
 	}
-	if err := v.checkRoot(); err != nil {
+	if err := op.checkRoot(); err != nil {
 		return err
 	}
 	found := func(path string, file fs.DirEntry) error {
@@ -80,41 +81,44 @@ func (r *remote) list(ctx context.Context, prefix string, admit func(string) boo
 		}
 		return visit(objectOf(path, info))
 	}
-	if err := (walk{tree: v, prefix: prefix, admit: admit, found: found}).all(ctx); err != nil {
+	if err := (walk{tree: op, prefix: prefix, admit: admit, found: found}).all(ctx); err != nil {
 		return err
 	}
-	return v.checkRoot()
+	return op.checkRoot()
 }
 
-// objectOf has the size and the time, which is in whole seconds, stand for the ETag.
+// objectOf describes a file. SFTP gives no hash, so the size and the
+// modification time, which is in whole seconds, serve as the ETag.
 func objectOf(path string, info fs.FileInfo) Object {
-	return Object{Path: path, ETag: fmt.Sprintf("%d-%d", info.Size(), info.ModTime().Unix()), Size: info.Size(), Modified: info.ModTime()}
+	etag := fmt.Sprintf("%d-%d", info.Size(), info.ModTime().Unix())
+	return Object{Path: path, ETag: etag, Size: info.Size(), Modified: info.ModTime()}
 }
 
-func (r *remote) stat(ctx context.Context, path string) (Object, error) {
-	v, err := r.begin(ctx)
+func (f *sftpFolder) stat(ctx context.Context, path string) (Object, error) {
+	op, err := f.begin(ctx)
 	if err != nil {
 		return Object{}, err
 	}
-	return v.stat(path)
+	return op.stat(path)
 }
 
-func (r *remote) exists(ctx context.Context, path string) error {
-	_, err := r.stat(ctx, path)
+func (f *sftpFolder) exists(ctx context.Context, path string) error {
+	_, err := f.stat(ctx, path)
 	return err
 }
 
-func (v visit) stat(path string) (Object, error) {
+func (op operation) stat(path string) (Object, error) {
 	if err := checkPath(path); err != nil {
 		return Object{}, err
 	}
-	switch info, err := v.follow(path); {
+	info, err := op.follow(path)
+	switch {
 	case err == nil && info.Mode().IsRegular():
 		return objectOf(path, info), nil
 	case err != nil && !isAbsent(err):
 		return Object{}, err
 	}
-	if err := v.checkRoot(); err != nil {
+	if err := op.checkRoot(); err != nil {
 		return Object{}, err
 	}
 	return Object{}, ErrNotFound

@@ -3,6 +3,7 @@ package objstore
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"os"
 	"sync"
@@ -14,44 +15,53 @@ import (
 	"github.com/orderly/orderly/internal/sftpurl"
 )
 
-// refusalLasts is how long a server that has refused us, or that we have, is left alone. Servers lock an account after a few wrong passwords.
+// refusalLasts is how long to wait before another login, after the server has
+// refused us or we have refused its host key. Servers lock an account after a
+// few wrong passwords.
 const refusalLasts = 15 * time.Minute
 
-// accounts has an *account for each login. Stores share those, since a supplier may allow few connections.
+// accounts maps each login to its *account. Stores with the same login share a
+// connection, since a supplier may allow only a few.
 var accounts sync.Map
 
 // account has the connection of one login, and makes it when it is needed.
 type account struct {
 	login
-	turn chan struct{} // a lock for the rest, that a caller can give up waiting for
 
+	// lock guards the fields below. It is a channel so that a caller can give up waiting.
+	lock      chan struct{}
 	session   *session
 	refusal   error
 	refusedAt time.Time
 }
 
 func accountAt(location sftpurl.Location) (*account, error) {
-	patience, err := stallTimeout()
+	timeout, err := stallTimeout()
 	if err != nil {
 		return nil, err
 	}
 	l := login{
-		user: location.User, address: location.Address, patience: patience,
-		key: os.Getenv(keyVariable), password: os.Getenv(passwordVariable), knownHosts: os.Getenv(hostsVariable),
+		user:       location.User,
+		address:    location.Address,
+		key:        os.Getenv(keyVariable),
+		password:   os.Getenv(passwordVariable),
+		knownHosts: os.Getenv(hostsVariable),
+		timeout:    timeout,
 	}
-	shared, _ := accounts.LoadOrStore(l, &account{login: l, turn: make(chan struct{}, 1)})
+	shared, _ := accounts.LoadOrStore(l, &account{login: l, lock: make(chan struct{}, 1)})
 	return shared.(*account), nil
 }
 
+// connect returns the open session, or logs in unless that was refused a short while ago.
 func (a *account) connect(ctx context.Context) (*session, error) {
 	select {
-	case a.turn <- struct{}{}:
-		defer func() { <-a.turn }()
+	case a.lock <- struct{}{}:
+		defer func() { <-a.lock }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
 	switch {
-	case a.session != nil && a.session.line.isOpen():
+	case a.session != nil && a.session.conn.isOpen():
 		return a.session, nil
 	case a.refusal != nil && time.Since(a.refusedAt) < refusalLasts:
 		return nil, a.refusal
@@ -68,30 +78,36 @@ func (a *account) connect(ctx context.Context) (*session, error) {
 }
 
 func (a *account) dial(ctx context.Context) (*session, error) {
-	greeting, err := a.greeting()
+	attempt, err := a.newAttempt()
 	if err != nil {
 		return nil, err
 	}
-	conn, err := (&net.Dialer{Timeout: a.patience}).DialContext(ctx, "tcp", a.address)
+	tcp, err := (&net.Dialer{Timeout: a.timeout}).DialContext(ctx, "tcp", a.address)
 	if err != nil {
-		return nil, transientf("cannot connect: %v", err)
+		return nil, transientf("cannot connect: %v; check the host, the port and the network", err)
 	}
-	l := &line{Conn: conn, patience: a.patience}
-	defer l.await()()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	conn := &watchedConn{Conn: tcp, timeout: a.timeout}
+	answered := conn.expectAnswer()
+	defer answered()
+	// The handshake takes no context, so only closing the connection can interrupt it.
+	stopWatching := context.AfterFunc(ctx, func() { _ = tcp.Close() })
+	defer stopWatching()
 
-	secure, channels, requests, err := ssh.NewClientConn(l, a.address, &greeting.ClientConfig)
+	secure, channels, requests, err := ssh.NewClientConn(conn, a.address, &attempt.ClientConfig)
 	if err != nil {
-		if refusal := greeting.refusal(err); refusal != nil {
+		if refusal := attempt.refusal(err); refusal != nil {
 			return nil, refusal
 		}
-		return nil, l.end(err)
+		return nil, conn.fail(err)
 	}
 	client, err := sftp.NewClient(ssh.NewClient(secure, channels, requests))
-	if err != nil && l.isOpen() {
-		return nil, errors.Join(errors.New("the server lets the user in, but does not start SFTP: "+err.Error()), conn.Close())
-	} else if err != nil {
-		return nil, l.end(err)
+	switch {
+	case err == nil:
+		return &session{client: client, conn: conn}, nil
+	case conn.isOpen():
+		// The cause is not wrapped, as it is often an io.EOF that would pass for a lost connection.
+		refusal := fmt.Errorf("the server lets the user in, but does not start SFTP: %s; ask its owner to allow SFTP for that user", err.Error())
+		return nil, errors.Join(refusal, tcp.Close())
 	}
-	return &session{client: client, line: l}, nil
+	return nil, conn.fail(err)
 }

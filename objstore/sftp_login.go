@@ -25,19 +25,19 @@ const (
 type login struct {
 	user, address             string
 	key, password, knownHosts string
-	patience                  time.Duration
+	timeout                   time.Duration
 }
 
-// greeting is one attempt to log in.
-type greeting struct {
+// loginAttempt is one attempt to log in.
+type loginAttempt struct {
 	ssh.ClientConfig
 	login
 	wrongHost     error // why we refused the server
 	triedPassword bool
 }
 
-func (l login) greeting() (*greeting, error) {
-	g := &greeting{login: l, ClientConfig: ssh.ClientConfig{User: l.user}}
+func (l login) newAttempt() (*loginAttempt, error) {
+	a := &loginAttempt{login: l, ClientConfig: ssh.ClientConfig{User: l.user}}
 	if l.key == "" && l.password == "" {
 		return nil, fmt.Errorf("set %s to the private key of %s, or %s", keyVariable, l.user, passwordVariable)
 	}
@@ -46,15 +46,16 @@ func (l login) greeting() (*greeting, error) {
 		if err != nil {
 			return nil, err
 		}
-		g.Auth = append(g.Auth, ssh.PublicKeys(signer))
+		a.Auth = append(a.Auth, ssh.PublicKeys(signer))
 	}
 	if l.password != "" {
-		g.Auth = append(g.Auth, ssh.PasswordCallback(g.givePassword), ssh.KeyboardInteractive(g.answer))
+		a.Auth = append(a.Auth, ssh.PasswordCallback(a.givePassword), ssh.KeyboardInteractive(a.answer))
 	}
-	return g, g.trustKnownHosts()
+	return a, a.trustKnownHosts()
 }
 
-// signer reads the key, from the file that the variable names or else from its text. The password may be the key's passphrase.
+// signer reads the private key. The variable has either a file's name or the key
+// itself. If the key has a passphrase, the password is taken for that.
 func (l login) signer() (ssh.Signer, error) {
 	text, err := os.ReadFile(l.key)
 	if err != nil {
@@ -74,58 +75,65 @@ func (l login) signer() (ssh.Signer, error) {
 
 var errPasswordTried = errors.New("the password was tried")
 
-// givePassword does so once, though a server may ask for it in two ways.
-func (g *greeting) givePassword() (string, error) {
-	if g.triedPassword {
+// givePassword gives the password only once. A server may ask for it in two
+// ways, and would count a wrong one twice towards locking the account.
+func (a *loginAttempt) givePassword() (string, error) {
+	if a.triedPassword {
 		return "", errPasswordTried
 	}
-	g.triedPassword = true
-	return g.password, nil
+	a.triedPassword = true
+	return a.password, nil
 }
 
-func (g *greeting) answer(_, _ string, questions []string, _ []bool) ([]string, error) {
+// answer gives the password to a server that asks for it as a keyboard-interactive prompt.
+func (a *loginAttempt) answer(_, _ string, questions []string, _ []bool) ([]string, error) {
 	if len(questions) == 0 {
 		return nil, nil
 	}
-	password, err := g.givePassword()
+	password, err := a.givePassword()
 	return slices.Repeat([]string{password}, len(questions)), err
 }
 
-// refusal returns nil unless the attempt ended in that error because either side refused the other.
-func (g *greeting) refusal(err error) error {
+// refusal explains the error of a handshake in which either side refused the
+// other. It returns nil for any other error, such as a cut connection.
+func (a *loginAttempt) refusal(err error) error {
 	_, lacksAlgorithm := errors.AsType[*ssh.AlgorithmNegotiationError](err)
 	switch {
-	case g.wrongHost != nil:
-		return g.wrongHost
+	case a.wrongHost != nil:
+		return a.wrongHost
 	case lacksAlgorithm:
 		return fmt.Errorf("the server's kind of host key is not the known one, or its ciphers are too old: %w", err)
-	case g.triedPassword || strings.Contains(err.Error(), "unable to authenticate"): // some servers just hang up on a wrong password
-		return fmt.Errorf("the server does not let %s in: check the user's name, and %s or %s", g.user, keyVariable, passwordVariable)
+	case a.triedPassword || strings.Contains(err.Error(), "unable to authenticate"): // some servers just hang up on a wrong password
+		return fmt.Errorf("the server does not let %s in: check the user's name, and %s or %s", a.user, keyVariable, passwordVariable)
 	}
 	return nil
 }
 
-func (g *greeting) trustKnownHosts() error {
-	check, err := g.readKnownHosts()
+func (a *loginAttempt) trustKnownHosts() error {
+	check, err := a.readKnownHosts()
 	if err != nil {
 		return err
 	}
-	g.HostKeyAlgorithms = knownAlgorithms(check, g.address)
-	g.HostKeyCallback = func(address string, remote net.Addr, key ssh.PublicKey) error {
-		g.wrongHost = explainHostKey(check(address, remote, key), address, key)
-		return g.wrongHost
+	a.HostKeyAlgorithms = knownAlgorithms(check, a.address)
+	a.HostKeyCallback = func(address string, remote net.Addr, key ssh.PublicKey) error {
+		a.wrongHost = explainHostKey(check(address, remote, key), address, key)
+		return a.wrongHost
 	}
 	return nil
 }
 
-// readKnownHosts takes the variable for the name of a file, or else for the lines of one.
+// readKnownHosts returns the check of a server's host key. The variable has
+// either the name of a known_hosts file or the lines of one.
 func (l login) readKnownHosts() (ssh.HostKeyCallback, error) {
-	where, name := hostsVariable, l.knownHosts
+	origin := hostsVariable
+	name := l.knownHosts
 	if name == "" {
 		home, _ := os.UserHomeDir() // without one, no host is known
-		where, name = "~/.ssh/known_hosts", filepath.Join(home, ".ssh", "known_hosts")
+		origin = "~/.ssh/known_hosts"
+		name = filepath.Join(home, ".ssh", "known_hosts")
 	}
-	if _, err := os.Stat(name); err != nil { // the library reads only files
+	if _, err := os.Stat(name); err != nil {
+		// The library reads only files, so the lines are put in one.
 		file, err := os.CreateTemp("", "orderly-hosts-*")
 		if err != nil {
 			return nil, err
@@ -139,17 +147,23 @@ func (l login) readKnownHosts() (ssh.HostKeyCallback, error) {
 	}
 	check, err := knownhosts.New(name)
 	if err != nil {
-		return nil, fmt.Errorf("%s must be lines as ssh-keyscan prints them, or a readable file that has only such", where)
+		return nil, fmt.Errorf("%s must be lines as ssh-keyscan prints them, or a readable file that has only such", origin)
 	}
 	return check, nil
 }
 
-// knownAlgorithms has a server show a kind of key that we know it by, as it may have several. It is nil if we know none.
+// knownAlgorithms returns the algorithms of the host keys that are known for an
+// address, or nil if there are none. A server may have several keys, and must
+// be asked for one of those.
 func knownAlgorithms(check ssh.HostKeyCallback, address string) (algorithms []string) {
-	nobody, _ := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize)) // it has the right size
-	mismatch, ok := errors.AsType[*knownhosts.KeyError](check(address, &net.TCPAddr{}, nobody))
-	for i := 0; ok && i < len(mismatch.Want); i++ {
-		kind := mismatch.Want[i].Key.Type()
+	// The library lists the known keys only in its error about a wrong one.
+	wrongKey, _ := ssh.NewPublicKey(make(ed25519.PublicKey, ed25519.PublicKeySize)) // this fails only for another size
+	mismatch, ok := errors.AsType[*knownhosts.KeyError](check(address, &net.TCPAddr{}, wrongKey))
+	if !ok {
+		return nil
+	}
+	for _, known := range mismatch.Want {
+		kind := known.Key.Type()
 		if kind == ssh.KeyAlgoRSA {
 			algorithms = append(algorithms, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256)
 		}

@@ -9,18 +9,20 @@ import (
 	"github.com/pkg/sftp"
 )
 
-// pieceBytes are asked for at once, which keeps a line with a long delay busy.
+// pieceBytes is how much is asked for at once. It is enough to keep a connection with a long delay busy.
 const pieceBytes = 4 << 20
 
-// download reads part of one version of a file, a piece ahead of its caller. It looks at the file after each piece
-// and before handing that over, so that a decoder never sees a mix of two versions and takes it for a corrupt file.
-type download struct {
+// sftpDownload reads part of one version of a file, one piece ahead of its
+// caller. It checks the file after each piece and before handing that over, so
+// that a decoder never sees a mix of two versions and takes it for a corrupt file.
+type sftpDownload struct {
 	ctx    context.Context
 	stop   context.CancelFunc
-	pieces chan piece
-	spare  chan []byte
-	piece  piece // at hand
-	unread []byte
+	pieces chan piece  // from fetch to Read
+	spare  chan []byte // a buffer that Read has finished with, for fetch to use again
+
+	current piece
+	unread  []byte // the rest of the current piece
 }
 
 type piece struct {
@@ -28,48 +30,51 @@ type piece struct {
 	err   error
 }
 
-func (r *remote) read(ctx context.Context, obj Object, offset, length int64) (io.ReadCloser, error) {
-	v, err := r.begin(ctx)
+func (f *sftpFolder) read(ctx context.Context, obj Object, offset, length int64) (io.ReadCloser, error) {
+	op, err := f.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if err := v.confirm(obj); err != nil { // opening a pipe would block
+	if err := op.confirm(obj); err != nil { // opening a pipe would block
 		return nil, err
 	}
-	d := &download{pieces: make(chan piece), spare: make(chan []byte, 1)}
-	v.ctx, d.stop = context.WithCancel(ctx)
-	d.ctx = v.ctx
-	go func() { d.pass(piece{err: d.fetch(v, obj, offset, offset+length)}) }()
+	d := &sftpDownload{pieces: make(chan piece), spare: make(chan []byte, 1)}
+	op.ctx, d.stop = context.WithCancel(ctx)
+	d.ctx = op.ctx
+	go func() {
+		err := d.fetch(op, obj, offset, offset+length)
+		d.pass(piece{err: err})
+	}()
 	return d, nil
 }
 
-// confirm fails unless the path still has that version.
-func (v visit) confirm(obj Object) error {
-	present, err := v.stat(obj.Path)
+// confirm fails unless the file is still the version that obj describes.
+func (op operation) confirm(obj Object) error {
+	present, err := op.stat(obj.Path)
 	if err == nil && present.ETag != obj.ETag {
 		return ErrChanged
 	}
 	return err
 }
 
-// fetch returns io.EOF after the last piece.
-func (d *download) fetch(v visit, obj Object, offset, end int64) error {
-	lasting := v
-	lasting.ctx = context.WithoutCancel(v.ctx) // so that the file is closed, whenever the caller stops
-	file, err := ask(lasting, func(c *sftp.Client) (*sftp.File, error) { return c.Open(v.locate(obj.Path)) })
+// fetch passes the bytes from offset to end on to Read. It returns io.EOF after the last piece.
+func (d *sftpDownload) fetch(op operation, obj Object, offset, end int64) error {
+	uncancelled := op
+	uncancelled.ctx = context.WithoutCancel(op.ctx) // so that the file is closed, whenever the caller stops
+	file, err := request(uncancelled, func(c *sftp.Client) (*sftp.File, error) { return c.Open(op.locate(obj.Path)) })
 	if err != nil {
-		return cmp.Or(v.confirm(obj), err)
+		return cmp.Or(op.confirm(obj), err)
 	}
-	defer func() { _ = lasting.do(func(*sftp.Client) error { return file.Close() }) }()
+	defer func() { _ = uncancelled.do(func(*sftp.Client) error { return file.Close() }) }()
 	for offset < end {
 		bytes := d.buffer(min(pieceBytes, end-offset))
-		readErr := lasting.do(func(*sftp.Client) error { return readFull(file, bytes, offset) })
-		if err := cmp.Or(v.confirm(obj), readErr); err != nil {
+		readErr := uncancelled.do(func(*sftp.Client) error { return readFull(file, bytes, offset) })
+		if err := cmp.Or(op.confirm(obj), readErr); err != nil {
 			return err
 		}
 		d.pass(piece{bytes: bytes})
 		offset += int64(len(bytes))
-		if err := v.ctx.Err(); err != nil {
+		if err := op.ctx.Err(); err != nil {
 			return err
 		}
 	}
@@ -87,27 +92,27 @@ func readFull(file *sftp.File, bytes []byte, offset int64) error {
 	return err
 }
 
-func (d *download) buffer(size int64) []byte {
+func (d *sftpDownload) buffer(size int64) []byte {
 	select {
-	case spare := <-d.spare: // it is of an earlier piece, and so no smaller
+	case spare := <-d.spare: // only the last piece is short, so this is large enough
 		return spare[:size]
 	default:
 		return make([]byte, size)
 	}
 }
 
-func (d *download) pass(p piece) {
+func (d *sftpDownload) pass(p piece) {
 	select {
 	case d.pieces <- p:
 	case <-d.ctx.Done():
 	}
 }
 
-func (d *download) Read(p []byte) (int, error) {
-	if len(d.unread) == 0 && d.piece.err == nil {
+func (d *sftpDownload) Read(p []byte) (int, error) {
+	if len(d.unread) == 0 && d.current.err == nil {
 		d.next()
 	}
-	if err := cmp.Or(d.ctx.Err(), d.piece.err); err != nil {
+	if err := cmp.Or(d.ctx.Err(), d.current.err); err != nil {
 		return 0, err
 	}
 	n := copy(p, d.unread)
@@ -115,18 +120,18 @@ func (d *download) Read(p []byte) (int, error) {
 	return n, nil
 }
 
-func (d *download) next() {
-	if d.piece.bytes != nil && len(d.spare) == 0 {
-		d.spare <- d.piece.bytes
+func (d *sftpDownload) next() {
+	if d.current.bytes != nil && len(d.spare) == 0 {
+		d.spare <- d.current.bytes
 	}
 	select {
-	case d.piece = <-d.pieces:
-		d.unread = d.piece.bytes
+	case d.current = <-d.pieces:
+		d.unread = d.current.bytes
 	case <-d.ctx.Done():
 	}
 }
 
-func (d *download) Close() error {
+func (d *sftpDownload) Close() error {
 	d.stop()
 	return nil
 }

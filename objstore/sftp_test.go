@@ -50,7 +50,7 @@ func TestFileThatChangesWhileItIsReadOverSFTPGivesNoMix(t *testing.T) {
 	}
 }
 
-// The cuts fall in the greeting, in a listing and in a download.
+// The cuts fall in the login, in a listing and in a download.
 func TestCutSFTPConnectionIsAPassingFaultAndNeverAnEnd(t *testing.T) {
 	f, server, _ := newRemote(t)
 	const files = 400

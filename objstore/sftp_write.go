@@ -12,18 +12,18 @@ import (
 	"github.com/pkg/sftp"
 )
 
-var errCannotReplace = errors.New("the server cannot replace a file atomically, as it lacks OpenSSH's posix-rename")
+var errCannotReplace = errors.New("the server cannot replace a file atomically, as it lacks OpenSSH's posix-rename; write to a bucket or a directory instead")
 
-func (r *remote) put(ctx context.Context, name string, content *io.SectionReader) error {
-	v, err := r.begin(ctx)
+func (f *sftpFolder) put(ctx context.Context, name string, content *io.SectionReader) error {
+	op, err := f.begin(ctx)
 	if err = cmp.Or(err, checkPath(name)); err != nil {
 		return err
 	}
 	// The leading dot keeps a half-written file from being loaded.
-	tempName := path.Join(path.Dir(v.locate(name)), "."+rand.Text()+".tmp")
-	return v.do(func(c *sftp.Client) error {
+	tempName := path.Join(path.Dir(op.locate(name)), "."+rand.Text()+".tmp")
+	return op.do(func(c *sftp.Client) error {
 		var temp *sftp.File
-		err := inRemoteFolder(c, path.Dir(tempName), func() (err error) {
+		err := inSFTPFolder(c, path.Dir(tempName), func() (err error) {
 			temp, err = c.OpenFile(tempName, os.O_WRONLY|os.O_CREATE|os.O_EXCL)
 			return err
 		})
@@ -35,7 +35,7 @@ func (r *remote) put(ctx context.Context, name string, content *io.SectionReader
 			err = temp.Sync()
 		}
 		if err = cmp.Or(err, temp.Close()); err == nil {
-			err = replace(c, tempName, v.locate(name))
+			err = replace(c, tempName, op.locate(name))
 		}
 		if err != nil {
 			_ = c.Remove(tempName) // the first fault says more
@@ -51,31 +51,31 @@ func replace(c *sftp.Client, from, to string) error {
 	return c.PosixRename(from, to)
 }
 
-func (r *remote) move(ctx context.Context, from, to string) error {
-	v, err := r.begin(ctx)
+func (f *sftpFolder) move(ctx context.Context, from, to string) error {
+	op, err := f.begin(ctx)
 	if err = cmp.Or(err, checkPath(to)); err != nil {
 		return err
 	}
-	if _, err := v.stat(from); err != nil {
+	if _, err := op.stat(from); err != nil {
 		return err
 	}
-	return v.do(func(c *sftp.Client) error {
-		defer v.tidy(c, path.Dir(from))
-		return inRemoteFolder(c, path.Dir(v.locate(to)), func() error { return replace(c, v.locate(from), v.locate(to)) })
+	return op.do(func(c *sftp.Client) error {
+		defer op.tidy(c, path.Dir(from))
+		return inSFTPFolder(c, path.Dir(op.locate(to)), func() error { return replace(c, op.locate(from), op.locate(to)) })
 	})
 }
 
-func (r *remote) remove(ctx context.Context, name string) error {
-	v, err := r.begin(ctx)
+func (f *sftpFolder) remove(ctx context.Context, name string) error {
+	op, err := f.begin(ctx)
 	if err = cmp.Or(err, checkPath(name)); err != nil {
 		return err
 	}
-	err = v.do(func(c *sftp.Client) error {
-		if info, err := c.Stat(v.locate(name)); err != nil || info.IsDir() { // a folder is no object
+	err = op.do(func(c *sftp.Client) error {
+		if info, err := c.Stat(op.locate(name)); err != nil || info.IsDir() { // a folder is no object
 			return err
 		}
-		defer v.tidy(c, path.Dir(name))
-		return c.Remove(v.locate(name))
+		defer op.tidy(c, path.Dir(name))
+		return c.Remove(op.locate(name))
 	})
 	if isAbsent(err) {
 		return nil
@@ -84,14 +84,16 @@ func (r *remote) remove(ctx context.Context, name string) error {
 }
 
 // tidy removes a folder and its parents while they are empty.
-func (v visit) tidy(c *sftp.Client, folder string) {
-	for folder != "." && c.RemoveDirectory(v.locate(folder)) == nil {
+func (op operation) tidy(c *sftp.Client, folder string) {
+	for folder != "." && c.RemoveDirectory(op.locate(folder)) == nil {
 		folder = path.Dir(folder)
 	}
 }
 
-// inRemoteFolder is inFolder. A server does not say why it could not make one, which may be that another writer just has.
-func inRemoteFolder(c *sftp.Client, folder string, add func() error) (err error) {
+// inSFTPFolder creates folder and then calls add. It starts over if another writer
+// removes the still empty folder in between. It also does so if the folder cannot
+// be made: a server does not say why, and another writer may just have made it.
+func inSFTPFolder(c *sftp.Client, folder string, add func() error) (err error) {
 	for range folderAttempts {
 		if err = c.MkdirAll(folder); err != nil {
 			continue

@@ -24,20 +24,20 @@ func stallTimeout() (time.Duration, error) {
 	return timeout, nil
 }
 
-func errStalled(patience time.Duration) error {
-	return transientf("the connection stalled for %s; check the network, or raise ORDERLY_STALL_TIMEOUT", patience)
+func errStalled(timeout time.Duration) error {
+	return transientf("the connection stalled for %s; check the network, or raise ORDERLY_STALL_TIMEOUT", timeout)
 }
 
 // stallGuard ends requests that make no progress. A deadline on the whole
 // request would not do: a large file may rightly take hours, and its reader may
 // pause for as long as the database needs.
 type stallGuard struct {
-	client   s3.HTTPClient
-	patience time.Duration
+	client  s3.HTTPClient
+	timeout time.Duration
 }
 
 func (g stallGuard) Do(request *http.Request) (*http.Response, error) {
-	w := newWatchdog(request.Context(), g.patience)
+	w := newWatchdog(request.Context(), g.timeout)
 	request = request.WithContext(w.ctx)
 	if request.Body != nil && request.Body != http.NoBody {
 		request.Body = watchedUpload{request.Body, w}
@@ -57,18 +57,18 @@ func (g stallGuard) Do(request *http.Request) (*http.Response, error) {
 
 // watchdog cancels one request when its timer runs out.
 type watchdog struct {
-	ctx      context.Context
-	cancel   context.CancelCauseFunc
-	timer    *time.Timer
-	patience time.Duration
+	ctx     context.Context
+	cancel  context.CancelCauseFunc
+	timer   *time.Timer
+	timeout time.Duration
 }
 
-func newWatchdog(ctx context.Context, patience time.Duration) *watchdog {
+func newWatchdog(ctx context.Context, timeout time.Duration) *watchdog {
 	ctx, cancel := context.WithCancelCause(ctx)
-	timer := time.AfterFunc(patience, func() {
-		cancel(errStalled(patience))
+	timer := time.AfterFunc(timeout, func() {
+		cancel(errStalled(timeout))
 	})
-	return &watchdog{ctx: ctx, cancel: cancel, timer: timer, patience: patience}
+	return &watchdog{ctx: ctx, cancel: cancel, timer: timer, timeout: timeout}
 }
 
 // ended returns why the request was cancelled, or nil if it was not.
@@ -89,7 +89,7 @@ type watchedUpload struct {
 }
 
 func (u watchedUpload) Read(p []byte) (int, error) {
-	u.timer.Reset(u.patience)
+	u.timer.Reset(u.timeout)
 	return u.ReadCloser.Read(p)
 }
 
@@ -104,7 +104,7 @@ func (d watchedDownload) Read(p []byte) (int, error) {
 	if err := d.ended(); err != nil {
 		return 0, err
 	}
-	d.timer.Reset(d.patience)
+	d.timer.Reset(d.timeout)
 	n, err := d.ReadCloser.Read(p)
 	d.timer.Stop()
 	if err == nil || errors.Is(err, io.EOF) {

@@ -36,7 +36,7 @@ func TestSlowNetworkOrConsumerIsNoStall(t *testing.T) {
 		})
 		request, err := http.NewRequestWithContext(t.Context(), http.MethodPut, "/", strings.NewReader("abc"))
 		must(t, err)
-		response, err := stallGuard{client: echo, patience: 30 * time.Second}.Do(request)
+		response, err := stallGuard{client: echo, timeout: 30 * time.Second}.Do(request)
 		must(t, err)
 		for _, want := range []string{"a", "b", "c"} {
 			time.Sleep(time.Hour)
@@ -56,7 +56,7 @@ func TestCancelledDownloadGivesNoBytesThatHaveAlreadyArrived(t *testing.T) {
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "/", http.NoBody)
 	must(t, err)
-	response, err := stallGuard{client: arrived, patience: time.Hour}.Do(request)
+	response, err := stallGuard{client: arrived, timeout: time.Hour}.Do(request)
 	must(t, err)
 	defer response.Body.Close()
 	cancel()

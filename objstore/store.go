@@ -56,7 +56,7 @@ func Open(ctx context.Context, location string) (*Store, error) {
 	case strings.HasPrefix(location, "s3://"):
 		store.backend, err = openBucket(ctx, location)
 	case strings.HasPrefix(location, sftpurl.Scheme):
-		store.backend, err = openRemote(location)
+		store.backend, err = openSFTP(location)
 	default:
 		store.backend, err = openDirectory(location)
 	}
@@ -70,11 +70,12 @@ func Open(ctx context.Context, location string) (*Store, error) {
 // It stops at the first error, and returns one from visit unchanged. A nil
 // error means that the listing was complete.
 //
-// Folder markers are skipped. In a directory or over SFTP, admit is asked before a file is
-// hashed, and also, as "name/", before a hidden folder, such as _temporary, is
-// entered; such a folder is skipped if unreadable. Symbolic links are followed,
-// and broken ones skipped. An unreadable file is listed with an empty ETag, and
-// fails its own Read.
+// In a bucket, keys that end in a slash stand for folders and are skipped.
+//
+// In a directory or over SFTP, admit is asked before a file is hashed. It is also
+// asked, with "name/", before a hidden folder such as _temporary is entered; such
+// a folder is skipped if it is unreadable. Symbolic links are followed, and broken
+// ones skipped. An unreadable file is listed with an empty ETag, and fails its own Read.
 func (s *Store) List(ctx context.Context, admit func(path string) bool, visit func(Object) error) error {
 	return s.ListPrefix(ctx, "", admit, visit)
 }

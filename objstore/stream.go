@@ -8,7 +8,7 @@ import (
 var errNotAsListed = errors.New("the download does not have the listed size, as when a store unpacks gzip on the way; " +
 	"upload the file without Content-Encoding, or with Cache-Control: no-transform")
 
-// stream holds a backend's body to its promised length, and names the file in its errors.
+// stream makes sure that a backend's body has its promised length, and names the file in its errors.
 type stream struct {
 	io.ReadCloser
 	remaining int64
@@ -16,8 +16,8 @@ type stream struct {
 	err       error
 }
 
-// Read hands over the last bytes only once the body has ended there. A caller
-// that has all it asked for may not look at the error.
+// Read hands over the last bytes only once the body has ended there, because a
+// caller that has all it asked for may not look at the error.
 func (s *stream) Read(p []byte) (n int, err error) {
 	if s.err != nil {
 		return 0, s.err
@@ -27,22 +27,31 @@ func (s *stream) Read(p []byte) (n int, err error) {
 		s.remaining -= int64(n)
 	}
 	if s.remaining == 0 && err == nil {
-		if _, err = io.ReadFull(s.ReadCloser, make([]byte, 1)); err == nil {
-			err = errNotAsListed
-		}
+		err = s.expectEnd()
 	}
-	switch ended := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF); {
-	case err == nil:
+	if err == nil {
 		return n, nil
-	case !ended:
+	}
+	hasEnded := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	if !hasEnded {
 		s.err = s.describe(err)
 		return 0, s.err
-	case s.remaining > 0:
+	}
+	if s.remaining > 0 {
 		s.err = s.describe(transientf("the download was cut %d bytes short", s.remaining))
 		return n, s.err
 	}
-	if s.err = io.EOF; n > 0 {
+	s.err = io.EOF
+	if n > 0 {
 		return n, nil
 	}
 	return 0, io.EOF
+}
+
+// expectEnd returns io.EOF if the body has no more bytes, and another error otherwise.
+func (s *stream) expectEnd() error {
+	if _, err := io.ReadFull(s.ReadCloser, make([]byte, 1)); err != nil {
+		return err
+	}
+	return errNotAsListed
 }

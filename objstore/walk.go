@@ -11,10 +11,10 @@ import (
 	"github.com/orderly/orderly/internal/hidden"
 )
 
-// maxDepth ends a loop of links that a server does not show as such.
+// maxDepth ends a loop of links on an SFTP server that shows links as plain folders.
 const maxDepth = 100
 
-// tree is folders and files, by their paths below a store's own folder, which is "".
+// tree is a file system that can be walked. Paths are relative to the store's root, which is "".
 type tree interface {
 	readFolder(path string) ([]fs.DirEntry, error)
 	follow(path string) (fs.FileInfo, error) // as os.Stat
@@ -41,7 +41,7 @@ func (w walk) all(ctx context.Context) error {
 // paths of the folders that lead to it, itself included.
 func (w walk) folder(ctx context.Context, prefix string, trail []string) error {
 	if len(trail) > maxDepth {
-		return fmt.Errorf("%s lies over %d folders deep, as in a loop of links", prefix, maxDepth)
+		return fmt.Errorf("%s lies over %d folders deep, as in a loop of links; remove the link that leads back up", prefix, maxDepth)
 	}
 	entries, err := w.readFolder(prefix)
 	if err != nil {
@@ -78,17 +78,21 @@ func (w walk) entry(ctx context.Context, name string, entry fs.DirEntry, trail [
 	case !entry.IsDir():
 		return nil
 	}
-	place := path.Join(trail[len(trail)-1], path.Base(name))
+	realParent := trail[len(trail)-1]
+	realPath := path.Join(realParent, path.Base(name))
 	if isLink {
-		if place, err = w.realPath(name); err != nil {
+		if realPath, err = w.realPath(name); err != nil {
 			return unlessIgnorable(name, err)
 		}
 	}
-	leadsBackUp := slices.Contains(trail, place)
-	if leadsBackUp || hidden.Folder(path.Base(name)) && !w.admit(name+"/") {
+	leadsBackUp := slices.Contains(trail, realPath)
+	if leadsBackUp {
 		return nil
 	}
-	return w.folder(ctx, name+"/", append(trail, place))
+	if hidden.Folder(path.Base(name)) && !w.admit(name+"/") {
+		return nil
+	}
+	return w.folder(ctx, name+"/", append(trail, realPath))
 }
 
 // unlessIgnorable drops an error about something that is gone or hidden.

@@ -26,11 +26,12 @@ type Settings struct {
 	credentials *credentials
 }
 
-// Load contacts nobody. patience limits each later request for credentials,
-// since all who need them wait for the one that is under way.
-func Load(ctx context.Context, patience time.Duration) (Settings, error) {
+// Load reads the settings, and makes no request yet. timeout limits each later
+// request for credentials, since all who need them wait for the one under way.
+func Load(ctx context.Context, timeout time.Duration) (Settings, error) {
 	load := func(ctx context.Context) (aws.Config, error) {
-		return config.LoadDefaultConfig(ctx, config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(patience)), config.WithLogger(logging.Nop{}))
+		client := awshttp.NewBuildableClient().WithTimeout(timeout)
+		return config.LoadDefaultConfig(ctx, config.WithHTTPClient(client), config.WithLogger(logging.Nop{}))
 	}
 	loaded, err := load(ctx)
 	if err != nil {
@@ -40,20 +41,27 @@ func Load(ctx context.Context, patience time.Duration) (Settings, error) {
 	if !ok {
 		return Settings{}, errors.New("the AWS SDK replaced its HTTP client")
 	}
-	s := Settings{Config: loaded, HTTP: client.WithTimeout(0), credentials: &credentials{load: load, provider: loaded.Credentials}}
-	s.HTTPClient, s.Credentials = s.HTTP, s.credentials
+	s := Settings{
+		Config:      loaded,
+		HTTP:        client.WithTimeout(0), // the timeout is only for credentials
+		credentials: &credentials{load: load, provider: loaded.Credentials},
+	}
+	s.HTTPClient = s.HTTP
+	s.Credentials = s.credentials
 	s.APIOptions = append(s.APIOptions, s.credentials.watch)
 	return s, nil
 }
 
-// Renew has the next request look for credentials again. The SDK's clients need not call it.
+// Renew has the next request look for credentials again. It is for clients from
+// outside the AWS SDK; the SDK's own renew them by themselves.
 func (s Settings) Renew() { s.credentials.stale.Store(true) }
 
 // credentials start over from the settings when they are stale. Emptying the
 // SDK's cache would not do: it reads a profile's keys only once.
 type credentials struct {
-	load         func(context.Context) (aws.Config, error)
-	stale, found atomic.Bool
+	load  func(context.Context) (aws.Config, error)
+	stale atomic.Bool // a service has said that they have expired
+	found atomic.Bool // there have been credentials at least once
 
 	mu       sync.Mutex
 	provider aws.CredentialsProvider
@@ -65,7 +73,7 @@ func (c *credentials) Retrieve(ctx context.Context) (keys aws.Credentials, err e
 		keys, err = provider.Retrieve(ctx)
 	}
 	if err != nil {
-		if Expired(err) { // those with which a role is assumed
+		if Expired(err) { // the credentials with which a role is assumed can expire too
 			c.stale.Store(true)
 		}
 		return aws.Credentials{}, &Error{cause: err, Transient: transient(err, c.found.Load())}

@@ -30,10 +30,11 @@ func Expired(err error) bool {
 
 // Overloaded reports whether a service was too busy or too broken to answer.
 func Overloaded(err error) bool {
-	_, throttled := retry.DefaultThrottleErrorCodes[code(err)]
 	status := Status(err)
-	return throttled || status == http.StatusRequestTimeout || status == http.StatusTooManyRequests ||
-		(status >= http.StatusInternalServerError && status != http.StatusNotImplemented)
+	_, hasThrottleCode := retry.DefaultThrottleErrorCodes[code(err)]
+	isBusy := status == http.StatusRequestTimeout || status == http.StatusTooManyRequests
+	isBroken := status >= http.StatusInternalServerError && status != http.StatusNotImplemented
+	return hasThrottleCode || isBusy || isBroken
 }
 
 // Status returns the HTTP status behind err, or zero.
@@ -51,20 +52,28 @@ func code(err error) string {
 	return ""
 }
 
-// transient judges a failure to get credentials. foundBefore says if there ever were any.
+// transient reports whether a failure to get credentials is worth another
+// attempt. foundBefore says whether there ever were any.
 func transient(err error, foundBefore bool) bool {
-	if Overloaded(err) || Expired(err) || code(err) == "IDPCommunicationError" || Status(err) == http.StatusOK {
+	identityProviderIsDown := code(err) == "IDPCommunicationError"
+	answerWasCut := Status(err) == http.StatusOK
+	switch {
+	case Overloaded(err), Expired(err), identityProviderIsDown, answerWasCut:
 		return true
-	}
-	// The SDK's search ends at the instance metadata service, so having no
-	// credentials at all looks like a failure to reach that.
-	if fromMetadata(err) {
+	case fromMetadata(err):
+		// The SDK's search ends at the instance metadata service, so having no
+		// credentials at all looks like a failure to reach that.
 		return foundBefore && Status(err) == 0
 	}
 	_, unsent := errors.AsType[*smithyhttp.RequestSendError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	lookup, _ := errors.AsType[*net.DNSError](err)
-	return unsent && !untrusted && (foundBefore || lookup == nil || !lookup.IsNotFound)
+	if !unsent || untrusted {
+		return false
+	}
+	// A host that is unknown, and has never given credentials, is probably misspelled.
+	lookup, isLookup := errors.AsType[*net.DNSError](err)
+	hostIsUnknown := isLookup && lookup.IsNotFound
+	return foundBefore || !hostIsUnknown
 }
 
 func fromMetadata(err error) bool {

@@ -19,11 +19,11 @@ import (
 const idleConnections = 64
 
 func newClient(ctx context.Context) (*s3.Client, error) {
-	patience, err := stallTimeout()
+	timeout, err := stallTimeout()
 	if err != nil {
 		return nil, err
 	}
-	settings, err := awsauth.Load(ctx, patience)
+	settings, err := awsauth.Load(ctx, timeout)
 	if err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func newClient(ctx context.Context) (*s3.Client, error) {
 	client := s3.NewFromConfig(settings.Config, acceptEncoding("identity"), func(o *s3.Options) {
 		o.Retryer = aws.NopRetryer{}
 		o.RetryMaxAttempts = 0 // or AWS_MAX_ATTEMPTS would turn retries back on
-		o.HTTPClient = stallGuard{client: o.HTTPClient, patience: patience}
+		o.HTTPClient = stallGuard{client: o.HTTPClient, timeout: timeout}
 		// Not every store knows the newer checksums. Uploads carry Content-MD5.
 		o.RequestChecksumCalculation = aws.RequestChecksumCalculationWhenRequired
 		o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
@@ -62,14 +62,23 @@ func checkEndpoint(options s3.Options) error {
 	if options.BaseEndpoint == nil {
 		return nil
 	}
-	if u, err := url.Parse(*options.BaseEndpoint); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
+	if !isHTTPURL(*options.BaseEndpoint) {
 		return errors.New("AWS_ENDPOINT_URL must be a URL such as http://localhost:9000")
 	}
 	return nil
 }
 
-// acceptEncoding sets that header in the SDK's stead, and only after signing:
-// Google Cloud Storage rewrites it before it checks the signature.
+func isHTTPURL(text string) bool {
+	u, err := url.Parse(text)
+	if err != nil || u.Host == "" {
+		return false
+	}
+	return u.Scheme == "http" || u.Scheme == "https"
+}
+
+// acceptEncoding replaces the SDK's step that sets the header Accept-Encoding
+// with one that comes after signing. Google Cloud Storage rewrites that header
+// before it checks the signature, so it must not be signed.
 func acceptEncoding(value string) func(*s3.Options) {
 	const id = "DisableAcceptEncodingGzip" // the SDK's step, which comes before signing
 	set := middleware.FinalizeMiddlewareFunc(id,
