@@ -11,9 +11,9 @@ import (
 	"github.com/orderly/orderly/internal/config"
 )
 
-// guard lets a request through only if it has the token, or if there is none.
-// It asks other requests for the token by this scheme.
-func guard(token, scheme string, next http.HandlerFunc) http.HandlerFunc {
+// requireToken lets a request through only if it has the token, or if no token is
+// set. scheme is the kind of HTTP authentication that a refusal asks for.
+func requireToken(token, scheme string, next http.HandlerFunc) http.HandlerFunc {
 	if token == "" {
 		return next
 	}
@@ -23,7 +23,7 @@ func guard(token, scheme string, next http.HandlerFunc) http.HandlerFunc {
 		return subtle.ConstantTimeCompare(got[:], want[:]) == 1
 	}
 	return func(w http.ResponseWriter, r *http.Request) {
-		if !slices.ContainsFunc(offered(r), isToken) {
+		if !slices.ContainsFunc(tokenCandidates(r), isToken) {
 			w.Header().Set("WWW-Authenticate", scheme+` realm="orderly"`)
 			http.Error(w, "send serve.token as a bearer token, or as the password", http.StatusUnauthorized)
 			return
@@ -32,11 +32,13 @@ func guard(token, scheme string, next http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
-// onlyAsLocalhost stands in for a token where there is none. Any web page can have its own
-// name resolve to a loopback address, and a browser would then let it read the answer.
+// onlyAsLocalhost guards against DNS rebinding where no token is set. Any web page
+// can have its own name resolve to a loopback address, and a browser would then
+// let it read the answer.
 func onlyAsLocalhost(token string, next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if host := (&url.URL{Host: r.Host}).Hostname(); token == "" && !config.IsLoopback(host) {
+		host := (&url.URL{Host: r.Host}).Hostname()
+		if token == "" && !config.IsLoopback(host) {
 			http.Error(w, "without serve.token, this page answers only as localhost or a loopback address", http.StatusForbidden)
 			return
 		}
@@ -44,8 +46,8 @@ func onlyAsLocalhost(token string, next http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
-// offered returns what in a request may be the token.
-func offered(r *http.Request) []string {
+// tokenCandidates returns each text in a request that may be the token.
+func tokenCandidates(r *http.Request) []string {
 	header := r.Header.Get("Authorization")
 	candidates := []string{header} // MinIO sends a token of two words as it is
 	if scheme, rest, _ := strings.Cut(header, " "); strings.EqualFold(scheme, "Bearer") {

@@ -65,7 +65,7 @@ func TestJobThatWaitsForAConnectionIsNotTakenForDead(t *testing.T) {
 	w := newWorld(t)
 	w.limit(6)
 	r := w.start()
-	reached, release := w.hold("a.csv")
+	reached, release := w.stall("a.csv")
 	defer release()
 	w.put("a.csv", order(1))
 	r.post(w.event("ObjectCreated:Put", "a.csv"))

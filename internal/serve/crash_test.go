@@ -15,7 +15,7 @@ import (
 func TestAcknowledgedEventSurvivesAKill(t *testing.T) {
 	w := newWorld(t)
 	victim := w.spawn().started()
-	reached, _ := w.hold("a.csv")
+	reached, _ := w.stall("a.csv")
 	w.put("a.csv", order(1))
 	victim.post(w.event(created, "a.csv"))
 	<-reached
@@ -86,7 +86,7 @@ func randomRows(random *rand.Rand) (rows []model.Row) {
 func TestSIGTERMFinishesTheRunAndExitsZero(t *testing.T) {
 	w := newWorld(t)
 	r := w.spawn().started()
-	reached, release := w.hold("a.csv")
+	reached, release := w.stall("a.csv")
 	w.put("a.csv", order(1))
 	r.post(w.event(created, "a.csv"))
 	<-reached
@@ -117,7 +117,7 @@ func TestRidesOutACrashOfPostgreSQL(t *testing.T) {
 	w.database, err = postgres.NewDatabase(t.Context())
 	must(t, err)
 	r := w.start()
-	reached, release := w.hold("a.csv")
+	reached, release := w.stall("a.csv")
 	w.put("a.csv", order(1))
 	r.post(w.event(created, "a.csv"))
 	<-reached

@@ -45,7 +45,7 @@ func TestEventForANameThatTheDatabaseCannotHoldAffectsOnlyItself(t *testing.T) {
 func TestEventDuringItsFilesLoadIsNotLost(t *testing.T) {
 	w := newWorld(t)
 	r := w.start()
-	reached, release := w.hold("busy.csv")
+	reached, release := w.stall("busy.csv")
 	w.put("busy.csv", order(1))
 	r.post(w.event(created, "busy.csv"))
 	<-reached

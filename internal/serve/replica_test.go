@@ -151,9 +151,9 @@ func (r *replica) awaitMetrics(lines ...string) {
 	}
 }
 
-// hold keeps back the first download of a path, which has already been read
+// stall keeps back the first download of a path, which has already been read
 // from the store, until it is released or its client leaves.
-func (w *world) hold(path string) (reached <-chan struct{}, release func()) {
+func (w *world) stall(path string) (reached <-chan struct{}, release func()) {
 	arrived, released := make(chan struct{}), make(chan struct{})
 	first := make(chan struct{}, 1)
 	first <- struct{}{}

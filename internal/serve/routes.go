@@ -15,14 +15,15 @@ import (
 const (
 	// databaseTimeout is how long a request waits for a database that may be frozen.
 	databaseTimeout = 5 * time.Second
-	// bucketPatience is how long the page waits for the buckets. A later answer shows at the next reload.
-	bucketPatience = 100 * time.Millisecond
+	// bucketWait is how long the page waits for the buckets. A later answer shows at the next reload.
+	bucketWait = 100 * time.Millisecond
 )
 
 func (s *server) routes() http.Handler {
+	token := s.cfg.Serve.Token
 	mux := http.NewServeMux()
-	mux.Handle("POST /events", guard(s.cfg.Serve.Token, "Bearer", s.receiver.Webhook))
-	mux.Handle("GET /{$}", guard(s.cfg.Serve.Token, "Basic", onlyAsLocalhost(s.cfg.Serve.Token, s.page)))
+	mux.Handle("POST /events", requireToken(token, "Bearer", s.receiver.Webhook))
+	mux.Handle("GET /{$}", requireToken(token, "Basic", onlyAsLocalhost(token, s.page)))
 	mux.Handle("GET /metrics", s.metrics.Handler())
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", s.ready)
@@ -41,8 +42,8 @@ func (s *server) ready(w http.ResponseWriter, r *http.Request) {
 
 func (s *server) page(w http.ResponseWriter, r *http.Request) {
 	select {
-	case <-s.receiver.Reach.TryBuckets():
-	case <-time.After(bucketPatience):
+	case <-s.receiver.Reach.ProbeBuckets():
+	case <-time.After(bucketWait):
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), databaseTimeout)
 	defer cancel()
@@ -53,8 +54,11 @@ func (s *server) page(w http.ResponseWriter, r *http.Request) {
 	}
 	if err != nil {
 		s.log.WarnContext(ctx, "cannot read the state of the tables", "error", err)
-		if content.Fault, content.Down = pg.Message(err), pg.Transient(err); errors.Is(ctx.Err(), context.DeadlineExceeded) {
-			content.Fault, content.Down = fmt.Sprintf("it did not answer within %s", databaseTimeout), true
+		content.Fault = pg.Message(err)
+		content.Down = pg.Transient(err)
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			content.Fault = fmt.Sprintf("it did not answer within %s", databaseTimeout)
+			content.Down = true
 		}
 	}
 	if err := page.Write(w, content); err != nil {
@@ -77,7 +81,8 @@ func (s *server) replica(ctx context.Context) (map[string]status.Replica, error)
 	return all, nil
 }
 
-func (s *server) states(ctx context.Context) ([]status.Report, error) {
+// reports reads the state of the tables for a scrape of the metrics.
+func (s *server) reports(ctx context.Context) ([]status.Report, error) {
 	replica, err := s.replica(ctx)
 	if err != nil {
 		return nil, err

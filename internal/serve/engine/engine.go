@@ -1,12 +1,13 @@
 // Package engine decides when serve loads what.
 //
 // Work that must outlive a replica is a River job (job.go): the files that
-// events name (intake.go) and the scheduled sweeps (schedule.go). Work that any
-// replica can find again is not queued: the sweep at start, and cleared entries
-// and repairs (watch.go). All of it ends in ingest.Worker.Sync (table.go).
+// events name (intake.go) and the scheduled sweeps (sweep.go). Work that any
+// replica can find again is not queued: the sweep at start (sweep.go), cleared
+// entries and repairs (repairs.go), and files whose quiet time has ended
+// (quiet.go). All of it ends in ingest.Worker.Sync (table.go).
 //
 // Here Sync makes one attempt, and the engine does all the retrying, so that a
-// file that waits for its next attempt holds up no other.
+// file that waits for its next attempt delays no other.
 package engine
 
 import (
@@ -45,13 +46,14 @@ type Engine struct {
 	river   *river.Client[pgx.Tx]
 	tables  []*table
 
-	// There are as many places for runs, and for jobs with a lease, as the
-	// connections can serve in full. A job takes its own first.
-	runs, jobs *semaphore.Weighted
-	unleased   waitingJobs
+	// The slots keep work within the connections that there are (share.go). A job
+	// takes a job slot for its lease, and then a run slot like any other run.
+	runSlots *semaphore.Weighted
+	jobSlots *semaphore.Weighted
+	unleased waitingJobs
 
-	notifier *notify.Notifier
-	senders  *semaphore.Weighted // each holds a connection while its receiver answers
+	notifier  *notify.Notifier
+	sendSlots *semaphore.Weighted // a sender uses a connection until its receiver answers
 
 	charset  pg.Charset
 	intake   chan submission
@@ -63,9 +65,16 @@ type Engine struct {
 // a pool made by share.Queue, and takes no more events once ctx ends.
 func New(ctx context.Context, cfg *config.Config, share Share, db *pg.DB, m *metrics.Metrics, log *slog.Logger) (e *Engine, err error) {
 	e = &Engine{
-		cfg: cfg, retry: cfg.Retry, log: log, metrics: m, db: db, intake: make(chan submission), stopping: ctx.Done(),
-		runs: semaphore.NewWeighted(int64(share.runs)), jobs: semaphore.NewWeighted(int64(share.runs)),
-		senders: semaphore.NewWeighted(int64(share.senders())),
+		cfg:       cfg,
+		retry:     cfg.Retry,
+		log:       log,
+		metrics:   m,
+		db:        db,
+		runSlots:  semaphore.NewWeighted(int64(share.runs)),
+		jobSlots:  semaphore.NewWeighted(int64(share.runs)),
+		sendSlots: semaphore.NewWeighted(int64(share.senders())),
+		intake:    make(chan submission),
+		stopping:  ctx.Done(),
 	}
 	for _, settings := range cfg.Tables {
 		t, err := e.newTable(settings)
@@ -92,12 +101,13 @@ func (e *Engine) Close() error { return e.worker.Close() }
 // Run works until ctx ends, and then lets the runs under way finish. It waits
 // for a database that is down, and fails only if it can never start.
 func (e *Engine) Run(ctx context.Context) error {
-	if err := e.keepTrying(ctx, "cannot start yet", func() error { return e.start(ctx) }); err != nil {
+	if err := e.retryTransient(ctx, "cannot start yet", func() error { return e.start(ctx) }); err != nil {
 		return err
 	}
 	e.started.Store(true)
 	e.log.InfoContext(ctx, "ready")
 
+	// Work begins only until ctx ends, but runs under draining, which ends drainTime later.
 	draining, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	defer cancel()
 	context.AfterFunc(ctx, func() { time.AfterFunc(drainTime, cancel) })
@@ -143,15 +153,16 @@ func (e *Engine) Ready(ctx context.Context) error {
 		return errors.New("the database cannot be reached")
 	}
 	for _, t := range e.tables {
-		if t.halted.Load() != nil {
+		if t.isHalted() {
 			return errors.New("a table is halted: restart with the current configuration")
 		}
 	}
 	return nil
 }
 
-// keepTrying calls attempt until it is free of transient faults.
-func (e *Engine) keepTrying(ctx context.Context, complaint string, attempt func() error) error {
+// retryTransient calls attempt until it succeeds or fails with a lasting error.
+// It logs complaint at each transient one.
+func (e *Engine) retryTransient(ctx context.Context, complaint string, attempt func() error) error {
 	for failures := 1; ; failures++ {
 		err := attempt()
 		if !transient(err) {
@@ -169,8 +180,14 @@ func transient(err error) bool {
 	return errors.Is(err, ingest.ErrTemporary) || pg.Transient(err)
 }
 
-// refused reports whether err is the fault of this replica's settings.
-func refused(err error) bool {
+// settingsRefused reports whether err is the fault of this replica's settings.
+func settingsRefused(err error) bool {
 	_, is := errors.AsType[*config.Error](err)
 	return is
+}
+
+// worthLogging reports whether a background loop should log err. A database
+// that is down is reported by River's own polling, and a stop is no fault.
+func worthLogging(ctx context.Context, err error) bool {
+	return err != nil && !transient(err) && ctx.Err() == nil
 }

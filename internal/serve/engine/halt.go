@@ -20,3 +20,5 @@ func (t *table) halt(ctx context.Context, why error) {
 		}()
 	}
 }
+
+func (t *table) isHalted() bool { return t.halted.Load() != nil }

@@ -44,6 +44,7 @@ func (e *Engine) Submit(ctx context.Context, objects []events.Object) error {
 	}
 }
 
+// route returns, for each table, the paths of those objects that concern it.
 func (e *Engine) route(objects []events.Object) map[*table][]string {
 	routes := map[*table][]string{}
 	for _, t := range e.tables {
@@ -59,7 +60,7 @@ func (e *Engine) takeIn(ctx context.Context) {
 	for {
 		select {
 		case first := <-e.intake:
-			group := append(e.waiting(), first)
+			group := append(e.waitingSubmissions(), first)
 			err := e.insert(ctx, group)
 			for _, s := range group {
 				s.done <- err
@@ -70,7 +71,8 @@ func (e *Engine) takeIn(ctx context.Context) {
 	}
 }
 
-func (e *Engine) waiting() (group []submission) {
+// waitingSubmissions takes all that can be had without waiting.
+func (e *Engine) waitingSubmissions() (group []submission) {
 	for {
 		select {
 		case s := <-e.intake:
@@ -94,33 +96,45 @@ func (e *Engine) insert(ctx context.Context, group []submission) error {
 	return err
 }
 
-// jobsFor puts a sweep in the place of the paths that the database's encoding
-// cannot hold. That reports those files, which no job could name.
+// jobsFor returns the jobs for a group of submissions, table by table.
 func (e *Engine) jobsFor(ctx context.Context, group []submission) (jobs []river.InsertManyParams, err error) {
 	now := time.Now()
 	for _, t := range e.tables {
 		var paths []string
-		sweep := false
 		for _, s := range group {
-			for _, path := range s.paths[t] {
-				switch fitted, err := e.charset.Fit(ctx, e.db, path); {
-				case err != nil:
-					return nil, err
-				case fitted == path:
-					paths = append(paths, path)
-				default:
-					sweep = true
-				}
-			}
+			paths = append(paths, s.paths[t]...)
 		}
-		if sweep {
-			jobs = append(jobs, river.InsertManyParams{Args: load{Table: t.name, At: now}, InsertOpts: &river.InsertOpts{Queue: t.queues.sweeps}})
+		more, err := t.jobsForPaths(ctx, paths, now)
+		if err != nil {
+			return nil, err
 		}
-		for _, source := range t.settings.AllSources() {
-			job := load{Table: t.name, Source: source.SourceName(), Paths: t.ofSource(source, paths), At: now}
-			if len(job.Paths) > 0 {
-				jobs = append(jobs, river.InsertManyParams{Args: job, InsertOpts: &river.InsertOpts{Queue: t.queues.events}})
-			}
+		jobs = append(jobs, more...)
+	}
+	return jobs, nil
+}
+
+// jobsForPaths returns one job for each source that has any of the paths. No job
+// can name a path that the database's encoding cannot store, so it adds a sweep
+// in their place, which reports those files.
+func (t *table) jobsForPaths(ctx context.Context, paths []string, at time.Time) (jobs []river.InsertManyParams, err error) {
+	var storable []string
+	for _, path := range paths {
+		fitted, err := t.charset.Fit(ctx, t.db, path)
+		if err != nil {
+			return nil, err
+		}
+		if fitted == path {
+			storable = append(storable, path)
+		}
+	}
+	if len(storable) < len(paths) {
+		sweep := loadArgs{Table: t.name, At: at}
+		jobs = append(jobs, river.InsertManyParams{Args: sweep, InsertOpts: &river.InsertOpts{Queue: t.queues.sweeps}})
+	}
+	for _, source := range t.settings.AllSources() {
+		files := loadArgs{Table: t.name, Source: source.SourceName(), Paths: t.ofSource(source, storable), At: at}
+		if len(files.Paths) > 0 {
+			jobs = append(jobs, river.InsertManyParams{Args: files, InsertOpts: &river.InsertOpts{Queue: t.queues.events}})
 		}
 	}
 	return jobs, nil

@@ -10,36 +10,45 @@ import (
 )
 
 const (
-	// judgeEvery is how often to ask whether time alone has given a table a reason.
+	// judgeEvery is how often to ask whether a table has become stale or overdue with time alone.
 	judgeEvery = 5 * time.Second
 	// sendEvery is how often to look for messages.
 	sendEvery = time.Second
 )
 
-// watchHealth leaves out the halted tables, for which this replica's settings are not the current ones.
+// watchHealth queues messages about the problems that arise between runs. It leaves
+// out the halted tables, for which this replica's settings are not the current ones.
 func (e *Engine) watchHealth(ctx context.Context) {
-	for len(e.notifier.Receivers) > 0 && calendar.Sleep(ctx, judgeEvery) {
+	if len(e.notifier.Receivers) == 0 {
+		return
+	}
+	for calendar.Sleep(ctx, judgeEvery) {
 		var tables []*config.Table
 		for _, t := range e.tables {
-			if t.halted.Load() == nil {
+			if !t.isHalted() {
 				tables = append(tables, t.settings)
 			}
 		}
-		// A database that is down is reported by River's own polling.
-		if err := e.notifier.AsTimePasses(ctx, tables); err != nil && !transient(err) && ctx.Err() == nil {
+		if err := e.notifier.AsTimePasses(ctx, tables); worthLogging(ctx, err) {
 			e.log.ErrorContext(ctx, "cannot queue the messages of notify", "error", err)
 		}
 	}
 }
 
-// keepSending begins to send until ctx ends, and lets a request go on until draining does.
+// keepSending sends a receiver its messages until ctx ends. A request that is
+// under way then may go on until draining ends.
 func (e *Engine) keepSending(ctx, draining context.Context, r notify.Receiver) {
-	var failures int
-	for wait := sendEvery; calendar.Sleep(ctx, wait) && e.senders.Acquire(ctx, 1) == nil; {
+	failures := 0
+	wait := sendEvery
+	for calendar.Sleep(ctx, wait) {
+		if e.sendSlots.Acquire(ctx, 1) != nil {
+			return
+		}
 		err := e.notifier.Send(draining, r)
-		e.senders.Release(1)
-		if wait = sendEvery; err == nil || transient(err) { // the second is the database's fault
+		e.sendSlots.Release(1)
+		if err == nil || transient(err) { // a transient error is the database's, not the receiver's
 			failures = 0
+			wait = sendEvery
 			continue
 		}
 		failures++

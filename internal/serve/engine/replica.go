@@ -10,7 +10,7 @@ import (
 	"github.com/orderly/orderly/internal/pg"
 )
 
-// Replica returns, by table, what this replica knows and the judgement of health needs.
+// Replica returns, by table, what package status cannot read from the database by itself.
 func (e *Engine) Replica(ctx context.Context) (map[string]status.Replica, error) {
 	all := map[string]status.Replica{}
 	if !e.started.Load() {
@@ -31,7 +31,7 @@ func (e *Engine) Replica(ctx context.Context) (map[string]status.Replica, error)
 	return all, err
 }
 
-// queuedFiles returns, by table, how many events have named that are not yet dealt with.
+// queuedFiles returns, by table, how many files are named by jobs that are not done yet.
 func queuedFiles(ctx context.Context, tx pgx.Tx) (queued map[string]int64, err error) {
 	err = tx.QueryRow(ctx, `
 		select jsonb_object_agg(name, n) from (

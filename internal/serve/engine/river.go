@@ -24,11 +24,12 @@ func queuesOf(table string) queues {
 	return queues{"events_" + id, "retries_" + id, "sweeps_" + id}
 }
 
-// config has each of so many tables poll for events ten times a second, or
-// less often if that would come to more than a hundred polls in all.
+// config returns River's settings for the queues. Events are polled for ten times a
+// second, or less often if so many tables would make over a hundred polls a second in all.
 func (q queues) config(tables int) map[string]river.QueueConfig {
+	pollEvery := max(100*time.Millisecond, time.Duration(tables)*10*time.Millisecond)
 	return map[string]river.QueueConfig{
-		q.events:  {MaxWorkers: 2, FetchPollInterval: time.Duration(max(10, tables)) * 10 * time.Millisecond},
+		q.events:  {MaxWorkers: 2, FetchPollInterval: pollEvery},
 		q.retries: {MaxWorkers: 1},
 		q.sweeps:  {MaxWorkers: 1},
 	}
@@ -45,11 +46,11 @@ func (e *Engine) newRiver() (*river.Client[pgx.Tx], error) {
 		Schema:  queue.Schema,
 		Queues:  all,
 		Workers: workers,
-		Logger:  slog.New(quiet{e.log.Handler(), &rate.Sometimes{Interval: 10 * time.Second}}),
+		Logger:  slog.New(throttledLog{e.log.Handler(), &rate.Sometimes{Interval: 10 * time.Second}}),
 
 		PollOnly:        true, // LISTEN does not survive a pooler
 		FetchCooldown:   20 * time.Millisecond,
-		JobTimeout:      -1, // a backfill takes what it takes; see rescue
+		JobTimeout:      -1, // a backfill may take any time; leases find the dead jobs instead
 		SoftStopTimeout: drainTime,
 		// A concurrent reindex waits for every open load, times out, and leaves an invalid index behind.
 		ReindexerSchedule:           river.NeverSchedule(),
@@ -57,16 +58,16 @@ func (e *Engine) newRiver() (*river.Client[pgx.Tx], error) {
 	})
 }
 
-// quiet passes on some of River's complaints: while the database is down, it
+// throttledLog passes on some of River's complaints: while the database is down, it
 // makes one at every poll.
-type quiet struct {
+type throttledLog struct {
 	slog.Handler
 	sometimes *rate.Sometimes
 }
 
-func (quiet) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+func (throttledLog) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
 
-func (q quiet) Handle(ctx context.Context, record slog.Record) (err error) {
-	q.sometimes.Do(func() { err = q.Handler.Handle(ctx, record) })
+func (l throttledLog) Handle(ctx context.Context, record slog.Record) (err error) {
+	l.sometimes.Do(func() { err = l.Handler.Handle(ctx, record) })
 	return err
 }

@@ -31,9 +31,11 @@ type notification struct {
 type record struct {
 	EventSource string
 	S3          entity
-	Body        string                   // SQS, as a Lambda receives it
-	MessageID   string                   // likewise
-	SNS         struct{ Message string } // SNS, likewise
+
+	// A Lambda's batch has these, from SQS or from SNS.
+	Body      string
+	MessageID string
+	SNS       struct{ Message string }
 }
 
 type entity struct {
@@ -66,6 +68,7 @@ func parse(payload []byte, envelopes int) (objects []Object, err error) {
 	wrapped := []string{n.Message}
 	for _, r := range n.Records {
 		wrapped = append(wrapped, r.Body, r.SNS.Message)
+		// S3 and MinIO's webhook encode the key. Other records of MinIO's may not.
 		if r.EventSource == "minio:s3" && n.Key == "" {
 			objects = append(objects, r.S3.eitherSpelling()...)
 		} else {
@@ -75,13 +78,14 @@ func parse(payload []byte, envelopes int) (objects []Object, err error) {
 	for _, message := range wrapped {
 		if message != "" {
 			more, failure := parse([]byte(message), envelopes-1)
-			objects, err = append(objects, more...), errors.Join(err, failure)
+			objects = append(objects, more...)
+			err = errors.Join(err, failure)
 		}
 	}
 	return objects, err
 }
 
-// decodedKey takes a key that cannot have been encoded as it is.
+// decodedKey undoes the key's URL encoding. A key that is not validly encoded is returned as it is.
 func (e entity) decodedKey() string {
 	if key, err := url.QueryUnescape(e.Object.Key); err == nil {
 		return key

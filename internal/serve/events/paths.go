@@ -19,7 +19,7 @@ func Paths(table *config.Table, objects []Object) []string {
 	var paths []string
 	for _, object := range objects {
 		for _, path := range table.Locate("s3://" + object.Bucket + "/" + object.Key) {
-			if object.possible() && matters(table.SourceOf(path), path) {
+			if object.isStorable() && matters(table.SourceOf(path), path) {
 				paths = append(paths, path)
 			}
 		}
@@ -28,6 +28,7 @@ func Paths(table *config.Table, objects []Object) []string {
 	return slices.Compact(paths)
 }
 
+// matters reports whether a change to the file at path can change the table.
 func matters(source *config.Table, path string) bool {
 	if lake.ChangesOthers(path) && !source.ReadsLists() {
 		return true
@@ -35,7 +36,7 @@ func matters(source *config.Table, path string) bool {
 	return decode.Admits(source, path) || source.IsSign(path)
 }
 
-// possible reports whether a file of this name could be stored and recorded.
-func (o Object) possible() bool {
+// isStorable reports whether a file of this name could be stored and recorded.
+func (o Object) isStorable() bool {
 	return !strings.Contains(o.Bucket, "/") && len(o.Key) <= maxKeyBytes && pg.Storable(o.Key) == o.Key
 }

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"slices"
 	"time"
 
@@ -17,8 +16,8 @@ import (
 	"github.com/orderly/orderly/internal/serve/events"
 )
 
-// longestReserve is how long before its deadline an invocation is called off, so as to roll back and answer in time.
-// It is a quarter of the time at most.
+// An invocation is cancelled ahead of its deadline, so that it can roll back and
+// answer in time. The reserve is a quarter of its time, or longestReserve if that is less.
 const longestReserve = 10 * time.Second
 
 // Handler keeps its worker, and so its connections, from one invocation to the next.
@@ -33,25 +32,34 @@ type BatchResponse struct {
 	Failures []Failure `json:"batchItemFailures"`
 }
 
-// Failure names one.
+// Failure names a message that SQS is to deliver again.
 type Failure struct {
 	MessageID string `json:"itemIdentifier"`
 }
 
-// Invoke answers any other event with the results of its runs, or with an error if it is to
-// come again. A file that is rejected or held is no reason for that.
+// Invoke answers an SQS batch with a BatchResponse. It answers any other event with
+// the results of its runs, or with an error if the event is to come again. A file
+// that is rejected or held is no reason for that.
 func (h *Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	ctx, cancel := withReserve(ctx)
 	defer cancel()
 	i := &invocation{Handler: h, results: []ingest.Result{}}
-	batch := events.Batch(payload)
-	if batch == nil {
-		only := i.read(ctx, events.Message{Body: payload})
-		if i.serve(ctx, []*message{only}); only.failure != nil {
-			return nil, only.failure
-		}
-		return json.Marshal(i.results)
+	if batch := events.Batch(payload); batch != nil {
+		return i.answerBatch(ctx, batch)
 	}
+	return i.answerEvent(ctx, payload)
+}
+
+func (i *invocation) answerEvent(ctx context.Context, payload []byte) ([]byte, error) {
+	m := i.read(ctx, events.Message{Body: payload})
+	i.serve(ctx, []*message{m})
+	if m.failure != nil {
+		return nil, m.failure
+	}
+	return json.Marshal(i.results)
+}
+
+func (i *invocation) answerBatch(ctx context.Context, batch []events.Message) ([]byte, error) {
 	messages := make([]*message, len(batch))
 	for n, item := range batch {
 		messages[n] = i.read(ctx, item)
@@ -60,14 +68,14 @@ func (h *Handler) Invoke(ctx context.Context, payload []byte) ([]byte, error) {
 	response := BatchResponse{Failures: []Failure{}}
 	for _, m := range messages {
 		if m.failure != nil {
-			h.Log.ErrorContext(ctx, "a message is to come again", "id", m.id, "error", m.failure)
+			i.Log.ErrorContext(ctx, "a message is to come again", "id", m.id, "error", m.failure)
 			response.Failures = append(response.Failures, Failure{m.id})
 		}
 	}
 	return json.Marshal(response)
 }
 
-// withReserve is cancelled ahead of the deadline, as by an interrupt.
+// withReserve returns a context that is cancelled ahead of the deadline, as if by an interrupt.
 func withReserve(ctx context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	deadline, hasDeadline := ctx.Deadline()
@@ -75,7 +83,8 @@ func withReserve(ctx context.Context) (context.Context, context.CancelFunc) {
 		return ctx, cancel
 	}
 	left := time.Until(deadline)
-	timer := time.AfterFunc(left-min(left/4, longestReserve), cancel)
+	reserve := min(left/4, longestReserve)
+	timer := time.AfterFunc(left-reserve, cancel)
 	return ctx, func() {
 		timer.Stop()
 		cancel()
@@ -109,7 +118,8 @@ type invocation struct {
 	results []ingest.Result
 }
 
-// serve makes one run of each table for all the messages. If that fails, it finds out for which of them.
+// serve makes one run of each table for all the messages together. If that fails,
+// it makes a run for each message, so that only those that fail by themselves come again.
 func (i *invocation) serve(ctx context.Context, all []*message) {
 	for _, table := range i.Tables {
 		messages := slices.DeleteFunc(slices.Clone(all), func(m *message) bool { return !m.concerns(table) })
@@ -127,23 +137,31 @@ func (i *invocation) serve(ctx context.Context, all []*message) {
 	}
 }
 
+// mayBeAFilesFault reports whether a run of other files might not fail with err.
 func mayBeAFilesFault(ctx context.Context, err error) bool {
+	if err == nil || ctx.Err() != nil {
+		return false
+	}
 	_, isOfSettings := errors.AsType[*config.Error](err)
 	isOfDatabase := errors.Is(err, ingest.ErrTemporary) && !pg.IsFromStore(err)
-	return err != nil && !isOfSettings && !isOfDatabase && ctx.Err() == nil
+	return !isOfSettings && !isOfDatabase
+}
+
+// syncOptions asks for a sweep if any of the messages does, and else for the files that they name.
+func syncOptions(table *config.Table, messages []*message) ingest.SyncOptions {
+	var paths []string
+	for _, m := range messages {
+		if m.sweeps {
+			return ingest.SyncOptions{Table: table.Name.String(), Trigger: "sweep"}
+		}
+		paths = append(paths, m.paths[table]...)
+	}
+	slices.Sort(paths)
+	return ingest.SyncOptions{Table: table.Name.String(), Trigger: "event", Paths: slices.Compact(paths)}
 }
 
 func (i *invocation) sync(ctx context.Context, table *config.Table, messages []*message) error {
-	options := ingest.SyncOptions{Table: table.Name.String(), Trigger: "sweep"}
-	if !slices.ContainsFunc(messages, func(m *message) bool { return m.sweeps }) {
-		paths := map[string]bool{}
-		for _, m := range messages {
-			for _, path := range m.paths[table] {
-				paths[path] = true
-			}
-		}
-		options.Trigger, options.Paths = "event", slices.Sorted(maps.Keys(paths))
-	}
+	options := syncOptions(table, messages)
 	results, err := i.Worker.Sync(ctx, options)
 	for _, result := range results {
 		level := slog.LevelInfo

@@ -1,4 +1,4 @@
-// Package metrics holds what serve tells Prometheus. Counters and histograms
+// Package metrics is what serve tells Prometheus. Counters and histograms
 // tell of this process. Gauges of a table's state are read from the database at
 // each scrape, so every replica reports the same.
 package metrics
@@ -16,7 +16,7 @@ import (
 	"github.com/orderly/orderly/internal/config"
 )
 
-// From 50 ms to about an hour.
+// secondsBuckets are the bounds of the histograms, from 50 ms to an hour.
 var secondsBuckets = []float64{.05, .1, .25, .5, 1, 2.5, 5, 15, 60, 300, 900, 3600}
 
 // Metrics is the metrics of one server.
@@ -58,7 +58,7 @@ func (m *Metrics) Handler() http.Handler {
 	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
 }
 
-// Ran takes in a run.
+// Ran counts a run, with its files, rows and duration.
 func (m *Metrics) Ran(result ingest.Result, trigger string, took time.Duration) {
 	m.count(result)
 	m.duration.WithLabelValues(result.Table, trigger).Observe(took.Seconds())
@@ -66,28 +66,31 @@ func (m *Metrics) Ran(result ingest.Result, trigger string, took time.Duration) 
 }
 
 func (m *Metrics) count(r ingest.Result) {
-	for outcome, n := range map[string]int64{
-		"loaded": r.FilesLoaded, "rejected": r.FilesRejected, "removed": r.FilesRemoved, "missing": r.FilesMissing,
-	} {
-		m.files.WithLabelValues(r.Table, outcome).Add(float64(n))
-	}
+	files := func(outcome string, n int64) { m.files.WithLabelValues(r.Table, outcome).Add(float64(n)) }
+	files("loaded", r.FilesLoaded)
+	files("rejected", r.FilesRejected)
+	files("removed", r.FilesRemoved)
+	files("missing", r.FilesMissing)
+
 	var dropped int64
 	for _, n := range r.Dropped {
 		dropped += n
 	}
-	for outcome, n := range map[string]int64{
-		"read": r.RowsRead, "inserted": r.RowsInserted, "deleted": r.RowsDeleted, "unchanged": r.RowsUnchanged,
-		"bad": r.RowsBad, "late": r.RowsLate, "dropped": dropped,
-	} {
-		m.rows.WithLabelValues(r.Table, outcome).Add(float64(n))
-	}
+	rows := func(outcome string, n int64) { m.rows.WithLabelValues(r.Table, outcome).Add(float64(n)) }
+	rows("read", r.RowsRead)
+	rows("inserted", r.RowsInserted)
+	rows("deleted", r.RowsDeleted)
+	rows("unchanged", r.RowsUnchanged)
+	rows("bad", r.RowsBad)
+	rows("late", r.RowsLate)
+	rows("dropped", dropped)
 }
 
 // Received counts a notification.
 func (m *Metrics) Received(source, outcome string) { m.events.WithLabelValues(source, outcome).Inc() }
 
-// Settled takes in an event that has been dealt with.
-func (m *Metrics) Settled(table string, lag time.Duration) {
+// EventDone notes how long an event took from its arrival to the end of its run.
+func (m *Metrics) EventDone(table string, lag time.Duration) {
 	m.lag.WithLabelValues(table).Observe(max(0, lag.Seconds()))
 }
 

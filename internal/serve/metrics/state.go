@@ -32,7 +32,7 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc(name, help, labels, nil)
 }
 
-// Watch has read called at each scrape.
+// Watch adds the gauges of the tables' state, for which it calls read at each scrape.
 func (m *Metrics) Watch(read func(context.Context) ([]status.Report, error)) {
 	m.registry.MustRegister(stateCollector(read))
 }
@@ -73,7 +73,7 @@ func (read stateCollector) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
-// seconds is 0 for never.
+// seconds returns a Unix time, or 0 for never.
 func seconds(t *time.Time) float64 {
 	if t == nil {
 		return 0

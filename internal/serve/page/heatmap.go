@@ -16,19 +16,20 @@ const (
 	maxOdd = 12
 
 	// The geometry, which the viewBox in page.html must fit.
-	pitch     = 18
+	pitch     = 18 // from one cell to the next
 	topMargin = 18
 )
 
-// heatMap draws a chart with a column for each week.
+// heatMap draws a chart with a column for each week. page.html reads its fields by name.
 type heatMap struct {
 	status.Chart
-	Cells       []cell
-	Months      []label
-	Most        int64
-	Gaps, Small int
-	Named       []status.OddDays
-	Unnamed     int
+	Cells   []cell
+	Months  []label
+	Most    int64            // rows on the largest day
+	Gaps    int              // how many days have no rows, but should
+	Small   int              // how many have far too few
+	Named   []status.OddDays // those of both kinds that are listed under the chart
+	Unnamed int              // how many more there are
 }
 
 type cell struct {
@@ -42,32 +43,50 @@ type label struct {
 }
 
 func newHeatMap(chart status.Chart) heatMap {
-	m := heatMap{Chart: chart, Most: chart.Peak(chart.Start, chart.End), Named: chart.Odd[:min(len(chart.Odd), maxOdd)]}
+	m := heatMap{Chart: chart, Most: chart.Peak(chart.Start, chart.End)}
+	m.Named = chart.Odd[:min(len(chart.Odd), maxOdd)]
 	m.Unnamed = len(chart.Odd) - len(m.Named)
-	marks := map[calendar.Day]string{}
 	for _, odd := range chart.Odd {
 		if odd.Rows > 0 {
-			marks[odd.First] = "small"
 			m.Small++
+		} else {
+			m.Gaps += odd.Days
+		}
+	}
+	classes := oddClasses(chart)
+	for day := m.Start; day <= m.End; day++ {
+		week := int(day-m.Start) / 7
+		weekday := int(day-m.Start) % 7
+		x := 1 + week*pitch
+		rows := chart.RowsOn(day)
+		shade := fmt.Sprint("shade", status.Level(rows, m.Most, shades))
+		m.Cells = append(m.Cells, cell{
+			X:     x,
+			Y:     topMargin + weekday*pitch,
+			Class: cmp.Or(classes[day], shade),
+			Title: fmt.Sprintf("%s: %s", day, humanize.Comma(rows)),
+		})
+		isFirstMondayOfMonth := weekday == 0 && day-day.Month() < 7
+		if isFirstMondayOfMonth {
+			m.Months = append(m.Months, label{X: x, Text: day.Time().Format("Jan")})
+		}
+	}
+	return m
+}
+
+// oddClasses returns the CSS class of each day that has no rows or far too few.
+func oddClasses(chart status.Chart) map[calendar.Day]string {
+	classes := map[calendar.Day]string{}
+	for _, odd := range chart.Odd {
+		if odd.Rows > 0 {
+			classes[odd.First] = "small"
 			continue
 		}
 		for day := odd.First; day <= odd.Last; day++ {
 			if !chart.IsOff(day) {
-				marks[day] = "gap"
+				classes[day] = "gap"
 			}
 		}
-		m.Gaps += odd.Days
 	}
-	for day := m.Start; day <= m.End; day++ {
-		week, weekday, rows := int(day-m.Start)/7, int(day-m.Start)%7, chart.RowsOn(day)
-		m.Cells = append(m.Cells, cell{
-			X: 1 + week*pitch, Y: topMargin + weekday*pitch,
-			Class: cmp.Or(marks[day], fmt.Sprint("shade", status.Level(rows, m.Most, shades))),
-			Title: fmt.Sprintf("%s: %s", day, humanize.Comma(rows)),
-		})
-		if weekday == 0 && day-day.Month() < 7 {
-			m.Months = append(m.Months, label{X: 1 + week*pitch, Text: day.Time().Format("Jan")})
-		}
-	}
-	return m
+	return classes
 }

@@ -18,7 +18,8 @@ import (
 	"github.com/orderly/orderly/manifest/arrivals"
 )
 
-// policy would keep a file's name harmless even if it escaped its escaping.
+// policy is the Content-Security-Policy. It keeps markup in a file's name
+// harmless, even if the template should fail to escape it.
 const policy = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 
 //go:embed page.html page.css
@@ -48,12 +49,12 @@ func (c Content) Troubled() []status.Report {
 	return slices.DeleteFunc(slices.Clone(c.Reports), status.Report.Well)
 }
 
-// Waiting returns those of the others that have an incomplete delivery.
+// Waiting returns the tables that are well, but have an incomplete delivery.
 func (c Content) Waiting() []status.Report {
 	return slices.DeleteFunc(slices.Clone(c.Reports), func(r status.Report) bool { return !r.Well() || len(r.Waiting) == 0 })
 }
 
-// Tables returns them in that order, and then the rest.
+// Tables returns the troubled tables, then the waiting ones, and then the rest.
 func (c Content) Tables() []status.Report {
 	rest := slices.DeleteFunc(slices.Clone(c.Reports), func(r status.Report) bool { return !r.Well() || len(r.Waiting) > 0 })
 	return slices.Concat(c.Troubled(), c.Waiting(), rest)
@@ -95,9 +96,11 @@ type pending struct {
 }
 
 func newPending(title, label string, all []arrivals.Pending) pending {
-	return pending{title, label, all[:min(len(all), status.MaxProblems)], len(all)}
+	shown := all[:min(len(all), status.MaxProblems)]
+	return pending{Title: title, Label: label, Shown: shown, All: len(all)}
 }
 
+// piece is a stretch of a message that is shown either as text or as code.
 type piece struct {
 	Text string
 	Code bool
@@ -107,12 +110,17 @@ type piece struct {
 // quoted value, whose backticks are data, as are those within a word.
 var code = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\B` + "`([^`\n]+)`" + `\B`)
 
+// pieces splits a message into text and code.
 func pieces(text string) (all []piece) {
 	done := 0
 	for _, match := range code.FindAllStringSubmatchIndex(text, -1) {
-		if match[2] >= 0 {
-			all, done = append(all, piece{Text: text[done:match[0]]}, piece{text[match[2]:match[3]], true}), match[1]
+		start, end := match[0], match[1]
+		codeStart, codeEnd := match[2], match[3]
+		if isQuotedValue := codeStart < 0; isQuotedValue {
+			continue
 		}
+		all = append(all, piece{Text: text[done:start]}, piece{Text: text[codeStart:codeEnd], Code: true})
+		done = end
 	}
 	return append(all, piece{Text: text[done:]})
 }

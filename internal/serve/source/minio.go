@@ -27,9 +27,8 @@ func (r Receiver) MinIO(ctx context.Context, tables []*config.Table) (func(conte
 		var following sync.WaitGroup
 		for _, source := range inBuckets(tables) {
 			s := stream{Receiver: r, server: server, source: source}
-			following.Go(func() {
-				r.persist(ctx, "listen "+source, service{"MinIO's stream of events", source}, func(up func()) error { return s.follow(ctx, up) })
-			})
+			minioEvents := service{name: "MinIO's stream of events", source: source}
+			following.Go(func() { r.keepReceiving(ctx, "listen "+source, minioEvents, s.follow) })
 		}
 		following.Wait()
 	}, nil
@@ -47,7 +46,9 @@ func findMinIO(ctx context.Context) (minioServer, error) {
 	if err != nil {
 		return minioServer{}, err
 	}
-	endpoint, err := url.Parse(aws.ToString(s3.NewFromConfig(settings.Config).Options().BaseEndpoint))
+	// Only an S3 client knows all the settings that can name its endpoint.
+	s3Options := s3.NewFromConfig(settings.Config).Options()
+	endpoint, err := url.Parse(aws.ToString(s3Options.BaseEndpoint))
 	if err != nil || endpoint.Host == "" {
 		return minioServer{}, config.Errorf("serve.minio_listen needs AWS_ENDPOINT_URL, the address of the MinIO server")
 	}
@@ -71,6 +72,7 @@ func (m minioServer) connect(ctx context.Context, subscribed func()) (*minio.Cli
 	})
 }
 
+// announcing is a transport that calls accepted after each answer with status 200.
 type announcing struct {
 	http.RoundTripper
 	accepted func()

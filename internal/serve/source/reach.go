@@ -13,33 +13,35 @@ import (
 )
 
 const (
-	// A bucket is tried at most this often, and for this long.
-	tryEvery   = 10 * time.Second
-	tryTimeout = 5 * time.Second
+	// A bucket is probed at most this often, and for this long.
+	probeEvery   = 10 * time.Second
+	probeTimeout = 5 * time.Second
 
-	// tryPrefix is one that no file has, so listing it costs next to nothing.
-	tryPrefix = "_orderly-is-this-reachable/"
+	// probePrefix is a prefix that no file has, so listing it costs next to nothing.
+	probePrefix = "_orderly-is-this-reachable/"
 )
 
-// bucket is the name of the service that has the files.
-const bucket = "its bucket"
+// bucketService is the name of the service that has a table's files.
+const bucketService = "its bucket"
 
 // service is a bucket or a source of events.
 type service struct {
 	name   string
-	source string // that it serves; empty for every bucket
+	source string // the location that it serves; empty if it serves every bucket
 }
 
 func (s service) serves(source *config.Table) bool {
-	return s.source == source.Source || s.source == "" && inBucket(source.Source)
+	servesEveryBucket := s.source == ""
+	return s.source == source.Source || (servesEveryBucket && inBucket(source.Source))
 }
 
-// nameFor says which of a table's `sources` it serves, unless that is all of them.
+// nameFor names the service for a table's status. If the table has several
+// `sources` and the service is for only one of them, the name says which.
 func (s service) nameFor(source *config.Table) string {
 	switch {
 	case source.Mount == "" || s.source == "":
 		return s.name
-	case s.name == bucket:
+	case s.name == bucketService:
 		return "the bucket of source " + source.SourceName()
 	}
 	return s.name + " for source " + source.SourceName()
@@ -51,11 +53,11 @@ type Reach struct {
 
 	mu     sync.Mutex
 	faults map[service]string
-	began  time.Time     // of the last try of the buckets
-	tried  chan struct{} // closed once that is over
+	began  time.Time     // when the last probe of the buckets began
+	probed chan struct{} // closed once that probe is over
 }
 
-// NewReach contacts nothing yet.
+// NewReach returns a Reach for the tables' buckets. It makes no request yet.
 func NewReach(ctx context.Context, tables []*config.Table) (r *Reach, err error) {
 	r = &Reach{buckets: map[string]*objstore.Store{}, faults: map[service]string{}}
 	for _, location := range inBuckets(tables) {
@@ -66,7 +68,7 @@ func NewReach(ctx context.Context, tables []*config.Table) (r *Reach, err error)
 	return r, nil
 }
 
-// inBuckets returns the location of each of the tables' sources that is in one, once.
+// inBuckets returns the locations of the tables' sources that are in a bucket, each once.
 func inBuckets(tables []*config.Table) (locations []string) {
 	for _, table := range tables {
 		for _, source := range table.AllSources() {
@@ -80,42 +82,51 @@ func inBuckets(tables []*config.Table) (locations []string) {
 
 func inBucket(source string) bool { return strings.HasPrefix(source, "s3://") }
 
-// note takes a nil error for a service that was reached.
+// note records how the last attempt to reach a service ended.
 func (r *Reach) note(s service, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if delete(r.faults, s); err != nil {
-		r.faults[s] = err.Error()
+	if err == nil {
+		delete(r.faults, s)
+		return
 	}
+	r.faults[s] = err.Error()
 }
 
-// TryBuckets lists each, unless that was done just now, and returns a channel that
-// is closed once all have answered or failed. Between runs, nothing else asks them.
-func (r *Reach) TryBuckets() <-chan struct{} {
+// ProbeBuckets finds out which buckets can be reached, since between runs nothing
+// else asks them. It starts no probe if one began just now. The channel is
+// closed once every bucket has answered or failed.
+func (r *Reach) ProbeBuckets() <-chan struct{} {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if time.Since(r.began) < tryEvery {
-		return r.tried
+	if time.Since(r.began) < probeEvery {
+		return r.probed
 	}
-	tried := make(chan struct{})
-	r.began, r.tried = time.Now(), tried
+	probed := make(chan struct{})
+	r.began = time.Now()
+	r.probed = probed
 	go func() {
-		defer close(tried)
-		ctx, cancel := context.WithTimeout(context.Background(), tryTimeout)
-		defer cancel()
-		var trying sync.WaitGroup
-		for source, store := range r.buckets {
-			trying.Go(func() {
-				err := store.ListPrefix(ctx, tryPrefix, func(string) bool { return false }, func(objstore.Object) error { return nil })
-				r.note(service{bucket, source}, err)
-			})
-		}
-		trying.Wait()
+		defer close(probed)
+		r.probe()
 	}()
-	return tried
+	return probed
 }
 
-// Outages returns those that concern any of a table's sources.
+func (r *Reach) probe() {
+	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
+	defer cancel()
+	admitNone := func(string) bool { return false }
+	var probing sync.WaitGroup
+	for source, store := range r.buckets {
+		probing.Go(func() {
+			err := store.ListPrefix(ctx, probePrefix, admitNone, func(objstore.Object) error { return nil })
+			r.note(service{name: bucketService, source: source}, err)
+		})
+	}
+	probing.Wait()
+}
+
+// Outages returns the services that any of a table's sources needs, and that cannot be reached.
 func (r *Reach) Outages(table *config.Table) (outages []status.Outage) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -65,9 +65,10 @@ func (r Receiver) submit(ctx context.Context, source string, notifications ...[]
 	return err
 }
 
-// persist calls attempt again and again until ctx ends, pausing after a failure.
-// An attempt calls up when it has reached the service, which metrics call source.
-func (r Receiver) persist(ctx context.Context, source string, s service, attempt func(up func()) error) {
+// keepReceiving calls attempt again and again until ctx ends, pausing after a
+// failure. An attempt calls up when it has reached the service. source is the
+// service's name in the metrics and the log.
+func (r Receiver) keepReceiving(ctx context.Context, source string, s service, attempt func(ctx context.Context, up func()) error) {
 	failures := 0
 	up := func() {
 		failures = 0
@@ -75,7 +76,7 @@ func (r Receiver) persist(ctx context.Context, source string, s service, attempt
 		r.Reach.note(s, nil)
 	}
 	for ctx.Err() == nil {
-		if err := attempt(up); err != nil && ctx.Err() == nil {
+		if err := attempt(ctx, up); err != nil && ctx.Err() == nil {
 			failures++
 			wait := r.Retry.Pause(failures)
 			r.Metrics.SourceUp(source, false)

@@ -20,7 +20,7 @@ const (
 	messagesPerPoll = 10
 
 	pollers      = 4
-	roundTimeout = 3 * pollSeconds * time.Second
+	roundTimeout = 3 * pollSeconds * time.Second // for receiving, queueing and deleting together
 )
 
 // SQS returns a function that empties the queue until its context ends.
@@ -33,9 +33,7 @@ func (r Receiver) SQS(ctx context.Context, queueURL string) (func(context.Contex
 	return func(ctx context.Context) {
 		var polling sync.WaitGroup
 		for range pollers {
-			polling.Go(func() {
-				r.persist(ctx, "sqs", service{name: "the SQS queue"}, func(up func()) error { return q.poll(ctx, up) })
-			})
+			polling.Go(func() { r.keepReceiving(ctx, "sqs", service{name: "the SQS queue"}, q.poll) })
 		}
 		polling.Wait()
 	}, nil
@@ -81,7 +79,7 @@ func (q queue) delete(ctx context.Context, messages []types.Message) error {
 	}
 	deleted, err := q.client.DeleteMessageBatch(ctx, &sqs.DeleteMessageBatchInput{QueueUrl: q.url, Entries: entries})
 	if err == nil && len(deleted.Failed) > 0 {
-		return fmt.Errorf("%d messages were not deleted: %s", len(deleted.Failed), aws.ToString(deleted.Failed[0].Code))
+		return fmt.Errorf("%d messages were not deleted, and will come again: %s", len(deleted.Failed), aws.ToString(deleted.Failed[0].Code))
 	}
 	return err
 }

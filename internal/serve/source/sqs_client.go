@@ -17,7 +17,7 @@ import (
 var (
 	// usualHost is a region's plain host, by its present name or a legacy one.
 	usualHost = regexp.MustCompile(`^(?:sqs\.([a-z0-9-]+)|([a-z0-9-]+)\.queue|queue)\.amazonaws\.com(?:\.cn)?$`)
-	// chosenHost is one for FIPS, IPv6 or a VPC.
+	// chosenHost is a host for FIPS, IPv6 or a VPC.
 	chosenHost = regexp.MustCompile(`(?:^|\.)sqs(?:-fips)?\.([a-z0-9-]+)\.(?:vpce\.)?(?:amazonaws\.com|api\.aws)`)
 )
 
@@ -35,17 +35,19 @@ func newSQSClient(ctx context.Context, queueURL string) (*sqs.Client, error) {
 	return sqs.NewFromConfig(settings.Config, func(o *sqs.Options) {
 		o.Retryer = aws.NopRetryer{}
 		o.Region = cmp.Or(o.Region, "us-east-1")
-		host, endpoint := strings.ToLower(address.Host), new(address.Scheme+"://"+address.Host)
+		host := strings.ToLower(address.Host)
+		endpoint := new(address.Scheme + "://" + address.Host)
 		if found := usualHost.FindStringSubmatch(host); found != nil {
-			// The SDK finds the region's host, and heeds the FIPS and dual-stack settings.
-			o.Region, endpoint = cmp.Or(found[1], found[2], "us-east-1"), nil
+			o.Region = cmp.Or(found[1], found[2], "us-east-1")
+			// Without an endpoint the SDK finds the region's host, and heeds the FIPS and dual-stack settings.
+			endpoint = nil
 		} else if found := chosenHost.FindStringSubmatch(host); found != nil {
 			o.Region = found[1]
 		}
 		if os.Getenv("AWS_ENDPOINT_URL_SQS") == "" {
 			o.BaseEndpoint = endpoint
 		}
-		if o.BaseEndpoint != nil { // it refuses them beside a named host
+		if o.BaseEndpoint != nil { // the SDK refuses these two settings beside a named host
 			o.EndpointOptions.UseFIPSEndpoint = aws.FIPSEndpointStateDisabled
 			o.EndpointOptions.UseDualStackEndpoint = aws.DualStackEndpointStateDisabled
 		}

@@ -16,14 +16,15 @@ const (
 )
 
 // Webhook takes a notification from a request that has been authenticated.
-// One that is of no use is accepted too: MinIO would send it again for ever,
-// and hold back all later ones.
+// One that is of no use is accepted too. If it were refused, MinIO would send it
+// again for ever, and never send the later ones.
 func (r Receiver) Webhook(w http.ResponseWriter, request *http.Request) {
 	payload, err := io.ReadAll(http.MaxBytesReader(w, request.Body, maxRequestBytes))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		http.Error(w, "an event request may have at most 1 MiB", http.StatusRequestEntityTooLarge)
 		return
-	} else if err != nil {
+	}
+	if err != nil {
 		http.Error(w, "the request was cut short", http.StatusBadRequest)
 		return
 	}

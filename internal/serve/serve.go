@@ -1,5 +1,5 @@
-// Package serve is `orderly serve`. It joins the sources of events (package
-// source) to the engine that loads them (package engine), and serves HTTP.
+// Package serve is `orderly serve`. It passes the events that package source
+// receives to package engine, which loads their files, and it serves HTTP.
 package serve
 
 import (
@@ -65,17 +65,17 @@ func run(ctx context.Context, cfg *config.Config, log *slog.Logger) (err error) 
 		return err
 	}
 	defer func() { err = errors.Join(err, s.engine.Close()) }()
-	s.metrics.Watch(s.states)
+	s.metrics.Watch(s.reports)
 	s.receiver = source.Receiver{Sink: s.engine, Retry: cfg.Retry, Metrics: s.metrics, Log: log}
 	if s.receiver.Reach, err = source.NewReach(ctx, cfg.Tables); err != nil {
 		return err
 	}
 
-	sources, err := s.sources(ctx)
+	loops, err := s.receiveLoops(ctx)
 	if err != nil {
 		return err
 	}
-	for _, receive := range sources {
+	for _, receive := range loops {
 		group.Go(func() error {
 			receive(ctx)
 			return nil
@@ -86,8 +86,9 @@ func run(ctx context.Context, cfg *config.Config, log *slog.Logger) (err error) 
 	return group.Wait()
 }
 
-// sources returns a loop for each configured source that has to be asked for events.
-func (s *server) sources(ctx context.Context) (loops []func(context.Context), err error) {
+// receiveLoops returns a loop for each configured service that has to be asked
+// for events. The webhook needs none, since its events come as requests.
+func (s *server) receiveLoops(ctx context.Context) (loops []func(context.Context), err error) {
 	if queue := s.cfg.Serve.SQS; queue != "" {
 		loop, err := s.receiver.SQS(ctx, queue)
 		if err != nil {
@@ -126,7 +127,7 @@ func (s *server) serveHTTP(ctx context.Context, listener net.Listener) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownGrace)
 	defer cancel()
 	if web.Shutdown(ctx) != nil {
-		return web.Close() // what was cut off was not acknowledged
+		return web.Close() // an event that is cut off was not acknowledged, so it will be sent again
 	}
 	return nil
 }

@@ -2,6 +2,9 @@ package engine
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -10,20 +13,22 @@ import (
 )
 
 // River takes a job for dead only once it has outrun a time limit, and a load
-// has none. So a job holds a lease, which ends with its connection.
+// has none. So a running job has a lease: an advisory lock, which ends with its
+// connection. A running job without one has lost its worker, and is queued again.
 
+// rescueEvery is how often to look for such jobs.
 const rescueEvery = 2 * time.Second
 
 // withLease waits until a connection can be spared, and calls work in a
-// transaction that marks the job as alive.
+// transaction that holds the job's lease.
 func (e *Engine) withLease(ctx context.Context, job int64, work func(pgx.Tx) error) error {
-	leased := e.unleased.add(job)
-	err := e.await(ctx, e.jobs)
-	leased()
+	stopWaiting := e.unleased.add(job)
+	err := e.acquire(ctx, e.jobSlots)
+	stopWaiting()
 	if err != nil {
 		return err
 	}
-	defer e.jobs.Release(1)
+	defer e.jobSlots.Release(1)
 	return pgx.BeginFunc(ctx, e.db, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, `select pg_advisory_xact_lock_shared(hashtextextended('orderly job ' || $1::bigint, 0))`, job); err != nil {
 			return err
@@ -32,7 +37,8 @@ func (e *Engine) withLease(ctx context.Context, job int64, work func(pgx.Tx) err
 	})
 }
 
-// renewQuery has jobs that still wait for their lease count as just started.
+// renewQuery makes jobs that still wait for their lease count as just started,
+// so that rescueQuery spares them.
 const renewQuery = `
 	update orderly.river_job set attempted_at = now()
 	where id = any (array(select id from orderly.river_job where id = any ($1) and state = 'running' for update skip locked))`
@@ -58,4 +64,31 @@ func (e *Engine) rescue(ctx context.Context) {
 			e.log.WarnContext(ctx, "requeued jobs whose worker is gone", "jobs", tag.RowsAffected())
 		}
 	}
+}
+
+// waitingJobs are the jobs that River has handed out, but that have no
+// connection for a lease yet.
+type waitingJobs struct {
+	mu  sync.Mutex
+	ids map[int64]bool
+}
+
+func (w *waitingJobs) add(id int64) (remove func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.ids == nil {
+		w.ids = map[int64]bool{}
+	}
+	w.ids[id] = true
+	return func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		delete(w.ids, id)
+	}
+}
+
+func (w *waitingJobs) list() []int64 {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Collect(maps.Keys(w.ids))
 }

@@ -41,7 +41,10 @@ func (s stream) follow(ctx context.Context, up func()) error {
 	}
 	bucket, prefix, _ := strings.Cut(strings.TrimPrefix(s.source, "s3://"), "/")
 	objects := make(chan events.Object, backlog)
-	go func() { cancel(pump(client.ListenBucketNotification(ctx, bucket, prefix, "", changes), objects)) }()
+	go func() {
+		infos := client.ListenBucketNotification(ctx, bucket, prefix, "", changes)
+		cancel(pump(infos, objects))
+	}()
 
 	for {
 		select {
@@ -59,7 +62,7 @@ func (s stream) follow(ctx context.Context, up func()) error {
 			}
 		case <-ctx.Done():
 			if _, refused := errors.AsType[minio.ErrorResponse](context.Cause(ctx)); refused {
-				s.server.settings.Renew() // they may have expired
+				s.server.settings.Renew() // the credentials may have expired
 			}
 			return context.Cause(ctx)
 		}
