@@ -37,7 +37,7 @@ func problem(h status.Health) message {
 
 func recovered(h status.Health) message { return newMessage(config.OnRecovered, h, "has recovered") }
 
-// loaded takes no days for a table that has none.
+// loaded tells that rows have changed on the days. days is empty for a table without a day.
 func loaded(h status.Health, days []string) message {
 	var when string
 	switch {
@@ -51,8 +51,15 @@ func loaded(h status.Health, days []string) message {
 	return m
 }
 
+// newMessage returns a message whose text is the table's name followed by predicate.
 func newMessage(event config.Event, h status.Health, predicate string) message {
-	m := message{Type: event, Table: h.Table, Text: fmt.Sprintf("Table %s %s.", h.Table, predicate), Reasons: h.Reasons, Days: []string{}}
+	m := message{
+		Type:    event,
+		Table:   h.Table,
+		Text:    fmt.Sprintf("Table %s %s.", h.Table, predicate),
+		Reasons: h.Reasons,
+		Days:    []string{},
+	}
 	for _, source := range h.Sources {
 		if len(source.Reasons) > 0 {
 			m.Sources = append(m.Sources, source.Name)

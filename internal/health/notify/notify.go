@@ -3,11 +3,11 @@
 // The database records what each receiver has been told of each table. A message
 // is the difference between that and the table's state, and is queued in the
 // transaction that updates the record (tell.go). So whoever comes next makes up
-// for a worker that was killed, and two never queue the same.
+// for a worker that was killed, and two workers never queue the same message.
 //
 // Messages are River jobs, but no River client works them (send.go). They must go
-// in order, and a command must be able to send them. If that started a client, it
-// could become River's leader, and discard serve's long jobs as stuck.
+// in order, and a command such as `sync` must be able to send them. If it started a
+// client, that could become River's leader, and discard serve's long jobs as stuck.
 package notify
 
 import (
@@ -41,21 +41,22 @@ type Notifier struct {
 // Receiver is an entry of `notify`.
 type Receiver struct {
 	settings config.Receiver
-	queue    string // a digest of the URL, by which the database knows it
+	queue    string // its name in the database, made from a digest of the URL
 }
 
-// String names it without giving the URL away.
+// String names the receiver by its place in the settings, since its URL may be a secret.
 func (r Receiver) String() string {
 	return fmt.Sprintf("%s: line %d", r.settings.At.File, r.settings.At.Line)
 }
 
-// New does not yet contact the database.
+// New returns a notifier for the receivers in cfg. It does not yet contact the database.
 func New(cfg *config.Config, db *pg.DB) (n *Notifier, err error) {
 	n = &Notifier{db: db, Receivers: receiversOf(cfg)}
 	n.river, err = river.NewClient(riverpgxv5.New(db.Pool), &river.Config{Schema: queue.Schema, Logger: slog.New(slog.DiscardHandler)})
 	return n, err
 }
 
+// migrate sets up the queue, unless this notifier already has.
 func (n *Notifier) migrate(ctx context.Context) (err error) {
 	n.mu.Lock()
 	defer n.mu.Unlock()

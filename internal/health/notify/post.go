@@ -22,25 +22,27 @@ const (
 	answerTimeout = 10 * time.Second
 	// longestWait bounds what Retry-After may ask for.
 	longestWait = 24 * time.Hour
-	// forGood is the wait for a receiver that is gone.
-	forGood = 100 * 365 * 24 * time.Hour
+	// forever is the wait for a receiver that is gone.
+	forever = 100 * 365 * 24 * time.Hour
 )
 
-// refusedError is an answer that asks not to be sent anything for a time.
-type refusedError struct {
+// backOffError is an answer by which a receiver asks not to be sent anything for a time.
+type backOffError struct {
 	text string
 	wait time.Duration
 }
 
-func (e refusedError) Error() string { return e.text }
+func (e backOffError) Error() string { return e.text }
 
-// A redirect would lose the body, or take it and its signature where the user did not send them.
+// client follows no redirect. One would lose the body, or take it and its
+// signature where the user did not send them.
 var client = &http.Client{
 	Timeout:       answerTimeout,
 	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 }
 
-// post returns nil if the receiver has taken the message. No error has any part of the URL, or of the answer's text.
+// post returns nil if the receiver has taken the message. No error quotes any part
+// of the URL, which may be a secret, or of the answer's text.
 func post(ctx context.Context, to config.Receiver, j job) error {
 	body, err := json.Marshal(j.Message)
 	if err != nil {
@@ -70,41 +72,44 @@ func post(ctx context.Context, to config.Receiver, j job) error {
 	return refusalIn(response)
 }
 
+// refusalIn returns nil for an answer that accepts the message.
 func refusalIn(response *http.Response) error {
 	code := response.StatusCode
 	text := fmt.Sprintf("the receiver answered %d %s", code, http.StatusText(code))
-	switch wait := retryAfter(response.Header.Get("Retry-After")); {
+	wait := retryAfter(response.Header.Get("Retry-After"))
+	switch {
 	case code/100 == 2:
 		return nil
 	case code/100 == 3:
 		return fmt.Errorf("the receiver answered %d, and redirects are not followed: set `url` to where it has moved", code)
 	case code == http.StatusGone:
-		return refusedError{text + ", and is sent nothing more: give it another `url`, or take it out of `notify`", forGood}
+		return backOffError{text + ", and is sent nothing more: give it another `url`, or take it out of `notify`", forever}
 	case wait > 0:
-		return refusedError{fmt.Sprintf("%s, and is left alone for %s as it asks", text, wait.Round(time.Second)), wait}
+		return backOffError{fmt.Sprintf("%s, and is left alone for %s as it asks", text, wait.Round(time.Second)), wait}
 	}
 	return errors.New(text)
 }
 
-// retryAfter reads seconds or a date, and is not above zero for anything else.
+// retryAfter reads a Retry-After header, which has seconds or a date. It returns
+// zero or less for anything else, and for a date in the past.
 func retryAfter(header string) time.Duration {
 	if date, err := http.ParseTime(header); err == nil {
 		return min(time.Until(date), longestWait)
 	}
-	seconds, _ := strconv.ParseUint(header, 10, 32) // the greatest, for one that is greater
+	seconds, _ := strconv.ParseUint(header, 10, 32) // a number that is too large gives the largest
 	return min(time.Duration(seconds)*time.Second, longestWait)
 }
 
 // withoutAddress puts a fault in words of our own, since Go's quote the URL or its host.
 func withoutAddress(err error) error {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
-		return fmt.Errorf("the receiver cannot be reached: %w", errno)
+		return fmt.Errorf("the receiver cannot be reached: %w; check that it runs, and the host and port of `url`", errno)
 	}
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
-		return errors.New("the receiver's host name cannot be looked up")
+		return errors.New("the receiver's host name cannot be looked up: check the host of `url`")
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return errors.New("the receiver's TLS certificate is not trusted")
+		return errors.New("the receiver's TLS certificate is not trusted: check the host of `url`, or add the certificate's authority to this machine's")
 	}
 	if fault, ok := errors.AsType[net.Error](err); ok && fault.Timeout() {
 		return fmt.Errorf("the receiver did not answer within %s", answerTimeout)

@@ -15,7 +15,7 @@ import (
 	"github.com/orderly/orderly/internal/pg"
 )
 
-// sendFor is how long Send goes on to further messages.
+// sendFor is how long Send keeps starting on further messages.
 const sendFor = 10 * time.Second
 
 // SendOnce tries every receiver at the same time, and logs those that fail.
@@ -31,32 +31,40 @@ func (n *Notifier) SendOnce(ctx context.Context, log *slog.Logger) {
 	sending.Wait()
 }
 
-// Send posts a receiver's messages, the oldest first, until one is not taken. It leaves them to
-// another worker that is doing the same, and until later if the receiver has asked for that.
+// Send posts a receiver's messages, the oldest first, until one is not taken. It does
+// nothing while another worker is sending them, or the receiver has asked for a pause.
 func (n *Notifier) Send(ctx context.Context, r Receiver) error {
-	for end := time.Now().Add(sendFor); time.Now().Before(end); {
-		// Looking outside the lock also finds a message that another left to us just now.
+	end := time.Now().Add(sendFor)
+	for time.Now().Before(end) {
+		// This looks outside the lock. So it also finds a message that another
+		// worker queued just now, and left to us because we had the lock.
 		if first, err := firstDue(ctx, n.db, r); err != nil || first == nil {
 			return err
 		}
-		var refusal error
-		ours, err := pg.Get(ctx, n.db, func(tx pgx.Tx) (ours bool, err error) {
-			// The lock ends with its connection, so a killed worker holds up no other.
-			if ours, err = pg.TryLock(ctx, tx, r.queue); err != nil || !ours {
-				return false, err
-			}
-			first, err := firstDue(ctx, tx, r)
-			if err != nil || first == nil {
-				return false, err
-			}
-			refusal = post(ctx, r.settings, first.job)
-			return true, n.noteAnswer(ctx, tx, first.id, refusal)
-		})
-		if err = cmp.Or(refusal, err); err != nil || !ours {
+		if posted, err := n.postFirst(ctx, r); err != nil || !posted {
 			return err
 		}
 	}
 	return nil
+}
+
+// postFirst posts a receiver's oldest message, unless another worker has the lock or has sent it.
+func (n *Notifier) postFirst(ctx context.Context, r Receiver) (posted bool, err error) {
+	// A refusal must not fail the transaction, which records the attempt.
+	var refusal error
+	posted, err = pg.Get(ctx, n.db, func(tx pgx.Tx) (bool, error) {
+		// The lock ends with its connection, so a killed worker delays no other.
+		if locked, err := pg.TryLock(ctx, tx, r.queue); err != nil || !locked {
+			return false, err
+		}
+		first, err := firstDue(ctx, tx, r)
+		if err != nil || first == nil {
+			return false, err
+		}
+		refusal = post(ctx, r.settings, first.job)
+		return true, n.noteAnswer(ctx, tx, first.id, refusal)
+	})
+	return posted, cmp.Or(refusal, err)
 }
 
 type queued struct {
@@ -82,13 +90,16 @@ func (n *Notifier) noteAnswer(ctx context.Context, tx pgx.Tx, id int64, refusal 
 		_, err := n.river.JobDeleteTx(ctx, tx, id)
 		return err
 	}
-	answer, _ := errors.AsType[refusedError](refusal)
-	_, err := tx.Exec(ctx, `update orderly.river_job set attempted_at = clock_timestamp(), scheduled_at = clock_timestamp() + $2 where id = $1`, id, answer.wait)
+	backOff, _ := errors.AsType[backOffError](refusal) // any other refusal asks for no wait
+	_, err := tx.Exec(ctx, `
+		update orderly.river_job set attempted_at = clock_timestamp(), scheduled_at = clock_timestamp() + $2
+		where id = $1`, id, backOff.wait)
 	return err
 }
 
-// Unsent counts, by table, the messages that have been tried in vain, or have waited for longer than a slow receiver explains.
-// It finds none if there is no queue yet, or this role may not read it.
+// Unsent counts, by table, the messages whose receiver has refused one, and those
+// that have waited for longer than a slow receiver explains. It finds none if
+// there is no queue yet, or this role may not read it.
 func Unsent(ctx context.Context, db *pg.DB, cfg *config.Config) (unsent map[string]status.Unsent, err error) {
 	if len(cfg.Notify) == 0 {
 		return nil, nil

@@ -12,21 +12,25 @@ import (
 )
 
 const (
-	// weeks is how many a chart covers.
+	// weeks is how many weeks a chart covers.
 	weeks = 53
 
-	// A day is small with under a fifth of what its weekday has in the four weeks on either side.
+	// A day is small if it has under 1/smallShare of the rows that are usual for
+	// its weekday, within weeksAround on either side. Where fewer than leastUsual
+	// rows are usual, chance makes such days, and none counts as small.
 	smallShare  = 5
 	weeksAround = 4
-	leastUsual  = 10 // below this, chance makes such days
+	leastUsual  = 10
 
-	// A weekday is a day off if it has rows in under a quarter of at least so many weeks.
+	// A weekday is a day off if it has rows in under 1/offShare of the weeks,
+	// and there are at least leastWeeksOff weeks to go by.
 	leastWeeksOff = 2
 	offShare      = 4
 
-	// So few days, this far from all the others, may come of a mistyped date.
-	strayDays     = 3
-	strayDistance = 45
+	// Up to outlierDays small days that lie over outlierDistance days from all
+	// the others are outliers. They may come of a mistyped date.
+	outlierDays     = 3
+	outlierDistance = 45
 )
 
 // Day is how many rows a day has.
@@ -46,9 +50,9 @@ func (s schema) days(ctx context.Context, table string) ([]Day, error) {
 // no rows in the last year, it is the last year that has some.
 type Chart struct {
 	Start, End    calendar.Day
-	Began, Latest calendar.Day // the first and last days with rows, but for Strays
+	Began, Latest calendar.Day // the first and last days with rows, but for Outliers
 	Odd           []OddDays    // the newest first
-	Strays        []Day        // the newest first
+	Outliers      []Day        // the newest first
 
 	rows  map[calendar.Day]int64
 	isOff [7]bool // by weekday
@@ -57,8 +61,8 @@ type Chart struct {
 // OddDays is a stretch of days without rows, or one day with far too few.
 type OddDays struct {
 	First, Last calendar.Day
-	Days        int // in the stretch, but for days off
-	Rows, Usual int64
+	Days        int   // how many the stretch has, not counting days off
+	Rows, Usual int64 // of a day with too few; zero for a stretch
 }
 
 func (o OddDays) String() string {
@@ -71,50 +75,61 @@ func (o OddDays) String() string {
 	return fmt.Sprintf("%s to %s: no rows on %d days", o.First, o.Last, o.Days)
 }
 
-// NewChart takes the days in order.
+// NewChart returns the chart of a table's days with rows, which must be in order.
 func NewChart(days []Day, today calendar.Day) Chart {
-	c := Chart{End: today, rows: make(map[calendar.Day]int64, len(days))}
-	all := make([]calendar.Day, len(days))
+	c := Chart{Start: firstMonday(today), End: today, rows: make(map[calendar.Day]int64, len(days))}
+	if len(days) == 0 {
+		return c
+	}
+	dates := make([]calendar.Day, len(days))
 	for i, day := range days {
-		all[i], _ = calendar.Parse(day.Day) // the query spelled it
-		c.rows[all[i]] = day.Rows
+		dates[i], _ = calendar.Parse(day.Day) // PostgreSQL spelled it, so it is valid
+		c.rows[dates[i]] = day.Rows
 	}
-	if len(all) > 0 {
-		usual := c.withoutStrays(all, today)
-		c.Began, c.Latest = usual[0], usual[len(usual)-1]
-		if c.Latest > today || c.Latest < firstMonday(today) {
-			c.End = c.Latest
+	usual := c.withoutOutliers(dates, today)
+	c.Began, c.Latest = usual[0], usual[len(usual)-1]
+	if c.Latest < c.Start || c.Latest > today {
+		c.Start, c.End = firstMonday(c.Latest), c.Latest
+	}
+	for i, date := range slices.Backward(dates) {
+		if date < c.Began || date > c.Latest {
+			c.Outliers = append(c.Outliers, days[i])
 		}
 	}
-	for i, day := range slices.Backward(all) {
-		if day < c.Began || day > c.Latest {
-			c.Strays = append(c.Strays, days[i])
-		}
-	}
-	c.Start = firstMonday(c.End)
 	c.findDaysOff()
-	for day := min(c.End, today-1); c.Loaded() && day >= max(c.Start, c.Began); day-- { // today is not over
-		c.note(day)
-	}
+	c.findOddDays(today)
 	return c
 }
 
-// withoutStrays leaves out the days to come, unless there are no others, and then
+// withoutOutliers leaves out the days to come, unless there are no others, and then
 // the few small days at either end that lie far from the rest.
-func (c Chart) withoutStrays(days []calendar.Day, today calendar.Day) []calendar.Day {
+func (c Chart) withoutOutliers(days []calendar.Day, today calendar.Day) []calendar.Day {
 	if past, _ := slices.BinarySearch(days, today+1); past > 0 {
 		days = days[:past]
 	}
-	few := max(2, c.median(days)/2)
-	strays := func(some []calendar.Day, distance calendar.Day) bool {
-		return distance > strayDistance && !slices.ContainsFunc(some, func(day calendar.Day) bool { return c.rows[day] > few })
+	fewRows := max(2, c.median(days)/2)
+	for {
+		trimmed := c.trimOneEnd(days, fewRows)
+		if len(trimmed) == len(days) {
+			return days
+		}
+		days = trimmed
 	}
-	for n := 1; n <= strayDays && 2*n < len(days); n++ {
-		switch rest := len(days) - n; {
-		case strays(days[:n], days[n]-days[n-1]):
-			days, n = days[n:], 0
-		case strays(days[rest:], days[rest]-days[rest-1]):
-			days, n = days[:rest], 0
+}
+
+// trimOneEnd drops the shortest group of outliers that it finds at either end, if any.
+func (c Chart) trimOneEnd(days []calendar.Day, fewRows int64) []calendar.Day {
+	allSmall := func(some []calendar.Day) bool {
+		return !slices.ContainsFunc(some, func(day calendar.Day) bool { return c.rows[day] > fewRows })
+	}
+	hasGapBefore := func(i int) bool { return days[i]-days[i-1] > outlierDistance }
+	for n := 1; n <= outlierDays && 2*n < len(days); n++ {
+		if hasGapBefore(n) && allSmall(days[:n]) {
+			return days[n:]
+		}
+		rest := len(days) - n
+		if hasGapBefore(rest) && allSmall(days[rest:]) {
+			return days[:rest]
 		}
 	}
 	return days
@@ -122,48 +137,67 @@ func (c Chart) withoutStrays(days []calendar.Day, today calendar.Day) []calendar
 
 // findDaysOff finds the weekdays on which the export has no rows as a rule. A weekly export has six.
 func (c *Chart) findDaysOff() {
-	var weeks, withRows [7]int
-	for day := max(c.Start, c.Began); c.Loaded() && day <= c.Latest; day++ {
+	var all, withRows [7]int // how many days there are, by weekday
+	for day := max(c.Start, c.Began); day <= c.Latest; day++ {
 		weekday := day.Time().Weekday()
-		weeks[weekday]++
+		all[weekday]++
 		if c.rows[day] > 0 {
 			withRows[weekday]++
 		}
 	}
-	isRegular := false // else the table has gaps, and no week
-	for weekday := range c.isOff {
-		isRegular = isRegular || 2*withRows[weekday] > weeks[weekday]
+	// Unless some weekday mostly has rows, the empty days are gaps and no weekly pattern.
+	hasPattern := false
+	for weekday := range all {
+		if 2*withRows[weekday] > all[weekday] {
+			hasPattern = true
+		}
 	}
-	for weekday := range c.isOff {
-		c.isOff[weekday] = isRegular && weeks[weekday] >= leastWeeksOff && offShare*withRows[weekday] < weeks[weekday]
+	for weekday := range all {
+		rarelyHasRows := offShare*withRows[weekday] < all[weekday]
+		c.isOff[weekday] = hasPattern && all[weekday] >= leastWeeksOff && rarelyHasRows
 	}
 }
 
 // IsOff reports whether a day is expected to have no rows.
 func (c Chart) IsOff(day calendar.Day) bool { return c.isOff[day.Time().Weekday()] }
 
-// note takes in the days from the last to the first.
-func (c *Chart) note(day calendar.Day) {
-	rows, last := c.rows[day], len(c.Odd)-1
-	next := day + 1
-	for c.IsOff(next) && c.rows[next] == 0 {
-		next++
-	}
-	switch {
-	case c.IsOff(day):
-	case rows == 0 && last >= 0 && c.Odd[last].Rows == 0 && c.Odd[last].First == next:
-		c.Odd[last].First = day
-		c.Odd[last].Days++
-	case rows == 0:
-		c.Odd = append(c.Odd, OddDays{First: day, Last: day, Days: 1})
-	default:
+// findOddDays goes back from yesterday, since today is not over.
+func (c *Chart) findOddDays(today calendar.Day) {
+	for day := min(c.End, today-1); day >= max(c.Start, c.Began); day-- {
+		if c.IsOff(day) {
+			continue
+		}
+		rows := c.rows[day]
+		if rows == 0 {
+			c.addEmptyDay(day)
+			continue
+		}
 		if usual := c.usualOn(day); usual >= leastUsual && rows*smallShare < usual {
 			c.Odd = append(c.Odd, OddDays{First: day, Last: day, Days: 1, Rows: rows, Usual: usual})
 		}
 	}
 }
 
-// usualOn goes by all the days around while the table has too few weeks.
+// addEmptyDay adds a day to the stretch without rows that follows it, or starts
+// a new stretch. Empty days off in between do not break a stretch.
+func (c *Chart) addEmptyDay(day calendar.Day) {
+	next := day + 1
+	for c.IsOff(next) && c.rows[next] == 0 {
+		next++
+	}
+	if len(c.Odd) > 0 {
+		following := &c.Odd[len(c.Odd)-1]
+		if following.Rows == 0 && following.First == next {
+			following.First = day
+			following.Days++
+			return
+		}
+	}
+	c.Odd = append(c.Odd, OddDays{First: day, Last: day, Days: 1})
+}
+
+// usualOn returns the median of the rows on the same weekday in the weeks around a
+// day. While the table has too few weeks for that, it takes every day around.
 func (c Chart) usualOn(day calendar.Day) int64 {
 	around := func(step calendar.Day) (days []calendar.Day) {
 		for other := day - 7*weeksAround; other <= day+7*weeksAround; other += step {
@@ -211,10 +245,10 @@ func (c Chart) Peak(first, last calendar.Day) (peak int64) {
 	return peak
 }
 
-// Apart names a few of the strays.
+// Apart names a few of the outliers.
 func (c Chart) Apart() string {
 	var names []string
-	for _, day := range c.Strays {
+	for _, day := range c.Outliers {
 		names = append(names, fmt.Sprintf("%s (%s)", day.Day, words.Count(day.Rows, "row")))
 	}
 	return Some(names, int64(len(names)))
@@ -223,16 +257,17 @@ func (c Chart) Apart() string {
 // Sparkline draws a bar for each day from first to last, and a dot for a day
 // without rows.
 func (c Chart) Sparkline(first, last calendar.Day) string {
-	marks := []rune("·▁▂▃▄▅▆▇█")
+	bars := []rune("·▁▂▃▄▅▆▇█")
 	peak := c.Peak(first, last)
 	var line strings.Builder
 	for day := first; day <= last; day++ {
-		line.WriteRune(marks[Level(c.rows[day], peak, len(marks)-1)])
+		line.WriteRune(bars[Level(c.rows[day], peak, len(bars)-1)])
 	}
 	return line.String()
 }
 
-// Level puts rows on a scale that reaches top at peak. Only no rows give zero.
+// Level puts a number of rows on a scale from 0 to top, which it reaches at peak.
+// It rounds up, so that only a day without rows is at 0.
 func Level(rows, peak int64, top int) int {
 	if rows == 0 {
 		return 0

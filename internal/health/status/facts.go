@@ -15,28 +15,31 @@ type facts struct {
 	sources []source // in the order of owners
 }
 
-// tableFacts are those that concern no one source.
+// tableFacts are the facts that concern no single source. The fields are in the order of factsQuery's columns.
 type tableFacts struct {
 	Now                  time.Time
 	LastSuccess          *time.Time
 	LastRun, LastExtract *ending
 	EditedRows           int64
 	MayBeEdited          bool   // it was written to, or has lost a month, since a run last looked
-	Changes              int64  // see Memo
+	Changes              int64  // a count that rises with each change, by which a Memo knows if it is out of date
 	HeldRetirement       string // why months that are due have not been retired
 	UnusedRows           int64  // stored only for files that `purge --unused` would remove; zero unless they outnumber the table's
 }
 
-// ending is how a run ended. An interrupted one did not, and tells nothing.
+// ending is how a run ended. Interrupted runs are left out, as they tell nothing of a table's health.
 type ending struct {
 	Status string `json:"status"`
 	Error  string `json:"error"`
 }
 
-func (e *ending) ended(status string) bool { return e != nil && e.Status == status }
+func (e *ending) failed() bool { return e != nil && e.Status == "failed" }
 
-// An extract only writes a file, so it says nothing of the table's freshness.
-// The one month of a table without days, $2, is that table itself and so is attached to none.
+// factsQuery reads the tableFacts of the tables named in $1.
+//
+// An extract only writes a file, so it says nothing of the table's freshness. A
+// month that is attached to no table has been lost. The exception is $2, the one
+// month of a table without days, which is that table itself.
 const factsQuery = `
 	select clock_timestamp(),
 	       (select max(finished_at) from orderly.runs
@@ -57,32 +60,39 @@ const factsQuery = `
 	from unnest($1::text[]) with ordinality t (name, place)
 	order by place`
 
+// facts returns the facts of each table, in order.
 func (s schema) facts(ctx context.Context, tables []*config.Table) ([]facts, error) {
-	names, found := make([]string, len(tables)), make([]tableFacts, len(tables))
-	for i, table := range tables {
-		names[i], found[i].Now = table.Name.String(), time.Now()
-	}
 	sources, err := s.sources(ctx, tables)
-	if err == nil && s.written {
-		found, err = ask[tableFacts](ctx, s, factsQuery, names, calendar.Undated.Time())
-	}
 	if err != nil {
 		return nil, err
 	}
 	all := make([]facts, len(tables))
+	names := make([]string, len(tables))
+	for i, table := range tables {
+		all[i] = facts{tableFacts: tableFacts{Now: time.Now()}, sources: sources[i]}
+		names[i] = table.Name.String()
+	}
+	if !s.exists {
+		return all, nil
+	}
+	found, err := queryOptional[tableFacts](ctx, s, factsQuery, names, calendar.Undated.Time())
+	if err != nil {
+		return nil, err
+	}
 	for i := range all {
-		all[i] = facts{found[i], sources[i]}
+		all[i].tableFacts = found[i]
 	}
 	return all, nil
 }
 
-// holdsRetirement passes over one that was held under settings that had `retain`.
-func (f facts) holdsRetirement(table *config.Table) bool {
+// hasHeldRetirement reports whether the retirement of old months is held. Such a
+// hold no longer counts once `retain` has been taken out of the settings.
+func (f facts) hasHeldRetirement(table *config.Table) bool {
 	return f.HeldRetirement != "" && table.Retain > 0
 }
 
-// inSources gathers what find says of each.
-func (f facts) inSources(find func(source) []Finding) (found []Finding) {
+// ofEachSource gathers what find says of each source.
+func (f facts) ofEachSource(find func(source) []Finding) (found []Finding) {
 	for _, s := range f.sources {
 		found = append(found, find(s)...)
 	}

@@ -40,7 +40,7 @@ func (s schema) figures(ctx context.Context, table string) (f Figures, err error
 	return f, err
 }
 
-// fillSources counts the files of each.
+// fillSources counts the files of each of the table's `sources`.
 func (r reader) fillSources(ctx context.Context, report *Report) error {
 	if report.Sources == nil {
 		return nil

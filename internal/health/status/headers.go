@@ -9,10 +9,10 @@ import (
 	"github.com/orderly/orderly/internal/words"
 )
 
-// maxHeaders is how many a finding names.
+// maxHeaders is how many headers a finding names.
 const maxHeaders = 10
 
-// unreadHeaders returns those that came after the first load, and that the settings still neither declare nor ignore.
+// unreadHeaders returns the headers that came after the first load, and that the settings still neither declare nor ignore.
 func (s source) unreadHeaders() []string {
 	headers := []string{}
 	if s.OnNewColumn != config.WarnOfNewColumn || s.isRemainder() {

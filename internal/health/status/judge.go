@@ -10,7 +10,7 @@ import (
 // Reason says in a word why a table is not well.
 type Reason string
 
-// The reasons that the database gives, and so every process alike.
+// These reasons follow from the database, so every process finds the same.
 const (
 	Stale     Reason = "stale"
 	Rejected  Reason = "rejected"
@@ -28,7 +28,7 @@ var Reasons = []Reason{Stale, Rejected, Overdue, Failing, Held, Waiting, Edited,
 // SourceReasons are those that one of a table's `sources` can have.
 var SourceReasons = []Reason{Rejected, Overdue, Failing, Held, Waiting, NewColumn}
 
-// Those that only a replica of serve knows, or that are about the messages themselves.
+// These reasons are known only to a replica of serve, or are about the messages of `notify` themselves.
 const (
 	halted      Reason = "halted"
 	unreachable Reason = "unreachable"
@@ -38,7 +38,7 @@ const (
 // Finding is something that is wrong with a table.
 type Finding struct {
 	Reason Reason
-	Source string // the name of the one of `sources` that it is about, if any
+	Source string // which of the table's `sources` it is about, if any
 	Text   string // a clause that quotes nothing from the files, so it may be sent anywhere
 	Detail string // the error as it was reported, or what else Text may not quote
 	Remedy string
@@ -49,7 +49,7 @@ type Replica struct {
 	Halted  string   // why it has stopped loading the table
 	Outages []Outage // of the table's buckets and sources of events
 	Queued  int64    // files that events have named
-	Unsent  Unsent   // which `status` knows too
+	Unsent  Unsent   // unlike the rest, `orderly status` knows this too
 }
 
 // Unsent counts the messages about a table that have been tried in vain, or should have been taken by now.
@@ -82,24 +82,31 @@ type Health struct {
 
 // judge is the only place that decides whether a table is well.
 func judge(table *config.Table, f facts, replica Replica) Health {
-	whole := f.sources[len(f.sources)-1] // the table itself, whose exports are those of all its sources
+	// The last source stands for the table itself, whose exports are those of all its sources.
+	whole := f.sources[len(f.sources)-1]
 	h := Health{
-		Table: table.Name.String(), LastSuccess: f.LastSuccess, FreshWithin: table.FreshWithin.Seconds(), LastFileAt: whole.LastFile,
-		NewHeaders: []string{}, Tried: f.LastRun != nil, now: f.Now, pace: whole.pace(f.Now),
+		Table:       table.Name.String(),
+		LastSuccess: f.LastSuccess,
+		FreshWithin: table.FreshWithin.Seconds(),
+		LastFileAt:  whole.LastFile,
+		NewHeaders:  []string{},
+		Tried:       f.LastRun != nil,
+		now:         f.Now,
+		pace:        whole.pace(f.Now),
 	}
 	if f.LastSuccess != nil {
 		h.Age = f.Now.Sub(*f.LastSuccess).Seconds()
 	}
 	h.Findings = slices.Concat(
 		h.stale(),
-		f.inSources(source.rejected),
-		f.inSources(func(s source) []Finding { return s.overdue(f.Now) }),
+		f.ofEachSource(source.rejected),
+		f.ofEachSource(func(s source) []Finding { return s.overdue(f.Now) }),
 		failing(table, f),
-		f.inSources(source.held),
+		f.ofEachSource(source.held),
 		heldRetirement(table, f),
-		f.inSources(func(s source) []Finding { return s.waiting(f.Now) }),
+		f.ofEachSource(func(s source) []Finding { return s.waiting(f.Now) }),
 		edited(table, f),
-		f.inSources(source.newColumns),
+		f.ofEachSource(source.newColumns),
 	)
 	h.Reasons = reasonsOf(h.Findings)
 	h.Stale = slices.Contains(h.Reasons, Stale)
@@ -115,7 +122,7 @@ func judge(table *config.Table, f facts, replica Replica) Health {
 	return h
 }
 
-// summary takes all of the table's findings.
+// summary judges the source by its own among all of the table's findings.
 func (s source) summary(findings []Finding, now time.Time) Source {
 	own := slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Source != s.SourceName() })
 	return Source{Name: s.SourceName(), LastFileAt: s.LastFile, Reasons: reasonsOf(own), NewHeaders: s.unreadHeaders(), pace: s.pace(now)}
@@ -168,9 +175,9 @@ func (h Health) Freshness() string {
 	}
 	text := "last success " + h.since(*h.LastSuccess) + " ago"
 	if h.FreshWithin > 0 {
-		text += ", expected within " + span(time.Duration(h.FreshWithin*float64(time.Second)))
+		text += ", expected within " + spellDuration(time.Duration(h.FreshWithin*float64(time.Second)))
 	}
 	return text
 }
 
-func (h Health) since(then time.Time) string { return span(h.now.Sub(then)) }
+func (h Health) since(then time.Time) string { return spellDuration(h.now.Sub(then)) }

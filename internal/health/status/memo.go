@@ -23,7 +23,7 @@ type memory[T any] struct {
 
 // Get returns what read returned last, or calls it if that may be out of date.
 func (m *Memo[T]) Get(ctx context.Context, db Querier, table string, read func() (T, error)) (value T, err error) {
-	// The schema may be older than the count, or this role's grants may be.
+	// orderly.changes counts the changes. An older schema lacks it, and this role may not be allowed to read it.
 	var counted bool
 	if err := db.QueryRow(ctx, `select coalesce(has_table_privilege(to_regclass('orderly.changes'), 'select'), false)`).Scan(&counted); err != nil {
 		return value, err
@@ -39,7 +39,7 @@ func (m *Memo[T]) Get(ctx context.Context, db Querier, table string, read func()
 	return m.at(changes, read)
 }
 
-// at is Get for a caller that has just read the count.
+// at is Get for a caller that has just read the count of changes.
 func (m *Memo[T]) at(changes int64, read func() (T, error)) (value T, err error) {
 	if last := m.last.Load(); last != nil && last.changes == changes {
 		return last.value, nil

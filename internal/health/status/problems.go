@@ -15,7 +15,7 @@ import (
 const (
 	// MaxProblems is how many files a report names.
 	MaxProblems = 20
-	// maxLines is how many bad rows it gives of each.
+	// maxLines is how many bad rows it gives of each file.
 	maxLines = 5
 )
 
@@ -30,7 +30,7 @@ type Problem struct {
 	Reasons map[string]int64 `json:"reasons"`  // how many have each
 
 	Summary string `json:"-" db:"-"` // Reason, without what Path and Lines say
-	Query   string `json:"-" db:"-"` // for all its bad rows, if Lines are not
+	Query   string `json:"-" db:"-"` // finds all its bad rows; empty if Lines has them all
 }
 
 // BadLine is a bad row.
@@ -46,13 +46,15 @@ type Problems struct {
 	More   int64     `json:"more_problems"` // rejected or with bad rows, and not listed
 }
 
+// problemsQuery starts with a comma, as it goes on from the WITH clause that
+// queryOptional puts before it.
 const problemsQuery = `
-	, letters as (
+	, bad_rows as (
 		select path, count(*) as n from dead_letters where table_name = $1 and unresolved group by path
 	), problems as (
 		select distinct on (path) path, status, error, processed_at, coalesce(n, 0) as n,
 		       case when status = 'rejected' then 1 when n > 0 then 2 else 3 end as rank
-		from orderly.manifest left join letters using (path)
+		from orderly.manifest left join bad_rows using (path)
 		where table_name = $1 and (status <> 'loaded' or n > 0)
 		order by path, rank
 	)
@@ -71,18 +73,20 @@ const problemsQuery = `
 func (s schema) problems(ctx context.Context, table string) (Problems, error) {
 	type row struct {
 		Problem
-		All int64
+		ToMend int64 // how many files are rejected or have bad rows, listed or not
 	}
-	rows, err := ask[row](ctx, s, problemsQuery, table, MaxProblems, maxLines)
+	rows, err := queryOptional[row](ctx, s, problemsQuery, table, MaxProblems, maxLines)
 	problems := Problems{Listed: []Problem{}}
 	for _, r := range rows {
-		problems.Listed, problems.More = append(problems.Listed, r.explained(table)), max(0, r.All-MaxProblems)
+		problems.Listed = append(problems.Listed, r.explained(table))
+		problems.More = max(0, r.ToMend-MaxProblems)
 	}
 	return problems, err
 }
 
+// explained fills in the texts that say what is wrong with the file, and what to do.
 func (p Problem) explained(table string) Problem {
-	letters := fmt.Sprintf("orderly.dead_letters where table_name = %s and path = %s", sqltext.Literal(table), sqltext.Literal(p.Path))
+	deadLetters := fmt.Sprintf("orderly.dead_letters where table_name = %s and path = %s", sqltext.Literal(table), sqltext.Literal(p.Path))
 	p.Summary = strings.TrimPrefix(p.Reason, p.Path+": ")
 	p.Remedy = "Upload a corrected file under the same name, or change the settings to suit it."
 	if p.RowsBad > 0 {
@@ -92,7 +96,7 @@ func (p Problem) explained(table string) Problem {
 	case p.Kind == "missing" && p.RowsBad > 0:
 		p.Reason = fmt.Sprintf("The file is gone from the source, and had loaded without %s. Its other rows are kept.", words.Count(p.RowsBad, "bad row"))
 		p.Summary = p.Reason
-		p.Remedy = "A `fix` needs the file. Put it back, corrected or not, or give those rows up with `delete from " + letters + "`."
+		p.Remedy = "A `fix` needs the file. Put it back, corrected or not, or give those rows up with `delete from " + deadLetters + "`."
 	case p.Kind == "missing":
 		p.Reason = "The file is gone from the source. Its rows are kept."
 		p.Remedy = "Put the file back, or remove its rows with `orderly purge`."
@@ -101,7 +105,7 @@ func (p Problem) explained(table string) Problem {
 		p.Reason = fmt.Sprintf("%s Line %d: %s", p.Summary, p.Lines[0].Line, strings.Join(p.Lines[0].Details, "; "))
 	}
 	if p.RowsBad > maxLines {
-		p.Query = "select line, details from " + letters + " and unresolved order by line"
+		p.Query = "select line, details from " + deadLetters + " and unresolved order by line"
 	}
 	return p
 }
@@ -116,7 +120,7 @@ func (p Problem) Causes() string {
 	return strings.Join(causes, ", ")
 }
 
-// ToMend returns those that are not merely missing, which is what becomes of every file that expires.
+// ToMend returns the listed files that are not merely missing. Every file that expires goes missing, so that alone needs no mending.
 func (p Problems) ToMend() []Problem {
 	return slices.DeleteFunc(slices.Clone(p.Listed), func(p Problem) bool { return p.Kind == "missing" && p.RowsBad == 0 })
 }

@@ -31,7 +31,8 @@ type Run struct {
 const runColumns = `id, trigger, status, started_at, finished_at, files_loaded, files_rejected,
 	rows_read, rows_inserted, rows_deleted, rows_late, warnings, coalesce(error, '')`
 
-// With `table_name = $1`, PostgreSQL would go back through the runs of all tables by their id.
+// These two make PostgreSQL use an index on the table's name and the id. Given
+// `table_name = $1`, it would go back through the runs of all tables by their id.
 const (
 	ofTable     = ` table_name between $1 and $1 `
 	newestFirst = ` order by table_name desc, id desc `
@@ -64,7 +65,7 @@ func (a Arrivals) String() string {
 	return words.Count(a.Files, "file") + ", " + words.Count(a.Rows, "row")
 }
 
-// arrivals returns those of the last 24 hours.
+// arrivals counts the files that loaded in the last 24 hours.
 func (s schema) arrivals(ctx context.Context, table string) (a Arrivals, err error) {
 	err = s.tx.QueryRow(ctx, s.with+`
 		select coalesce(sum(files), 0), coalesce(sum(rows), 0) from arrivals
@@ -78,9 +79,9 @@ type Load struct {
 	Paths []string `json:"-"` // the last few that loaded while it ran
 }
 
-// lastLoad returns nil if there is none on record.
+// lastLoad returns the last run that loaded a file, or nil if there is none on record.
 func (s schema) lastLoad(ctx context.Context, table string) (*Load, error) {
-	loads, err := ask[Load](ctx, s, `
+	loads, err := queryOptional[Load](ctx, s, `
 		select `+runColumns+`, array(
 			select path from files f
 			where table_name = $1 and etag is not null and loaded_at between started_at and coalesce(finished_at, 'infinity')

@@ -10,10 +10,17 @@ import (
 	"github.com/orderly/orderly/internal/pg"
 )
 
-// No run may yet have brought the schema up to date, and a role may have been
-// granted only the manifest, runs, dead letters and days. Queries name the
-// other relations without a schema, and get a stand-in for one that cannot be read.
-var optional = []struct{ name, column, standIn string }{
+// optionalRelation is a relation in schema orderly that may not be readable. The
+// schema may be of an older release, and a role may have been granted only the
+// manifest, runs, dead letters and days. Queries name such a relation without a
+// schema, and a WITH clause gives them either the real one or a stand-in.
+type optionalRelation struct {
+	name    string
+	column  string // the real relation is used only if it has this column
+	standIn string // the query that is used otherwise
+}
+
+var optional = []optionalRelation{
 	{"dead_letters", "unresolved", `select *, not discard as unresolved from orderly.dead_letters`},
 	{"last_files", "loaded_at", `
 		select table_name, coalesce(substring(path from '^[^/]*/'), '') as mount, max(processed_at) as loaded_at
@@ -34,20 +41,20 @@ var optional = []struct{ name, column, standIn string }{
 	{"holds", "gone", `select table_name, name, content, 'shrinks' as kind, 'loading it ' || reason as reason, since, allowed as accepted, false as gone from mass_deletes`},
 }
 
-// byMount are those that have the column `mount`, except in a schema from before tables had `sources`.
+// byMount are the relations that have the column `mount`, except in a schema from before tables had `sources`.
 var byMount = []string{"last_files", "export_days"}
 
 // schema is schema orderly as a transaction can read it.
 type schema struct {
-	tx      pgx.Tx
-	written bool   // orderly has set it up in this database
-	counted bool   // orderly.changes can be read
-	with    string // the WITH clause that names the optional relations
+	tx            pgx.Tx
+	exists        bool   // orderly has set it up in this database
+	countsChanges bool   // orderly.changes can be read
+	with          string // the WITH clause that names the optional relations
 }
 
 func openSchema(ctx context.Context, tx pgx.Tx) (schema, error) {
 	s := schema{tx: tx}
-	if err := tx.QueryRow(ctx, `select to_regclass('orderly.days') is not null`).Scan(&s.written); err != nil || !s.written {
+	if err := tx.QueryRow(ctx, `select to_regclass('orderly.days') is not null`).Scan(&s.exists); err != nil || !s.exists {
 		return s, err
 	}
 	var names []string
@@ -57,22 +64,32 @@ func openSchema(ctx context.Context, tx pgx.Tx) (schema, error) {
 	readable, err := pg.Column[string](ctx, tx, `
 		select name || '.' || attname from unnest($1::text[]) name join pg_attribute on attrelid = to_regclass(name)
 		where has_table_privilege(attrelid, 'select')`, names)
-	var clauses []string
-	for i, relation := range optional {
-		query := relation.standIn
-		if slices.Contains(readable, names[i]+"."+relation.column) {
-			query = "select * from " + names[i]
-			if slices.Contains(byMount, relation.name) && !slices.Contains(readable, names[i]+".mount") {
-				query = "select *, '' as mount from " + names[i]
-			}
-		}
-		clauses = append(clauses, relation.name+" as not materialized ("+query+")")
+	if err != nil {
+		return s, err
 	}
-	s.counted, s.with = slices.Contains(readable, "orderly.changes.n"), "with "+strings.Join(clauses, ", ")+" "
-	return s, err
+	var clauses []string
+	for _, relation := range optional {
+		clauses = append(clauses, relation.name+" as not materialized ("+relation.query(readable)+")")
+	}
+	s.with = "with " + strings.Join(clauses, ", ") + " "
+	s.countsChanges = slices.Contains(readable, "orderly.changes.n")
+	return s, nil
 }
 
-// ask runs a query that may name the optional relations.
-func ask[T any](ctx context.Context, s schema, query string, args ...any) ([]T, error) {
+// query returns what to read for the relation. readable has the columns that
+// can be read, each as "orderly.relation.column".
+func (r optionalRelation) query(readable []string) string {
+	name := "orderly." + r.name
+	switch {
+	case !slices.Contains(readable, name+"."+r.column):
+		return r.standIn
+	case slices.Contains(byMount, r.name) && !slices.Contains(readable, name+".mount"):
+		return "select *, '' as mount from " + name
+	}
+	return "select * from " + name
+}
+
+// queryOptional runs a query that may name the optional relations.
+func queryOptional[T any](ctx context.Context, s schema, query string, args ...any) ([]T, error) {
 	return pg.Structs[T](ctx, s.tx, s.with+query, args...)
 }

@@ -22,16 +22,17 @@ type Source struct {
 // LastFile says when a new export last loaded, and when one is due.
 func (s Source) LastFile() string { return s.pace.String() }
 
-// sourceFacts is what the database has to say on the files of one source.
+// sourceFacts is what the database has to say on the files of one source. The
+// fields are in the order of sourceFactsQuery's columns.
 type sourceFacts struct {
 	LastFile     *time.Time
-	ExportDays   []time.Time // when the last export of each was written, in order
+	ExportDays   []time.Time // for each day with exports, when its last was written; in order
 	Rejected     int64
 	GoneRejected int64 // contents that left the source while they were rejected
 	Unread       *unread
 	HeldContents int64
-	GoneContents int64 // that left the source while they were held or rejected
-	HeldFiles    int64 // that `on_delete: remove` would remove
+	GoneContents int64 // contents that left the source while they were held or rejected
+	HeldFiles    int64 // deleted files whose removal by `on_delete: remove` is held
 	WaitingSince *time.Time
 	NewHeaders   []string // some of which may have been declared or ignored since
 }
@@ -39,36 +40,37 @@ type sourceFacts struct {
 // unread is what could not be read, by whichever run.
 type unread struct {
 	Files int64  `json:"files"` // zero if it is only the listing
-	Error string `json:"error"` // of the first
+	Error string `json:"error"` // of the first path
 }
 
-// source is one of a table's, with its facts.
+// source is the settings of one of a table's sources, with its facts.
 type source struct {
 	*config.Table
 	sourceFacts
 }
 
-// owners returns the sources among which a table's records are divided. After any `sources` comes the table
-// itself, for the paths that lie in none. There are such until a run has brought in settings that rename a source.
+// owners returns the sources among which a table's records are divided: any
+// `sources`, and last the table itself, for the paths that lie in none of them.
+// There are such paths after a source was renamed, until a run has moved its records.
 func owners(table *config.Table) []*config.Table {
 	return append(slices.Clone(table.Sources), table)
 }
 
-// isRemainder reports whether it stands for the paths that lie in none of the table's `sources`.
+// isRemainder reports whether s stands for the paths that lie in none of the table's `sources`.
 func (s source) isRemainder() bool { return s.Sources != nil }
 
-// called is for the middle of a sentence.
-func (s source) called() string {
+// phrase names the source for the middle of a sentence.
+func (s source) phrase() string {
 	if s.Mount == "" {
 		return "the source"
 	}
 	return "source " + s.SourceName()
 }
 
-// finding names the source after the text, if it has a name.
+// finding returns a finding about the source. Its text ends with the source's name, if it has one.
 func (s source) finding(reason Reason, text, remedy string) Finding {
 	if s.Mount != "" {
-		text += " in " + s.called()
+		text += " in " + s.phrase()
 	}
 	return Finding{Reason: reason, Source: s.SourceName(), Text: text, Remedy: remedy}
 }
@@ -88,15 +90,17 @@ func scopeOf(owner *config.Table) scope {
 	return s
 }
 
-// owns is the SQL for whether scope s has a path.
+// owns returns the SQL condition that a record's path lies in the scope s.
 func owns(path string) string {
 	return ` table_name = s.of_table and starts_with(` + path + `, s.mount) and not (` + path + `) ^@ any (s.others) `
 }
 
-// Until a run has divided one `source` into several, each is as punctual as that was.
+// ofItsExports is the SQL condition that a record of exports counts for the scope s.
+// One without a mount is from before `source` was divided into `sources`, and counts for them all.
 const ofItsExports = ` table_name = s.of_table and (starts_with(mount, s.mount) or mount = '') `
 
-// A delivery at the top of a source has the source's name, with no slash.
+// sourceFactsQuery reads the sourceFacts of each scope in $1. It adds a slash to the
+// name of a delivery or a hold, since one at the top of a source has the source's name without it.
 var sourceFactsQuery = `
 	select (select max(loaded_at) from last_files where` + ofItsExports + `),
 	       array(select written from export_days where` + ofItsExports + `order by written),
@@ -114,7 +118,7 @@ var sourceFactsQuery = `
 	from rows from (jsonb_to_recordset($1) as (of_table text, mount text, others text[])) with ordinality s (of_table, mount, others, place)
 	order by place`
 
-// sources returns those of each table, in the order of owners.
+// sources returns the sources of each table with their facts, in the order of owners.
 func (s schema) sources(ctx context.Context, tables []*config.Table) ([][]source, error) {
 	scopes := []scope{}
 	for _, table := range tables {
@@ -123,9 +127,9 @@ func (s schema) sources(ctx context.Context, tables []*config.Table) ([][]source
 		}
 	}
 	found := make([]sourceFacts, len(scopes))
-	if s.written {
+	if s.exists {
 		var err error
-		if found, err = ask[sourceFacts](ctx, s, sourceFactsQuery, scopes); err != nil {
+		if found, err = queryOptional[sourceFacts](ctx, s, sourceFactsQuery, scopes); err != nil {
 			return nil, err
 		}
 	}

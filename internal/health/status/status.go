@@ -29,14 +29,14 @@ type Report struct {
 	RowsLate int64    `json:"rows_late"` // read by the runs of the last seven days
 	Days     []Day    `json:"days"`      // those with rows, in order
 	Problems
-	Runs     []Run              `json:"runs"`      // the last few, the newest first
-	LastLoad *Load              `json:"last_load"` // the last run that loaded a file
-	Waiting  []arrivals.Pending `json:"waiting"`
-	Held     []arrivals.Pending `json:"held"`
-	Warnings []string           `json:"warnings"` // of content that went while it was held or rejected, and of unused files
-	Unsent   int64              `json:"unsent"`   // messages of `notify`
+	Runs     []Run     `json:"runs"`      // the last few, the newest first
+	LastLoad *Load     `json:"last_load"` // the last run that loaded a file
+	Waiting  []Pending `json:"waiting"`
+	Held     []Pending `json:"held"`
+	Warnings []string  `json:"warnings"` // of content that went while it was held or rejected, and of unused files
+	Unsent   int64     `json:"unsent"`   // messages of `notify`
 
-	HasDay  bool    `json:"-"` // without, it has no Days and no Chart
+	HasDay  bool    `json:"-"` // a table without a day has no Days and no Chart
 	Chart   Chart   `json:"-"`
 	Replica Replica `json:"-"`
 }
@@ -69,7 +69,7 @@ type memos struct {
 	problems Memo[Problems]
 }
 
-// NewWatcher reads nothing yet.
+// NewWatcher returns a watcher of the tables. It reads nothing yet.
 func NewWatcher(tables []*config.Table) *Watcher {
 	return &Watcher{tables: tables, memos: make([]memos, len(tables))}
 }
@@ -96,14 +96,10 @@ func (w *Watcher) read(ctx context.Context, db pg.Beginner, replica map[string]R
 			return nil, err
 		}
 		for i, table := range w.tables {
-			here := replica[table.Name.String()]
-			r := Report{
-				Health: judge(table, all[i], here), Replica: here, Unsent: here.Unsent.Messages, Figures: Figures{DeadLetters: map[string]int64{}},
-				Days: []Day{}, Problems: Problems{Listed: []Problem{}}, Runs: []Run{}, Waiting: []arrivals.Pending{}, Held: []arrivals.Pending{},
-				Warnings: []string{}, HasDay: table.HasDay(),
-			}
-			if s.written {
-				if err := (reader{s, table, all[i], &w.memos[i]}).fill(ctx, &r, detailed); err != nil {
+			r := newReport(table, all[i], replica[table.Name.String()])
+			if s.exists {
+				details := reader{schema: s, table: table, known: all[i], memos: &w.memos[i]}
+				if err := details.fill(ctx, &r, detailed); err != nil {
 					return nil, err
 				}
 			}
@@ -114,7 +110,25 @@ func (w *Watcher) read(ctx context.Context, db pg.Beginner, replica map[string]R
 	})
 }
 
-// reader reads about one table.
+// newReport returns a report without figures or details. Its lists and maps are
+// empty and not nil, so that they are never null in JSON.
+func newReport(table *config.Table, f facts, replica Replica) Report {
+	return Report{
+		Health:   judge(table, f, replica),
+		Figures:  Figures{DeadLetters: map[string]int64{}},
+		Days:     []Day{},
+		Problems: Problems{Listed: []Problem{}},
+		Runs:     []Run{},
+		Waiting:  []Pending{},
+		Held:     []Pending{},
+		Warnings: []string{},
+		Unsent:   replica.Unsent.Messages,
+		HasDay:   table.HasDay(),
+		Replica:  replica,
+	}
+}
+
+// reader reads the figures and details of one table.
 type reader struct {
 	schema
 	table *config.Table
@@ -157,7 +171,7 @@ func (r reader) fill(ctx context.Context, report *Report, detailed bool) (err er
 	return r.fillHolds(ctx, report)
 }
 
-// waiting returns the incomplete deliveries and unsettled files of the sources that have such.
+// waiting returns the incomplete deliveries and unsettled files, of those sources whose settings wait for them.
 func (r reader) waiting(ctx context.Context) ([]Pending, error) {
 	if !slices.ContainsFunc(r.known.sources, source.isWaiting) {
 		return []Pending{}, nil
@@ -166,9 +180,10 @@ func (r reader) waiting(ctx context.Context) ([]Pending, error) {
 	return slices.DeleteFunc(all, func(p Pending) bool { return !r.table.SourceOf(p.Name).MayWait() }), err
 }
 
+// recall returns what memo has, or calls read if the table has changed since.
 func recall[T any](ctx context.Context, r reader, memo *Memo[T], read func(context.Context, string) (T, error)) (T, error) {
 	anew := func() (T, error) { return read(ctx, r.table.Name.String()) }
-	if !r.counted {
+	if !r.countsChanges {
 		return anew()
 	}
 	return memo.at(r.known.Changes, anew)

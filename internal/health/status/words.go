@@ -11,10 +11,11 @@ import (
 // Stamp spells a time as the page and `status` do.
 func Stamp(t time.Time) string { return t.UTC().Format("2006-01-02 15:04:05 MST") }
 
-// span spells a duration as the settings do, in at most two units.
-func span(d time.Duration) string {
+// spellDuration spells a duration as the settings do, in at most two units.
+func spellDuration(d time.Duration) string {
 	d = max(0, d).Truncate(time.Second)
-	switch hours := int(d.Hours()); {
+	hours := int(d.Hours())
+	switch {
 	case hours >= 48:
 		return strings.TrimSuffix(fmt.Sprintf("%dd %dh", hours/24, hours%24), " 0h")
 	case hours > 0:
