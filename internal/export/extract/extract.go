@@ -10,6 +10,7 @@
 // has the same rows exported twice, and the table's key keeps one of each.
 //
 // A table without a cursor has none of that: it is read whole (history.go).
+// Either way, erased rows and unstored values are taken out of the file (redact.go).
 package extract
 
 import (
@@ -32,14 +33,15 @@ type Result struct {
 	Warnings  []string
 }
 
-// Run extracts the rows of a table that has `extract`: all of them if full is
-// set. db holds the watermark. privacy is asked once the rows have been read.
+// Run extracts the rows of a table that has `extract`: all of them if full is set.
+// db is where the watermark is saved. privacy is called only once the rows have
+// been read, so that it gives the latest erasures.
 func Run(ctx context.Context, db pg.Beginner, table *config.Table, full bool, privacy func(pgx.Tx) (Privacy, error)) (Result, error) {
 	if err := refuseLeaks(table); err != nil {
 		return Result{}, err
 	}
 	return pg.Get(ctx, db, func(lock pgx.Tx) (Result, error) {
-		// Taking turns gives the later snapshot the later name.
+		// Extracts take turns, so that the later snapshot gets the later file name.
 		if err := pg.Lock(ctx, lock, "the extract of "+table.Name.String()); err != nil {
 			return Result{}, err
 		}
@@ -60,7 +62,7 @@ func Run(ctx context.Context, db pg.Beginner, table *config.Table, full bool, pr
 	})
 }
 
-// deliver puts the file, if there is one, in the source, and then moves the watermark.
+// deliver puts the file, if there is one, in the table's source, and then moves the watermark.
 func deliver(ctx context.Context, lock pgx.Tx, table *config.Table, found *reading, privacy Privacy) (Result, error) {
 	result := Result{Watermark: found.next.LastValue, Warnings: found.warnings}
 	if found.file != nil {
@@ -69,16 +71,14 @@ func deliver(ctx context.Context, lock pgx.Tx, table *config.Table, found *readi
 		if err != nil {
 			return Result{}, err
 		}
-		if result.File = table.Extract.History; result.File == "" {
-			// A file that a crash kept out of the state is only in the listing.
-			paths, err := box.Paths(ctx)
-			if err != nil {
+		result.File = table.Extract.History
+		if result.File == "" {
+			if result.File, err = nextName(ctx, box, found.next.LastFile); err != nil {
 				return Result{}, err
 			}
-			result.File = nameAfter(append(paths, found.next.LastFile), time.Now())
 			found.next.LastFile = result.File
 		}
-		file, err := screen(ctx, table, privacy, found, result.File)
+		file, err := redact(ctx, table, privacy, found, result.File)
 		if err != nil {
 			return Result{}, err
 		}
@@ -92,6 +92,16 @@ func deliver(ctx context.Context, lock pgx.Tx, table *config.Table, found *readi
 		return result, nil // there is no cursor, or no row has ever been read
 	}
 	return result, found.next.save(ctx, lock, table)
+}
+
+// nextName returns a name that sorts after that of every earlier extract. It lists
+// the source too, since a crash may have kept the latest file out of the saved state.
+func nextName(ctx context.Context, box *outbox.Outbox, lastSaved string) (string, error) {
+	paths, err := box.Paths(ctx)
+	if err != nil {
+		return "", err
+	}
+	return nameAfter(append(paths, lastSaved), time.Now()), nil
 }
 
 const nameLayout = "extract-20060102T150405.000000Z.parquet"

@@ -15,13 +15,14 @@ import (
 	"github.com/orderly/orderly/internal/format/record"
 )
 
-// field is a column of the live table.
+// field is a column of the live table. A "column" in this package is one that the settings declare.
 type field struct {
 	Name string
-	Type uint32 // under any domains
-	use  use
+	Type uint32 // the OID of the base type, under any domains
 
-	isStored, isUnstored bool // some such column reads it
+	use            use
+	readByStored   bool // a stored column reads it
+	readByUnstored bool // a column with `store: false` reads it
 }
 
 // use is how declared columns read a field. The greatest decides how it is written.
@@ -51,45 +52,65 @@ func fieldsOf(ctx context.Context, tx pgx.Tx, table *config.Table) ([]*field, er
 
 var errAbsent = errors.New("the source has no column")
 
-// claim marks the fields that a column will read once they are in a file, by
-// the rules of package decode. It returns the field if that is all it reads.
-func claim(column config.Column, isStored bool, fields []*field) (whole *field, err error) {
-	names, nested := column.Reads(), false
+// resolve finds the fields that a column will read once they are in a file, by the
+// rules of package decode, and notes that use in each. If the column reads exactly
+// one field, and reads it whole, it returns that field.
+func resolve(column config.Column, isStored bool, fields []*field) (whole *field, err error) {
+	names := column.Reads()
 	if len(names) == 0 {
 		return nil, nil
 	}
+	// A path may be missing from any row, so the names after it are read too.
+	readsPath := false
 	for _, name := range names {
-		found, how := named(fields, record.Key(name)), asValue
-		if i := slices.IndexFunc(found, func(f *field) bool { return f.Name == name }); i >= 0 {
-			found = found[i : i+1]
-		}
-		if path := record.PathKeys(name); len(found) == 0 && len(path) > 1 && len(column.From) > 0 {
-			found, how = named(fields, path[0]), byPath
-		} else if column.Type.Kind == config.JSONB {
-			how = asJSONB
-		}
+		found, how := lookUp(column, name, fields)
 		if len(found) == 0 {
 			continue
 		}
 		if len(found) > 1 {
 			return nil, fmt.Errorf("it matches both %q and %q in the source; set `from` to one of them", found[0].Name, found[1].Name)
 		}
-		found[0].use = max(found[0].use, how)
-		found[0].isStored = found[0].isStored || isStored
-		found[0].isUnstored = found[0].isUnstored || !isStored
+		found[0].noteUse(how, isStored)
 		switch {
 		case how == byPath:
-			nested = true
-		case nested:
+			readsPath = true
+		case readsPath:
 			return nil, nil
 		default:
 			return found[0], nil
 		}
 	}
-	if !nested {
+	if !readsPath {
 		return nil, fmt.Errorf("%w %s; set `from`", errAbsent, strings.Join(names, " or "))
 	}
 	return nil, nil
+}
+
+// lookUp returns the fields that match one of the names that a column reads, and
+// how it would read them. A field that is spelled exactly so is the only match.
+func lookUp(column config.Column, name string, fields []*field) ([]*field, use) {
+	found := named(fields, record.Key(name))
+	if i := slices.IndexFunc(found, func(f *field) bool { return f.Name == name }); i >= 0 {
+		found = []*field{found[i]}
+	}
+	path := record.PathKeys(name)
+	isDottedFrom := len(path) > 1 && len(column.From) > 0
+	switch {
+	case len(found) == 0 && isDottedFrom:
+		return named(fields, path[0]), byPath
+	case column.Type.Kind == config.JSONB:
+		return found, asJSONB
+	}
+	return found, asValue
+}
+
+func (f *field) noteUse(how use, isStored bool) {
+	f.use = max(f.use, how)
+	if isStored {
+		f.readByStored = true
+	} else {
+		f.readByUnstored = true
+	}
 }
 
 func named(fields []*field, key string) []*field {
@@ -113,17 +134,20 @@ const moneyOID = 790
 // way the load judges each value, as it does those of any file.
 func (f *field) column() pgparquet.Column {
 	c := pgparquet.Column{Name: f.Name, SQL: f.quoted(), Type: pgparquet.Text}
-	switch native, isNative := nativeTypes[f.Type]; {
+	native, isNative := nativeTypes[f.Type]
+	switch {
 	case isNative:
 		c.Type = native
 	case f.Type == pgtype.NumericOID || f.Type == moneyOID:
 		// A JSON number is exact at any size, and unlike text cannot be taken
-		// for one with a thousands mark.
-		c.SQL, c.Type = c.SQL+"::numeric", pgparquet.JSON
+		// for one with a thousands separator.
+		c.SQL += "::numeric"
+		c.Type = pgparquet.JSON
 	case f.use == asJSONB:
 		c.SQL = "to_jsonb(" + c.SQL + ")" // as text, so that a JSON null stays one
 	case f.use == byPath || f.Type == pgtype.JSONOID || f.Type == pgtype.JSONBOID:
-		c.SQL, c.Type = "to_jsonb("+c.SQL+")", pgparquet.JSON
+		c.SQL = "to_jsonb(" + c.SQL + ")"
+		c.Type = pgparquet.JSON
 	}
 	return c
 }

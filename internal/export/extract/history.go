@@ -10,8 +10,8 @@ import (
 	"github.com/orderly/orderly/internal/export/pgparquet"
 )
 
-// Without a cursor every extract has every row, and there may be no key to tell
-// that. So each overwrites the same file, whose rows then replace its former ones.
+// Without a cursor every extract has every row, and there may be no key by which to
+// drop the repeats. So each extract overwrites the same file, and its rows replace the earlier ones.
 
 // readHistory exports the whole table.
 func (s *snapshot) readHistory(ctx context.Context) (found *reading, err error) {
@@ -19,7 +19,8 @@ func (s *snapshot) readHistory(ctx context.Context) (found *reading, err error) 
 	if found.file, err = pgparquet.Export(ctx, s.tx, s.columns, "from "+s.relation); err != nil {
 		return nil, err
 	}
-	switch from := s.table.Extract.Table; {
+	from := s.table.Extract.Table
+	switch {
 	case found.file.Rows == 0: // it may have been emptied since its history was taken
 		found.close()
 		found.warnings = []string{fmt.Sprintf("%s has no rows, so %s was not written", from, s.table.Extract.History)}
@@ -30,10 +31,11 @@ func (s *snapshot) readHistory(ctx context.Context) (found *reading, err error) 
 	return found, nil
 }
 
-// refuseOwnTable notices that the table which orderly loads has taken the old one's
-// name. Its rows would come back as history, beside the files that they are from.
+// refuseOwnTable fails if the table that orderly loads has taken the old table's name.
+// Its rows would come back as history, beside the files that they are from.
 func refuseOwnTable(table *config.Table, fields []*field) error {
-	if table.Extract.History != "" && table.Extract.Table == table.Name && slices.ContainsFunc(fields, func(f *field) bool { return f.Name == "_file_id" }) {
+	isLoadedByOrderly := slices.ContainsFunc(fields, func(f *field) bool { return f.Name == "_file_id" })
+	if table.Extract.History != "" && table.Extract.Table == table.Name && isLoadedByOrderly {
 		return table.At.Errorf("that is a table which orderly loads: give `extract.table` the old table's new name")
 	}
 	return nil

@@ -17,10 +17,10 @@ type horizon struct {
 	warnings  []string
 }
 
-// lookAhead must come before the snapshot is taken. Any transaction that the
-// snapshot misses was then either seen here, or began after now. The other way
-// round, one that commits in between would be in neither.
-func lookAhead(ctx context.Context, source *pg.DB) (h horizon, err error) {
+// readHorizon must be called before the snapshot is taken. Any transaction that the
+// snapshot misses was then either seen here, or began after h.now. In the other
+// order, one that commits in between would be neither in the snapshot nor seen here.
+func readHorizon(ctx context.Context, source *pg.DB) (h horizon, err error) {
 	var role string
 	var privileged, tracked, replica bool
 	err = source.QueryRow(ctx, `
@@ -43,7 +43,7 @@ func lookAhead(ctx context.Context, source *pg.DB) (h horizon, err error) {
 		h.warn("track_activities is off on the source, which hides open transactions%s", unprotected)
 	}
 
-	// This comes second, as a transaction moves from that view to this one.
+	// This is asked second, since a transaction that is prepared moves from pg_stat_activity to here.
 	err = source.QueryRow(ctx, `select exists (select from pg_prepared_xacts where database = current_database())`).Scan(&h.prepared)
 	if h.prepared {
 		h.warn("the source has a prepared transaction, so the window that is read again grows until there is none")
@@ -56,7 +56,7 @@ func (h *horizon) warn(format string, args ...any) {
 }
 
 // openSince returns a time before which no open transaction began, or nil if
-// none is known. previous is the last extract's answer, which still holds.
+// none is known. previous is the last extract's answer, which is still true.
 func (h *horizon) openSince(previous *time.Time) *time.Time {
 	if h.prepared {
 		return previous

@@ -23,7 +23,7 @@ const beginSnapshot = `
 // reading is what one snapshot of the source gave.
 type reading struct {
 	file     *pgparquet.File    // nil if nothing has changed
-	public   []pgparquet.Column // those of its columns that stored ones read
+	public   []pgparquet.Column // the file's columns that a stored column reads
 	next     state              // to save once the file is in place
 	warnings []string
 }
@@ -44,7 +44,7 @@ type snapshot struct {
 }
 
 // readSource lets go of the source before it returns, so that a slow upload
-// does not hold back its vacuum.
+// does not delay its vacuum.
 func readSource(ctx context.Context, table *config.Table, last state, full bool) (*reading, error) {
 	source, err := pg.Connect(ctx, table.Extract.Database, 1)
 	if err != nil {
@@ -53,11 +53,12 @@ func readSource(ctx context.Context, table *config.Table, last state, full bool)
 	defer source.Close()
 	s := &snapshot{table: table}
 	if table.Extract.History == "" {
-		if s.horizon, err = lookAhead(ctx, source); err != nil {
+		if s.horizon, err = readHorizon(ctx, source); err != nil {
 			return nil, err
 		}
 	}
-	if s.tx, err = source.BeginTx(ctx, pgx.TxOptions{BeginQuery: fmt.Sprintf(beginSnapshot, pg.Patience().Milliseconds())}); err != nil {
+	begin := fmt.Sprintf(beginSnapshot, pg.Patience().Milliseconds())
+	if s.tx, err = source.BeginTx(ctx, pgx.TxOptions{BeginQuery: begin}); err != nil {
 		return nil, err
 	}
 	defer func() { _ = s.tx.Rollback(ctx) }() // it only read
@@ -74,34 +75,18 @@ func readSource(ctx context.Context, table *config.Table, last state, full bool)
 	return pg.AllRows(ctx, s.tx, func() (*reading, error) { return s.read(ctx, start, last) })
 }
 
-// read exports the rows from where start leaves off, unless they are the ones
-// that it has already seen.
+// read exports the rows from where start leaves off, unless an earlier extract has
+// exported just those. last is the saved state, which stays if there is no row to export.
 func (s *snapshot) read(ctx context.Context, start, last state) (*reading, error) {
-	window := s.windowAfter(start)
-	greatest, err := s.greatest(ctx, window)
+	next, err := s.stateAfter(ctx, start)
 	if err != nil {
 		return nil, err
 	}
-	found := &reading{public: s.public, next: start, warnings: s.horizon.warnings}
-	next := &found.next
-	next.Settings, next.OpenSince = s.settings, s.horizon.openSince(start.OpenSince)
-	if greatest != nil && (next.LastValue == nil || greatest.After(*next.LastValue)) {
-		next.LastValue = greatest
+	found := &reading{public: s.public, next: next, warnings: s.horizon.warnings}
+	if idle, err := s.isIdle(ctx, start, next); err != nil || idle {
+		return found, err
 	}
-	if next.Overlap, err = s.digest(ctx, s.windowAfter(*next)); err != nil {
-		return nil, err
-	}
-
-	if start.Overlap != "" {
-		present := next.Overlap
-		if window != s.windowAfter(*next) {
-			present, err = s.digest(ctx, window)
-		}
-		if err != nil || present == start.Overlap {
-			return found, err
-		}
-	}
-	if found.file, err = pgparquet.Export(ctx, s.tx, s.columns, s.rowsIn(window)); err != nil {
+	if found.file, err = pgparquet.Export(ctx, s.tx, s.columns, s.rowsIn(s.windowAfter(start))); err != nil {
 		return nil, err
 	}
 	if found.file.Rows == 0 {
@@ -109,4 +94,33 @@ func (s *snapshot) read(ctx context.Context, start, last state) (*reading, error
 		found.next = last
 	}
 	return found, nil
+}
+
+// stateAfter returns the state to save once the rows after start are exported.
+func (s *snapshot) stateAfter(ctx context.Context, start state) (state, error) {
+	greatest, err := s.greatest(ctx, s.windowAfter(start))
+	if err != nil {
+		return state{}, err
+	}
+	next := start
+	next.Settings = s.settings
+	next.OpenSince = s.horizon.openSince(start.OpenSince)
+	if greatest != nil && (next.LastValue == nil || greatest.After(*next.LastValue)) {
+		next.LastValue = greatest
+	}
+	next.Overlap, err = s.digest(ctx, s.windowAfter(next))
+	return next, err
+}
+
+// isIdle reports whether the window after start has the same rows as at the last extract.
+func (s *snapshot) isIdle(ctx context.Context, start, next state) (bool, error) {
+	if start.Overlap == "" {
+		return false, nil
+	}
+	window := s.windowAfter(start)
+	if window == s.windowAfter(next) { // its digest has just been computed
+		return next.Overlap == start.Overlap, nil
+	}
+	present, err := s.digest(ctx, window)
+	return present == start.Overlap, err
 }

@@ -18,7 +18,7 @@ import (
 type shape struct {
 	relation  string
 	fields    []string           // the columns that some declared one reads
-	columns   []pgparquet.Column // the same, as the file holds them
+	columns   []pgparquet.Column // the same, as they are written to the file
 	public    []pgparquet.Column // those of them that a stored column reads
 	absent    []string           // the declared columns that find nothing to read; not quoted
 	cursor    string             // empty if there is none
@@ -41,42 +41,57 @@ func shapeOf(ctx context.Context, tx pgx.Tx, table *config.Table) (shape, error)
 			return s, table.At.Errorf("column %s: %w", column.Name, err)
 		}
 	}
-	settings := []string{tx.Conn().Config().Database, s.relation, s.cursor, table.Timezone.String(), fmt.Sprint(s.key)}
 	for _, f := range fields {
-		if f.use != unused {
-			column := f.column()
-			s.fields, s.columns = append(s.fields, f.quoted()), append(s.columns, column)
-			settings = append(settings, column.SQL, column.Type.String())
+		if f.use == unused {
+			continue
 		}
-		switch {
-		case f.isStored && f.isUnstored && f.use == byPath:
+		if f.readByStored && f.readByUnstored && f.use == byPath {
 			return s, table.At.Errorf("extract writes no value of a column with `store: false`, and one is within %s, which others read: split that in a view, and extract from there", f.Name)
-		case f.isStored:
+		}
+		s.fields = append(s.fields, f.quoted())
+		s.columns = append(s.columns, f.column())
+		if f.readByStored {
 			s.public = append(s.public, f.column())
 		}
+	}
+	s.settings = s.digestSettings(tx.Conn().Config().Database, table)
+	return s, nil
+}
+
+// digestSettings sums up all that decides what an extract writes. The digest is
+// saved with the watermark, so a change to this list has every row read again.
+func (s *shape) digestSettings(database string, table *config.Table) string {
+	settings := []string{database, s.relation, s.cursor, table.Timezone.String(), fmt.Sprint(s.key)}
+	for _, c := range s.columns {
+		settings = append(settings, c.SQL, c.Type.String())
 	}
 	for _, c := range precomputed(table) {
 		settings = append(settings, c.Name, table.Definition(c))
 	}
-	s.settings = digest.OfList(settings)
-	return s, nil
+	return digest.OfList(settings)
 }
 
 // bind finds what a declared column reads, and notes if that is the cursor or
 // part of the key.
 func (s *shape) bind(table *config.Table, column config.Column, fields []*field) error {
-	whole, err := claim(column, table.Index(column.Name) >= 0, fields)
-	if errors.Is(err, errAbsent) && !column.Required {
-		s.absent, err = append(s.absent, column.Name), nil
-	}
+	isStored := table.Index(column.Name) >= 0
+	whole, err := resolve(column, isStored, fields)
 	switch {
-	case err != nil || table.Extract.History != "":
+	case errors.Is(err, errAbsent) && !column.Required:
+		s.absent = append(s.absent, column.Name)
+	case err != nil:
 		return err
-	case column.Name == table.Version:
-		if whole == nil || whole.Type != pgtype.TimestampOID && whole.Type != pgtype.TimestamptzOID {
+	}
+	if table.Extract.History != "" {
+		return nil // the table is read whole, with no cursor or key
+	}
+	if column.Name == table.Version {
+		isTimestamp := whole != nil && (whole.Type == pgtype.TimestampOID || whole.Type == pgtype.TimestamptzOID)
+		if !isTimestamp {
 			return errors.New("as the cursor, it must read a timestamp or timestamptz column of the source")
 		}
-		s.cursor, s.wallClock = whole.quoted(), whole.Type == pgtype.TimestampOID
+		s.cursor = whole.quoted()
+		s.wallClock = whole.Type == pgtype.TimestampOID
 	}
 	if table.ManyRowsPerKey && slices.Contains(table.Key, column.Name) {
 		if whole == nil {

@@ -12,11 +12,11 @@ import (
 
 // state is a row of orderly.watermarks. The zero value has every row read.
 type state struct {
-	LastValue *time.Time
-	OpenSince *time.Time
-	Overlap   string
-	Settings  string
-	LastFile  string
+	LastValue *time.Time // the watermark: the greatest cursor value that was exported
+	OpenSince *time.Time // no transaction that was open at the time began before this
+	Overlap   string     // a digest of the exported rows that the next extract will read again
+	Settings  string     // as in shape
+	LastFile  string     // the name of the latest extract
 }
 
 func loadState(ctx context.Context, tx pgx.Tx, table *config.Table) (state, error) {

@@ -24,7 +24,7 @@ func (s *snapshot) windowAfter(last state) window {
 	if last.LastValue != nil && last.OpenSince != nil {
 		// Taking in what is open now keeps the next window within this one, so
 		// that all of the overlap has been exported.
-		from := earliest(s.onCursor(*last.LastValue), s.lowestStamp(*last.OpenSince), s.lowestStamp(s.horizon.oldest))
+		from := earliest(s.onCursor(*last.LastValue), s.lowestCursor(*last.OpenSince), s.lowestCursor(s.horizon.oldest))
 		bounds = append(bounds, s.cursor+" >= "+literal(from.Add(-s.table.Extract.Lookback)))
 	}
 	if lag := s.table.Extract.Lag; lag > 0 {
@@ -34,8 +34,8 @@ func (s *snapshot) windowAfter(last state) window {
 	return window("(" + strings.Join(bounds, " and ") + " or " + s.cursor + " is null)")
 }
 
-// onCursor returns an instant as the cursor column would hold it. A wall clock
-// is given as if it were UTC.
+// onCursor returns an instant as the cursor column would store it. For a timestamp
+// without time zone, that is the table's local time, given as if it were UTC.
 func (s *snapshot) onCursor(t time.Time) time.Time {
 	if !s.wallClock {
 		return t
@@ -44,19 +44,22 @@ func (s *snapshot) onCursor(t time.Time) time.Time {
 	return t.Add(time.Duration(offset) * time.Second)
 }
 
-// lowestStamp is the lowest cursor value that a transaction begun at t or later
+// lowestCursor is the lowest cursor value that a transaction begun at t or later
 // can write. A wall clock may be about to go back, or be that of the source's
 // time zone rather than the table's.
-func (s *snapshot) lowestStamp(t time.Time) time.Time {
+func (s *snapshot) lowestCursor(t time.Time) time.Time {
 	if !s.wallClock {
 		return t
 	}
-	return earliest(s.onCursor(t), s.onCursor(t.Add(clockChange)).Add(-clockChange), t.Add(time.Duration(s.horizon.utcOffset)*time.Second))
+	afterClocksGoBack := s.onCursor(t.Add(clockChange)).Add(-clockChange)
+	inSourceZone := t.Add(time.Duration(s.horizon.utcOffset) * time.Second)
+	return earliest(s.onCursor(t), afterClocksGoBack, inSourceZone)
 }
 
 func earliest(times ...time.Time) time.Time { return slices.MinFunc(times, time.Time.Compare) }
 
-// literal takes the type of the cursor, in a transaction whose zone is UTC.
+// literal spells a time for SQL, without a type, so that it takes the cursor's.
+// The snapshot's time zone is UTC.
 func literal(t time.Time) string { return t.UTC().Format("'2006-01-02 15:04:05.999999'") }
 
 // rowsIn returns the FROM clause of the rows to export.
@@ -76,9 +79,13 @@ func (s *snapshot) rowsIn(w window) string {
 func (s *snapshot) greatest(ctx context.Context, w window) (*time.Time, error) {
 	var t *time.Time
 	query := fmt.Sprintf(`select max(%[1]s) from %[2]s where %[3]s and %[1]s between '0002-01-01' and '9999-01-01'`, s.cursor, s.relation, w)
-	if err := s.tx.QueryRow(ctx, query, pgx.QueryExecModeDescribeExec).Scan(&t); err != nil || t == nil || !s.wallClock {
-		return t, err
+	if err := s.tx.QueryRow(ctx, query, pgx.QueryExecModeDescribeExec).Scan(&t); err != nil {
+		return nil, err
 	}
+	if t == nil || !s.wallClock {
+		return t, nil
+	}
+	// A timestamp without time zone is a local time in the table's zone.
 	return new(time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), s.table.Timezone)), nil
 }
 

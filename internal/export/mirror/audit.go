@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -20,23 +19,13 @@ type Difference struct {
 	Missing, Extra int64
 }
 
-// Audit reads every object, and returns the days that differ. It passes over those that are
-// not being published, changes nothing, and fails if the mirror is another's.
+// Audit reads every object, and returns the days that differ from the table. It passes
+// over the days that are not being published (see isProtected), changes nothing,
+// and fails if the mirror is another's.
 func (m *Mirror) Audit(ctx context.Context) (differences []Difference, err error) {
 	var days []calendar.Day
-	err = m.locked(ctx, func(lock pgx.Tx) error {
-		_, _, s, err := m.look(ctx, lock)
-		if err != nil {
-			return err
-		} else if s >= foreign {
-			return m.refusal(s)
-		}
-		listed, err := m.listDays(ctx)
-		if err != nil {
-			return err
-		}
-		days, err = pg.Column[calendar.Day](ctx, lock, `
-			select day from orderly.days where table_name = $1 and rows > 0 union select unnest($2::date[]) order by 1`, m.name, listed)
+	err = m.locked(ctx, func(lock pgx.Tx) (err error) {
+		days, err = m.daysToAudit(ctx, lock)
 		return err
 	})
 	if err != nil {
@@ -44,7 +33,7 @@ func (m *Mirror) Audit(ctx context.Context) (differences []Difference, err error
 	}
 	for _, day := range days {
 		err := m.locked(ctx, func(lock pgx.Tx) error {
-			if held, err := m.isHeld(ctx, lock, day); err != nil || held {
+			if protected, err := m.isProtected(ctx, lock, day); err != nil || protected {
 				return err
 			}
 			difference, err := m.compare(ctx, day)
@@ -60,28 +49,53 @@ func (m *Mirror) Audit(ctx context.Context) (differences []Difference, err error
 	return differences, nil
 }
 
+// daysToAudit returns the days that have rows in the table or an object in the mirror.
+func (m *Mirror) daysToAudit(ctx context.Context, lock pgx.Tx) ([]calendar.Day, error) {
+	found, err := m.inspect(ctx, lock)
+	if err != nil {
+		return nil, err
+	}
+	if found.standing.isAnothers() {
+		return nil, m.refusal(found.standing)
+	}
+	listed, err := m.listDays(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return pg.Column[calendar.Day](ctx, lock, `
+		select day from orderly.days where table_name = $1 and rows > 0 union select unnest($2::date[]) order by 1`, m.name, listed)
+}
+
 func (m *Mirror) compare(ctx context.Context, day calendar.Day) (Difference, error) {
-	d := Difference{Day: day}
 	wanted, err := m.hashesInTable(ctx, day)
 	if err != nil {
-		return d, err
+		return Difference{}, err
 	}
 	found, err := m.hashesInObject(ctx, day)
-	if errors.Is(err, pgparquet.ErrDamaged) { // it counts as one wrong row
-		d.Missing, d.Extra = int64(len(wanted)), 1
-		return d, nil
+	if errors.Is(err, pgparquet.ErrDamaged) { // a damaged object counts as one wrong row
+		return Difference{Day: day, Missing: int64(len(wanted)), Extra: 1}, nil
 	}
-	for _, hash := range wanted {
-		at, isThere := slices.BinarySearch(found, hash)
-		d.Extra += int64(at)
-		if found = found[at:]; isThere {
-			found = found[1:]
-		} else {
-			d.Missing++
+	if err != nil {
+		return Difference{}, err
+	}
+	common := countCommon(wanted, found)
+	return Difference{Day: day, Missing: int64(len(wanted) - common), Extra: int64(len(found) - common)}, nil
+}
+
+// countCommon counts the pairs of equal hashes in two sorted lists. No hash is in more than one pair.
+func countCommon(a, b []uint64) (common int) {
+	for len(a) > 0 && len(b) > 0 {
+		switch {
+		case a[0] < b[0]:
+			a = a[1:]
+		case a[0] > b[0]:
+			b = b[1:]
+		default:
+			common++
+			a, b = a[1:], b[1:]
 		}
 	}
-	d.Extra += int64(len(found))
-	return d, err
+	return common
 }
 
 func (m *Mirror) hashesInTable(ctx context.Context, day calendar.Day) ([]uint64, error) {

@@ -2,6 +2,7 @@ package mirror
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -13,17 +14,17 @@ import (
 	"github.com/orderly/orderly/internal/pg"
 )
 
-// write makes a day's object equal to its rows, unless some of those are lost.
+// write makes a day's object equal to its rows, unless the day is protected.
 func (m *Mirror) write(ctx context.Context, lock pgx.Tx, day calendar.Day) (written bool, err error) {
 	file, err := m.export(ctx, day)
-	if file != nil {
-		defer file.Close()
-	}
 	if err != nil {
 		return false, err
 	}
+	if file != nil {
+		defer file.Close()
+	}
 	// This is asked after the rows were read, as the table may have been dropped just before.
-	if held, err := m.isHeld(ctx, lock, day); err != nil || held {
+	if protected, err := m.isProtected(ctx, lock, day); err != nil || protected {
 		return false, err
 	}
 	path := pathOf(day)
@@ -40,7 +41,7 @@ func pathOf(day calendar.Day) string {
 	return "day=" + day.String() + "/data.parquet"
 }
 
-// listDays returns those that have an object.
+// listDays returns the days that have an object.
 func (m *Mirror) listDays(ctx context.Context) (days []calendar.Day, err error) {
 	paths, err := m.outbox.Paths(ctx)
 	for _, path := range paths {
@@ -55,20 +56,27 @@ func (m *Mirror) listDays(ctx context.Context) (days []calendar.Day, err error) 
 	return days, err
 }
 
-// export is read in a transaction of its own, which lets go of the table before an upload starts.
+// export returns a day's rows as a file, or nil if its month has no partition. It uses
+// a transaction of its own, so that it lets go of the table before an upload starts.
 func (m *Mirror) export(ctx context.Context, day calendar.Day) (*pgparquet.File, error) {
-	return pg.Get(ctx, m.db, func(tx pgx.Tx) (*pgparquet.File, error) {
+	file, err := pg.Get(ctx, m.db, func(tx pgx.Tx) (*pgparquet.File, error) {
 		return pg.AllRows(ctx, tx, func() (*pgparquet.File, error) { return m.read(ctx, tx, day) })
 	})
+	if err != nil && file != nil { // only the commit failed
+		return nil, errors.Join(err, file.Close())
+	}
+	return file, err
 }
 
 // read returns a day's rows, or nil if its month has no partition. It goes
 // straight to the partition, as a load into a new month waits for those who
 // read the parent.
 func (m *Mirror) read(ctx context.Context, tx pgx.Tx, day calendar.Day) (*pgparquet.File, error) {
-	if agrees, err := m.agrees(ctx, tx); err != nil {
+	agrees, err := m.agrees(ctx, tx)
+	if err != nil {
 		return nil, err
-	} else if !agrees {
+	}
+	if !agrees {
 		return nil, ErrOutdated
 	}
 	partitions, err := pg.Column[string](ctx, tx, `
@@ -82,7 +90,7 @@ func (m *Mirror) read(ctx context.Context, tx pgx.Tx, day calendar.Day) (*pgparq
 		fmt.Sprintf("from %s where %s order by _file_id, _line", partitions[0], m.isOn(day)))
 }
 
-// isOn is the condition by which a partition finds a day's rows.
+// isOn returns the SQL condition that finds a day's rows in a partition.
 func (m *Mirror) isOn(day calendar.Day) string {
 	column := "_day"
 	switch {

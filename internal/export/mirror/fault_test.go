@@ -66,7 +66,7 @@ func TestTheRunAfterAKillCatchesUp(t *testing.T) {
 
 func TestASlowMirrorHoldsUpNoLoad(t *testing.T) {
 	s, bucket := newLake(t)
-	reached, release := hold(t, bucket, isUpload)
+	reached, release := stall(t, bucket, isUpload)
 	s.write("in/a.csv", header+"1,2026-03-01,old\n2,2026-03-02,old\n")
 	slow := s.start()
 	<-reached
@@ -89,7 +89,7 @@ func TestAWorkerThatLostItsLockCannotBringBackAnOlderDay(t *testing.T) {
 		t.Run("during its "+name, func(t *testing.T) {
 			s, bucket := newLake(t)
 			var seen atomic.Int32
-			reached, release := hold(t, bucket, func(r *http.Request) bool { return stalled(r) && seen.Add(1) > 1 }) // the first is the record's
+			reached, release := stall(t, bucket, func(r *http.Request) bool { return stalled(r) && seen.Add(1) > 1 }) // the first is the record's
 			s.write("in/a.csv", header+"1,2026-03-01,old\n")
 			stale := s.start()
 			<-reached
@@ -120,7 +120,7 @@ func TestAWorkerThatLostItsLockMendsTheDayItDeleted(t *testing.T) {
 	s, bucket := newLake(t)
 	s.write("in/a.csv", header+"1,2026-03-01,old\n")
 	s.sync()
-	reached, release := hold(t, bucket, isDelete)
+	reached, release := stall(t, bucket, isDelete)
 	s.write("in/a.csv", header)
 	stale := s.start()
 	<-reached

@@ -147,8 +147,8 @@ func isUpload(r *http.Request) bool { return r.Method == http.MethodPut && !isPr
 
 func isDelete(r *http.Request) bool { return r.Method == http.MethodDelete }
 
-// hold keeps the first chosen request from the store until release is called.
-func hold(t *testing.T, bucket *testrig.Bucket, chosen func(*http.Request) bool) (reached <-chan struct{}, release func()) {
+// stall keeps the first chosen request from the store until release is called.
+func stall(t *testing.T, bucket *testrig.Bucket, chosen func(*http.Request) bool) (reached <-chan struct{}, release func()) {
 	arrived, released := make(chan struct{}), make(chan struct{})
 	var taken atomic.Bool
 	bucket.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {

@@ -11,26 +11,29 @@ import (
 )
 
 // When a table is dropped by hand, the mirror has the only copy of the rows whose
-// files have expired. Which those are shows only as the others load again. So every
-// day is kept at first, and is let go when the last of its files is back.
+// files have expired. Which files those are shows only as the others load again. So
+// at first every day is kept: its object is neither written nor deleted. A day
+// follows the table again once the last of its files is back.
 
 const (
-	// isBack is a condition on the row k of orderly.kept_days.
+	// isBack is the SQL condition that the file of row k of orderly.kept_days has loaded again.
 	isBack = `exists (select from orderly.files f
 		where (f.table_name, f.path) = (k.table_name, k.path) and f.etag is not null and k.etag in ('', f.etag))`
 
-	// isKept is a condition on the row d of orderly.days.
+	// isKept is the SQL condition that row d of orderly.days still waits for a file.
 	isKept = `exists (select from orderly.kept_days k where (k.table_name, k.day) = (d.table_name, d.day) and not ` + isBack + `)`
 )
 
 // Keep has the mirror leave the days of a dropped table as they are, until their
-// files have loaded again. files gives their ids; a day that it lacks waits for all
-// that fed it. The caller holds the table's lock, and has yet to reset its records.
+// files have loaded again. files has the ids of the files that each day waits for.
+// A day that is not in it waits for every file that had rows on it. The caller
+// holds the table's lock, and has yet to reset its records.
 func Keep(ctx context.Context, tx pgx.Tx, table *config.Table, files map[calendar.Day][]int64) error {
 	days, ids := []calendar.Day{}, []int64{}
 	for day, some := range files {
 		for _, id := range some {
-			days, ids = append(days, day), append(ids, id)
+			days = append(days, day)
+			ids = append(ids, id)
 		}
 	}
 	accumulating := []string{}
@@ -53,13 +56,13 @@ func Keep(ctx context.Context, tx pgx.Tx, table *config.Table, files map[calenda
 	return err
 }
 
-// KeptDay is a day whose object is neither written nor deleted, whatever the table holds.
+// KeptDay is a day whose object is neither written nor deleted, whatever rows the table has.
 type KeptDay struct {
 	Day   calendar.Day
 	Paths []string // of the files that it waits for; none if it is from another database
 }
 
-// KeptDays returns those of a table, in order.
+// KeptDays returns the kept days of a table, in order.
 func KeptDays(ctx context.Context, tx pgx.Tx, table *config.Table) ([]KeptDay, error) {
 	return pg.Structs[KeptDay](ctx, tx, `
 		select day, array_remove(array_agg(distinct path), '') from orderly.kept_days k where table_name = $1 and not `+isBack+`
@@ -74,8 +77,11 @@ func (m *Mirror) ForgetReturned(ctx context.Context, tx pgx.Tx) error {
 	return err
 }
 
-// isHeld reports whether the table lacks rows of the day that the mirror may have.
-func (m *Mirror) isHeld(ctx context.Context, tx pgx.Tx, day calendar.Day) (held bool, err error) {
-	err = tx.QueryRow(ctx, `select `+inEditedMonth+` or `+isKept+` or `+isRetired+` from (select $1::text, $2::date) d (table_name, day)`, m.name, day).Scan(&held)
-	return held, err
+// isProtected reports whether a day's object must be left as it is, because it may have
+// rows that the table lacks: the day is kept or retired, or its month was edited by hand.
+func (m *Mirror) isProtected(ctx context.Context, tx pgx.Tx, day calendar.Day) (protected bool, err error) {
+	err = tx.QueryRow(ctx, `
+		select `+inEditedMonth+` or `+isKept+` or `+isRetired+`
+		from (select $1::text, $2::date) d (table_name, day)`, m.name, day).Scan(&protected)
+	return protected, err
 }

@@ -21,11 +21,12 @@ import (
 	"github.com/orderly/orderly/internal/pg"
 )
 
-// ErrOutdated means that the table is kept under other settings than the mirror's.
+// ErrOutdated means that another worker has brought in other settings for the table than this mirror was made with.
 var ErrOutdated = errors.New("the table's settings are no longer this worker's")
 
-// inEditedMonth is a condition on the row d of orderly.days. It also holds for a
-// month that was written to, truncated or dropped after the run last looked.
+// inEditedMonth is the SQL condition that row d of orderly.days is in a month that was
+// edited by hand. That includes one that was written to, truncated or dropped after
+// the run last looked.
 const inEditedMonth = `exists (select from orderly.months m
 	where m.table_name = d.table_name and month = date_trunc('month', d.day::timestamp)::date
 	  and (exists (select from orderly.edited_days e where e.table_name = m.table_name and e.day >= m.month and e.day < m.month + interval '1 month')
@@ -39,11 +40,11 @@ type Mirror struct {
 	db       pg.Beginner
 	agrees   func(context.Context, pgx.Tx) (bool, error)
 	columns  []pgparquet.Column
-	settings string
+	settings string // a digest; a day that was published under another is due
 
 	outbox *outbox.Outbox
-	// unsure holds the days whose writing failed. The lock may have been lost,
-	// and the write have landed on another worker's.
+	// unsure has the days whose writing failed. The lock may have been lost, and
+	// our object have replaced a newer one, so they are written even if noted as done.
 	unsure map[calendar.Day]bool
 }
 
@@ -53,14 +54,15 @@ func Outbox(ctx context.Context, table *config.Table) (*outbox.Outbox, error) {
 }
 
 // New returns the mirror of a table that has `publish`. agrees reports whether
-// table is still how the table in db is kept.
+// table still has the settings that the database records for it.
 func New(table *config.Table, out *outbox.Outbox, db pg.Beginner, agrees func(context.Context, pgx.Tx) (bool, error)) *Mirror {
 	m := &Mirror{table: table, name: table.Name.String(), outbox: out, db: db, agrees: agrees, unsure: map[calendar.Day]bool{}}
 	settings := []string{table.Publish}
 	for _, c := range table.Columns {
 		m.columns = append(m.columns, pgparquet.Column{Name: c.Name, SQL: pgx.Identifier{c.Name}.Sanitize(), Type: pgparquet.For(c.Type)})
 		settings = append(settings, c.Name, c.Type.String())
-		if c.Type == (config.Type{Kind: config.Numeric}) { // which format 2 wrote as a string
+		if c.Type == (config.Type{Kind: config.Numeric}) {
+			// Format 2 wrote a plain numeric as a string, so its objects have to be written again.
 			settings = append(settings, "decimal")
 		}
 	}
@@ -69,7 +71,7 @@ func New(table *config.Table, out *outbox.Outbox, db pg.Beginner, agrees func(co
 }
 
 // Due returns the days that the mirror lags on, in order. It asks only the
-// database. A month that was edited by hand is left out, and so is a day that is kept.
+// database. A month that was edited by hand is left out, and so is a kept or retired day.
 func (m *Mirror) Due(ctx context.Context, tx pgx.Tx) ([]calendar.Day, error) {
 	return pg.AllRows(ctx, tx, func() ([]calendar.Day, error) {
 		return pg.Column[calendar.Day](ctx, tx, `
@@ -90,8 +92,11 @@ func (m *Mirror) Publish(ctx context.Context, day calendar.Day) error {
 			select d.change_seq, (p.change_seq, p.settings) is not distinct from (d.change_seq, $3::text)
 			from orderly.days d left join orderly.published_days p using (table_name, day)
 			where table_name = $1 and day = $2`, m.name, day, m.settings).Scan(&changeSeq, &done)
-		if err != nil || done && !m.unsure[day] {
+		if err != nil {
 			return err
+		}
+		if done && !m.unsure[day] {
+			return nil
 		}
 		if written, err := m.write(ctx, lock, day); err != nil || !written {
 			return err

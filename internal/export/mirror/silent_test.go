@@ -70,7 +70,7 @@ func TestAMonthTruncatedWhileItIsPublishedKeepsItsObjects(t *testing.T) {
 	s.write("in/a.csv", header+"1,2026-03-01,one\n2,2026-03-02,two\n")
 	s.sync()
 	s.query(`delete from orderly.published_days`)
-	reached, release := hold(t, bucket, isUpload)
+	reached, release := stall(t, bucket, isUpload)
 	wait := s.start()
 	<-reached
 	s.query(`truncate orders_2026_03`)

@@ -16,7 +16,6 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -25,8 +24,9 @@ import (
 	"github.com/orderly/orderly/objstore"
 )
 
-// isUpload tells ours from what other programs keep in the folder. In a directory, one has a dot in front while it is written.
-var isUpload = regexp.MustCompile(`^\.?[A-Z2-7]{26}\.tmp$`)
+// uploadName tells our uploads from what other programs keep in the folder. In a
+// directory, the name has a dot in front while the file is being written.
+var uploadName = regexp.MustCompile(`^\.?[A-Z2-7]{26}\.tmp$`)
 
 // Outbox writes to one location. In its methods, lock is the transaction that
 // holds the lock.
@@ -71,7 +71,8 @@ func (o *Outbox) Get(ctx context.Context, path string, into io.Writer) (found bo
 	object, err := o.store.Stat(ctx, path)
 	if errors.Is(err, objstore.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
 		return false, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return false, pg.FromStore(err)
 	}
 	content, err := o.store.Read(ctx, object, 0, object.Size)
@@ -91,11 +92,15 @@ func (o *Outbox) clearAllBut(ctx context.Context, lock pgx.Tx, upload string) er
 	if err != nil {
 		return err
 	}
-	// If the lock is still ours, none of those belongs to a later holder.
+	// Any statement shows that the transaction, and so the lock, is still ours. Then
+	// none of the listed uploads belongs to a worker that took the lock after us.
 	if _, err := lock.Exec(ctx, `select 'orderly: this connection holds a lock on a store'`); err != nil {
 		return err
 	}
-	for _, name := range slices.DeleteFunc(names, func(name string) bool { return name == upload || !isUpload.MatchString(name) }) {
+	for _, name := range names {
+		if name == upload || !uploadName.MatchString(name) {
+			continue
+		}
 		if err := o.store.Delete(ctx, o.folder+name); err != nil {
 			return pg.FromStore(err)
 		}

@@ -10,10 +10,11 @@ import (
 )
 
 const (
-	// Beyond this, DuckDB reads a decimal as a float, and so loses digits.
+	// maxDecimalDigits is the most that DuckDB reads exactly. It takes a longer decimal as a float.
 	maxDecimalDigits = 38
-	wideBytes        = 16
-	// plainScale is that of a numeric which declares none.
+	// wideBytes is the size of a decimal that is too long for an int64.
+	wideBytes = 16
+	// plainScale is the scale of a numeric that declares none.
 	plainScale = 18
 )
 
@@ -23,25 +24,32 @@ var ErrNoFit = errors.New("a value does not fit")
 // wideModulus turns a negative number into its two's complement.
 var wideModulus = new(big.Int).Lsh(big.NewInt(1), 8*wideBytes)
 
-// decimal stores a numeric(precision, scale) in the narrowest integer that holds it.
+// decimal returns the type for a numeric(precision, scale).
 func decimal(precision, scale int) Type {
-	physical, store := parquet.FixedLenByteArrayType(wideBytes), wideValue
-	switch {
-	case precision <= 9:
-		physical, store = parquet.Int32Type, func(n *big.Int) parquet.Value { return parquet.Int32Value(int32(n.Int64())) }
-	case precision <= 18:
-		physical, store = parquet.Int64Type, func(n *big.Int) parquet.Value { return parquet.Int64Value(n.Int64()) }
-	}
-	return Type{"text", parquet.Decimal(scale, precision, physical), func(text []byte) (parquet.Value, error) {
+	physical, store := narrowestInteger(precision)
+	convert := func(text []byte) (parquet.Value, error) {
 		whole, fraction, _ := strings.Cut(string(text), ".")
 		fraction = strings.TrimRight(fraction, "0")
 		fits := len(fraction) <= scale && len(strings.TrimLeft(whole, "-0")) <= precision-scale
-		unscaled, ok := new(big.Int).SetString(whole+fraction+strings.Repeat("0", max(scale-len(fraction), 0)), 10)
-		if !ok || !fits {
+		padding := strings.Repeat("0", max(scale-len(fraction), 0))
+		unscaled, isNumber := new(big.Int).SetString(whole+fraction+padding, 10) // NaN and Infinity are not
+		if !isNumber || !fits {
 			return parquet.Value{}, fmt.Errorf("%w DECIMAL(%d,%d)", ErrNoFit, precision, scale)
 		}
 		return store(unscaled), nil
-	}}
+	}
+	return Type{"text", parquet.Decimal(scale, precision, physical), convert}
+}
+
+// narrowestInteger returns the smallest physical type with room for so many digits, and how to store a number in it.
+func narrowestInteger(digits int) (parquet.Type, func(*big.Int) parquet.Value) {
+	switch {
+	case digits <= 9:
+		return parquet.Int32Type, func(n *big.Int) parquet.Value { return parquet.Int32Value(int32(n.Int64())) }
+	case digits <= 18:
+		return parquet.Int64Type, func(n *big.Int) parquet.Value { return parquet.Int64Value(n.Int64()) }
+	}
+	return parquet.FixedLenByteArrayType(wideBytes), wideValue
 }
 
 func wideValue(n *big.Int) parquet.Value {

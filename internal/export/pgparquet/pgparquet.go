@@ -36,18 +36,23 @@ type File struct {
 	Rows int64
 }
 
-// Export runs `select <columns> <rest>` and returns the rows as a file, which
-// the caller must close.
-func Export(ctx context.Context, tx pgx.Tx, columns []Column, rest string) (*File, error) {
+// create returns a new temporary file once fill has written it. If fill fails, the file is closed.
+func create(fill func(*File) error) (*File, error) {
 	temp, err := tempfile.New()
 	if err != nil {
 		return nil, err
 	}
 	file := &File{File: temp}
-	if err := file.fill(ctx, tx, columns, rest); err != nil {
+	if err := fill(file); err != nil {
 		return nil, errors.Join(err, temp.Close())
 	}
 	return file, nil
+}
+
+// Export runs `select <columns> <rest>` and returns the rows as a file, which
+// the caller must close.
+func Export(ctx context.Context, tx pgx.Tx, columns []Column, rest string) (*File, error) {
+	return create(func(file *File) error { return file.fill(ctx, tx, columns, rest) })
 }
 
 func (f *File) fill(ctx context.Context, tx pgx.Tx, columns []Column, rest string) error {
@@ -56,10 +61,11 @@ func (f *File) fill(ctx context.Context, tx pgx.Tx, columns []Column, rest strin
 	rows, _ := tx.Query(ctx, query, pgx.QueryExecModeDescribeExec, pgx.QueryResultFormats{pgx.BinaryFormatCode}) // the rows carry any error
 	defer rows.Close()
 	w := newWriter(f, columns)
-	for ; rows.Next(); f.Rows++ {
+	for rows.Next() {
 		if err := w.write(rows.RawValues()); err != nil {
 			return err
 		}
+		f.Rows++
 	}
 	if err := rows.Err(); err != nil {
 		return err

@@ -40,10 +40,11 @@ var byKind = map[config.Kind]Type{
 	config.Text: Text, config.Boolean: Boolean, config.Integer: Integer, config.Bigint: Bigint, config.Double: Double,
 	config.Date: Date, config.Timestamp: Timestamp, config.Timestamptz: Timestamptz, config.JSONB: JSON,
 	config.UUID:    Text, // not every engine reads Parquet's own UUID
-	config.Numeric: Text, // where no decimal holds every value
+	config.Numeric: Text, // for a precision that is too large for a decimal
 }
 
-// For returns the type that holds the values of a declared one exactly. That of a plain numeric refuses some.
+// For returns the type that stores the values of a declared type exactly. For a numeric
+// without a precision, that is a decimal which refuses some values with ErrNoFit.
 func For(declared config.Type) Type {
 	switch {
 	case declared == config.Type{Kind: config.Numeric}:

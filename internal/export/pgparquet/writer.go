@@ -8,15 +8,15 @@ import (
 	"github.com/parquet-go/parquet-go"
 )
 
-// groupBytes bounds a row group, which is held in memory until it is complete.
+// groupBytes bounds a row group, which stays in memory until it is complete.
 const groupBytes = 32 << 20
 
 // writer turns rows in PostgreSQL's binary format into Parquet.
 type writer struct {
-	out     *parquet.GenericWriter[parquet.Row]
-	columns []Column
-	row     parquet.Row
-	held    int // bytes in the open row group, before compression
+	out      *parquet.GenericWriter[parquet.Row]
+	columns  []Column
+	row      parquet.Row
+	buffered int // bytes in the open row group, before compression
 }
 
 func newWriter(file io.Writer, columns []Column) *writer {
@@ -46,30 +46,35 @@ func (w *writer) write(fields [][]byte) error {
 	return w.endRow()
 }
 
+// set gives a column of the next row its value. Parquet's definition level is 0 for null, and else 1.
 func (w *writer) set(column int, value parquet.Value) {
-	w.held += 8
+	w.buffered += 8
 	if value.IsNull() {
 		w.row[column] = value.Level(0, 0, column)
 		return
 	}
 	if value.Kind() == parquet.ByteArray {
-		w.held += len(value.ByteArray())
+		w.buffered += len(value.ByteArray())
 	}
 	w.row[column] = value.Level(0, 1, column)
 }
 
 func (w *writer) endRow() error {
-	if _, err := w.out.WriteRows([]parquet.Row{w.row}); err != nil || w.held < groupBytes {
+	if _, err := w.out.WriteRows([]parquet.Row{w.row}); err != nil {
 		return err
 	}
-	w.held = 0
+	if w.buffered < groupBytes {
+		return nil
+	}
+	w.buffered = 0
 	return w.out.Flush()
 }
 
 func schemaOf(columns []Column) *parquet.Schema {
 	root := orderedGroup{Group: parquet.Group{}, position: map[string]int{}}
 	for i, c := range columns {
-		root.Group[c.Name], root.position[c.Name] = parquet.Optional(c.Type.node), i
+		root.Group[c.Name] = parquet.Optional(c.Type.node)
+		root.position[c.Name] = i
 	}
 	return parquet.NewSchema("schema", root)
 }
