@@ -1,4 +1,4 @@
-// Package pg connects to PostgreSQL and holds what every user of the database
+// Package pg connects to PostgreSQL and has what every user of the database
 // shares: how a transaction begins, advisory locks, and what an error means.
 package pg
 
@@ -61,7 +61,8 @@ func Connect(ctx context.Context, url string, connections int) (*DB, error) {
 		return nil, errConnectionString()
 	}
 	cfg.MaxConns = int32(connections)
-	cfg.MinConns, cfg.MinIdleConns = min(cfg.MinConns, cfg.MaxConns), min(cfg.MinIdleConns, cfg.MaxConns)
+	cfg.MinConns = min(cfg.MinConns, cfg.MaxConns)
+	cfg.MinIdleConns = min(cfg.MinIdleConns, cfg.MaxConns)
 	conn := cfg.ConnConfig
 	conn.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe // no named statements
 	conn.RuntimeParams["client_encoding"] = "UTF8"
@@ -93,9 +94,9 @@ func (db *DB) Begin(ctx context.Context) (pgx.Tx, error) {
 		set local tcp_keepalives_count = 3;
 		set local jit = off`, Patience().Milliseconds())})
 	if err != nil {
-		return nil, plainly(err)
+		return nil, explainLogin(err)
 	}
-	// A load takes what it takes, and this timeout would end its connection, as if the network had.
+	// A load may take any time. This timeout would end its connection, which looks like a fault of the network.
 	if majorVersion(tx) >= 17 {
 		if _, err := tx.Exec(ctx, `set local transaction_timeout = 0`); err != nil {
 			_ = tx.Rollback(ctx) // this only gives the connection back
@@ -113,7 +114,7 @@ func majorVersion(tx pgx.Tx) (major int) {
 // Acquire lends a connection, which the caller must release.
 func (db *DB) Acquire(ctx context.Context) (*pgxpool.Conn, error) {
 	conn, err := db.Pool.Acquire(ctx)
-	return conn, plainly(err)
+	return conn, explainLogin(err)
 }
 
 // Spare returns how many connections are not in use, less one for whoever needs it next.
@@ -131,7 +132,7 @@ func (db *DB) Close() error {
 	return db.server.Close()
 }
 
-// Patience is how long to wait for a lock or a connection.
+// Patience is how long to wait for a lock or a connection: ORDERLY_STALL_TIMEOUT, or else 30 seconds.
 func Patience() time.Duration {
 	if d, err := time.ParseDuration(os.Getenv("ORDERLY_STALL_TIMEOUT")); err == nil && d >= time.Millisecond {
 		return d

@@ -13,10 +13,10 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// ErrBusy marks a wait that ran out and may well succeed later.
+// ErrBusy is for a wait that ran out and may well succeed later.
 var ErrBusy = errors.New("timed out")
 
-// ErrLimit marks rows that orderly itself will not put into the database.
+// ErrLimit is for rows that orderly itself will not put into the database.
 var ErrLimit = errors.New("over the limit")
 
 // Code returns the SQLSTATE of err, or "" if the server did not raise it.
@@ -37,11 +37,11 @@ func Transient(err error) bool {
 		"57P01", "57P02", "57P03", "57P05", "25006", // restarts and failovers
 		"53100", "53200", "53300", "58030": // the server is short of something
 		return true
-	case "08P01", "XX000":
+	case "08P01", "XX000": // a protocol violation or an internal error, unless a pooler raised it
 		pgErr, _ := errors.AsType[*pgconn.PgError](err)
 		return slices.ContainsFunc(poolerFaults[code], func(words string) bool { return strings.Contains(pgErr.Message, words) })
 	default:
-		return strings.HasPrefix(code, "08")
+		return strings.HasPrefix(code, "08") // faults of the connection
 	}
 }
 
@@ -67,20 +67,24 @@ var poolerFaults = map[string][]string{
 	},
 }
 
+// connectionLost reports whether err is a fault of the network. An untrusted
+// certificate and an interrupt can look like one, but will not pass.
 func connectionLost(err error) bool {
-	if _, badCertificate := errors.AsType[*tls.CertificateVerificationError](err); badCertificate || errors.Is(err, context.Canceled) {
+	_, isUntrusted := errors.AsType[*tls.CertificateVerificationError](err)
+	if isUntrusted || errors.Is(err, context.Canceled) {
 		return false
 	}
-	_, network := errors.AsType[*net.OpError](err)
-	return network || pgconn.Timeout(err) || errors.Is(err, context.DeadlineExceeded) ||
-		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
+	_, isNetwork := errors.AsType[*net.OpError](err)
+	timedOut := pgconn.Timeout(err) || errors.Is(err, context.DeadlineExceeded)
+	wasClosed := errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, pgconn.ErrConnClosed)
+	return isNetwork || timedOut || wasClosed
 }
 
 // BadData reports whether the server refused a value or a row, as opposed to
 // a statement.
 func BadData(err error) bool {
 	pgErr, ok := errors.AsType[*pgconn.PgError](err)
-	if !ok || pgErr.SchemaName == "pg_catalog" {
+	if !ok || pgErr.SchemaName == "pg_catalog" { // a constraint of the catalog is broken by a statement, not a row
 		return errors.Is(err, ErrLimit)
 	}
 	switch pgErr.Code[:2] {
@@ -104,7 +108,8 @@ func Message(err error) string {
 	return strings.Replace(err.Error(), pgErr.Error(), words, 1)
 }
 
-// CodeAlone returns an error that the server raised without its words, which may quote any value.
+// CodeAlone strips a server's error down to its code, since its message may quote
+// any value. It returns any other error as it is.
 func CodeAlone(err error) error {
 	pgErr, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
@@ -119,7 +124,8 @@ func Reworded(err error, reword func(string) string) error {
 	if !ok {
 		return err
 	}
-	text, before := err.Error(), pgErr.Error()
+	text := err.Error()
+	before := pgErr.Error()
 	pgErr.Message = reword(pgErr.Message)
 	pgErr.Detail = reword(pgErr.Detail)
 	if pgErr.Error() == before {
@@ -144,12 +150,14 @@ type loginError struct{ *pgconn.ConnectError }
 func (e loginError) Unwrap() error { return e.ConnectError }
 
 func (e loginError) Error() string {
-	text := Message(e.ConnectError.Unwrap())
+	attempts := Message(e.ConnectError.Unwrap())
+	lastAttempt := attempts[strings.LastIndexByte(attempts, '\n')+1:]
 	return fmt.Sprintf("cannot connect to database %s as %s: %s; check the server and the `database` setting",
-		e.Config.Database, e.Config.User, text[strings.LastIndexByte(text, '\n')+1:])
+		e.Config.Database, e.Config.User, lastAttempt)
 }
 
-func plainly(err error) error {
+// explainLogin turns a failure to connect into a loginError, and returns any other error as it is.
+func explainLogin(err error) error {
 	if connect, ok := errors.AsType[*pgconn.ConnectError](err); ok {
 		return loginError{connect}
 	}

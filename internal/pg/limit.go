@@ -9,14 +9,14 @@ import (
 )
 
 const (
-	// defaultConnections is how many a process makes at most, however many tables it has.
+	// defaultConnections is how many connections a process makes at most, however many tables it has.
 	defaultConnections = 20
 
-	// RunConnections is how many a run holds at most: its lease, its batch and one for DDL.
+	// RunConnections is how many connections a run uses at most: for its lease, its batch and DDL.
 	RunConnections = 3
 )
 
-// The parser's own message quotes the string, which may hold a password.
+// errConnectionString stands in for the parser's own error, which quotes the string and so perhaps a password.
 func errConnectionString() error {
 	return config.Errorf("database is neither `embedded` nor a valid connection string such as postgres://user:password@host/name")
 }

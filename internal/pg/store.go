@@ -6,7 +6,7 @@ type storeError struct{ error }
 
 func (e storeError) Unwrap() error { return e.error }
 
-// FromStore marks err, unless it is nil, as not the database's. A failed
+// FromStore wraps err, unless it is nil, to show that it is a store's. A failed
 // connection looks the same whether it led to a store or to the database, but
 // a run goes on after the one and not after the other.
 func FromStore(err error) error {
@@ -16,7 +16,7 @@ func FromStore(err error) error {
 	return storeError{err}
 }
 
-// IsFromStore reports whether err wraps an error that FromStore has marked.
+// IsFromStore reports whether err wraps an error from FromStore.
 func IsFromStore(err error) bool {
 	return errors.As(err, &storeError{})
 }

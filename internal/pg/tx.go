@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 )
 
-// lockKey is that of the lock named $1.
+// lockKey is the SQL for the key of the advisory lock named $1.
 const lockKey = `hashtextextended('orderly ' || $1, 0)`
 
 // Lock takes the advisory lock of that name until tx ends.
@@ -60,12 +59,6 @@ func Column[T any](ctx context.Context, tx pgx.Tx, query string, args ...any) ([
 func Structs[T any](ctx context.Context, tx pgx.Tx, query string, args ...any) ([]T, error) {
 	rows, _ := tx.Query(ctx, query, args...) // the rows carry any error
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[T])
-}
-
-// Storable replaces what PostgreSQL's text cannot hold, for messages that
-// quote a user's file.
-func Storable(text string) string {
-	return strings.ReplaceAll(strings.ToValidUTF8(text, "?"), "\x00", "?")
 }
 
 // CheckDeferred tries the deferred constraints now, for a transaction that will never commit.

@@ -34,6 +34,7 @@ func CheckZone(ctx context.Context, tx pgx.Tx, table *config.Table) error {
 	return table.At.Errorf("PostgreSQL does not know the time zone %s of table %s: %s", table.Timezone, table.Name, remedy)
 }
 
+// sameZones returns those of the named zones whose clocks agree with zone's.
 func sameZones(zone *time.Location, names []string) (same []string) {
 	for _, name := range names {
 		if other, err := time.LoadLocation(name); err == nil && calendar.SameClocks(zone, other) {

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"syscall"
 )
@@ -17,7 +18,8 @@ type account struct {
 	other *syscall.Credential // nil for the current user
 }
 
-// accountFor keeps to the owner of an existing home.
+// accountFor chooses the account for a server whose home is that folder. For root,
+// that is the folder's owner, or else postgres or nobody if root owns it.
 func accountFor(home string) (account, error) {
 	if os.Geteuid() != 0 {
 		return account{}, nil
@@ -61,11 +63,16 @@ func (a account) own(dir string) error {
 		paths = append(paths, path)
 		return err
 	})
-	// The folder itself goes last, so that its owner shows that the work was finished.
-	for i := len(paths) - 1; i >= 0 && err == nil; i-- {
-		err = os.Lchown(paths[i], int(a.other.Uid), int(a.other.Gid))
+	if err != nil {
+		return err
 	}
-	return err
+	// The folder itself goes last, so that its owner shows that the work was finished.
+	for _, path := range slices.Backward(paths) {
+		if err := os.Lchown(path, int(a.other.Uid), int(a.other.Gid)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // command prepares a program to run as the account.

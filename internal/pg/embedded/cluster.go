@@ -19,7 +19,8 @@ const (
 	immediateShutdown = syscall.SIGQUIT
 )
 
-// cluster is a data directory and the server on it. Methods that change either are called in turn.
+// cluster is a data directory and the server on it. Methods that change either
+// must be called within folder.inTurn.
 type cluster struct {
 	folder    folder
 	account   account
@@ -41,6 +42,7 @@ func openCluster(dir string, options Options, finder finder) (*cluster, error) {
 }
 
 // running reports whether any process of the server, or of initdb, is alive.
+// Each of them has inherited an exclusive lock on the home folder.
 func (c *cluster) running() (bool, error) {
 	home, err := os.Open(c.folder.path(homeDir))
 	if err != nil {
@@ -52,8 +54,8 @@ func (c *cluster) running() (bool, error) {
 	return !free, err
 }
 
-// takeOver clears the way for the first command. A server that runs now was left by one
-// that was killed, and its guard may be about to stop it, so it cannot be adopted.
+// takeOver clears the way for the first command. A server that runs now was left by a
+// command that was killed. Its lifeline may be about to stop it, so it cannot be adopted.
 func (c *cluster) takeOver(ctx context.Context) error {
 	if err := c.stop(ctx, fastShutdown); err != nil {
 		return err
@@ -82,7 +84,7 @@ func (c *cluster) ensureRunning(ctx context.Context) error {
 	})
 }
 
-// accepts fails only on a refusal that waiting will not cure.
+// accepts reports whether the server takes connections. It fails only on a refusal that waiting will not cure.
 func (c *cluster) accepts(ctx context.Context) (bool, error) {
 	conn, err := pgconn.Connect(ctx, c.url())
 	if err == nil {

@@ -31,7 +31,8 @@ type downloader struct {
 	repository string // empty for the library's default
 }
 
-// cacheDir avoids root's home, where the server's account could not run anything.
+// cacheDir returns where downloads go, or "" if there is no such place. It avoids
+// root's home, where the server's account could not run anything.
 func cacheDir() string {
 	switch {
 	case os.Geteuid() == 0 && runtime.GOOS == "darwin":
@@ -89,25 +90,31 @@ func (d downloader) install(release embeddedpostgres.PostgresVersion, target str
 	if err := errors.Join(os.Chmod(d.cache, 0o755), filepath.WalkDir(unpacked, makeReadable)); err != nil {
 		return err
 	}
-	if err := os.Rename(unpacked, target); !errors.Is(err, fs.ErrExist) { // or another command was quicker
+	// If target exists, another command has installed the same release meanwhile.
+	if err := os.Rename(unpacked, target); !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return nil
 }
 
-// unpack uses only the first half of the library's Start. The second would run a server that
-// cannot be shared or run by root, so it is given a data path that it refuses to clear.
+// unpack downloads and unpacks a release. The library does that only as the first
+// half of its Start. The second half would run a server that cannot be shared or run
+// by root, so Start is made to fail in between, on a data path that it cannot clear.
 func (d downloader) unpack(release embeddedpostgres.PostgresVersion, scratch, into string) error {
-	refused := scratch + "/stop-here/."
+	badDataPath := scratch + "/stop-here/."
 	config := embeddedpostgres.DefaultConfig().Version(release).Port(0).Logger(io.Discard).
-		CachePath(scratch).RuntimePath(filepath.Join(scratch, "runtime")).BinariesPath(into).DataPath(refused)
+		CachePath(scratch).RuntimePath(filepath.Join(scratch, "runtime")).BinariesPath(into).DataPath(badDataPath)
 	relay, err := startRelay(cmp.Or(d.repository, defaultRepository()))
 	if err != nil {
 		return err
 	}
 	err = embeddedpostgres.NewDatabase(config.BinaryRepositoryURL(relay.url)).Start()
-	if failure := relay.close(); failure != nil || err != nil && strings.Contains(err.Error(), refused) {
+	if failure := relay.close(); failure != nil {
 		return failure
+	}
+	stoppedAsPlanned := err != nil && strings.Contains(err.Error(), badDataPath)
+	if stoppedAsPlanned {
+		return nil
 	}
 	return err
 }

@@ -33,7 +33,7 @@ var packageDirs = []string{
 // finder locates PostgreSQL's programs.
 type finder struct {
 	only       string           // if set, look nowhere else
-	installed  iter.Seq[string] // folders that may hold them, best first
+	installed  iter.Seq[string] // folders that may have them, best first
 	downloader downloader
 }
 
@@ -47,7 +47,8 @@ func installedDirs(yield func(string) bool) {
 			return
 		}
 	}
-	if dir, err := exec.Command("pg_config", "--bindir").Output(); err == nil && !yield(strings.TrimSpace(string(dir))) {
+	binDir, err := exec.Command("pg_config", "--bindir").Output()
+	if err == nil && !yield(strings.TrimSpace(string(binDir))) {
 		return
 	}
 	for _, pattern := range packageDirs {
@@ -105,7 +106,8 @@ func usable(ctx context.Context, as account, dir string, want int) (string, erro
 	if _, err := os.Stat(filepath.Join(dir, "initdb")); err != nil {
 		return "", err
 	}
-	switch major, err := majorVersion(ctx, as, dir); {
+	major, err := majorVersion(ctx, as, dir)
+	switch {
 	case err != nil:
 		return "", fmt.Errorf("run %s: %w", postgres, err)
 	case want == noVersion && major < oldestVersion:

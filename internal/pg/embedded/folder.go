@@ -11,7 +11,7 @@ import (
 // folder is the absolute path of a .orderly folder.
 type folder string
 
-// What a folder holds.
+// The names in a folder.
 const (
 	turnFile     = "turn.lock"    // locked by the one command that is arriving or leaving
 	seatsFile    = "seats.lock"   // every command that uses the server holds a shared lock

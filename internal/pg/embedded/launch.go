@@ -57,6 +57,7 @@ func (c *cluster) launch(ctx context.Context) error {
 	return nil
 }
 
+// open locks the home folder, empties the log, and starts the guard that will stop the server.
 func (l *launcher) open(ctx context.Context) (err error) {
 	if l.home.File, err = os.Open(l.folder.path(homeDir)); err != nil {
 		return err
@@ -67,12 +68,12 @@ func (l *launcher) open(ctx context.Context) (err error) {
 	if l.log, err = os.OpenFile(l.folder.path(logFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC|os.O_APPEND, 0o600); err != nil {
 		return err
 	}
-	line, err := os.Open(l.folder.path(lifelineFile))
+	pipe, err := os.Open(l.folder.path(lifelineFile))
 	if err != nil {
 		return err
 	}
-	l.guard, err = lifeline.Watch(line, l.socketDir)
-	return errors.Join(err, line.Close())
+	l.guard, err = lifeline.Watch(pipe, l.socketDir)
+	return errors.Join(err, pipe.Close())
 }
 
 // close does not unlock the home: the server has inherited that lock.
@@ -131,7 +132,7 @@ func (c *cluster) dataVersion() (int, error) {
 	}
 	major, err := strconv.Atoi(strings.TrimSpace(string(content)))
 	if err != nil || major <= 0 {
-		return 0, fmt.Errorf("the data directory is damaged: PG_VERSION holds %q", content)
+		return 0, fmt.Errorf("the data directory is damaged: PG_VERSION holds %q; restore it from a backup, or delete the folder to start with an empty database", content)
 	}
 	return major, nil
 }

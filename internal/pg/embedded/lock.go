@@ -38,14 +38,14 @@ func (l lock) release() {
 	_ = l.Close()
 }
 
-// patience bounds every wait. It has to cover recovery from a crash in the middle of a large load.
-const patience = 5 * time.Minute
+// longestWait bounds every wait. It has to cover recovery from a crash in the middle of a large load.
+const longestWait = 5 * time.Minute
 
-var errOutOfPatience = fmt.Errorf("gave up waiting after %v", patience)
+var errWaitedTooLong = fmt.Errorf("gave up waiting after %v", longestWait)
 
 // poll calls done until it says yes or fails.
 func poll(ctx context.Context, done func() (bool, error)) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, patience, errOutOfPatience)
+	ctx, cancel := context.WithTimeoutCause(ctx, longestWait, errWaitedTooLong)
 	defer cancel()
 	for pause := 2 * time.Millisecond; ; pause = min(pause+pause/4, 200*time.Millisecond) {
 		if ok, err := done(); ok || err != nil {

@@ -25,11 +25,13 @@ func (c *cluster) readPIDFile() pidFile {
 	if len(lines) < 5 {
 		return pidFile{}
 	}
+	// PostgreSQL writes the process id, data directory, start time, port and socket directory, in that order.
 	pid, _ := strconv.Atoi(lines[0])
 	return pidFile{pid: pid, dataDir: lines[1], socketDir: lines[4]}
 }
 
-// ours tells a server that orderly started. The socket is recorded only once the server listens.
+// ours reports whether orderly started the server. It goes by the data directory
+// too, since the socket is recorded only once the server listens.
 func (p pidFile) ours() bool {
 	return strings.HasPrefix(p.dataDir, inheritedHome) || strings.HasPrefix(filepath.Base(p.socketDir), socketDirPrefix)
 }

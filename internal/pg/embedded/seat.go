@@ -9,18 +9,19 @@ import (
 )
 
 // seat shows that a command is using the server: to other commands by a shared lock,
-// and to the server's guard by holding the lifeline open.
+// and to the server's guard by keeping the lifeline open.
 type seat struct {
 	lock     lock
 	lifeline *os.File
 }
 
-// takeSeat also reports whether no other seat is taken. Call it in turn.
+// takeSeat returns a seat for this command, and reports whether no other is taken.
+// Call it within folder.inTurn.
 func takeSeat(f folder) (s *seat, first bool, err error) {
 	s = &seat{}
 	// The lifeline comes first: if another command is still seated after this,
 	// the guard cannot have seen the pipe without a writer.
-	if s.lifeline, err = holdLifeline(f.path(lifelineFile)); err != nil {
+	if s.lifeline, err = openLifeline(f.path(lifelineFile)); err != nil {
 		return nil, false, err
 	}
 	if s.lock, err = openLock(f.path(seatsFile)); err != nil {
@@ -33,7 +34,7 @@ func takeSeat(f folder) (s *seat, first bool, err error) {
 	return s, first, nil
 }
 
-func holdLifeline(path string) (*os.File, error) {
+func openLifeline(path string) (*os.File, error) {
 	if err := syscall.Mkfifo(path, 0o600); err != nil && !errors.Is(err, fs.ErrExist) {
 		return nil, fmt.Errorf("create %s: %w", path, err)
 	}
@@ -41,7 +42,7 @@ func holdLifeline(path string) (*os.File, error) {
 }
 
 // alone reports whether this is the only seat, and leaves the shared lock held.
-// Call it in turn, so that the answer stays true and nobody else wants the exclusive lock.
+// Call it within folder.inTurn, so that the answer stays true and nobody else wants the exclusive lock.
 func (s *seat) alone() (bool, error) {
 	alone, err := s.lock.tryExclusive()
 	if err != nil {
@@ -51,7 +52,7 @@ func (s *seat) alone() (bool, error) {
 	return alone, err
 }
 
-// release may be called more than once.
+// release gives the seat up. It may be called more than once.
 func (s *seat) release() {
 	s.lock.release()
 	_ = s.lifeline.Close() // nothing was written

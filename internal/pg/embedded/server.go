@@ -21,7 +21,7 @@ const Superuser = "orderly"
 // Options adapt the server for tests and benchmarks. The zero value is what users get.
 // Commands that share a folder must pass the same options.
 type Options struct {
-	BinDir   string            // holds postgres and initdb; by default they are looked for
+	BinDir   string            // has postgres and initdb; by default they are looked for
 	Port     int               // if set, also listen on this loopback port, for roles with a password
 	Settings map[string]string // as in postgresql.conf
 }
@@ -64,7 +64,7 @@ func start(ctx context.Context, dir string, options Options, finder finder) (*Se
 	return s, nil
 }
 
-// URL is a connection string for pgx or psql. It holds no secret, and stays valid until Close.
+// URL is a connection string for pgx or psql. It has no secret, and stays valid until Close.
 func (s *Server) URL() string { return s.cluster.url() }
 
 // Close gives up this share, and stops the server if no other command is using it.

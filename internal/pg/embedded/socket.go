@@ -44,7 +44,8 @@ func (c *cluster) findSocketDir() (err error) {
 // port is part of the socket's name, even when the server does not listen on TCP.
 func (c *cluster) port() string { return strconv.Itoa(cmp.Or(c.options.Port, 5432)) }
 
-// url spells out what the user's PG* settings, meant for other servers, would otherwise decide.
+// url returns the connection string. It spells out what the user's PG* settings,
+// meant for other servers, would otherwise decide.
 func (c *cluster) url() string {
 	query := url.Values{"host": {c.socketDir}, "port": {c.port()}, "sslmode": {"disable"}, "channel_binding": {"disable"}}
 	return "postgres://" + Superuser + "@/postgres?" + query.Encode()

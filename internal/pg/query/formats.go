@@ -31,26 +31,36 @@ func Table(w io.Writer, clean func(string) string) Format {
 			_, err := fmt.Fprintln(w, tag)
 			return err
 		}
-
-		widths := make([]int, len(fields))
-		for _, row := range rows {
-			for i := range row {
-				row[i] = clean(row[i])
-				widths[i] = max(widths[i], uniseg.StringWidth(row[i]))
-			}
-		}
-		out := bufio.NewWriter(w)
 		for _, row := range rows {
 			for i, cell := range row {
-				padding := strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell))
-				if row[i] = cell + padding; isNumber(fields[i].DataTypeOID) {
-					row[i] = padding + cell
-				}
+				row[i] = clean(cell)
 			}
-			fmt.Fprintln(out, strings.TrimRight(strings.Join(row, "  "), " "))
 		}
-		return out.Flush()
+		return writeAligned(w, fields, rows)
 	}
+}
+
+// writeAligned pads the cells of each column to one width: numbers on the left, and the rest on the right.
+func writeAligned(w io.Writer, fields []pgconn.FieldDescription, rows [][]string) error {
+	widths := make([]int, len(fields))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], uniseg.StringWidth(cell))
+		}
+	}
+	out := bufio.NewWriter(w)
+	for _, row := range rows {
+		for i, cell := range row {
+			padding := strings.Repeat(" ", widths[i]-uniseg.StringWidth(cell))
+			if isNumber(fields[i].DataTypeOID) {
+				row[i] = padding + cell
+			} else {
+				row[i] = cell + padding
+			}
+		}
+		fmt.Fprintln(out, strings.TrimRight(strings.Join(row, "  "), " "))
+	}
+	return out.Flush()
 }
 
 // CSV streams the rows under a header.
@@ -94,14 +104,14 @@ func jsonValue(oid uint32, value []byte) string {
 		return fmt.Sprint(string(value) == "t")
 	case oid == pgtype.JSONOID || oid == pgtype.JSONBOID:
 		return strings.NewReplacer("\n", " ", "\r", " ").Replace(string(value))
-	case isNumber(oid) && json.Valid(value): // NaN is not
+	case isNumber(oid) && json.Valid(value): // NaN and Infinity are not valid JSON
 		return string(value)
 	}
 	return jsonString(string(value))
 }
 
 func jsonString(text string) string {
-	spelled, _ := json.Marshal(text) // a string always can be
+	spelled, _ := json.Marshal(text) // this never fails for a string
 	return string(spelled)
 }
 

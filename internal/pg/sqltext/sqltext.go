@@ -13,11 +13,19 @@ const (
 )
 
 var (
-	// opening matches what some SQL starts with: a string with escapes (which may go
-	// on after a line break) or without, a quoted or a bare name, a comment, or the
-	// start of a nested comment or of dollar quotes.
-	opening = regexp.MustCompile(`^(?s:[eE]'(?:[^'\\]|\\.|''|'\s*\n\s*')*'|'[^']*'|` + quoted + `|` + word + `|--[^\n]*|/\*|\$[\w\x{80}-\x{10ffff}]*\$|\s+|.)`)
-	name    = regexp.MustCompile(`^(?:` + quoted + `|` + word + `)$`)
+	// opening matches the first token of some SQL, or only its start if a regular expression cannot find its end.
+	opening = regexp.MustCompile(`^(?s:` + strings.Join([]string{
+		`[eE]'(?:[^'\\]|\\.|''|'\s*\n\s*')*'`, // a string with escapes, which may go on after a line break
+		`'[^']*'`,                             // a plain string
+		quoted,
+		word,
+		`--[^\n]*`,                   // a comment to the end of the line
+		`/\*`,                        // the start of a comment, which may be nested
+		`\$[\w\x{80}-\x{10ffff}]*\$`, // the start of a string in dollar quotes
+		`\s+`,
+		`.`,
+	}, `|`) + `)`)
+	name = regexp.MustCompile(`^(?:` + quoted + `|` + word + `)$`)
 )
 
 // Token is a name, a string, a comment, some space or any other character.
@@ -27,28 +35,21 @@ type Token string
 func Tokens(sql string) iter.Seq[Token] {
 	return func(yield func(Token) bool) {
 		for rest := sql; rest != ""; {
-			token := first(rest)
-			if rest = rest[len(token):]; !yield(Token(token)) {
+			token := firstToken(rest)
+			if !yield(Token(token)) {
 				return
 			}
+			rest = rest[len(token):]
 		}
 	}
 }
 
-func first(sql string) string {
+// firstToken returns the token that sql starts with. A comment or dollar quotes that are never closed take all the rest.
+func firstToken(sql string) string {
 	start := opening.FindString(sql)
 	switch {
 	case start == "/*":
-		for depth, i := 0, 0; i+1 < len(sql); i++ {
-			if pair := sql[i : i+2]; pair == "/*" {
-				depth, i = depth+1, i+1
-			} else if pair == "*/" {
-				if depth, i = depth-1, i+1; depth == 0 {
-					return sql[:i+1]
-				}
-			}
-		}
-		return sql
+		return blockComment(sql)
 	case len(start) > 1 && start[0] == '$':
 		if text, _, closed := strings.Cut(sql[len(start):], start); closed {
 			return start + text + start
@@ -56,6 +57,27 @@ func first(sql string) string {
 		return sql
 	}
 	return start
+}
+
+// blockComment returns the /* comment */ that sql starts with, including any that are nested in it.
+func blockComment(sql string) string {
+	depth := 0
+	for end := 0; end < len(sql); {
+		switch {
+		case strings.HasPrefix(sql[end:], "/*"):
+			depth++
+			end += 2
+		case strings.HasPrefix(sql[end:], "*/"):
+			depth--
+			end += 2
+		default:
+			end++
+		}
+		if depth == 0 {
+			return sql[:end]
+		}
+	}
+	return sql
 }
 
 // Blank reports whether t is space or a comment.

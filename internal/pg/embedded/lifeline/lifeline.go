@@ -1,6 +1,6 @@
 // Package lifeline ends a server when the processes that need it are gone, however they went.
 //
-// Those processes hold the writing end of a pipe, and a small shell script reads the other end.
+// Those processes keep the writing end of a pipe open, and a small shell script reads the other end.
 // The kernel closes the files of a dead process, so the script sees the end of the pipe
 // even after a panic or a kill -9.
 package lifeline
@@ -12,8 +12,8 @@ import (
 	"syscall"
 )
 
-// watch signals its own process group, because unlike a process id
-// that cannot pass to a stranger after the server has died.
+// watch is the guard's script. It signals its own process group. A process id
+// would not do, since it can pass to another program after the server has died.
 const watch = `
 trap '' INT
 read -r _
@@ -28,10 +28,10 @@ type Guard struct{ group int }
 
 // Watch starts a guard on the reading end of a pipe, which the caller may then close.
 // Once the pipe has no writer left, the guard interrupts its servers,
-// and removes the folder litter if nobody else has.
-func Watch(line *os.File, litter string) (Guard, error) {
-	cmd := exec.Command("/bin/sh", "-c", watch, "orderly-lifeline", litter)
-	cmd.Stdin = line
+// and removes the folder tempDir if nobody else has.
+func Watch(pipe *os.File, tempDir string) (Guard, error) {
+	cmd := exec.Command("/bin/sh", "-c", watch, "orderly-lifeline", tempDir)
+	cmd.Stdin = pipe
 	cmd.Dir = "/"
 	cmd.Env = []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
