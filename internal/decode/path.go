@@ -83,5 +83,5 @@ func (d *decoder) readPath() error {
 
 // pathMismatch is the reason to reject a file whose path gives a from_path column no value.
 func (c *column) pathMismatch() string {
-	return fmt.Sprintf("the path does not match `from_path` %s", c.FromPath)
+	return fmt.Sprintf("the path does not match `from_path` %s; correct the pattern, or leave the file out with `exclude`", c.FromPath)
 }

@@ -38,7 +38,7 @@ func deliveries() []scenario {
 		prepare:   rewritten(200, 10_000, script{before: "truncate orders", into: "orders"}),
 	}, {
 		name:     "delivery-appended",
-		work:     "One part appended to that delivery, downloading no other",
+		work:     "One part appended to the delivery of 2,000 parts, downloading no other",
 		baseline: "one appended to a delivery of 20 parts",
 		prepare:  prepareAppended,
 	}}

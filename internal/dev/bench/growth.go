@@ -2,17 +2,21 @@ package main
 
 import (
 	"context"
+	"math"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 )
 
-const mb = 1_000_000
+const (
+	mb          = 1_000_000
+	notMeasured = math.MinInt64
+)
 
 // size is bytes on disk, or a change in them.
 type size struct {
 	Database int64
-	Private  int64 // the part that is in schema orderly, with indexes and TOAST
+	Private  int64 // the part that is in schema orderly, with indexes and TOAST, or notMeasured
 }
 
 // measuringGrowth runs load, and also reports what that added to the database.
@@ -55,7 +59,7 @@ func (b *bench) measuringPeak(load task) task {
 				used, err = load(ctx, db)
 				return err
 			})
-			used.Growth = &size{Database: peak}
+			used.Growth = &size{Database: peak, Private: notMeasured}
 			return err
 		})
 		return used, err

@@ -47,6 +47,7 @@ func nightly() []scenario {
 		work:     "The nightly export, judged for holds",
 		baseline: "that night with `accept: all`",
 		target:   1.05,
+		rounds:   closeRounds,
 		prepare:  prepareJudged,
 	}, {
 		name:     "nightly-60th",

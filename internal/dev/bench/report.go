@@ -40,8 +40,11 @@ func printRow(out io.Writer, s scenario, rounds []round) {
 	if rounds[0].orderly.Growth != nil {
 		grown = mostGrowth(rounds, func(r round) *size { return r.orderly.Growth })
 		baselineGrown := mostGrowth(rounds, func(r round) *size { return r.baseline.Growth })
-		growthCell = fmt.Sprintf("%s, %s of it in schema `orderly`; baseline %s",
-			megabytes(grown.Database), megabytes(grown.Private), megabytes(baselineGrown.Database))
+		growthCell = megabytes(grown.Database)
+		if grown.Private != notMeasured {
+			growthCell += ", " + megabytes(grown.Private) + " of it in schema `orderly`"
+		}
+		growthCell += "; baseline " + megabytes(baselineGrown.Database)
 	}
 	target, result := s.judge(median(ratios), peak, grown)
 	fmt.Fprintf(out, "| %s | %s | %s | %s | %s | %s | %s | %s |\n",

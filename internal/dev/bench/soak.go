@@ -94,13 +94,17 @@ func (v *vitals) scrape(url string) error {
 	defer response.Body.Close()
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(response.Body)
-	for _, m := range families["process_resident_memory_bytes"].GetMetric() {
-		v.resident = append(v.resident, m.GetGauge().GetValue()/mib)
+	if err != nil {
+		return err
 	}
-	for _, m := range families["go_goroutines"].GetMetric() {
-		v.goroutines = append(v.goroutines, m.GetGauge().GetValue())
+	resident := families["process_resident_memory_bytes"].GetMetric()
+	goroutines := families["go_goroutines"].GetMetric()
+	if len(resident) == 0 || len(goroutines) == 0 {
+		return fmt.Errorf("%s lacks the process's memory or goroutines", url)
 	}
-	return err
+	v.resident = append(v.resident, resident[0].GetGauge().GetValue()/mib)
+	v.goroutines = append(v.goroutines, goroutines[0].GetGauge().GetValue())
+	return nil
 }
 
 func memoryNote(parts []vitals) string {

@@ -203,11 +203,18 @@ func (s *survey) eachRecurrence(id identity, visit func(recurrence)) {
 	}
 	latest := map[uint64]sighting{}
 	for _, e := range s.exports {
-		for key, rows := range groupsOf(e.rows, id) {
-			if before, seen := latest[key]; seen {
-				visit(recurrence{earlier: before.in, later: e, was: before.rows, is: rows})
+		groups := groupsOf(e.rows, id)
+		// This follows the rows and not the map, so that one sample always gives the same draft.
+		for _, row := range e.rows {
+			key := id(row)
+			before, seen := latest[key]
+			if before.in == e {
+				continue
 			}
-			latest[key] = sighting{e, rows}
+			if seen {
+				visit(recurrence{earlier: before.in, later: e, was: before.rows, is: groups[key]})
+			}
+			latest[key] = sighting{e, groups[key]}
 		}
 	}
 }

@@ -47,9 +47,6 @@ func refuseLeaks(table *config.Table) error {
 			}
 		}
 	}
-	if columns := precomputed(table); len(columns) > 0 && table.Read.Each != "" {
-		return columns[0].At.Errorf("%s, and with `each` it cannot compute %s ahead: compute that in a view, and extract from there", cause, columns[0].Name)
-	}
 	return nil
 }
 
