@@ -59,7 +59,7 @@ func (s *Stage) HasUniqueColumn(ctx context.Context, files []int64, days []calen
 	return evidence.HasUniqueColumn(ctx, s.output.Table, files, days)
 }
 
-// Audit is Promote for one who only wants to know how the table, its summaries and the kept rows differ
+// Audit is Promote for one who only wants to know how the table, its summaries and the superseded rows differ
 // from the files. Every Source must be Cleared, and every other file that is stored must be withdrawn.
 // The stored rows of those that are regrouped then stand in for them.
 func (s *Stage) Audit(ctx context.Context, withdrawal Withdrawal) (differences []Difference, err error) {

@@ -12,7 +12,7 @@ import (
 	"github.com/orderly/orderly/loader/internal/index"
 )
 
-// Rerank gives stored files new ranks, by id, and has the table show what then
+// Rerank gives stored files new ranks, by id, and brings the table in line with what then
 // wins. It reads no file. The caller holds the table's lock.
 func (t *Table) Rerank(ctx context.Context, tx pgx.Tx, ranks map[int64]fileorder.Rank) (Change, error) {
 	if len(ranks) == 0 {

@@ -131,7 +131,7 @@ func (t *Table) restage(ctx context.Context, open table.Table, work restaging, n
 		if err := work.Stage(ctx, restage.Output{Output: output, NewOrigin: newOrigin}); err != nil {
 			return change, err
 		}
-		if mayShowRows := len(output.ByMonth()) > 0; mayShowRows {
+		if mayAddRows := len(output.ByMonth()) > 0; mayAddRows {
 			if err := stage.MakeRoom(ctx, output, open.Tx); err != nil {
 				return change, err
 			}

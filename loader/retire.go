@@ -51,13 +51,13 @@ func stageRemains(ctx context.Context, output restage.Output, before calendar.Da
 	if err != nil {
 		return err
 	}
-	search := restage.Search{Where: bounded.SQL("_is contested"), Flag: bounded.SQL("_is shown later")}
+	search := restage.Search{Where: bounded.SQL("_is contested"), Flag: bounded.SQL("_is visible later")}
 	err = index.EachDay(ctx, t, days, func(stored *index.Day) error {
 		day, err := restage.Load(ctx, t, stored, search)
 		if err != nil {
 			return err
 		}
-		// One that was replaced must not come to beat a row that is shown.
+		// One that was replaced must not come to beat a row that is visible.
 		maps.DeleteFunc(day.Found, func(number int32, rows []*restage.Row) bool { return day.Rows[number].Replaced && rows[0].Flagged })
 		day.Narrow()
 		return day.Stage(ctx, output, func(file *index.File, _ int64, row *restage.Row) *restage.Row {

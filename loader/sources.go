@@ -43,9 +43,9 @@ func (t *Table) Remount(ctx context.Context, tx pgx.Tx, moved []Moved, rebuilds 
 		from := was[route[0]]
 		into, isMerge := readings[route[1]]
 		targets[route[0]]++
-		splitsRivals := targets[route[0]] > 1 && from.Replaces != ""
+		splitsSource := targets[route[0]] > 1 && from.Replaces != ""
 		joinsOthers := isMerge && (from.Replaces != "" || into.Replaces != "" || from.Each != into.Each)
-		if !rebuilds && (splitsRivals || joinsOthers) {
+		if !rebuilds && (splitsSource || joinsOthers) {
 			return t.cfg.At.Errorf("%s would be in a source with other files than before, which changes what `replaces` or `each` makes of its rows: "+
 				"run `orderly reingest --rebuild` to build the table anew from its files", path)
 		}
@@ -67,7 +67,7 @@ func (t *Table) CheckPathValues(ctx context.Context, tx pgx.Tx, moved []Moved) e
 	}
 	for i, c := range t.cfg.Columns {
 		differing := t.pathValuesThatDiffer(moved, i)
-		if len(differing) == 0 || !table.Holds(c.Type.String(), layout.Types[c.Name]) {
+		if len(differing) == 0 || !table.CanStore(c.Type.String(), layout.Types[c.Name]) {
 			continue
 		}
 		var changed string

@@ -81,7 +81,7 @@ func (s *Stage) Check(ctx context.Context) (map[int64]*quality.Tally, error) {
 // Letters returns the first bad rows of a file, at most limit of them.
 func (s *Stage) Letters(ctx context.Context, file int64, path string, limit int) ([]quality.Letter, error) {
 	t := s.output.Table
-	t.Config = s.of.declared.WithAdded(s.Added()).SourceOf(path) // for the words of the letters
+	t.Config = s.of.declared.WithAdded(s.Added()).SourceOf(path) // a dead letter names the columns as the settings do
 	return stage.Letters(ctx, t, file, limit)
 }
 

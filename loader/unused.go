@@ -13,7 +13,7 @@ import (
 )
 
 // Spare returns those of the groups of stored files that no row seems to need, and about how many rows only they have. A file is needed
-// for a row that is shown, or is dropped and so may cancel an order, if it is that row's best source and no file outside the groups has it.
+// for a row that is visible, or is dropped and so may cancel an order, if it is that row's best source and no file outside the groups has it.
 func (t *Table) Spare(ctx context.Context, tx pgx.Tx, groups [][]int64) (spare [][]int64, rows int64, err error) {
 	named, inGroup := t.named(tx), map[int64]bool{}
 	for _, id := range slices.Concat(groups...) {

@@ -1,4 +1,4 @@
--- Takes erased rows out of the dead letters of one content. A letter with a
+-- Takes erased rows out of the dead letters of one content. One with a
 -- repair stays, without its record, so that the row is treated as before:
 --   * If the row is erased with its fix and without, the fix keeps only what an erased row does.
 --   * If it is the fix that has the value, the row is discarded in its place.

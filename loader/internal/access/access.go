@@ -28,7 +28,7 @@ func Derived(ctx context.Context, t table.Table, relation string) error {
 	return t.ExecEach(ctx, "close new relation", relation, t.Config.Name.Quoted(), true)
 }
 
-// CloseSchema closes the tables of schema orderly that have yet to hold a row.
+// CloseSchema closes the tables of schema orderly that have never had a row.
 func CloseSchema(ctx context.Context, t table.Table) error {
 	if open, err := table.Column[string](ctx, t, "close new schema"); err != nil || len(open) == 0 {
 		return err
@@ -51,7 +51,7 @@ func NewMonth(ctx context.Context, t table.Table, month string) error {
 // Repair is a statement that needs its relation to itself.
 type Repair struct {
 	Statement string
-	Vital     bool // a correction would fail without it, or rows would be shown that should not
+	Vital     bool // a correction would fail without it, or rows would be visible that should not
 }
 
 // Repairs returns what this role can do to bring the months and the tables beside them in line with the
@@ -61,7 +61,7 @@ func Repairs(ctx context.Context, t table.Table, newMonths bool) ([]Repair, erro
 	if err != nil {
 		return nil, err
 	}
-	more, err := table.Structs[Repair](ctx, t, "follow row security", t.Name, []string{t.Kept, t.OutOfRange, t.History})
+	more, err := table.Structs[Repair](ctx, t, "follow row security", t.Name, []string{t.Superseded, t.OutOfRange, t.History})
 	return append(repairs, more...), err
 }
 

@@ -10,7 +10,7 @@ import (
 
 // A foreign key that is not deferred is checked when each statement ends. So in a table that one points at, a row
 // and its correction have to change places in a single statement. Until then the rows that leave are only listed,
-// and the kept rows that return wait in the stage.
+// and the superseded rows that return wait in the stage.
 
 // exchange is the state of that.
 type exchange struct{ returning int64 }

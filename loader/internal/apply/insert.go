@@ -10,7 +10,7 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// putIn attaches the fresh months, and inserts the kept rows that return and all that is left in the stage.
+// putIn attaches the fresh months, and inserts the superseded rows that return and all that is left in the stage.
 func (a *applier) putIn(ctx context.Context) error {
 	sums, staged := a.Staged.ByMonth(), []string{a.table.Stage}
 	for start, m := range calendar.InOrder(a.Staged.Fresh.Months) {
@@ -38,7 +38,7 @@ func (a *applier) putIn(ctx context.Context) error {
 	if err := a.move(ctx, func(route rank.Route) bool { return route.To == rank.Table }); err != nil {
 		return err
 	}
-	if err := a.sweep(ctx, rank.Kept, a.KeptSweep); err != nil {
+	if err := a.sweep(ctx, rank.Superseded, a.SupersededSweep); err != nil {
 		return err
 	}
 	if a.exchange != nil {

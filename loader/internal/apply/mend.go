@@ -13,11 +13,11 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Scrub deletes the rows on the days, visible or kept, that the index does not know. It
+// Scrub deletes the rows on the days, visible or superseded, that the index does not know. It
 // spares a row that was only moved to another day by hand, which may be the last copy.
 func Scrub(ctx context.Context, t table.Table, dates []calendar.Day) error {
 	visible := rank.Sweep{Days: map[calendar.Day]bool{}, Files: map[int64]bool{}, Staying: index.NewSet(t)}
-	kept := rank.Sweep{Days: visible.Days, Files: visible.Files, Staying: index.NewSet(t)}
+	superseded := rank.Sweep{Days: visible.Days, Files: visible.Files, Staying: index.NewSet(t)}
 	for _, date := range dates {
 		visible.Days[date] = true
 	}
@@ -34,8 +34,8 @@ func Scrub(ctx context.Context, t table.Table, dates []calendar.Day) error {
 			if row := &day.Rows[i]; row.Visible > 0 {
 				visible.Staying.Add(day, row)
 			}
-			if row := &day.Rows[i]; row.Kept() > 0 {
-				kept.Staying.Add(day, row)
+			if row := &day.Rows[i]; row.Superseded() > 0 {
+				superseded.Staying.Add(day, row)
 			}
 		}
 		return nil
@@ -54,7 +54,7 @@ func Scrub(ctx context.Context, t table.Table, dates []calendar.Day) error {
 	if err := a.sweep(ctx, rank.Table, visible); err != nil {
 		return err
 	}
-	return a.sweep(ctx, rank.Kept, kept)
+	return a.sweep(ctx, rank.Superseded, superseded)
 }
 
 // Recount makes orderly.days, the history and the summaries agree with the table on the days.

@@ -108,7 +108,7 @@ func (a *applier) moveRows(ctx context.Context, route rank.Route, parts table.Pa
 		parts.Rows, parts.HasDropped = a.table.Stage, true
 		from = a.table.With(parts)
 	default:
-		parts.Rows, parts.HasDropped = a.table.Kept, true
+		parts.Rows, parts.HasDropped = a.table.Superseded, true
 		from = a.table.With(parts)
 	}
 	if route.From == rank.Table && a.table.Triggers && !parts.ByTID { // a statement trigger would fire for no rows too

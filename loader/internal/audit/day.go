@@ -14,7 +14,7 @@ import (
 // auditedDay is how one day compares.
 type auditedDay struct {
 	expected     int64      // how many rows the table should have
-	table, index Difference // the latter is in the kept rows, or in which file contains what
+	table, index Difference // the latter is in the superseded rows, or in which file contains what
 
 	was, is  *index.Day     // as it is recorded, and as the files say
 	digests  []index.Digest // of the former
@@ -72,8 +72,8 @@ func (d *auditedDay) compareRow(number int, f edits.Found, wasRead bool) {
 	switch {
 	case f.Visible != expected:
 		d.table.add(max(expected-f.Visible, 0), max(f.Visible-expected, 0), file)
-	case isAltered && f.Kept != was.Kept():
-		d.index.add(max(was.Kept()-f.Kept, 0), max(f.Kept-was.Kept(), 0), file)
+	case isAltered && f.Superseded != was.Superseded():
+		d.index.add(max(was.Superseded()-f.Superseded, 0), max(f.Superseded-was.Superseded(), 0), file)
 	case isAltered && expected > 0:
 		d.table.add(expected, expected, file)
 	case isAltered:
@@ -84,18 +84,18 @@ func (d *auditedDay) compareRow(number int, f edits.Found, wasRead bool) {
 // compareMemberships sets what is recorded for each path beside what it contains now.
 func (d *auditedDay) compareMemberships(withdrawn, joined []index.Membership, size int) {
 	type content struct{ was, is index.Membership }
-	byPath, kept := map[string]content{}, map[int64]bool{}
+	byPath, isNew := map[string]content{}, map[int64]bool{}
 	for _, m := range joined {
-		kept[m.ID] = true
+		isNew[m.ID] = true
 	}
 	for _, m := range withdrawn {
-		if !kept[m.ID] {
+		if !isNew[m.ID] {
 			byPath[m.Path] = content{was: m}
 		}
-		delete(kept, m.ID)
+		delete(isNew, m.ID)
 	}
 	for _, m := range joined {
-		if kept[m.ID] { // it is no file that stands in for itself
+		if isNew[m.ID] { // it is no file that stands in for itself
 			byPath[m.Path] = content{was: byPath[m.Path].was, is: m}
 		}
 	}
@@ -105,7 +105,7 @@ func (d *auditedDay) compareMemberships(withdrawn, joined []index.Membership, si
 		}
 		type line struct {
 			line   int64
-			digest index.Digest // zero for a row that is not stored; twins have the same
+			digest index.Digest // zero for a row that is not stored; duplicates have the same
 		}
 		gains := map[line]int32{}
 		for sign, m := range map[int32]index.Membership{-1: c.was, 1: c.is} {

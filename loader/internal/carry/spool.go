@@ -107,7 +107,7 @@ func (s *Spool) fill(ctx context.Context, t table.Table, files []int64) (err err
 	if walk.Columns, err = s.columnsOf(ctx, t, t.Table); err != nil {
 		return err
 	}
-	if walk.KeptColumns, err = s.columnsOf(ctx, t, t.Kept); err != nil {
+	if walk.SupersededColumns, err = s.columnsOf(ctx, t, t.Superseded); err != nil {
 		return err
 	}
 	dates, err := table.Column[calendar.Day](ctx, t, "days of files", files)

@@ -9,9 +9,9 @@ import (
 
 // Found is what the database has of one stored row.
 type Found struct {
-	Visible, Kept int32
-	Missing       bool // it has fewer rows than were written
-	Changed       bool // it has other rows than those
+	Visible, Superseded int32
+	Missing             bool // it has fewer rows than were written
+	Changed             bool // it has other rows than those
 }
 
 // Findings are those of a day.
@@ -23,8 +23,8 @@ type Findings struct {
 }
 
 type count struct {
-	sum           index.Sum
-	visible, kept int32
+	sum                 index.Sum
+	visible, superseded int32
 }
 
 // Find reads all the rows of a day. It calls stranger for each that orderly has not put there.
@@ -44,7 +44,7 @@ func Find(ctx context.Context, t table.Table, day *index.Day, stranger func(inde
 		if f.Visible {
 			c.visible++
 		} else {
-			c.kept++
+			c.superseded++
 		}
 	}}
 	return &Findings{Digests: digests.Rows, day: day, counts: counts}, walk.Over(ctx, t, day)
@@ -57,9 +57,9 @@ func (f *Findings) Of(number int) Found {
 	}
 	row, c := &f.day.Rows[number], &f.counts[number]
 	return Found{
-		Visible: c.visible,
-		Kept:    c.kept,
-		Missing: c.visible < row.Visible || c.kept < row.Kept(),
-		Changed: c.sum.Digest() != f.Digests[number],
+		Visible:    c.visible,
+		Superseded: c.superseded,
+		Missing:    c.visible < row.Visible || c.superseded < row.Superseded(),
+		Changed:    c.sum.Digest() != f.Digests[number],
 	}
 }

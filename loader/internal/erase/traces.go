@@ -8,7 +8,7 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Finish deletes the rows with the values that no file holds, and returns how
+// Finish deletes the rows with the values that no file contains, and returns how
 // many those were in the table. It also takes the values out of the means to find keys.
 func (e *Erasure) Finish(ctx context.Context) (deleted []table.DayCount, err error) {
 	t := e.table
@@ -17,7 +17,7 @@ func (e *Erasure) Finish(ctx context.Context) (deleted []table.DayCount, err err
 		deleted, err = table.Structs[table.DayCount](ctx, e.on(t.Table), "delete erased rows")
 	}
 	if err == nil {
-		err = e.on(t.Kept).Exec(ctx, "delete erased values")
+		err = e.on(t.Superseded).Exec(ctx, "delete erased values")
 	}
 	if err == nil && t.Records {
 		err = e.on("").Exec(ctx, "erase history")

@@ -13,7 +13,7 @@ type Evidence struct {
 	Withdrawn map[int64]map[calendar.Day]Orders
 	// Shares has the same for the table under `replaces`, on the days that the batch touched.
 	Shares []*Share
-	// RowsBefore has all the rows that it showed on those days.
+	// RowsBefore has all the rows that were visible on those days.
 	RowsBefore map[calendar.Day]int64
 	// Superseded has the staged snapshots that do not get the table, each with a file of the one that has it.
 	Superseded map[int64]int64
@@ -35,7 +35,7 @@ type Orders struct {
 	Rows     int64
 	Weight   float64 // of all those rows
 	Outgoing float64 // of those whose order leaves the table, versions that had lost included
-	Lost     float64 // of those among them that the table showed
+	Lost     float64 // of those among them that were visible
 }
 
 // Plus adds two counts.

@@ -11,7 +11,7 @@ type Succession struct {
 	Former int64
 }
 
-// Visible stands, in place of a file, for what the table showed before the batch.
+// Visible stands, in place of a file, for the rows that were visible before the batch.
 const Visible int64 = math.MinInt64
 
 type side struct {

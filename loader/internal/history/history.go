@@ -1,6 +1,6 @@
-// Package history records what a table has shown, and when.
+// Package history records which rows a table has had, and when.
 //
-// A private table has a copy of each row that was shown, with the moments at which it came and went. Apply's statements
+// A private table has a copy of each row that was visible, with the moments at which it came and went. Apply's statements
 // add the rows that enter the table, and note those that leave it. Whoever changes anything holds the table's lock.
 package history
 

@@ -9,7 +9,7 @@ import (
 )
 
 // A content that another has replaced is remembered for a while, so that an undo can offer it again. It keeps its
-// memberships, apart from those that count. A row that only such contents have stays among the kept rows, as Remembered.
+// memberships, apart from those that count. A row that only such contents have stays among the superseded rows, as Remembered.
 
 // FormerMemberships returns those of a day.
 func FormerMemberships(ctx context.Context, t table.Table, day calendar.Day) (all []Membership, err error) {

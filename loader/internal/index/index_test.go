@@ -100,7 +100,7 @@ func TestRowsUnpackAsTheyWerePackedAndAreFoundByOrigin(t *testing.T) {
 	}
 }
 
-func TestIdenticalRowsOfAnExportTakeTheLowestTwinsThatTheyCan(t *testing.T) {
+func TestIdenticalRowsOfAnExportTakeTheLowestDuplicatesThatTheyCan(t *testing.T) {
 	a, b := Digest{1}, Digest{2}
 	m := NewMatcher(&Digests{changed: map[int]bool{}}, func(func(int32, *Row) bool) {}, nil, 10)
 	for _, export := range []struct {
@@ -123,8 +123,8 @@ func TestIdenticalRowsOfAnExportTakeTheLowestTwinsThatTheyCan(t *testing.T) {
 			t.Errorf("got rows %d, want %d", got, export.want)
 		}
 	}
-	if got := fmt.Sprint(m.Twins()); got != "[[0 2 3] [1 4]]" {
-		t.Errorf("got the twins %s", got)
+	if got := fmt.Sprint(m.Duplicates()); got != "[[0 2 3] [1 4]]" {
+		t.Errorf("got the duplicates %s", got)
 	}
 }
 

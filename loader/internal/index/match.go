@@ -7,7 +7,7 @@ import (
 )
 
 // Matcher finds the stored row for each digest of one day, or numbers a new one.
-// Identical rows within a file or delivery are so many stored rows, called twins,
+// Identical rows within a file or delivery are so many stored rows, called duplicates,
 // of which it takes the lowest that it can. One that is only remembered comes last,
 // or a file that is read again would exchange its own row for it.
 type Matcher struct {
@@ -18,12 +18,12 @@ type Matcher struct {
 	scopes []uint16 // by number; nil if all are zero
 
 	slots HashTable         // for each digest, its lowest number
-	next  map[int32]int32   // from a twin to the next, by rising number
+	next  map[int32]int32   // from a duplicate to the next, by rising number
 	free  []int32           // from the lowest up
-	spare map[int32][]int32 // from the first of some twins to the others that are only remembered
+	spare map[int32][]int32 // from the first of some duplicates to the others that are only remembered
 
 	taken   []bool          // by the file or delivery at hand
-	reached map[int32]int32 // from the first of some twins to the last that it has taken
+	reached map[int32]int32 // from the first of some duplicates to the last that it has taken
 	spent   map[int32]int   // and to how many of the spare ones it has passed
 }
 
@@ -98,7 +98,7 @@ func (m *Matcher) ReleaseAll() {
 func (m *Matcher) SetTaken(number int32, taken bool) { m.taken[number] = taken }
 
 // Match returns the number of a row. If it has to add one, it gives that the digests.
-// With takes, a second match of the same digest gives a twin.
+// With takes, a second match of the same digest gives a duplicate.
 func (m *Matcher) Match(digest, inputs *Digest, takes bool) (number int32, added bool) {
 	slot := m.find(digest, m.Scope)
 	switch {
@@ -106,7 +106,7 @@ func (m *Matcher) Match(digest, inputs *Digest, takes bool) (number int32, added
 		number, added = m.add(digest, inputs, NoNumber), true
 		slot.Put(digest.Hash(), number)
 	case m.taken[slot.Number]:
-		number, added = m.twinOf(slot.Number, inputs)
+		number, added = m.duplicateOf(slot.Number, inputs)
 	default:
 		number = slot.Number
 	}
@@ -114,8 +114,8 @@ func (m *Matcher) Match(digest, inputs *Digest, takes bool) (number int32, added
 	return number, added
 }
 
-// twinOf returns the lowest row that is identical to the first and not taken.
-func (m *Matcher) twinOf(first int32, inputs *Digest) (number int32, added bool) {
+// duplicateOf returns the lowest row that is identical to the first and not taken.
+func (m *Matcher) duplicateOf(first int32, inputs *Digest) (number int32, added bool) {
 	number = max(first, m.reached[first])
 	for m.taken[number] {
 		if _, known := m.next[number]; !known {
@@ -159,8 +159,8 @@ func (m *Matcher) add(digest, inputs *Digest, above int32) (number int32) {
 	return number
 }
 
-// Twins returns the numbers of each row that is stored more than once in scope zero.
-func (m *Matcher) Twins() (all [][]int32) {
+// Duplicates returns the numbers of each row that is stored more than once in scope zero.
+func (m *Matcher) Duplicates() (all [][]int32) {
 	firsts := slices.Concat(slices.Collect(maps.Keys(m.next)), slices.Collect(maps.Keys(m.spare)))
 	slices.Sort(firsts)
 	for _, first := range slices.Compact(firsts) {

@@ -23,14 +23,14 @@ const (
 	bestFileField
 	bestLineField
 	siblingsField
-	moreRowsField // how many it stands for beyond the first
-	alsoKeptField // how many are kept, if some are visible
+	moreRowsField       // how many it stands for beyond the first
+	alsoSupersededField // how many are superseded, if some are visible
 )
 
 // The bits of flagsField. A free number has neither of the first two.
 const (
 	visibleBit = iota
-	keptBit
+	supersededBit
 	droppedBit
 	passedBit
 	replacedBit
@@ -78,15 +78,15 @@ func (d *Day) packPage(prefix []byte, page int) []byte {
 }
 
 func (d *Day) recordOf(row *Row) (r runs.Record) {
-	isVisible, isKept := row.Visible > 0, row.Visible == 0 && row.Size > 0
+	isVisible, isSuperseded := row.Visible > 0, row.Visible == 0 && row.Size > 0
 	origin, best := d.Origin(row), d.Best(row)
-	r[flagsField] = runs.Flags(isVisible, isKept, row.Dropped, row.Passed, row.Replaced, row.Orphaned, row.Remembered) | int64(row.Edit)<<editShift
+	r[flagsField] = runs.Flags(isVisible, isSuperseded, row.Dropped, row.Passed, row.Replaced, row.Orphaned, row.Remembered) | int64(row.Edit)<<editShift
 	r[originFileField], r[originLineField] = origin.File, origin.Line
 	r[bestFileField], r[bestLineField] = best.File, best.Line
 	r[siblingsField] = int64(row.Siblings)
 	r[moreRowsField] = int64(max(row.Size-1, 0))
 	if isVisible {
-		r[alsoKeptField] = int64(row.Kept())
+		r[alsoSupersededField] = int64(row.Superseded())
 	}
 	return r
 }
@@ -124,13 +124,13 @@ func (d *Day) rowOf(r *runs.Record) Row {
 		Edit:       Edit(flags >> editShift),
 	}
 	if runs.Flag(flags, visibleBit) {
-		row.Visible = row.Size - int32(r[alsoKeptField])
+		row.Visible = row.Size - int32(r[alsoSupersededField])
 	}
 	return row
 }
 
 func isStored(r *runs.Record) bool {
-	return runs.Flag(r[flagsField], visibleBit) || runs.Flag(r[flagsField], keptBit)
+	return runs.Flag(r[flagsField], visibleBit) || runs.Flag(r[flagsField], supersededBit)
 }
 
 // pageRuns yields no more rows than a page has, even if it is damaged.

@@ -1,6 +1,6 @@
 // Package index is the record of which rows are stored, and which files contain them.
 //
-// Each distinct row is stored once: in the table if it wins, and among the kept rows
+// Each distinct row is stored once: in the table if it wins, and among the superseded rows
 // if not. In either it has its origin, the _file_id and _line at which it was read,
 // and that never changes. The stored rows of a day are numbered. For each there is a
 // Digest, by which it is known when it comes again, and a Row. For each file and day
@@ -30,7 +30,7 @@ type Row struct {
 	origin, best spot
 
 	Size    int32 // one, or with `each` how many rows it stands for; zero if the number is free
-	Visible int32 // how many of those the table has; the rest are kept
+	Visible int32 // how many of those the table has; the rest are superseded
 	// Siblings is, with many rows per key, how many rows its order has. It is zero if that is not known.
 	Siblings uint16
 
@@ -53,11 +53,11 @@ const (
 	Excused        // it has other values, which are taken as they are
 )
 
-// Kept returns how many of its rows are not in the table.
-func (r *Row) Kept() int32 { return r.Size - r.Visible }
+// Superseded returns how many of its rows are not in the table.
+func (r *Row) Superseded() int32 { return r.Size - r.Visible }
 
-// MayShow reports whether the table has the row, unless it loses to another with its key.
-func (r *Row) MayShow() bool { return !r.Orphaned && !r.Dropped && !r.Replaced }
+// MayBeVisible reports whether the table has the row, unless it loses to another with its key.
+func (r *Row) MayBeVisible() bool { return !r.Orphaned && !r.Dropped && !r.Replaced }
 
 // spot is a Place in half the bytes, since a day may have millions of rows.
 type spot struct {

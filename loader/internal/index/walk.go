@@ -6,10 +6,10 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Walk is a read of the rows that the table and the kept rows have on one day.
+// Walk is a read of the rows that the table and the superseded rows have on one day.
 type Walk struct {
-	// Columns is the SQL of Found.Values. KeptColumns is that for the kept rows, if it differs.
-	Columns, KeptColumns string
+	// Columns is the SQL of Found.Values. SupersededColumns is that for the superseded rows, if it differs.
+	Columns, SupersededColumns string
 	// Where, unless it is empty, chooses some rows. Its Args are $2 and up.
 	Where string
 	Args  []any
@@ -39,7 +39,7 @@ func (w Walk) Over(ctx context.Context, t table.Table, day *Day) error {
 		}
 		w.Visit(found)
 	}
-	t = t.With(table.Parts{Select: w.Columns, KeptSelect: w.KeptColumns, Query: w.Where})
+	t = t.With(table.Parts{Select: w.Columns, SupersededSelect: w.SupersededColumns, Query: w.Where})
 	args := append([]any{day.Date}, w.Args...)
 	if w.Pause == nil {
 		return t.Query(ctx, "rows of a day", visit, args...)
@@ -47,10 +47,10 @@ func (w Walk) Over(ctx context.Context, t table.Table, day *Day) error {
 	return t.Stream(ctx, "rows of a day", visit, func(bool) error { return w.Pause() }, args...)
 }
 
-// IsIn reports whether the table, or else the kept rows, should have any of the row.
+// IsIn reports whether the table, or else the superseded rows, should have any of the row.
 func (r *Row) IsIn(table bool) bool {
 	if table {
 		return r.Visible > 0
 	}
-	return r.Kept() > 0
+	return r.Superseded() > 0
 }

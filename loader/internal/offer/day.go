@@ -35,7 +35,7 @@ func (r *recorder) update(ctx context.Context, date calendar.Day, matched matche
 	if err := d.requireCopies(matched.files); err != nil {
 		return err
 	}
-	d.noteOverlaps(matched.twins)
+	d.noteOverlaps(matched.duplicates)
 	if err := d.findBestSources(ctx); err != nil {
 		return err
 	}
@@ -143,7 +143,7 @@ func (d *dayRecord) takeCopy(file matchedFile, m *match) (change Change) {
 		return 0
 	case m.added || returns: // as it was just read, it gets the origin that any new row would
 		if returns {
-			d.ObsoleteKept.Add(d.Day, row)
+			d.ObsoleteSuperseded.Add(d.Day, row)
 		}
 		change = Added
 		*row = index.Row{Size: m.rows, Siblings: m.siblings, Dropped: m.dropped, Orphaned: true}
@@ -153,8 +153,8 @@ func (d *dayRecord) takeCopy(file matchedFile, m *match) (change Change) {
 		if row.Visible > 0 {
 			d.ObsoleteVisible.Add(d.Day, row)
 		}
-		if row.Kept() > 0 {
-			d.ObsoleteKept.Add(d.Day, row)
+		if row.Superseded() > 0 {
+			d.ObsoleteSuperseded.Add(d.Day, row)
 		}
 	case file.Former:
 		d.hasCopies = true

@@ -16,9 +16,9 @@ import (
 
 // matchedDay has the stored row for each staged hash of one day.
 type matchedDay struct {
-	size  int // how many numbers the day has now
-	files []matchedFile
-	twins [][]int32 // as index.Matcher gives them, in a table where files share no rows
+	size       int // how many numbers the day has now
+	files      []matchedFile
+	duplicates [][]int32 // as index.Matcher gives them, in a table where files share no rows
 }
 
 type matchedFile struct {
@@ -88,7 +88,7 @@ func (r *recorder) match(ctx context.Context, date calendar.Day, files []*stage.
 		switch sharing := r.sharingOf(file); {
 		case sharing == borrows:
 			m.ReleaseAll()
-		case sharing == shares && startsExport && r.hasTwins():
+		case sharing == shares && startsExport && r.countsDuplicates():
 			if err := r.beginExport(ctx, m, date, file.Delivery); err != nil {
 				return matched, err
 			}
@@ -102,7 +102,7 @@ func (r *recorder) match(ctx context.Context, date calendar.Day, files []*stage.
 	}
 	matched.size = len(digests.Rows)
 	if anyApart {
-		matched.twins = m.Twins()
+		matched.duplicates = m.Duplicates()
 	}
 	if r.table.Auditing {
 		return matched, nil
@@ -162,11 +162,11 @@ func (r *recorder) scopesOn(ctx context.Context, date calendar.Day) ([]uint16, e
 	return scopes, err
 }
 
-// hasTwins reports whether identical rows each count. With one row per key, only one of them could win.
-func (r *recorder) hasTwins() bool { return !r.table.Keyed || r.table.Many }
+// countsDuplicates reports whether identical rows each count. With one row per key, only one of them could win.
+func (r *recorder) countsDuplicates() bool { return !r.table.Keyed || r.table.Many }
 
 func (r *recorder) matchFile(m *index.Matcher, file *stage.File, date calendar.Day) ([]byte, error) {
-	packer, takes := runs.NewPacker(matchCounting, nil), r.hasTwins()
+	packer, takes := runs.NewPacker(matchCounting, nil), r.countsDuplicates()
 	for h := range r.Staged.Hashes(file, date) {
 		number, added := m.Match(&h.Digest, &h.Inputs, takes)
 		if added && !h.Sent {

@@ -35,8 +35,8 @@ type Offers struct {
 	Days    *index.Days // with the rows that are Added; Visible is still as it was
 	Changes map[calendar.Day]Changes
 
-	// The former origins of the Rewritten rows, in the table and among the kept rows.
-	ObsoleteVisible, ObsoleteKept *index.Set
+	// The former origins of the Rewritten rows, in the table and among the superseded rows.
+	ObsoleteVisible, ObsoleteSuperseded *index.Set
 	// Written has the rows that are Added or Rewritten. The stage has no others left.
 	Written *index.Set
 
@@ -72,7 +72,7 @@ func Record(ctx context.Context, staged *stage.Output, withdrawal Withdrawal) (*
 	t := staged.Table
 	r := &recorder{table: t, digests: index.NewDigestWriter(t), scopes: scopesOf(t.Config), formers: index.ByDay{}, Offers: &Offers{
 		Staged: staged, Days: index.NewDays(t), Changes: map[calendar.Day]Changes{},
-		ObsoleteVisible: index.NewSet(t), ObsoleteKept: index.NewSet(t), Written: index.NewSet(t),
+		ObsoleteVisible: index.NewSet(t), ObsoleteSuperseded: index.NewSet(t), Written: index.NewSet(t),
 		Withdrawal: withdrawal, Joined: index.ByDay{}, Witness: evidence.NewWitness(),
 	}}
 	if err := r.withdraw(ctx); err != nil {

@@ -36,7 +36,7 @@ func (r *recorder) introduce(s snapshots) {
 		}
 		for day, rows := range file.Days {
 			if start, found := starts[r.shareOf(id)]; rows.Rows > 0 && (!found || day < start.Day) {
-				starts[r.shareOf(id)] = evidence.Start{File: file.File, Day: day, NewestFirst: file.TopDay > day}
+				starts[r.shareOf(id)] = evidence.Start{File: file.File, Day: day, NewestFirst: file.FirstRowDay > day}
 			}
 		}
 	}
@@ -86,9 +86,9 @@ func (d *dayRecord) noteMeeting(row *index.Row, file int64) {
 }
 
 // noteOverlaps counts the staged rows that a stored or a lesser file has too. In
-// a table whose files share no rows, those are twins.
-func (d *dayRecord) noteOverlaps(twins [][]int32) {
-	for _, identical := range twins {
+// a table whose files share no rows, those are duplicates.
+func (d *dayRecord) noteOverlaps(duplicates [][]int32) {
+	for _, identical := range duplicates {
 		var first index.Place // in a file that is not staged, or else the least
 		isStored := false
 		for _, number := range identical {
@@ -156,7 +156,7 @@ func (d *dayRecord) rowsThatCount() map[int32]int {
 	byPer := map[int32]int{}
 	perOf := index.Remember(func(file int64) int32 { return d.order[file].Per })
 	for i := range d.Rows {
-		if row := &d.Rows[i]; row.Size > 0 && row.MayShow() {
+		if row := &d.Rows[i]; row.Size > 0 && row.MayBeVisible() {
 			byPer[perOf(d.Best(row).File)]++
 		}
 	}

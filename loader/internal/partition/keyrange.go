@@ -57,7 +57,7 @@ func (s Set) Widen(ctx context.Context, t table.Table, m *Month, keys KeyRange) 
 	return true, t.Exec(ctx, "record key range", t.Name, m.Start, m.Low, m.High)
 }
 
-// Buckets lets a binary search find the ranges that hold an ordinal. Ends cuts
+// Buckets lets a binary search find the ranges that contain an ordinal. Ends cuts
 // the ordinals into buckets, numbered from 1. The other three list, side by
 // side, each bucket with each month whose range it lies in.
 type Buckets struct {

@@ -1,5 +1,5 @@
 // Package partition keeps a table's partitions: it creates and attaches them
-// without tearing anyone's reads, and knows which of them may hold a key.
+// without tearing anyone's reads, and knows which of them may contain a key.
 package partition
 
 import (
@@ -31,7 +31,7 @@ type Month struct {
 // PrivateSchema is where a month is filled before anyone is to see it.
 const PrivateSchema = "orderly"
 
-// Set holds months by their first day.
+// Set has months by their first day.
 type Set map[calendar.Day]*Month
 
 // Attached returns the table's partitions.

@@ -10,13 +10,13 @@ import (
 // affected has the rows whose keys have to be ranked again. The rest of a repeated export is
 // not among them. Nor is most of the stage: a staged row wins unless a stored one has its key.
 type affected struct {
-	staged, visible, kept *index.Set
-	inFresh               bool // some of the staged ones may be in a fresh month
+	staged, visible, superseded *index.Set
+	inFresh                     bool // some of the staged ones may be in a fresh month
 }
 
 func findAffected(offers *offer.Offers) affected {
 	t := offers.Staged.Table
-	a := affected{staged: index.NewSet(t), visible: index.NewSet(t), kept: index.NewSet(t)}
+	a := affected{staged: index.NewSet(t), visible: index.NewSet(t), superseded: index.NewSet(t)}
 	for date, changes := range calendar.InOrder(offers.Changes) {
 		day := offers.Days.Get(date)
 		for number, change := range changes.All() {
@@ -34,8 +34,8 @@ func findAffected(offers *offer.Offers) affected {
 				if row.Visible > 0 {
 					a.visible.Add(day, row)
 				}
-				if row.Kept() > 0 {
-					a.kept.Add(day, row)
+				if row.Superseded() > 0 {
+					a.superseded.Add(day, row)
 				}
 			}
 		}
@@ -58,9 +58,9 @@ func mayChangeWinner(t *table.Table, row *index.Row, change offer.Change) bool {
 		return false
 	case change.Has(offer.Demoted | offer.Flipped):
 		return true
-	case row.Kept() > 0 && change.Has(offer.Joined):
+	case row.Superseded() > 0 && change.Has(offer.Joined):
 		return true
-	case row.Kept() > 0 && change.Has(offer.Left): // a lesser file can matter; see findLesserSources
+	case row.Superseded() > 0 && change.Has(offer.Left): // a lesser file can matter; see findLesserSources
 		return t.Many && t.ByDay && !row.Replaced
 	}
 	return false

@@ -17,12 +17,12 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// rivalsAtOnce is about how many are in memory. Each time, the days that they are on are unpacked.
-const rivalsAtOnce = 150_000
+// candidatesAtOnce is about how many are in memory. Each time, the days that they are on are unpacked.
+const candidatesAtOnce = 150_000
 
-// rival is a row, staged or stored, whose key is ranked.
-type rival struct {
-	key         int64 // the same for the rivals of one key
+// candidate is a row, staged or stored, whose key is ranked.
+type candidate struct {
+	key         int64 // the same for the candidates of one key
 	content     int64 // a hash of its values, but for the version
 	unversioned bool
 
@@ -44,19 +44,19 @@ type rival struct {
 	siblings uint16
 }
 
-func (r *rival) competes() bool { return r.number != index.NoNumber && !r.orphaned }
+func (r *candidate) competes() bool { return r.number != index.NoNumber && !r.orphaned }
 
-// verdict is what the contest decided for one rival.
+// verdict is what the contest decided for one candidate.
 type verdict struct {
 	number   int32
 	siblings uint16 // what index.Row.Siblings is to be, if it wins
 	inTable  bool   // before the batch
 	wins     bool
 	isRecord bool // it is of a record under `each`, whose siblings Offer counts
-	keyStays bool // some rival of its key wins
+	keyStays bool // some candidate of its key wins
 }
 
-// contest ranks the keys in the temp table of rivals.
+// contest ranks the keys in the temp table of candidates.
 type contest struct {
 	*offer.Offers
 	table table.Table
@@ -75,33 +75,33 @@ type contest struct {
 func (c *contest) run(ctx context.Context, keys int64) error {
 	c.order = c.files.Order()
 	var sorted sorted
-	rivals := make([]rival, 0, min(2*keys, 2*rivalsAtOnce))
-	return c.table.Stream(ctx, "rivals by key", func(f table.Fields) {
+	candidates := make([]candidate, 0, min(2*keys, 2*candidatesAtOnce))
+	return c.table.Stream(ctx, "candidates by key", func(f table.Fields) {
 		const version = 8
 		sorted.take(f, version)
-		rivals = append(rivals, rival{
+		candidates = append(candidates, candidate{
 			key: sorted.key.number, content: f.Int8(0), unversioned: f[version] == nil,
 			location: Location(f.Int4(1)), month: f.Day(2), tid: f.TID(3), day: f.Day(4), origin: index.Place{File: f.Int8(5), Line: f.Int8(6)},
 			Offer: Offer{Version: sorted.version.number, Dropped: f.Bool(7)},
 		})
 	}, func(done bool) error {
-		if !done && len(rivals) < rivalsAtOnce {
+		if !done && len(candidates) < candidatesAtOnce {
 			return nil
 		}
-		whole := len(rivals)
-		for !done && whole > 0 && rivals[whole-1].key == sorted.key.number {
+		whole := len(candidates)
+		for !done && whole > 0 && candidates[whole-1].key == sorted.key.number {
 			whole-- // more of the last key may follow
 		}
-		err := c.rank(ctx, rivals[:whole])
-		rivals = slices.Delete(rivals, 0, whole)
+		err := c.rank(ctx, candidates[:whole])
+		candidates = slices.Delete(candidates, 0, whole)
 		return err
 	})
 }
 
-func (c *contest) rank(ctx context.Context, rivals []rival) error {
-	byDay := map[calendar.Day][]*rival{}
-	for i := range rivals {
-		byDay[rivals[i].day] = append(byDay[rivals[i].day], &rivals[i])
+func (c *contest) rank(ctx context.Context, candidates []candidate) error {
+	byDay := map[calendar.Day][]*candidate{}
+	for i := range candidates {
+		byDay[candidates[i].day] = append(byDay[candidates[i].day], &candidates[i])
 	}
 	if err := c.load(ctx, calendar.Days(byDay)); err != nil {
 		return err
@@ -110,17 +110,17 @@ func (c *contest) rank(ctx context.Context, rivals []rival) error {
 		c.identify(c.Days.Get(date), onDay)
 	}
 	rule := RuleOf(c.table, c.order)
-	if err := c.findLesserSources(ctx, rule, rivals); err != nil {
+	if err := c.findLesserSources(ctx, rule, candidates); err != nil {
 		return err
 	}
 	var verdicts []Verdict
-	for group, offers := range competitors(rivals) {
+	for group, offers := range competitors(candidates) {
 		verdicts = rule.Judge(verdicts[:0], offers)
 		decide(rule, group, offers, verdicts)
-		group = slices.DeleteFunc(group, func(r *rival) bool { return r.out() })
+		group = slices.DeleteFunc(group, func(r *candidate) bool { return r.out() })
 		c.noteContests(rule, group, rule.Leader(offers))
 	}
-	for sameKey := range byKey(rivals) {
+	for sameKey := range byKey(candidates) {
 		c.record(sameKey)
 		if c.Witness.Seeking() {
 			c.noteMeetings(sameKey)
@@ -148,15 +148,15 @@ func (c *contest) load(ctx context.Context, days []calendar.Day) error {
 	return c.Days.Load(ctx, days)
 }
 
-// identify finds the stored row of each rival of a day.
-func (c *contest) identify(day *index.Day, rivals []*rival) {
+// identify finds the stored row of each candidate of a day.
+func (c *contest) identify(day *index.Day, candidates []*candidate) {
 	c.finder.Reset(day)
 	offeredBy := c.lastWritten(day)
 	before := day
 	if c.table.Many { // only there can a row that stays have been part of another order
 		before = c.Days.Saved(day.Date)
 	}
-	for _, r := range rivals {
+	for _, r := range candidates {
 		if r.number = c.finder.Number(r.origin, r.Dropped); r.number == index.NoNumber {
 			continue
 		}
@@ -195,26 +195,26 @@ func (c *contest) lastWritten(day *index.Day) (byNumber []*stage.File) {
 	return c.written
 }
 
-// byKey yields all the rivals of each key.
-func byKey(rivals []rival) iter.Seq[[]rival] {
-	return func(yield func([]rival) bool) {
-		for start, end := 0, 0; start < len(rivals); start = end {
-			for end < len(rivals) && rivals[end].key == rivals[start].key {
+// byKey yields all the candidates of each key.
+func byKey(candidates []candidate) iter.Seq[[]candidate] {
+	return func(yield func([]candidate) bool) {
+		for start, end := 0, 0; start < len(candidates); start = end {
+			for end < len(candidates) && candidates[end].key == candidates[start].key {
 				end++
 			}
-			if !yield(rivals[start:end]) {
+			if !yield(candidates[start:end]) {
 				return
 			}
 		}
 	}
 }
 
-// competitors yields the rivals of each key that compete, and their offers, followed by those of their lesser sources.
-func competitors(rivals []rival) iter.Seq2[[]*rival, []Offer] {
-	return func(yield func([]*rival, []Offer) bool) {
-		var group []*rival
+// competitors yields the candidates of each key that compete, and their offers, followed by those of their lesser sources.
+func competitors(candidates []candidate) iter.Seq2[[]*candidate, []Offer] {
+	return func(yield func([]*candidate, []Offer) bool) {
+		var group []*candidate
 		var offers []Offer
-		for sameKey := range byKey(rivals) {
+		for sameKey := range byKey(candidates) {
 			group, offers = group[:0], offers[:0]
 			for i := range sameKey {
 				if r := &sameKey[i]; r.competes() {
@@ -233,8 +233,8 @@ func competitors(rivals []rival) iter.Seq2[[]*rival, []Offer] {
 	}
 }
 
-// decide gives a key's rivals their verdicts.
-func decide(rule Rule, group []*rival, offers []Offer, verdicts []Verdict) {
+// decide gives a key's candidates their verdicts.
+func decide(rule Rule, group []*candidate, offers []Offer, verdicts []Verdict) {
 	leader, siblings := rule.Leader(offers), 0
 	for _, offer := range offers {
 		if rule.Many && rule.Supplies(leader, offer) {
@@ -249,16 +249,16 @@ func decide(rule Rule, group []*rival, offers []Offer, verdicts []Verdict) {
 	}
 }
 
-// record notes the verdicts on one key's rivals, and the moves that follow.
-func (c *contest) record(rivals []rival) {
-	keyStays := slices.ContainsFunc(rivals, func(r rival) bool { return r.wins })
-	for i := range rivals {
-		r, to := &rivals[i], Nowhere // as for a row that was put there by hand
+// record notes the verdicts on one key's candidates, and the moves that follow.
+func (c *contest) record(candidates []candidate) {
+	keyStays := slices.ContainsFunc(candidates, func(r candidate) bool { return r.wins })
+	for i := range candidates {
+		r, to := &candidates[i], Nowhere // as for a row that was put there by hand
 		switch {
 		case r.wins:
 			to = Table
 		case r.competes():
-			to = keptAs(c.table, r.Replaced)
+			to = supersededLocation(c.table, r.Replaced)
 		case r.remembered:
 			to = Out
 		}

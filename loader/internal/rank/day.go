@@ -24,7 +24,7 @@ type differ struct {
 	countedFor []int32
 }
 
-// ranked counts the rivals that one stored row gave, which is one at most but with `each`.
+// ranked counts the candidates that one stored row gave, which is one at most but with `each`.
 type ranked struct{ rows, inTable, wins, staying int32 }
 
 func (r *ranked) add(v verdict) {
@@ -77,17 +77,17 @@ func (d *differ) settleDay(ctx context.Context, date calendar.Day, verdicts []ve
 	return nil
 }
 
-// settleStaged returns how many of a row's rows are to be visible. One that has met no rival wins.
+// settleStaged returns how many of a row's rows are to be visible. One that has met no candidate wins.
 func (d *differ) settleStaged(row *index.Row, r ranked) (visible int32) {
 	unranked := row.Size - r.rows
-	if row.MayShow() {
+	if row.MayBeVisible() {
 		return r.wins + unranked
 	}
 	switch {
 	case unranked > 0 && row.Remembered:
 		d.move(row, Staged, Out)
 	case unranked > 0:
-		d.move(row, Staged, keptAs(d.table, row.Replaced))
+		d.move(row, Staged, supersededLocation(d.table, row.Replaced))
 	}
 	return 0
 }
@@ -95,31 +95,31 @@ func (d *differ) settleStaged(row *index.Row, r ranked) (visible int32) {
 // settleStored is settleStaged for a row that is stored already. With a key, it stays where it is unless it was ranked.
 func (d *differ) settleStored(row *index.Row, r ranked) (visible int32) {
 	unrankedVisible := max(row.Visible-r.inTable, 0)
-	unrankedKept := row.Kept() - (r.rows - r.inTable)
+	unrankedSuperseded := row.Superseded() - (r.rows - r.inTable)
 	switch {
 	case row.Remembered:
 		if unrankedVisible > 0 {
 			d.move(row, Table, Out)
 		}
-		if unrankedKept > 0 && d.table.Keyed && !isOut(&d.table, row) {
-			d.move(row, Kept, Out)
+		if unrankedSuperseded > 0 && d.table.Keyed && !isOut(&d.table, row) {
+			d.move(row, Superseded, Out)
 		}
 		return 0
 	case row.Orphaned:
 		if unrankedVisible > 0 {
 			d.TableSweep.add(d.day, row)
 		}
-		if unrankedKept > 0 {
-			d.KeptSweep.add(d.day, row)
+		if unrankedSuperseded > 0 {
+			d.SupersededSweep.add(d.day, row)
 		}
 		return 0
-	case !row.MayShow():
+	case !row.MayBeVisible():
 		if unrankedVisible > 0 {
-			d.move(row, Table, keptAs(d.table, row.Replaced))
+			d.move(row, Table, supersededLocation(d.table, row.Replaced))
 		}
 		return 0
-	case !d.table.Keyed && unrankedKept > 0:
-		d.move(row, Kept, Table)
+	case !d.table.Keyed && unrankedSuperseded > 0:
+		d.move(row, Superseded, Table)
 		return row.Size
 	}
 	return min(r.wins+unrankedVisible, row.Size)
@@ -168,7 +168,7 @@ func (d *differ) updateRows(verdicts []verdict) {
 			rows[v.number].Siblings = v.siblings
 		}
 	}
-	sweepsTable, sweepsKept := d.TableSweep.Days[d.day.Date], d.KeptSweep.Days[d.day.Date]
+	sweepsTable, sweepsSuperseded := d.TableSweep.Days[d.day.Date], d.SupersededSweep.Days[d.day.Date]
 	for number := range rows {
 		row := &rows[number]
 		if row.Visible = d.fates[number].Visible; row.Orphaned && !row.Remembered {
@@ -180,8 +180,8 @@ func (d *differ) updateRows(verdicts []verdict) {
 		if sweepsTable && row.Visible > 0 {
 			d.TableSweep.Staying.Add(d.day, row)
 		}
-		if sweepsKept && row.Kept() > 0 {
-			d.KeptSweep.Staying.Add(d.day, row)
+		if sweepsSuperseded && row.Superseded() > 0 {
+			d.SupersededSweep.Staying.Add(d.day, row)
 		}
 	}
 }

@@ -23,20 +23,20 @@ const (
 	Nowhere Location = iota
 	Staged
 	Table
-	Kept
-	Out // kept, and marked as having no bearing on its key's winner
+	Superseded
+	Out // superseded, and marked as having no bearing on its key's winner
 )
 
 func (l Location) String() string {
-	return [...]string{Nowhere: "nowhere", Staged: "stage", Table: "table", Kept: "kept", Out: "out"}[l]
+	return [...]string{Nowhere: "nowhere", Staged: "stage", Table: "table", Superseded: "superseded", Out: "out"}[l]
 }
 
-// keptAs returns the location of a stored row that the table is not to have.
-func keptAs(t table.Table, replaced bool) Location {
+// supersededLocation returns the location of a stored row that the table is not to have.
+func supersededLocation(t table.Table, replaced bool) Location {
 	if t.Keyed && isOut(&t, &index.Row{Replaced: replaced}) {
 		return Out
 	}
-	return Kept
+	return Superseded
 }
 
 // Route is a way for rows to move.
@@ -64,7 +64,7 @@ func newSweep(t table.Table, obsolete *index.Set) Sweep {
 	return s
 }
 
-// Difference is what a batch is to do to the table and the kept rows. Whatever
+// Difference is what a batch is to do to the table and the superseded rows. Whatever
 // the moves leave in the stage goes into the table.
 type Difference struct {
 	Staged *stage.Output
@@ -74,7 +74,7 @@ type Difference struct {
 	Ranked   map[Route][]pgtype.TID
 	Unranked map[Route]*index.Set
 	// The sweeps take the other rows that go for good.
-	TableSweep, KeptSweep Sweep
+	TableSweep, SupersededSweep Sweep
 
 	Inserted  map[calendar.Day]int64 // how many rows the table gets from the stage, for every day that was looked at
 	Unchanged int64                  // rows of the files that are in the table without being written for them
@@ -94,7 +94,7 @@ func Work(ctx context.Context, offers *offer.Offers) (*Difference, error) {
 	}
 	c := &contest{Offers: offers, table: t, files: offers.Files, verdicts: map[calendar.Day][]verdict{}, moves: map[Route][]pgtype.TID{}}
 	if t.Keyed {
-		keys, err := findRivals(ctx, offers)
+		keys, err := findCandidates(ctx, offers)
 		if err != nil {
 			return nil, fmt.Errorf("look up keys: %w", err)
 		}
@@ -107,7 +107,7 @@ func Work(ctx context.Context, offers *offer.Offers) (*Difference, error) {
 
 	d := &differ{offers: offers, table: t, Difference: &Difference{
 		Staged: offers.Staged, Days: offers.Days, Ranked: c.moves, Unranked: map[Route]*index.Set{},
-		TableSweep: newSweep(t, offers.ObsoleteVisible), KeptSweep: newSweep(t, offers.ObsoleteKept), Inserted: map[calendar.Day]int64{},
+		TableSweep: newSweep(t, offers.ObsoleteVisible), SupersededSweep: newSweep(t, offers.ObsoleteSuperseded), Inserted: map[calendar.Day]int64{},
 	}}
 	verdicts, files := c.verdicts, c.files
 	for _, date := range offers.Days.Loaded() {

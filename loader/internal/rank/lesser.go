@@ -9,9 +9,9 @@ import (
 	"github.com/orderly/orderly/loader/internal/index"
 )
 
-// aboveLeader is a rival whose best source ranks above the export that leads its key.
+// aboveLeader is a candidate whose best source ranks above the export that leads its key.
 type aboveLeader struct {
-	*rival
+	*candidate
 	leader int32
 }
 
@@ -19,22 +19,22 @@ type aboveLeader struct {
 // that ranks above the leader, a lesser file that contains it may count too. Without
 // `replaces` that may be the leader, with which the row then wins. Under `replaces: days`
 // it is a replaced file in between, which may outrank some of the leader's rows.
-func (c *contest) findLesserSources(ctx context.Context, rule Rule, rivals []rival) error {
+func (c *contest) findLesserSources(ctx context.Context, rule Rule, candidates []candidate) error {
 	for _, replaces := range []config.Replaces{config.ReplacesDays, ""} { // the first may give a key another leader
 		if !rule.Many || !c.table.Config.AnySource(func(source *config.Table) bool { return source.Replaces == replaces }) {
 			continue
 		}
-		if err := c.findLesserUnder(ctx, replaces, rule, rivals); err != nil {
+		if err := c.findLesserUnder(ctx, replaces, rule, candidates); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// findLesserUnder is for the rivals whose files have that value of `replaces`.
-func (c *contest) findLesserUnder(ctx context.Context, replaces config.Replaces, rule Rule, rivals []rival) error {
+// findLesserUnder is for the candidates whose files have that value of `replaces`.
+func (c *contest) findLesserUnder(ctx context.Context, replaces config.Replaces, rule Rule, candidates []candidate) error {
 	byDay := map[calendar.Day]map[int32][]aboveLeader{}
-	for group, offers := range competitors(rivals) {
+	for group, offers := range competitors(candidates) {
 		rule.Sift(offers)
 		leader := rule.Files[rule.Leader(offers).Place.File].Export
 		for _, r := range group {
@@ -71,8 +71,8 @@ func (c *contest) findLesserUnder(ctx context.Context, replaces config.Replaces,
 
 func filesOfLeaders(rule Rule, sought map[int32][]aboveLeader) (files []int64) {
 	leaders := map[int32]bool{}
-	for _, rivals := range sought {
-		for _, r := range rivals {
+	for _, candidates := range sought {
+		for _, r := range candidates {
 			leaders[r.leader] = true
 		}
 	}

@@ -2,7 +2,7 @@
 // that a batch makes, and writes nothing but temp tables.
 //
 // rule.go has the rule itself, which explain asks too. affected.go says whose winner
-// may have changed, rivals.go finds the rows of those keys, contest.go puts them to the
+// may have changed, candidates.go finds the rows of those keys, contest.go puts them to the
 // rule, and day.go turns the verdicts into moves.
 package rank
 

@@ -16,7 +16,7 @@ type order struct {
 	visible   bool // some row is not dropped
 }
 
-func (o *order) add(r *rival) {
+func (o *order) add(r *candidate) {
 	o.content += r.content
 	o.version = max(o.version, r.Version)
 	o.versioned = o.versioned || !r.unversioned
@@ -25,7 +25,7 @@ func (o *order) add(r *rival) {
 
 // noteContests shows the witness the orders of one key that differ from the
 // winner, and did not lose by being older. group has no row that is out.
-func (c *contest) noteContests(rule Rule, group []*rival, leader Offer) {
+func (c *contest) noteContests(rule Rule, group []*candidate, leader Offer) {
 	winner := order{place: leader.Place}
 	for _, r := range group {
 		if rule.Supplies(leader, r.Offer) {
@@ -48,8 +48,8 @@ func (c *contest) noteContests(rule Rule, group []*rival, leader Offer) {
 // isAbove reports whether a line comes before another in the same file.
 func isAbove(a, b index.Place) bool { return a.File == b.File && a.Line < b.Line }
 
-// losersOf appends the orders that the batch offers, and the one that the table showed.
-func (c *contest) losersOf(orders []order, rule Rule, group []*rival, leader Offer) []order {
+// losersOf appends the orders that the batch offers, and the one that was visible.
+func (c *contest) losersOf(orders []order, rule Rule, group []*candidate, leader Offer) []order {
 	var visible order
 	for _, r := range group {
 		if r.offeredBy != 0 {
@@ -83,14 +83,14 @@ func (c *contest) losersOf(orders []order, rule Rule, group []*rival, leader Off
 	return orders
 }
 
-// noteMeetings tells the witness which snapshots have a key, given all its rivals.
-func (c *contest) noteMeetings(rivals []rival) {
+// noteMeetings tells the witness which snapshots have a key, given all its candidates.
+func (c *contest) noteMeetings(candidates []candidate) {
 	var files []int64
-	for i := range rivals {
-		if r := &rivals[i]; r.competes() {
+	for i := range candidates {
+		if r := &candidates[i]; r.competes() {
 			files = append(files, r.Place.File)
 		}
-		if rivals[i].location == Table {
+		if candidates[i].location == Table {
 			files = append(files, evidence.Visible)
 		}
 	}

@@ -18,7 +18,7 @@ import (
 
 // Outcome is what the caller has to know of the rows that were respelled.
 type Outcome struct {
-	Rows int64 // stored ones, visible or kept
+	Rows int64 // stored ones, visible or superseded
 	// Good is by how many each file's good rows have changed, as drop rules see the new keys.
 	// Fed has the days on which it has gained some. Both are by id.
 	Good map[int64]int64

@@ -23,7 +23,7 @@ type Search struct {
 	Args  []any
 }
 
-// Row is a row of the table or a kept one, or what is to take its place.
+// Row is a row of the table or a superseded one, or what is to take its place.
 type Row struct {
 	Values  table.Fields
 	Dropped bool

@@ -59,7 +59,7 @@ func (p *Packer) Add(r *Record, count int) {
 	p.counting.advance(&p.expected, count)
 }
 
-// Bytes returns all that was added. A batch may hold very many of these, so it has no room to spare.
+// Bytes returns all that was added. A batch may have very many of these in memory, so the result has no spare capacity.
 func (p *Packer) Bytes() []byte { return bytes.Clone(binary.AppendUvarint(p.packed, uint64(p.run))) }
 
 // Unpack yields the first record and the length of each run. Damaged bytes yield

@@ -32,7 +32,7 @@ func Align(ctx context.Context, t table.Table) error {
 // createPrivate creates the table and the private ones beside it. Those keep the
 // owner and grants of any that they replace, and are else for the table's owner alone.
 func createPrivate(ctx context.Context, t table.Table) error {
-	private := []string{t.Kept}
+	private := []string{t.Superseded}
 	if t.Keyed {
 		private = append(private, t.OutOfRange)
 	}

@@ -45,16 +45,16 @@ func FollowName(ctx context.Context, t table.Table, former string) (err error) {
 		return err
 	}
 	was := table.New(t.Tx, &cfg, cfg.Name)
-	for _, names := range [][2]string{{was.Kept, t.Kept}, {was.OutOfRange, t.OutOfRange}, {was.Aside, t.Aside}, {was.History, t.History}} {
+	for _, names := range [][2]string{{was.Superseded, t.Superseded}, {was.OutOfRange, t.OutOfRange}, {was.Aside, t.Aside}, {was.History, t.History}} {
 		name := strings.TrimPrefix(names[1], table.Quote("orderly")+".")
 		if err := t.With(table.Parts{Rows: names[0], Name: name}).Exec(ctx, "rename if it exists"); err != nil {
 			return err
 		}
 	}
-	return t.ExecEach(ctx, "follow name in policies", t.Name, []string{t.Kept, t.OutOfRange, t.History})
+	return t.ExecEach(ctx, "follow name in policies", t.Name, []string{t.Superseded, t.OutOfRange, t.History})
 }
 
-// refuseRetyped fails if a column would no longer hold every value of its type as it is. PostgreSQL rounds without a word.
+// refuseRetyped fails if a column would no longer store every value of its type as it is. PostgreSQL rounds without a word.
 func refuseRetyped(ctx context.Context, t table.Table) error {
 	layout, err := recorded(ctx, t)
 	if err != nil {
@@ -62,7 +62,7 @@ func refuseRetyped(ctx context.Context, t table.Table) error {
 	}
 	columns, err := table.Structs[table.Typed](ctx, t, "column types", t.Name, t.Table)
 	for _, c := range columns {
-		if declared, isOurs := layout.Types[c.Name]; isOurs && !table.Holds(c.Type, declared) {
+		if declared, isOurs := layout.Types[c.Name]; isOurs && !table.CanStore(c.Type, declared) {
 			return config.Errorf("column %[1]s of %[2]s was changed by hand from %[3]s to %[4]s, which would change the values that load: "+
 				"change it back, or declare the type that you want and run `orderly reingest --rebuild`", c.Name, t.Name, declared, c.Type)
 		}

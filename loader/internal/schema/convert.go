@@ -14,7 +14,7 @@ func Widenings(ctx context.Context, t table.Table, old table.Layout, columns []c
 	for _, c := range columns {
 		typed := table.Typed{Name: table.Quote(c.Name), Type: c.Type.SQL()}
 		if old.Converts(c) {
-			if typed.Using, err = convert(ctx, t, c, t.Table, t.Kept); err != nil {
+			if typed.Using, err = convert(ctx, t, c, t.Table, t.Superseded); err != nil {
 				return nil, err
 			}
 		}

@@ -51,7 +51,7 @@ func alter(ctx context.Context, t table.Table, added []config.Column, widened []
 	if err := alterRelation(ctx, t, t.Table, added, widened); err != nil {
 		return err
 	}
-	if err := alterRelation(ctx, t, t.Kept, added, widened); err != nil || !t.Keyed {
+	if err := alterRelation(ctx, t, t.Superseded, added, widened); err != nil || !t.Keyed {
 		return err
 	}
 	keys := slices.DeleteFunc(slices.Clone(widened), func(c table.Typed) bool {
@@ -63,7 +63,7 @@ func alter(ctx context.Context, t table.Table, added []config.Column, widened []
 func alterRelation(ctx context.Context, t table.Table, relation string, added []config.Column, widened []table.Typed) error {
 	for _, c := range added {
 		column := table.Parts{Rows: relation, Name: table.Quote(c.Name), Type: c.Type.SQL()}
-		if relation == t.Kept {
+		if relation == t.Superseded {
 			column.Type += table.Collation(c)
 		}
 		if err := t.With(column).Exec(ctx, "add column"); err != nil {

@@ -17,11 +17,11 @@ func alignHistory(ctx context.Context, t table.Table, s historyState) (warnings 
 		return nil, err
 	}
 	view := t.Config.HistoryView()
-	shown, err := table.Structs[table.Typed](ctx, t, "declared types", view.Quoted())
+	visible, err := table.Structs[table.Typed](ctx, t, "declared types", view.Quoted())
 	isDeclared := func(typed table.Typed, c config.Column) bool {
 		return typed.Name == c.Name && typed.Type == c.Type.SQL()
 	}
-	if err != nil || s.AreInPlace && slices.EqualFunc(shown, t.Config.Columns, isDeclared) {
+	if err != nil || s.AreInPlace && slices.EqualFunc(visible, t.Config.Columns, isDeclared) {
 		return nil, err
 	}
 	err = withoutBlocking(ctx, t, func() error {
@@ -117,13 +117,13 @@ func renameInView(ctx context.Context, t table.Table, view config.Name) error {
 	if err != nil {
 		return err
 	}
-	shown, err := table.Column[string](ctx, t, "columns", view.Quoted())
+	visible, err := table.Column[string](ctx, t, "columns", view.Quoted())
 	for _, c := range t.Config.Columns {
 		formerly := layout.Formerly[c.Name]
-		if err != nil || len(formerly) == 0 || slices.Contains(shown, c.Name) {
+		if err != nil || len(formerly) == 0 || slices.Contains(visible, c.Name) {
 			continue
 		}
-		if old := formerly[len(formerly)-1]; slices.Contains(shown, old) {
+		if old := formerly[len(formerly)-1]; slices.Contains(visible, old) {
 			err = t.With(table.Parts{Rows: view.Quoted(), Name: table.Quote(old), NewName: table.Quote(c.Name)}).Exec(ctx, "rename column")
 		}
 	}

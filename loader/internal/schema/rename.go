@@ -53,7 +53,7 @@ func Rename(ctx context.Context, t table.Table, old table.Layout, renames table.
 		return nil
 	}
 	err := withoutBlocking(ctx, t, func() error {
-		for _, relation := range []string{t.Table, t.Kept, t.OutOfRange, t.Aside, t.History} {
+		for _, relation := range []string{t.Table, t.Superseded, t.OutOfRange, t.Aside, t.History} {
 			if err := renameIn(ctx, t, relation, old, renames); err != nil {
 				return err
 			}

@@ -46,7 +46,7 @@ func Summaries(ctx context.Context, t table.Table, all bool) (warnings []string,
 }
 
 func defineSummary(ctx context.Context, t table.Table, s config.Summary, force bool) (warnings []string, err error) {
-	query := summary.For(t, s, s.Name, "").SQL("summary of no rows") // holds the columns' types too
+	query := summary.For(t, s, s.Name, "").SQL("summary of no rows") // includes the columns' types too
 	var ours, current bool
 	err = t.Row(ctx, "find summary", t.Name, s.Name.String(), s.Name.Quoted(), query).Scan(&ours, &current)
 	exists := !errors.Is(err, pgx.ErrNoRows)

@@ -60,10 +60,10 @@ const (
 // copier streams the rows of a batch's files to the database.
 type copier struct {
 	*Output
-	seen       bloom      // the keys that were sent; nil without a key
-	known      *knownRows // nil if every row is sent
-	hashesHeld atomic.Int64
-	pending    map[target]*gathered
+	seen      bloom      // the keys that were sent; nil without a key
+	known     *knownRows // nil if every row is sent
+	hashBytes atomic.Int64
+	pending   map[target]*gathered
 }
 
 // gathered is rows on their way to one target.
@@ -79,7 +79,7 @@ type gathered struct {
 func Copy(ctx context.Context, o *Output, sources []Source, cutter *Cutter) (taken int, err error) {
 	c := &copier{Output: o, known: newKnownRows(o, sources), pending: map[target]*gathered{}}
 	if sizeOf(sources) > hugeBatch {
-		c.hashesHeld.Store(heldHashBytes)
+		c.hashBytes.Store(maxHashBytes)
 	}
 	if o.Table.Keyed {
 		c.seen = newBloom(sizeOf(sources))

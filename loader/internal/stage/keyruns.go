@@ -10,8 +10,8 @@ import (
 const (
 	// pieceBytes is how many bytes of hashes go into one value: few enough that it is not toasted.
 	pieceBytes = 1850
-	// heldHashBytes is how many of a batch's stay in memory. The rest go to a temp table.
-	heldHashBytes = 36 << 20
+	// maxHashBytes is how many of a batch's stay in memory. The rest go to a temp table.
+	maxHashBytes = 36 << 20
 	// hugeBatch is a size of files whose hashes would mostly go there anyway. Such a batch needs its memory for other things.
 	hugeBatch = 256 << 20
 )
@@ -99,7 +99,7 @@ func (w *writer) appendHash(day *writerDay, hash *RowHash) {
 func (w *writer) endPiece(day *writerDay) {
 	switch {
 	case len(day.hashes) == 0:
-	case w.hashesHeld.Add(int64(len(day.hashes))) <= heldHashBytes:
+	case w.hashBytes.Add(int64(len(day.hashes))) <= maxHashBytes:
 		day.pieces = append(day.pieces, bytes.Clone(day.hashes))
 	default:
 		w.end(w.begin(target{relation: intoHashes}).Row(4).Day(day.date).Int8(w.file.ID).Int4(int32(len(day.pieces))).Bytes(day.hashes))

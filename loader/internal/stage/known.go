@@ -39,12 +39,12 @@ type knownRows struct {
 
 // knownDay has the rows of a day that have passed the rules.
 type knownDay struct {
-	byDigest index.HashTable
-	tags     []uint32       // by number, of the hash of each row that is in byDigest; else zero
-	twins    map[int32]int  // by the first of identical rows, how many more there are
-	takenBy  []atomic.Int32 // the last export that had the row, where a second copy in it is a twin
-	sentBy   []atomic.Int32 // the first cleared file that has sent the row
-	bytes    int
+	byDigest   index.HashTable
+	tags       []uint32       // by number, of the hash of each row that is in byDigest; else zero
+	duplicates map[int32]int  // by the first of identical rows, how many more there are
+	takenBy    []atomic.Int32 // the last export that had the row, where a second copy in it is a duplicate
+	sentBy     []atomic.Int32 // the first cleared file that has sent the row
+	bytes      int
 
 	lateDay
 }
@@ -109,7 +109,7 @@ func (k *knownRows) fetch(ctx context.Context, t table.Table, date calendar.Day)
 	if err := digests.LoadFrom(ctx, t, numbers[0]); err != nil {
 		return nil, err
 	}
-	day := &knownDay{byDigest: index.HashTable{}.Reset(len(numbers)), tags: make([]uint32, size), twins: map[int32]int{}}
+	day := &knownDay{byDigest: index.HashTable{}.Reset(len(numbers)), tags: make([]uint32, size), duplicates: map[int32]int{}}
 	if !t.Keyed || t.Many {
 		day.takenBy = make([]atomic.Int32, size)
 	}
@@ -122,7 +122,7 @@ func (k *knownRows) fetch(ctx context.Context, t table.Table, date calendar.Day)
 	for _, number := range numbers {
 		hash := digests.Rows[number].Hash()
 		if slot := day.byDigest.Find(hash, nil); slot.Taken() {
-			day.twins[slot.Number]++
+			day.duplicates[slot.Number]++
 		} else {
 			slot.Put(hash, number)
 			day.tags[number] = index.TagOf(hash)
@@ -138,12 +138,12 @@ type guesser struct {
 	position, export int32 // of the file in the batch, and of the first in its delivery; both from 1
 	cleared          bool
 
-	fetch func(calendar.Day) *atomic.Pointer[knownDay]
-	twins map[twinKey]int // how many the file has repeated
-	next  int             // the number after that of the row which it found last
+	fetch      func(calendar.Day) *atomic.Pointer[knownDay]
+	duplicates map[duplicateKey]int // how many the file has repeated
+	next       int                  // the number after that of the row which it found last
 }
 
-type twinKey struct {
+type duplicateKey struct {
 	date  calendar.Day
 	first int32
 }
@@ -158,7 +158,7 @@ func (k *knownRows) guessers(ctx context.Context, sources []Source) []*guesser {
 		}
 		if k != nil && !source.Whole {
 			fetch := k.fetcher(ctx, source.Size > decode.FetchedWhole)
-			guessers[i] = &guesser{position: int32(i + 1), export: export, cleared: source.Cleared, fetch: fetch, twins: map[twinKey]int{}}
+			guessers[i] = &guesser{position: int32(i + 1), export: export, cleared: source.Cleared, fetch: fetch, duplicates: map[duplicateKey]int{}}
 		}
 	}
 	return guessers
@@ -193,7 +193,7 @@ func (g *guesser) leavesOut(date calendar.Day, digest *index.Digest) bool {
 		return false
 	}
 	number, found := g.find(day, digest.Hash())
-	return found && g.takes(day, twinKey{date, number})
+	return found && g.takes(day, duplicateKey{date, number})
 }
 
 // find tries the next row first, as exports tend to keep their order, and a large day's hash table is in no cache.
@@ -211,12 +211,12 @@ func (g *guesser) find(day *knownDay, hash uint64) (number int32, found bool) {
 }
 
 // takes is leavesOut for a row that has been found.
-func (g *guesser) takes(day *knownDay, row twinKey) bool {
+func (g *guesser) takes(day *knownDay, row duplicateKey) bool {
 	isRepeated := day.takenBy != nil && day.takenBy[row.first].Swap(g.export) == g.export
 	switch {
 	case isRepeated:
-		g.twins[row]++
-		return !g.cleared && g.twins[row] <= day.twins[row.first]
+		g.duplicates[row]++
+		return !g.cleared && g.duplicates[row] <= day.duplicates[row.first]
 	case g.cleared:
 		return !g.isFirstToSend(&day.sentBy[row.first])
 	}

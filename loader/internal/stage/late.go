@@ -73,7 +73,7 @@ func (r *recognizer) recognize(row *decode.Row) decode.Recognition {
 		return unknown
 	}
 	slot := day.find(&inputs)
-	if !slot.Taken() || day.disputed[slot.Number] || !r.guesser.takes(day, twinKey{row.Day, slot.Number}) {
+	if !slot.Taken() || day.disputed[slot.Number] || !r.guesser.takes(day, duplicateKey{row.Day, slot.Number}) {
 		return unknown
 	}
 	return decode.Recognition{Stored: true, Digest: day.digests.Rows[slot.Number]}

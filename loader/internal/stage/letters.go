@@ -11,10 +11,10 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// namedElements is how many elements a letter names for one reason.
+// namedElements is how many elements a dead letter names for one reason.
 const namedElements = 20
 
-// badRow is a row of the statement "letters".
+// badRow is a row of the statement "bad rows".
 type badRow struct {
 	Line    int64
 	Record  []byte
@@ -24,9 +24,9 @@ type badRow struct {
 	Erased  bool // another row of its record is
 }
 
-// Letters returns the first bad rows of a file, at most limit of them, in one letter for each record.
+// Letters returns the first bad rows of a file, at most limit of them, in one dead letter for each record.
 func Letters(ctx context.Context, t table.Table, file int64, limit int) (letters []quality.Letter, err error) {
-	rows, err := table.Structs[badRow](ctx, t, "letters", file, limit)
+	rows, err := table.Structs[badRow](ctx, t, "bad rows", file, limit)
 	fields := t.Config.Fields()
 	for len(rows) > 0 {
 		n := 1

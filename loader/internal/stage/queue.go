@@ -12,7 +12,7 @@ import (
 
 // queue carries one file's chunks from its decoder to the database. What waits
 // is bounded in bytes, whatever the files' sizes said: a small file may unpack
-// to any size. So is what the decoders hold.
+// to any size. So is what the decoders have unpacked.
 type queue struct {
 	chunks chan queued
 	first  *queued // once peek has taken it from there
@@ -23,7 +23,7 @@ type queue struct {
 }
 
 // allowance is shared by the files that are decoded ahead of their turn. The file
-// whose turn it is never needs it, so it cannot be held up.
+// whose turn it is never needs it, so it never has to wait for it.
 type allowance struct {
 	ahead    *semaphore.Weighted // for chunks
 	unpacked *semaphore.Weighted // for what their decoders have unpacked
@@ -47,10 +47,10 @@ func newQueue(ctx context.Context, shared allowance) *queue {
 
 // decoding returns the context to decode the file under, and what to call after that.
 func (q *queue) decoding(ctx context.Context) (_ context.Context, release func()) {
-	var asked, held int64
+	var asked, reserved int64
 	reserve := func(bytes int64) error {
 		if asked += bytes; q.unpacked.Acquire(q.turn, bytes) == nil {
-			held += bytes
+			reserved += bytes
 		}
 		return ctx.Err()
 	}
@@ -61,7 +61,7 @@ func (q *queue) decoding(ctx context.Context) (_ context.Context, release func()
 			runtime.GC()
 			runtime.GC()
 		}
-		q.unpacked.Release(held)
+		q.unpacked.Release(reserved)
 	}
 }
 

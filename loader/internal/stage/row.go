@@ -48,8 +48,8 @@ type fault struct {
 
 // rowMaker makes the rows of one file.
 type rowMaker struct {
-	recordsKept int
-	lastKept    int64 // a line, whose rows have one record
+	stagedBytes int
+	lastLine    int64 // a line, whose rows have one record
 }
 
 // fill has r share the decoded row's data.
@@ -79,9 +79,9 @@ func (m *rowMaker) fill(r *row, decoded *decode.Row) error {
 	if decoded.Ragged {
 		r.problem.kind = ragged
 	}
-	if m.recordsKept < recordBytes && decoded.Line != m.lastKept {
-		r.problem.record, m.lastKept = jsonb(decoded.Record()), decoded.Line
-		m.recordsKept += len(r.problem.record)
+	if m.stagedBytes < recordBytes && decoded.Line != m.lastLine {
+		r.problem.record, m.lastLine = jsonb(decoded.Record()), decoded.Line
+		m.stagedBytes += len(r.problem.record)
 	}
 	text, err := json.Marshal(faults)
 	r.problem.faults = jsonb(text)

@@ -25,7 +25,7 @@ type Output struct {
 	Files map[int64]*File // by id, less those discarded
 	// Only, unless it is nil, has the days to which the files are confined. They keep their rows on others.
 	Only map[calendar.Day]bool
-	// FromStore says that the rows come from the table and the kept rows, and not from files.
+	// FromStore says that the rows come from the table and the superseded rows, and not from files.
 	FromStore bool
 
 	Months   partition.Set // the table's, as last seen
@@ -53,7 +53,7 @@ type File struct {
 
 	Rows, Unreadable int64
 	Sum              index.Sum    // of the rows that could be read, before any rule
-	TopDay           calendar.Day // that of its first row
+	FirstRowDay      calendar.Day // that of its first row
 	Days             map[calendar.Day]*FileDay
 
 	splitsRecords            bool         // with `each`, some record has rows on several days

@@ -23,11 +23,11 @@ type chunk struct {
 // layout is what the writers of a batch share.
 type layout struct {
 	*Output
-	width      int // of a row, with the columns that only the rules read
-	keys       table.KeyReader
-	digester   *index.Digester
-	seen       bloom
-	hashesHeld *atomic.Int64 // bytes
+	width     int // of a row, with the columns that only the rules read
+	keys      table.KeyReader
+	digester  *index.Digester
+	seen      bloom
+	hashBytes *atomic.Int64 // bytes
 }
 
 // writer turns the rows of one file into chunks.
@@ -64,7 +64,7 @@ func (c *copier) newWriters(ctx context.Context, sources []Source) []*writer {
 	cfg := c.Table.Config
 	shared := &layout{
 		Output: c.Output, width: len(cfg.Staged()), keys: table.NewKeyReader(cfg), digester: index.NewDigester(cfg),
-		seen: c.seen, hashesHeld: &c.hashesHeld,
+		seen: c.seen, hashBytes: &c.hashBytes,
 	}
 	writers := make([]*writer, len(sources))
 	guessers := c.known.guessers(ctx, sources)
@@ -220,7 +220,7 @@ func (w *writer) dayOf(row *row) *writerDay {
 	if w.day = w.days[date]; w.day == nil {
 		w.day = &writerDay{FileDay: NewFileDay(), date: date, month: date.Month(), isOld: !row.hasDay || !w.Fresh.admits(date.Month())}
 		if len(w.days) == 0 {
-			w.file.TopDay = date
+			w.file.FirstRowDay = date
 		}
 		w.days[date], w.file.Days[date] = w.day, w.day.FileDay
 	}

@@ -47,11 +47,11 @@ func Fill(ctx context.Context, t table.Table, summary config.Summary, into confi
 		if attached[start] == nil {
 			continue // the user has detached it
 		}
-		var astray bool
-		if err := For(t, summary, into, attached[start].Rows(t)).Row(ctx, "fill summary", days).Scan(&astray); err != nil {
+		var hasOtherDay bool
+		if err := For(t, summary, into, attached[start].Rows(t)).Row(ctx, "fill summary", days).Scan(&hasOtherDay); err != nil {
 			return fmt.Errorf("summary %s: %w", summary.Name, err)
 		}
-		if astray {
+		if hasOtherDay {
 			return summary.At.Errorf("summary %s returns a day other than that of the rows it read: use `_day as day`", summary.Name)
 		}
 	}

@@ -29,7 +29,7 @@ func NewKeyReader(cfg *config.Table) KeyReader {
 	return keys
 }
 
-// numericHeader is the size of what precedes a numeric's digits. It holds the
+// numericHeader is the size of what precedes a numeric's digits. It includes the
 // scale, in which 1.0 and 1.00 differ.
 const numericHeader = 8
 

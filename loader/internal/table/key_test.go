@@ -8,7 +8,7 @@ import (
 	"github.com/orderly/orderly/internal/config"
 )
 
-// Spans of ordinals are stored. A release that changed one of these would no
+// Ranges of ordinals are stored. A release that changed one of these would no
 // longer find the orders that an earlier one loaded, and would double them.
 func TestOrdinalsNeverChange(t *testing.T) {
 	types := pgtype.NewMap()
@@ -60,8 +60,8 @@ func TestWideningLosesNoValue(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := holds(wide, narrow); got != want {
-			t.Errorf("%s holds every %s: got %t, want %t", wide, narrow, got, want)
+		if got := canStore(wide, narrow); got != want {
+			t.Errorf("%s can store every %s: got %t, want %t", wide, narrow, got, want)
 		}
 	}
 }

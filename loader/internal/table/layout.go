@@ -29,7 +29,7 @@ type Layout struct {
 	Unstored []string `json:"unstored,omitempty"`
 	// Reads has the keys of the headers that feed each stored column which has `from`.
 	Reads map[string][]string `json:"reads,omitempty"`
-	// OfElements is what decode.OfElements gave, by which a kept row is known to stand for an empty array.
+	// OfElements is what decode.OfElements gave, by which a superseded row is known to stand for an empty array.
 	OfElements []string `json:"of_elements,omitempty"`
 	// DigestedAs has the name by which the rows' digests know a column, where that is not its own.
 	DigestedAs map[string]string `json:"digested_as,omitempty"`
@@ -150,22 +150,22 @@ func (l Layout) Conflict(cfg *config.Table) string {
 		was, err := config.ParseType(l.Types[name])
 		// A key's place in its month's key range depends on its kind; see Ordinal. So does the digest for replaces_per.
 		rekeyed := slices.Contains(slices.Concat(cfg.Key, l.ReplacesPer), name) && was.Kind != config.Numeric && now.Kind == config.Numeric
-		if err != nil || !holds(now, was) || rekeyed {
+		if err != nil || !canStore(now, was) || rekeyed {
 			return fmt.Sprintf("column %s changed from %s to %s", name, l.Types[name], now)
 		}
 	}
 	return ""
 }
 
-// Holds is holds for two types by their names. One that cannot be declared holds none.
-func Holds(wide, narrow string) bool {
+// CanStore is canStore for two types that are given by name. It is false if either cannot be declared.
+func CanStore(wide, narrow string) bool {
 	wideType, wideErr := config.ParseType(wide)
 	narrowType, narrowErr := config.ParseType(narrow)
-	return wideErr == nil && narrowErr == nil && holds(wideType, narrowType)
+	return wideErr == nil && narrowErr == nil && canStore(wideType, narrowType)
 }
 
-// holds reports whether every value of the narrow type is one of the wide type.
-func holds(wide, narrow config.Type) bool {
+// canStore reports whether every value of the narrow type is one of the wide type.
+func canStore(wide, narrow config.Type) bool {
 	if wide.Kind != config.Numeric {
 		return wide == narrow || wide.Kind == config.Bigint && narrow.Kind == config.Integer
 	}

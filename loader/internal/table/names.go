@@ -27,18 +27,20 @@ type Names struct {
 	// ComputesLate says that some columns are computed only for the rows that are not stored yet.
 	ComputesLate bool
 
-	Table, Alias     string
-	Kept, OutOfRange string
-	History          string // each row that the table has shown
-	Aside            string // where format 1 kept rows
-	Memberships      string // which files contain which rows; verify works on a copy
-	Bounds           string // the constraint that a month has until it is attached
+	Table, Alias string
+	// Some of these keep the names that earlier releases gave them in the database.
+	Superseded  string // the stored rows that are not visible; its name has "kept" in it
+	OutOfRange  string // the keys that lie outside their month's key range; its name has "strays" in it
+	History     string // each row that has been visible
+	Aside       string // where format 1 had the superseded rows
+	Memberships string // orderly.holdings, which says which files contain which rows; verify works on a copy
+	Bounds      string // the constraint that a month has until it is attached
 
 	// The temp tables of a batch. They last as long as their connection, so
 	// Layout tells apart those of different columns.
-	Layout                                     string
-	Stage, Flags, Hashes, Keys, Probes, Rivals string
-	Left                                       string // the rows that have left the table, until their history is closed
+	Layout                                         string
+	Stage, Flags, Hashes, Keys, Probes, Candidates string
+	Left                                           string // the rows that have left the table, until their history is closed
 
 	Declared, Definitions, Bytewise, Nulls string // every declared column
 	Staged, StagedDefinitions, StagedNulls string // those, and any that are not stored but that the rules read
@@ -60,7 +62,7 @@ type Names struct {
 	Nth, Origin, OriginDefinitions string
 
 	DayColumn, NoDay string
-	// Day is the indexed column that holds a row's day: the user's own where that
+	// Day is the indexed column that has a row's day: the user's own where that
 	// is a date, so that their queries gain from the index too.
 	Day    string
 	RowDay string // _day, or in a plain table the constant that stands for it
@@ -84,7 +86,7 @@ func namesOf(cfg *config.Table, relation config.Name, stored []config.Column) *N
 		InParts:       cfg.AnySource(func(source *config.Table) bool { return source.Delivery != nil }),
 		Each:          cfg.AnySource(func(source *config.Table) bool { return source.Read.Each != "" }),
 		Table:         relation.Quoted(), Alias: Quote(cfg.Name.Table),
-		Kept: private("kept"), OutOfRange: private("strays"), History: private("history"),
+		Superseded: private("kept"), OutOfRange: private("strays"), History: private("history"),
 		Aside:       private("aside"),
 		Memberships: "orderly.holdings", Bounds: "orderly_bounds_" + shortDigest(cfg.Name.String()),
 		ComputesLate: len(cfg.Late()) > 0,
@@ -111,7 +113,7 @@ func namesOf(cfg *config.Table, relation config.Name, stored []config.Column) *N
 		n.Layout += "_each"
 	}
 	for role, name := range map[string]*string{
-		"staged": &n.Stage, "flagged": &n.Flags, "hashes": &n.Hashes, "ranked": &n.Keys, "lookups": &n.Probes, "rivals": &n.Rivals, "left": &n.Left,
+		"staged": &n.Stage, "flagged": &n.Flags, "hashes": &n.Hashes, "ranked": &n.Keys, "lookups": &n.Probes, "candidates": &n.Candidates, "left": &n.Left,
 	} {
 		*name = "pg_temp." + role + "_" + n.Layout
 	}

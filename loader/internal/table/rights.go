@@ -11,7 +11,7 @@ import (
 
 // Beside names the other relations from which a load deletes the table's data.
 func (t Table) Beside() []string {
-	names := []string{t.Kept, t.History}
+	names := []string{t.Superseded, t.History}
 	for _, s := range t.Config.Summaries {
 		names = append(names, s.Name.Quoted())
 	}

@@ -34,13 +34,13 @@ type Parts struct {
 	Query     string  // a user's SQL, or another statement
 	From, To  string  // the bounds of a partition
 
-	Select, KeptSelect string // what to read from the table, and from the kept rows
-	Into               string // where moved rows go, as a rank.Location is spelled
+	Select, SupersededSelect string // what to read from the table, and from the superseded rows
+	Into                     string // where moved rows go, as a rank.Location is spelled
 
 	Scan          bool // read Rows once, and not by index for each key
 	ByTID         bool // rows are given by their ctid, and not as a set
 	Unless        bool // the set has the rows that are spared
-	WithReplaced  bool // look among the kept rows that are marked so, too
+	WithReplaced  bool // look among the superseded rows that are _out, too
 	HasDropped    bool // Rows has the column _dropped
 	Unlogged      bool // Rows is created so
 	SparesDropped bool // do not run Query on dropped rows
@@ -53,7 +53,7 @@ type Typed struct {
 }
 
 // SQL renders the named statement. What is filled in is not searched again, so
-// users' names and expressions may hold anything.
+// users' names and expressions may contain anything.
 func (t Table) SQL(name string) string {
 	var text strings.Builder
 	err := statements().ExecuteTemplate(&text, name, struct {

@@ -55,7 +55,7 @@ func TestStatementsRenderAsTheirGoldenFiles(t *testing.T) {
 func renderAll(t Table) string {
 	parts := Parts{
 		Rows: "some_relation", Relations: []string{"some_relation"}, Name: "some_name", NewName: "new_name", Type: "text", Query: "SOME SQL",
-		Typed: []Typed{{Name: "some_name", Type: "bigint"}}, From: "'2026-03-01'", To: "'2026-04-01'", Select: "SOME COLUMNS", Into: "kept",
+		Typed: []Typed{{Name: "some_name", Type: "bigint"}}, From: "'2026-03-01'", To: "'2026-04-01'", Select: "SOME COLUMNS", Into: "superseded",
 	}
 	other := parts
 	other.Scan, other.SparesDropped, other.Unlogged = true, true, true

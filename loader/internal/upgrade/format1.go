@@ -26,7 +26,7 @@ func From(ctx context.Context, t table.Table, format int, files Files) (origins 
 		return nil, err
 	}
 	if !t.Shares { // it had no rows to keep
-		if err := createKept(ctx, t); err != nil {
+		if err := createSuperseded(ctx, t); err != nil {
 			return nil, err
 		}
 	}
@@ -52,18 +52,18 @@ type oldRow struct {
 
 // format1 records those rows as if their files were being loaded.
 type format1 struct {
-	table   table.Table
-	files   index.Files
-	order   index.Order
-	origins index.Origins
-	kept    *index.Set // the rows aside that are to be kept
+	table      table.Table
+	files      index.Files
+	order      index.Order
+	origins    index.Origins
+	superseded *index.Set // the rows aside that are to be superseded
 }
 
 func fromFormat1(ctx context.Context, t table.Table, paths map[int64]string) (index.Origins, error) {
 	if err := access.CloseSchema(ctx, t); err != nil {
 		return nil, err
 	}
-	u := &format1{table: t, files: index.Files{}, origins: index.Origins{}, kept: index.NewSet(t)}
+	u := &format1{table: t, files: index.Files{}, origins: index.Origins{}, superseded: index.NewSet(t)}
 	for id, path := range paths {
 		u.files[id] = &index.File{ID: id, Path: path, Per: index.PerOf(t.Config, path), Source: index.SourceOf(t.Config, path)}
 	}
@@ -94,13 +94,13 @@ func fromFormat1(ctx context.Context, t table.Table, paths map[int64]string) (in
 	if err != nil || !t.Keyed {
 		return u.origins, err
 	}
-	if err := t.Exec(ctx, "create kept"); err != nil {
+	if err := t.Exec(ctx, "create superseded"); err != nil {
 		return nil, err
 	}
-	if err := t.Exec(ctx, "keep rows of format 1", u.kept.Args()...); err != nil {
+	if err := t.Exec(ctx, "supersede rows of format 1", u.superseded.Args()...); err != nil {
 		return nil, err
 	}
-	return u.origins, access.Private(ctx, t, t.Kept)
+	return u.origins, access.Private(ctx, t, t.Superseded)
 }
 
 // record takes the rows of a day in the order of file and line.
@@ -135,7 +135,7 @@ func (u *format1) record(ctx context.Context, date calendar.Day, rows []oldRow) 
 	}
 	for i := range day.Rows {
 		if row := &day.Rows[i]; row.Visible == 0 {
-			u.kept.Add(day, row)
+			u.superseded.Add(day, row)
 		}
 	}
 	if err := joined.Write(ctx, t); err != nil {
@@ -163,9 +163,9 @@ func save(ctx context.Context, t table.Table, day *index.Day, digests *index.Dig
 	return err
 }
 
-func createKept(ctx context.Context, t table.Table) error {
-	if err := t.Exec(ctx, "create kept"); err != nil {
+func createSuperseded(ctx context.Context, t table.Table) error {
+	if err := t.Exec(ctx, "create superseded"); err != nil {
 		return err
 	}
-	return access.Private(ctx, t, t.Kept)
+	return access.Private(ctx, t, t.Superseded)
 }

@@ -11,16 +11,16 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Format 2 had the same index, but no origins. A row in the table had a label, which
-// others might share, and a kept row had its number. Where files share no rows, the
-// label's file was part of the digest. With `each`, every element was a stored row.
+// Format 2 had the same index, but origins were not unique. Several rows in the table might have the same
+// _file_id and _line, which is called their old origin here, and a superseded row had only its number. Where
+// files share no rows, the old origin's file was part of the digest. With `each`, every element was a stored row.
 
-// format2 gives every stored row an origin of its own: its label, if it is the first to have that.
+// format2 gives every stored row an origin of its own: its old one, if it is the first to have that.
 type format2 struct {
-	table   table.Table
-	origins *originPool
-	counts  index.Origins
-	kept    *table.Sink // what each kept row is to have
+	table      table.Table
+	origins    *originPool
+	counts     index.Origins
+	superseded *table.Sink // what each superseded row is to have
 }
 
 // oldDay is a day of format 2, and what becomes of it.
@@ -38,15 +38,15 @@ func fromFormat2(ctx context.Context, t table.Table, files Files) (index.Origins
 	if err != nil {
 		return nil, err
 	}
-	u := &format2{table: t, origins: newOriginPool(files), counts: index.Origins{}, kept: t.On("orderly_origins").Sink("copy whole rows")}
-	if err := index.EachDay(ctx, t, dates, u.origins.reserveLabels); err != nil {
+	u := &format2{table: t, origins: newOriginPool(files), counts: index.Origins{}, superseded: t.On("orderly_origins").Sink("copy whole rows")}
+	if err := index.EachDay(ctx, t, dates, u.origins.reserveOld); err != nil {
 		return nil, err
 	}
 	if t.Shares {
-		if err := t.ExecEach(ctx, "drop indexes", t.Kept); err != nil {
+		if err := t.ExecEach(ctx, "drop indexes", t.Superseded); err != nil {
 			return nil, err
 		}
-		if err := t.Exec(ctx, "add origins to kept"); err != nil {
+		if err := t.Exec(ctx, "add origins to superseded"); err != nil {
 			return nil, err
 		}
 	}
@@ -54,10 +54,10 @@ func fromFormat2(ctx context.Context, t table.Table, files Files) (index.Origins
 	if err != nil || !t.Shares {
 		return u.counts, err
 	}
-	if err := u.kept.Flush(ctx); err != nil {
+	if err := u.superseded.Flush(ctx); err != nil {
 		return nil, err
 	}
-	return u.counts, t.Exec(ctx, "fill origins of kept")
+	return u.counts, t.Exec(ctx, "fill origins of superseded")
 }
 
 func (u *format2) upgradeDay(ctx context.Context, day *index.Day) (err error) {
@@ -96,8 +96,8 @@ func (u *format2) upgradeDay(ctx context.Context, day *index.Day) (err error) {
 // digestWithoutFiles leaves the digest of a row that was changed on its way into the table, or there, as it is.
 func (u *format2) digestWithoutFiles(ctx context.Context, d *oldDay) error {
 	digester, anew := index.NewDigester(u.table.Config), make(map[index.Digest]index.Digest, len(d.Rows))
-	err := u.readDay(ctx, d, func(values table.Fields, label index.Place, _ pgtype.TID) {
-		anew[digester.After(binary.AppendVarint(nil, label.File), values)] = digester.Of(values)
+	err := u.readDay(ctx, d, func(values table.Fields, oldOrigin index.Place, _ pgtype.TID) {
+		anew[digester.After(binary.AppendVarint(nil, oldOrigin.File), values)] = digester.Of(values)
 	})
 	for number, old := range d.digests.Rows {
 		if digest, found := anew[old]; found {
@@ -107,19 +107,19 @@ func (u *format2) digestWithoutFiles(ctx context.Context, d *oldDay) error {
 	return err
 }
 
-func (u *format2) readDay(ctx context.Context, d *oldDay, visit func(values table.Fields, label index.Place, tid pgtype.TID)) error {
+func (u *format2) readDay(ctx context.Context, d *oldDay, visit func(values table.Fields, oldOrigin index.Place, tid pgtype.TID)) error {
 	return u.table.Query(ctx, "rows of format 2", func(f table.Fields) {
 		visit(f[3:], index.Place{File: f.Int8(0), Line: f.Int8(1)}, f.TID(2))
 	}, d.Date)
 }
 
-// giveOrigins starts with the rows that were written last, whose labels are most likely to be where they still are.
+// giveOrigins starts with the rows that were written last, whose old origins are most likely to be where they still are.
 func (u *format2) giveOrigins(ctx context.Context, d *oldDay) error {
 	for number := range slices.Backward(d.Rows) {
 		if old := &d.Rows[number]; old.Visible > 0 && d.into[number] != index.NoNumber {
-			row, label := &d.next.Rows[d.into[number]], d.Origin(old)
-			if d.next.Origin(row) == (index.Place{}) && u.origins.takeLabel(label) {
-				d.next.SetOrigin(row, label)
+			row, oldOrigin := &d.next.Rows[d.into[number]], d.Origin(old)
+			if d.next.Origin(row) == (index.Place{}) && u.origins.takeOld(oldOrigin) {
+				d.next.SetOrigin(row, oldOrigin)
 			}
 		}
 	}
@@ -137,14 +137,14 @@ func (u *format2) giveOrigins(ctx context.Context, d *oldDay) error {
 
 // rewrite gives the rows in the database their origins, and keeps the copies.
 func (u *format2) rewrite(ctx context.Context, d *oldDay) error {
-	var relabelled, copied [][2]int32 // visible rows, each with its new number
+	var moved, copied [][2]int32 // visible rows, each with its new number
 	for number, into := range d.into {
 		switch old := &d.Rows[number]; {
 		case old.Size == 0 || into == index.NoNumber:
 		case old.Visible == 0:
 			u.keep(d, int32(number), into, false)
 		case d.Origin(old) != d.next.Origin(&d.next.Rows[into]):
-			relabelled = append(relabelled, [2]int32{int32(number), into})
+			moved = append(moved, [2]int32{int32(number), into})
 		}
 	}
 	for _, c := range d.copies {
@@ -154,8 +154,8 @@ func (u *format2) rewrite(ctx context.Context, d *oldDay) error {
 			copied = append(copied, c)
 		}
 	}
-	if len(relabelled)+len(copied) == 0 {
-		return u.kept.Spill(ctx)
+	if len(moved)+len(copied) == 0 {
+		return u.superseded.Spill(ctx)
 	}
 
 	tids, err := u.locate(ctx, d)
@@ -176,10 +176,10 @@ func (u *format2) rewrite(ctx context.Context, d *oldDay) error {
 		}
 		return u.table.Exec(ctx, statement, d.Date, found, files, lines, out)
 	}
-	if err := update("keep copies of rows", copied); err != nil {
+	if err := update("supersede copies of rows", copied); err != nil {
 		return err
 	}
-	return update("give rows origins", relabelled)
+	return update("give rows origins", moved)
 }
 
 func (u *format2) isOut(row *index.Row) bool { return u.table.Keyed && row.Replaced && !u.table.ByDay }
@@ -187,15 +187,15 @@ func (u *format2) isOut(row *index.Row) bool { return u.table.Keyed && row.Repla
 func (u *format2) keep(d *oldDay, number, into int32, isCopy bool) {
 	row := &d.next.Rows[into]
 	origin := d.next.Origin(row)
-	u.kept.Tuples = u.kept.Row(6).Day(d.Date).Int4(number).Int8(origin.File).Int8(origin.Line).Bool(u.isOut(row)).Bool(isCopy)
+	u.superseded.Tuples = u.superseded.Row(6).Day(d.Date).Int4(number).Int8(origin.File).Int8(origin.Line).Bool(u.isOut(row)).Bool(isCopy)
 }
 
-// locate finds the visible rows in the table, by number. Those that share a label are told
+// locate finds the visible rows in the table, by number. Those that share an old origin are told
 // apart by their digests. One that was changed there is the one that is left over.
 func (u *format2) locate(ctx context.Context, d *oldDay) ([]pgtype.TID, error) {
 	type key struct {
-		label  index.Place
-		digest index.Digest // zero in the second round
+		oldOrigin index.Place
+		digest    index.Digest // zero in the second round
 	}
 	type found struct {
 		key
@@ -203,8 +203,8 @@ func (u *format2) locate(ctx context.Context, d *oldDay) ([]pgtype.TID, error) {
 	}
 	var left []found
 	digester := index.NewDigester(u.table.Config)
-	err := u.readDay(ctx, d, func(values table.Fields, label index.Place, tid pgtype.TID) {
-		left = append(left, found{key{label, digester.Of(values)}, tid})
+	err := u.readDay(ctx, d, func(values table.Fields, oldOrigin index.Place, tid pgtype.TID) {
+		left = append(left, found{key{oldOrigin, digester.Of(values)}, tid})
 	})
 
 	tids := make([]pgtype.TID, len(d.Rows))

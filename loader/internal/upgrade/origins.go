@@ -10,8 +10,8 @@ import (
 // originPool gives out each origin once.
 type originPool struct {
 	Files
-	labels, taken lines
-	spares        map[int64][]int64 // further ids for the path of each file
+	reserved, taken lines
+	spares          map[int64][]int64 // further ids for the path of each file
 }
 
 // lines has some lines of each file.
@@ -32,25 +32,25 @@ func (l lines) add(p index.Place) bool {
 func (l lines) has(p index.Place) bool { return l[p.File] != nil && l[p.File].Has(p.Line) }
 
 func newOriginPool(files Files) *originPool {
-	return &originPool{Files: files, labels: lines{}, taken: lines{}, spares: map[int64][]int64{}}
+	return &originPool{Files: files, reserved: lines{}, taken: lines{}, spares: map[int64][]int64{}}
 }
 
-// reserveLabels keeps those of a day for the rows that have them, so that no other row of the table has to change.
-func (o *originPool) reserveLabels(day *index.Day) error {
+// reserveOld keeps those of a day for the rows that have them, so that no other row of the table has to change.
+func (o *originPool) reserveOld(day *index.Day) error {
 	for i := range day.Rows {
 		if row := &day.Rows[i]; row.Visible > 0 {
-			o.labels.add(day.Origin(row))
+			o.reserved.add(day.Origin(row))
 		}
 	}
 	return nil
 }
 
-// takeLabel reports whether no other row has.
-func (o *originPool) takeLabel(label index.Place) bool { return o.taken.add(label) }
+// takeOld reports whether no other row has.
+func (o *originPool) takeOld(oldOrigin index.Place) bool { return o.taken.add(oldOrigin) }
 
 // take returns a place where a file has a row, if need be under another id for its path.
 func (o *originPool) take(ctx context.Context, source index.Place) (index.Place, error) {
-	if !o.labels.has(source) && o.taken.add(source) {
+	if !o.reserved.has(source) && o.taken.add(source) {
 		return source, nil
 	}
 	for i := 0; ; i++ {

@@ -32,7 +32,7 @@ limit 1
 select statement from pg_class c left join pg_class t on t.oid = to_regclass($2), lateral (
     select 1, format('revoke %s on %s from %s', privilege_type, c.oid::regclass, {{template "_grantee"}})
     from aclexplode(c.relacl) given
-    where grantee <> c.relowner and not ($3 and not t.relrowsecurity and given in (select held from aclexplode(t.relacl) held))
+    where grantee <> c.relowner and not ($3 and not t.relrowsecurity and given in (select on_table from aclexplode(t.relacl) on_table))
     union all
     select 2, format('alter table %s owner to %s', c.oid::regclass, t.relowner::regrole) where {{template "_changes hands"}}
 ) steps (step, statement)

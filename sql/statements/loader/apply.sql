@@ -19,7 +19,7 @@ with gone as (
     delete from {{.Rows}} where {{template "_some rows" .}}
     returning {{template "_moved row" .}}
 )
-{{- template "_keep what is gone" .}}
+{{- template "_supersede what is gone" .}}
 {{- if eq .Into "table"}},
 {{- if .Keyed}}
 listed as ({{template "_list keys" .}} from gone order by {{.Key}} on conflict do nothing),
@@ -38,13 +38,13 @@ select _day, count(*) from {{if eq .Into "table"}}entered{{else}}gone{{end}} gro
 
 {{define "_entered row"}}{{if .Records}}{{.Columns}}, _file_id, {{end}}{{template "_day" .}}{{end}}
 
-{{define "_keep what is gone"}}
+{{define "_supersede what is gone"}}
 {{- if and .Records .From}},
 noted as (insert into {{.Left}} select {{.Columns}}, _day from gone)
 {{- end}}
-{{- if eq .Into "kept" "out"}},
-kept as (
-    insert into {{.Kept}} ({{.Columns}}, _day, _file_id, _line, _dropped, _out)
+{{- if eq .Into "superseded" "out"}},
+superseded as (
+    insert into {{.Superseded}} ({{.Columns}}, _day, _file_id, _line, _dropped, _out)
     select {{.Columns}}, _day, _file_id, _line, _dropped, {{eq .Into "out"}} from gone
 )
 {{- end}}
@@ -66,7 +66,7 @@ with gone as (
     select {{template "_moved row" .}}, ctid as _tid from {{.Rows}} _rows
     where {{template "_some rows" .}} and not exists (select from pg_temp.orderly_leaving where _tid = _rows.ctid)
 ), listed as (insert into pg_temp.orderly_leaving select _tid from gone)
-{{- template "_keep what is gone" .}}
+{{- template "_supersede what is gone" .}}
 select _day, count(*) from gone group by 1
 {{- end}}
 {{end}}
@@ -164,5 +164,5 @@ select day, sum(rows)::bigint from (
 -- The files that the rows of some days name, and the days that they were written for. $1 days
 select distinct _file_id, {{.RowDay}} from {{.Table}} where {{.Day}} = any ($1)
 union
-select distinct _file_id, _day from {{.Kept}} where _day = any ($1)
+select distinct _file_id, _day from {{.Superseded}} where _day = any ($1)
 {{end}}

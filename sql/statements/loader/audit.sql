@@ -13,7 +13,7 @@ analyze orderly_memberships
 select day from orderly.places where table_name = $1
 union select day from orderly.days where table_name = $1
 union select {{.Day}} from {{.Table}} group by 1
-union select _day from {{.Kept}} group by 1
+union select _day from {{.Superseded}} group by 1
 {{end}}
 
 {{define "compare summary"}}

@@ -28,7 +28,7 @@ delete from {{.Rows}} where _line > ($2::bigint[])[array_position($1::bigint[], 
 
 {{define "judge flagged rows"}}
 -- A drop rule may excuse a blank, but not a value that could not be read: the
--- rule would be judging a null that the file does not hold.
+-- rule would be judging a null that the file does not contain.
 update {{.Flags}} {{.Alias}} set (_dropped, _failed, _fate) = (
     select case when _excused then _drops end, _fails,
            case when _excused then 'dropped' when _fault is not null or _fails && {{.Errors}} then 'bad' else 'loaded' end
@@ -49,13 +49,13 @@ delete from {{.Rows}}
 where ctid = any (array(select _tid from {{.Flags}} where _relation = $1::text::regclass and _fate <> 'loaded'))
 {{end}}
 
-{{/* With deliveries, $1 gives each file a number that stands for its own. */}}
-{{define "_unit" -}}
+{{/* With deliveries, $1 gives each file a number that stands for its export. */}}
+{{define "_export" -}}
 {{if .InParts}}$1::jsonb ->> _file_id::text{{else}}_file_id{{end}}
 {{- end}}
 
 {{define "_in a bad order" -}}
-({{template "_unit" .}}, {{.Key}}) in (select {{template "_unit" .}}, {{.Key}} from {{.Flags}} where _fate = 'bad')
+({{template "_export" .}}, {{.Key}}) in (select {{template "_export" .}}, {{.Key}} from {{.Flags}} where _fate = 'bad')
 {{- end}}
 
 {{define "withhold dropped rows"}}
@@ -86,7 +86,7 @@ from {{.Flags}} where _fate = 'dropped' and row({{.Key}}) is not null
 select _file_id, {{.Nth}}, _fate from {{.Flags}} where coalesce(_fault, 'blank') in ('blank', 'erased', 'retired', 'empty')
 {{end}}
 
-{{define "letters"}}
+{{define "bad rows"}}
 -- $1 file, $2 how many
 {{- if .Each}}
 select _line, _record, _faults, _failed, _element, _erased from (

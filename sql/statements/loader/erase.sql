@@ -9,7 +9,7 @@ create temp table orderly_erased (_value {{.Type}}) on commit drop
 {{- end}}
 
 {{define "_stored rows" -}}
-(select {{.Declared}}, {{template "_day" .}} from {{.Table}} union all select {{.Declared}}, _day from {{.Kept}}) _stored
+(select {{.Declared}}, {{template "_day" .}} from {{.Table}} union all select {{.Declared}}, _day from {{.Superseded}}) _stored
 {{- end}}
 
 {{define "stored values"}}

@@ -29,7 +29,7 @@ update {{.History}} set _to = {{template "_moment"}} where ctid = any (array(sel
 {{define "close history"}}
 -- Each row that has left ends the newest with its values. So one that was only written again leaves no trace.
 with gone as (select {{template "_values" .}} as _values, count(*) as _rows from {{.Left}} group by 1),
-shown as (
+visible as (
 {{- if .Keyed}}
     select found.* from (select distinct {{.Key}} from {{.Left}}) k,
     lateral (select ctid as _tid, _from, {{template "_values" .}} as _values from {{.History}} where {{.SameKey}} and _to is null offset 0) found
@@ -39,7 +39,7 @@ shown as (
 {{- end}}
 ),
 ending as (
-    select _tid, _from from (select *, row_number() over (partition by _values order by _from desc) as _nth from shown) _numbered
+    select _tid, _from from (select *, row_number() over (partition by _values order by _from desc) as _nth from visible) _numbered
     join gone using (_values) where _nth <= _rows
 ),
 {{template "_end history" .}}
@@ -47,13 +47,13 @@ ending as (
 
 {{define "reconcile history"}}
 -- Has it show just what the table does. $1 days (null for all)
-with shown as (
+with visible as (
     select {{.Declared}}, _file_id, {{.Day}} as _day, {{template "_values" .}} as _values, row_number() over (partition by {{template "_values" .}}) as _nth
     from {{.Table}} where $1::date[] is null or {{.Day}} = any ($1)
 ), recorded as (
     select ctid as _tid, _from, {{template "_values" .}} as _values, row_number() over (partition by {{template "_values" .}} order by _from) as _nth
     from {{.History}} where _to is null and ($1::date[] is null or _day = any ($1))
-), unmatched as (select * from shown full join recorded using (_values, _nth) where _tid is null or _file_id is null),
+), unmatched as (select * from visible full join recorded using (_values, _nth) where _tid is null or _file_id is null),
 opened as (
     insert into {{.History}} ({{.Declared}}, _file_id, _day, _from)
     select {{.Declared}}, _file_id, _day, {{template "_moment"}} from unmatched where _tid is null
@@ -70,7 +70,7 @@ delete from {{.History}} where _to <= (select history_since from start)
 
 {{define "erase history"}}
 {{- if .Many}}
--- The rest of an erased row's order goes with it, for the time that both were shown.
+-- The rest of an erased row's order goes with it, for the time that both were visible.
 with erased as (delete from {{.History}} where {{template "_is erased" .}} returning {{.Key}}, _from as _start, _to as _end)
 delete from {{.History}} _rows
 where _to is not null and ({{template "_is erased" .}}) is not true and exists (

@@ -1,3 +1,6 @@
+{{/* The names in the database are older than the words in the code. orderly.places has each stored row's origin and
+best source, orderly.holdings the memberships, and orderly.former_holdings those of former contents. */}}
+
 {{define "read places"}}
 -- $1 table, $2 days
 select day, page, packed from orderly.places where table_name = $1 and day = any ($2) order by day, page
@@ -100,7 +103,7 @@ update {{.Memberships}} set rank = f.rank from unnest($1::bigint[], $2::bytea[])
 -- $1 day
 select true, _file_id, _line, false, {{.Select}} from {{.Table}} where {{.Day}} = $1{{if .Query}} and ({{.Query}}){{end}}
 union all
-select false, _file_id, _line, _dropped, {{or .KeptSelect .Select}} from {{.Kept}} where _day = $1{{if .Query}} and ({{.Query}}){{end}}
+select false, _file_id, _line, _dropped, {{or .SupersededSelect .Select}} from {{.Superseded}} where _day = $1{{if .Query}} and ({{.Query}}){{end}}
 {{end}}
 
 {{/* Whether a row is among those of an index.Set, which is $1 to $7. .HasDropped says that its relation has such a column. */}}

@@ -7,20 +7,20 @@ select sum(pg_relation_size(name::regclass))::bigint / current_setting('block_si
 
 {{define "what is listed"}}
 {{- if .Keyed}}
--- Whether any key is out of its month's range, any kept row bears on a winner, and any such is dropped.
+-- Whether any key is out of its month's range, any superseded row bears on a winner, and any such is dropped.
 select exists (select from {{.OutOfRange}}),
-       (select true from {{.Kept}} where not _out order by {{.Key}} limit 1) is not null,
-       (select true from {{.Kept}} where _dropped and not _out order by {{.Key}} limit 1) is not null
+       (select true from {{.Superseded}} where not _out order by {{.Key}} limit 1) is not null,
+       (select true from {{.Superseded}} where _dropped and not _out order by {{.Key}} limit 1) is not null
 {{- end}}
 {{end}}
 
-{{/* What the temp table of rivals has of a row, up to its rank.Location. */}}
-{{define "_rival" -}}
+{{/* What the temp table of candidates has of a row, up to its rank.Location. */}}
+{{define "_candidate" -}}
 {{.Key}}, {{.Version}}, {{.Substance}}, ctid, {{.RowDay}}, _file_id, _line
 {{- end}}
 
-{{define "_kept rival" -}}
-{{template "_rival" .}}, _dropped, case when _out then 4 else 3 end, {{.NoDay}}
+{{define "_superseded candidate" -}}
+{{template "_candidate" .}}, _dropped, case when _out then 4 else 3 end, {{.NoDay}}
 {{- end}}
 
 {{define "keys of staged rows"}}
@@ -38,19 +38,19 @@ select {{.Key}} from (
     select {{.Key}} from {{.Rows}} where {{.Day}} = any ($8) and _file_id = any ($1) and {{template "_in the set" .}} offset 0
 ) k
 {{- if not .Many}}
--- Staged rivals look for the row themselves, and it has no others in the table.
-where exists (select from {{.Kept}} where {{.SameKey}} and not _out offset 0)
+-- Staged candidates look for the row themselves, and it has no others in the table.
+where exists (select from {{.Superseded}} where {{.SameKey}} and not _out offset 0)
 {{- end}}
 {{- end}}
 {{end}}
 
-{{define "keys of kept rows"}}
+{{define "keys of superseded rows"}}
 {{- if .Keyed}}
--- $8 their days, $9 whether to list as rivals those that no lookup by key will find
+-- $8 their days, $9 whether to list as candidates those that no lookup by key will find
 with found as (
-    select *, ctid from {{.Kept}} where _day = any ($8) and _file_id = any ($1) and {{template "_in the set" .}}
+    select *, ctid from {{.Superseded}} where _day = any ($8) and _file_id = any ($1) and {{template "_in the set" .}}
 ), returning_rows as (
-    insert into {{.Rivals}} select {{template "_kept rival" .}} from found where _out and $9
+    insert into {{.Candidates}} select {{template "_superseded candidate" .}} from found where _out and $9
 )
 insert into {{.Keys}} ({{.Key}}) select {{.Key}} from found
 {{- end}}
@@ -62,11 +62,11 @@ not {{template "_in the set, up to its end" .}}
       and {{.Day}} = any ($8))
 {{- end}}
 
-{{define "rivals in the table"}}
+{{define "candidates in the table"}}
 {{- if .Keyed}}
 -- One scan for the listed keys, and those in .Relations. $9 table
-insert into {{.Rivals}}
-select {{template "_rival" .}}, false, 2, _month
+insert into {{.Candidates}}
+select {{template "_candidate" .}}, false, 2, _month
 from (select *, ctid, tableoid from {{.Table}} where {{template "_not obsolete" .}}{{if .Unless}} offset 0{{end}}) _rows
 join (select relation::oid, month from orderly.months where table_name = $9) _months (_oid, _month) on _oid = tableoid
 where ({{.Key}}) in (select {{.Key}} from {{.Keys}}{{range .Relations}} union all select {{$.Key}} from {{.}}{{end}})
@@ -83,7 +83,7 @@ select distinct {{.Key}} from {{.Keys}}{{range .Relations}} union all select {{$
 {{- if .Keyed}}
 -- Pairs each key with every month that may have it. The ends of the months' key ranges cut the
 -- ordinals into buckets; a binary search finds a key's bucket, and each bucket lies in only a few ranges.
--- $1 whether to look for the staged keys, $2 the ends, $3 to $5 bucket, month and top of its range,
+-- $1 whether to look for the staged keys, $2 the ends, $3 to $5 bucket, month and high end of its range,
 -- $6 whether any key is out of its month's range
 with wanted as not materialized (
     select {{.Key}}, _ordinal from {{.Stage}} where $1 and _ordinal is not null
@@ -103,29 +103,29 @@ select _month, count(*) from planned group by 1 order by 1
 {{- end}}
 {{end}}
 
-{{define "rivals in a month"}}
+{{define "candidates in a month"}}
 {{- if .Keyed}}
 -- $9 the month
-insert into {{.Rivals}}
-select {{template "_rival" .}}, false, 2, $9::date
+insert into {{.Candidates}}
+select {{template "_candidate" .}}, false, 2, $9::date
 from (select found.* from (select distinct {{.Key}} from {{.Probes}} where _month = $9) k,
       lateral (select * from {{.Rows}} where {{.SameKey}}{{if not .Scan}} offset 0{{end}}) found) _rows
 where {{template "_not obsolete" .}}
 {{- end}}
 {{end}}
 
-{{define "keys of rivals"}}
+{{define "keys of candidates"}}
 {{- if .Keyed}}
-insert into {{.Keys}} ({{.Key}}) select {{.Key}} from {{.Rivals}}
+insert into {{.Keys}} ({{.Key}}) select {{.Key}} from {{.Candidates}}
 {{- end}}
 {{end}}
 
 {{define "keys with hidden rows"}}
 {{- if .Keyed}}
--- A key that has kept rows that count has a row in the table, or else one of these.
+-- A key that has superseded rows that count has a row in the table, or else one of these.
 insert into {{.Keys}} ({{.Key}})
 select {{.Key}} from ({{range $i, $rows := .Relations}}{{if $i}} union all {{end}}select {{$.Key}} from {{$rows}}{{end}}) k
-where exists (select from {{.Kept}} where {{.SameKey}}{{if not .ByDay}} and _dropped{{end}} and not _out{{if not .Scan}} offset 0{{end}})
+where exists (select from {{.Superseded}} where {{.SameKey}}{{if not .ByDay}} and _dropped{{end}} and not _out{{if not .Scan}} offset 0{{end}})
 {{- end}}
 {{end}}
 
@@ -133,31 +133,31 @@ where exists (select from {{.Kept}} where {{.SameKey}}{{if not .ByDay}} and _dro
 (select distinct {{.Key}} from {{.Keys}} where _ordinal is null) k
 {{- end}}
 
-{{define "kept rivals"}}
+{{define "superseded candidates"}}
 {{- if .Keyed}}
-insert into {{.Rivals}}
+insert into {{.Candidates}}
 select found.* from {{template "_listed keys" .}}, lateral (
-    select {{template "_kept rival" .}}
-    from {{.Kept}} where {{.SameKey}} and (not _out{{if .WithReplaced}} or _out{{end}}){{if not .Scan}} offset 0{{end}}
+    select {{template "_superseded candidate" .}}
+    from {{.Superseded}} where {{.SameKey}} and (not _out{{if .WithReplaced}} or _out{{end}}){{if not .Scan}} offset 0{{end}}
 ) found
 {{- end}}
 {{end}}
 
-{{define "staged rivals"}}
+{{define "staged candidates"}}
 {{- if .Keyed}}
 -- $1 the fresh month
-insert into {{.Rivals}}
+insert into {{.Candidates}}
 select found.* from {{template "_listed keys" .}}, lateral (
-    select {{template "_rival" .}}, {{if .HasDropped}}_dropped is true{{else}}false{{end}}, 1, $1::date
+    select {{template "_candidate" .}}, {{if .HasDropped}}_dropped is true{{else}}false{{end}}, 1, $1::date
     from {{.Rows}} where {{.SameKey}}{{if not .Scan}} offset 0{{end}}
 ) found
 {{- end}}
 {{end}}
 
-{{define "rivals by key"}}
+{{define "candidates by key"}}
 {{- if .Keyed}}
 select _content, _location, _month, _tid, _day, _file_id, _line, _dropped, {{.Comparable}}
-from {{.Rivals}} order by {{.Key}}, _version nulls first
+from {{.Candidates}} order by {{.Key}}, _version nulls first
 {{- end}}
 {{end}}
 
@@ -169,9 +169,9 @@ select dense_rank() over (order by {{.Version}} nulls first), {{.VersionColumn}}
 from (
     select {{.Declared}}, {{template "_day" .}}, _file_id, _line, false as _dropped from {{.Table}} where ({{.Key}}) = ({{.KeyValues}})
     union all
-    select {{.Declared}}, _day, _file_id, _line, _dropped from {{.Kept}} where ({{.Key}}) = ({{.KeyValues}}) and not _out
+    select {{.Declared}}, _day, _file_id, _line, _dropped from {{.Superseded}} where ({{.Key}}) = ({{.KeyValues}}) and not _out
     union all
-    select {{.Declared}}, _day, _file_id, _line, _dropped from {{.Kept}} where ({{.Key}}) = ({{.KeyValues}}) and _out
+    select {{.Declared}}, _day, _file_id, _line, _dropped from {{.Superseded}} where ({{.Key}}) = ({{.KeyValues}}) and _out
 ) _rows
 {{- end}}
 {{end}}

@@ -77,7 +77,7 @@ alter table {{.Rows}} set unlogged
 {{end}}
 
 {{define "start logging"}}
--- Statements for the relations that hold a table's rows.
+-- Statements for the relations that store a table's rows.
 -- $1 the table, $2 whether to empty them first
 select case when $2 then format('truncate %s; ', oid::regclass) else '' end || format('alter table %s set logged', oid::regclass)
 from pg_class

@@ -13,7 +13,7 @@ strpos({{.Name}}, '%') > 0
 {{- if .Keyed}}
 select _day from {{.Table}} where _day >= $1 and ({{.Query}})
 union
-select _day from {{.Kept}} where {{.Query}}
+select _day from {{.Superseded}} where {{.Query}}
 order by 1
 {{- end}}
 {{end}}

@@ -14,8 +14,8 @@ order by 1
 create temp table orderly_contested on commit drop as
 select {{.Key}}, _day as _on from (
     select {{.Key}}, {{template "_day" .}} from {{.Table}} where {{.DayColumn}} < {{.To}}
-    union all select {{.Key}}, _day from {{.Kept}} where _day < {{.From}} and _day > {{.NoDay}}
-) _rows where ({{.Key}}) in (select {{.Key}} from {{.Kept}} where _day >= {{.From}})
+    union all select {{.Key}}, _day from {{.Superseded}} where _day < {{.From}} and _day > {{.NoDay}}
+) _rows where ({{.Key}}) in (select {{.Key}} from {{.Superseded}} where _day >= {{.From}})
 {{- end}}
 {{end}}
 
@@ -31,7 +31,7 @@ drop table if exists orderly_contested
 {{if .Keyed}}({{.Key}}) in (select {{.Key}} from orderly_contested){{end}}
 {{- end}}
 
-{{define "_is shown later" -}}
+{{define "_is visible later" -}}
 {{if .Keyed}}({{.Key}}) in (select {{.Key}} from {{.Table}} where {{.DayColumn}} >= {{.To}} and {{template "_is contested" .}}){{end}}
 {{- end}}
 
@@ -47,7 +47,7 @@ listed as (delete from {{.OutOfRange}} where _month < $2)
 {{- if .Records}},
 history as (delete from {{.History}} where _day < $2 and _day > {{.NoDay}})
 {{- end}}
-delete from {{.Kept}} where _day < $2 and _day > {{.NoDay}}
+delete from {{.Superseded}} where _day < $2 and _day > {{.NoDay}}
 {{end}}
 
 {{define "drop month"}}

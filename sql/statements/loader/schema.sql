@@ -64,28 +64,28 @@ create table {{.Table}} ({{.Definitions}}, _day date not null, _file_id bigint n
 partition by range ({{.DayColumn}});
 {{- end}}
 alter table {{.Table}} replica identity full;
-drop table if exists {{.Aside}}, {{.Kept}}, {{.OutOfRange}};
+drop table if exists {{.Aside}}, {{.Superseded}}, {{.OutOfRange}};
 {{- if .Keyed}}
 create table {{.OutOfRange}} ({{.KeyBytewise}}, _month date, primary key ({{.Key}}, _month));
 {{- end}}
-{{template "create kept" .}};
-{{template "_index kept" .}};
+{{template "create superseded" .}};
+{{template "_index superseded" .}};
 {{end}}
 
-{{define "create kept" -}}
+{{define "create superseded" -}}
 -- The stored rows that the table does not have. Those of replaced snapshots and of former contents are _out: they bear on no winner.
-create table {{.Kept}} (
+create table {{.Superseded}} (
     {{.Bytewise}}, _day date not null, _dropped boolean not null, _file_id bigint not null, _line bigint not null, _out boolean not null);
-alter table {{.Kept}} replica identity full
+alter table {{.Superseded}} replica identity full
 {{- end}}
 
-{{define "_index kept" -}}
+{{define "_index superseded" -}}
 {{if .Keyed -}}
-create index on {{.Kept}} ({{.Key}}) where not _out;
-create index on {{.Kept}} ({{.Key}}) where _out;
-create index on {{.Kept}} ({{.Key}}) where _dropped and not _out;
+create index on {{.Superseded}} ({{.Key}}) where not _out;
+create index on {{.Superseded}} ({{.Key}}) where _out;
+create index on {{.Superseded}} ({{.Key}}) where _dropped and not _out;
 {{end -}}
-create index on {{.Kept}} (_day, _file_id)
+create index on {{.Superseded}} (_day, _file_id)
 {{- end}}
 
 {{define "register table"}}

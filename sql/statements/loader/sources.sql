@@ -9,7 +9,7 @@ where table_name = $1 and file_id = f.id
 -- The values that the rows of each origin have in the column .Name.
 select distinct _path, {{.Name}}::{{.Type}} from (
     select distinct _file_id, {{.Name}} from {{.Table}}
-    union select distinct _file_id, {{.Name}} from {{.Kept}}
+    union select distinct _file_id, {{.Name}} from {{.Superseded}}
 ) _values join (select id, path from orderly.files) _files (_id, _path) on _id = _file_id
 where {{.Name}} is not null
 {{end}}

@@ -16,7 +16,7 @@ create temp table if not exists {{.Flags}} (
     _relation oid, _tid tid, _dropped text[], _failed text[], _fate text
 ) on commit delete rows;
 create index if not exists flags_index_{{.Layout}} on {{.Flags}} (_file_id, _line);
--- The hashes of the rows, sent or not, as far as the worker does not hold them.
+-- The hashes of the rows, sent or not, that do not fit into the worker's memory.
 create temp table if not exists {{.Hashes}} (_day date, _file_id bigint, _piece integer, _hashes bytea) on commit delete rows;
 create index if not exists hashes_index_{{.Layout}} on {{.Hashes}} (_day);
 delete from {{.Stage}}; delete from {{.Flags}}; delete from {{.Hashes}};
@@ -28,11 +28,11 @@ create temp table if not exists {{.Keys}} ({{.KeyDefinitions}}, _ordinal bigint)
 create temp table if not exists {{.Probes}} ({{.KeyDefinitions}}, _month date) on commit delete rows;
 create index if not exists probes_index_{{.Layout}} on {{.Probes}} (_month);
 -- The rows that have those keys.
-create temp table if not exists {{.Rivals}} (
+create temp table if not exists {{.Candidates}} (
     {{.KeyBytewise}}, _version {{.VersionType}}, _content bigint,
     _tid tid, _day date, _file_id bigint, _line bigint, _dropped boolean, _location integer, _month date
 ) on commit delete rows;
-delete from {{.Keys}}; delete from {{.Probes}}; delete from {{.Rivals}};
+delete from {{.Keys}}; delete from {{.Probes}}; delete from {{.Candidates}};
 {{- end}}
 {{end}}
 

@@ -49,7 +49,7 @@ select distinct day from orderly.holdings where table_name = $1 and day >= $2 an
 {{end}}
 
 {{define "unused months"}}
--- Those in which no file has a row, not even a kept one that may return. A snapshot
+-- Those in which no file has a row, not even a superseded one that may return. A snapshot
 -- from before a month was emptied would miss its rows, and not yet see where they went.
 -- $1 table, $2 its quoted name, $3 the present month, $4 how many
 select month, relation::text from orderly.months m

@@ -9,7 +9,7 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// search fills the temp table of rivals with the rows, staged or stored, that may win or lose
+// search fills the temp table of candidates with the rows, staged or stored, that may win or lose
 // a key that has to be ranked. Those are the keys of the affected rows, and the staged keys
 // that a stored row has too.
 type search struct {
@@ -17,20 +17,20 @@ type search struct {
 	affected affected
 	table    table.Table
 
-	anyOutOfRange, anyKept, anyDropped bool // as "what is listed" gives them
+	anyOutOfRange, anySuperseded, anyDropped bool // as "what is listed" gives them
 
 	keys       int64 // at least how many are to be ranked
-	anyVisible bool  // some rival is in the table
+	anyVisible bool  // some candidate is in the table
 }
 
-// findRivals returns about how many keys have any, and zero only if none has.
-func findRivals(ctx context.Context, offers *offer.Offers) (keys int64, err error) {
+// findCandidates returns about how many keys have any, and zero only if none has.
+func findCandidates(ctx context.Context, offers *offer.Offers) (keys int64, err error) {
 	s := &search{Offers: offers, affected: findAffected(offers), table: offers.Staged.Table}
-	if err := s.table.Row(ctx, "what is listed").Scan(&s.anyOutOfRange, &s.anyKept, &s.anyDropped); err != nil {
+	if err := s.table.Row(ctx, "what is listed").Scan(&s.anyOutOfRange, &s.anySuperseded, &s.anyDropped); err != nil {
 		return 0, err
 	}
-	s.anyKept = s.anyKept || s.Witness.SeeksReplaced
-	steps := []func(context.Context) error{s.listStagedKeys, s.listStoredKeys, s.findVisible, s.listHiddenKeys, s.findKept, s.findStaged}
+	s.anySuperseded = s.anySuperseded || s.Witness.SeeksReplaced
+	steps := []func(context.Context) error{s.listStagedKeys, s.listStoredKeys, s.findVisible, s.listHiddenKeys, s.findSuperseded, s.findStaged}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return 0, err
@@ -80,19 +80,19 @@ func (s *search) listStagedKeys(ctx context.Context) error {
 }
 
 func (s *search) listStoredKeys(ctx context.Context) error {
-	visible, kept := s.affected.visible, s.affected.kept
+	visible, superseded := s.affected.visible, s.affected.superseded
 	for start, days := range calendar.ByMonth(visible.Days()) {
-		if m := s.Staged.Months[start]; m != nil && (s.table.Many || s.anyKept) {
+		if m := s.Staged.Months[start]; m != nil && (s.table.Many || s.anySuperseded) {
 			if err := s.listKeys(ctx, s.table.On(m.Rows(s.table)), "keys of visible rows", visible.Args(days)...); err != nil {
 				return err
 			}
 		}
 	}
-	if kept.Len() == 0 {
+	if superseded.Len() == 0 {
 		return nil
 	}
-	keptRows := s.table.With(table.Parts{HasDropped: true})
-	return s.listKeys(ctx, keptRows, "keys of kept rows", kept.Args(kept.Days(), !s.Witness.SeeksReplaced)...)
+	supersededRows := s.table.With(table.Parts{HasDropped: true})
+	return s.listKeys(ctx, supersededRows, "keys of superseded rows", superseded.Args(superseded.Days(), !s.Witness.SeeksReplaced)...)
 }
 
 // findVisible looks in the table for the listed keys, and for the staged ones if it may have any.
@@ -115,7 +115,7 @@ func (s *search) findVisible(ctx context.Context) error {
 	case err != nil:
 		return err
 	case scan:
-		return s.listVisible(ctx, s.table.With(table.Parts{Relations: staged, Unless: s.ObsoleteVisible.Len() > 0}), "rivals in the table", s.table.Name)
+		return s.listVisible(ctx, s.table.With(table.Parts{Relations: staged, Unless: s.ObsoleteVisible.Len() > 0}), "candidates in the table", s.table.Name)
 	}
 	probes, err := s.planProbes(ctx, staged, wanted)
 	if err != nil {
@@ -130,7 +130,7 @@ func (s *search) findVisible(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := s.listVisible(ctx, month, "rivals in a month", m.Start); err != nil {
+		if err := s.listVisible(ctx, month, "candidates in a month", m.Start); err != nil {
 			return err
 		}
 	}
@@ -185,36 +185,36 @@ func (s *search) planProbes(ctx context.Context, staged []string, wanted int64) 
 }
 
 // listHiddenKeys lists the staged keys that a dropped row may have taken or,
-// where replaced rows still count, that any kept row has.
+// where replaced rows still count, that any superseded row has.
 func (s *search) listHiddenKeys(ctx context.Context) error {
-	mayBeHidden := s.anyDropped || s.table.ByDay && s.anyKept
+	mayBeHidden := s.anyDropped || s.table.ByDay && s.anySuperseded
 	if !mayBeHidden || s.Written.Len() == 0 {
 		return nil
 	}
-	kept, err := s.lookUp(ctx, s.table.Kept, s.Written.Len(), table.Parts{Relations: s.Staged.Relations()})
+	superseded, err := s.lookUp(ctx, s.table.Superseded, s.Written.Len(), table.Parts{Relations: s.Staged.Relations()})
 	if err != nil {
 		return err
 	}
-	return s.listKeys(ctx, kept, "keys with hidden rows")
+	return s.listKeys(ctx, superseded, "keys with hidden rows")
 }
 
-// findKept finds the kept rows of the keys listed so far. Those of a key that is
+// findSuperseded finds the superseded rows of the keys listed so far. Those of a key that is
 // merely staged still lose to the rows in the table, as nothing has affected either.
-func (s *search) findKept(ctx context.Context) error {
-	if s.keys == 0 || !s.anyKept {
+func (s *search) findSuperseded(ctx context.Context) error {
+	if s.keys == 0 || !s.anySuperseded {
 		return nil
 	}
-	kept, err := s.lookUp(ctx, s.table.Kept, s.keys, table.Parts{WithReplaced: s.Witness.SeeksReplaced})
+	superseded, err := s.lookUp(ctx, s.table.Superseded, s.keys, table.Parts{WithReplaced: s.Witness.SeeksReplaced})
 	if err != nil {
 		return err
 	}
-	return kept.Exec(ctx, "kept rivals")
+	return superseded.Exec(ctx, "superseded candidates")
 }
 
-// findStaged finds the staged rows of the keys that are listed or have a rival.
+// findStaged finds the staged rows of the keys that are listed or have a candidate.
 func (s *search) findStaged(ctx context.Context) error {
 	if s.anyVisible {
-		if err := s.listKeys(ctx, s.table, "keys of rivals"); err != nil {
+		if err := s.listKeys(ctx, s.table, "keys of candidates"); err != nil {
 			return err
 		}
 	}
@@ -222,7 +222,7 @@ func (s *search) findStaged(ctx context.Context) error {
 		return nil
 	}
 	stage := s.table.With(table.Parts{Rows: s.table.Stage, HasDropped: true, Scan: true})
-	if err := stage.Exec(ctx, "staged rivals", table.NoDay); err != nil {
+	if err := stage.Exec(ctx, "staged candidates", table.NoDay); err != nil {
 		return err
 	}
 	for start, m := range calendar.InOrder(s.Staged.Fresh.Months) {
@@ -230,7 +230,7 @@ func (s *search) findStaged(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := s.table.With(table.Parts{Rows: m.Relation, Scan: scan || !m.Indexed}).Exec(ctx, "staged rivals", start); err != nil {
+		if err := s.table.With(table.Parts{Rows: m.Relation, Scan: scan || !m.Indexed}).Exec(ctx, "staged candidates", start); err != nil {
 			return err
 		}
 	}
