@@ -1,4 +1,4 @@
-// Package sql holds the migrations of the orderly schema and the statements
+// Package sql has the migrations of the orderly schema and the statements
 // that stand alone. It is part of how orderly works; programs that embed
 // orderly need only package ingest.
 package sql

@@ -101,7 +101,7 @@ create table "orderly"."orders_kept_1c168adb00d2" (
 alter table "orderly"."orders_kept_1c168adb00d2" replica identity full;
 create index on "orderly"."orders_kept_1c168adb00d2" (_day, _file_id);
 
--- == schema.sql: create kept
+-- == schema.sql: create superseded
 -- The stored rows that the table does not have. Those of replaced snapshots and of former contents are _out: they bear on no winner.
 create table "orderly"."orders_kept_1c168adb00d2" (
     "id" bigint, "day" date, "version" integer, "status" text collate "C", _day date not null, _dropped boolean not null, _file_id bigint not null, _line bigint not null, _out boolean not null);
@@ -136,7 +136,7 @@ update orderly.tables set building = false where table_name = $1
 alter table some_relation add column some_name text
 
 -- == schema.sql: count added columns
--- These are no sign that a column was replaced by hand. $1 table, $2 how many
+-- Otherwise the months would seem to have had a column replaced by hand. $1 table, $2 how many
 update orderly.months set columns = columns + $2 where table_name = $1
 
 -- == schema.sql: widen columns
@@ -269,7 +269,7 @@ from pg_publication_rel join pg_publication p on p.oid = prpubid where prrelid =
 alter table some_relation set unlogged
 
 -- == replace.sql: start logging
--- Statements for the relations that hold a table's rows.
+-- Statements for the relations that store a table's rows.
 -- $1 the table, $2 whether to empty them first
 select case when $2 then format('truncate %s; ', oid::regclass) else '' end || format('alter table %s set logged', oid::regclass)
 from pg_class
@@ -301,7 +301,7 @@ limit 1
 select statement from pg_class c left join pg_class t on t.oid = to_regclass($2), lateral (
     select 1, format('revoke %s on %s from %s', privilege_type, c.oid::regclass, case grantee when 0 then 'public' else grantee::regrole::text end)
     from aclexplode(c.relacl) given
-    where grantee <> c.relowner and not ($3 and not t.relrowsecurity and given in (select held from aclexplode(t.relacl) held))
+    where grantee <> c.relowner and not ($3 and not t.relrowsecurity and given in (select on_table from aclexplode(t.relacl) on_table))
     union all
     select 2, format('alter table %s owner to %s', c.oid::regclass, t.relowner::regrole) where c.relowner <> t.relowner
 and pg_has_role(t.relowner, case when current_setting('server_version_num')::integer < 160000 then 'member' else 'set' end)
@@ -417,7 +417,7 @@ from (
 ) _rows
 order by _on_day, _file_id, _line
 
--- == upgrade.sql: keep rows of format 1
+-- == upgrade.sql: supersede rows of format 1
 insert into "orderly"."orders_kept_1c168adb00d2" ("id", "day", "version", "status", _day, _dropped, _file_id, _line, _out)
 select "id", "day", "version", "status", coalesce(_day, date E'1899-12-31'), _dropped, _file_id, _line, false from "orderly"."orders_aside_1c168adb00d2"
 where exists (
@@ -433,18 +433,18 @@ select _file_id, _line, ctid, "id"::bigint, "day"::date, "version"::integer, "st
 -- Statements for those of the relation $1.
 select format('drop index %s', indexrelid::regclass) from pg_index where indrelid = $1::text::regclass
 
--- == upgrade.sql: add origins to kept
+-- == upgrade.sql: add origins to superseded
 alter table "orderly"."orders_kept_1c168adb00d2" add _file_id bigint, add _line bigint, add _out boolean, alter _number drop not null;
 create temp table orderly_origins (_on date, _nth integer, _file bigint, _at bigint, _is_out boolean, _is_copy boolean) on commit drop
 
--- == upgrade.sql: keep copies of rows
+-- == upgrade.sql: supersede copies of rows
 insert into "orderly"."orders_kept_1c168adb00d2" ("id", "day", "version", "status", _day, _dropped, _file_id, _line, _out)
 select "id", "day", "version", "status", _day, false, _file, _at, _is_out from "public"."orders" _rows, unnest($2::tid[], $3::bigint[], $4::bigint[], $5::boolean[]) _new (_tid, _file, _at, _is_out) where "day" = $1 and _rows.ctid = _tid
 
 -- == upgrade.sql: give rows origins
 update "public"."orders" _rows set _file_id = _file, _line = _at from unnest($2::tid[], $3::bigint[], $4::bigint[], $5::boolean[]) _new (_tid, _file, _at, _is_out) where "day" = $1 and _rows.ctid = _tid
 
--- == upgrade.sql: fill origins of kept
+-- == upgrade.sql: fill origins of superseded
 analyze orderly_origins;
 update "orderly"."orders_kept_1c168adb00d2" set (_file_id, _line, _out) = (_file, _at, _is_out) from orderly_origins where (_on, _nth) = (_day, _number) and not _is_copy;
 delete from "orderly"."orders_kept_1c168adb00d2" where _file_id is null; -- put there by hand
@@ -560,7 +560,7 @@ create temp table if not exists pg_temp.flagged_487644ebc52b (
     _relation oid, _tid tid, _dropped text[], _failed text[], _fate text
 ) on commit delete rows;
 create index if not exists flags_index_487644ebc52b on pg_temp.flagged_487644ebc52b (_file_id, _line);
--- The hashes of the rows, sent or not, as far as the worker does not hold them.
+-- The hashes of the rows, sent or not, that do not fit into the worker's memory.
 create temp table if not exists pg_temp.hashes_487644ebc52b (_day date, _file_id bigint, _piece integer, _hashes bytea) on commit delete rows;
 create index if not exists hashes_index_487644ebc52b on pg_temp.hashes_487644ebc52b (_day);
 delete from pg_temp.staged_487644ebc52b; delete from pg_temp.flagged_487644ebc52b; delete from pg_temp.hashes_487644ebc52b;
@@ -685,7 +685,7 @@ delete from some_relation where _line > ($2::bigint[])[array_position($1::bigint
 
 -- == check.sql: judge flagged rows
 -- A drop rule may excuse a blank, but not a value that could not be read: the
--- rule would be judging a null that the file does not hold.
+-- rule would be judging a null that the file does not contain.
 update pg_temp.flagged_487644ebc52b "orders" set (_dropped, _failed, _fate) = (
     select case when _excused then _drops end, _fails,
            case when _excused then 'dropped' when _fault is not null or _fails && array[E'known']::text[] then 'bad' else 'loaded' end
@@ -709,7 +709,7 @@ where ctid = any (array(select _tid from pg_temp.flagged_487644ebc52b where _rel
 -- Of the flagged rows that may have left a hash.
 select _file_id, _line, _fate from pg_temp.flagged_487644ebc52b where coalesce(_fault, 'blank') in ('blank', 'erased', 'retired', 'empty')
 
--- == check.sql: letters
+-- == check.sql: bad rows
 -- $1 file, $2 how many
 select _line, _record, _faults, _failed, 0, false from pg_temp.flagged_487644ebc52b where _file_id = $1 and _fate = 'bad' order by _line limit $2
 
@@ -866,7 +866,7 @@ with gone as (
       and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end)
     returning "id", "day", "version", "status", _file_id, _line, false as _dropped, _day
 ),
-kept as (
+superseded as (
     insert into "orderly"."orders_kept_1c168adb00d2" ("id", "day", "version", "status", _day, _file_id, _line, _dropped, _out)
     select "id", "day", "version", "status", _day, _file_id, _line, _dropped, false from gone
 )
@@ -1062,7 +1062,8 @@ select _day, count(*) from gone group by 1
 delete from some_relation where some_name in (select _value from orderly_erased)
 
 -- == erase.sql: move ends of key ranges
--- A wider range is as right. $1 table, $2 the ordinals that none may end on
+-- The end of a key range would give an erased key away, and a wider range does no harm.
+-- $1 table, $2 the ordinals that none may end on
 update orderly.months set low = low - (low = any ($2))::integer, high = high + (high = any ($2))::integer
 where table_name = $1 and (low = any ($2) or high = any ($2)) and low > -9223372036854775807 and high < 9223372036854775807
 
@@ -1140,7 +1141,7 @@ delete from orderly.months where table_name = $1 and month = $2
 select distinct day from orderly.holdings where table_name = $1 and day >= $2 and day < $2::date + interval '1 month' order by day
 
 -- == upkeep.sql: unused months
--- Those in which no file has a row, not even a kept one that may return. A snapshot
+-- Those in which no file has a row, not even a superseded one that may return. A snapshot
 -- from before a month was emptied would miss its rows, and not yet see where they went.
 -- $1 table, $2 its quoted name, $3 the present month, $4 how many
 select month, relation::text from orderly.months m
@@ -1260,26 +1261,26 @@ insert into "orderly"."orders_history_1c168adb00d2" ("id", "day", "version", "st
 -- == history.sql: close history
 -- Each row that has left ends the newest with its values. So one that was only written again leaves no trace.
 with gone as (select row("id", "day", "version", "status")::text collate "C" as _values, count(*) as _rows from pg_temp.left_487644ebc52b group by 1),
-shown as (
+visible as (
     select ctid as _tid, _from, row("id", "day", "version", "status")::text collate "C" as _values from "orderly"."orders_history_1c168adb00d2"
     where _day = any (array(select distinct _day from pg_temp.left_487644ebc52b)) and _to is null and hash_record_extended(row("id", "day", "version", "status"), 0) in (select hash_record_extended(row("id", "day", "version", "status"), 0) from pg_temp.left_487644ebc52b)
 ),
 ending as (
-    select _tid, _from from (select *, row_number() over (partition by _values order by _from desc) as _nth from shown) _numbered
+    select _tid, _from from (select *, row_number() over (partition by _values order by _from desc) as _nth from visible) _numbered
     join gone using (_values) where _nth <= _rows
 ),
 unseen as (delete from "orderly"."orders_history_1c168adb00d2" where ctid = any (array(select _tid from ending where _from = (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond'))))
 update "orderly"."orders_history_1c168adb00d2" set _to = (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond') where ctid = any (array(select _tid from ending where _from <> (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond')))
 
 -- == history.sql: reconcile history
--- Has it show just what the table does. $1 days (null for all)
-with shown as (
+-- Makes the open rows of the history the same as those of the table. $1 days (null for all)
+with visible as (
     select "id", "day", "version", "status", _file_id, "day" as _day, row("id", "day", "version", "status")::text collate "C" as _values, row_number() over (partition by row("id", "day", "version", "status")::text collate "C") as _nth
     from "public"."orders" where $1::date[] is null or "day" = any ($1)
 ), recorded as (
     select ctid as _tid, _from, row("id", "day", "version", "status")::text collate "C" as _values, row_number() over (partition by row("id", "day", "version", "status")::text collate "C" order by _from) as _nth
     from "orderly"."orders_history_1c168adb00d2" where _to is null and ($1::date[] is null or _day = any ($1))
-), unmatched as (select * from shown full join recorded using (_values, _nth) where _tid is null or _file_id is null),
+), unmatched as (select * from visible full join recorded using (_values, _nth) where _tid is null or _file_id is null),
 opened as (
     insert into "orderly"."orders_history_1c168adb00d2" ("id", "day", "version", "status", _file_id, _day, _from)
     select "id", "day", "version", "status", _file_id, _day, (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond') from unmatched where _tid is null

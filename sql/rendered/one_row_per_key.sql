@@ -105,7 +105,7 @@ create index on "orderly"."orders_kept_1c168adb00d2" ("id") where _out;
 create index on "orderly"."orders_kept_1c168adb00d2" ("id") where _dropped and not _out;
 create index on "orderly"."orders_kept_1c168adb00d2" (_day, _file_id);
 
--- == schema.sql: create kept
+-- == schema.sql: create superseded
 -- The stored rows that the table does not have. Those of replaced snapshots and of former contents are _out: they bear on no winner.
 create table "orderly"."orders_kept_1c168adb00d2" (
     "id" bigint, "day" date, "version" integer, "status" text collate "C", _day date not null, _dropped boolean not null, _file_id bigint not null, _line bigint not null, _out boolean not null);
@@ -140,7 +140,7 @@ update orderly.tables set building = false where table_name = $1
 alter table some_relation add column some_name text
 
 -- == schema.sql: count added columns
--- These are no sign that a column was replaced by hand. $1 table, $2 how many
+-- Otherwise the months would seem to have had a column replaced by hand. $1 table, $2 how many
 update orderly.months set columns = columns + $2 where table_name = $1
 
 -- == schema.sql: widen columns
@@ -273,7 +273,7 @@ from pg_publication_rel join pg_publication p on p.oid = prpubid where prrelid =
 alter table some_relation set unlogged
 
 -- == replace.sql: start logging
--- Statements for the relations that hold a table's rows.
+-- Statements for the relations that store a table's rows.
 -- $1 the table, $2 whether to empty them first
 select case when $2 then format('truncate %s; ', oid::regclass) else '' end || format('alter table %s set logged', oid::regclass)
 from pg_class
@@ -305,7 +305,7 @@ limit 1
 select statement from pg_class c left join pg_class t on t.oid = to_regclass($2), lateral (
     select 1, format('revoke %s on %s from %s', privilege_type, c.oid::regclass, case grantee when 0 then 'public' else grantee::regrole::text end)
     from aclexplode(c.relacl) given
-    where grantee <> c.relowner and not ($3 and not t.relrowsecurity and given in (select held from aclexplode(t.relacl) held))
+    where grantee <> c.relowner and not ($3 and not t.relrowsecurity and given in (select on_table from aclexplode(t.relacl) on_table))
     union all
     select 2, format('alter table %s owner to %s', c.oid::regclass, t.relowner::regrole) where c.relowner <> t.relowner
 and pg_has_role(t.relowner, case when current_setting('server_version_num')::integer < 160000 then 'member' else 'set' end)
@@ -423,7 +423,7 @@ from (
 ) _rows
 order by _on_day, _file_id, _line
 
--- == upgrade.sql: keep rows of format 1
+-- == upgrade.sql: supersede rows of format 1
 insert into "orderly"."orders_kept_1c168adb00d2" ("id", "day", "version", "status", _day, _dropped, _file_id, _line, _out)
 select "id", "day", "version", "status", coalesce(_day, date E'1899-12-31'), _dropped, _file_id, _line, false from "orderly"."orders_aside_1c168adb00d2"
 where exists (
@@ -439,18 +439,18 @@ select _file_id, _line, ctid, "id"::bigint, "day"::date, "version"::integer, "st
 -- Statements for those of the relation $1.
 select format('drop index %s', indexrelid::regclass) from pg_index where indrelid = $1::text::regclass
 
--- == upgrade.sql: add origins to kept
+-- == upgrade.sql: add origins to superseded
 alter table "orderly"."orders_kept_1c168adb00d2" add _file_id bigint, add _line bigint, add _out boolean, alter _number drop not null;
 create temp table orderly_origins (_on date, _nth integer, _file bigint, _at bigint, _is_out boolean, _is_copy boolean) on commit drop
 
--- == upgrade.sql: keep copies of rows
+-- == upgrade.sql: supersede copies of rows
 insert into "orderly"."orders_kept_1c168adb00d2" ("id", "day", "version", "status", _day, _dropped, _file_id, _line, _out)
 select "id", "day", "version", "status", _day, false, _file, _at, _is_out from "public"."orders" _rows, unnest($2::tid[], $3::bigint[], $4::bigint[], $5::boolean[]) _new (_tid, _file, _at, _is_out) where "day" = $1 and _rows.ctid = _tid
 
 -- == upgrade.sql: give rows origins
 update "public"."orders" _rows set _file_id = _file, _line = _at from unnest($2::tid[], $3::bigint[], $4::bigint[], $5::boolean[]) _new (_tid, _file, _at, _is_out) where "day" = $1 and _rows.ctid = _tid
 
--- == upgrade.sql: fill origins of kept
+-- == upgrade.sql: fill origins of superseded
 analyze orderly_origins;
 update "orderly"."orders_kept_1c168adb00d2" set (_file_id, _line, _out) = (_file, _at, _is_out) from orderly_origins where (_on, _nth) = (_day, _number) and not _is_copy;
 delete from "orderly"."orders_kept_1c168adb00d2" where _file_id is null; -- put there by hand
@@ -572,7 +572,7 @@ create temp table if not exists pg_temp.flagged_db18703d75aa (
     _relation oid, _tid tid, _dropped text[], _failed text[], _fate text
 ) on commit delete rows;
 create index if not exists flags_index_db18703d75aa on pg_temp.flagged_db18703d75aa (_file_id, _line);
--- The hashes of the rows, sent or not, as far as the worker does not hold them.
+-- The hashes of the rows, sent or not, that do not fit into the worker's memory.
 create temp table if not exists pg_temp.hashes_db18703d75aa (_day date, _file_id bigint, _piece integer, _hashes bytea) on commit delete rows;
 create index if not exists hashes_index_db18703d75aa on pg_temp.hashes_db18703d75aa (_day);
 delete from pg_temp.staged_db18703d75aa; delete from pg_temp.flagged_db18703d75aa; delete from pg_temp.hashes_db18703d75aa;
@@ -583,11 +583,11 @@ create temp table if not exists pg_temp.ranked_db18703d75aa ("id" bigint, _ordin
 create temp table if not exists pg_temp.lookups_db18703d75aa ("id" bigint, _month date) on commit delete rows;
 create index if not exists probes_index_db18703d75aa on pg_temp.lookups_db18703d75aa (_month);
 -- The rows that have those keys.
-create temp table if not exists pg_temp.rivals_db18703d75aa (
+create temp table if not exists pg_temp.candidates_db18703d75aa (
     "id" bigint, _version integer, _content bigint,
     _tid tid, _day date, _file_id bigint, _line bigint, _dropped boolean, _location integer, _month date
 ) on commit delete rows;
-delete from pg_temp.ranked_db18703d75aa; delete from pg_temp.lookups_db18703d75aa; delete from pg_temp.rivals_db18703d75aa;
+delete from pg_temp.ranked_db18703d75aa; delete from pg_temp.lookups_db18703d75aa; delete from pg_temp.candidates_db18703d75aa;
 
 -- == stage.sql: begin private work
 select pg_advisory_xact_lock_shared(1869767788, 1);
@@ -709,7 +709,7 @@ delete from some_relation where _line > ($2::bigint[])[array_position($1::bigint
 
 -- == check.sql: judge flagged rows
 -- A drop rule may excuse a blank, but not a value that could not be read: the
--- rule would be judging a null that the file does not hold.
+-- rule would be judging a null that the file does not contain.
 update pg_temp.flagged_db18703d75aa "orders" set (_dropped, _failed, _fate) = (
     select case when _excused then _drops end, _fails,
            case when _excused then 'dropped' when _fault is not null or _fails && array[E'known']::text[] then 'bad' else 'loaded' end
@@ -739,7 +739,7 @@ from pg_temp.flagged_db18703d75aa where _fate = 'dropped' and row("id") is not n
 -- Of the flagged rows that may have left a hash.
 select _file_id, _line, _fate from pg_temp.flagged_db18703d75aa where coalesce(_fault, 'blank') in ('blank', 'erased', 'retired', 'empty')
 
--- == check.sql: letters
+-- == check.sql: bad rows
 -- $1 file, $2 how many
 select _line, _record, _faults, _failed, 0, false from pg_temp.flagged_db18703d75aa where _file_id = $1 and _fate = 'bad' order by _line limit $2
 
@@ -857,7 +857,7 @@ select false, _file_id, _line, _dropped, SOME COLUMNS from "orderly"."orders_kep
 select sum(pg_relation_size(name::regclass))::bigint / current_setting('block_size')::bigint from unnest($1::text[]) name
 
 -- == rank.sql: what is listed
--- Whether any key is out of its month's range, any kept row bears on a winner, and any such is dropped.
+-- Whether any key is out of its month's range, any superseded row bears on a winner, and any such is dropped.
 select exists (select from "orderly"."orders_strays_1c168adb00d2"),
        (select true from "orderly"."orders_kept_1c168adb00d2" where not _out order by "id" limit 1) is not null,
        (select true from "orderly"."orders_kept_1c168adb00d2" where _dropped and not _out order by "id" limit 1) is not null
@@ -878,24 +878,24 @@ select "id" from (
     where _file = _file_id
       and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end) offset 0
 ) k
--- Staged rivals look for the row themselves, and it has no others in the table.
+-- Staged candidates look for the row themselves, and it has no others in the table.
 where exists (select from "orderly"."orders_kept_1c168adb00d2" where ("id") = (k."id") and not _out offset 0)
 
--- == rank.sql: keys of kept rows
--- $8 their days, $9 whether to list as rivals those that no lookup by key will find
+-- == rank.sql: keys of superseded rows
+-- $8 their days, $9 whether to list as candidates those that no lookup by key will find
 with found as (
     select *, ctid from "orderly"."orders_kept_1c168adb00d2" where _day = any ($8) and _file_id = any ($1) and exists (
     select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
     where _file = _file_id
       and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end)
 ), returning_rows as (
-    insert into pg_temp.rivals_db18703d75aa select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, _dropped, case when _out then 4 else 3 end, date E'1899-12-31' from found where _out and $9
+    insert into pg_temp.candidates_db18703d75aa select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, _dropped, case when _out then 4 else 3 end, date E'1899-12-31' from found where _out and $9
 )
 insert into pg_temp.ranked_db18703d75aa ("id") select "id" from found
 
--- == rank.sql: rivals in the table
+-- == rank.sql: candidates in the table
 -- One scan for the listed keys, and those in .Relations. $9 table
-insert into pg_temp.rivals_db18703d75aa
+insert into pg_temp.candidates_db18703d75aa
 select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, false, 2, _month
 from (select *, ctid, tableoid from "public"."orders" where not exists (
     select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
@@ -905,9 +905,9 @@ from (select *, ctid, tableoid from "public"."orders" where not exists (
 join (select relation::oid, month from orderly.months where table_name = $9) _months (_oid, _month) on _oid = tableoid
 where ("id") in (select "id" from pg_temp.ranked_db18703d75aa union all select "id" from some_relation)
 
--- == rank.sql: rivals in the table, in its other form
+-- == rank.sql: candidates in the table, in its other form
 -- One scan for the listed keys, and those in .Relations. $9 table
-insert into pg_temp.rivals_db18703d75aa
+insert into pg_temp.candidates_db18703d75aa
 select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, false, 2, _month
 from (select *, ctid, tableoid from "public"."orders" where not exists (
     select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)
@@ -923,7 +923,7 @@ select distinct "id" from pg_temp.ranked_db18703d75aa union all select "id" from
 -- == rank.sql: plan probes
 -- Pairs each key with every month that may have it. The ends of the months' key ranges cut the
 -- ordinals into buckets; a binary search finds a key's bucket, and each bucket lies in only a few ranges.
--- $1 whether to look for the staged keys, $2 the ends, $3 to $5 bucket, month and top of its range,
+-- $1 whether to look for the staged keys, $2 the ends, $3 to $5 bucket, month and high end of its range,
 -- $6 whether any key is out of its month's range
 with wanted as not materialized (
     select "id", _ordinal from pg_temp.staged_db18703d75aa where $1 and _ordinal is not null
@@ -944,7 +944,7 @@ select _month, count(*) from planned group by 1 order by 1
 -- == rank.sql: plan probes, in its other form
 -- Pairs each key with every month that may have it. The ends of the months' key ranges cut the
 -- ordinals into buckets; a binary search finds a key's bucket, and each bucket lies in only a few ranges.
--- $1 whether to look for the staged keys, $2 the ends, $3 to $5 bucket, month and top of its range,
+-- $1 whether to look for the staged keys, $2 the ends, $3 to $5 bucket, month and high end of its range,
 -- $6 whether any key is out of its month's range
 with wanted as not materialized (
     select "id", _ordinal from pg_temp.staged_db18703d75aa where $1 and _ordinal is not null
@@ -962,9 +962,9 @@ with wanted as not materialized (
     returning _month)
 select _month, count(*) from planned group by 1 order by 1
 
--- == rank.sql: rivals in a month
+-- == rank.sql: candidates in a month
 -- $9 the month
-insert into pg_temp.rivals_db18703d75aa
+insert into pg_temp.candidates_db18703d75aa
 select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, false, 2, $9::date
 from (select found.* from (select distinct "id" from pg_temp.lookups_db18703d75aa where _month = $9) k,
       lateral (select * from some_relation where ("id") = (k."id") offset 0) found) _rows
@@ -974,9 +974,9 @@ where not exists (
       and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end
       and "day" = any ($8))
 
--- == rank.sql: rivals in a month, in its other form
+-- == rank.sql: candidates in a month, in its other form
 -- $9 the month
-insert into pg_temp.rivals_db18703d75aa
+insert into pg_temp.candidates_db18703d75aa
 select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, false, 2, $9::date
 from (select found.* from (select distinct "id" from pg_temp.lookups_db18703d75aa where _month = $9) k,
       lateral (select * from some_relation where ("id") = (k."id")) found) _rows
@@ -986,54 +986,54 @@ where not exists (
       and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end
       and "day" = any ($8))
 
--- == rank.sql: keys of rivals
-insert into pg_temp.ranked_db18703d75aa ("id") select "id" from pg_temp.rivals_db18703d75aa
+-- == rank.sql: keys of candidates
+insert into pg_temp.ranked_db18703d75aa ("id") select "id" from pg_temp.candidates_db18703d75aa
 
 -- == rank.sql: keys with hidden rows
--- A key that has kept rows that count has a row in the table, or else one of these.
+-- A key that has superseded rows that count has a row in the table, or else one of these.
 insert into pg_temp.ranked_db18703d75aa ("id")
 select "id" from (select "id" from some_relation) k
 where exists (select from "orderly"."orders_kept_1c168adb00d2" where ("id") = (k."id") and _dropped and not _out offset 0)
 
 -- == rank.sql: keys with hidden rows, in its other form
--- A key that has kept rows that count has a row in the table, or else one of these.
+-- A key that has superseded rows that count has a row in the table, or else one of these.
 insert into pg_temp.ranked_db18703d75aa ("id")
 select "id" from (select "id" from some_relation) k
 where exists (select from "orderly"."orders_kept_1c168adb00d2" where ("id") = (k."id") and _dropped and not _out)
 
--- == rank.sql: kept rivals
-insert into pg_temp.rivals_db18703d75aa
+-- == rank.sql: superseded candidates
+insert into pg_temp.candidates_db18703d75aa
 select found.* from (select distinct "id" from pg_temp.ranked_db18703d75aa where _ordinal is null) k, lateral (
     select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, _dropped, case when _out then 4 else 3 end, date E'1899-12-31'
     from "orderly"."orders_kept_1c168adb00d2" where ("id") = (k."id") and (not _out) offset 0
 ) found
 
--- == rank.sql: kept rivals, in its other form
-insert into pg_temp.rivals_db18703d75aa
+-- == rank.sql: superseded candidates, in its other form
+insert into pg_temp.candidates_db18703d75aa
 select found.* from (select distinct "id" from pg_temp.ranked_db18703d75aa where _ordinal is null) k, lateral (
     select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, _dropped, case when _out then 4 else 3 end, date E'1899-12-31'
     from "orderly"."orders_kept_1c168adb00d2" where ("id") = (k."id") and (not _out or _out)
 ) found
 
--- == rank.sql: staged rivals
+-- == rank.sql: staged candidates
 -- $1 the fresh month
-insert into pg_temp.rivals_db18703d75aa
+insert into pg_temp.candidates_db18703d75aa
 select found.* from (select distinct "id" from pg_temp.ranked_db18703d75aa where _ordinal is null) k, lateral (
     select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, false, 1, $1::date
     from some_relation where ("id") = (k."id") offset 0
 ) found
 
--- == rank.sql: staged rivals, in its other form
+-- == rank.sql: staged candidates, in its other form
 -- $1 the fresh month
-insert into pg_temp.rivals_db18703d75aa
+insert into pg_temp.candidates_db18703d75aa
 select found.* from (select distinct "id" from pg_temp.ranked_db18703d75aa where _ordinal is null) k, lateral (
     select "id", "version", hash_record_extended(row("id", "day", "status"), 0), ctid, _day, _file_id, _line, _dropped is true, 1, $1::date
     from some_relation where ("id") = (k."id")
 ) found
 
--- == rank.sql: rivals by key
+-- == rank.sql: candidates by key
 select _content, _location, _month, _tid, _day, _file_id, _line, _dropped, "_version", "id"
-from pg_temp.rivals_db18703d75aa order by "id", _version nulls first
+from pg_temp.candidates_db18703d75aa order by "id", _version nulls first
 
 -- == rank.sql: rows of a key
 -- $1 the key's values
@@ -1087,7 +1087,7 @@ with gone as (
       and case when _line >= _first and _line < _end then get_bit($7::bytea, _line + _shift) = 1 else false end)
     returning "id", "day", "version", "status", _file_id, _line, false as _dropped, _day
 ),
-kept as (
+superseded as (
     insert into "orderly"."orders_kept_1c168adb00d2" ("id", "day", "version", "status", _day, _file_id, _line, _dropped, _out)
     select "id", "day", "version", "status", _day, _file_id, _line, _dropped, false from gone
 )
@@ -1296,7 +1296,8 @@ select _day, count(*) from gone group by 1
 delete from some_relation where some_name in (select _value from orderly_erased)
 
 -- == erase.sql: move ends of key ranges
--- A wider range is as right. $1 table, $2 the ordinals that none may end on
+-- The end of a key range would give an erased key away, and a wider range does no harm.
+-- $1 table, $2 the ordinals that none may end on
 update orderly.months set low = low - (low = any ($2))::integer, high = high + (high = any ($2))::integer
 where table_name = $1 and (low = any ($2) or high = any ($2)) and low > -9223372036854775807 and high < 9223372036854775807
 
@@ -1383,7 +1384,7 @@ delete from orderly.months where table_name = $1 and month = $2
 select distinct day from orderly.holdings where table_name = $1 and day >= $2 and day < $2::date + interval '1 month' order by day
 
 -- == upkeep.sql: unused months
--- Those in which no file has a row, not even a kept one that may return. A snapshot
+-- Those in which no file has a row, not even a superseded one that may return. A snapshot
 -- from before a month was emptied would miss its rows, and not yet see where they went.
 -- $1 table, $2 its quoted name, $3 the present month, $4 how many
 select month, relation::text from orderly.months m
@@ -1503,26 +1504,26 @@ insert into "orderly"."orders_history_1c168adb00d2" ("id", "day", "version", "st
 -- == history.sql: close history
 -- Each row that has left ends the newest with its values. So one that was only written again leaves no trace.
 with gone as (select row("id", "day", "version", "status")::text collate "C" as _values, count(*) as _rows from pg_temp.left_db18703d75aa group by 1),
-shown as (
+visible as (
     select found.* from (select distinct "id" from pg_temp.left_db18703d75aa) k,
     lateral (select ctid as _tid, _from, row("id", "day", "version", "status")::text collate "C" as _values from "orderly"."orders_history_1c168adb00d2" where ("id") = (k."id") and _to is null offset 0) found
 ),
 ending as (
-    select _tid, _from from (select *, row_number() over (partition by _values order by _from desc) as _nth from shown) _numbered
+    select _tid, _from from (select *, row_number() over (partition by _values order by _from desc) as _nth from visible) _numbered
     join gone using (_values) where _nth <= _rows
 ),
 unseen as (delete from "orderly"."orders_history_1c168adb00d2" where ctid = any (array(select _tid from ending where _from = (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond'))))
 update "orderly"."orders_history_1c168adb00d2" set _to = (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond') where ctid = any (array(select _tid from ending where _from <> (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond')))
 
 -- == history.sql: reconcile history
--- Has it show just what the table does. $1 days (null for all)
-with shown as (
+-- Makes the open rows of the history the same as those of the table. $1 days (null for all)
+with visible as (
     select "id", "day", "version", "status", _file_id, "day" as _day, row("id", "day", "version", "status")::text collate "C" as _values, row_number() over (partition by row("id", "day", "version", "status")::text collate "C") as _nth
     from "public"."orders" where $1::date[] is null or "day" = any ($1)
 ), recorded as (
     select ctid as _tid, _from, row("id", "day", "version", "status")::text collate "C" as _values, row_number() over (partition by row("id", "day", "version", "status")::text collate "C" order by _from) as _nth
     from "orderly"."orders_history_1c168adb00d2" where _to is null and ($1::date[] is null or _day = any ($1))
-), unmatched as (select * from shown full join recorded using (_values, _nth) where _tid is null or _file_id is null),
+), unmatched as (select * from visible full join recorded using (_values, _nth) where _tid is null or _file_id is null),
 opened as (
     insert into "orderly"."orders_history_1c168adb00d2" ("id", "day", "version", "status", _file_id, _day, _from)
     select "id", "day", "version", "status", _file_id, _day, (select timestamptz 'epoch' + current_setting('orderly.moment')::bigint * interval '1 microsecond') from unmatched where _tid is null

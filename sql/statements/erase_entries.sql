@@ -1,5 +1,5 @@
--- Has the files read again whose bad rows an erasure may have changed, and every
--- rejected one. Returns the paths that still have the erased data, and those.
+-- Has the files read again whose bad rows an erasure may have changed, and every rejected one.
+-- Returns the paths that still have the erased data, and the paths that are to be read again.
 -- $1 table, $2 the contents that have the data, $3 those with such bad rows
 with have as (select "Path" as path, "ETag" as etag from jsonb_to_recordset($2) c ("Path" text, "ETag" text)),
 suspect as (select "Path" as path, "ETag" as etag from jsonb_to_recordset($3) c ("Path" text, "ETag" text)),

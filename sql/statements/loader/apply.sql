@@ -32,6 +32,7 @@ entered as (
 select _day, count(*) from {{if eq .Into "table"}}entered{{else}}gone{{end}} group by 1
 {{end}}
 
+{{/* What a statement returns of each row that it deletes: its day, and its values if they go anywhere. */}}
 {{define "_moved row" -}}
 {{if or (ne .Into "nowhere") .Records}}{{.Columns}}, _file_id, _line, {{if .HasDropped}}_dropped is true{{else}}false{{end}} as _dropped, {{end}}{{template "_day" .}}
 {{- end}}

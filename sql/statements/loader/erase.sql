@@ -48,7 +48,8 @@ delete from {{.Rows}} where {{template "_is erased" .}}
 {{end}}
 
 {{define "move ends of key ranges"}}
--- A wider range is as right. $1 table, $2 the ordinals that none may end on
+-- The end of a key range would give an erased key away, and a wider range does no harm.
+-- $1 table, $2 the ordinals that none may end on
 update orderly.months set low = low - (low = any ($2))::integer, high = high + (high = any ($2))::integer
 where table_name = $1 and (low = any ($2) or high = any ($2)) and low > -9223372036854775807 and high < 9223372036854775807
 {{end}}

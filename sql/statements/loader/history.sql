@@ -46,7 +46,7 @@ ending as (
 {{end}}
 
 {{define "reconcile history"}}
--- Has it show just what the table does. $1 days (null for all)
+-- Makes the open rows of the history the same as those of the table. $1 days (null for all)
 with visible as (
     select {{.Declared}}, _file_id, {{.Day}} as _day, {{template "_values" .}} as _values, row_number() over (partition by {{template "_values" .}}) as _nth
     from {{.Table}} where $1::date[] is null or {{.Day}} = any ($1)
@@ -84,7 +84,7 @@ delete from {{.History}} where {{template "_is erased" .}}
 select {{.Name}} from {{.History}} where {{.Name}} is not null and _to is not null
 {{end}}
 
-{{/* The rest define it. .Name is the view, and .NewName the function. */}}
+{{/* The remaining statements define the history. .Name is the view, and .NewName the function. */}}
 
 {{define "find history"}}
 -- Whether it is recorded, our view and function under whatever names, and whether both have the right ones, and whether others have those.

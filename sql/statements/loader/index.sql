@@ -111,6 +111,7 @@ select false, _file_id, _line, _dropped, {{or .SupersededSelect .Select}} from {
 {{template "_in the set, up to its end" .}})
 {{- end}}
 
+{{/* The same without its closing parenthesis, so that a statement can add a condition. */}}
 {{define "_in the set, up to its end" -}}
 exists (
     select from unnest($1::bigint[], $2::date[], $3::boolean[], $4::bigint[], $5::bigint[], $6::bigint[]) _set (_file, _on, _is_dropped, _first, _end, _shift)

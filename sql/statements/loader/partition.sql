@@ -98,5 +98,5 @@ where table_name = $1 and month in (
 {{end}}
 
 {{/* Batches share this advisory lock, by which they tell each other from readers.
-They look the months up afresh, and would otherwise wait in a ring. */}}
+A batch looks the months up afresh, so none need wait for it. Two that waited for each other would never end. */}}
 {{define "_batch lock"}}1869767788, 1{{end}}

@@ -1,4 +1,6 @@
-{{/* Each lookup is a lateral probe by index or, with .Scan, one hash join. */}}
+{{/* A candidate is a row, staged or stored, whose key is ranked. Its _location is a rank.Location:
+1 staged, 2 in the table, 3 superseded, 4 superseded and _out.
+Each lookup is a lateral probe by index or, with .Scan, one hash join. */}}
 
 {{define "size"}}
 -- In pages. $1 the relations

@@ -121,7 +121,7 @@ alter table {{.Rows}} add column {{.Name}} {{.Type}}
 {{end}}
 
 {{define "count added columns"}}
--- These are no sign that a column was replaced by hand. $1 table, $2 how many
+-- Otherwise the months would seem to have had a column replaced by hand. $1 table, $2 how many
 update orderly.months set columns = columns + $2 where table_name = $1
 {{end}}
 
