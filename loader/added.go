@@ -25,11 +25,11 @@ func (t *Table) Added(ctx context.Context, tx pgx.Tx) ([]string, error) {
 	return layout.WithAdded(t.cfg).Added(), nil
 }
 
-// Added is Table.Added as it was when the batch began. Its files are read with those columns.
+// Added returns the columns that had been added when the batch began. Its files are read with those columns.
 func (s *Stage) Added() []string { return s.output.Table.Config.Added() }
 
-// AddColumns makes more of them, or gives some better names. A rehearsal leaves the table as it is, and
-// from here on stages the columns without storing them. The caller holds the table's lock.
+// AddColumns adds columns under `on_new_column: add`, or gives some better names. A rehearsal leaves the table as
+// it is, and from here on stages the columns without storing them. The caller holds the table's lock.
 func (t *Table) AddColumns(ctx context.Context, tx pgx.Tx, names []string) (warnings []string, err error) {
 	open, err := table.Open(ctx, tx, t.cfg, t.rehearsal)
 	if err != nil {

@@ -18,8 +18,11 @@ func (t *Table) Alterations(ctx context.Context, tx pgx.Tx) ([]string, error) {
 		return nil, err
 	}
 	all, err := schema.HistoryAlterations(ctx, t.named(tx))
-	if err != nil || format == 0 {
-		return []string{"create the table"}, err
+	if err != nil {
+		return nil, err
+	}
+	if format == 0 {
+		return []string{"create the table"}, nil
 	}
 	if format < Format {
 		all = append(all, fmt.Sprintf("upgrade the table from format %d to %d", format, Format))
@@ -28,13 +31,14 @@ func (t *Table) Alterations(ctx context.Context, tx pgx.Tx) ([]string, error) {
 	for _, old := range slices.Sorted(maps.Keys(renames)) {
 		all = append(all, fmt.Sprintf("rename column %s to %s", old, renames[old]))
 	}
-	added, widened := schema.Changed(t.declared, layout.Renamed(renames))
+	renamed := layout.Renamed(renames)
+	added, widened := schema.Changed(t.declared, renamed)
 	for _, c := range added {
 		all = append(all, fmt.Sprintf("add column %s", c.Name))
 	}
 	for _, c := range widened {
 		verb := "widen"
-		if layout.Renamed(renames).Converts(c) {
+		if renamed.Converts(c) {
 			verb = "convert"
 		}
 		all = append(all, fmt.Sprintf("%s column %s to %s", verb, c.Name, c.Type))

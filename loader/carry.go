@@ -51,8 +51,8 @@ func (s *Spool) Read(ctx context.Context, into *Stage, id int64, file decode.Fil
 // Lost returns how many rows a file should have had stored, but had not.
 func (s *Spool) Lost(id int64) int64 { return s.rows.Files[id].Lost }
 
-// Review is for when the files, which are given by id with their paths, have been
-// carried. It fails with a *decode.Rejection if a trigger has changed a row for the second time.
+// Review returns the warnings about files that have been carried, which are given by id with their paths. It fails
+// with a *decode.Rejection if a trigger has changed a row for the second time.
 func (s *Spool) Review(ctx context.Context, tx pgx.Tx, paths map[int64]string) (warnings []string, err error) {
 	ids := slices.Collect(maps.Keys(paths))
 	open, err := table.Open(ctx, tx, s.Settings, false)

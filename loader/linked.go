@@ -12,9 +12,11 @@ import (
 
 // Linked returns each group of the tables that deferrable foreign keys join, in the order given.
 func Linked(ctx context.Context, tx pgx.Tx, tables []*config.Table) (groups [][]*config.Table, err error) {
-	names, groupOf := make([]string, len(tables)), make([]int, len(tables))
+	names := make([]string, len(tables))
+	groupOf := make([]int, len(tables)) // each table starts in a group of its own
 	for i, cfg := range tables {
-		names[i], groupOf[i] = cfg.Name.Quoted(), i
+		names[i] = cfg.Name.Quoted()
+		groupOf[i] = i
 	}
 	links, err := table.Structs[struct{ From, To int }](ctx, table.New(tx, tables[0], tables[0].Name), "deferrable links", names)
 	for _, link := range links {

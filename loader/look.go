@@ -16,10 +16,9 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Rows returns how many each day has.
+// Rows returns how many rows each day has.
 func (t *Table) Rows(ctx context.Context, tx pgx.Tx) (map[calendar.Day]int64, error) {
-	named, rows := t.named(tx), map[calendar.Day]int64{}
-	return rows, named.Query(ctx, "recorded days", func(f table.Fields) { rows[f.Day(0)] = f.Int8(1) }, named.Name)
+	return t.named(tx).RecordedRows(ctx)
 }
 
 // Versions returns what each line of each file gives for the key, the greatest
@@ -29,7 +28,8 @@ func (t *Table) Versions(ctx context.Context, tx pgx.Tx, key []string) ([]Versio
 	if err != nil || old == nil {
 		return nil, err
 	}
-	if old.Conflict(t.cfg) != "" || len(old.Types) != len(old.WithAdded(t.cfg).Columns) {
+	hasOtherColumns := len(old.Types) != len(old.WithAdded(t.cfg).Columns)
+	if old.Conflict(t.cfg) != "" || hasOtherColumns {
 		return nil, config.Errorf("the settings of %s have changed since it was loaded: `orderly sync` applies them, or says what does", t.cfg.Name)
 	}
 	open, err := table.Open(ctx, tx, old.Settings(t.cfg), false)
@@ -38,7 +38,7 @@ func (t *Table) Versions(ctx context.Context, tx pgx.Tx, key []string) ([]Versio
 	}
 	versions, err := rank.Explain(ctx, open, key)
 	if pg.BadData(err) {
-		return nil, config.Errorf("that is no key of %s: %s", t.cfg.Name, pg.Message(err))
+		return nil, config.Errorf("that is no key of %s: %s; give a value that fits the type of each column in `key`", t.cfg.Name, pg.Message(err))
 	}
 	return versions, err
 }

@@ -47,7 +47,8 @@ func (s *Stage) Promote(ctx context.Context, withdrawal Withdrawal, watched []st
 	if p.Change, err = apply.Apply(ctx, difference); err != nil {
 		return p, err
 	}
-	p.Unchanged, p.Evidence = difference.Unchanged, offers.Witness.Evidence
+	p.Unchanged = difference.Unchanged
+	p.Evidence = offers.Witness.Evidence
 	if p.Evidence.Nulled, err = values.Fewer(ctx); err != nil {
 		return p, err
 	}
@@ -59,9 +60,9 @@ func (s *Stage) HasUniqueColumn(ctx context.Context, files []int64, days []calen
 	return evidence.HasUniqueColumn(ctx, s.output.Table, files, days)
 }
 
-// Audit is Promote for one who only wants to know how the table, its summaries and the superseded rows differ
-// from the files. Every Source must be Cleared, and every other file that is stored must be withdrawn.
-// The stored rows of those that are regrouped then stand in for them.
+// Audit takes the place of Promote, and only reports how the table, its summaries and the superseded rows differ
+// from the files. Every Source must be Cleared, and every other file that is stored must be withdrawn. A file that
+// cannot be read is regrouped, so that its stored rows stand in for it.
 func (s *Stage) Audit(ctx context.Context, withdrawal Withdrawal) (differences []Difference, err error) {
 	o := s.output
 	if err := o.Table.With(table.Parts{Name: table.Literal(o.Table.Name)}).Exec(ctx, "begin audit"); err != nil {

@@ -15,8 +15,8 @@ func (t *Table) Renames(ctx context.Context, tx pgx.Tx) (map[string]string, erro
 	return schema.Renames(ctx, t.named(tx))
 }
 
-// Rename renames those columns in place. A rehearsal leaves the table as it is,
-// and from here on loads it under the old names.
+// Rename renames in place the columns that Renames returns. A rehearsal leaves the table as it is, and from here
+// on loads it under the old names.
 func (t *Table) Rename(ctx context.Context, tx pgx.Tx) (warnings []string, err error) {
 	named := t.named(tx)
 	old, err := schema.Existing(ctx, named)
@@ -38,7 +38,8 @@ func (t *Table) Rename(ctx context.Context, tx pgx.Tx) (warnings []string, err e
 		if err != nil {
 			return nil, err
 		}
-		t.cfg, renames = outstanding.Undo(t.cfg), renames.Without(outstanding)
+		t.cfg = outstanding.Undo(t.cfg)
+		renames = renames.Without(outstanding)
 	}
 	return warnings, schema.Rename(ctx, named, *old, renames)
 }
@@ -53,7 +54,14 @@ func (t *Table) FormerName(ctx context.Context, tx pgx.Tx) (string, error) {
 	return former, err
 }
 
-// FollowName is for such a table, once its records have the new name. The caller holds the locks of both.
+// FollowName renames the private tables of a renamed table, once its records have the new name. The caller holds
+// the locks of both names.
 func (t *Table) FollowName(ctx context.Context, tx pgx.Tx, former string) error {
 	return schema.FollowName(ctx, t.named(tx), former)
+}
+
+// FormerNames returns the names that each renamed column has had.
+func (t *Table) FormerNames(ctx context.Context, tx pgx.Tx) (map[string][]string, error) {
+	_, layout, err := t.recorded(ctx, tx)
+	return layout.Formerly, err
 }

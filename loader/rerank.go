@@ -27,7 +27,8 @@ func (t *Table) Rerank(ctx context.Context, tx pgx.Tx, ranks map[int64]fileorder
 	if err != nil {
 		return Change{}, err
 	}
-	after, upgrading := maps.Clone(before), false
+	after := maps.Clone(before)
+	upgrading := false
 	withdrawal := Withdrawal{Files: map[int64][]calendar.Day{}, Regrouped: map[int64]Position{}}
 	var ids []int64
 	var spelled [][]byte
@@ -40,13 +41,16 @@ func (t *Table) Rerank(ctx context.Context, tx pgx.Tx, ranks map[int64]fileorder
 		file := *old
 		file.Rank = rank
 		after[id] = &file
-		withdrawal.Files[id], withdrawal.Regrouped[id] = nil, Position{Delivery: file.Delivery, Rank: rank}
-		ids, spelled = append(ids, id), append(spelled, []byte(rank))
+		withdrawal.Files[id] = nil
+		withdrawal.Regrouped[id] = Position{Delivery: file.Delivery, Rank: rank}
+		ids = append(ids, id)
+		spelled = append(spelled, []byte(rank))
 	}
 	reordered := open.Shares && !maps.Equal(before.Order(), after.Order())
 	// Earlier formats compared a text version by its bytes alone, and with `each` ranked the rows of a record one by one.
 	ranksRecords := open.Keyed && open.Each
-	rankedOtherwise := upgrading && (hasTextVersion(t.cfg) || ranksRecords || len(t.cfg.Sources) > 1)
+	hasNewRule := hasTextVersion(t.cfg) || ranksRecords || len(t.cfg.Sources) > 1
+	rankedOtherwise := upgrading && hasNewRule
 	if !reordered && !rankedOtherwise {
 		return Change{}, open.Exec(ctx, "rank memberships", ids, spelled)
 	}

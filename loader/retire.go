@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"github.com/jackc/pgx/v5"
+
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/loader/internal/apply"
 	"github.com/orderly/orderly/loader/internal/index"
@@ -14,8 +15,9 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Retire takes all that is stored of the days before one out of the database, but for the summaries. A row that may be
-// keeping a later one out of the table leaves what an erased row does, and so goes on competing. The caller holds the table's lock.
+// Retire takes all that is stored of the days before the given one out of the database, but for the summaries. A
+// row that may be keeping a later one out of the table leaves behind what an erased row does, and so goes on
+// competing. The caller holds the table's lock.
 func (t *Table) Retire(ctx context.Context, tx pgx.Tx, before calendar.Day, newOrigin NewOrigin) (Change, error) {
 	s, err := t.Stage(ctx, tx)
 	if err != nil {
@@ -28,7 +30,7 @@ func (t *Table) Retire(ctx context.Context, tx pgx.Tx, before calendar.Day, newO
 	if err := stageRemains(ctx, restage.Output{Output: s.output, NewOrigin: newOrigin}, before); err != nil {
 		return Change{}, err
 	}
-	change, err := t.wipe(ctx, open, before)
+	change, err := wipe(ctx, open, before)
 	if err != nil {
 		return Change{}, err
 	}
@@ -37,7 +39,8 @@ func (t *Table) Retire(ctx context.Context, tx pgx.Tx, before calendar.Day, newO
 	return change, err
 }
 
-// stageRemains stages those rows as dropped ones.
+// stageRemains stages, as dropped rows, what is to remain of the retiring rows that may be keeping later ones out
+// of the table.
 func stageRemains(ctx context.Context, output restage.Output, before calendar.Day) error {
 	t := output.Table
 	if !t.Keyed {
@@ -58,7 +61,10 @@ func stageRemains(ctx context.Context, output restage.Output, before calendar.Da
 			return err
 		}
 		// One that was replaced must not come to beat a row that is visible.
-		maps.DeleteFunc(day.Found, func(number int32, rows []*restage.Row) bool { return day.Rows[number].Replaced && rows[0].Flagged })
+		maps.DeleteFunc(day.Found, func(number int32, rows []*restage.Row) bool {
+			isVisibleLater := rows[0].Flagged
+			return day.Rows[number].Replaced && isVisibleLater
+		})
 		day.Narrow()
 		return day.Stage(ctx, output, func(file *index.File, _ int64, row *restage.Row) *restage.Row {
 			return row.Remains(t.Config.SourceOf(file.Path))
@@ -70,13 +76,14 @@ func stageRemains(ctx context.Context, output restage.Output, before calendar.Da
 	return t.Exec(ctx, "end retiring")
 }
 
-func (t *Table) wipe(ctx context.Context, open table.Table, before calendar.Day) (Change, error) {
+// wipe deletes the rows, the index and the months of the days before the given one.
+func wipe(ctx context.Context, open table.Table, before calendar.Day) (Change, error) {
 	change := apply.NoChange()
 	dates, err := table.Column[calendar.Day](ctx, open, "days to retire", open.Name, before)
 	if err != nil {
 		return change, err
 	}
-	rows, err := t.Rows(ctx, open.Tx)
+	rows, err := open.RecordedRows(ctx)
 	if err != nil {
 		return change, err
 	}
@@ -107,10 +114,4 @@ func (s *Stage) RetiredBefore() *calendar.Day { return s.output.Table.RetiredBef
 func (t *Table) PruneHistory(ctx context.Context, tx pgx.Tx) error {
 	named := t.named(tx)
 	return named.Exec(ctx, "prune history", named.Name, t.cfg.History)
-}
-
-// FormerNames returns those that each renamed column has had.
-func (t *Table) FormerNames(ctx context.Context, tx pgx.Tx) (map[string][]string, error) {
-	_, layout, err := t.recorded(ctx, tx)
-	return layout.Formerly, err
 }

@@ -31,9 +31,12 @@ func (t *Table) Intact(ctx context.Context, tx pgx.Tx) (bool, error) {
 func (t *Table) Define(ctx context.Context, tx pgx.Tx) (created bool, warnings []string, err error) {
 	named := t.named(tx)
 	old, err := schema.Existing(ctx, named)
+	if err != nil {
+		return false, nil, err
+	}
+	created = old == nil
 	switch {
-	case err != nil:
-	case old == nil:
+	case created:
 		err = schema.Create(ctx, named)
 	case old.Conflict(t.cfg) != "":
 		err = t.needsRebuild(*old)
@@ -41,20 +44,24 @@ func (t *Table) Define(ctx context.Context, tx pgx.Tx) (created bool, warnings [
 		warnings, err = t.update(ctx, tx, *old)
 	}
 	if err != nil || t.rehearsal {
-		return old == nil, nil, err
+		return created, nil, err
 	}
-	ofHistory, err := schema.DefineHistory(ctx, named, old == nil)
+	ofHistory, err := schema.DefineHistory(ctx, named, created)
 	if err != nil {
 		return false, nil, err
 	}
-	more, err := schema.Summaries(ctx, named, old == nil)
-	if err == nil {
-		err = schema.Align(ctx, named) // for a summary that is new
+	ofSummaries, err := schema.Summaries(ctx, named, created)
+	warnings = slices.Concat(warnings, ofHistory, ofSummaries)
+	if err != nil {
+		return created, warnings, err
 	}
-	if err == nil && old != nil && changesDigests(t.cfg, *old) {
+	if err := schema.Align(ctx, named); err != nil { // for a summary that is new
+		return created, warnings, err
+	}
+	if !created && changesDigests(t.cfg, *old) {
 		err = t.Excuse(ctx, tx)
 	}
-	return old == nil, slices.Concat(warnings, ofHistory, more), err
+	return created, warnings, err
 }
 
 // changesDigests reports whether stored rows print otherwise once their columns are widened.
@@ -67,7 +74,8 @@ func changesDigests(cfg *config.Table, old table.Layout) bool {
 func (t *Table) needsRebuild(old table.Layout) error {
 	var hint string
 	added, _ := schema.Changed(t.cfg, old)
-	if len(added) > 0 && len(t.cfg.Columns)-len(added) < len(old.Types) {
+	losesColumns := len(t.cfg.Columns)-len(added) < len(old.Types)
+	if len(added) > 0 && losesColumns {
 		hint = "; a column that only has a new name needs `renamed_from` instead"
 	}
 	return config.Errorf("%s: run `orderly reingest --rebuild` to build the table anew from its files%s", old.Conflict(t.cfg), hint)

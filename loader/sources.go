@@ -34,22 +34,24 @@ func (t *Table) Remount(ctx context.Context, tx pgx.Tx, moved []Moved, rebuilds 
 	maps.DeleteFunc(readings, func(mount string, _ table.Reading) bool {
 		return !t.cfg.AnySource(func(source *config.Table) bool { return source.Mount == mount })
 	})
-	routes := map[[2]string]string{} // from one mount to another, with one of the paths
+	type mounts struct{ from, into string }
+	routes := map[mounts]string{} // each with one of the paths that take it
 	for _, m := range moved {
-		routes[[2]string{m.OldMount, m.Mount}] = m.OldPath
+		routes[mounts{m.OldMount, m.Mount}] = m.OldPath
 	}
-	targets := map[string]int{}
+	targets := map[string]int{} // into how many mounts the files of each have gone
 	for route, path := range routes {
-		from := was[route[0]]
-		into, isMerge := readings[route[1]]
-		targets[route[0]]++
-		splitsSource := targets[route[0]] > 1 && from.Replaces != ""
-		joinsOthers := isMerge && (from.Replaces != "" || into.Replaces != "" || from.Each != into.Each)
+		from := was[route.from]
+		into, isMerge := readings[route.into]
+		targets[route.from]++
+		splitsSource := targets[route.from] > 1 && from.Replaces != ""
+		eitherReplaces := from.Replaces != "" || into.Replaces != ""
+		joinsOthers := isMerge && (eitherReplaces || from.Each != into.Each)
 		if !rebuilds && (splitsSource || joinsOthers) {
 			return t.cfg.At.Errorf("%s would be in a source with other files than before, which changes what `replaces` or `each` makes of its rows: "+
 				"run `orderly reingest --rebuild` to build the table anew from its files", path)
 		}
-		readings[route[1]] = from
+		readings[route.into] = from
 	}
 	named := t.named(tx)
 	if err := named.Exec(ctx, "record layout", named.Name, layout.WithReadings(readings)); err != nil {

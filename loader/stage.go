@@ -38,7 +38,7 @@ func (s *Stage) AllowFreshMonths(ctx context.Context, db pg.Beginner, bytes int6
 	return s.output.Fresh.Allow(ctx, db, bytes)
 }
 
-// Abandon is for when the batch has been rolled back.
+// Abandon drops the fresh months of a batch that has been rolled back.
 func (s *Stage) Abandon(ctx context.Context) { s.output.Fresh.Abandon(ctx) }
 
 // Copy reads the files, several at a time, and streams their rows to the database in the
@@ -55,7 +55,8 @@ func (s *Stage) Computer(ctx context.Context, path string) decode.Compute {
 	return computer(ctx, s.output, s.of.declared.SourceOf(path))
 }
 
-// Computer is Stage.Computer without a batch, for a table that need not exist. It can be had for settings that add columns.
+// Computer is Stage.Computer without a batch, for a table that need not exist. The function that it returns takes
+// the settings to compute by, which may add columns.
 func (t *Table) Computer(ctx context.Context, tx pgx.Tx) (func(*config.Table) decode.Compute, error) {
 	output := &stage.Output{Table: t.named(tx)}
 	if err := output.Table.Exec(ctx, "use time zone", t.cfg.Timezone.String()); err != nil {
@@ -102,7 +103,7 @@ type RoomNeeded struct{ room *stage.Room }
 
 func (*RoomNeeded) Error() string { return "the batch needs months that the table lacks" }
 
-// Make attaches them, once the batch's transaction has ended.
+// Make attaches the months that the batch lacked. Its transaction must have ended.
 func (n *RoomNeeded) Make(ctx context.Context, db pg.Beginner) error {
 	_, err := n.room.Make(ctx, db)
 	return err

@@ -39,9 +39,8 @@ func New(cfg *config.Table, rehearsal bool) *Table {
 // named returns the table by its name alone, whether or not it exists.
 func (t *Table) named(tx pgx.Tx) table.Table { return table.New(tx, t.cfg, t.cfg.Name) }
 
-// Settle marks the months as settled if the table has no reader just now. A run
-// ends with that, or the months that it attached with their rows would keep the
-// next run waiting for readers who came long after them.
+// Settle records the months as settled if the table has no reader just now. A run ends with that. Otherwise the
+// months that it attached with their rows would keep the next run waiting for readers who came long after them.
 func (t *Table) Settle(ctx context.Context, tx pgx.Tx) error {
 	_, err := partition.Settle(ctx, t.named(tx), nil)
 	return err

@@ -41,7 +41,7 @@ const (
 	ByNullVersion = evidence.NullVersion
 )
 
-// Format is the one that this release writes.
+// Format is the format in which this release stores a table.
 const Format = upgrade.Format
 
 var (

@@ -16,15 +16,16 @@ import (
 
 // Undoing is what an undo does to the stored contents, by their ids.
 type Undoing struct {
-	Withdrawn []int64            // that counted
-	Forgotten []int64            // that were remembered
-	Restored  map[int64]Position // likewise, and count again
+	Withdrawn []int64            // contents that counted, and no longer do
+	Forgotten []int64            // former contents that are no longer remembered
+	Restored  map[int64]Position // former contents that count again, with where each is to rank
 }
 
 // Undo offers former contents again in the place of others. It reads no file, and returns the days that it has been to.
 // The caller holds the table's lock.
 func (t *Table) Undo(ctx context.Context, tx pgx.Tx, u Undoing, newOrigin NewOrigin) (change Change, days []calendar.Day, err error) {
-	// As a rule each row is still stored for it. Where identical rows each count, another file may have taken one.
+	// As a rule, each row of a former content is still stored, and the first try sends no values. But where
+	// duplicates each count, another file may have taken one, and the second try then sends them all.
 	for _, whole := range []bool{false, true} {
 		err = pgx.BeginFunc(ctx, tx, func(tx pgx.Tx) (err error) {
 			change, days, err = t.undo(ctx, tx, u, newOrigin, whole)
@@ -42,7 +43,8 @@ func (t *Table) undo(ctx context.Context, tx pgx.Tx, u Undoing, newOrigin NewOri
 	if err != nil {
 		return Change{}, nil, err
 	}
-	open, restored := s.output.Table, slices.Collect(maps.Keys(u.Restored))
+	open := s.output.Table
+	restored := slices.Collect(maps.Keys(u.Restored))
 	days, err := index.DaysOfFormers(ctx, open, restored)
 	if err != nil {
 		return Change{}, nil, err
@@ -54,7 +56,7 @@ func (t *Table) undo(ctx context.Context, tx pgx.Tx, u Undoing, newOrigin NewOri
 	if err := stage.MakeRoom(ctx, s.output, tx); err != nil {
 		return Change{}, nil, err
 	}
-	s.output.Only = nil // it has all of their days
+	s.output.Only = nil // the restored contents are staged whole, and the withdrawn ones go on every day
 	withdrawal := Withdrawal{Files: map[int64][]calendar.Day{}, Formers: append(restored, u.Forgotten...)}
 	for _, id := range u.Withdrawn {
 		withdrawal.Files[id] = nil
@@ -72,7 +74,10 @@ func offerAgain(ctx context.Context, output restage.Output, stored *index.Day, r
 	}
 	formers = slices.DeleteFunc(formers, func(m index.Membership) bool { return restored[m.ID] == Position{} })
 	for _, m := range formers {
-		m.Former, m.Delivery, m.Rank, m.Per = false, restored[m.ID].Delivery, restored[m.ID].Rank, index.PerOf(t.Config, m.Path)
+		m.Former = false
+		m.Delivery = restored[m.ID].Delivery
+		m.Rank = restored[m.ID].Rank
+		m.Per = index.PerOf(t.Config, m.Path)
 	}
 	day := restage.Of(t, stored, formers)
 	if whole {
@@ -81,7 +86,8 @@ func offerAgain(ctx context.Context, output restage.Output, stored *index.Day, r
 		}
 		day.Memberships = formers
 	}
-	return day.Stage(ctx, output, func(_ *index.File, _ int64, row *restage.Row) *restage.Row { return new(*row) })
+	asCopy := func(_ *index.File, _ int64, row *restage.Row) *restage.Row { return new(*row) } // a copy counts as changed, and is sent
+	return day.Stage(ctx, output, asCopy)
 }
 
 // Forget lets go of former contents, and of the rows that only they have. The caller holds the table's lock.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
+
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/loader/internal/index"
@@ -12,10 +13,12 @@ import (
 	"github.com/orderly/orderly/loader/internal/rank"
 )
 
-// Spare returns those of the groups of stored files that no row seems to need, and about how many rows only they have. A file is needed
-// for a row that is visible, or is dropped and so may cancel an order, if it is that row's best source and no file outside the groups has it.
+// Spare returns those of the groups of stored files that no row seems to need, and about how many rows only they
+// have. A row needs its best source if no file outside the groups contains it, and it is either visible, or
+// dropped and so may cancel an order.
 func (t *Table) Spare(ctx context.Context, tx pgx.Tx, groups [][]int64) (spare [][]int64, rows int64, err error) {
-	named, inGroup := t.named(tx), map[int64]bool{}
+	named := t.named(tx)
+	inGroup := map[int64]bool{}
 	for _, id := range slices.Concat(groups...) {
 		inGroup[id] = true
 	}
@@ -23,7 +26,8 @@ func (t *Table) Spare(ctx context.Context, tx pgx.Tx, groups [][]int64) (spare [
 	if err != nil {
 		return nil, 0, err
 	}
-	isNeeded, only := map[int64]bool{}, map[int64]int64{}
+	isNeeded := map[int64]bool{}
+	only := map[int64]int64{} // by file, the rows that would go with it
 	err = index.EachDay(ctx, named, dates, func(day *index.Day) error {
 		memberships, err := index.Memberships(ctx, named, day.Date, nil)
 		othersHave := make([]bool, len(day.Rows))
@@ -56,18 +60,30 @@ func (t *Table) Spare(ctx context.Context, tx pgx.Tx, groups [][]int64) (spare [
 // out, since a file may also matter by what it replaces. The caller holds the table's lock.
 func (t *Table) Unused(ctx context.Context, tx pgx.Tx, groups [][]int64) (unused []int64, err error) {
 	spare, _, err := t.Spare(ctx, tx, groups)
-	for trials := [][][]int64{spare}; err == nil && len(trials) > 0; {
-		next := trials[0]
-		trials = trials[1:]
-		var matters bool
-		switch matters, err = t.matter(ctx, tx, slices.Concat(unused, slices.Concat(next...))); {
-		case !matters:
-			unused = append(unused, slices.Concat(next...)...)
-		case len(next) > 1:
-			trials = slices.Insert(trials, 0, next[:len(next)/2], next[len(next)/2:])
-		}
+	if err != nil {
+		return nil, err
 	}
-	return unused, err
+	return t.addUnused(ctx, tx, nil, spare)
+}
+
+// addUnused returns the files that are known to be unused, and those of the groups that can go with them.
+// It tries all the groups at once, and if that changes the table, each half in turn.
+func (t *Table) addUnused(ctx context.Context, tx pgx.Tx, unused []int64, groups [][]int64) ([]int64, error) {
+	all := slices.Concat(unused, slices.Concat(groups...))
+	matter, err := t.matter(ctx, tx, all)
+	switch {
+	case err != nil:
+		return nil, err
+	case !matter:
+		return all, nil
+	case len(groups) <= 1:
+		return unused, nil
+	}
+	half := len(groups) / 2
+	if unused, err = t.addUnused(ctx, tx, unused, groups[:half]); err != nil {
+		return nil, err
+	}
+	return t.addUnused(ctx, tx, unused, groups[half:])
 }
 
 // matter reports whether withdrawing the files would change the table.

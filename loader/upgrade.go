@@ -13,7 +13,7 @@ import (
 	"github.com/orderly/orderly/loader/internal/upgrade"
 )
 
-// Format returns the one that the table is stored in, or zero if there is no such table.
+// Format returns the format that the table is stored in, or zero if there is no such table.
 func (t *Table) Format(ctx context.Context, tx pgx.Tx) (int, error) {
 	format, _, err := t.recorded(ctx, tx)
 	return format, err

@@ -18,6 +18,9 @@ import (
 // Lock takes the table's lock. The methods here call it only if they find something to do.
 type Lock func() error
 
+// alreadyLocked is the Lock of a caller that has the table's lock.
+func alreadyLocked() error { return nil }
+
 // CheckMonths takes over the partitions that were made, replaced, truncated or dropped by hand, and
 // returns the months whose files must be loaded again. It also finds the rows that were written by hand.
 func (t *Table) CheckMonths(ctx context.Context, tx pgx.Tx, lock Lock) (emptied []calendar.Day, warnings []string, err error) {
@@ -79,8 +82,8 @@ func (t *Table) Edits(ctx context.Context, tx pgx.Tx, lock Lock, others []calend
 	return edits.Review(ctx, open, suspicions)
 }
 
-// ReviewReturned is for the days on which former contents count again. Some of their rows may
-// have been changed by hand before they were replaced. The caller holds the table's lock.
+// ReviewReturned looks for edits on the days on which former contents count again. Some of their rows may have
+// been changed by hand before they were replaced. The caller holds the table's lock.
 func (t *Table) ReviewReturned(ctx context.Context, tx pgx.Tx, days []calendar.Day) error {
 	var edited []calendar.Day
 	err := index.EachDay(ctx, t.named(tx), days, func(day *index.Day) error {
@@ -90,7 +93,7 @@ func (t *Table) ReviewReturned(ctx context.Context, tx pgx.Tx, days []calendar.D
 		return nil
 	})
 	if err == nil && len(edited) > 0 {
-		_, err = t.Edits(ctx, tx, func() error { return nil }, edited)
+		_, err = t.Edits(ctx, tx, alreadyLocked, edited)
 	}
 	return err
 }
@@ -104,10 +107,10 @@ func (t *Table) GiveUp(ctx context.Context, tx pgx.Tx, lock Lock) (Edits, error)
 	return edits.GiveUp(ctx, open)
 }
 
-// Excuse is for a table whose rows may not match their digests through no fault of anyone's, as after
-// an upgrade. It marks those rows, so that only the missing ones count as edited. The caller holds the table's lock.
+// Excuse accepts the rows that do not match their digests through no fault of anyone's, as after an upgrade. Only
+// missing rows then count as edited. The caller holds the table's lock.
 func (t *Table) Excuse(ctx context.Context, tx pgx.Tx) error {
-	open, err := t.openToReview(ctx, tx, func() error { return nil })
+	open, err := t.openToReview(ctx, tx, alreadyLocked)
 	if err != nil {
 		return err
 	}
@@ -143,7 +146,8 @@ func (t *Table) openToReview(ctx context.Context, tx pgx.Tx, lock Lock) (table.T
 	return open, partition.Lock(ctx, open)
 }
 
-// DropUnusedMonths drops those that are empty, or that a crash has left unattached, unless anyone is using the table.
+// DropUnusedMonths drops the months that are empty, or that a crash has left unattached, unless anyone is using
+// the table.
 func (t *Table) DropUnusedMonths(ctx context.Context, db pg.Beginner) error {
 	return partition.DropUnused(ctx, t.named(nil), db)
 }

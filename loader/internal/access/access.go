@@ -22,8 +22,8 @@ func Private(ctx context.Context, t table.Table, relation string) error {
 	return t.ExecEach(ctx, "close new relation", relation, t.Config.Name.Quoted(), false)
 }
 
-// Derived gives a new relation to the table's owner. Of what default privileges
-// gave, a role keeps what it also has on every row and column of the table.
+// Derived gives a new relation to the table's owner. Default privileges may have opened it to other roles. Each of
+// those keeps only the privileges that it also has on every row and column of the table.
 func Derived(ctx context.Context, t table.Table, relation string) error {
 	return t.ExecEach(ctx, "close new relation", relation, t.Config.Name.Quoted(), true)
 }
@@ -48,10 +48,10 @@ func NewMonth(ctx context.Context, t table.Table, month string) error {
 	return Mend(ctx, t, repairs)
 }
 
-// Repair is a statement that needs its relation to itself.
+// Repair is a statement that needs exclusive use of its relation.
 type Repair struct {
 	Statement string
-	Vital     bool // a correction would fail without it, or rows would be visible that should not
+	Vital     bool // a correction would fail without it, or a role would see rows that it should not
 }
 
 // Repairs returns what this role can do to bring the months and the tables beside them in line with the

@@ -19,10 +19,10 @@ import (
 // Flow counts the rows inserted into and deleted from one day.
 type Flow struct{ In, Out int64 }
 
-// Flows has those of the days that have any.
+// Flows has the flow of each day that has any.
 type Flows map[calendar.Day]Flow
 
-// Add takes in more.
+// Add adds more flows to these.
 func (f Flows) Add(more Flows) {
 	for day, flow := range more {
 		f.book(day, flow.In, flow.Out)
@@ -38,12 +38,12 @@ func (f Flows) book(day calendar.Day, in, out int64) {
 // Change is what was done to the stored rows.
 type Change struct {
 	Days Flows
-	// Origins has by how many stored rows each file has come to be named more often, or less.
-	// Its row in orderly.files has to stay while any does.
+	// Origins has, for each file, how many more stored rows have it as their origin, or how many fewer.
+	// A file's row in orderly.files has to stay for as long as any stored row does.
 	Origins index.Origins
 }
 
-// NoChange returns one to Add to.
+// NoChange returns an empty change, which can be added to.
 func NoChange() Change { return Change{Days: Flows{}, Origins: index.Origins{}} }
 
 // Add takes in a later change.
@@ -69,7 +69,7 @@ func Apply(ctx context.Context, d *rank.Difference) (Change, error) {
 		return Change{}, err
 	}
 	if err := a.takeOut(ctx); err != nil {
-		return Change{}, explain(a.table, err)
+		return Change{}, explainDelete(a.table, err)
 	}
 	if err := a.putIn(ctx); err != nil {
 		return Change{}, fmt.Errorf("insert the new rows: %w", err)

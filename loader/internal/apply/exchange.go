@@ -12,7 +12,7 @@ import (
 // and its correction have to change places in a single statement. Until then the rows that leave are only listed,
 // and the superseded rows that return wait in the stage.
 
-// exchange is the state of that.
+// exchange counts the rows that wait in the stage to return.
 type exchange struct{ returning int64 }
 
 func (a *applier) beginExchange(ctx context.Context) error {
@@ -23,7 +23,7 @@ func (a *applier) beginExchange(ctx context.Context) error {
 	return a.table.Exec(ctx, "begin exchange")
 }
 
-// statementFor returns the one that moves rows along a route.
+// statementFor returns the name of the statement that moves rows along a route.
 func (a *applier) statementFor(route rank.Route) string {
 	switch {
 	case a.exchange != nil && route.From == rank.Table:
@@ -47,7 +47,7 @@ func (a *applier) book(route rank.Route, count table.DayCount) {
 	}
 }
 
-// exchangeRows takes the place of insert.
+// exchangeRows deletes the rows that were listed as leaving and inserts the staged ones, in one statement.
 func (a *applier) exchangeRows(ctx context.Context) error {
 	if len(a.flows) == 0 && a.exchange.returning+a.Inserted[calendar.Undated] == 0 {
 		return nil // a statement trigger would fire all the same

@@ -12,21 +12,10 @@ import (
 
 // putIn attaches the fresh months, and inserts the superseded rows that return and all that is left in the stage.
 func (a *applier) putIn(ctx context.Context) error {
-	sums, staged := a.Staged.ByMonth(), []string{a.table.Stage}
-	for start, m := range calendar.InOrder(a.Staged.Fresh.Months) {
-		switch {
-		case sums[start] == nil:
-		case a.Staged.Fresh.Attaches(start):
-			if err := m.Attach(ctx, a.table); err != nil {
-				return err
-			}
-			a.Staged.Months[start] = m
-			if err := history.Open(ctx, a.table, m.Relation); err != nil {
-				return err
-			}
-		default:
-			staged = append(staged, m.Relation)
-		}
+	sums := a.Staged.ByMonth()
+	staged, err := a.attachFresh(ctx, sums)
+	if err != nil {
+		return err
 	}
 	if err := a.noteKeys(ctx, sums); err != nil {
 		return err
@@ -38,7 +27,7 @@ func (a *applier) putIn(ctx context.Context) error {
 	if err := a.move(ctx, func(route rank.Route) bool { return route.To == rank.Table }); err != nil {
 		return err
 	}
-	if err := a.sweep(ctx, rank.Superseded, a.SupersededSweep); err != nil {
+	if err := a.deleteRows(ctx, rank.Superseded, a.SupersededDeletion); err != nil {
 		return err
 	}
 	if a.exchange != nil {
@@ -54,8 +43,32 @@ func (a *applier) putIn(ctx context.Context) error {
 	return a.indexMonths(ctx, func(start calendar.Day) bool { return filled[start] })
 }
 
+// attachFresh attaches the fresh months that have good rows, as far as it may. It returns
+// the relations whose rows have yet to be inserted: the stage, and the other such months.
+func (a *applier) attachFresh(ctx context.Context, sums map[calendar.Day]*stage.FileDay) ([]string, error) {
+	staged := []string{a.table.Stage}
+	for start, m := range calendar.InOrder(a.Staged.Fresh.Months) {
+		if sums[start] == nil {
+			continue
+		}
+		if !a.Staged.Fresh.Attaches(start) {
+			staged = append(staged, m.Relation)
+			continue
+		}
+		if err := m.Attach(ctx, a.table); err != nil {
+			return nil, err
+		}
+		a.Staged.Months[start] = m
+		if err := history.Open(ctx, a.table, m.Relation); err != nil {
+			return nil, err
+		}
+	}
+	return staged, nil
+}
+
 func (a *applier) insert(ctx context.Context, staged []string) error {
-	t, expected := a.table.With(table.Parts{Relations: staged}), Flows{}
+	t := a.table.With(table.Parts{Relations: staged})
+	expected := Flows{}
 	for day, rows := range a.Inserted {
 		expected.book(day, rows, 0)
 	}
@@ -91,19 +104,25 @@ func (a *applier) indexMonths(ctx context.Context, wanted func(start calendar.Da
 
 // noteKeys makes the staged keys findable; see partition/keyrange.go.
 func (a *applier) noteKeys(ctx context.Context, sums map[calendar.Day]*stage.FileDay) error {
-	t, allInRange := a.table, true
+	t := a.table
 	if !t.Keyed {
 		return nil
 	}
+	allInRange := true
 	for start, sum := range calendar.InOrder(sums) {
 		inRange, err := a.Staged.Months.Widen(ctx, t, a.Staged.Months[start], sum.Keys)
-		if fresh := a.Staged.Fresh.Months[start]; err == nil && !inRange && fresh != nil {
-			err = t.On(fresh.Relation).Exec(ctx, "list keys of a fresh month")
-		}
 		if err != nil {
 			return err
 		}
-		allInRange = allInRange && inRange
+		if inRange {
+			continue
+		}
+		allInRange = false
+		if fresh := a.Staged.Fresh.Months[start]; fresh != nil {
+			if err := t.On(fresh.Relation).Exec(ctx, "list keys of a fresh month"); err != nil {
+				return err
+			}
+		}
 	}
 	if allInRange {
 		return nil

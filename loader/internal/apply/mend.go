@@ -16,8 +16,8 @@ import (
 // Scrub deletes the rows on the days, visible or superseded, that the index does not know. It
 // spares a row that was only moved to another day by hand, which may be the last copy.
 func Scrub(ctx context.Context, t table.Table, dates []calendar.Day) error {
-	visible := rank.Sweep{Days: map[calendar.Day]bool{}, Files: map[int64]bool{}, Staying: index.NewSet(t)}
-	superseded := rank.Sweep{Days: visible.Days, Files: visible.Files, Staying: index.NewSet(t)}
+	visible := rank.Deletion{Days: map[calendar.Day]bool{}, Files: map[int64]bool{}, Staying: index.NewSet(t)}
+	superseded := rank.Deletion{Days: visible.Days, Files: visible.Files, Staying: index.NewSet(t)}
 	for _, date := range dates {
 		visible.Days[date] = true
 	}
@@ -31,10 +31,11 @@ func Scrub(ctx context.Context, t table.Table, dates []calendar.Day) error {
 	}
 	err = index.EachDay(ctx, t, calendar.Days(writtenFor), func(day *index.Day) error {
 		for i := range day.Rows {
-			if row := &day.Rows[i]; row.Visible > 0 {
+			row := &day.Rows[i]
+			if row.Visible > 0 {
 				visible.Staying.Add(day, row)
 			}
-			if row := &day.Rows[i]; row.Superseded() > 0 {
+			if row.Superseded() > 0 {
 				superseded.Staying.Add(day, row)
 			}
 		}
@@ -51,10 +52,10 @@ func Scrub(ctx context.Context, t table.Table, dates []calendar.Day) error {
 		return err
 	}
 	a := &applier{Difference: &rank.Difference{Staged: &stage.Output{Months: months}}, table: t, flows: Flows{}}
-	if err := a.sweep(ctx, rank.Table, visible); err != nil {
+	if err := a.deleteRows(ctx, rank.Table, visible); err != nil {
 		return err
 	}
-	return a.sweep(ctx, rank.Superseded, superseded)
+	return a.deleteRows(ctx, rank.Superseded, superseded)
 }
 
 // Recount makes orderly.days, the history and the summaries agree with the table on the days.

@@ -21,16 +21,16 @@ import (
 // tidsAtOnce bounds the parameter of one statement.
 const tidsAtOnce = 250_000
 
-// takeOut carries out all the moves but those into the table, and sweeps the table.
+// takeOut carries out all the moves but those into the table, and deletes the visible rows that go for good.
 func (a *applier) takeOut(ctx context.Context) error {
 	if err := a.move(ctx, func(route rank.Route) bool { return route.To != rank.Table }); err != nil {
 		return err
 	}
-	return a.sweep(ctx, rank.Table, a.TableSweep)
+	return a.deleteRows(ctx, rank.Table, a.TableDeletion)
 }
 
-// explain gives the remedy if a publication keeps rows from being deleted.
-func explain(t table.Table, err error) error {
+// explainDelete gives the remedy if a publication keeps rows from being deleted.
+func explainDelete(t table.Table, err error) error {
 	switch message := pg.Message(err); {
 	case pg.Code(err) == pgerrcode.ObjectNotInPrerequisiteState && strings.Contains(message, "replica identity"):
 		return config.Errorf("%s: a sync by the owner of that table sets one, unless it is a dry run", message)
@@ -68,9 +68,10 @@ func routes[Rows any](moves map[rank.Route]Rows, chosen func(rank.Route) bool) [
 	return slices.DeleteFunc(all, func(route rank.Route) bool { return !chosen(route) })
 }
 
-func (a *applier) sweep(ctx context.Context, from rank.Location, s rank.Sweep) error {
+func (a *applier) deleteRows(ctx context.Context, from rank.Location, s rank.Deletion) error {
 	files := slices.Sorted(maps.Keys(s.Files))
-	for route, days := range a.byRelation(rank.Route{From: from, To: rank.Nowhere, Month: table.NoDay}, calendar.Days(s.Days)) {
+	away := rank.Route{From: from, To: rank.Nowhere, Month: table.NoDay}
+	for route, days := range a.byRelation(away, calendar.Days(s.Days)) {
 		if err := a.moveRows(ctx, route, table.Parts{Unless: true}, s.Staying.Args(days, files)...); err != nil {
 			return err
 		}
@@ -81,13 +82,18 @@ func (a *applier) sweep(ctx context.Context, from rank.Location, s rank.Sweep) e
 // byRelation splits a route into one for each relation that may have rows of the days.
 func (a *applier) byRelation(route rank.Route, days []calendar.Day) iter.Seq2[rank.Route, []calendar.Day] {
 	return func(yield func(rank.Route, []calendar.Day) bool) {
-		if len(days) == 0 || route.From != rank.Table && !yield(route, days) {
+		if len(days) == 0 {
+			return
+		}
+		// The stage and the superseded rows are one relation each. The table has only its months.
+		if route.From != rank.Table && !yield(route, days) {
 			return
 		}
 		for start, days := range calendar.ByMonth(days) {
 			isPartition := route.From == rank.Table && a.Staged.Months[start] != nil
 			isFresh := route.From == rank.Staged && a.Staged.Fresh.Months[start] != nil
-			if route.Month = start; (isPartition || isFresh) && !yield(route, days) {
+			route.Month = start
+			if (isPartition || isFresh) && !yield(route, days) {
 				return
 			}
 		}
@@ -96,21 +102,7 @@ func (a *applier) byRelation(route rank.Route, days []calendar.Day) iter.Seq2[ra
 
 // moveRows moves some rows out of one relation, and books those that enter or leave the table.
 func (a *applier) moveRows(ctx context.Context, route rank.Route, parts table.Parts, args ...any) error {
-	parts.Into = route.To.String()
-	var from table.Table
-	switch {
-	case route.From == rank.Table:
-		from = a.Staged.Months[route.Month].Through(a.table, parts)
-	case route.Month != table.NoDay:
-		parts.Rows = a.Staged.Fresh.Months[route.Month].Relation
-		from = a.table.With(parts)
-	case route.From == rank.Staged:
-		parts.Rows, parts.HasDropped = a.table.Stage, true
-		from = a.table.With(parts)
-	default:
-		parts.Rows, parts.HasDropped = a.table.Superseded, true
-		from = a.table.With(parts)
-	}
+	from := a.along(route, parts)
 	if route.From == rank.Table && a.table.Triggers && !parts.ByTID { // a statement trigger would fire for no rows too
 		var found bool
 		if err := from.Row(ctx, "has rows to move", args...).Scan(&found); err != nil || !found {
@@ -122,4 +114,22 @@ func (a *applier) moveRows(ctx context.Context, route rank.Route, parts table.Pa
 		a.book(route, count)
 	}
 	return err
+}
+
+// along readies a statement that moves rows along a route.
+func (a *applier) along(route rank.Route, parts table.Parts) table.Table {
+	parts.Into = route.To.String()
+	switch {
+	case route.From == rank.Table:
+		return a.Staged.Months[route.Month].Through(a.table, parts)
+	case route.Month != table.NoDay:
+		parts.Rows = a.Staged.Fresh.Months[route.Month].Relation
+	case route.From == rank.Staged:
+		parts.Rows = a.table.Stage
+		parts.HasDropped = true
+	default:
+		parts.Rows = a.table.Superseded
+		parts.HasDropped = true
+	}
+	return a.table.With(parts)
 }

@@ -37,12 +37,12 @@ func (d *Difference) add(missing, extra int32, file int64) {
 	}
 }
 
-// Compare takes offers that have been ranked. Where the table differs on a day,
-// what follows from it does too, and is not listed as well.
+// Compare returns the differences between the table and offers that have been ranked. Where the table
+// differs on a day, what follows from it does too, and is not listed as well.
 func Compare(ctx context.Context, offers *offer.Offers) (differences []Difference, err error) {
 	t := offers.Staged.Table
-	counted := map[calendar.Day]int64{} // by orderly.days
-	if err := t.Query(ctx, "recorded days", func(f table.Fields) { counted[f.Day(0)] = f.Int8(1) }, t.Name); err != nil {
+	counted, err := t.RecordedRows(ctx)
+	if err != nil {
 		return nil, err
 	}
 	dates, err := table.Column[calendar.Day](ctx, t, "days to audit", t.Name)
@@ -52,7 +52,6 @@ func Compare(ctx context.Context, offers *offer.Offers) (differences []Differenc
 	if err := offers.Days.Load(ctx, dates); err != nil {
 		return nil, err
 	}
-
 	suspicions, err := edits.Suspect(ctx, t)
 	if err != nil {
 		return nil, err
@@ -68,21 +67,13 @@ func Compare(ctx context.Context, offers *offer.Offers) (differences []Differenc
 		if day.expected > 0 {
 			withRows = append(withRows, date)
 		}
-		if day.table.Files != nil {
-			day.table.Files = append(day.table.Files, day.index.Files...)
-			differences, wrong[date] = append(differences, day.table), true
-			continue
-		}
-		if day.index.Files != nil {
-			differences = append(differences, day.index)
-		}
-		if gap := day.expected - counted[date]; gap != 0 {
-			differences = append(differences, Difference{Table: "orderly.days", Day: date, Missing: max(gap, 0), Extra: max(-gap, 0)})
-		}
+		wrong[date] = day.table.Files != nil
+		differences = append(differences, day.differences(counted[date])...)
 	}
 
 	for _, s := range t.Config.Summaries {
-		found, err := table.Structs[Difference](ctx, summary.For(t, s, s.Name, t.Table), "compare summary", withRows, s.Name.String(), t.RetiredBefore)
+		onTable := summary.For(t, s, s.Name, t.Table)
+		found, err := table.Structs[Difference](ctx, onTable, "compare summary", withRows, s.Name.String(), t.RetiredBefore)
 		if err != nil {
 			return nil, fmt.Errorf("compare %s: %w", s.Name, err)
 		}

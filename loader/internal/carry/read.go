@@ -14,7 +14,7 @@ import (
 // pageBytes is about how much of a file is fetched at a time.
 const pageBytes = 512 << 10
 
-// A page's rows have so many fields before their values.
+// The fields that the rows of a page have before their values.
 const (
 	positionField = iota // in the page, from 1
 	droppedField
@@ -30,7 +30,7 @@ type member struct {
 	number int32
 }
 
-// membersOf returns those of a file, in the order of their lines.
+// membersOf returns the members of a file, in the order of their lines.
 func (s *Spool) membersOf(id int64) (members []member) {
 	for date, m := range s.Files[id].memberships {
 		for number, place := range m.Rows(len(s.days[date])) {
@@ -44,7 +44,8 @@ func (s *Spool) membersOf(id int64) (members []member) {
 // Read visits a file's rows, for the batch that has the temp output. The
 // goroutines that decode files may all call it.
 func (s *Spool) Read(ctx context.Context, o *stage.Output, id int64, file decode.File, visit func(*decode.Row) error) error {
-	members, source := s.membersOf(id), s.Table.SourceOf(file.Path)
+	members := s.membersOf(id)
+	source := s.Table.SourceOf(file.Path)
 	hadEach := s.layout.Readings()[source.Mount].Each
 	return s.Carrying.Read(ctx, file, o.Table.Config.Added(), func(take func(*decode.StoredRow) error) error {
 		var last int64
@@ -54,12 +55,19 @@ func (s *Spool) Read(ctx context.Context, o *stage.Output, id int64, file decode
 				return err
 			}
 			for _, f := range rows {
-				line := int64(page[f.Int8(positionField)-1].line)
-				if reason := bars(hadEach, source.Read.Each != "", line == last); reason != "" {
+				position := f.Int8(positionField) - 1
+				line := int64(page[position].line)
+				if reason := whyNotCarried(hadEach, source.Read.Each != "", line == last); reason != "" {
 					return &decode.Rejection{Path: file.Path, Line: line, Reason: reason}
 				}
 				last = line
-				row := decode.StoredRow{Line: line, Fields: f[ownFields:], Dropped: f.Bool(droppedField), Erased: f.Bool(erasedField), Empty: hadEach && f.Bool(emptyField)}
+				row := decode.StoredRow{
+					Line:    line,
+					Fields:  f[ownFields:],
+					Dropped: f.Bool(droppedField),
+					Erased:  f.Bool(erasedField),
+					Empty:   hadEach && f.Bool(emptyField),
+				}
 				if err := take(&row); err != nil {
 					return err
 				}
@@ -74,17 +82,21 @@ func (s *Spool) Read(ctx context.Context, o *stage.Output, id int64, file decode
 func (s *Spool) fetchPage(o *stage.Output, members []member) (page []member, rows []table.Fields, err error) {
 	var days []calendar.Day
 	var numbers []int32
-	for bytes := 0; len(days) < len(members) && bytes < pageBytes; {
-		m := members[len(days)]
-		days, numbers = append(days, m.day), append(numbers, m.number)
+	var bytes int
+	for _, m := range members {
+		if bytes >= pageBytes {
+			break
+		}
+		days = append(days, m.day)
+		numbers = append(numbers, m.number)
 		bytes += int(s.days[m.day][m.number].bytes)
 	}
 	err = o.Query("page of the spool", s.parts(), func(f table.Fields) { rows = append(rows, f.Clone()) }, days, numbers)
 	return members[:len(days)], rows, err
 }
 
-// bars says why a row cannot be carried, whatever its values.
-func bars(hadEach, each, sharesLine bool) string {
+// whyNotCarried says why a row cannot be carried, whatever its values, or returns "".
+func whyNotCarried(hadEach, each, sharesLine bool) string {
 	switch {
 	case each && !hadEach:
 		return "`each` was added, and the record's elements were not stored"

@@ -38,7 +38,8 @@ func (s *Spool) Warnings(files []int64) (warnings []string) {
 	about(s.Null, "carried rows have null in %s, for which nothing was stored")
 	about(s.KeptValues, "carried rows keep their stored values of %s, whose inputs were not stored")
 	about(s.KeptRules, "carried rows keep their verdicts in place of %s, whose inputs were not stored")
-	if len(now.Key) > 0 && !s.ErasedCompete && slices.ContainsFunc(files, func(id int64) bool { return s.Files[id].Erased > 0 }) {
+	hasErased := func(id int64) bool { return s.Files[id].Erased > 0 }
+	if len(now.Key) > 0 && !s.ErasedCompete && slices.ContainsFunc(files, hasErased) {
 		warnings = append(warnings, "carried rows that were erased lack the new key or version, so other versions of their orders may show again")
 	}
 	return warnings
@@ -50,9 +51,26 @@ type Altered struct {
 	Column     string
 }
 
-// FindAltered looks at the new table once the files are carried, and returns nil if
-// there is no such row. It compares the columns whose values a cast leaves equal.
+// FindAltered looks at the new table once the files are carried, and returns nil if no trigger has changed a row again.
 func (s *Spool) FindAltered(ctx context.Context, t table.Table, files []int64) (*Altered, error) {
+	firstAltered := s.firstAlteredColumn()
+	if firstAltered == "" {
+		return nil, nil
+	}
+	if err := s.listLines(ctx, t, files); err != nil {
+		return nil, err
+	}
+	var found Altered
+	err := t.With(table.Parts{Query: firstAltered}).Row(ctx, "row that a trigger changed again").Scan(&found.File, &found.Line, &found.Column)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	}
+	return &found, err
+}
+
+// firstAlteredColumn returns the SQL that names the first column in which a row of the table differs from
+// the spool. It compares only the columns whose values a cast leaves equal, and returns "" if there are none.
+func (s *Spool) firstAlteredColumn() string {
 	isExact := func(c config.Column) bool {
 		return slices.Contains([]config.Kind{config.Integer, config.Bigint, config.Numeric}, c.Type.Kind)
 	}
@@ -62,27 +80,23 @@ func (s *Spool) FindAltered(ctx context.Context, t table.Table, files []int64) (
 		if at < 0 || !s.Takes(was.Name) {
 			continue
 		}
+		now := s.Table.Columns[at]
+		staysEqual := now.Type == was.Type || isExact(was) && isExact(now)
+		if !staysEqual {
+			continue
+		}
+		differs := "is distinct from"
 		hasNulls := func(source *config.Table) bool { return len(source.NullsOf(&source.Columns[at])) > 0 }
-		now, differs := s.Table.Columns[at], "is distinct from"
-		if now.Type.Kind == config.Text && s.Table.AnySource(hasNulls) {
+		if now.Type.Kind == config.Text && s.Table.AnySource(hasNulls) { // the settings, not a trigger, may have made it null
 			differs = "<>"
 		}
-		if now.Type == was.Type || isExact(was) && isExact(now) {
-			cases += fmt.Sprintf(" when %s %s %s::%s::%s then %s", table.Quote(now.Name), differs, nameOf(i), was.Type.SQL(), now.Type.SQL(), table.Literal(now.Name))
-		}
+		spooled := nameOf(i) + "::" + was.Type.SQL() + "::" + now.Type.SQL()
+		cases += fmt.Sprintf(" when %s %s %s then %s", table.Quote(now.Name), differs, spooled, table.Literal(now.Name))
 	}
 	if cases == "" {
-		return nil, nil
+		return ""
 	}
-	if err := s.listLines(ctx, t, files); err != nil {
-		return nil, err
-	}
-	var found Altered
-	err := t.With(table.Parts{Query: "case" + cases + " end"}).Row(ctx, "row that a trigger changed again").Scan(&found.File, &found.Line, &found.Column)
-	if errors.Is(err, pgx.ErrNoRows) {
-		return nil, nil
-	}
-	return &found, err
+	return "case" + cases + " end"
 }
 
 // listLines fills a temp table that says which line of the files has which row of the spool.

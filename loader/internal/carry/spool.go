@@ -18,7 +18,7 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Spool is a temp table that has each of those rows once. It lasts as long as its transaction.
+// Spool is a temp table that has each stored row of some files once. It lasts as long as its transaction.
 type Spool struct {
 	*decode.Carrying
 	Files map[int64]*File
@@ -27,13 +27,14 @@ type Spool struct {
 	was     *config.Table              // the settings that the table had, under the new names
 	layout  table.Layout               // likewise
 	renames table.Renames
-	erases  bool
+	erases  bool // the table has had an erasure
 }
 
 // File counts the rows of one file.
 type File struct {
-	Lost, Erased int64 // the former had been deleted by hand
-	memberships  map[calendar.Day]index.Membership
+	Lost        int64 // the rows that had been deleted by hand
+	Erased      int64
+	memberships map[calendar.Day]index.Membership
 }
 
 // spooled is what the spool has of one stored row.
@@ -64,18 +65,9 @@ func Fill(ctx context.Context, t table.Table, files []int64, erases bool, upgrad
 	}
 	s.Carrying = decode.NewCarrying(s.layout.WithAdded(t.Config), s.was)
 
-	outstanding, err := schema.Outstanding(ctx, t, t.Table, s.renames)
-	if err != nil {
+	if t, err = s.asItStands(ctx, t, *layout); err != nil {
 		return nil, err
 	}
-	standing, err := settingsOf(t.Config.Name, layout.Renamed(s.renames.Without(outstanding)))
-	if err != nil {
-		return nil, err
-	}
-	if layout.Each {
-		standing.Read.Each = "some array"
-	}
-	t = table.New(t.Tx, standing, standing.Name)
 	if err := upgrade(t); err != nil {
 		return nil, err
 	}
@@ -83,6 +75,22 @@ func Fill(ctx context.Context, t table.Table, files []int64, erases bool, upgrad
 		return nil, fmt.Errorf("set the stored rows aside: %w", err)
 	}
 	return s, nil
+}
+
+// asItStands returns the table by its recorded layout, with only those renames that were made by hand.
+func (s *Spool) asItStands(ctx context.Context, t table.Table, layout table.Layout) (table.Table, error) {
+	outstanding, err := schema.Outstanding(ctx, t, t.Table, s.renames)
+	if err != nil {
+		return t, err
+	}
+	standing, err := settingsOf(t.Config.Name, layout.Renamed(s.renames.Without(outstanding)))
+	if err != nil {
+		return t, err
+	}
+	if layout.Each {
+		standing.Read.Each = "some array" // the layout does not say which, and no statement needs to know
+	}
+	return table.New(t.Tx, standing, standing.Name), nil
 }
 
 // settingsOf returns as much of the settings as a layout has.
@@ -97,7 +105,7 @@ func settingsOf(name config.Name, l table.Layout) (cfg *config.Table, err error)
 	return l.Settings(cfg), nil
 }
 
-// fill takes the table as it stands.
+// fill copies the stored rows of the files into the spool. t is the table as it stands.
 func (s *Spool) fill(ctx context.Context, t table.Table, files []int64) (err error) {
 	if err := t.With(s.parts()).Exec(ctx, "create spool"); err != nil {
 		return err
@@ -149,14 +157,17 @@ func (s *Spool) fillDay(ctx context.Context, t table.Table, day *index.Day, file
 		if f.Number == index.NoNumber || !rows[f.Number].wanted {
 			return
 		}
-		row, dropped, before := &rows[f.Number], day.Rows[f.Number].Dropped, len(sink.Tuples)
+		row := &rows[f.Number]
+		dropped := day.Rows[f.Number].Dropped
+		before := len(sink.Tuples)
 		sink.Tuples = sink.Row(4 + len(f.Values)).Day(day.Date).Int4(f.Number).Bool(f.Visible).Bool(dropped)
 		for _, value := range f.Values {
 			sink.Tuples = sink.Bytes(value)
 		}
 		row.rows++
 		row.bytes += int32(len(sink.Tuples) - before)
-		if dropped && f.Values.Bool(0) {
+		mayBeErased := f.Values.Bool(0)
+		if dropped && mayBeErased {
 			row.erased++
 		}
 	}
@@ -175,7 +186,7 @@ func (s *Spool) fillDay(ctx context.Context, t table.Table, day *index.Day, file
 	return nil
 }
 
-// parts has the spool's values.
+// parts describes the spool's columns of values to its statements.
 func (s *Spool) parts() (parts table.Parts) {
 	for i, c := range s.Columns {
 		parts.Typed = append(parts.Typed, table.Typed{Name: nameOf(i), Type: spooledAs(c)})
@@ -196,10 +207,10 @@ func spooledAs(c config.Column) string {
 // columnsOf spells whether a row of a relation may be erased, whether it may stand for an empty array, and its values.
 func (s *Spool) columnsOf(ctx context.Context, t table.Table, relation string) (string, error) {
 	outstanding, err := schema.Outstanding(ctx, t, relation, s.renames)
-	back := table.Renames{}
-	for old, name := range outstanding {
-		back[name] = old
+	if err != nil {
+		return "", err
 	}
+	back := outstanding.Reversed()
 	allNull := func(columns []string) string {
 		conditions := []string{"true"}
 		for _, name := range columns {
@@ -219,5 +230,5 @@ func (s *Spool) columnsOf(ctx context.Context, t table.Table, relation string) (
 	for _, c := range s.Columns {
 		list = append(list, table.Quote(back.Of(c.Name))+"::"+spooledAs(c))
 	}
-	return strings.Join(list, ", "), err
+	return strings.Join(list, ", "), nil
 }

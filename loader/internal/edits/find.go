@@ -14,7 +14,7 @@ type Found struct {
 	Changed             bool // it has other rows than those
 }
 
-// Findings are those of a day.
+// Findings has what was found of each stored row of a day.
 type Findings struct {
 	Digests []index.Digest // of the rows as they were written
 
@@ -33,7 +33,8 @@ func Find(ctx context.Context, t table.Table, day *index.Day, stranger func(inde
 	if err != nil {
 		return nil, err
 	}
-	counts, digester := make([]count, len(day.Rows)), index.NewDigester(t.Config)
+	counts := make([]count, len(day.Rows))
+	digester := index.NewDigester(t.Config)
 	walk := index.Walk{Columns: t.Casts, Visit: func(f index.Found) {
 		if f.Number == index.NoNumber {
 			stranger(f)

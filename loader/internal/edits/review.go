@@ -20,7 +20,7 @@ import (
 // Count is by how many rows the table differs from what orderly wrote.
 type Count struct{ Missing, Changed, Extra int64 }
 
-// Add takes in another.
+// Add adds another count to this one.
 func (c *Count) Add(more Count) {
 	c.Missing += more.Missing
 	c.Changed += more.Changed
@@ -30,14 +30,14 @@ func (c *Count) Add(more Count) {
 // Days has the counts of the days that differ.
 type Days map[calendar.Day]Count
 
-// Standing returns those that differed when they were last compared.
+// Standing returns the days that differed when they were last compared.
 func Standing(ctx context.Context, t table.Table) (Days, error) {
 	days := Days{}
 	return days, t.Query(ctx, "edited days", func(f table.Fields) { days[f.Day(0)] = Count{f.Int8(1), f.Int8(2), f.Int8(3)} }, t.Name)
 }
 
-// Review compares the suspected days, those of the months with notes and those that differed
-// before, and returns the ones that differ now. The caller holds the table's lock.
+// Review compares some days with the index, and returns those that differ. It looks at the suspected days, the
+// months in which a write was noted, and the days that differed before. The caller holds the table's lock.
 func Review(ctx context.Context, t table.Table, suspicions Suspicions) (Days, error) {
 	if err := Watch(ctx, t); err != nil {
 		return nil, err
@@ -74,7 +74,8 @@ func Review(ctx context.Context, t table.Table, suspicions Suspicions) (Days, er
 				return nil, err
 			}
 		}
-		if day.Count != before[date] || day.isIrregular && suspicions[date] > Known {
+		mayHaveChanged := day.isIrregular && suspicions[date] > Known
+		if day.Count != before[date] || mayHaveChanged {
 			recount = append(recount, date)
 		}
 	}
@@ -130,7 +131,8 @@ func compare(ctx context.Context, t table.Table, date calendar.Day, judge func(i
 	}
 	hasNews := false
 	for number := range day.Rows {
-		row, found := &day.Rows[number], findings.Of(number)
+		row := &day.Rows[number]
+		found := findings.Of(number)
 		was := row.Edit
 		row.Edit = judge(was, found)
 		hasNews = hasNews || row.Edit != was
@@ -148,7 +150,8 @@ func compare(ctx context.Context, t table.Table, date calendar.Day, judge func(i
 	return c, err
 }
 
-// countOf is for a row that differs. One that has lost to another since is no longer the table's concern.
+// countOf says by how much a row that was edited makes the table differ. One that has been superseded since counts
+// for nothing.
 func countOf(row *index.Row, f Found) Count {
 	if gap := int64(row.Visible - f.Visible); gap != 0 {
 		return Count{Missing: max(gap, 0), Extra: max(-gap, 0)}
@@ -163,7 +166,8 @@ func record(ctx context.Context, t table.Table, date calendar.Day, c Count) erro
 	return t.Exec(ctx, "record edited day", t.Name, date, c.Missing, c.Changed, c.Extra)
 }
 
-// follow has orderly.days and the summaries describe the table as it is, which a load then adds to.
+// follow brings orderly.days and the summaries in line with the table as it is. A later load only adds its own
+// changes to them.
 func follow(ctx context.Context, t table.Table, days []calendar.Day, edited Days) error {
 	if len(days) == 0 {
 		return nil

@@ -1,7 +1,7 @@
 // Package edits notices what is done to a table behind orderly's back.
 //
 // A trigger on the table and on each month notes every write that is not orderly's own. A
-// run then compares that month with the index, and marks the stored rows that differ. No
+// run then compares that month with the index, and flags the stored rows that differ. No
 // such row is taken on trust again: the next file that contains it has it written anew.
 package edits
 
@@ -13,7 +13,7 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Scrutiny says how much of what a comparison finds is held against the table.
+// Scrutiny says how much of what a comparison finds counts as an edit.
 type Scrutiny uint8
 
 // From the least to the most.
@@ -23,7 +23,7 @@ const (
 	// Presence also finds the rows that are missing. One with other values is excused, as its
 	// digest may be from before a column was widened, or a trigger may have changed it on its way in.
 	Presence
-	// Values excuses no more of those.
+	// Values also finds the rows that have other values, unless they were excused before.
 	Values
 	// Written is for a month that is known to have been written to, so that earlier excuses end too.
 	Written
@@ -31,7 +31,9 @@ const (
 
 // Judge returns the state of a stored row, given what was found of it.
 func (s Scrutiny) Judge(was index.Edit, f Found) index.Edit {
-	isExcused := was == index.Excused && s < Written || was == index.Untouched && s == Presence
+	staysExcused := was == index.Excused && s < Written
+	becomesExcused := was == index.Untouched && s == Presence
+	isExcused := staysExcused || becomesExcused
 	switch {
 	case !f.Missing && !f.Changed:
 		return index.Untouched
@@ -51,7 +53,7 @@ type Suspicions map[calendar.Day]Scrutiny
 // Raise has a day get at least that scrutiny.
 func (s Suspicions) Raise(day calendar.Day, to Scrutiny) { s[day] = max(s[day], to) }
 
-// RaiseMonth does so for each day of a month.
+// RaiseMonth has each day of a month get at least that scrutiny.
 func (s Suspicions) RaiseMonth(start calendar.Day, to Scrutiny) {
 	for _, day := range start.DaysOfMonth() {
 		s.Raise(day, to)

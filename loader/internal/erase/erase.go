@@ -47,7 +47,7 @@ func (e *Erasure) orderOf(file *index.File, row *restage.Row) order {
 	return order{file: file.ID, key: string(key)}
 }
 
-// Find looks for the rows. values are in binary form.
+// Find looks for the rows that have one of the values in the column. values are in binary form.
 func Find(ctx context.Context, t table.Table, column config.Column, values [][]byte) (e *Erasure, err error) {
 	e = &Erasure{table: t, column: column, values: values, orders: map[order]bool{}, Lines: map[int64][]int64{}, Good: map[int64]int64{}}
 	if err := e.on("").Exec(ctx, "begin erasing"); err != nil {
@@ -63,7 +63,8 @@ func Find(ctx context.Context, t table.Table, column config.Column, values [][]b
 	if err := e.on("").Exec(ctx, "list erased keys"); err != nil {
 		return nil, err
 	}
-	if e.days, err = table.Column[calendar.Day](ctx, e.on(""), "days to erase from"); err != nil || !t.Many {
+	e.days, err = table.Column[calendar.Day](ctx, e.on(""), "days to erase from")
+	if err != nil || !t.Many {
 		return e, err
 	}
 	return e, e.eachDay(ctx, e.days, func(day *restage.Day) error {
@@ -106,15 +107,18 @@ func (e *Erasure) Done() bool { return len(e.days) == 0 }
 
 // Stage fills empty temp output with the next few days.
 func (e *Erasure) Stage(ctx context.Context, o restage.Output) error {
-	for ; !e.Done() && !o.Full(); e.days = e.days[1:] {
-		if err := e.eachDay(ctx, e.days[:1], func(day *restage.Day) error { return day.Stage(ctx, o, e.edit) }); err != nil {
+	stageDay := func(day *restage.Day) error { return day.Stage(ctx, o, e.edit) }
+	for !e.Done() && !o.Full() {
+		if err := e.eachDay(ctx, e.days[:1], stageDay); err != nil {
 			return err
 		}
+		e.days = e.days[1:]
 	}
 	return nil
 }
 
-// edit is a restage.Edit.
+// edit is a restage.Edit. With a key, an erased row leaves enough behind to go on competing, unless that would
+// include the value.
 func (e *Erasure) edit(file *index.File, line int64, row *restage.Row) *restage.Row {
 	cfg := e.table.Config.SourceOf(file.Path)
 	if !row.Flagged && !e.orders[e.orderOf(file, row)] {

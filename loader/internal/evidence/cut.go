@@ -21,11 +21,11 @@ const tooUnlikely = 0.001
 type Start struct {
 	*index.File // one that has rows on it
 	Day         calendar.Day
-	NewestFirst bool // the file has its latest day at the top
+	NewestFirst bool // the file starts with a later day
 }
 
-// noteCut looks whether the orders that leave the day are its first, as when an
-// export starts at noon. noteShares has seen the day.
+// noteCut notes whether the orders that leave the day are its first, as when an export starts at noon. noteShares
+// must have seen the day.
 func (w *Witness) noteCut(ctx context.Context, t table.Table, o Outcome, start Start, perOf func(file int64) string) error {
 	all := w.shares[start.Per].Days[o.Date]
 	if all.Lost <= byChance {
@@ -72,7 +72,9 @@ func fromTheFirst(ctx context.Context, t table.Table, day *index.Day, numbers []
 	origin := func(number int32) index.Place { return day.Origin(&day.Rows[number]) }
 	if t.Config.DayKind() != config.Date {
 		turns := map[index.Place]int{}
-		err := t.Query(ctx, "origins by time", func(f table.Fields) { turns[index.Place{File: f.Int8(0), Line: f.Int8(1)}] = len(turns) }, day.Date)
+		err := t.Query(ctx, "origins by time", func(f table.Fields) {
+			turns[index.Place{File: f.Int8(0), Line: f.Int8(1)}] = len(turns)
+		}, day.Date)
 		slices.SortStableFunc(numbers, func(a, b int32) int { return turns[origin(a)] - turns[origin(b)] })
 		return numbers, err
 	}

@@ -1,5 +1,5 @@
 // Package evidence notes what a batch does that may put its content in doubt.
-// Offer and Rank show it the rows that they have at hand anyway. It judges nothing.
+// Offer and Rank tell it of the rows that they have at hand anyway. It judges nothing: package ingest decides what to hold.
 package evidence
 
 import (
@@ -16,6 +16,7 @@ type Evidence struct {
 	// RowsBefore has all the rows that were visible on those days.
 	RowsBefore map[calendar.Day]int64
 	// Superseded has the staged snapshots that do not get the table, each with a file of the one that has it.
+	// It is about whole files, and has nothing to do with a table's superseded rows.
 	Superseded map[int64]int64
 	// Cuts are the earliest days of files that lose their first orders, under `replaces: days`.
 	Cuts []Cut
@@ -100,17 +101,20 @@ type Witness struct {
 	// SeeksReplaced says that Meet is to be told of rows that were replaced before the batch, too.
 	SeeksReplaced bool
 
-	sides  map[int64]side // of the files in Successions
-	open   int            // how many of those have nothing in common so far
+	sides  map[int64]side // which side of its Succession each file is on
+	open   int            // how many Successions still lack something in common
 	shares map[string]*Share
 }
 
-// NewWitness has seen nothing.
+// NewWitness returns a witness that has seen nothing.
 func NewWitness() *Witness {
 	return &Witness{
 		Evidence: Evidence{
-			Withdrawn: map[int64]map[calendar.Day]Orders{}, RowsBefore: map[calendar.Day]int64{}, Superseded: map[int64]int64{},
-			Overlaps: map[int64]Overlap{}, Contests: map[Contest]Sample{},
+			Withdrawn:  map[int64]map[calendar.Day]Orders{},
+			RowsBefore: map[calendar.Day]int64{},
+			Superseded: map[int64]int64{},
+			Overlaps:   map[int64]Overlap{},
+			Contests:   map[Contest]Sample{},
 		},
 		sides:  map[int64]side{},
 		shares: map[string]*Share{},

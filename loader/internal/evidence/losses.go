@@ -16,7 +16,7 @@ type Outcome struct {
 	Keyed bool
 }
 
-// Fate is what becomes of one stored row. Both fields count rows, of which it has one but with `each`.
+// Fate is what becomes of one stored row. Both fields count its rows, of which only `each` gives it several.
 type Fate struct {
 	Visible int32 // those that the table is to have
 	Staying int32 // those whose key was ranked, and is to have some row in the table
@@ -30,7 +30,8 @@ func (o Outcome) lost(number int32) int32 {
 }
 
 func (o Outcome) count(into *Orders, number int32, rows int32) {
-	row, weight := &o.Rows[number], 1.0
+	row := &o.Rows[number]
+	weight := 1.0
 	if row.Siblings > 1 {
 		weight /= float64(row.Siblings)
 	}
@@ -104,7 +105,7 @@ func (w *Witness) noteShares(o Outcome, perOf func(file int64) string) {
 		after  int64
 	}
 	byPer := map[string]*counts{}
-	countsOf := index.Remember(func(file int64) *counts {
+	countsOf := index.MemoLast(func(file int64) *counts {
 		per := perOf(file)
 		if byPer[per] == nil {
 			byPer[per] = &counts{}
@@ -112,7 +113,8 @@ func (w *Witness) noteShares(o Outcome, perOf func(file int64) string) {
 		return byPer[per]
 	})
 	for number := range o.Rows {
-		row, after := &o.Rows[number], o.Fates[number].Visible
+		row := &o.Rows[number]
+		after := o.Fates[number].Visible
 		if row.Visible == 0 && after == 0 {
 			continue
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Values counts those that are not null, in some columns and on some days.
+// Values has how many values that are not null some columns had on some days.
 type Values struct {
 	table   table.Table
 	columns []string
@@ -17,7 +17,8 @@ type Values struct {
 	counts  []int64
 }
 
-// CountValues passes over columns that the table does not have.
+// CountValues counts the values that the columns have on the days. It passes over columns that the table does not
+// have.
 func CountValues(ctx context.Context, t table.Table, columns []string, days []calendar.Day) (*Values, error) {
 	v := &Values{days: days}
 	var parts table.Parts
@@ -40,7 +41,7 @@ func (v *Values) count(ctx context.Context) (counts []int64, err error) {
 	return counts, err
 }
 
-// Fewer returns the columns that now have fewer.
+// Fewer counts again, and returns the columns that now have fewer values.
 func (v *Values) Fewer(ctx context.Context) (columns []string, err error) {
 	now, err := v.count(ctx)
 	for i, count := range now {

@@ -11,7 +11,8 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Begin comes before those statements.
+// Begin fixes the moment of the transaction's changes. It must come before any statement that moves rows into or
+// out of the table.
 func Begin(ctx context.Context, t table.Table) error {
 	if !t.Records {
 		return nil
@@ -19,7 +20,8 @@ func Begin(ctx context.Context, t table.Table) error {
 	return t.Exec(ctx, "begin history")
 }
 
-// Open adds all the rows of a relation, which have entered the table otherwise.
+// Open adds all the rows of a relation that have entered the table without being inserted, as those of a fresh
+// month do.
 func Open(ctx context.Context, t table.Table, relation string) error {
 	if !t.Records {
 		return nil
@@ -27,7 +29,7 @@ func Open(ctx context.Context, t table.Table, relation string) error {
 	return t.On(relation).Exec(ctx, "open history")
 }
 
-// Close comes after those statements, and ends the rows that have left.
+// Close ends the history of the rows that have left the table since Begin.
 func Close(ctx context.Context, t table.Table) error {
 	if !t.Records {
 		return nil
@@ -35,7 +37,8 @@ func Close(ctx context.Context, t table.Table) error {
 	return t.Exec(ctx, "close history")
 }
 
-// Reconcile takes in whatever else has been done to the table on some days, or for nil on all.
+// Reconcile brings the history in line with whatever else has been done to the table on some days, or for nil on
+// all.
 func Reconcile(ctx context.Context, t table.Table, days []calendar.Day) error {
 	if err := Begin(ctx, t); err != nil || !t.Records {
 		return err

@@ -15,10 +15,10 @@ import (
 // they are saved. They stay packed, and are unpacked one at a time.
 type Days struct {
 	table table.Table
-	rules []byte // starts each page, and says which rules its rows have Passed
+	rules []byte // the digest of the present rules; each page starts with that of the rules which its rows have Passed
 	days  map[calendar.Day]*packedDay
 
-	rows, savedRows []Row // are lent out by Get and by Saved
+	rows, savedRows []Row // the memory that Get and Saved reuse for each day
 }
 
 type packedDay struct {
@@ -26,7 +26,7 @@ type packedDay struct {
 	pages [][]byte // as the batch has left them
 }
 
-// NewDays has no day yet.
+// NewDays returns an empty set of days. Load fetches them.
 func NewDays(t table.Table) *Days {
 	return &Days{table: t, rules: []byte(table.RulesOf(t.Config)), days: map[calendar.Day]*packedDay{}}
 }
@@ -36,7 +36,7 @@ func AllDays(ctx context.Context, t table.Table) ([]calendar.Day, error) {
 	return table.Column[calendar.Day](ctx, t, "stored days", t.Name)
 }
 
-// EachDay visits days as they are saved. Each is valid only during visit.
+// EachDay visits the given days as the database has them. Each is valid only during visit.
 func EachDay(ctx context.Context, t table.Table, dates []calendar.Day, visit func(*Day) error) error {
 	days := NewDays(t)
 	for some := range slices.Chunk(dates, 32) {
@@ -53,7 +53,7 @@ func EachDay(ctx context.Context, t table.Table, dates []calendar.Day, visit fun
 	return nil
 }
 
-// Load fetches those of the days that it does not have yet.
+// Load fetches the pages of the given days, unless they are loaded already.
 func (d *Days) Load(ctx context.Context, dates []calendar.Day) error {
 	dates = slices.DeleteFunc(slices.Clone(dates), func(date calendar.Day) bool { return d.days[date] != nil })
 	if len(dates) == 0 {
@@ -63,9 +63,11 @@ func (d *Days) Load(ctx context.Context, dates []calendar.Day) error {
 		d.days[date] = &packedDay{}
 	}
 	return d.table.Query(ctx, "read places", func(f table.Fields) {
-		day := d.days[f.Day(0)]
-		lacking := make([][]byte, int(f.Int4(1))-len(day.saved))
-		day.saved = append(append(day.saved, lacking...), bytes.Clone(f[2]))
+		day, page := d.days[f.Day(0)], int(f.Int4(1))
+		for len(day.saved) < page { // a page that is missing has no rows
+			day.saved = append(day.saved, nil)
+		}
+		day.saved = append(day.saved, bytes.Clone(f[2]))
 		day.pages = day.saved
 	}, d.table.Name, dates)
 }
@@ -89,7 +91,8 @@ func (d *Days) sizeOf(pages [][]byte) int {
 
 func (d *Days) withoutRules(page []byte) []byte { return page[min(len(d.rules), len(page)):] }
 
-// Get unpacks a loaded day. It is valid until the next is, and changes to it are lost without Put.
+// Get unpacks a loaded day. The result is valid until the next call of Get or Grown. Changes to it are lost
+// without Put.
 func (d *Days) Get(date calendar.Day) *Day { return d.Grown(date, 0) }
 
 // Grown is Get, with free numbers added up to the size.
@@ -119,8 +122,8 @@ func (d *Days) unpack(date calendar.Day, pages [][]byte, size int, buffer *[]Row
 	return day
 }
 
-// Numbers yields those that are in use on a loaded day, each with its row but for origin and best source.
-// It takes no memory, where Get would.
+// Numbers yields the numbers that are in use on a loaded day, each with its row. The rows lack their origins and
+// best sources. Unlike Get, it does not unpack the day into memory.
 func (d *Days) Numbers(date calendar.Day) iter.Seq2[int32, *Row] {
 	return func(yield func(int32, *Row) bool) {
 		day := NewDay(date)
@@ -142,7 +145,8 @@ func (d *Days) Numbers(date calendar.Day) iter.Seq2[int32, *Row] {
 	}
 }
 
-// BestFiles yields each number of a loaded day with the file of its best source. It takes no memory either.
+// BestFiles yields each number of a loaded day with the file of its best source, without unpacking the day into
+// memory.
 func (d *Days) BestFiles(date calendar.Day) iter.Seq2[int, int64] {
 	return func(yield func(int, int64) bool) {
 		for page, packed := range d.days[date].pages {
@@ -158,7 +162,7 @@ func (d *Days) BestFiles(date calendar.Day) iter.Seq2[int, int64] {
 	}
 }
 
-// Put takes in the changes to a day.
+// Put packs a changed day, for Save to write.
 func (d *Days) Put(day *Day) {
 	for len(day.Rows) > 0 && day.Rows[len(day.Rows)-1].Size == 0 {
 		day.Rows = day.Rows[:len(day.Rows)-1]
@@ -189,10 +193,10 @@ func (o Origins) Add(more Origins) {
 // Save writes the pages that have changed, and returns how many stored rows each origin has gained.
 func (d *Days) Save(ctx context.Context) (Origins, error) {
 	gains := Origins{}
-	count := func(page []byte, sign int) {
+	count := func(page []byte, gainPerRow int) {
 		for r, rows := range pageRuns(d.withoutRules(page)) {
 			if isStored(r) {
-				gains[r[originFileField]] += int64(sign * rows)
+				gains[r[originFileField]] += int64(gainPerRow * rows)
 			}
 		}
 	}

@@ -28,7 +28,8 @@ func (d Digest) Dropped() Digest {
 	return Digest(sum[:])
 }
 
-// Sum stands for some rows, in whatever order they come. It is stored too.
+// Sum is the sum of some rows' digests, and so does not depend on their order. It is stored, so it must never
+// change.
 type Sum [2]uint64
 
 // Add adds a row.
@@ -37,14 +38,14 @@ func (s *Sum) Add(d *Digest) {
 	s[1] += binary.BigEndian.Uint64(d[8:])
 }
 
-// Digest returns the sum as that of a record, which with one row is that row's.
+// Digest returns the sum as the digest of a record under `each`. The sum of one row is that row's digest.
 func (s Sum) Digest() (d Digest) {
 	binary.BigEndian.PutUint64(d[:], s[0])
 	binary.BigEndian.PutUint64(d[8:], s[1])
 	return d
 }
 
-// String is empty for no rows.
+// String returns the sum in hex, or "" if it is of no rows.
 func (s Sum) String() string {
 	if s == (Sum{}) {
 		return ""
@@ -82,7 +83,7 @@ func NewDigester(cfg *config.Table) *Digester {
 	return d
 }
 
-// Clone returns one for another goroutine.
+// Clone returns a digester for another goroutine.
 func (d *Digester) Clone() *Digester { return &Digester{columns: d.columns} }
 
 // Of returns the digest of a row.
@@ -96,7 +97,8 @@ func (d *Digester) OfStored(row table.Fields, dropped bool) Digest {
 	return d.Of(row)
 }
 
-// After returns a digest of a row that is good only beside others with the same prefix.
+// After returns the digest of a prefix followed by a row. It can be compared only with digests that have the same
+// prefix.
 func (d *Digester) After(prefix []byte, row table.Fields) Digest {
 	return d.of(append(d.buffer[:0], prefix...), row)
 }
@@ -108,7 +110,9 @@ func (d *Digester) of(b []byte, row table.Fields) Digest {
 		if value == nil {
 			continue
 		}
-		b = binary.LittleEndian.AppendUint64(b, binary.LittleEndian.Uint64(c.tag[:]))[:len(b)+tagSize] // one store, where a copy is a call
+		// Appending eight bytes and cutting two off takes one instruction, where appending six would take a call.
+		end := len(b) + tagSize
+		b = binary.LittleEndian.AppendUint64(b, binary.LittleEndian.Uint64(c.tag[:]))[:end]
 		switch c.kind {
 		case config.Integer:
 			b = binary.AppendVarint(b, int64(int32(binary.BigEndian.Uint32(value))))

@@ -11,7 +11,7 @@ import (
 // A content that another has replaced is remembered for a while, so that an undo can offer it again. It keeps its
 // memberships, apart from those that count. A row that only such contents have stays among the superseded rows, as Remembered.
 
-// FormerMemberships returns those of a day.
+// FormerMemberships returns the memberships that former contents have on a day.
 func FormerMemberships(ctx context.Context, t table.Table, day calendar.Day) (all []Membership, err error) {
 	err = t.Query(ctx, "read former memberships", func(f table.Fields) {
 		file := fileOf(t, f)
@@ -21,12 +21,13 @@ func FormerMemberships(ctx context.Context, t table.Table, day calendar.Day) (al
 	return all, err
 }
 
-// DaysOfFormers returns those on which the contents have memberships.
+// DaysOfFormers returns the days on which the given former contents have memberships.
 func DaysOfFormers(ctx context.Context, t table.Table, ids []int64) ([]calendar.Day, error) {
 	return table.Column[calendar.Day](ctx, t, "days of formers", ids)
 }
 
-// WithdrawFormers deletes their memberships, on some days or for nil on all. It returns the days of those.
+// WithdrawFormers deletes the memberships of former contents on the given days, or on all if that is nil. It
+// returns the days on which it found any.
 func WithdrawFormers(ctx context.Context, t table.Table, ids []int64, days []calendar.Day) ([]calendar.Day, error) {
 	if len(ids) == 0 {
 		return nil, nil
@@ -34,12 +35,13 @@ func WithdrawFormers(ctx context.Context, t table.Table, ids []int64, days []cal
 	return table.Column[calendar.Day](ctx, t, "withdraw former memberships", ids, days)
 }
 
-// WriteFormers stores them as those of former contents.
+// WriteFormers stores the memberships as those of former contents.
 func (all ByDay) WriteFormers(ctx context.Context, t table.Table) error {
 	sink := t.Sink("copy former memberships")
 	for day, memberships := range calendar.InOrder(all) {
 		for _, m := range memberships {
-			sink.Tuples = sink.Row(4).Text(t.Name).Day(day).Int8(m.ID).Bytes(append([]byte{}, m.Packed...))
+			packed := append([]byte{}, m.Packed...) // nil would be sent as null
+			sink.Tuples = sink.Row(4).Text(t.Name).Day(day).Int8(m.ID).Bytes(packed)
 		}
 		if err := sink.Spill(ctx); err != nil {
 			return err

@@ -34,22 +34,26 @@ func (h HashTable) Reset(capacity int) HashTable {
 	return h[:size]
 }
 
-// Find returns the slot that has a row with the hash, or else the free one that such a
-// row would take. If is is nil, one of some billions of other rows may pass for it.
-func (h HashTable) Find(hash uint64, is func(number int32) bool) *Slot {
-	i, _ := bits.Mul64(hash, uint64(len(h)))
-	for tag := TagOf(hash); ; i++ {
+// Find returns the slot that has a row with the hash, or else the free one that such a row would take.
+// matches confirms that a row is the one sought. If it is nil, one in some billions of other rows may pass for that.
+func (h HashTable) Find(hash uint64, matches func(number int32) bool) *Slot {
+	tag := TagOf(hash)
+	first, _ := bits.Mul64(hash, uint64(len(h))) // scales the hash to the size without a division
+	for i := first; ; i++ {
 		if i == uint64(len(h)) {
 			i = 0
 		}
 		slot := &h[i]
-		if !slot.Taken() || slot.tag == tag && (is == nil || is(slot.Number)) {
+		if !slot.Taken() {
+			return slot
+		}
+		if slot.tag == tag && (matches == nil || matches(slot.Number)) {
 			return slot
 		}
 	}
 }
 
-// Hash is for a HashTable.
+// Hash returns the part of the digest by which a HashTable finds its row.
 func (d *Digest) Hash() uint64 { return binary.LittleEndian.Uint64(d[:]) }
 
 // Finder finds the rows of a day by their origins.
@@ -58,7 +62,7 @@ type Finder struct {
 	slots HashTable
 }
 
-// Reset has it look among the rows of that day.
+// Reset makes the finder look among the rows of the given day.
 func (f *Finder) Reset(day *Day) {
 	f.day = day
 	f.slots = f.slots.Reset(len(day.Rows))
@@ -70,7 +74,7 @@ func (f *Finder) Reset(day *Day) {
 	}
 }
 
-// Number returns that of the row with the origin, or NoNumber.
+// Number returns the number of the row with the origin, or NoNumber.
 func (f *Finder) Number(origin Place, dropped bool) int32 {
 	if slot := f.find(origin, dropped); slot.Taken() {
 		return slot.Number

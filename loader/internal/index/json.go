@@ -28,19 +28,24 @@ func appendValue(b []byte, value gjson.Result) []byte {
 	case value.Type == gjson.Number:
 		return appendNumber(b, strings.TrimSpace(value.Raw))
 	}
-	return append(b, value.Raw[0])
+	return append(b, value.Raw[0]) // of true, false or null
 }
 
 // appendMembers keeps the last of the members that have the same name, as jsonb does.
 func appendMembers(b []byte, object gjson.Result) []byte {
-	var members [][2]gjson.Result
-	for name, value := range object.ForEach {
-		members = append(members, [2]gjson.Result{name, value})
+	type member struct {
+		name  string
+		value gjson.Result
 	}
-	slices.SortStableFunc(members, func(a, b [2]gjson.Result) int { return strings.Compare(a[0].Str, b[0].Str) })
-	for i, member := range members {
-		if i+1 == len(members) || members[i+1][0].Str != member[0].Str {
-			b = appendValue(appendString(b, member[0].Str), member[1])
+	var members []member
+	for name, value := range object.ForEach {
+		members = append(members, member{name.Str, value})
+	}
+	slices.SortStableFunc(members, func(a, b member) int { return strings.Compare(a.name, b.name) })
+	for i, m := range members {
+		isLastOfItsName := i+1 == len(members) || members[i+1].name != m.name
+		if isLastOfItsName {
+			b = appendValue(appendString(b, m.name), m.value)
 		}
 	}
 	return b

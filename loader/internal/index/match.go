@@ -7,35 +7,41 @@ import (
 )
 
 // Matcher finds the stored row for each digest of one day, or numbers a new one.
-// Identical rows within a file or delivery are so many stored rows, called duplicates,
-// of which it takes the lowest that it can. One that is only remembered comes last,
-// or a file that is read again would exchange its own row for it.
+// Identical rows within a file or delivery are each stored, and are called duplicates. Among those it takes the
+// lowest number that it can. A row that is only remembered comes last, or a file that is read again would
+// exchange its own row for it.
 type Matcher struct {
 	Digests *Digests
-	// Scope is that of the file at hand. It matches only the rows of that scope, and gives it to those that it adds.
+	// Scope is the scope of the file at hand. The file matches only rows of that scope, and the rows that it adds get it.
 	Scope uint16
 
 	scopes []uint16 // by number; nil if all are zero
 
-	slots HashTable         // for each digest, its lowest number
-	next  map[int32]int32   // from a duplicate to the next, by rising number
-	free  []int32           // from the lowest up
-	spare map[int32][]int32 // from the first of some duplicates to the others that are only remembered
+	slots HashTable       // for each digest, its lowest number, which is called the first of its duplicates
+	next  map[int32]int32 // from a duplicate to the next, by rising number
+	free  []int32         // the numbers to use again, from the lowest up
+	// remembered has, by the first of some duplicates, the others that only former contents have.
+	remembered map[int32][]int32
 
-	taken   []bool          // by the file or delivery at hand
-	reached map[int32]int32 // from the first of some duplicates to the last that it has taken
-	spent   map[int32]int   // and to how many of the spare ones it has passed
+	// These are of the file or delivery at hand. The maps are by the first of some duplicates.
+	taken   []bool          // by number
+	reached map[int32]int32 // the last duplicate that it has taken
+	spent   map[int32]int   // how many of the remembered ones it has passed
 }
 
-// NewMatcher is for a day on which the numbers are in use, and which may get so many more rows.
-// scopes has that of each number, or is nil if there is only one.
+// NewMatcher returns a matcher for a day whose stored rows inUse yields, and which may get so many more. scopes
+// has the scope of each number, or is nil if there is only one.
 func NewMatcher(digests *Digests, inUse iter.Seq2[int32, *Row], scopes []uint16, more int) *Matcher {
 	size := len(digests.Rows)
 	m := &Matcher{
-		Digests: digests,
-		scopes:  scopes, slots: HashTable{}.Reset(size + more),
-		next: map[int32]int32{}, reached: map[int32]int32{}, taken: make([]bool, size, size+more),
-		spare: map[int32][]int32{}, spent: map[int32]int{},
+		Digests:    digests,
+		scopes:     scopes,
+		slots:      HashTable{}.Reset(size + more),
+		next:       map[int32]int32{},
+		remembered: map[int32][]int32{},
+		taken:      make([]bool, size, size+more),
+		reached:    map[int32]int32{},
+		spent:      map[int32]int{},
 	}
 	var remembered []int32
 	var unseen int32
@@ -50,7 +56,8 @@ func NewMatcher(digests *Digests, inUse iter.Seq2[int32, *Row], scopes []uint16,
 		}
 		digest := &digests.Rows[number]
 		if slot := m.find(digest, m.scopeOf(number)); slot.Taken() {
-			m.next[max(slot.Number, m.reached[slot.Number])] = number
+			last := max(slot.Number, m.reached[slot.Number])
+			m.next[last] = number
 			m.reached[slot.Number] = number
 		} else {
 			slot.Put(digest.Hash(), number)
@@ -69,7 +76,7 @@ func (m *Matcher) addRemembered(numbers []int32) {
 	for _, number := range numbers {
 		digest := &m.Digests.Rows[number]
 		if slot := m.find(digest, m.scopeOf(number)); slot.Taken() {
-			m.spare[slot.Number] = append(m.spare[slot.Number], number)
+			m.remembered[slot.Number] = append(m.remembered[slot.Number], number)
 		} else {
 			slot.Put(digest.Hash(), number)
 		}
@@ -97,13 +104,14 @@ func (m *Matcher) ReleaseAll() {
 // SetTaken says whether Match has to pass a row over.
 func (m *Matcher) SetTaken(number int32, taken bool) { m.taken[number] = taken }
 
-// Match returns the number of a row. If it has to add one, it gives that the digests.
-// With takes, a second match of the same digest gives a duplicate.
+// Match returns the number of the row with the digest, and adds a row if there is none. With takes, the row is
+// then taken, so that the next match of the same digest gives a duplicate.
 func (m *Matcher) Match(digest, inputs *Digest, takes bool) (number int32, added bool) {
 	slot := m.find(digest, m.Scope)
 	switch {
 	case !slot.Taken():
-		number, added = m.add(digest, inputs, NoNumber), true
+		number = m.add(digest, inputs, NoNumber)
+		added = true
 		slot.Put(digest.Hash(), number)
 	case m.taken[slot.Number]:
 		number, added = m.duplicateOf(slot.Number, inputs)
@@ -119,12 +127,13 @@ func (m *Matcher) duplicateOf(first int32, inputs *Digest) (number int32, added 
 	number = max(first, m.reached[first])
 	for m.taken[number] {
 		if _, known := m.next[number]; !known {
-			if spare, found := m.spareOf(first); found {
+			if remembered, found := m.rememberedOf(first); found {
 				m.reached[first] = number
-				return spare, false
+				return remembered, false
 			}
 			digest := m.Digests.Rows[first]
-			m.next[number], added = m.add(&digest, inputs, number), true
+			m.next[number] = m.add(&digest, inputs, number)
+			added = true
 		}
 		number = m.next[number]
 	}
@@ -132,9 +141,9 @@ func (m *Matcher) duplicateOf(first int32, inputs *Digest) (number int32, added 
 	return number, added
 }
 
-// spareOf returns the next remembered row that is identical to the first and not taken.
-func (m *Matcher) spareOf(first int32) (number int32, found bool) {
-	for _, number := range m.spare[first][m.spent[first]:] {
+// rememberedOf returns the next remembered row that is identical to the first and not taken.
+func (m *Matcher) rememberedOf(first int32) (number int32, found bool) {
+	for _, number := range m.remembered[first][m.spent[first]:] {
 		m.spent[first]++
 		if !m.taken[number] {
 			return number, true
@@ -161,17 +170,18 @@ func (m *Matcher) add(digest, inputs *Digest, above int32) (number int32) {
 
 // Duplicates returns the numbers of each row that is stored more than once in scope zero.
 func (m *Matcher) Duplicates() (all [][]int32) {
-	firsts := slices.Concat(slices.Collect(maps.Keys(m.next)), slices.Collect(maps.Keys(m.spare)))
+	firsts := slices.Concat(slices.Collect(maps.Keys(m.next)), slices.Collect(maps.Keys(m.remembered)))
 	slices.Sort(firsts)
 	for _, first := range slices.Compact(firsts) {
-		if m.scopeOf(first) != 0 || m.find(&m.Digests.Rows[first], 0).Number != first {
+		isFirstInScopeZero := m.scopeOf(first) == 0 && m.find(&m.Digests.Rows[first], 0).Number == first
+		if !isFirstInScopeZero {
 			continue
 		}
 		var numbers []int32
 		for number, more := first, true; more; number, more = m.next[number] {
 			numbers = append(numbers, number)
 		}
-		all = append(all, append(numbers, m.spare[first]...))
+		all = append(all, append(numbers, m.remembered[first]...))
 	}
 	return all
 }

@@ -20,26 +20,30 @@ type Membership struct {
 
 var memberCounting = runs.Counting{0, 1}
 
-// Members packs the rows of a membership, which do best in the order of their lines.
+// Members packs the rows of a membership. They pack smallest if they are added in the order of their lines.
 type Members struct{ packer runs.Packer }
 
-// NewMembers has none yet.
+// NewMembers returns an empty list of rows.
 func NewMembers() Members { return Members{runs.NewPacker(memberCounting, nil)} }
 
 // Add adds a row.
 func (m *Members) Add(number int32, line int64) { m.packer.Add(&runs.Record{int64(number), line}, 1) }
 
-// Of returns them as a file's.
+// Of returns the rows as the membership of a file.
 func (m *Members) Of(file *File) Membership { return Membership{file, m.packer.Bytes()} }
 
-// Rows yields the number and place of each row, on a day that has so many numbers.
+// Rows yields the number and place of each row, on a day that has size numbers. It stops early if the membership
+// is damaged.
 func (m Membership) Rows(size int) iter.Seq2[int32, Place] {
 	return func(yield func(int32, Place) bool) {
 		for r, count := range runs.Unpack(m.Packed, memberCounting) {
 			number, step := r[0], min(r[0], 1) // zero does not count up
 			for line := r[1]; line < r[1]+int64(count); line++ {
-				isValid := 0 <= number && number < int64(size) && 0 < line && line <= MaxLine
-				if !isValid || !yield(int32(number), Place{m.ID, line}) {
+				isNumber := 0 <= number && number < int64(size)
+				if !isNumber || !IsLine(line) {
+					return
+				}
+				if !yield(int32(number), Place{m.ID, line}) {
 					return
 				}
 				number += step
@@ -48,12 +52,13 @@ func (m Membership) Rows(size int) iter.Seq2[int32, Place] {
 	}
 }
 
-// Memberships returns those of a day, the greatest first: of the files given, or of all for nil.
+// Memberships returns the memberships of a day, that of the greatest file first. Unless files is nil, it returns
+// only theirs.
 func Memberships(ctx context.Context, t table.Table, day calendar.Day, files []int64) ([]Membership, error) {
 	return readMemberships(ctx, t, day, files, nil)
 }
 
-// MembershipsOf returns those of one delivery.
+// MembershipsOf returns the memberships that the parts of one delivery have on a day.
 func MembershipsOf(ctx context.Context, t table.Table, day calendar.Day, delivery string) ([]Membership, error) {
 	return readMemberships(ctx, t, day, nil, &delivery)
 }
@@ -66,10 +71,11 @@ func readMemberships(ctx context.Context, t table.Table, day calendar.Day, files
 	return all, err
 }
 
-// ByDay has some memberships.
+// ByDay has memberships by their day.
 type ByDay map[calendar.Day][]Membership
 
-// Withdraw deletes the memberships of the files, on some days or for nil on all. It returns those, and their files.
+// Withdraw deletes the memberships of the files on the given days, or on all if that is nil. It returns what it
+// has deleted, and the files that had any.
 func Withdraw(ctx context.Context, t table.Table, ids []int64, days []calendar.Day) (ByDay, Files, error) {
 	withdrawn, files := ByDay{}, Files{}
 	return withdrawn, files, t.Query(ctx, "withdraw memberships", func(f table.Fields) {

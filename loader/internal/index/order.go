@@ -32,13 +32,14 @@ type Source struct {
 	Each     bool
 }
 
-// SourceOf returns File.Source.
+// SourceOf returns what the source of the file with that path says of its rows.
 func SourceOf(cfg *config.Table, path string) Source {
 	source := cfg.SourceOf(path)
 	return Source{Mount: source.Mount, Replaces: source.Replaces, Each: source.Read.Each != ""}
 }
 
-// PerOf returns File.Per. cfg is that of an open table.
+// PerOf returns File.Per for a path: its mount, and a digest of its `replaces_per` values. cfg is that of an open
+// table.
 func PerOf(cfg *config.Table, path string) string {
 	source := cfg.SourceOf(path)
 	if len(source.ReplacesPer) == 0 {
@@ -48,7 +49,7 @@ func PerOf(cfg *config.Table, path string) string {
 	return source.Mount + hex.EncodeToString(digest[:])
 }
 
-// Name is that of its export.
+// Name returns the name of the file's export.
 func (f *File) Name() string { return cmp.Or(f.Delivery, f.Path) }
 
 // SameExport reports whether the two are one file, or parts of one delivery. Either may be nil, for none.
@@ -70,10 +71,10 @@ func (f *File) Compare(other *File) int {
 		cmp.Compare(uint64(f.ID), uint64(other.ID)))
 }
 
-// Files has some, by id.
+// Files has files by their ids.
 type Files map[int64]*File
 
-// FilesOn returns those that contain rows of the days.
+// FilesOn returns the files that contain rows of the days.
 func FilesOn(ctx context.Context, t table.Table, days []calendar.Day) (Files, error) {
 	files := Files{}
 	return files, t.Query(ctx, "files on days", func(f table.Fields) { files[f.Int8(0)] = fileOf(t, f) }, t.Name, days)
@@ -88,19 +89,20 @@ func AllFiles(ctx context.Context, t table.Table) (Files, error) {
 	return FilesOn(ctx, t, append(days, table.NoDay))
 }
 
+// fileOf reads the five columns with which every statement about memberships starts.
 func fileOf(t table.Table, f table.Fields) *File {
 	path := string(f[1])
 	return &File{ID: f.Int8(0), Path: path, Delivery: string(f[2]), Per: string(f[3]), Rank: fileorder.Rank(f[4]), Source: SourceOf(t.Config, path)}
 }
 
-// Sorted returns them from the least up.
+// Sorted returns the files from the least up.
 func (files Files) Sorted() []*File { return slices.SortedFunc(maps.Values(files), (*File).Compare) }
 
 // Standing is where a file ranks among some others.
 type Standing struct {
-	File   int32 // from 1 up
-	Export int32 // that of the least file in its export
-	Per    int32 // the same for files that replace each other
+	File   int32 // its position, from 1 up
+	Export int32 // the position of the least file in its export
+	Per    int32 // the position of the least file with the same File.Per
 	Source
 }
 
@@ -109,7 +111,8 @@ type Order map[int64]Standing
 
 // Order ranks the files.
 func (files Files) Order() Order {
-	order, pers := make(Order, len(files)), map[string]int32{}
+	order := make(Order, len(files))
+	pers := map[string]int32{}
 	var last *File
 	var standing Standing
 	for _, file := range files.Sorted() {
@@ -120,7 +123,8 @@ func (files Files) Order() Order {
 		if pers[file.Per] == 0 {
 			pers[file.Per] = standing.File
 		}
-		standing.Per, standing.Source = pers[file.Per], file.Source
+		standing.Per = pers[file.Per]
+		standing.Source = file.Source
 		order[file.ID] = standing
 		last = file
 	}

@@ -19,7 +19,7 @@ type territory struct {
 	day calendar.Day // zero for the whole table
 }
 
-// NewOwners has no claims yet.
+// NewOwners returns the owners among ranked files, before any has made a claim.
 func NewOwners(order Order) Owners {
 	return Owners{order: order, greatest: map[territory]int64{}}
 }
@@ -31,7 +31,7 @@ func (o Owners) territory(file int64, day calendar.Day) territory {
 	return territory{o.order[file].Per, day}
 }
 
-// Claim notes a file's claim.
+// Claim notes that a file claims the day or, if it is a snapshot, the table.
 func (o Owners) Claim(file int64, day calendar.Day) {
 	claimed := o.territory(file, day)
 	if o.order[file].Export > o.order[o.greatest[claimed]].Export {

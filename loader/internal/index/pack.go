@@ -12,7 +12,9 @@ const pageRows = 2048
 func pagesFor(rows int) int { return (rows + pageRows - 1) / pageRows }
 
 func onPage[T any](rows []T, page int) []T {
-	return rows[min(page*pageRows, len(rows)):min((page+1)*pageRows, len(rows))]
+	start := min(page*pageRows, len(rows))
+	end := min(start+pageRows, len(rows))
+	return rows[start:end]
 }
 
 // The fields of a packed row. They are stored, so they must never change.
@@ -41,7 +43,7 @@ const (
 
 var rowCounting = runs.Counting{originLineField, bestLineField}
 
-// advance makes r the row that comes so many after it in its run.
+// advance makes r the row that comes so many after it in its run. A line that is zero stays so.
 func (r *Row) advance(steps int) {
 	r.origin.line += min(r.origin.line, 1) * uint32(steps)
 	r.best.line += min(r.best.line, 1) * uint32(steps)
@@ -78,7 +80,8 @@ func (d *Day) packPage(prefix []byte, page int) []byte {
 }
 
 func (d *Day) recordOf(row *Row) (r runs.Record) {
-	isVisible, isSuperseded := row.Visible > 0, row.Visible == 0 && row.Size > 0
+	isVisible := row.Visible > 0
+	isSuperseded := row.Visible == 0 && row.Size > 0
 	origin, best := d.Origin(row), d.Best(row)
 	r[flagsField] = runs.Flags(isVisible, isSuperseded, row.Dropped, row.Passed, row.Replaced, row.Orphaned, row.Remembered) | int64(row.Edit)<<editShift
 	r[originFileField], r[originLineField] = origin.File, origin.Line
@@ -91,7 +94,8 @@ func (d *Day) recordOf(row *Row) (r runs.Record) {
 	return r
 }
 
-// unpackPage fills rows, and trusts Passed only if told to.
+// unpackPage fills rows from a packed page. Unless the page was written under the same rules, no row counts as
+// Passed.
 func (d *Day) unpackPage(rows []Row, packed []byte, sameRules bool) {
 	for r, count := range pageRuns(packed) {
 		row := d.rowOf(r)

@@ -24,7 +24,8 @@ func (w *pageWriter) add(ctx context.Context, day calendar.Day, page int, packed
 	w.pages = append(w.pages, page)
 	w.packed = append(w.packed, packed)
 	w.inputs = append(w.inputs, inputs)
-	if w.bytes += len(packed) + len(inputs); w.bytes < table.CopyBytes {
+	w.bytes += len(packed) + len(inputs)
+	if w.bytes < table.CopyBytes {
 		return nil
 	}
 	return w.flush(ctx)
@@ -39,7 +40,7 @@ func (w *pageWriter) flush(ctx context.Context) error {
 	return w.table.Exec(ctx, w.statement, w.table.Name, full.days, full.pages, full.packed, full.inputs)
 }
 
-// Digests are those of one day's rows, by number.
+// Digests has the digests of one day's rows, by number.
 type Digests struct {
 	Date calendar.Day
 	Rows []Digest
@@ -47,11 +48,11 @@ type Digests struct {
 	// if that is not known. It is nil for a table without such columns.
 	Inputs []Digest
 
-	changed map[int]bool // pages
-	last    int          // one more than the page that was last noted there
+	changed map[int]bool // the pages that have to be written
+	last    int          // one more than the page that was last noted in changed, which saves most writes to the map
 }
 
-// NewDigests returns blank ones for a day that has so many numbers, with room for more.
+// NewDigests returns blank digests for a day that has size numbers, with room for more.
 func NewDigests(t table.Table, date calendar.Day, size, more int) *Digests {
 	d := &Digests{Date: date, Rows: make([]Digest, size, size+more), changed: map[int]bool{}}
 	if t.ComputesLate {
@@ -60,7 +61,7 @@ func NewDigests(t table.Table, date calendar.Day, size, more int) *Digests {
 	return d
 }
 
-// LoadDigests is NewDigests, with those that are stored.
+// LoadDigests returns the stored digests of a day that has size numbers, with room for more.
 func LoadDigests(ctx context.Context, t table.Table, date calendar.Day, size, more int) (*Digests, error) {
 	d := NewDigests(t, date, size, more)
 	return d, d.LoadFrom(ctx, t, 0)
@@ -112,7 +113,7 @@ func (d *Digests) Set(number int32, row, inputs *Digest) {
 // DigestWriter writes the digests that were set.
 type DigestWriter struct{ pages pageWriter }
 
-// NewDigestWriter has nothing to write yet.
+// NewDigestWriter returns a writer that has nothing to write yet.
 func NewDigestWriter(t table.Table) *DigestWriter {
 	return &DigestWriter{pageWriter{table: t, statement: "write digests"}}
 }
@@ -142,7 +143,8 @@ func (d *Digests) Write(ctx context.Context, t table.Table) error {
 	return w.Flush(ctx)
 }
 
-// ForgetFreeDigests blanks those of the rows that have left the day. Each would confirm a guess at a whole row.
+// ForgetFreeDigests blanks the digests of the rows that have left the day. After an erasure, such a digest would
+// let someone confirm a guess at the erased row.
 func ForgetFreeDigests(ctx context.Context, t table.Table, day *Day) error {
 	digests, err := LoadDigests(ctx, t, day.Date, len(day.Rows), 0)
 	if err != nil {
@@ -153,11 +155,12 @@ func ForgetFreeDigests(ctx context.Context, t table.Table, day *Day) error {
 			digests.Set(int32(number), &Digest{}, &Digest{})
 		}
 	}
-	digests.changed[pagesFor(len(day.Rows))-1] = true // it may go on beyond the last row
+	lastPage := pagesFor(len(day.Rows)) - 1
+	digests.changed[lastPage] = true // as it is stored, it may have digests beyond the last row
 	return digests.Write(ctx, t)
 }
 
-// Sums returns that of the rows which each file contains.
+// Sums returns, by the id of each file, the sum of the digests of the rows that it contains.
 func Sums(ctx context.Context, t table.Table) (map[int64]Sum, error) {
 	dates, err := AllDays(ctx, t)
 	if err != nil {

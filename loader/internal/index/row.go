@@ -19,6 +19,9 @@ import (
 // MaxLine is the greatest line that a file may have.
 const MaxLine = math.MaxUint32
 
+// IsLine reports whether a file can have such a line.
+func IsLine(line int64) bool { return 0 < line && line <= MaxLine }
+
 // NoNumber is what a row has that was put into the table by hand.
 const NoNumber int32 = -1
 
@@ -87,7 +90,7 @@ func (d *Day) Origin(row *Row) Place { return Place{d.files[row.origin.file], in
 // That of an orphaned row is the last that it had.
 func (d *Day) Best(row *Row) Place { return Place{d.files[row.best.file], int64(row.best.line)} }
 
-// SetOrigin is for a row that is about to be written.
+// SetOrigin gives a row that is about to be written its _file_id and _line.
 func (d *Day) SetOrigin(row *Row, origin Place) { row.origin = d.spotOf(origin) }
 
 // SetBest gives a row a best source, so that it is not orphaned.
@@ -120,15 +123,11 @@ func (d *Day) Visible() (rows int64) {
 	return rows
 }
 
-// Remember spares a function most of its calls, where its arguments come in runs as files do.
-func Remember[K comparable, V any](of func(K) V) func(K) V {
-	var last K
-	var value V
-	var called bool
-	return func(key K) V {
-		if !called || key != last {
-			last, value, called = key, of(key), true
-		}
-		return value
+// IsIn reports whether the row should be found among the visible rows or, for false, among the superseded ones.
+// With `each`, parts of one stored row may be in both.
+func (r *Row) IsIn(visible bool) bool {
+	if visible {
+		return r.Visible > 0
 	}
+	return r.Superseded() > 0
 }

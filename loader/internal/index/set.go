@@ -27,44 +27,42 @@ type bitmapKey struct {
 	dropped bool
 }
 
-// NewSet returns an empty one.
+// NewSet returns an empty set of the table's rows.
 func NewSet(t table.Table) *Set {
 	return &Set{each: t.Each, bitmaps: map[bitmapKey]*table.Bitmap{}, days: map[calendar.Day]bool{}}
 }
 
 // Add adds a row of the day.
-func (s *Set) Add(day *Day, row *Row) { s.Insert(day.Date, day.Origin(row), row.Dropped) }
-
-// Insert adds the row that has the origin, and reports whether it was not there.
-func (s *Set) Insert(date calendar.Day, origin Place, dropped bool) bool {
+func (s *Set) Add(day *Day, row *Row) {
+	origin := day.Origin(row)
 	key := bitmapKey{file: origin.File}
 	if s.each {
-		key = bitmapKey{origin.File, date, dropped}
+		key = bitmapKey{origin.File, day.Date, row.Dropped}
 	}
-	if s.last == nil || date != s.lastDay {
-		s.days[date], s.lastDay = true, date
+	if s.last == nil || day.Date != s.lastDay {
+		s.days[day.Date] = true
+		s.lastDay = day.Date
 	}
 	if s.last == nil || key != s.lastKey {
 		if s.bitmaps[key] == nil {
 			s.bitmaps[key] = &table.Bitmap{}
 		}
-		s.last, s.lastKey = s.bitmaps[key], key
+		s.last = s.bitmaps[key]
+		s.lastKey = key
 	}
-	if s.last.Has(origin.Line) {
-		return false
+	if !s.last.Has(origin.Line) {
+		s.last.Add(origin.Line)
+		s.rows++
 	}
-	s.last.Add(origin.Line)
-	s.rows++
-	return true
 }
 
-// Len returns how many there are.
+// Len returns how many rows the set has.
 func (s *Set) Len() int64 { return s.rows }
 
-// Days returns those of its rows, in order.
+// Days returns the days of the set's rows, in order.
 func (s *Set) Days() []calendar.Day { return calendar.Days(s.days) }
 
-// Files returns those of its origins, in order.
+// Files returns the files of the rows' origins, in order.
 func (s *Set) Files() (files []int64) {
 	for key := range s.bitmaps {
 		files = append(files, key.file)
@@ -73,14 +71,17 @@ func (s *Set) Files() (files []int64) {
 	return slices.Compact(files)
 }
 
-// Args returns the seven parameters of the fragment "_in the set", and then more.
+// Args returns the seven parameters of the fragment "_in the set", and then more. The bitmaps are sent end to end
+// as one value. Each comes with its range of lines, and with the shift from a line to its bit.
 func (s *Set) Args(more ...any) []any {
 	var files, firsts, ends, shifts []int64
 	var days []calendar.Day
 	var dropped []bool
 	bits := []byte{}
 	for key, bitmap := range s.bitmaps {
-		files, days, dropped = append(files, key.file), append(days, key.day), append(dropped, key.dropped)
+		files = append(files, key.file)
+		days = append(days, key.day)
+		dropped = append(dropped, key.dropped)
 		firsts = append(firsts, bitmap.First)
 		ends = append(ends, bitmap.First+8*int64(len(bitmap.Bits)))
 		shifts = append(shifts, 8*int64(len(bits))-bitmap.First)

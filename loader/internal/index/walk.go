@@ -19,7 +19,7 @@ type Walk struct {
 	Pause func() error
 }
 
-// Found is one such row.
+// Found is a row that a Walk has read.
 type Found struct {
 	Number  int32 // NoNumber if it should not be there
 	Visible bool
@@ -27,7 +27,7 @@ type Found struct {
 	Values  table.Fields // valid only during Visit
 }
 
-// Over reads the rows of the day, and numbers them by it.
+// Over reads the rows of the day, and finds the number of each by its origin.
 func (w Walk) Over(ctx context.Context, t table.Table, day *Day) error {
 	var finder Finder
 	finder.Reset(day)
@@ -45,12 +45,4 @@ func (w Walk) Over(ctx context.Context, t table.Table, day *Day) error {
 		return t.Query(ctx, "rows of a day", visit, args...)
 	}
 	return t.Stream(ctx, "rows of a day", visit, func(bool) error { return w.Pause() }, args...)
-}
-
-// IsIn reports whether the table, or else the superseded rows, should have any of the row.
-func (r *Row) IsIn(table bool) bool {
-	if table {
-		return r.Visible > 0
-	}
-	return r.Superseded() > 0
 }

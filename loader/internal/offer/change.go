@@ -31,10 +31,10 @@ func (c Change) Has(others Change) bool { return c&others != 0 }
 // IsStaged reports whether the row is to be written from the stage.
 func (c Change) IsStaged() bool { return c.Has(Added | Rewritten) }
 
-// Changes has those of one day's rows.
+// Changes has the Change of each row of one day, packed.
 type Changes []byte
 
-var unchanging = runs.Counting{1, 1} // an unused field
+var unchanging = runs.Counting{1, 1} // no field counts up, so this names one that stays zero
 
 func packChanges(byNumber []Change) Changes {
 	packer := runs.NewPacker(unchanging, nil)
@@ -54,17 +54,19 @@ func (c Changes) All() iter.Seq2[int32, Change] {
 	return func(yield func(int32, Change) bool) {
 		var first int32
 		for r, count := range runs.Unpack(c, unchanging) {
-			for number := first; number < first+int32(count) && r[0] != 0; number++ {
-				if !yield(number, Change(r[0])) {
+			change := Change(r[0])
+			end := first + int32(count)
+			for number := first; change != 0 && number < end; number++ {
+				if !yield(number, change) {
 					return
 				}
 			}
-			first += int32(count)
+			first = end
 		}
 	}
 }
 
-// ByNumber spells them out for a day of that size, in the memory of into if that will do.
+// ByNumber unpacks the changes of a day that has size numbers, into the memory of into if that will do.
 func (c Changes) ByNumber(size int, into []Change) []Change {
 	into = append(into[:0], make([]Change, size)...)
 	for number, change := range c.All() {

@@ -40,7 +40,7 @@ func (r *recorder) update(ctx context.Context, date calendar.Day, matched matche
 		return err
 	}
 	if r.table.Replaces {
-		d.markReplaced()
+		d.updateReplaced()
 		d.noteLosers(matched.files)
 	}
 	if err := d.remember(ctx); err != nil {
@@ -62,24 +62,26 @@ func (d *dayRecord) leave() {
 	if len(d.Withdrawal.Files) == 0 {
 		return
 	}
-	isWithdrawn := index.Remember(func(file int64) bool {
+	isWithdrawn := index.MemoLast(func(file int64) bool {
 		_, withdrawn := d.Withdrawal.Files[file]
 		return withdrawn
 	})
 	for number := range d.Rows {
 		row := &d.Rows[number]
-		if best := d.Best(row).File; row.Size > 0 && !row.Remembered && isWithdrawn(best) {
+		best := d.Best(row).File
+		if row.Size > 0 && !row.Remembered && isWithdrawn(best) {
 			if d.lostBest == nil {
 				d.lostBest = make([]int64, len(d.Rows))
 			}
-			d.lostBest[number], row.Orphaned = best, true
+			d.lostBest[number] = best
+			row.Orphaned = true
 		}
 	}
 }
 
-// offerer returns a function that gives a row the file as a source.
+// offerer returns a function that makes a line of the file a row's best source, unless the row has a greater one.
 func (d *dayRecord) offerer(file int64) func(row *index.Row, line int64) {
-	outranks := index.Remember(func(other int64) bool { return d.order[file].File > d.order[other].File })
+	outranks := index.MemoLast(func(other int64) bool { return d.order[file].File > d.order[other].File })
 	return func(row *index.Row, line int64) {
 		best := d.Best(row)
 		isLaterLine := best.File == file && line > best.Line
@@ -103,12 +105,15 @@ func (d *dayRecord) rejoin(m index.Membership) {
 
 // join records what a staged file contains.
 func (d *dayRecord) join(file matchedFile) {
-	members, offer := index.NewMembers(), d.offerer(file.ID)
-	ofFile, hasRows := Joined|d.changeOfRank(file.ID), false
+	members := index.NewMembers()
+	offer := d.offerer(file.ID)
+	ofFile := Joined | d.changeOfRank(file.ID)
+	hasRows := false
 	for m := range file.matches() {
 		row := &d.Rows[m.number]
 		d.changes[m.number] |= ofFile | d.takeCopy(file, m)
-		if hasOtherCount := m.siblings == 0 || m.siblings != row.Siblings; hasOtherCount && !m.added {
+		hasOtherCount := m.siblings == 0 || m.siblings != row.Siblings
+		if hasOtherCount && !m.added {
 			d.changes[m.number] |= OtherSiblings
 			if file.Each { // a record has a count only while every file has it whole
 				row.Siblings = 0
@@ -131,13 +136,15 @@ func (d *dayRecord) isSnapshot(file matchedFile) bool {
 	return d.Date == table.NoDay && file.Replaces == config.ReplacesTable
 }
 
-// takeCopy takes in what was sent of a row, and has that be written if it is new or is not to be trusted.
+// takeCopy takes in the values that were sent for a row, if any. They are to be written if the row is new, or if
+// the stored copy is not to be trusted.
 func (d *dayRecord) takeCopy(file matchedFile, m *match) (change Change) {
 	row := &d.Rows[m.number]
 	returns := row.Remembered && !file.Former
 	switch {
 	case !m.sent && returns:
-		row.Remembered, row.Replaced = false, false
+		row.Remembered = false
+		row.Replaced = false
 		return Flipped
 	case !m.sent:
 		return 0
@@ -177,10 +184,12 @@ func (d *dayRecord) takeCopy(file matchedFile, m *match) (change Change) {
 // isDoubted reports whether a stored row is to be written again for a file that contains it.
 func (d *dayRecord) isDoubted(file matchedFile, row *index.Row) bool {
 	isRead := !d.Staged.FromStore
-	return !file.Former && (file.Cleared || isRead && row.Edit != index.Untouched)
+	mendsEdit := isRead && row.Edit != index.Untouched
+	return !file.Former && (file.Cleared || mendsEdit)
 }
 
-// requireCopies fails if such a row was left out: for another file to send, which has not loaded, or as it was trusted then.
+// requireCopies has the batch start over if a row is to be written again, but Stage has left it out. It does so if
+// it expects a copy from another file, which then fails to load, or if the row was still trusted at the time.
 func (d *dayRecord) requireCopies(files []matchedFile) error {
 	anyEdited := slices.ContainsFunc(d.Rows, func(row index.Row) bool { return row.Edit != index.Untouched })
 	for _, file := range files {
@@ -196,13 +205,17 @@ func (d *dayRecord) requireCopies(files []matchedFile) error {
 	return nil
 }
 
-// findBestSources looks among the other files for those of the rows that have lost theirs.
+// findBestSources finds a best source for each row that has lost its own, among the files that are not in the
+// batch.
 func (d *dayRecord) findBestSources(ctx context.Context) error {
-	keepsRank := index.Remember(d.keepsRank)
+	keepsRank := index.MemoLast(d.keepsRank)
 	sought := 0
 	for number, lost := range d.lostBest {
 		row := &d.Rows[number]
-		if lost == 0 || !row.Orphaned && keepsRank([2]int64{lost, d.Best(row).File}) {
+		if lost == 0 {
+			continue
+		}
+		if !row.Orphaned && keepsRank(sourceChange{was: lost, is: d.Best(row).File}) {
 			d.lostBest[number] = 0
 			continue
 		}
@@ -230,13 +243,16 @@ func (d *dayRecord) findBestSources(ctx context.Context) error {
 	return err
 }
 
+// sourceChange is the file that was a row's best source, and the one that the batch offers in its place.
+type sourceChange struct{ was, is int64 }
+
 // keepsRank reports whether no file outside the batch can stand between a row's old best source and its new.
-func (d *dayRecord) keepsRank(files [2]int64) bool {
-	was, is := d.order[files[0]], d.order[files[1]]
-	if d.changeOfRank(files[0]).Has(Reranked) {
+func (d *dayRecord) keepsRank(files sourceChange) bool {
+	if d.changeOfRank(files.was).Has(Reranked) {
 		return false
 	}
-	old := d.before[files[0]]
+	was, is := d.order[files.was], d.order[files.is]
+	old := d.before[files.was]
 	hasWholeExport := old != nil && !d.partial[old.Delivery]
 	return is.File >= was.File || is.Export == was.Export && hasWholeExport
 }

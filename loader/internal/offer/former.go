@@ -9,11 +9,13 @@ import (
 
 // joinFormer records what a staged former content has. It is no source of any row.
 func (d *dayRecord) joinFormer(file matchedFile) {
-	members, hasRows := index.NewMembers(), false
+	members := index.NewMembers()
+	hasRows := false
 	for m := range file.matches() {
 		d.changes[m.number] |= d.takeCopy(file, m)
-		if row := &d.Rows[m.number]; m.added {
-			d.SetBest(row, index.Place{File: file.ID, Line: m.line}) // which tells its scope
+		if m.added {
+			row := &d.Rows[m.number]
+			d.SetBest(row, index.Place{File: file.ID, Line: m.line}) // only so that scopesOn can tell which source it is of
 			row.Orphaned = true
 		}
 		members.Add(m.number, m.line)
@@ -32,7 +34,8 @@ func (d *dayRecord) remember(ctx context.Context) error {
 		}
 	}
 	anyNewOrphan := slices.ContainsFunc(d.Rows, func(row index.Row) bool { return row.Orphaned && !row.Remembered })
-	if d.table.Auditing || !anyNewOrphan && !slices.Contains(d.daysOfFormers, d.Date) {
+	mayChange := anyNewOrphan || slices.Contains(d.daysOfFormers, d.Date)
+	if d.table.Auditing || !mayChange {
 		return nil
 	}
 	earlier, err := index.FormerMemberships(ctx, d.table, d.Date)

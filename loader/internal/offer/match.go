@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
-	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/runs"
 	"github.com/orderly/orderly/loader/internal/stage"
@@ -35,19 +34,50 @@ type match struct {
 	added, sent, repeat, dropped, warned bool
 }
 
-var matchCounting = runs.Counting{0, 1}
+// The fields of a packed match.
+const (
+	numberField = iota
+	lineField
+	flagsField
+	rowsField
+	siblingsField
+)
+
+// The bits of flagsField.
+const (
+	addedBit = iota
+	sentBit
+	repeatBit
+	droppedBit
+	warnedBit
+)
+
+var matchCounting = runs.Counting{numberField, lineField}
 
 func recordOf(number int32, added bool, h *stage.RowHash) runs.Record {
-	flags := runs.Flags(added, h.Sent, h.Repeat, h.Dropped, h.Warned)
-	return runs.Record{int64(number), h.Line, flags, int64(h.Rows), int64(h.Siblings)}
+	return runs.Record{
+		numberField:   int64(number),
+		lineField:     h.Line,
+		flagsField:    runs.Flags(added, h.Sent, h.Repeat, h.Dropped, h.Warned),
+		rowsField:     int64(h.Rows),
+		siblingsField: int64(h.Siblings),
+	}
 }
 
 func (f matchedFile) matches() iter.Seq[*match] {
 	return func(yield func(*match) bool) {
 		for r, count := range runs.Unpack(f.packed, matchCounting) {
+			flags := r[flagsField]
 			m := match{
-				number: int32(r[0]), line: r[1], rows: int32(r[3]), siblings: uint16(r[4]),
-				added: runs.Flag(r[2], 0), sent: runs.Flag(r[2], 1), repeat: runs.Flag(r[2], 2), dropped: runs.Flag(r[2], 3), warned: runs.Flag(r[2], 4),
+				number:   int32(r[numberField]),
+				line:     r[lineField],
+				rows:     int32(r[rowsField]),
+				siblings: uint16(r[siblingsField]),
+				added:    runs.Flag(flags, addedBit),
+				sent:     runs.Flag(flags, sentBit),
+				repeat:   runs.Flag(flags, repeatBit),
+				dropped:  runs.Flag(flags, droppedBit),
+				warned:   runs.Flag(flags, warnedBit),
 			}
 			for range count {
 				if !yield(&m) {
@@ -60,7 +90,8 @@ func (f matchedFile) matches() iter.Seq[*match] {
 	}
 }
 
-// match numbers the hashes that the files have on a day, of which so many were sent.
+// match finds or adds the stored row for each hash that the files have on a day. sent is how many of the hashes
+// came with their values, and so how many rows may be new.
 func (r *recorder) match(ctx context.Context, date calendar.Day, files []*stage.File, sent int) (matchedDay, error) {
 	matched := matchedDay{size: r.Days.Size(date)}
 	if len(files) == 0 {
@@ -88,7 +119,7 @@ func (r *recorder) match(ctx context.Context, date calendar.Day, files []*stage.
 		switch sharing := r.sharingOf(file); {
 		case sharing == borrows:
 			m.ReleaseAll()
-		case sharing == shares && startsExport && r.countsDuplicates():
+		case sharing == shares && startsExport && r.table.CountsDuplicates():
 			if err := r.beginExport(ctx, m, date, file.Delivery); err != nil {
 				return matched, err
 			}
@@ -110,108 +141,20 @@ func (r *recorder) match(ctx context.Context, date calendar.Day, files []*stage.
 	return matched, r.digests.Add(ctx, digests)
 }
 
-// sharing says which stored rows a file may have. Files are matched in this order.
-type sharing uint8
-
-const (
-	apart   sharing = iota // only those that no other file contains
-	shares                 // any that the rest of its delivery does not
-	borrows                // any at all, as it is a former content
-)
-
-func (r *recorder) sharingOf(file *stage.File) sharing {
-	switch {
-	case file.Former:
-		return borrows
-	case r.table.Keyed || file.Replaces != "":
-		return shares
-	}
-	return apart
-}
-
-// scopesOf numbers the sources whose files share rows with no other's, by their mounts. Whether a row is replaced,
-// and whether it is an order by itself, follows from its best source. So all that contain it must agree on that.
-func scopesOf(cfg *config.Table) map[string]uint16 {
-	scopes := map[string]uint16{}
-	for i, source := range cfg.Sources {
-		if source.Replaces != "" || source.Read.Each != "" && cfg.ManyRowsPerKey {
-			scopes[source.Mount] = uint16(i + 1)
-		}
-	}
-	return scopes
-}
-
-// scopesOn returns that of each row of a day, or nil if there are none.
-func (r *recorder) scopesOn(ctx context.Context, date calendar.Day) ([]uint16, error) {
-	if len(r.scopes) == 0 {
-		return nil, nil
-	}
-	formers, err := index.FormerMemberships(ctx, r.table, date)
-	mounts := map[int64]string{} // of the files that may have been the last best source of a remembered row
-	for _, m := range formers {
-		mounts[m.ID] = m.Mount
-	}
-	for id, file := range r.Staged.Files {
-		mounts[id] = file.Mount
-	}
-	scopes := make([]uint16, r.Days.Size(date))
-	scopeOf := index.Remember(func(file int64) uint16 { return r.scopes[cmp.Or(r.order[file].Mount, mounts[file])] })
-	for number, file := range r.Days.BestFiles(date) {
-		scopes[number] = scopeOf(file)
-	}
-	return scopes, err
-}
-
-// countsDuplicates reports whether identical rows each count. With one row per key, only one of them could win.
-func (r *recorder) countsDuplicates() bool { return !r.table.Keyed || r.table.Many }
-
 func (r *recorder) matchFile(m *index.Matcher, file *stage.File, date calendar.Day) ([]byte, error) {
-	packer, takes := runs.NewPacker(matchCounting, nil), r.countsDuplicates()
+	packer := runs.NewPacker(matchCounting, nil)
+	takes := r.table.CountsDuplicates()
 	for h := range r.Staged.Hashes(file, date) {
 		number, added := m.Match(&h.Digest, &h.Inputs, takes)
 		if added && !h.Sent {
 			return nil, table.ErrStartOver
 		}
-		if h.Sent && h.Inputs != (index.Digest{}) && h.Inputs != m.Digests.Inputs[number] {
+		hasInputs := h.Sent && h.Inputs != index.Digest{}
+		if hasInputs && h.Inputs != m.Digests.Inputs[number] {
 			m.Digests.Set(number, &h.Digest, &h.Inputs)
 		}
 		record := recordOf(number, added, h)
 		packer.Add(&record, 1)
 	}
 	return packer.Bytes(), nil
-}
-
-// takeRowsOfOthers leaves free only the rows that no file contains any more.
-func (r *recorder) takeRowsOfOthers(m *index.Matcher, date calendar.Day) {
-	for number, row := range r.Days.Numbers(date) {
-		m.SetTaken(number, !row.Remembered)
-	}
-	for _, withdrawn := range r.Withdrawn[date] {
-		if _, returns := r.Withdrawal.Regrouped[withdrawn.ID]; returns {
-			continue
-		}
-		for number := range withdrawn.Rows(r.Days.Size(date)) {
-			m.SetTaken(number, false)
-		}
-	}
-}
-
-// beginExport leaves free all the rows but those of the delivery's parts that the batch does not read.
-func (r *recorder) beginExport(ctx context.Context, m *index.Matcher, date calendar.Day, delivery string) (err error) {
-	m.ReleaseAll()
-	var unread []index.Membership
-	if r.partial[delivery] {
-		unread, err = index.MembershipsOf(ctx, r.table, date, delivery)
-	}
-	for _, regrouped := range r.regroupedOn(date) {
-		if delivery != "" && regrouped.Delivery == delivery {
-			unread = append(unread, regrouped)
-		}
-	}
-	for _, part := range unread {
-		for number := range part.Rows(r.Days.Size(date)) {
-			m.SetTaken(number, true)
-		}
-	}
-	return err
 }

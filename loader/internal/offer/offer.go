@@ -17,7 +17,7 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Withdrawal is what a batch does to the files that are stored.
+// Withdrawal is what a batch does to the files that are stored. All are given by their ids.
 type Withdrawal struct {
 	// Files no longer contain the rows that they did. Each comes with the days that it fed, as far as they are known.
 	Files map[int64][]calendar.Day
@@ -56,9 +56,9 @@ type recorder struct {
 	digests *index.DigestWriter
 	scopes  map[string]uint16
 
-	before, after index.Files     // the batch's own
+	before, after index.Files     // the batch's own files, as they ranked and as they will
 	formers       index.ByDay     // the memberships that former contents get
-	daysOfFormers []calendar.Day  // on which some have ended
+	daysOfFormers []calendar.Day  // on which memberships of former contents have ended
 	hasCopies     bool            // some staged rows only repeat others
 	partial       map[string]bool // the deliveries that have parts which are not in the batch
 }
@@ -69,12 +69,7 @@ const largeDay = 1 << 20
 // Record withdraws what some files contained, and records what the staged ones do. It
 // returns table.ErrStartOver if a row that Stage left out turns out to be needed.
 func Record(ctx context.Context, staged *stage.Output, withdrawal Withdrawal) (*Offers, error) {
-	t := staged.Table
-	r := &recorder{table: t, digests: index.NewDigestWriter(t), scopes: scopesOf(t.Config), formers: index.ByDay{}, Offers: &Offers{
-		Staged: staged, Days: index.NewDays(t), Changes: map[calendar.Day]Changes{},
-		ObsoleteVisible: index.NewSet(t), ObsoleteSuperseded: index.NewSet(t), Written: index.NewSet(t),
-		Withdrawal: withdrawal, Joined: index.ByDay{}, Witness: evidence.NewWitness(),
-	}}
+	r := newRecorder(staged, withdrawal)
 	if err := r.withdraw(ctx); err != nil {
 		return nil, err
 	}
@@ -84,16 +79,8 @@ func Record(ctx context.Context, staged *stage.Output, withdrawal Withdrawal) (*
 	}
 	filesOn := r.filesByDay(snapshots.handedOver)
 	days := calendar.Days(filesOn)
-	if r.Files, err = index.FilesOn(ctx, t, days); err != nil {
+	if err := r.rankFiles(ctx, days, snapshots); err != nil {
 		return nil, err
-	}
-	for _, more := range []index.Files{snapshots.all, r.before, r.after} {
-		maps.Copy(r.Files, more)
-	}
-	r.order = r.Files.Order()
-	r.owners = index.NewOwners(r.order)
-	for id := range snapshots.all {
-		r.owners.Claim(id, table.NoDay)
 	}
 	r.introduce(snapshots)
 
@@ -105,13 +92,7 @@ func Record(ctx context.Context, staged *stage.Output, withdrawal Withdrawal) (*
 			return nil, err
 		}
 	}
-	if err := r.digests.Flush(ctx); err != nil {
-		return nil, err
-	}
-	if err := r.Joined.Write(ctx, t); err != nil {
-		return nil, err
-	}
-	if err := r.formers.WriteFormers(ctx, t); err != nil {
+	if err := r.write(ctx); err != nil {
 		return nil, err
 	}
 	if err := r.noteLosingSnapshots(ctx); err != nil {
@@ -123,13 +104,63 @@ func Record(ctx context.Context, staged *stage.Output, withdrawal Withdrawal) (*
 	return r.Offers, staged.KeepOnly(ctx, r.Written)
 }
 
+func newRecorder(staged *stage.Output, withdrawal Withdrawal) *recorder {
+	t := staged.Table
+	return &recorder{
+		Offers: &Offers{
+			Staged:             staged,
+			Days:               index.NewDays(t),
+			Changes:            map[calendar.Day]Changes{},
+			ObsoleteVisible:    index.NewSet(t),
+			ObsoleteSuperseded: index.NewSet(t),
+			Written:            index.NewSet(t),
+			Withdrawal:         withdrawal,
+			Joined:             index.ByDay{},
+			Witness:            evidence.NewWitness(),
+		},
+		table:   t,
+		digests: index.NewDigestWriter(t),
+		scopes:  scopesOf(t.Config),
+		formers: index.ByDay{},
+	}
+}
+
+// rankFiles ranks all the files that bear on the days, and lets each snapshot claim the table.
+func (r *recorder) rankFiles(ctx context.Context, days []calendar.Day, s snapshots) (err error) {
+	if r.Files, err = index.FilesOn(ctx, r.table, days); err != nil {
+		return err
+	}
+	maps.Copy(r.Files, s.all)
+	maps.Copy(r.Files, r.before)
+	maps.Copy(r.Files, r.after) // last, as a regrouped file is in both
+	r.order = r.Files.Order()
+	r.owners = index.NewOwners(r.order)
+	for id := range s.all {
+		r.owners.Claim(id, table.NoDay)
+	}
+	return nil
+}
+
+// write stores the new digests and memberships. The days' rows wait for Apply, which knows which are visible.
+func (r *recorder) write(ctx context.Context) error {
+	if err := r.digests.Flush(ctx); err != nil {
+		return err
+	}
+	if err := r.Joined.Write(ctx, r.table); err != nil {
+		return err
+	}
+	return r.formers.WriteFormers(ctx, r.table)
+}
+
 // filesByDay has every day that the batch bears on, with the staged files that have rows there, from the least up.
 func (r *recorder) filesByDay(handedOver []calendar.Day) map[calendar.Day][]*stage.File {
 	filesOn := map[calendar.Day][]*stage.File{}
-	for _, days := range append(slices.Collect(maps.Values(r.Withdrawal.Files)), handedOver, r.daysOfFormers, calendar.Days(r.Withdrawn)) {
-		for _, day := range days {
-			filesOn[day] = nil
-		}
+	days := slices.Concat(handedOver, r.daysOfFormers, calendar.Days(r.Withdrawn))
+	for _, fed := range r.Withdrawal.Files {
+		days = append(days, fed...)
+	}
+	for _, day := range days {
+		filesOn[day] = nil
 	}
 	for _, ranked := range r.Staged.Ranking().Sorted() {
 		file := r.Staged.Files[ranked.ID]

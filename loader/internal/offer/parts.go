@@ -11,12 +11,13 @@ import (
 )
 
 // A delivery whose parts are all in the batch is recorded like one file. Two
-// things are new with deliveries: a batch may have only some of the parts, and a
+// things need more: a batch may have only some of the parts, and a
 // file may move to another delivery, which changes the rank of all that it contains.
 
 // withdraw deletes the memberships of the withdrawn files.
 func (r *recorder) withdraw(ctx context.Context) (err error) {
-	ids, only := slices.Collect(maps.Keys(r.Withdrawal.Files)), slices.Collect(maps.Keys(r.Staged.Only))
+	ids := slices.Collect(maps.Keys(r.Withdrawal.Files))
+	only := slices.Collect(maps.Keys(r.Staged.Only)) // nil for all days
 	if r.Withdrawn, r.before, err = index.Withdraw(ctx, r.table, ids, only); err != nil {
 		return err
 	}
@@ -43,7 +44,8 @@ func (r *recorder) findPartial(ctx context.Context) error {
 			names[file.Delivery] = true
 		}
 	}
-	if delete(names, ""); len(names) == 0 {
+	delete(names, "")
+	if len(names) == 0 {
 		return nil
 	}
 	partial, err := table.Column[string](ctx, r.table, "deliveries that have rows", r.table.Name, slices.Collect(maps.Keys(names)))
@@ -54,7 +56,8 @@ func (r *recorder) findPartial(ctx context.Context) error {
 	return err
 }
 
-// changeOfRank returns the changes that all the rows have which a file of the batch contains, or did.
+// changeOfRank returns the changes that follow from where a file of the batch ranks. They apply to every row that
+// it contains, or did.
 func (r *recorder) changeOfRank(file int64) (change Change) {
 	before, after := r.before[file], r.after[file]
 	if before != nil && after != nil && *before != *after {

@@ -15,12 +15,13 @@ import (
 
 // snapshots are the files under `replaces: table`.
 type snapshots struct {
-	all        index.Files            // once the batch is in
-	oldOwners  map[string]*index.File // a file of the greatest before it, by Per
+	all        index.Files            // as they will be once the batch is in
+	oldOwners  map[string]*index.File // by Per, a file of the greatest snapshot before the batch
 	handedOver []calendar.Day         // on which one that is not in the batch gains or loses the table
 }
 
-// findSnapshots goes by the membership that each has on NoDay, so that one without rows is known too.
+// findSnapshots finds the snapshots, and which of them gain or lose the table. It goes by the membership that each
+// has on NoDay, so that one without rows is known too.
 func (r *recorder) findSnapshots(ctx context.Context) (s snapshots, err error) {
 	if !r.table.Snapshots {
 		return s, nil
@@ -57,14 +58,10 @@ func greatest(all ...index.Files) map[string]*index.File {
 	return found
 }
 
-// markReplaced finds the rows that come to be replaced, or return.
-func (d *dayRecord) markReplaced() {
-	type claim struct {
-		file    int64
-		dropped bool
-	}
+// claimDay lets the best source of each row that is not dropped claim the day, under `replaces: days`.
+func (d *dayRecord) claimDay() {
 	var last int64 // best sources come in runs
-	for i := 0; i < len(d.Rows) && d.table.ByDay; i++ {
+	for i := range d.Rows {
 		row := &d.Rows[i]
 		claims := row.Size > 0 && !row.Orphaned && !row.Dropped
 		if best := d.Best(row).File; claims && best != last {
@@ -72,16 +69,28 @@ func (d *dayRecord) markReplaced() {
 			last = best
 		}
 	}
-	var known claim
+}
+
+// updateReplaced finds the rows that come to be replaced, or return.
+func (d *dayRecord) updateReplaced() {
+	if d.table.ByDay {
+		d.claimDay()
+	}
+	type claim struct {
+		file    int64
+		dropped bool
+	}
+	var known claim // of the row before, since best sources come in runs
 	var replaced bool
-	last = 0
+	var lastNoted int64
 	for i := range d.Rows {
 		row := &d.Rows[i]
 		if row.Size == 0 || row.Orphaned {
 			continue
 		}
 		if c := (claim{d.Best(row).File, row.Dropped}); c != known {
-			known, replaced = c, d.owners.Replaced(c.file, d.Date, c.dropped)
+			known = c
+			replaced = d.owners.Replaced(c.file, d.Date, c.dropped)
 		}
 		if row.Replaced == replaced {
 			continue
@@ -90,9 +99,9 @@ func (d *dayRecord) markReplaced() {
 		if !d.changes[i].Has(Added) {
 			d.changes[i] |= Flipped
 		}
-		if replaced && known.file != last {
+		if replaced && known.file != lastNoted {
 			d.noteReplaced(known.file)
-			last = known.file
+			lastNoted = known.file
 		}
 	}
 }

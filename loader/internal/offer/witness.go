@@ -14,7 +14,8 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// This file shows the witness what Offer knows. Nothing in it changes a record.
+// This file tells the evidence.Witness what Offer knows, so that the caller can decide whether to hold a
+// doubtful file. Nothing in it changes a record.
 
 // share is the files of an export that agree on replaces_per.
 type share struct{ export, per int32 }
@@ -35,7 +36,9 @@ func (r *recorder) introduce(s snapshots) {
 			continue
 		}
 		for day, rows := range file.Days {
-			if start, found := starts[r.shareOf(id)]; rows.Rows > 0 && (!found || day < start.Day) {
+			start, found := starts[r.shareOf(id)]
+			isEarliest := !found || day < start.Day
+			if rows.Rows > 0 && isEarliest {
 				starts[r.shareOf(id)] = evidence.Start{File: file.File, Day: day, NewestFirst: file.FirstRowDay > day}
 			}
 		}
@@ -44,38 +47,58 @@ func (r *recorder) introduce(s snapshots) {
 	r.followSnapshots(s)
 }
 
-// followSnapshots pairs the greatest snapshot with the one before it, if either is new beside the other.
-func (r *recorder) followSnapshots(s snapshots) {
-	exports := map[string][][]int64{} // by replaces_per, the greatest first
-	for _, file := range slices.Backward(s.all.Sorted()) {
-		at := len(exports[file.Per]) - 1
-		if at >= 0 && file.SameExport(s.all[exports[file.Per][at][0]]) {
-			exports[file.Per][at] = append(exports[file.Per][at], file.ID)
-		} else {
-			exports[file.Per] = append(exports[file.Per], []int64{file.ID})
+// exportsByPer groups the files into their exports, the greatest first, for each value of index.File.Per.
+func exportsByPer(files index.Files) map[string][][]int64 {
+	exports := map[string][][]int64{}
+	previous := map[string]*index.File{}
+	for _, file := range slices.Backward(files.Sorted()) {
+		all := exports[file.Per]
+		if !file.SameExport(previous[file.Per]) {
+			all = append(all, nil)
 		}
+		last := len(all) - 1
+		all[last] = append(all[last], file.ID)
+		exports[file.Per] = all
+		previous[file.Per] = file
 	}
-	stagedWhole := func(export []int64) bool {
+	return exports
+}
+
+// followSnapshots has the witness compare the greatest snapshot with the one before it, if the batch brings either.
+func (r *recorder) followSnapshots(s snapshots) {
+	isStagedWhole := func(export []int64) bool {
 		file := r.Staged.Files[export[0]]
 		return file != nil && !r.partial[file.Delivery]
 	}
-	for per, all := range exports {
-		greatest, oldOwner := all[0], cmp.Or(s.oldOwners[per], &index.File{})
-		switch {
-		case stagedWhole(greatest) && s.all[greatest[0]].Name() == oldOwner.Name():
+	for per, all := range exportsByPer(s.all) {
+		greatest := all[0]
+		bringsGreatest := isStagedWhole(greatest)
+		oldOwner := cmp.Or(s.oldOwners[per], &index.File{})
+		if bringsGreatest && s.all[greatest[0]].Name() == oldOwner.Name() { // it overwrites the owner
 			r.Witness.Follow(greatest, nil, oldOwner.ID)
-		case len(all) == 1:
-		case stagedWhole(greatest) && stagedWhole(all[1]):
-			r.Witness.Follow(greatest, all[1], oldOwner.ID)
-		case stagedWhole(greatest), len(all) == 2 && stagedWhole(all[1]):
-			r.Witness.Follow(greatest, all[1], 0)
-			wasReplaced := !stagedWhole(all[1]) && !s.all[all[1][0]].SameExport(oldOwner)
-			r.Witness.SeeksReplaced = r.Witness.SeeksReplaced || wasReplaced
+			continue
+		}
+		if len(all) == 1 {
+			continue
+		}
+		second := all[1]
+		bringsSecond := isStagedWhole(second)
+		switch {
+		case bringsGreatest && bringsSecond:
+			r.Witness.Follow(greatest, second, oldOwner.ID)
+		case bringsGreatest:
+			r.Witness.Follow(greatest, second, 0)
+			if !s.all[second[0]].SameExport(oldOwner) { // its rows were replaced before the batch
+				r.Witness.SeeksReplaced = true
+			}
+		case bringsSecond && len(all) == 2:
+			r.Witness.Follow(greatest, second, 0)
 		}
 	}
 }
 
-// noteMeeting is for a row that a file is about to join.
+// noteMeeting tells the witness that a file has a row in common with its best source so far, and with the table if
+// it is visible. The file is about to join the row.
 func (d *dayRecord) noteMeeting(row *index.Row, file int64) {
 	if !row.Orphaned {
 		d.Witness.Meet(file, d.Best(row).File)
@@ -96,7 +119,8 @@ func (d *dayRecord) noteOverlaps(duplicates [][]int32) {
 			switch {
 			case d.Rows[number].Orphaned || isStored:
 			case !d.changes[number].Has(Joined):
-				first, isStored = best, true
+				first = best
+				isStored = true
 			case first.File == 0 || d.order.Compare(best, first) < 0:
 				first = best
 			}
@@ -115,7 +139,8 @@ func (d *dayRecord) noteReplaced(file int64) {
 	d.Witness.NoteContest(index.Place{File: d.owners.Owner(file, d.Date)}, index.Place{File: file}, evidence.Replacement)
 }
 
-// noteLosers is for the staged files that do not own the day, unless they have just the rows of its owner.
+// noteLosers tells the witness of the staged files that do not own the day, unless they have just the rows of its
+// owner.
 func (d *dayRecord) noteLosers(files []matchedFile) {
 	lacking := map[share]int{} // how many of the owner's rows each lacks; negative if it has others
 	var countedFor []int32     // by number, the last export that had the row
@@ -151,10 +176,10 @@ func (d *dayRecord) noteLosers(files []matchedFile) {
 	}
 }
 
-// rowsThatCount counts those of each owner, by replaces_per.
+// rowsThatCount counts the rows that each owner of the day has, by its Standing.Per.
 func (d *dayRecord) rowsThatCount() map[int32]int {
 	byPer := map[int32]int{}
-	perOf := index.Remember(func(file int64) int32 { return d.order[file].Per })
+	perOf := index.MemoLast(func(file int64) int32 { return d.order[file].Per })
 	for i := range d.Rows {
 		if row := &d.Rows[i]; row.Size > 0 && row.MayBeVisible() {
 			byPer[perOf(d.Best(row).File)]++
@@ -163,7 +188,8 @@ func (d *dayRecord) rowsThatCount() map[int32]int {
 	return byPer
 }
 
-// noteLosingSnapshots notes the staged ones that do not get the table. One that lacks a day of the greatest differs from it.
+// noteLosingSnapshots tells the witness of the staged snapshots that do not get the table. One that lacks a day of
+// the owner is known to differ from it.
 func (r *recorder) noteLosingSnapshots(ctx context.Context) error {
 	if !r.table.Snapshots {
 		return nil
@@ -186,7 +212,8 @@ func (r *recorder) noteLosingSnapshots(ctx context.Context) error {
 		owner := r.owners.Owner(id, table.NoDay)
 		r.Witness.Superseded[id] = owner
 		if ownersDays[owner] == nil {
-			parts := slices.DeleteFunc(slices.Collect(maps.Keys(r.order)), func(file int64) bool { return r.shareOf(file) != r.shareOf(owner) })
+			isOther := func(file int64) bool { return r.shareOf(file) != r.shareOf(owner) }
+			parts := slices.DeleteFunc(slices.Collect(maps.Keys(r.order)), isOther)
 			days, err := table.Column[calendar.Day](ctx, r.table, "days of files", parts)
 			if err != nil {
 				return err

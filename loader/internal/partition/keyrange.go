@@ -65,7 +65,7 @@ type Buckets struct {
 	Months               []calendar.Day
 }
 
-// Buckets returns those of the set's ranges.
+// Buckets cuts the key ranges of the months into buckets.
 func (s Set) Buckets() Buckets {
 	b := Buckets{Ends: []int64{}}
 	for _, m := range s {
@@ -79,7 +79,9 @@ func (s Set) Buckets() Buckets {
 		keys := m.Keys()
 		first, _ := slices.BinarySearch(b.Ends, keys.Low)
 		for i := first; i < len(b.Ends) && b.Ends[i] <= keys.High; i++ {
-			b.Numbers, b.Months, b.Highs = append(b.Numbers, int64(i+1)), append(b.Months, m.Start), append(b.Highs, keys.High)
+			b.Numbers = append(b.Numbers, int64(i+1))
+			b.Months = append(b.Months, m.Start)
+			b.Highs = append(b.Highs, keys.High)
 		}
 	}
 	return b

@@ -44,8 +44,8 @@ func Attached(ctx context.Context, t table.Table) (Set, error) {
 	return set, err
 }
 
-// Lock is held by whoever attaches a partition. One who needs the table's lock
-// as well takes that first.
+// Lock takes the lock that is needed to attach a partition. A caller that needs the table's lock as well takes
+// that first.
 func Lock(ctx context.Context, t table.Table) error {
 	return pg.Lock(ctx, t.Tx, "the months of "+t.Name)
 }
@@ -82,19 +82,24 @@ func addMissing(ctx context.Context, t table.Table, wanted []Month) error {
 		if attached[want.Start] != nil {
 			continue
 		}
-		m := New(t, want.Start, t.Config.Name.Schema)
-		err := m.Create(ctx, t)
-		if err == nil && want.Indexed {
-			err = m.Index(ctx, t)
-		}
-		if err == nil {
-			err = m.Attach(ctx, t)
-		}
-		if err != nil {
+		if err := addOne(ctx, t, want); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func addOne(ctx context.Context, t table.Table, want Month) error {
+	m := New(t, want.Start, t.Config.Name.Schema)
+	if err := m.Create(ctx, t); err != nil {
+		return err
+	}
+	if want.Indexed {
+		if err := m.Index(ctx, t); err != nil {
+			return err
+		}
+	}
+	return m.Attach(ctx, t)
 }
 
 // New returns a month that has yet to be created in the schema, under a name that no other worker will pick.
@@ -130,7 +135,8 @@ func (m *Month) Index(ctx context.Context, t table.Table) error {
 	return nil
 }
 
-// BuildIndex builds one of them. Its name has to be free in any schema that the month may move to.
+// BuildIndex runs one of the statements that Indexes returns. The index gets a name that is free in any schema
+// that the month may move to.
 func (m *Month) BuildIndex(ctx context.Context, t table.Table, statement string) error {
 	name := table.Unique(t.Config.Name, suffix(m.Start)+"_"+strings.TrimPrefix(statement, "index "))
 	return t.With(table.Parts{Rows: m.Relation, Name: table.Quote(name.Table)}).Exec(ctx, statement)
@@ -185,3 +191,6 @@ func Bound(cfg *config.Table, day calendar.Day) string {
 	}
 	return table.Literal(day.String())
 }
+
+// atOnce is how many months one transaction creates or drops. Each takes several locks.
+const atOnce = 24

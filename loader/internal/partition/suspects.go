@@ -28,10 +28,11 @@ type Suspect struct {
 	Incident Incident
 }
 
-// Suspects returns them in order, and warns of the partitions that are no months.
-// It costs one look at the catalog.
+// Suspects returns the suspect months in order, and warns of the partitions that are not for one month. It costs
+// one look at the catalog.
 func Suspects(ctx context.Context, t table.Table) (suspects []Suspect, warnings []string, err error) {
-	cfg, zone := t.Config, time.UTC
+	cfg := t.Config
+	zone := time.UTC
 	zoned := cfg.DayKind() == config.Timestamptz
 	if zoned {
 		zone = cfg.Timezone

@@ -24,7 +24,8 @@ func findAffected(offers *offer.Offers) affected {
 				break
 			}
 			row := &day.Rows[number]
-			switch mayChange := mayChangeWinner(&t, row, change); {
+			mayChange := mayChangeWinner(&t, row, change)
+			switch {
 			case change.IsStaged():
 				if mayChange || change.Has(offer.KeyRepeat) || row.Dropped {
 					a.staged.Add(day, row)
@@ -46,7 +47,7 @@ func findAffected(offers *offer.Offers) affected {
 // mayChangeWinner reports whether a change to a row may give its key another winner.
 func mayChangeWinner(t *table.Table, row *index.Row, change offer.Change) bool {
 	switch {
-	case isOut(t, row) && !change.Has(offer.Flipped):
+	case isOut(t, row.Replaced) && !change.Has(offer.Flipped):
 		return false
 	case change.Has(offer.Reranked):
 		return true
@@ -66,5 +67,6 @@ func mayChangeWinner(t *table.Table, row *index.Row, change offer.Change) bool {
 	return false
 }
 
-// isOut reports whether a row has no bearing on its key's winner. Under `replaces: days` even a replaced one has; see Rule.Sift.
-func isOut(t *table.Table, row *index.Row) bool { return row.Replaced && !t.ByDay }
+// isOut reports whether a row has no bearing on its key's winner, given whether it is replaced.
+// Under `replaces: days` even a replaced row has; see Rule.Sift.
+func isOut(t *table.Table, replaced bool) bool { return replaced && !t.ByDay }

@@ -3,7 +3,7 @@ package rank
 import (
 	"cmp"
 	"context"
-	"iter"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -17,34 +17,8 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// candidatesAtOnce is about how many are in memory. Each time, the days that they are on are unpacked.
+// candidatesAtOnce is about how many are ranked at a time. Fewer would take less memory, but each time their days are unpacked.
 const candidatesAtOnce = 150_000
-
-// candidate is a row, staged or stored, whose key is ranked.
-type candidate struct {
-	key         int64 // the same for the candidates of one key
-	content     int64 // a hash of its values, but for the version
-	unversioned bool
-
-	location   Location
-	day, month calendar.Day // month is as in Route
-	tid        pgtype.TID
-	origin     index.Place
-
-	// From the index:
-	number               int32 // of its stored row, or index.NoNumber
-	orphaned, remembered bool
-	// Offer has the row's best source or, if that is another, the one by which it wins.
-	Offer
-	lesser    index.Place // a source that is replaced, of a row that is not, if that matters
-	visibleBy index.Place // its best source before the batch, if the table had it
-	offeredBy int64       // the batch's file that was written last, of those that contain it
-
-	wins     bool
-	siblings uint16
-}
-
-func (r *candidate) competes() bool { return r.number != index.NoNumber && !r.orphaned }
 
 // verdict is what the contest decided for one candidate.
 type verdict struct {
@@ -71,20 +45,52 @@ type contest struct {
 	written []*stage.File // likewise
 }
 
-// run is for about so many keys.
+// pickWinners ranks the keys whose winner may have changed. In a table without a key there are none.
+func pickWinners(ctx context.Context, offers *offer.Offers) (*contest, error) {
+	c := &contest{
+		Offers:   offers,
+		table:    offers.Staged.Table,
+		files:    offers.Files,
+		verdicts: map[calendar.Day][]verdict{},
+		moves:    map[Route][]pgtype.TID{},
+	}
+	if !c.table.Keyed {
+		return c, nil
+	}
+	keys, err := findCandidates(ctx, offers)
+	if err != nil {
+		return nil, fmt.Errorf("look up keys: %w", err)
+	}
+	if keys == 0 {
+		return c, nil
+	}
+	if err := c.run(ctx, keys); err != nil {
+		return nil, fmt.Errorf("pick the winners: %w", err)
+	}
+	return c, nil
+}
+
+// run reads the candidates in the order of their keys, and ranks some at a time. There are about so many keys.
 func (c *contest) run(ctx context.Context, keys int64) error {
 	c.order = c.files.Order()
 	var sorted sorted
 	candidates := make([]candidate, 0, min(2*keys, 2*candidatesAtOnce))
-	return c.table.Stream(ctx, "candidates by key", func(f table.Fields) {
-		const version = 8
+	read := func(f table.Fields) {
+		const version = 8 // the field, which the key follows
 		sorted.take(f, version)
 		candidates = append(candidates, candidate{
-			key: sorted.key.number, content: f.Int8(0), unversioned: f[version] == nil,
-			location: Location(f.Int4(1)), month: f.Day(2), tid: f.TID(3), day: f.Day(4), origin: index.Place{File: f.Int8(5), Line: f.Int8(6)},
-			Offer: Offer{Version: sorted.version.number, Dropped: f.Bool(7)},
+			key:         sorted.key.number,
+			content:     f.Int8(0),
+			location:    Location(f.Int4(1)),
+			month:       f.Day(2),
+			tid:         f.TID(3),
+			day:         f.Day(4),
+			origin:      index.Place{File: f.Int8(5), Line: f.Int8(6)},
+			Offer:       Offer{Version: sorted.version.number, Dropped: f.Bool(7)},
+			unversioned: f[version] == nil,
 		})
-	}, func(done bool) error {
+	}
+	rankSome := func(done bool) error {
 		if !done && len(candidates) < candidatesAtOnce {
 			return nil
 		}
@@ -95,7 +101,8 @@ func (c *contest) run(ctx context.Context, keys int64) error {
 		err := c.rank(ctx, candidates[:whole])
 		candidates = slices.Delete(candidates, 0, whole)
 		return err
-	})
+	}
+	return c.table.Stream(ctx, "candidates by key", read, rankSome)
 }
 
 func (c *contest) rank(ctx context.Context, candidates []candidate) error {
@@ -144,7 +151,8 @@ func (c *contest) load(ctx context.Context, days []calendar.Day) error {
 		return err
 	}
 	maps.Copy(more, c.files)
-	c.files, c.order = more, more.Order()
+	c.files = more
+	c.order = more.Order()
 	return c.Days.Load(ctx, days)
 }
 
@@ -157,7 +165,8 @@ func (c *contest) identify(day *index.Day, candidates []*candidate) {
 		before = c.Days.Saved(day.Date)
 	}
 	for _, r := range candidates {
-		if r.number = c.finder.Number(r.origin, r.Dropped); r.number == index.NoNumber {
+		r.number = c.finder.Number(r.origin, r.Dropped)
+		if r.number == index.NoNumber {
 			continue
 		}
 		row := &day.Rows[r.number]
@@ -165,12 +174,15 @@ func (c *contest) identify(day *index.Day, candidates []*candidate) {
 			r.number = index.NoNumber
 			continue
 		}
-		r.Place, r.Replaced, r.orphaned = day.Best(row), row.Replaced, row.Orphaned
+		r.Place = day.Best(row)
+		r.Replaced = row.Replaced
+		r.orphaned = row.Orphaned
 		r.remembered = row.Remembered
 		if offeredBy != nil && offeredBy[r.number] != nil {
 			r.offeredBy = offeredBy[r.number].ID
 		}
-		if r.location == Table || r.location == Staged && row.Visible > 0 {
+		rewritesVisible := r.location == Staged && row.Visible > 0
+		if r.location == Table || rewritesVisible {
 			r.visibleBy = before.Best(&before.Rows[r.number])
 		}
 	}
@@ -178,7 +190,8 @@ func (c *contest) identify(day *index.Day, candidates []*candidate) {
 
 // lastWritten has, by number, the staged file that was written last of those that contain each row.
 func (c *contest) lastWritten(day *index.Day) (byNumber []*stage.File) {
-	joined := slices.DeleteFunc(slices.Clone(c.Joined[day.Date]), func(m index.Membership) bool { return c.Staged.Files[m.ID] == nil })
+	isUnread := func(m index.Membership) bool { return c.Staged.Files[m.ID] == nil }
+	joined := slices.DeleteFunc(slices.Clone(c.Joined[day.Date]), isUnread)
 	if len(joined) == 0 {
 		return nil
 	}
@@ -195,47 +208,10 @@ func (c *contest) lastWritten(day *index.Day) (byNumber []*stage.File) {
 	return c.written
 }
 
-// byKey yields all the candidates of each key.
-func byKey(candidates []candidate) iter.Seq[[]candidate] {
-	return func(yield func([]candidate) bool) {
-		for start, end := 0, 0; start < len(candidates); start = end {
-			for end < len(candidates) && candidates[end].key == candidates[start].key {
-				end++
-			}
-			if !yield(candidates[start:end]) {
-				return
-			}
-		}
-	}
-}
-
-// competitors yields the candidates of each key that compete, and their offers, followed by those of their lesser sources.
-func competitors(candidates []candidate) iter.Seq2[[]*candidate, []Offer] {
-	return func(yield func([]*candidate, []Offer) bool) {
-		var group []*candidate
-		var offers []Offer
-		for sameKey := range byKey(candidates) {
-			group, offers = group[:0], offers[:0]
-			for i := range sameKey {
-				if r := &sameKey[i]; r.competes() {
-					group, offers = append(group, r), append(offers, r.Offer)
-				}
-			}
-			for _, r := range group {
-				if r.lesser != (index.Place{}) {
-					offers = append(offers, Offer{Version: r.Version, Place: r.lesser, Replaced: true})
-				}
-			}
-			if len(group) > 0 && !yield(group, offers) {
-				return
-			}
-		}
-	}
-}
-
 // decide gives a key's candidates their verdicts.
 func decide(rule Rule, group []*candidate, offers []Offer, verdicts []Verdict) {
-	leader, siblings := rule.Leader(offers), 0
+	leader := rule.Leader(offers)
+	siblings := 0
 	for _, offer := range offers {
 		if rule.Many && rule.Supplies(leader, offer) {
 			siblings++
@@ -243,7 +219,8 @@ func decide(rule Rule, group []*candidate, offers []Offer, verdicts []Verdict) {
 	}
 	for i, r := range group {
 		r.Offer = offers[i]
-		if r.wins = verdicts[i] == Wins; r.wins && siblings <= math.MaxUint16 {
+		r.wins = verdicts[i] == Wins
+		if r.wins && siblings <= math.MaxUint16 {
 			r.siblings = uint16(siblings)
 		}
 	}
@@ -253,7 +230,8 @@ func decide(rule Rule, group []*candidate, offers []Offer, verdicts []Verdict) {
 func (c *contest) record(candidates []candidate) {
 	keyStays := slices.ContainsFunc(candidates, func(r candidate) bool { return r.wins })
 	for i := range candidates {
-		r, to := &candidates[i], Nowhere // as for a row that was put there by hand
+		r := &candidates[i]
+		to := Nowhere // for a row that no file contains, as one that was put there by hand
 		switch {
 		case r.wins:
 			to = Table
@@ -268,8 +246,14 @@ func (c *contest) record(candidates []candidate) {
 			c.moves[route] = append(c.moves[route], r.tid)
 		}
 		if r.number != index.NoNumber {
-			isRecord := c.table.Each && c.order[r.Place.File].Each
-			c.verdicts[r.day] = append(c.verdicts[r.day], verdict{r.number, r.siblings, r.location == Table, r.wins, isRecord, keyStays})
+			c.verdicts[r.day] = append(c.verdicts[r.day], verdict{
+				number:   r.number,
+				siblings: r.siblings,
+				inTable:  r.location == Table,
+				wins:     r.wins,
+				isRecord: c.table.Each && c.order[r.Place.File].Each,
+				keyStays: keyStays,
+			})
 		}
 	}
 }

@@ -24,7 +24,8 @@ type differ struct {
 	countedFor []int32
 }
 
-// ranked counts the candidates that one stored row gave, which is one at most but with `each`.
+// ranked counts the verdicts on one stored row. There is at most one, except with `each`, where each element has
+// its own.
 type ranked struct{ rows, inTable, wins, staying int32 }
 
 func (r *ranked) add(v verdict) {
@@ -55,7 +56,8 @@ func (d *differ) settleDay(ctx context.Context, date calendar.Day, verdicts []ve
 		for ; len(left) > 0 && int(left[0].number) == number; left = left[1:] {
 			r.add(left[0])
 		}
-		row, visible := &rows[number], rows[number].Visible
+		row := &rows[number]
+		visible := row.Visible
 		switch change := d.changes[number]; {
 		case change.IsStaged():
 			visible = d.settleStaged(row, r)
@@ -101,16 +103,16 @@ func (d *differ) settleStored(row *index.Row, r ranked) (visible int32) {
 		if unrankedVisible > 0 {
 			d.move(row, Table, Out)
 		}
-		if unrankedSuperseded > 0 && d.table.Keyed && !isOut(&d.table, row) {
+		if unrankedSuperseded > 0 && d.table.Keyed && !isOut(&d.table, row.Replaced) {
 			d.move(row, Superseded, Out)
 		}
 		return 0
 	case row.Orphaned:
 		if unrankedVisible > 0 {
-			d.TableSweep.add(d.day, row)
+			d.TableDeletion.add(d.day, row)
 		}
 		if unrankedSuperseded > 0 {
-			d.SupersededSweep.add(d.day, row)
+			d.SupersededDeletion.add(d.day, row)
 		}
 		return 0
 	case !row.MayBeVisible():
@@ -125,7 +127,7 @@ func (d *differ) settleStored(row *index.Row, r ranked) (visible int32) {
 	return min(r.wins+unrankedVisible, row.Size)
 }
 
-func (s Sweep) add(day *index.Day, row *index.Row) {
+func (s Deletion) add(day *index.Day, row *index.Row) {
 	s.Days[day.Date] = true
 	s.Files[day.Origin(row).File] = true
 }
@@ -138,7 +140,8 @@ func (d *differ) move(row *index.Row, from, to Location) {
 	d.Unranked[route].Add(d.day, row)
 }
 
-// countUnchanged counts each visible row once for every staged file that contains it, less once if it is written.
+// countUnchanged counts the rows of the staged files that are visible without being written for them. A row counts
+// once for every such file that contains it, except for the first if it is written.
 func (d *differ) countUnchanged() {
 	rows := d.day.Rows
 	d.countedFor = append(d.countedFor[:0], make([]int32, len(rows))...)
@@ -160,7 +163,7 @@ func (d *differ) countUnchanged() {
 	}
 }
 
-// updateRows has the day's rows say what becomes of them, and tells the sweeps which to spare.
+// updateRows has the day's rows say what becomes of them, and tells the deletions which to spare.
 func (d *differ) updateRows(verdicts []verdict) {
 	rows := d.day.Rows
 	for _, v := range verdicts {
@@ -168,20 +171,22 @@ func (d *differ) updateRows(verdicts []verdict) {
 			rows[v.number].Siblings = v.siblings
 		}
 	}
-	sweepsTable, sweepsSuperseded := d.TableSweep.Days[d.day.Date], d.SupersededSweep.Days[d.day.Date]
+	deletesVisible := d.TableDeletion.Days[d.day.Date]
+	deletesSuperseded := d.SupersededDeletion.Days[d.day.Date]
 	for number := range rows {
 		row := &rows[number]
-		if row.Visible = d.fates[number].Visible; row.Orphaned && !row.Remembered {
+		row.Visible = d.fates[number].Visible
+		if row.Orphaned && !row.Remembered {
 			*row = index.Row{}
 		}
 		if d.changes[number].IsStaged() {
 			continue
 		}
-		if sweepsTable && row.Visible > 0 {
-			d.TableSweep.Staying.Add(d.day, row)
+		if deletesVisible && row.Visible > 0 {
+			d.TableDeletion.Staying.Add(d.day, row)
 		}
-		if sweepsSuperseded && row.Superseded() > 0 {
-			d.SupersededSweep.Staying.Add(d.day, row)
+		if deletesSuperseded && row.Superseded() > 0 {
+			d.SupersededDeletion.Staying.Add(d.day, row)
 		}
 	}
 }

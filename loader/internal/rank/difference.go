@@ -2,7 +2,6 @@ package rank
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 
@@ -24,7 +23,7 @@ const (
 	Staged
 	Table
 	Superseded
-	Out // superseded, and marked as having no bearing on its key's winner
+	Out // superseded, and with _out set, since it has no bearing on its key's winner
 )
 
 func (l Location) String() string {
@@ -33,7 +32,7 @@ func (l Location) String() string {
 
 // supersededLocation returns the location of a stored row that the table is not to have.
 func supersededLocation(t table.Table, replaced bool) Location {
-	if t.Keyed && isOut(&t, &index.Row{Replaced: replaced}) {
+	if t.Keyed && isOut(&t, replaced) {
 		return Out
 	}
 	return Superseded
@@ -45,16 +44,16 @@ type Route struct {
 	Month    calendar.Day // of a partition or a fresh month, for rows that are given by ctid; else table.NoDay
 }
 
-// Sweep deletes the rows that have one of some days and one of some files in their origin,
-// unless they are to stay. So it also takes what was put there by hand under those ids.
-type Sweep struct {
+// Deletion deletes the rows of some days whose origins are in some files, except those that are to stay. So it also
+// deletes rows that were put there by hand under those files' ids.
+type Deletion struct {
 	Days    map[calendar.Day]bool
 	Files   map[int64]bool
 	Staying *index.Set
 }
 
-func newSweep(t table.Table, obsolete *index.Set) Sweep {
-	s := Sweep{Days: map[calendar.Day]bool{}, Files: map[int64]bool{}, Staying: index.NewSet(t)}
+func newDeletion(t table.Table, obsolete *index.Set) Deletion {
+	s := Deletion{Days: map[calendar.Day]bool{}, Files: map[int64]bool{}, Staying: index.NewSet(t)}
 	for _, day := range obsolete.Days() {
 		s.Days[day] = true
 	}
@@ -73,17 +72,17 @@ type Difference struct {
 	// A row whose key was ranked has just been found, and moves by its ctid. Any other moves by its origin.
 	Ranked   map[Route][]pgtype.TID
 	Unranked map[Route]*index.Set
-	// The sweeps take the other rows that go for good.
-	TableSweep, SupersededSweep Sweep
+	// The deletions take the other rows that go for good.
+	TableDeletion, SupersededDeletion Deletion
 
 	Inserted  map[calendar.Day]int64 // how many rows the table gets from the stage, for every day that was looked at
 	Unchanged int64                  // rows of the files that are in the table without being written for them
 }
 
-// ChangesTable reports whether any stored row enters or leaves it.
+// ChangesTable reports whether any stored row enters or leaves the table.
 func (d *Difference) ChangesTable() bool {
 	routes := slices.Concat(slices.Collect(maps.Keys(d.Ranked)), slices.Collect(maps.Keys(d.Unranked)))
-	return len(d.TableSweep.Days) > 0 || slices.ContainsFunc(routes, func(r Route) bool { return r.From == Table || r.To == Table })
+	return len(d.TableDeletion.Days) > 0 || slices.ContainsFunc(routes, func(r Route) bool { return r.From == Table || r.To == Table })
 }
 
 // Work works out the difference that the offers make.
@@ -92,24 +91,21 @@ func Work(ctx context.Context, offers *offer.Offers) (*Difference, error) {
 	if err := t.Exec(ctx, "hash joins"); err != nil { // until Apply has done with the temp tables
 		return nil, err
 	}
-	c := &contest{Offers: offers, table: t, files: offers.Files, verdicts: map[calendar.Day][]verdict{}, moves: map[Route][]pgtype.TID{}}
-	if t.Keyed {
-		keys, err := findCandidates(ctx, offers)
-		if err != nil {
-			return nil, fmt.Errorf("look up keys: %w", err)
-		}
-		if keys > 0 {
-			if err := c.run(ctx, keys); err != nil {
-				return nil, fmt.Errorf("pick the winners: %w", err)
-			}
-		}
+	c, err := pickWinners(ctx, offers)
+	if err != nil {
+		return nil, err
 	}
 
 	d := &differ{offers: offers, table: t, Difference: &Difference{
-		Staged: offers.Staged, Days: offers.Days, Ranked: c.moves, Unranked: map[Route]*index.Set{},
-		TableSweep: newSweep(t, offers.ObsoleteVisible), SupersededSweep: newSweep(t, offers.ObsoleteSuperseded), Inserted: map[calendar.Day]int64{},
+		Staged:             offers.Staged,
+		Days:               offers.Days,
+		Ranked:             c.moves,
+		Unranked:           map[Route]*index.Set{},
+		TableDeletion:      newDeletion(t, offers.ObsoleteVisible),
+		SupersededDeletion: newDeletion(t, offers.ObsoleteSuperseded),
+		Inserted:           map[calendar.Day]int64{},
 	}}
-	verdicts, files := c.verdicts, c.files
+	verdicts, files := c.verdicts, c.files // so that the rest of the contest can be freed
 	for _, date := range offers.Days.Loaded() {
 		if err := d.settleDay(ctx, date, verdicts[date], files); err != nil {
 			return nil, err

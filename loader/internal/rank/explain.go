@@ -77,7 +77,9 @@ func sourcesOf(day *index.Day, memberships []index.Membership, stored []Explaine
 			for _, s := range byNumber[number] {
 				greatest[number] = cmp.Or(greatest[number], m.File)
 				isBelowOwner := index.Replaceable(m.Replaces, s.Dropped) && !m.SameExport(greatest[number])
-				s.Place, s.Path, s.Replaced = place, m.Path, day.Rows[number].Replaced || isBelowOwner
+				s.Place = place
+				s.Path = m.Path
+				s.Replaced = day.Rows[number].Replaced || isBelowOwner
 				found = append(found, s)
 			}
 		}

@@ -20,8 +20,11 @@ type aboveLeader struct {
 // `replaces` that may be the leader, with which the row then wins. Under `replaces: days`
 // it is a replaced file in between, which may outrank some of the leader's rows.
 func (c *contest) findLesserSources(ctx context.Context, rule Rule, candidates []candidate) error {
+	if !rule.Many {
+		return nil
+	}
 	for _, replaces := range []config.Replaces{config.ReplacesDays, ""} { // the first may give a key another leader
-		if !rule.Many || !c.table.Config.AnySource(func(source *config.Table) bool { return source.Replaces == replaces }) {
+		if !c.table.Config.AnySource(func(source *config.Table) bool { return source.Replaces == replaces }) {
 			continue
 		}
 		if err := c.findLesserUnder(ctx, replaces, rule, candidates); err != nil {
@@ -33,23 +36,7 @@ func (c *contest) findLesserSources(ctx context.Context, rule Rule, candidates [
 
 // findLesserUnder is for the candidates whose files have that value of `replaces`.
 func (c *contest) findLesserUnder(ctx context.Context, replaces config.Replaces, rule Rule, candidates []candidate) error {
-	byDay := map[calendar.Day]map[int32][]aboveLeader{}
-	for group, offers := range competitors(candidates) {
-		rule.Sift(offers)
-		leader := rule.Files[rule.Leader(offers).Place.File].Export
-		for _, r := range group {
-			file := rule.Files[r.Place.File]
-			mayHaveLesser := file.Replaces == replaces && !r.Replaced && (replaces == "" || !r.Dropped)
-			if !mayHaveLesser || file.Export <= leader {
-				continue
-			}
-			if byDay[r.day] == nil {
-				byDay[r.day] = map[int32][]aboveLeader{}
-			}
-			byDay[r.day][r.number] = append(byDay[r.day][r.number], aboveLeader{r, leader})
-		}
-	}
-	for day, sought := range byDay {
+	for day, sought := range findAboveLeaders(replaces, rule, candidates) {
 		var files []int64 // nil for all
 		if replaces == "" {
 			files = filesOfLeaders(rule, sought)
@@ -67,6 +54,28 @@ func (c *contest) findLesserUnder(ctx context.Context, replaces config.Replaces,
 		}
 	}
 	return nil
+}
+
+// findAboveLeaders returns the candidates that may have a lesser source that counts, by day and number.
+func findAboveLeaders(replaces config.Replaces, rule Rule, candidates []candidate) map[calendar.Day]map[int32][]aboveLeader {
+	byDay := map[calendar.Day]map[int32][]aboveLeader{}
+	for group, offers := range competitors(candidates) {
+		rule.Sift(offers)
+		leader := rule.Files[rule.Leader(offers).Place.File].Export
+		for _, r := range group {
+			file := rule.Files[r.Place.File]
+			isNeverReplaced := replaces == config.ReplacesDays && r.Dropped
+			mayHaveLesser := file.Replaces == replaces && !r.Replaced && !isNeverReplaced
+			if !mayHaveLesser || file.Export <= leader {
+				continue
+			}
+			if byDay[r.day] == nil {
+				byDay[r.day] = map[int32][]aboveLeader{}
+			}
+			byDay[r.day][r.number] = append(byDay[r.day][r.number], aboveLeader{r, leader})
+		}
+	}
+	return byDay
 }
 
 func filesOfLeaders(rule Rule, sought map[int32][]aboveLeader) (files []int64) {

@@ -2,7 +2,7 @@
 // that a batch makes, and writes nothing but temp tables.
 //
 // rule.go has the rule itself, which explain asks too. affected.go says whose winner
-// may have changed, candidates.go finds the rows of those keys, contest.go puts them to the
+// may have changed, search.go finds the rows of those keys, contest.go puts them to the
 // rule, and day.go turns the verdicts into moves.
 package rank
 
@@ -128,7 +128,8 @@ func (r Rule) Sift(offers []Offer) {
 func (r Rule) Leader(offers []Offer) Offer {
 	leader := offers[0]
 	for _, offer := range offers[1:] {
-		if leader.out() || !offer.out() && r.Compare(offer, leader) > 0 {
+		beats := !offer.out() && r.Compare(offer, leader) > 0
+		if leader.out() || beats {
 			leader = offer
 		}
 	}
@@ -149,7 +150,7 @@ func (r Rule) together(a, b index.Place) bool {
 // isRecord reports whether the rows of a place are an order by themselves, as under `each`.
 func (r Rule) isRecord(place index.Place) bool { return r.Files[place.File].Each }
 
-// orderAt is the same for the places that are together.
+// orderAt returns a value that is the same for all the places that give one order.
 func (r Rule) orderAt(place index.Place) index.Place {
 	if r.isRecord(place) {
 		return place

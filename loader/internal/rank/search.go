@@ -2,6 +2,7 @@ package rank
 
 import (
 	"context"
+	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/loader/internal/offer"
@@ -17,13 +18,16 @@ type search struct {
 	affected affected
 	table    table.Table
 
-	anyOutOfRange, anySuperseded, anyDropped bool // as "what is listed" gives them
+	anyOutOfRange bool // some key is outside its month's key range
+	anySuperseded bool // some superseded row has to be looked at
+	anyDropped    bool // some superseded row that bears on a winner is dropped
 
 	keys       int64 // at least how many are to be ranked
 	anyVisible bool  // some candidate is in the table
 }
 
-// findCandidates returns about how many keys have any, and zero only if none has.
+// findCandidates fills the temp table of candidates. It returns about how many keys they have, and zero only if
+// there are none.
 func findCandidates(ctx context.Context, offers *offer.Offers) (keys int64, err error) {
 	s := &search{Offers: offers, affected: findAffected(offers), table: offers.Staged.Table}
 	if err := s.table.Row(ctx, "what is listed").Scan(&s.anyOutOfRange, &s.anySuperseded, &s.anyDropped); err != nil {
@@ -69,7 +73,7 @@ func (s *search) listStagedKeys(ctx context.Context) error {
 	}
 	relations := s.Staged.Relations()
 	if !s.affected.inFresh {
-		relations = relations[:1]
+		relations = []string{s.table.Stage}
 	}
 	for _, relation := range relations {
 		if err := s.listKeys(ctx, s.Staged.On(relation), "keys of staged rows", s.affected.staged.Args()...); err != nil {
@@ -81,8 +85,10 @@ func (s *search) listStagedKeys(ctx context.Context) error {
 
 func (s *search) listStoredKeys(ctx context.Context) error {
 	visible, superseded := s.affected.visible, s.affected.superseded
+	mayHaveOthers := s.table.Many || s.anySuperseded // else a visible row is the only stored one with its key
 	for start, days := range calendar.ByMonth(visible.Days()) {
-		if m := s.Staged.Months[start]; m != nil && (s.table.Many || s.anySuperseded) {
+		m := s.Staged.Months[start]
+		if m != nil && mayHaveOthers {
 			if err := s.listKeys(ctx, s.table.On(m.Rows(s.table)), "keys of visible rows", visible.Args(days)...); err != nil {
 				return err
 			}
@@ -115,8 +121,14 @@ func (s *search) findVisible(ctx context.Context) error {
 	case err != nil:
 		return err
 	case scan:
-		return s.listVisible(ctx, s.table.With(table.Parts{Relations: staged, Unless: s.ObsoleteVisible.Len() > 0}), "candidates in the table", s.table.Name)
+		whole := s.table.With(table.Parts{Relations: staged, Unless: s.ObsoleteVisible.Len() > 0})
+		return s.listVisible(ctx, whole, "candidates in the table", s.table.Name)
 	}
+	return s.probeMonths(ctx, staged, wanted)
+}
+
+// probeMonths looks for each wanted key in only those months that may have it.
+func (s *search) probeMonths(ctx context.Context, staged []string, wanted int64) error {
 	probes, err := s.planProbes(ctx, staged, wanted)
 	if err != nil {
 		return err
@@ -137,7 +149,8 @@ func (s *search) findVisible(ctx context.Context) error {
 	return nil
 }
 
-// listVisible passes over the rows that are about to be written again. Their staged copies compete for them.
+// listVisible runs a statement that finds candidates in the table. It passes over the rows that are about to be
+// written again, since their staged copies compete for them. where is the statement's $9.
 func (s *search) listVisible(ctx context.Context, t table.Table, statement string, where any) error {
 	found, err := t.Count(ctx, statement, s.ObsoleteVisible.Args(s.ObsoleteVisible.Days(), where)...)
 	s.anyVisible = s.anyVisible || found > 0
@@ -165,14 +178,9 @@ func (s *search) stagedKeysInRange() (keys int64) {
 
 // planProbes pairs each wanted key with the months that may have it, and counts them by month.
 func (s *search) planProbes(ctx context.Context, staged []string, wanted int64) ([]table.DayCount, error) {
-	if fresh := staged[min(1, len(staged)):]; s.keys > 0 || len(fresh) > 0 {
-		// Only the worker can reckon an ordinal, and only the stage has those of its rows.
-		keys, sink := table.NewKeyReader(s.table.Config).Alone(), s.table.On(s.table.Keys).Sink("copy whole rows")
-		err := s.table.With(table.Parts{Relations: fresh}).Stream(ctx, "keys without ordinals", func(f table.Fields) {
-			row, _ := keys.Append(sink.Row(len(keys)+1), f)
-			sink.Tuples = row.Int8(keys.Ordinal(f))
-		}, func(bool) error { return sink.Flush(ctx) })
-		if err != nil {
+	fresh := slices.DeleteFunc(slices.Clone(staged), func(relation string) bool { return relation == s.table.Stage })
+	if s.keys > 0 || len(fresh) > 0 {
+		if err := s.addOrdinals(ctx, fresh); err != nil {
 			return nil, err
 		}
 	}
@@ -182,6 +190,19 @@ func (s *search) planProbes(ctx context.Context, staged []string, wanted int64) 
 	}
 	b := s.Staged.Months.Buckets()
 	return table.Structs[table.DayCount](ctx, listed, "plan probes", len(staged) > 0, b.Ends, b.Numbers, b.Months, b.Highs, s.anyOutOfRange)
+}
+
+// addOrdinals lists the keys once more, and those of some fresh months too, this time with their ordinals.
+// Only the worker can work out an ordinal, and it has sent them only for the rows in the stage.
+func (s *search) addOrdinals(ctx context.Context, fresh []string) error {
+	keys := table.NewKeyReader(s.table.Config).Alone()
+	sink := s.table.On(s.table.Keys).Sink("copy whole rows")
+	add := func(f table.Fields) {
+		row, _ := keys.Append(sink.Row(len(keys)+1), f)
+		sink.Tuples = row.Int8(keys.Ordinal(f))
+	}
+	flush := func(bool) error { return sink.Flush(ctx) }
+	return s.table.With(table.Parts{Relations: fresh}).Stream(ctx, "keys without ordinals", add, flush)
 }
 
 // listHiddenKeys lists the staged keys that a dropped row may have taken or,

@@ -10,7 +10,7 @@ import (
 // order is the rows that one line, or with many rows per key one file or record, has for a key.
 type order struct {
 	place     index.Place
-	content   int64 // the sum of its rows'
+	content   int64 // the sum of the hashes of its rows
 	version   int64 // the greatest
 	versioned bool
 	visible   bool // some row is not dropped
@@ -23,8 +23,8 @@ func (o *order) add(r *candidate) {
 	o.visible = o.visible || !r.Dropped
 }
 
-// noteContests shows the witness the orders of one key that differ from the
-// winner, and did not lose by being older. group has no row that is out.
+// noteContests tells the witness of the orders of one key that differ from the winner, and did not lose by being
+// older. group has no row that is out.
 func (c *contest) noteContests(rule Rule, group []*candidate, leader Offer) {
 	winner := order{place: leader.Place}
 	for _, r := range group {
@@ -35,8 +35,9 @@ func (c *contest) noteContests(rule Rule, group []*candidate, leader Offer) {
 	c.losers = c.losersOf(c.losers[:0], rule, group, leader)
 	for _, loser := range c.losers {
 		differs := loser.content != winner.content && (loser.visible || winner.visible)
+		isWinner := rule.Many && rule.together(loser.place, leader.Place)
 		switch {
-		case !differs || rule.together(loser.place, leader.Place) && rule.Many:
+		case !differs || isWinner:
 		case loser.version == leader.Version:
 			c.Witness.NoteContest(winner.place, loser.place, evidence.Place)
 		case !loser.versioned && !isAbove(loser.place, winner.place):
@@ -62,7 +63,8 @@ func (c *contest) losersOf(orders []order, rule Rule, group []*candidate, leader
 				at = slices.IndexFunc(orders, func(o order) bool { return rule.together(o.place, place) })
 			}
 			if at < 0 {
-				at, orders = len(orders), append(orders, order{place: place})
+				at = len(orders)
+				orders = append(orders, order{place: place})
 			}
 			orders[at].add(r)
 		}
@@ -76,8 +78,9 @@ func (c *contest) losersOf(orders []order, rule Rule, group []*candidate, leader
 			visible.place = r.visibleBy
 		}
 	}
-	// What a file has that was loaded again is among the offered orders.
-	if _, reloaded := c.Withdrawal.Files[visible.place.File]; visible.place.File != 0 && !reloaded {
+	// If the visible order's file was loaded again, what it has now is among the offered orders already.
+	_, reloaded := c.Withdrawal.Files[visible.place.File]
+	if visible.place.File != 0 && !reloaded {
 		orders = append(orders, visible)
 	}
 	return orders

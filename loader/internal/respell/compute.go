@@ -19,7 +19,8 @@ type result struct {
 	failed  bool // either raised an error
 }
 
-// evaluate works out the SQL of a column whose inputs are all stored.
+// evaluate works out the SQL of a column whose inputs are all stored. Each row is sent twice, with its old values
+// and then with its new.
 func evaluate(ctx context.Context, o *stage.Output, c config.Column, rows []*row) (results []result, err error) {
 	cfg := o.Table.Config
 	for some := range slices.Chunk(rows, rowsAtOnce) {
@@ -49,11 +50,12 @@ func allStored(cfg *config.Table, columns []config.Column) bool {
 	return !slices.ContainsFunc(columns, func(c config.Column) bool { return cfg.Index(c.Name) < 0 })
 }
 
-// recompute has a column follow its inputs. A value stays if the old inputs do not
-// give it, as when a fix has set it. So does the day, by which the row is filed.
+// recompute computes a column again where its inputs have changed. A value stays if the old inputs do not give it,
+// as when a fix has set it. The day always stays, since the row is filed by it.
 func recompute(ctx context.Context, o *stage.Output, c config.Column, rows []*row) error {
 	cfg := o.Table.Config
-	inputs, i := cfg.Inputs(c), cfg.Index(c.Name)
+	inputs := cfg.Inputs(c)
+	i := cfg.Index(c.Name)
 	if i < 0 || c.Name == cfg.Day || !allStored(cfg, inputs) {
 		return nil
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// findPers looks for the files that come to replace others, since a key that is
-// among `replaces_per` is respelled. Any day may then get another owner.
+// findPers finds the files whose index.File.Per changes, because a key that is among `replaces_per` is respelled.
+// They then replace other files than before, so any day may get another owner.
 func (w *Work) findPers(ctx context.Context) error {
 	cfg := w.table.Config
 	isPer := func(c config.Column) bool {

@@ -36,7 +36,7 @@ type Work struct {
 	pers     map[int64]string // the new index.File.Per of the files for which that changes
 }
 
-// Find looks for the days that may have such keys, in one scan.
+// Find looks, in one scan, for the days that may have a key whose spelling changes.
 func Find(ctx context.Context, t table.Table, erasures decode.Erasures) (w *Work, err error) {
 	w = &Work{
 		table: t, erasures: erasures,
@@ -89,10 +89,12 @@ func (w *Work) Done() bool { return len(w.days) == 0 }
 // Stage fills empty temp output with the next few days.
 func (w *Work) Stage(ctx context.Context, o restage.Output) error {
 	allAtOnce := len(w.pers) > 0 // a file cannot replace some files on one day, and others on another
-	for ; !w.Done() && (allAtOnce || !o.Full()); w.days = w.days[1:] {
-		if err := index.EachDay(ctx, w.table, w.days[:1], func(day *index.Day) error { return w.stageDay(ctx, o, day) }); err != nil {
+	stageDay := func(day *index.Day) error { return w.stageDay(ctx, o, day) }
+	for !w.Done() && (allAtOnce || !o.Full()) {
+		if err := index.EachDay(ctx, w.table, w.days[:1], stageDay); err != nil {
 			return err
 		}
+		w.days = w.days[1:]
 	}
 	return nil
 }
@@ -144,7 +146,7 @@ func (w *Work) noteErased(r *row) {
 	}
 }
 
-// Finish takes the old spellings out of the means to find keys, where an erasure would not look for them.
+// Finish deletes the old spellings from the list of out-of-range keys, where an erasure would not look for them.
 func (w *Work) Finish(ctx context.Context) error {
 	return w.onUntidy().Exec(ctx, "delete untidy listed keys", table.NoDay, untidyPatterns())
 }

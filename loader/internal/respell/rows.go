@@ -61,7 +61,7 @@ func respellKey(cfg *config.Table, c config.Column, rows []*row) {
 	}
 }
 
-// differsIn takes columns that are stored.
+// differsIn reports whether the row has a new value in any of the columns, which must be stored ones.
 func (r *row) differsIn(cfg *config.Table, columns []config.Column) bool {
 	return slices.ContainsFunc(columns, func(c config.Column) bool {
 		i := cfg.Index(c.Name)

@@ -13,7 +13,7 @@ import (
 )
 
 // Rules are worked out as if they were computed columns, so that one which raises
-// an error stops nothing. Those stand after every declared column.
+// an error stops nothing. Each such column needs a place, beyond that of any declared column.
 const (
 	placeOfDrops = config.MaxColumns + 1 + iota
 	placeOfChecks
@@ -44,7 +44,7 @@ func judge(ctx context.Context, o *stage.Output, day calendar.Day, rows []*row) 
 	return takeBack(ctx, o, spared)
 }
 
-// takeBack has those of the rows count again that would load.
+// takeBack clears Dropped on those of the rows that would load if they were read now.
 func takeBack(ctx context.Context, o *stage.Output, rows []*row) error {
 	cfg := o.Table.Config
 	fatal := slices.DeleteFunc(slices.Clone(cfg.Checks), func(rule config.Rule) bool { return rule.WarnOnly })

@@ -30,7 +30,7 @@ type Row struct {
 	Flagged bool
 }
 
-// Remains returns what is left of a row that may not be kept, but goes on competing for its key.
+// Remains returns what is left of an erased or retired row, which is enough for it to go on competing for its key.
 func (r *Row) Remains(source *config.Table) *Row {
 	remains := &Row{Values: make(table.Fields, len(r.Values)), Dropped: true}
 	for i, c := range source.Columns {
@@ -51,7 +51,7 @@ type Day struct {
 	table table.Table
 }
 
-// Load searches a day.
+// Load fetches a day's memberships, and the rows that the search chooses.
 func Load(ctx context.Context, t table.Table, day *index.Day, search Search) (d *Day, err error) {
 	d = &Day{Day: day, Found: map[int32][]*Row{}, table: t}
 	if d.Memberships, err = index.Memberships(ctx, t, day.Date, nil); err != nil {
@@ -75,19 +75,27 @@ func Load(ctx context.Context, t table.Table, day *index.Day, search Search) (d 
 		return d, err
 	}
 
-	wanted = map[int32]bool{}
-	for _, m := range d.Memberships {
-		for _, numbers := range d.lines(m) {
-			if d.anyFound(numbers) {
-				for _, number := range numbers {
-					wanted[number] = true
-				}
-			}
-		}
-	}
+	// With `each`, a record changes as a whole. So read again, for all the elements of those that were found.
+	wanted = d.onFoundLines()
 	clear(d.Found)
 	walk.Where = ""
 	return d, walk.Over(ctx, t, day)
+}
+
+// onFoundLines returns the numbers of the stored rows that share a line with one that was found, and of those.
+func (d *Day) onFoundLines() map[int32]bool {
+	all := map[int32]bool{}
+	for _, m := range d.Memberships {
+		for _, numbers := range d.lines(m) {
+			if !d.anyFound(numbers) {
+				continue
+			}
+			for _, number := range numbers {
+				all[number] = true
+			}
+		}
+	}
+	return all
 }
 
 // Of returns a day in which no row has been searched for, with only these memberships.
@@ -99,12 +107,16 @@ func Of(t table.Table, day *index.Day, memberships []index.Membership) *Day {
 func (d *Day) Narrow() {
 	var narrowed []index.Membership
 	for _, m := range d.Memberships {
-		members, hasRows := index.NewMembers(), false
+		members := index.NewMembers()
+		hasRows := false
 		for line, numbers := range d.lines(m) {
-			for i := 0; i < len(numbers) && d.anyFound(numbers); i++ {
-				members.Add(numbers[i], line)
-				hasRows = true
+			if !d.anyFound(numbers) {
+				continue
 			}
+			for _, number := range numbers {
+				members.Add(number, line)
+			}
+			hasRows = true
 		}
 		if hasRows {
 			narrowed = append(narrowed, members.Of(m.File))
@@ -125,7 +137,8 @@ func (d *Day) lines(m index.Membership) iter.Seq2[int64, []int32] {
 				}
 				numbers = numbers[:0]
 			}
-			line, numbers = place.Line, append(numbers, number)
+			line = place.Line
+			numbers = append(numbers, number)
 		}
 		if len(numbers) > 0 {
 			yield(line, numbers)

@@ -26,7 +26,7 @@ type Output struct {
 	Reranks   bool // the files are not those that the rows were ranked among, so no count of siblings is to be trusted
 }
 
-// Full reports whether it should be promoted before it takes another day.
+// Full reports whether the output should be promoted before it takes another day.
 func (o Output) Full() bool {
 	var rows int64
 	for _, file := range o.Files {
@@ -82,7 +82,8 @@ func (d *Day) Stage(ctx context.Context, o Output, edit Edit) error {
 	if o.Only == nil {
 		o.Only = map[calendar.Day]bool{}
 	}
-	o.Only[d.Date], o.FromStore = true, true
+	o.Only[d.Date] = true
+	o.FromStore = true
 	return d.table.Copy(ctx, "copy changed rows into stage", s.sent)
 }
 
@@ -129,7 +130,8 @@ func (s *stager) stageFile(ctx context.Context, m index.Membership) (err error) 
 			numbers = nil
 		}
 		for _, number := range numbers {
-			row, digest := &s.Rows[number], s.digests[number]
+			row := &s.Rows[number]
+			digest := s.digests[number]
 			if same, found := s.byDigest[digest]; found {
 				toSend = append(toSend, same)
 			} else {
@@ -148,7 +150,7 @@ func (s *stager) stageFile(ctx context.Context, m index.Membership) (err error) 
 	return nil
 }
 
-// mention adds a row that is stored.
+// mention adds the hash of a row that is stored, and sends no values.
 func (s *stager) mention(hash stage.RowHash, day *stage.FileDay) {
 	if s.output.Reranks {
 		hash.Siblings = 0
@@ -159,9 +161,17 @@ func (s *stager) mention(hash stage.RowHash, day *stage.FileDay) {
 	day.Add(hash)
 }
 
+// send adds the hash of a changed row, and its values.
 func (s *stager) send(part storedRow, origin index.Place, day *stage.FileDay) {
-	// It counts as warned of, so that the checks see it when a file brings it again.
-	day.Add(stage.RowHash{Digest: part.digest, Line: origin.Line, Rows: int32(len(part.rows)), Sent: true, Repeat: true, Dropped: part.dropped, Warned: true})
+	day.Add(stage.RowHash{
+		Digest:  part.digest,
+		Line:    origin.Line,
+		Rows:    int32(len(part.rows)),
+		Sent:    true,
+		Repeat:  true,
+		Dropped: part.dropped,
+		Warned:  true, // so that the checks see it when a file brings it again
+	})
 	day.Sent++
 	keys := table.NewKeyReader(s.table.Config)
 	for _, row := range part.rows {

@@ -43,10 +43,12 @@ func NewPacker(counting Counting, prefix []byte) Packer {
 
 // Add adds a run of so many records, of which r is the first.
 func (p *Packer) Add(r *Record, count int) {
-	p.run += count
-	if *r != p.expected {
-		p.packed = append(binary.AppendUvarint(p.packed, uint64(p.run-count)), 0)
-		mask := len(p.packed) - 1
+	if *r == p.expected {
+		p.run += count
+	} else {
+		p.packed = binary.AppendUvarint(p.packed, uint64(p.run))
+		mask := len(p.packed)
+		p.packed = append(p.packed, 0)
 		for i := range r {
 			if r[i] != p.expected[i] {
 				p.packed[mask] |= 1 << i
@@ -67,6 +69,7 @@ func (p *Packer) Bytes() []byte { return bytes.Clone(binary.AppendUvarint(p.pack
 func Unpack(packed []byte, counting Counting) iter.Seq2[*Record, int] {
 	return func(yield func(*Record, int) bool) {
 		var r Record
+		// Every run but the first starts with the record that was not as expected.
 		for differing := 0; ; differing = 1 {
 			expected, size := binary.Uvarint(packed)
 			count := differing + int(min(expected, math.MaxInt32))
@@ -100,5 +103,5 @@ func Flags(set ...bool) (bits int64) {
 	return bits
 }
 
-// Flag takes one of them out.
+// Flag returns the boolean that Flags has put at a position.
 func Flag(bits int64, position int) bool { return bits>>position&1 != 0 }

@@ -11,9 +11,8 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Align follows what has changed about the table since its months were made:
-// its owner, its row security, its publications. What no load depends on is
-// left for a later run if a reader is in the way.
+// Align follows what has changed about the table since its months were made: its owner, its row security, its
+// publications. If a reader is in the way, it leaves the repairs to a later run, unless a load depends on one.
 func Align(ctx context.Context, t table.Table) error {
 	repairs, err := access.Repairs(ctx, t, false)
 	if err != nil || len(repairs) == 0 {
@@ -29,8 +28,8 @@ func Align(ctx context.Context, t table.Table) error {
 	return nil
 }
 
-// createPrivate creates the table and the private ones beside it. Those keep the
-// owner and grants of any that they replace, and are else for the table's owner alone.
+// createPrivate creates the table and the private ones beside it. A private table keeps the owner and grants of
+// the one that it replaces. If it replaces none, it is for the table's owner alone.
 func createPrivate(ctx context.Context, t table.Table) error {
 	private := []string{t.Superseded}
 	if t.Keyed {

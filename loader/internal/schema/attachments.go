@@ -3,7 +3,6 @@ package schema
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
@@ -20,8 +19,8 @@ var (
 	attachmentsQuery = sql.Statement("attachments")
 )
 
-// need says when an attachment may be left out, with a warning. One that guards
-// data is needed "always", or for as long as its columns exist.
+// need says when an attachment may be left out, with a warning. attachments.sql gives "always" to one that never
+// may. One that is needed with its columns may be left out only if they are gone.
 type need string
 
 const (
@@ -58,58 +57,18 @@ func attach(ctx context.Context, tx pgx.Tx, attached []attachment) (warnings []s
 			_, err := tx.Exec(ctx, a.Statement)
 			return err
 		})
+		lacksColumn := a.Need == withItsColumns && pg.Code(err) == pgerrcode.UndefinedColumn
 		switch {
 		case err == nil:
 		case pg.Transient(err) || ctx.Err() != nil:
 			return nil, err
-		case a.Need == ifItFits || a.Need == withItsColumns && pg.Code(err) == pgerrcode.UndefinedColumn:
+		case a.Need == ifItFits || lacksColumn:
 			warnings = append(warnings, fmt.Sprintf("could not carry over `%s`: %s", a.Statement, pg.Message(err)))
 		case pg.Code(err) == pgerrcode.InsufficientPrivilege:
 			return nil, config.Errorf("cannot carry over `%s` (%s): run this as a role that may", a.Statement, pg.Message(err))
 		default:
 			return nil, config.Errorf("cannot carry over `%s` (%s): change or drop it first", a.Statement, pg.Message(err))
 		}
-	}
-	return warnings, nil
-}
-
-type view struct{ Name, Drop, Create string }
-
-// withoutViews drops the views that read a table, calls change, and creates
-// them again. It fails if one of them no longer compiles.
-func withoutViews(ctx context.Context, t table.Table, name config.Name, change func() error) (warnings []string, err error) {
-	return withoutReaders(ctx, t, name, "", change)
-}
-
-// withoutReaders is withoutViews, also for those that call a function.
-func withoutReaders(ctx context.Context, t table.Table, name config.Name, function string, change func() error) (warnings []string, err error) {
-	views, err := pg.Structs[view](ctx, t.Tx, viewsQuery, name.Quoted(), function)
-	if err != nil {
-		return nil, err
-	}
-	attached := make([][]attachment, len(views))
-	for i, v := range slices.Backward(views) {
-		if attached[i], err = attachmentsOf(ctx, t, v.Name); err != nil {
-			return nil, err
-		}
-		if _, err := t.Tx.Exec(ctx, v.Drop); err != nil {
-			return nil, inTheWay(err)
-		}
-	}
-	if err := change(); err != nil {
-		return nil, err
-	}
-	for i, v := range views {
-		if _, err := t.Tx.Exec(ctx, v.Create); pg.Transient(err) {
-			return nil, err
-		} else if err != nil {
-			return nil, config.Errorf("view %s does not fit the new %s (%s): change or drop the view first", v.Name, name, pg.Message(err))
-		}
-		lost, err := reattach(ctx, t, v.Name, attached[i])
-		if err != nil {
-			return nil, err
-		}
-		warnings = append(warnings, lost...)
 	}
 	return warnings, nil
 }

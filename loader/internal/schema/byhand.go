@@ -11,7 +11,8 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// refuseRenamed is for a table that is not found by its name. To create it anew would forget all that is stored for it.
+// refuseRenamed fails if a table that is not found by its name has only been renamed. To create it anew would
+// forget all that is stored for it.
 func refuseRenamed(ctx context.Context, t table.Table) error {
 	var now config.Name
 	switch err := t.Row(ctx, "name of the recorded table", t.Name).Scan(&now.Schema, &now.Table); {
@@ -45,9 +46,15 @@ func FollowName(ctx context.Context, t table.Table, former string) (err error) {
 		return err
 	}
 	was := table.New(t.Tx, &cfg, cfg.Name)
-	for _, names := range [][2]string{{was.Superseded, t.Superseded}, {was.OutOfRange, t.OutOfRange}, {was.Aside, t.Aside}, {was.History, t.History}} {
-		name := strings.TrimPrefix(names[1], table.Quote("orderly")+".")
-		if err := t.With(table.Parts{Rows: names[0], Name: name}).Exec(ctx, "rename if it exists"); err != nil {
+	renames := []struct{ from, to string }{
+		{was.Superseded, t.Superseded},
+		{was.OutOfRange, t.OutOfRange},
+		{was.Aside, t.Aside},
+		{was.History, t.History},
+	}
+	for _, rename := range renames {
+		name := strings.TrimPrefix(rename.to, table.Quote("orderly")+".")
+		if err := t.With(table.Parts{Rows: rename.from, Name: name}).Exec(ctx, "rename if it exists"); err != nil {
 			return err
 		}
 	}

@@ -12,7 +12,8 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Compile is loader.Table.Compile.
+// Compile tries the SQL of the computed columns, the rules and the summaries, and reports the first that does not
+// compile.
 func Compile(ctx context.Context, t table.Table) error {
 	for _, source := range t.Config.AllSources() {
 		if err := compileColumns(ctx, table.New(t.Tx, source, t.Relation)); err != nil {

@@ -25,39 +25,52 @@ func Widenings(ctx context.Context, t table.Table, old table.Layout, columns []c
 
 // convert reads each text of a column as its file would be read now, into a temp table. It returns the SQL that looks one up.
 func convert(ctx context.Context, t table.Table, c config.Column, relations ...string) (using string, err error) {
-	values := table.Unique(config.Name{Schema: "pg_temp", Table: "orderly"}, "values")
-	parts := table.Parts{Rows: "pg_temp." + values.Table, NewName: "pg_temp." + values.Table + "_of", Name: table.Quote(c.Name), Type: c.Type.SQL()}
-	parts.Relations = relations
-	t = t.With(parts)
+	values := "pg_temp." + table.Unique(config.Name{Table: "orderly"}, "values").Table
+	lookUp := values + "_of"
+	column := table.Quote(c.Name)
+	t = t.With(table.Parts{Relations: relations, Rows: values, NewName: lookUp, Name: column, Type: c.Type.SQL()})
 	if err := t.Exec(ctx, "begin converting"); err != nil {
 		return "", err
 	}
-	converters := map[int64]*decode.Converter{}
-	err = t.Query(ctx, "texts by file", func(f table.Fields) {
-		if converters[f.Int8(0)] == nil {
-			converters[f.Int8(0)] = decode.NewConverter(t.Config, string(f[1]), c.Name)
-		}
-		converters[f.Int8(0)].Observe(f[2])
-	})
+	converters, err := observeTexts(ctx, t, c)
 	if err != nil {
 		return "", err
 	}
+	if err := convertTexts(ctx, t, c, converters); err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("%s(_file_id, %s)", lookUp, column), t.Exec(ctx, "create converter")
+}
+
+// observeTexts returns a converter for each file, by id, that has seen all the file's texts.
+func observeTexts(ctx context.Context, t table.Table, c config.Column) (map[int64]*decode.Converter, error) {
+	converters := map[int64]*decode.Converter{}
+	return converters, t.Query(ctx, "texts by file", func(f table.Fields) {
+		file, path, text := f.Int8(0), f[1], f[2]
+		if converters[file] == nil {
+			converters[file] = decode.NewConverter(t.Config, string(path), c.Name)
+		}
+		converters[file].Observe(text)
+	})
+}
+
+// convertTexts fills the temp table with the value of each text, and fails at the first that does not fit.
+func convertTexts(ctx context.Context, t table.Table, c config.Column, converters map[int64]*decode.Converter) error {
 	var misfit error
 	sink := t.Sink("copy whole rows")
-	err = t.Stream(ctx, "texts by file", func(f table.Fields) {
-		field, err := converters[f.Int8(0)].Convert(f[2])
+	add := func(f table.Fields) {
+		file, path, text := f.Int8(0), f[1], f[2]
+		value, err := converters[file].Convert(text)
 		if err != nil && misfit == nil {
-			misfit = c.At.Errorf("column %s cannot become %s, as a row of %s does not fit: %v; declare it as text, or say how to read it", c.Name, c.Type, f[1], err)
+			misfit = c.At.Errorf("column %s cannot become %s, as a row of %s does not fit: %v; declare it as text, or say how to read it", c.Name, c.Type, path, err)
 		}
-		sink.Tuples = sink.Row(3).Int8(f.Int8(0)).Bytes(f[2]).Bytes(field)
-	}, func(bool) error {
+		sink.Tuples = sink.Row(3).Int8(file).Bytes(text).Bytes(value)
+	}
+	flush := func(bool) error {
 		if misfit != nil {
 			return misfit
 		}
 		return sink.Flush(ctx)
-	})
-	if err != nil {
-		return "", err
 	}
-	return fmt.Sprintf("%s(_file_id, %s)", parts.NewName, parts.Name), t.Exec(ctx, "create converter")
+	return t.Stream(ctx, "texts by file", add, flush)
 }

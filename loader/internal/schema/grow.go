@@ -73,17 +73,19 @@ func alterRelation(ctx context.Context, t table.Table, relation string, added []
 	if len(widened) == 0 {
 		return nil
 	}
-	return t.With(table.Parts{Rows: relation, Typed: widened}).Exec(ctx, "widen columns") // at once, as each would rewrite it
+	return t.With(table.Parts{Rows: relation, Typed: widened}).Exec(ctx, "widen columns") // in one statement, as each would rewrite the relation
 }
 
-// Add has a table under `on_new_column: add` take in more such columns, or better names for those that it has.
+// Add adds columns under `on_new_column: add`. Where a name is a better spelling of an added column's, it renames
+// that column instead.
 func Add(ctx context.Context, t table.Table, names []string) (warnings []string, err error) {
 	old, err := recorded(ctx, t)
 	if err != nil {
 		return nil, err
 	}
 	had := t.Config.Added()
-	merged, renames := decode.MergeNames(had, names), table.Renames{}
+	merged := decode.MergeNames(had, names)
+	renames := table.Renames{}
 	for i, name := range had {
 		if merged[i] != name {
 			renames[name] = merged[i]

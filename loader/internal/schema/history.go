@@ -17,7 +17,8 @@ type historyState struct {
 	FunctionIsTaken bool
 }
 
-// findHistory fails if the settings ask for one, and something of the user's has the name of its view or its function.
+// findHistory returns what there is of the history. It fails if the settings ask for one, and something of the
+// user's has the name of its view or its function.
 func findHistory(ctx context.Context, t table.Table) (s historyState, err error) {
 	view, function := t.Config.HistoryView(), t.Config.HistoryFunction()
 	err = t.Row(ctx, "find history", t.History, view.Quoted(), function.Schema, function.Table).
@@ -50,7 +51,8 @@ func DefineHistory(ctx context.Context, t table.Table, isNew bool) (warnings []s
 	if err != nil || t.Config.History == 0 && !s.IsRecorded {
 		return nil, err
 	}
-	if t, err = table.Open(ctx, t.Tx, t.Config, false); err != nil || t.Hidden {
+	t, err = table.Open(ctx, t.Tx, t.Config, false)
+	if err != nil || t.Hidden {
 		return nil, err
 	}
 	t.Records = true
@@ -63,19 +65,25 @@ func DefineHistory(ctx context.Context, t table.Table, isNew bool) (warnings []s
 	case !s.IsRecorded:
 		return nil, startHistory(ctx, t)
 	}
-	if warnings, err = alignHistory(ctx, t, s); err != nil || !isNew {
+	warnings, err = alignHistory(ctx, t, s)
+	if err != nil || !isNew {
 		return warnings, err
 	}
+	return warnings, continueHistory(ctx, t)
+}
+
+// continueHistory carries the history on for a table that was made anew, and may have another key, day or rows.
+func continueHistory(ctx context.Context, t table.Table) error {
 	if err := t.ExecEach(ctx, "drop indexes", t.History); err != nil {
-		return nil, err
+		return err
 	}
 	if err := t.Exec(ctx, "date history"); err != nil {
-		return nil, err
+		return err
 	}
 	if err := history.Reconcile(ctx, t, nil); err != nil {
-		return nil, err
+		return err
 	}
-	return warnings, t.Exec(ctx, "index history")
+	return t.Exec(ctx, "index history")
 }
 
 func startHistory(ctx context.Context, t table.Table) error {
@@ -109,7 +117,8 @@ func dropHistory(ctx context.Context, t table.Table, s historyState) error {
 	})
 }
 
-// createHistoryView gives it what the one before had, or for nil no more than the table has.
+// createHistoryView creates the view and the function. The view gets the attachments of the one before it. If
+// those are nil, it is no more open than the table.
 func createHistoryView(ctx context.Context, t table.Table, attached []attachment) (warnings []string, err error) {
 	var id string
 	if err := t.Row(ctx, "table id", t.Name).Scan(&id); err != nil {

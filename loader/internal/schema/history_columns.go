@@ -16,48 +16,57 @@ func alignHistory(ctx context.Context, t table.Table, s historyState) (warnings 
 	if err != nil {
 		return nil, err
 	}
-	view := t.Config.HistoryView()
-	visible, err := table.Structs[table.Typed](ctx, t, "declared types", view.Quoted())
+	inView, err := table.Structs[table.Typed](ctx, t, "declared types", t.Config.HistoryView().Quoted())
+	if err != nil {
+		return nil, err
+	}
 	isDeclared := func(typed table.Typed, c config.Column) bool {
 		return typed.Name == c.Name && typed.Type == c.Type.SQL()
 	}
-	if err != nil || s.AreInPlace && slices.EqualFunc(visible, t.Config.Columns, isDeclared) {
-		return nil, err
+	if s.AreInPlace && slices.EqualFunc(inView, t.Config.Columns, isDeclared) {
+		return nil, nil
 	}
-	err = withoutBlocking(ctx, t, func() error {
-		if s.View == "" {
-			if err := alterHistory(ctx, t, had); err != nil {
-				return err
-			}
-			_, err := createHistoryView(ctx, t, nil)
+	err = withoutBlocking(ctx, t, func() (err error) {
+		if s.View != "" {
+			warnings, err = replaceHistoryView(ctx, t, s, had)
 			return err
 		}
-		old, err := moveHistoryView(ctx, t, s)
-		if err != nil {
+		if err := alterHistory(ctx, t, had); err != nil {
 			return err
 		}
-		if err := renameInView(ctx, t, view); err != nil {
-			return err
-		}
-		var lost []string
-		warnings, err = withoutReaders(ctx, t, view, old.Rows, func() error {
-			attached, err := attachmentsOf(ctx, t, view.Quoted())
-			if err != nil {
-				return err
-			}
-			if err := t.With(old).Exec(ctx, "drop history view"); err != nil {
-				return inTheWay(err)
-			}
-			if err := alterHistory(ctx, t, had); err != nil {
-				return err
-			}
-			lost, err = createHistoryView(ctx, t, attached)
-			return err
-		})
-		warnings = append(warnings, lost...)
+		_, err = createHistoryView(ctx, t, nil)
 		return err
 	})
 	return warnings, err
+}
+
+// replaceHistoryView drops the view and the function, alters the private table that had those columns, and creates both again.
+func replaceHistoryView(ctx context.Context, t table.Table, s historyState, had []table.Typed) (warnings []string, err error) {
+	view := t.Config.HistoryView()
+	old, err := moveHistoryView(ctx, t, s)
+	if err != nil {
+		return nil, err
+	}
+	if err := renameInView(ctx, t, view); err != nil {
+		return nil, err
+	}
+	var lost []string
+	function := old.Rows
+	warnings, err = withoutReaders(ctx, t, view, function, func() error {
+		attached, err := attachmentsOf(ctx, t, view.Quoted())
+		if err != nil {
+			return err
+		}
+		if err := t.With(old).Exec(ctx, "drop history view"); err != nil {
+			return inTheWay(err)
+		}
+		if err := alterHistory(ctx, t, had); err != nil {
+			return err
+		}
+		lost, err = createHistoryView(ctx, t, attached)
+		return err
+	})
+	return append(warnings, lost...), err
 }
 
 // moveHistoryView gives the view and the function the names that follow from the table's, and returns them for "drop history view".
@@ -102,7 +111,8 @@ func alterHistory(ctx context.Context, t table.Table, recorded []table.Typed) er
 // castInHistory returns the SQL that gives a column's values its new type, or fails.
 func castInHistory(ctx context.Context, t table.Table, c config.Column, was string) (string, error) {
 	name := table.Quote(c.Name)
-	switch toInteger := c.Type.Kind == config.Integer || c.Type.Kind == config.Bigint; {
+	toInteger := c.Type.Kind == config.Integer || c.Type.Kind == config.Bigint
+	switch {
 	case was == string(config.Text):
 		return convert(ctx, t, c, t.History)
 	case strings.HasPrefix(was, string(config.Numeric)) && toInteger:
@@ -111,21 +121,26 @@ func castInHistory(ctx context.Context, t table.Table, c config.Column, was stri
 	return name + "::text::" + c.Type.SQL(), nil
 }
 
-// renameInView gives its columns the names that they have by now in the private table, so that the user's views follow.
+// renameInView gives the view's columns the names that they have by now in the private table, so that the user's views follow.
 func renameInView(ctx context.Context, t table.Table, view config.Name) error {
 	layout, err := recorded(ctx, t)
 	if err != nil {
 		return err
 	}
-	visible, err := table.Column[string](ctx, t, "columns", view.Quoted())
+	inView, err := table.Column[string](ctx, t, "columns", view.Quoted())
+	if err != nil {
+		return err
+	}
 	for _, c := range t.Config.Columns {
 		formerly := layout.Formerly[c.Name]
-		if err != nil || len(formerly) == 0 || slices.Contains(visible, c.Name) {
+		if len(formerly) == 0 || slices.Contains(inView, c.Name) {
 			continue
 		}
-		if old := formerly[len(formerly)-1]; slices.Contains(visible, old) {
-			err = t.With(table.Parts{Rows: view.Quoted(), Name: table.Quote(old), NewName: table.Quote(c.Name)}).Exec(ctx, "rename column")
+		if old := formerly[len(formerly)-1]; slices.Contains(inView, old) {
+			if err := renameColumn(ctx, t, view.Quoted(), old, c.Name); err != nil {
+				return err
+			}
 		}
 	}
-	return err
+	return nil
 }

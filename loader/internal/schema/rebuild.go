@@ -12,26 +12,11 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Rebuild is loader.Table.Rebuild. Until it returns, orderly.tables points this
-// transaction's batches at the hidden table.
+// Rebuild creates a hidden table under the present settings, has fill load it, and swaps it for the old one.
+// Until it returns, orderly.tables points this transaction's batches at the hidden table.
 func Rebuild(ctx context.Context, t table.Table, fill func() error) (warnings []string, err error) {
-	old, err := Existing(ctx, t)
+	old, err := readyToRebuild(ctx, t)
 	if err != nil {
-		return nil, err
-	}
-	if err := partition.Lock(ctx, t); err != nil {
-		return nil, err
-	}
-	if old == nil {
-		if err := Create(ctx, t); err != nil {
-			return nil, err
-		}
-		old = new(table.Layout{}.Next(t.Config))
-	}
-	if err := t.RequireAllRows(ctx); err != nil {
-		return nil, err
-	}
-	if _, err := findHistory(ctx, t); err != nil { // rather than after all the work
 		return nil, err
 	}
 	renames := old.Renames(t.Config)
@@ -48,6 +33,41 @@ func Rebuild(ctx context.Context, t table.Table, fill func() error) (warnings []
 	if err != nil {
 		return nil, err
 	}
+	ofSwap, err := buildAndSwap(ctx, t, standing, fill)
+	if err != nil {
+		return nil, err
+	}
+	afterwards, err := followSwap(ctx, t, *old)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(ofSwap, afterwards, subscribers), recordLayout(ctx, t)
+}
+
+// readyToRebuild locks the months, and returns the layout of the old table. If that is missing, it creates an empty one to swap out.
+func readyToRebuild(ctx context.Context, t table.Table) (*table.Layout, error) {
+	old, err := Existing(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	if err := partition.Lock(ctx, t); err != nil {
+		return nil, err
+	}
+	if old == nil {
+		if err := Create(ctx, t); err != nil {
+			return nil, err
+		}
+		old = new(table.Layout{}.Next(t.Config))
+	}
+	if err := t.RequireAllRows(ctx); err != nil {
+		return nil, err
+	}
+	_, err = findHistory(ctx, t) // if its names are taken, fail now and not after all the work
+	return old, err
+}
+
+// buildAndSwap fills a hidden table and its summaries, and puts them in the place of the old table, which has the standing layout.
+func buildAndSwap(ctx context.Context, t table.Table, standing table.Layout, fill func() error) (warnings []string, err error) {
 	hidden := table.New(t.Tx, t.Config, table.Unique(t.Config.Name, "new"))
 	if err := Create(ctx, hidden); err != nil {
 		return nil, err
@@ -56,12 +76,12 @@ func Rebuild(ctx context.Context, t table.Table, fill func() error) (warnings []
 	if err != nil {
 		return nil, err
 	}
-	if next.wasPublished && t.Plain { // as the months of another are made
+	if next.wasPublished && t.Plain { // a partitioned table's months are created unlogged
 		if err := t.On(hidden.Table).Exec(ctx, "stop logging"); err != nil {
 			return nil, err
 		}
 	}
-	if _, err := next.survey(ctx, standing); err != nil { // rather than after all the work
+	if _, err := next.survey(ctx, standing); err != nil { // fail now and not after all the work
 		return nil, err
 	}
 	if err := fill(); err != nil {
@@ -74,14 +94,15 @@ func Rebuild(ctx context.Context, t table.Table, fill func() error) (warnings []
 	if err != nil {
 		return nil, err
 	}
-	if err := t.Exec(ctx, "end building", t.Name); err != nil {
+	return append(warnings, lost...), t.Exec(ctx, "end building", t.Name)
+}
+
+// followSwap brings the history, and the months' owners and replica identities, in line with the new table.
+func followSwap(ctx context.Context, t table.Table, old table.Layout) (warnings []string, err error) {
+	if err := renameIn(ctx, t, t.History, old, old.RenamesByHeader(t.Config)); err != nil {
 		return nil, err
 	}
-	if err := renameIn(ctx, t, t.History, *old, old.RenamesByHeader(t.Config)); err != nil {
-		return nil, err
-	}
-	lostOfHistory, err := DefineHistory(ctx, t, true)
-	if err != nil {
+	if warnings, err = DefineHistory(ctx, t, true); err != nil {
 		return nil, err
 	}
 	repairs, err := access.Repairs(ctx, t, true)
@@ -92,10 +113,7 @@ func Rebuild(ctx context.Context, t table.Table, fill func() error) (warnings []
 		return nil, err
 	}
 	stalls, err := warnOfInterimNames(ctx, t)
-	if err != nil {
-		return nil, err
-	}
-	return slices.Concat(warnings, lost, lostOfHistory, stalls, subscribers), recordLayout(ctx, t)
+	return append(warnings, stalls...), err
 }
 
 // warnOfInterimNames is for subscribers to orderly's own tables. They look up the

@@ -9,7 +9,7 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Renames is loader.Table.Renames.
+// Renames returns the renames that `renamed_from` has yet to make. It fails if a new name is taken.
 func Renames(ctx context.Context, t table.Table) (table.Renames, error) {
 	layout, err := recorded(ctx, t)
 	if err != nil {
@@ -72,15 +72,28 @@ func renameIn(ctx context.Context, t table.Table, relation string, layout table.
 		return nil
 	}
 	columns, err := table.Column[string](ctx, t, "columns", relation)
+	if err != nil {
+		return err
+	}
 	for _, old := range columns {
-		if err == nil && renames[old] != "" && !slices.Contains(columns, renames[old]) && layout.Types[old] != "" {
-			err = t.With(table.Parts{Rows: relation, Name: table.Quote(old), NewName: table.Quote(renames[old])}).Exec(ctx, "rename column")
+		name := renames[old]
+		isStored := layout.Types[old] != ""
+		if name == "" || !isStored || slices.Contains(columns, name) {
+			continue
+		}
+		if err := renameColumn(ctx, t, relation, old, name); err != nil {
+			return err
 		}
 	}
-	return err
+	return nil
 }
 
-// WarnOfRenames is for the table's subscribers, who hear of no DDL.
+func renameColumn(ctx context.Context, t table.Table, relation, old, name string) error {
+	return t.With(table.Parts{Rows: relation, Name: table.Quote(old), NewName: table.Quote(name)}).Exec(ctx, "rename column")
+}
+
+// WarnOfRenames returns a warning for each publication and renamed column. A subscriber hears of no DDL, and waits
+// until it has made the rename too.
 func WarnOfRenames(ctx context.Context, t table.Table, old table.Layout, renames table.Renames) (warnings []string, err error) {
 	if len(renames) == 0 {
 		return nil, nil

@@ -44,7 +44,8 @@ func beginReplacement(ctx context.Context, t table.Table, name, next config.Name
 	var lend []attachment
 	for _, trigger := range triggers {
 		if trigger.Before {
-			lend, r.lent = append(lend, attachment{Statement: trigger.Create}), append(r.lent, attachment{Statement: trigger.Drop})
+			lend = append(lend, attachment{Statement: trigger.Create})
+			r.lent = append(r.lent, attachment{Statement: trigger.Drop})
 		} else {
 			r.warnings = append(r.warnings, fmt.Sprintf("%s was built anew, which did not fire its AFTER trigger %s", name, trigger.Name))
 		}
@@ -59,8 +60,9 @@ type insertTrigger struct {
 	Create, Drop string
 }
 
-// insertTriggers spells them with the columns' new names. PostgreSQL does that once
-// the columns have them, and undoing the renames at once lets the readers in again.
+// insertTriggers returns the old table's triggers on insert, spelled with the columns' new names. PostgreSQL
+// spells them so only once the columns are renamed, so that is done and at once undone, which lets the readers in
+// again.
 func (r *replacement) insertTriggers(ctx context.Context) (triggers []insertTrigger, err error) {
 	read := func() (err error) {
 		triggers, err = table.Structs[insertTrigger](ctx, r.table, "insert triggers", r.name.Quoted(), r.next.Quoted())
@@ -80,7 +82,8 @@ func (r *replacement) insertTriggers(ctx context.Context) (triggers []insertTrig
 	return triggers, err
 }
 
-// renameColumns has all that hangs on the old table spelled as the new one needs it.
+// renameColumns renames the old table's columns, so that PostgreSQL spells all that hangs on it as the new one
+// needs it.
 func (r *replacement) renameColumns(ctx context.Context) error {
 	return renameIn(ctx, r.table, r.name.Quoted(), r.layout, r.renames)
 }
@@ -90,7 +93,8 @@ type publication struct {
 	NoTruncate bool // though it passes on deletes
 }
 
-// published fails if a subscriber could not be told to let go of the old rows.
+// published reports whether any publication has the table. It fails if a subscriber could not be told to let go of
+// the old rows.
 func (r *replacement) published(ctx context.Context) (bool, error) {
 	publications, err := table.Structs[publication](ctx, r.table, "publications", r.name.Quoted())
 	for _, p := range publications {

@@ -10,12 +10,16 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// RemoveMonths takes those before a day out of the table. It drops them, unless
-// a subscriber has to hear of each row or this role may not.
+// RemoveMonths takes the months before a day out of the table. It drops them, or only empties them if a subscriber
+// has to hear of each row or this role may not drop them.
 func RemoveMonths(ctx context.Context, t table.Table, before calendar.Day) error {
 	months, err := partition.Attached(ctx, t)
-	if maps.DeleteFunc(months, func(start calendar.Day, _ *partition.Month) bool { return start >= before }); err != nil || len(months) == 0 {
+	if err != nil {
 		return err
+	}
+	maps.DeleteFunc(months, func(start calendar.Day, _ *partition.Month) bool { return start >= before })
+	if len(months) == 0 {
+		return nil
 	}
 	publications, err := table.Structs[publication](ctx, t, "publications", t.Table)
 	if err != nil {

@@ -16,7 +16,8 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Intact is loader.Table.Intact.
+// Intact reports whether the table, its summaries and its history exist, and need no repair. It fails if something
+// was done to the table that makes it unsafe to load.
 func Intact(ctx context.Context, t table.Table) (bool, error) {
 	if err := t.RequireAllRows(ctx); err != nil {
 		return false, err
@@ -82,7 +83,8 @@ func Create(ctx context.Context, t table.Table) error {
 	if err := createPrivate(ctx, t); err != nil {
 		return fmt.Errorf("create the table: %w", err)
 	}
-	if err := t.Exec(ctx, "register table", t.Name, t.Table, layout, t.Relation != t.Config.Name); err != nil || !t.Plain {
+	isRebuild := t.Relation != t.Config.Name
+	if err := t.Exec(ctx, "register table", t.Name, t.Table, layout, isRebuild); err != nil || !t.Plain {
 		return err
 	}
 	return t.Exec(ctx, "record plain table", t.Name, calendar.Undated, t.Table)
@@ -99,8 +101,8 @@ func createSchema(ctx context.Context, t table.Table, schema string) error {
 	return t.With(table.Parts{Name: table.Quote(schema)}).Exec(ctx, "create schema")
 }
 
-// layoutOf keeps the names in the digests even for a table that is built anew: a
-// worker with the same settings may be staging rows for it by them.
+// layoutOf returns the layout to record for the present settings. The digests keep the names by which they know
+// the columns, even in a table that is built anew: another worker may be staging rows for it by them.
 func layoutOf(ctx context.Context, t table.Table) (table.Layout, error) {
 	old, err := recorded(ctx, t)
 	if err != nil {

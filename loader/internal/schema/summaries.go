@@ -133,7 +133,8 @@ func keepRetired(ctx context.Context, t table.Table, s config.Summary, into conf
 		return s.At.Errorf(ofRetired+", and would both lose and gain a column: if one has a new name, rename it in the database first; if not, make one change at a time", s.Name)
 	}
 	parts := table.Parts{Rows: s.Name.Quoted(), Name: into.Quoted(), Select: strings.Join(common, ", ")}
-	if err = t.With(parts).Exec(ctx, "keep retired summary", t.Name); pg.Code(err) == pgerrcode.DatatypeMismatch || pg.BadData(err) {
+	err = t.With(parts).Exec(ctx, "keep retired summary", t.Name)
+	if pg.Code(err) == pgerrcode.DatatypeMismatch || pg.BadData(err) {
 		return s.At.Errorf(ofRetired+" and do not fit its new types (%s): change those in the database first", s.Name, pg.Message(err))
 	}
 	return err

@@ -14,7 +14,8 @@ type bloom []atomic.Uint64
 
 const maxBloomWords = 2 << 20
 
-// newBloom gives each key a word, which is plenty. It takes the files to be compressed.
+// newBloom returns a filter for files of so many bytes. It allows a word for every 16 of those, which is about one
+// for each key even if the files are compressed.
 func newBloom(fileBytes int64) bloom {
 	words := max(fileBytes/16, 1<<10)
 	return make(bloom, min(1<<bits.Len64(uint64(words)), maxBloomWords))
@@ -28,11 +29,14 @@ func (b bloom) add(keys table.KeyReader, row table.Fields) bool {
 		// Numbers that follow each other get words that do. That is kind to the
 		// cache, and as many as there are words are never mistaken for each other.
 		n := uint64(keys.Ordinal(row))
-		word = n + (n>>bits.TrailingZeros(uint(len(b))))*0x9e3779b97f4a7c15>>32
+		lap := n >> bits.TrailingZeros(uint(len(b))) // how often the numbers have gone round the filter
+		word = n + (lap*0x9e3779b97f4a7c15)>>32
 	}
 	var mask uint64
 	for i := range 6 {
 		mask |= 1 << (hash >> (28 + 6*i) & 63)
 	}
-	return b[word&uint64(len(b)-1)].Or(mask)&mask != mask
+	word &= uint64(len(b) - 1) // the length is a power of two
+	before := b[word].Or(mask)
+	return before&mask != mask
 }

@@ -29,37 +29,13 @@ const (
 func Check(ctx context.Context, o *Output) (map[int64]*quality.Tally, error) {
 	tallies := make(map[int64]*quality.Tally, len(o.Files))
 	for id, file := range o.Files {
-		tallies[id] = &quality.Tally{Read: file.Rows, Digest: file.Sum.String(), Days: make(map[calendar.Day]int64, len(file.Days))}
-		for day, staged := range file.Days {
-			if staged.Rows > 0 {
-				tallies[id].Days[day] = staged.Rows
-			}
-		}
+		tallies[id] = file.tally()
 	}
 	if err := o.Fresh.index(ctx); err != nil {
 		return nil, err
 	}
-	for {
-		cut, err := pg.Get(ctx, o.Table.Tx, func(pgx.Tx) (map[int64]int64, error) { return flag(ctx, o) })
-		if err == nil {
-			for id, bad := range cut {
-				tallies[id].Bad = bad
-			}
-			break
-		}
-		if !pg.BadData(err) {
-			return nil, fmt.Errorf("run the checks: %w", err)
-		}
-		id, raised, searchErr := findRaising(ctx, o)
-		if searchErr != nil {
-			return nil, searchErr
-		} else if raised == nil {
-			return nil, fmt.Errorf("run the checks: %s", pg.Message(err)) // no row is to blame
-		}
-		tallies[id].Raised = raised
-		if err := Discard(ctx, o, []int64{id}); err != nil {
-			return nil, err
-		}
+	if err := runRules(ctx, o, tallies); err != nil {
+		return nil, err
 	}
 	if flagged, err := count(ctx, o.Table, tallies); err != nil || !flagged {
 		return tallies, err
@@ -73,6 +49,44 @@ func Check(ctx context.Context, o *Output) (map[int64]*quality.Tally, error) {
 		}
 	}
 	return tallies, noteFates(ctx, o)
+}
+
+// tally returns the counts of the file's rows before any rule has run.
+func (f *File) tally() *quality.Tally {
+	days := make(map[calendar.Day]int64, len(f.Days))
+	for day, staged := range f.Days {
+		if staged.Rows > 0 {
+			days[day] = staged.Rows
+		}
+	}
+	return &quality.Tally{Read: f.Rows, Digest: f.Sum.String(), Days: days}
+}
+
+// runRules fills the flags table. Whenever a rule raises an error, it discards the file that is to blame and tries again.
+func runRules(ctx context.Context, o *Output, tallies map[int64]*quality.Tally) error {
+	for {
+		cutOff, err := pg.Get(ctx, o.Table.Tx, func(pgx.Tx) (map[int64]int64, error) { return flag(ctx, o) })
+		if err == nil {
+			for id, bad := range cutOff {
+				tallies[id].Bad = bad
+			}
+			return nil
+		}
+		if !pg.BadData(err) {
+			return fmt.Errorf("run the checks: %w", err)
+		}
+		id, raised, searchErr := findRaising(ctx, o)
+		if searchErr != nil {
+			return searchErr
+		}
+		if raised == nil { // no row is to blame
+			return fmt.Errorf("run the checks: %s; correct the SQL under `checks` or `drop_rows`", pg.Message(err))
+		}
+		tallies[id].Raised = raised
+		if err := Discard(ctx, o, []int64{id}); err != nil {
+			return err
+		}
+	}
 }
 
 // count adds the flags to the tallies, and reports whether there are any.
@@ -92,7 +106,7 @@ func count(ctx context.Context, t table.Table, tallies map[int64]*quality.Tally)
 		for _, name := range group.Dropped {
 			tally.Dropped[name] += group.Rows
 		}
-		if tally.Dropped[erased] > 0 { // as an erasure leaves it
+		if tally.Dropped[erased] > 0 { // the sum would give away the digest of an erased row
 			tally.Digest = ""
 		}
 		for _, name := range group.Failed {
@@ -141,7 +155,7 @@ func withholdOrders(ctx context.Context, o *Output, tallies map[int64]*quality.T
 	if err := t.Exec(ctx, "hash joins"); err != nil {
 		return err
 	}
-	var exports []any
+	var exports []any // the parameter of the fragment "_export", which has none without deliveries
 	if t.InParts {
 		byFile := map[int64]int32{}
 		for id, standing := range o.Ranking().Order() {
@@ -168,7 +182,8 @@ func withholdOrders(ctx context.Context, o *Output, tallies map[int64]*quality.T
 	return t.Exec(ctx, "any joins")
 }
 
-// noteFates notes which hashes are not of plain good rows.
+// noteFates notes in each file which of its rows were warned of, dropped or refused. Their hashes were packed
+// before the rules ran, so Hashes corrects them by that.
 func noteFates(ctx context.Context, o *Output) error {
 	return o.Table.Query(ctx, "fates", func(f table.Fields) {
 		file, id := o.Files[f.Int8(0)], f.Int8(1)

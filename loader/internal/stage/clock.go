@@ -46,7 +46,8 @@ func misspellClockWords(computed config.Column, columns []config.Column, rows in
 		fields.Split(misspelled[i])
 		for _, field := range fields {
 			for _, match := range clockWord.FindAllSubmatchIndex(field, -1) {
-				field[match[2]+1] = 'x' // its first letter may be that of an escape in JSON
+				wordStart := match[2]
+				field[wordStart+1] = 'x' // not its first letter, which may belong to an escape in JSON
 			}
 		}
 	}

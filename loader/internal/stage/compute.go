@@ -32,39 +32,42 @@ const arrayHeader = 20
 
 var inBinary = []int16{pgx.BinaryFormatCode}
 
-// Compute is a decode.Compute. The goroutines that decode files may all call it.
-// cfg is the file's source, with the decoder's names for the columns, which a rehearsal's table may not.
+// Compute is a decode.Compute. The goroutines that decode files may all call it. cfg is the file's source.
+// It has the decoder's names for the columns, which in a rehearsal may differ from the table's.
 func Compute(ctx context.Context, o *Output, cfg *config.Table, column config.Column, rows int, inputs [][]byte) (values []byte, failures map[int]error, err error) {
-	t := o.Table
-	t.Config = cfg
-	parts := t.Computing(column, strconv.Itoa(rows))
-	columns := cfg.Inputs(column)
-	compute := func(inputs [][]byte) (values []byte, failures map[int]error, err error) {
-		arrays := arraysOf(columns, rows, inputs)
-		err = o.useAs(ctx, t, func(t table.Table) (err error) {
-			values, err = computeAll(ctx, t.With(parts), arrays)
-			if pg.Code(err) != "" && !pg.Transient(err) {
-				values, failures, err = computeEach(ctx, o, column, parts, arrays)
-			}
-			return err
-		})
-		if err != nil {
-			err = fmt.Errorf("compute column %s: %w", column.Name, err)
-		}
-		return values, failures, err
-	}
-	if values, failures, err = compute(inputs); err != nil {
+	values, failures, err = compute(ctx, o, cfg, column, rows, inputs)
+	if err != nil {
 		return nil, nil, err
 	}
-	misspelled := misspellClockWords(column, columns, rows, inputs)
+	misspelled := misspellClockWords(column, cfg.Inputs(column), rows, inputs)
 	if misspelled == nil {
 		return values, failures, nil
 	}
-	_, misread, err := compute(misspelled)
+	_, misread, err := compute(ctx, o, cfg, column, rows, misspelled)
 	return values, withClockFaults(failures, rows, values, misread), err
 }
 
-// useAs is Use, under the formats of a source. The rules that run afterwards have the table's.
+// compute works out all the rows in one statement or, if that raises an error, one by one.
+func compute(ctx context.Context, o *Output, cfg *config.Table, column config.Column, rows int, inputs [][]byte) (values []byte, failures map[int]error, err error) {
+	source := o.Table
+	source.Config = cfg
+	parts := source.Computing(column, strconv.Itoa(rows))
+	arrays := arraysOf(cfg.Inputs(column), rows, inputs)
+	err = o.useAs(ctx, source, func(t table.Table) (err error) {
+		values, err = computeAll(ctx, t.With(parts), arrays)
+		if pg.Code(err) != "" && !pg.Transient(err) {
+			values, failures, err = computeEach(ctx, o, column, parts, arrays)
+		}
+		return err
+	})
+	if err != nil {
+		err = fmt.Errorf("compute column %s: %w", column.Name, err)
+	}
+	return values, failures, err
+}
+
+// useAs is Use, with the date order of one source. It then restores that of the table, for the rules that run
+// afterwards.
 func (o *Output) useAs(ctx context.Context, source table.Table, use func(table.Table) error) error {
 	if source.Config.Read.DateOrder == o.Table.Config.Read.DateOrder {
 		return o.Use(use)
@@ -92,7 +95,8 @@ func arraysOf(columns []config.Column, rows int, inputs [][]byte) [][]byte {
 	return arrays
 }
 
-// computeAll leaves a savepoint to go back to if it fails.
+// computeAll computes the column for all rows at once. If that fails, it leaves a savepoint for computeEach to go
+// back to.
 func computeAll(ctx context.Context, t table.Table, arrays [][]byte) ([]byte, error) {
 	var batch pgconn.Batch
 	batch.ExecParams("savepoint computing", nil, nil, nil, nil)
@@ -102,7 +106,9 @@ func computeAll(ctx context.Context, t table.Table, arrays [][]byte) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
-	return results[1].Rows[0][0][arrayHeader:], nil
+	computed := results[1] // between those of the savepoint and its release
+	array := computed.Rows[0][0]
+	return array[arrayHeader:], nil
 }
 
 // computeEach is ten times slower, but finds out which rows fail.
@@ -124,8 +130,10 @@ func computeEach(ctx context.Context, o *Output, column config.Column, parts tab
 	failures = map[int]error{}
 	for i := 0; rows.NextRow(); i++ {
 		f := rows.Values()
-		if values = values.Bytes(f[0]); f[1] != nil {
-			failures[i] = &pgconn.PgError{Severity: "ERROR", Code: string(f[1]), Message: string(f[2])}
+		value, code, message := f[0], f[1], f[2]
+		values = values.Bytes(value)
+		if code != nil {
+			failures[i] = &pgconn.PgError{Severity: "ERROR", Code: string(code), Message: string(message)}
 		}
 	}
 	_, err = rows.Close()

@@ -34,9 +34,9 @@ type Source struct {
 	Path string
 	Position
 	Written time.Time
-	// Former has it only remembered.
+	// Former says that it is a former content, whose rows are remembered but do not count.
 	Former bool
-	// Cleared has all its rows written again, changed or not.
+	// Cleared says that all its rows are to be written again, changed or not.
 	Cleared bool
 	// Whole stages all its rows, and takes none of them to be stored already.
 	Whole bool
@@ -60,9 +60,9 @@ const (
 // copier streams the rows of a batch's files to the database.
 type copier struct {
 	*Output
-	seen      bloom      // the keys that were sent; nil without a key
-	known     *knownRows // nil if every row is sent
-	hashBytes atomic.Int64
+	seen      bloom        // the keys that were sent; nil without a key
+	known     *knownRows   // nil if every row is sent
+	hashBytes atomic.Int64 // of the row hashes in memory
 	pending   map[target]*gathered
 }
 
@@ -79,7 +79,7 @@ type gathered struct {
 func Copy(ctx context.Context, o *Output, sources []Source, cutter *Cutter) (taken int, err error) {
 	c := &copier{Output: o, known: newKnownRows(o, sources), pending: map[target]*gathered{}}
 	if sizeOf(sources) > hugeBatch {
-		c.hashBytes.Store(maxHashBytes)
+		c.hashBytes.Store(maxHashBytes) // so that all of them go to the temp table
 	}
 	if o.Table.Keyed {
 		c.seen = newBloom(sizeOf(sources))
@@ -88,7 +88,7 @@ func Copy(ctx context.Context, o *Output, sources []Source, cutter *Cutter) (tak
 	if c.known != nil {
 		c.known.ahead.Wait()
 	}
-	if o.broken != nil && !errors.Is(err, o.broken) { // it came first
+	if o.broken != nil && !errors.Is(err, o.broken) { // the connection failed first, and any other error follows from that
 		return 0, o.broken
 	}
 	return taken, err
@@ -103,30 +103,14 @@ func sizeOf(sources []Source) (bytes int64) {
 
 func (c *copier) copy(ctx context.Context, sources []Source, cut *cut) (taken int, err error) {
 	reading, stop := context.WithCancel(ctx)
-	writers, shared := c.newWriters(ctx, sources), newAllowance()
+	writers := c.newWriters(ctx, sources)
+	shared := newAllowance()
 	for _, w := range writers {
 		w.out = newQueue(reading, shared)
 	}
-	// Files start in order, as far ahead as their rows are expected to fit. Or far
-	// ones would take up the allowance, and leave the next to be decoded in its turn.
 	started := semaphore.NewWeighted(aheadBytes)
-	expected := func(i int) int64 { return min(2*sources[i].Size+chunkBytes/4, aheadBytes/4) }
-	var decoders, starter errgroup.Group
-	decoders.SetLimit(max(16, runtime.GOMAXPROCS(0)))
-	starter.Go(func() error {
-		for i, w := range writers {
-			// A store hangs up on a download that is left waiting. So a file that
-			// is too large to fetch at once is not opened before its turn.
-			if sources[i].Size > decode.FetchedWhole && decoders.Wait() != nil {
-				break
-			}
-			if started.Acquire(reading, expected(i)) != nil {
-				break
-			}
-			decoders.Go(func() error { return w.readAll(reading, sources[i]) })
-		}
-		return decoders.Wait()
-	})
+	var starter errgroup.Group
+	starter.Go(func() error { return decodeAll(reading, sources, writers, started) })
 	defer func() {
 		stop()
 		_ = starter.Wait() // only ever the cancellation
@@ -138,8 +122,8 @@ func (c *copier) copy(ctx context.Context, sources []Source, cut *cut) (taken in
 		if err != nil {
 			return 0, err
 		}
-		startsExport := taken > 0 && (w.file.Delivery == "" || w.file.Delivery != sources[taken-1].Delivery)
-		if startsExport && cut.comesBefore(first, sources[taken:]) {
+		mayCut := taken > 0 && startsExport(sources, taken)
+		if mayCut && cut.comesBefore(first, sources[taken:]) {
 			break
 		}
 		c.Files[w.file.ID] = w.file
@@ -150,10 +134,37 @@ func (c *copier) copy(ctx context.Context, sources []Source, cut *cut) (taken in
 		if err != nil {
 			return 0, err
 		}
-		started.Release(expected(taken))
-		writers[taken] = nil
+		started.Release(expectedBytes(sources[taken]))
+		writers[taken] = nil // frees its buffers
 	}
 	return taken, c.send(ctx, 0)
+}
+
+// decodeAll decodes the files, several at a time. They start in order, and only as far ahead as their rows are
+// expected to fit into started. Otherwise far ones would use up the allowance, and the next could not run ahead.
+func decodeAll(ctx context.Context, sources []Source, writers []*writer, started *semaphore.Weighted) error {
+	var decoders errgroup.Group
+	decoders.SetLimit(max(16, runtime.GOMAXPROCS(0)))
+	for i, w := range writers {
+		// A store hangs up on a download that is left waiting. So a file that
+		// is too large to fetch at once is not opened before its turn.
+		if sources[i].Size > decode.FetchedWhole && decoders.Wait() != nil {
+			break
+		}
+		if started.Acquire(ctx, expectedBytes(sources[i])) != nil {
+			break
+		}
+		decoders.Go(func() error { return w.readAll(ctx, sources[i]) })
+	}
+	return decoders.Wait()
+}
+
+// expectedBytes guesses how much of a file's rows will be waiting for the database at one time.
+func expectedBytes(source Source) int64 { return min(2*source.Size+chunkBytes/4, aheadBytes/4) }
+
+// startsExport reports whether the file at i stands alone, or is the first part of its delivery.
+func startsExport(sources []Source, i int) bool {
+	return i == 0 || sources[i].Delivery == "" || sources[i].Delivery != sources[i-1].Delivery
 }
 
 func (c *copier) gather(ctx context.Context, next chunk) error {
@@ -176,7 +187,8 @@ func (c *copier) send(ctx context.Context, keep int) error {
 		var largest target
 		var most, total int
 		for to, g := range c.pending {
-			if total += g.bytes; g.bytes > most {
+			total += g.bytes
+			if g.bytes > most {
 				largest, most = to, g.bytes
 			}
 		}
@@ -212,7 +224,7 @@ type chunkBuffer [chunkBytes + chunkBytes/16]byte
 
 var chunkBuffers = sync.Pool{New: func() any { return new(chunkBuffer) }}
 
-// recycle is for rows that have been sent.
+// recycle gives the buffers of rows that have been sent back to the pool.
 func recycle(pieces [][]byte) {
 	for _, piece := range pieces {
 		if cap(piece) == len(chunkBuffer{}) {

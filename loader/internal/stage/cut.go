@@ -8,7 +8,8 @@ const sampled = 64
 //   - Where the files pass from months that exist to new ones, or back. Only a batch that keeps to new months can attach them.
 //   - Where the batch keeps sending the same rows, as a first load of many snapshots does. The next finds those stored.
 type Cutter struct {
-	doublings int // of the repeats that a batch may send; each cut wastes the files that were read ahead
+	// Each cut wastes the files that were read ahead, so each doubles the repeats that a batch may send.
+	doublings int
 }
 
 // cut is a Cutter's view of one batch. A nil one never cuts.
@@ -17,10 +18,10 @@ type cut struct {
 	fresh     *Fresh
 	leavesOut bool // the next batch would not send the rows that this one stores
 
-	sample       map[uint64]bool
-	repeats      int64
-	freshBytes   int64
-	hasOldMonths bool
+	sample       map[uint64]bool // from the digests of the rows that were sent
+	repeats      int64           // about how many rows were sent more than once
+	freshBytes   int64           // sent to fresh months
+	hasOldMonths bool            // some rows were sent for months that cannot be fresh
 }
 
 func (c *Cutter) begin(batch *copier) *cut {
@@ -49,7 +50,7 @@ func (c *cut) see(next chunk) {
 	}
 }
 
-// comesBefore reports whether to leave the rest of the files, of which the chunk is the first, to the next batch.
+// comesBefore reports whether to leave the rest of the files to the next batch. first is their first chunk.
 func (c *cut) comesBefore(first chunk, rest []Source) bool {
 	const fewRepeats = 16_000
 	switch {

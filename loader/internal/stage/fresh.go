@@ -49,10 +49,10 @@ type Fresh struct {
 	jobs      *errgroup.Group // nil while jobs run on the batch's own connection
 	jobsCtx   context.Context
 	stopJobs  context.CancelFunc
-	lastJob   map[calendar.Day]chan struct{} // is closed when it has ended
-	starter   errgroup.Group
-	committed []string // the months that jobs have created, by their private names
-	failure   error    // of any job
+	lastJob   map[calendar.Day]chan struct{} // by month; each is closed when that job has committed
+	starter   errgroup.Group                 // starts the jobs that build indexes
+	committed []string                       // the months that jobs have created, by their private names
+	failure   error                          // of any job
 }
 
 // Allow lets a batch that has files of so many bytes, all of them new, fill fresh months through db.
@@ -96,7 +96,7 @@ func (f *Fresh) admits(start calendar.Day) bool {
 	return f.admitted[start]
 }
 
-// noteMixed is for a batch that turns out to add rows to other months.
+// noteMixed notes that the batch also adds rows to other months, and so may not attach its fresh ones.
 func (f *Fresh) noteMixed() {
 	if !f.output.Table.Hidden { // else it has no readers to protect
 		f.mixed.Store(true)
@@ -106,12 +106,14 @@ func (f *Fresh) noteMixed() {
 // Attaches reports whether Apply is to attach a month, if it has any good rows.
 func (f *Fresh) Attaches(start calendar.Day) bool { return f.Months[start] != nil && !f.mixed.Load() }
 
-// run starts a job once another has ended, and returns a channel that is closed when this one has.
+// run starts a job once the channel after is closed, and returns a channel that is closed when the job has
+// committed. Without other connections, it runs the job at once on the batch's own.
 func (f *Fresh) run(ctx context.Context, after <-chan struct{}, job func(context.Context, table.Table) error) (chan struct{}, error) {
 	if f.jobs == nil {
 		return nil, f.output.Use(func(t table.Table) error { return job(ctx, t) })
 	}
-	done, ctx := make(chan struct{}), f.jobsCtx
+	done := make(chan struct{})
+	ctx = f.jobsCtx
 	f.jobs.Go(func() error {
 		if after != nil {
 			select {
@@ -137,7 +139,8 @@ func (f *Fresh) run(ctx context.Context, after <-chan struct{}, job func(context
 
 // fill sends rows to a month, after those sent before: sorted rows are much faster to index.
 func (f *Fresh) fill(ctx context.Context, start calendar.Day, rows [][]byte) (err error) {
-	m, isNew := f.Months[start], f.Months[start] == nil
+	m := f.Months[start]
+	isNew := m == nil
 	if isNew {
 		m = partition.New(f.output.Table, start, partition.PrivateSchema)
 		f.Months[start] = m
@@ -207,11 +210,15 @@ func (f *Fresh) confirm(ctx context.Context, attaching []calendar.Day) error {
 	if len(attaching) == 0 {
 		return nil
 	}
-	isTaken := func(start calendar.Day) bool { return f.output.Months[start] != nil }
-	if may, err := mayAttachRows(ctx, f.output.Table); err != nil || may && !slices.ContainsFunc(attaching, isTaken) {
+	may, err := mayAttachRows(ctx, f.output.Table)
+	if err != nil {
 		return err
 	}
-	return table.ErrStartOver
+	isTaken := func(start calendar.Day) bool { return f.output.Months[start] != nil }
+	if !may || slices.ContainsFunc(attaching, isTaken) {
+		return table.ErrStartOver
+	}
+	return nil
 }
 
 // DropRest ends a batch that is to commit. It drops the months that Apply has not attached.

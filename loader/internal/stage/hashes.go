@@ -48,7 +48,8 @@ const (
 
 func (d *FileDay) pack(b []byte, h *RowHash) []byte {
 	hasInputs := h.Sent && h.Inputs != index.Digest{}
-	hasMore := h.Rows != 1 || h.Siblings != 0 || h.nth != 0 || h.Dropped || h.Warned
+	isOfSeveralRows := h.Rows != 1 || h.Siblings != 0 || h.nth != 0
+	hasMore := isOfSeveralRows || h.Dropped || h.Warned
 	b = append(b, h.Digest[:]...)
 	b = binary.AppendVarint(b, (h.Line-d.lastLine)<<flagBits|runs.Flags(h.Sent, h.Repeat, hasInputs, hasMore))
 	d.lastLine = h.Line
@@ -56,14 +57,14 @@ func (d *FileDay) pack(b []byte, h *RowHash) []byte {
 		b = append(b, h.Inputs[:]...)
 	}
 	if hasMore {
-		for _, n := range [...]int64{int64(h.Rows)<<2 | runs.Flags(h.Dropped, h.Warned), int64(h.Siblings), int64(h.nth)} {
-			b = binary.AppendVarint(b, n)
-		}
+		b = binary.AppendVarint(b, int64(h.Rows)<<2|runs.Flags(h.Dropped, h.Warned))
+		b = binary.AppendVarint(b, int64(h.Siblings))
+		b = binary.AppendVarint(b, int64(h.nth))
 	}
 	return b
 }
 
-// unpack takes in the hash that b starts with, given the one before it, and returns what follows.
+// unpack replaces h, which is the hash before, with the one that b starts with. It returns the rest of b.
 func (h *RowHash) unpack(b []byte) []byte {
 	next := func() int64 {
 		n, size := binary.Varint(b)
@@ -81,14 +82,15 @@ func (h *RowHash) unpack(b []byte) []byte {
 	}
 	if runs.Flag(bits, hasMoreBit) {
 		rows := next()
-		h.Rows, h.Dropped, h.Warned = int32(rows>>2), runs.Flag(rows, 0), runs.Flag(rows, 1)
+		h.Rows = int32(rows >> 2)
+		h.Dropped, h.Warned = runs.Flag(rows, 0), runs.Flag(rows, 1)
 		h.Siblings = uint16(next())
 		h.nth = uint32(next())
 	}
 	return b
 }
 
-// Add adds a hash, for one who stages rows without Copy. Those of one line must follow each other.
+// Add adds a hash, for a caller that stages rows without Copy. The hashes of one line must follow each other.
 func (d *FileDay) Add(h RowHash) {
 	if d.pieces == nil {
 		d.pieces = make([][]byte, 1)
@@ -107,8 +109,8 @@ func (o *Output) FetchHashes(ctx context.Context, date calendar.Day, files []*Fi
 	}, date)
 }
 
-// Hashes yields, once, those of the rows that a file is to have stored on a day, after FetchHashes.
-// Each is valid until the next.
+// Hashes yields the hashes of the rows that a file is to have stored on a day. FetchHashes must come first. It
+// frees them as it goes, so it can be used only once. Each is valid until the next.
 func (o *Output) Hashes(f *File, date calendar.Day) iter.Seq[*RowHash] {
 	return func(yield func(*RowHash) bool) {
 		var h RowHash
@@ -118,7 +120,8 @@ func (o *Output) Hashes(f *File, date calendar.Day) iter.Seq[*RowHash] {
 			pieces[i] = nil
 			for len(piece) > 0 {
 				piece = h.unpack(piece)
-				if o.Table.Each && h.Line != record.line && !record.end(f, h.Line, yield) {
+				startsRecord := o.Table.Each && h.Line != record.line
+				if startsRecord && !record.end(f, h.Line, yield) {
 					return
 				}
 				switch loads := f.applyRules(&h); {
@@ -141,7 +144,8 @@ func (f *File) applyRules(h *RowHash) bool {
 		return true
 	}
 	if f.dropped.Has(h.id()) {
-		h.Digest, h.Dropped = h.Digest.Dropped(), true
+		h.Digest = h.Digest.Dropped()
+		h.Dropped = true
 	}
 	h.Warned = h.Warned || f.warned.Has(h.id())
 	return !f.refused.Has(h.id())
@@ -149,17 +153,25 @@ func (f *File) applyRules(h *RowHash) bool {
 
 // recordHash adds up the rows of one record, into a hash for those that are dropped and one for the others.
 type recordHash struct {
-	line      int64
-	isPartial bool // some of its rows are not stored
-	parts     [2]struct {
-		RowHash
-		sum    index.Sum
-		orders float64
-	}
+	line          int64
+	isPartial     bool // some of its rows are not stored
+	good, dropped recordPart
+}
+
+// recordPart is the rows of a record that are alike in being dropped.
+type recordPart struct {
+	RowHash
+	sum index.Sum
+	// orders counts each row as its share of an order. It is infinite if some row's Siblings is
+	// not known, and the record's Siblings then comes out as zero too.
+	orders float64
 }
 
 func (r *recordHash) add(h *RowHash) {
-	part := &r.parts[runs.Flags(h.Dropped)]
+	part := &r.good
+	if h.Dropped {
+		part = &r.dropped
+	}
 	part.sum.Add(&h.Digest)
 	part.orders += float64(h.Rows) / float64(h.Siblings)
 	part.RowHash = RowHash{
@@ -170,10 +182,9 @@ func (r *recordHash) add(h *RowHash) {
 
 // end yields the record's hashes, and begins the next. Siblings is known only for one that is stored in one piece.
 func (r *recordHash) end(f *File, next int64, yield func(*RowHash) bool) bool {
-	isPartlyDropped := r.parts[0].Rows > 0 && r.parts[1].Rows > 0
+	isPartlyDropped := r.good.Rows > 0 && r.dropped.Rows > 0
 	isWhole := !r.isPartial && !f.splitsRecords && !isPartlyDropped
-	for i := range r.parts {
-		part := &r.parts[i]
+	for _, part := range [...]*recordPart{&r.good, &r.dropped} {
 		if part.Rows == 0 {
 			continue
 		}

@@ -33,13 +33,16 @@ func flag(ctx context.Context, o *Output) (cut map[int64]int64, err error) {
 	return cut, o.Table.Exec(ctx, "judge flagged rows")
 }
 
-// copyToFlags copies the rows that any rule singles out, and counts down from limit unless that is nil.
+// copyToFlags copies the rows that any rule singles out. Unless limit is nil, it fails with errManyFlags once so
+// many rows are flagged.
 func copyToFlags(ctx context.Context, o *Output, limit *int64) error {
 	spend := func(rows int64) error {
-		if limit != nil {
-			if *limit -= rows; *limit <= 0 {
-				return errManyFlags
-			}
+		if limit == nil {
+			return nil
+		}
+		*limit -= rows
+		if *limit <= 0 {
+			return errManyFlags
 		}
 		return nil
 	}
@@ -63,6 +66,8 @@ func copyToFlags(ctx context.Context, o *Output, limit *int64) error {
 	return nil
 }
 
+// cutHopeless deletes the later rows of each file that is sure to be rejected. It returns how many bad rows went,
+// by file.
 func cutHopeless(ctx context.Context, o *Output) (map[int64]int64, error) {
 	if err := o.Fresh.TakeOver(); err != nil {
 		return nil, err
@@ -76,17 +81,21 @@ func cutHopeless(ctx context.Context, o *Output) (map[int64]int64, error) {
 	var files, lines []int64
 	for _, c := range counts {
 		// A share is of the whole delivery, whose other parts may make up for this one.
-		limit, file := t.Config.MaxBadRows, o.Files[c.File]
+		limit := t.Config.MaxBadRows
+		file := o.Files[c.File]
 		judgedAlone := limit.Percent == 0 || file.Delivery == ""
 		if judgedAlone && !limit.Allows(c.Bad, file.Rows) {
 			cut[c.File] = c.Bad - c.Left
 			files, lines = append(files, c.File), append(lines, c.Line)
 		}
 	}
+	if len(cut) == 0 {
+		return cut, nil
+	}
 	for _, relation := range append(o.Relations(), t.Flags) {
-		if len(cut) > 0 && err == nil {
-			err = t.On(relation).Exec(ctx, "cut files off", files, lines)
+		if err := t.On(relation).Exec(ctx, "cut files off", files, lines); err != nil {
+			return nil, err
 		}
 	}
-	return cut, err
+	return cut, nil
 }

@@ -10,7 +10,7 @@ import (
 const (
 	// pieceBytes is how many bytes of hashes go into one value: few enough that it is not toasted.
 	pieceBytes = 1850
-	// maxHashBytes is how many of a batch's stay in memory. The rest go to a temp table.
+	// maxHashBytes is how many bytes of a batch's hashes stay in memory. The rest go to a temp table.
 	maxHashBytes = 36 << 20
 	// hugeBatch is a size of files whose hashes would mostly go there anyway. Such a batch needs its memory for other things.
 	hugeBatch = 256 << 20
@@ -21,10 +21,10 @@ const (
 type keyRun struct {
 	key, nextKey table.Tuples
 	line         int64
-	sent         bool // any of its rows
-	repeat       bool // the batch may have sent the key before the run
-	tooLong      bool
-	waiting      []waitingHash // for the run's length
+	sent         bool          // some row of the run was sent
+	repeat       bool          // the batch may have sent the key before the run
+	tooLong      bool          // it has more rows than RowHash.Siblings can count
+	waiting      []waitingHash // until the run ends, when their Siblings is known
 
 	lastHashed int64 // the last line that left a hash, in this run or an earlier one
 }
@@ -52,16 +52,19 @@ func (w *writer) enterRun(row *row) {
 	}
 	w.endRun()
 	run.key, run.nextKey = run.nextKey, run.key
-	run.line, run.sent, run.tooLong = row.line, false, false
+	run.line = row.line
+	run.sent = false
+	run.tooLong = false
 }
 
-// noteSent is for the row at hand.
+// noteSent notes that the values of the row at hand are sent, and whether its key may have been sent before.
 func (w *writer) noteSent(day *writerDay) {
 	if !w.run.sent {
 		w.run.sent = true
 		w.run.repeat = w.seen != nil && !w.seen.add(w.keys, w.fields)
 	}
-	w.hash.Sent, w.hash.Repeat = true, w.run.repeat
+	w.hash.Sent = true
+	w.hash.Repeat = w.run.repeat
 	day.Sent++
 }
 
@@ -91,18 +94,22 @@ func (w *writer) endRun() {
 }
 
 func (w *writer) appendHash(day *writerDay, hash *RowHash) {
-	if day.hashes = day.pack(day.hashes, hash); len(day.hashes) >= pieceBytes {
+	day.hashes = day.pack(day.hashes, hash)
+	if len(day.hashes) >= pieceBytes {
 		w.endPiece(day)
 	}
 }
 
+// endPiece keeps the day's piece of hashes in memory while there is room, and else sends it to the temp table.
 func (w *writer) endPiece(day *writerDay) {
 	switch {
 	case len(day.hashes) == 0:
 	case w.hashBytes.Add(int64(len(day.hashes))) <= maxHashBytes:
 		day.pieces = append(day.pieces, bytes.Clone(day.hashes))
 	default:
-		w.end(w.begin(target{relation: intoHashes}).Row(4).Day(day.date).Int8(w.file.ID).Int4(int32(len(day.pieces))).Bytes(day.hashes))
+		piece := int32(len(day.pieces))
+		rows := w.begin(target{relation: intoHashes})
+		w.end(rows.Row(4).Day(day.date).Int8(w.file.ID).Int4(piece).Bytes(day.hashes))
 		day.pieces = append(day.pieces, nil)
 	}
 	day.hashes = day.hashes[:0]

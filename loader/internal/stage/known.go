@@ -9,7 +9,6 @@ import (
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/table"
 )
@@ -40,7 +39,7 @@ type knownRows struct {
 // knownDay has the rows of a day that have passed the rules.
 type knownDay struct {
 	byDigest   index.HashTable
-	tags       []uint32       // by number, of the hash of each row that is in byDigest; else zero
+	tags       []uint32       // by number, the index.TagOf of each row that is in byDigest, and else zero
 	duplicates map[int32]int  // by the first of identical rows, how many more there are
 	takenBy    []atomic.Int32 // the last export that had the row, where a second copy in it is a duplicate
 	sentBy     []atomic.Int32 // the first cleared file that has sent the row
@@ -63,6 +62,7 @@ func newKnownRows(o *Output, sources []Source) *knownRows {
 	}
 }
 
+// of returns the stored rows of a day, and fetches them if it is the first to ask.
 func (k *knownRows) of(ctx context.Context, date calendar.Day) *atomic.Pointer[knownDay] {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -80,8 +80,11 @@ func (k *knownRows) of(ctx context.Context, date calendar.Day) *atomic.Pointer[k
 		return nil
 	})
 	if day := known.Load(); day != nil {
-		for k.bytes += day.bytes; k.bytes > knownBytes && len(k.queue) > 0; k.queue = k.queue[1:] {
-			k.bytes -= k.queue[0].Swap(nil).bytes
+		k.bytes += day.bytes
+		for k.bytes > knownBytes && len(k.queue) > 0 {
+			oldest := k.queue[0].Swap(nil)
+			k.bytes -= oldest.bytes
+			k.queue = k.queue[1:]
 		}
 		k.queue = append(k.queue, known)
 	}
@@ -97,20 +100,26 @@ func (k *knownRows) fetch(ctx context.Context, t table.Table, date calendar.Day)
 	for number, row := range days.Numbers(date) {
 		// Replaced rows pile up, and seldom come again unless their own files are read again.
 		mayComeAgain := !row.Replaced || k.anyCleared
-		if mayComeAgain && !row.Remembered && row.Passed && row.Edit == index.Untouched {
+		isTrusted := row.Passed && row.Edit == index.Untouched
+		if mayComeAgain && isTrusted && !row.Remembered {
 			numbers = append(numbers, number)
 		}
 	}
 	if len(numbers) == 0 {
 		return nil, nil
 	}
-	size := days.Size(date)
-	digests := index.NewDigests(t, date, size, 0)
+	digests := index.NewDigests(t, date, days.Size(date), 0)
 	if err := digests.LoadFrom(ctx, t, numbers[0]); err != nil {
 		return nil, err
 	}
+	return k.newDay(t, digests, numbers), nil
+}
+
+// newDay makes the rows with those numbers findable by their digests.
+func (k *knownRows) newDay(t table.Table, digests *index.Digests, numbers []int32) *knownDay {
+	size := len(digests.Rows)
 	day := &knownDay{byDigest: index.HashTable{}.Reset(len(numbers)), tags: make([]uint32, size), duplicates: map[int32]int{}}
-	if !t.Keyed || t.Many {
+	if t.CountsDuplicates() {
 		day.takenBy = make([]atomic.Int32, size)
 	}
 	if k.anyCleared {
@@ -129,108 +138,8 @@ func (k *knownRows) fetch(ctx context.Context, t table.Table, date calendar.Day)
 		}
 		day.addInputs(number)
 	}
-	day.bytes = 8*(len(day.byDigest)+len(day.byInputs)) + 4*(len(day.tags)+len(day.takenBy)+len(day.sentBy)) + 32*len(digests.Inputs)
-	return day, nil
-}
-
-// guesser guesses for one file.
-type guesser struct {
-	position, export int32 // of the file in the batch, and of the first in its delivery; both from 1
-	cleared          bool
-
-	fetch      func(calendar.Day) *atomic.Pointer[knownDay]
-	duplicates map[duplicateKey]int // how many the file has repeated
-	next       int                  // the number after that of the row which it found last
-}
-
-type duplicateKey struct {
-	date  calendar.Day
-	first int32
-}
-
-// guessers returns one for each source, or nil for one that sends every row.
-func (k *knownRows) guessers(ctx context.Context, sources []Source) []*guesser {
-	guessers := make([]*guesser, len(sources))
-	var export int32
-	for i, source := range sources {
-		if i == 0 || source.Delivery == "" || source.Delivery != sources[i-1].Delivery {
-			export = int32(i + 1)
-		}
-		if k != nil && !source.Whole {
-			fetch := k.fetcher(ctx, source.Size > decode.FetchedWhole)
-			guessers[i] = &guesser{position: int32(i + 1), export: export, cleared: source.Cleared, fetch: fetch, duplicates: map[duplicateKey]int{}}
-		}
-	}
-	return guessers
-}
-
-// fetcher returns `of` for one file, which then takes the lock once for each day. For a
-// large file it also has the next day fetched meanwhile, up or down as the file goes.
-func (k *knownRows) fetcher(ctx context.Context, isLarge bool) func(calendar.Day) *atomic.Pointer[knownDay] {
-	days := map[calendar.Day]*atomic.Pointer[knownDay]{}
-	return index.Remember(func(date calendar.Day) *atomic.Pointer[knownDay] {
-		if days[date] != nil {
-			return days[date]
-		}
-		days[date] = k.of(ctx, date)
-		for _, step := range []calendar.Day{1, -1} {
-			if isLarge && days[date-step] != nil {
-				k.ahead.Go(func() { k.of(ctx, date+step) })
-			}
-		}
-		return days[date]
-	})
-}
-
-// leavesOut reports whether a stored row is left for the file to repeat. Of a row
-// that is to be written again, the first file that has it sends a copy.
-func (g *guesser) leavesOut(date calendar.Day, digest *index.Digest) bool {
-	if g == nil {
-		return false
-	}
-	day := g.fetch(date).Load()
-	if day == nil {
-		return false
-	}
-	number, found := g.find(day, digest.Hash())
-	return found && g.takes(day, duplicateKey{date, number})
-}
-
-// find tries the next row first, as exports tend to keep their order, and a large day's hash table is in no cache.
-func (g *guesser) find(day *knownDay, hash uint64) (number int32, found bool) {
-	number = int32(g.next)
-	if isNext := g.next < len(day.tags) && day.tags[g.next] == index.TagOf(hash); !isNext {
-		slot := day.byDigest.Find(hash, nil)
-		if !slot.Taken() {
-			return 0, false
-		}
-		number = slot.Number
-	}
-	g.next = int(number) + 1
-	return number, true
-}
-
-// takes is leavesOut for a row that has been found.
-func (g *guesser) takes(day *knownDay, row duplicateKey) bool {
-	isRepeated := day.takenBy != nil && day.takenBy[row.first].Swap(g.export) == g.export
-	switch {
-	case isRepeated:
-		g.duplicates[row]++
-		return !g.cleared && g.duplicates[row] <= day.duplicates[row.first]
-	case g.cleared:
-		return !g.isFirstToSend(&day.sentBy[row.first])
-	}
-	return true
-}
-
-func (g *guesser) isFirstToSend(sentBy *atomic.Int32) bool {
-	for {
-		other := sentBy.Load()
-		if other != 0 && other <= g.position {
-			return false
-		}
-		if sentBy.CompareAndSwap(other, g.position) {
-			return true
-		}
-	}
+	day.bytes = 8 * (len(day.byDigest) + len(day.byInputs))
+	day.bytes += 4 * (len(day.tags) + len(day.takenBy) + len(day.sentBy))
+	day.bytes += 32 * len(digests.Inputs) // only a day with late columns keeps its digests, two for each row
+	return day
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// A late column follows from stored ones; see config.Table.Late. So a row has a second
-// digest, of all but those, by which it is known before they are computed. That is of
-// stored values alone, and tells nothing that the table does not.
+// A late column follows from stored ones; see config.Table.Late. So a row has a second digest, of
+// all its other columns, by which it is recognized before the late ones are computed. That digest
+// covers only stored values, so it gives away nothing that the table does not.
 
 // inputsPrefix stands for all that a late column depends on, besides its inputs.
 func inputsPrefix(cfg *config.Table) []byte {
@@ -73,7 +73,8 @@ func (r *recognizer) recognize(row *decode.Row) decode.Recognition {
 		return unknown
 	}
 	slot := day.find(&inputs)
-	if !slot.Taken() || day.disputed[slot.Number] || !r.guesser.takes(day, duplicateKey{row.Day, slot.Number}) {
+	isStored := slot.Taken() && !day.disputed[slot.Number]
+	if !isStored || !r.guesser.takes(day, duplicateKey{row.Day, slot.Number}) {
 		return unknown
 	}
 	return decode.Recognition{Stored: true, Digest: day.digests.Rows[slot.Number]}

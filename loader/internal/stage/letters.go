@@ -21,7 +21,7 @@ type badRow struct {
 	Faults  []fault
 	Failed  []string
 	Element int32
-	Erased  bool // another row of its record is
+	Erased  bool // another row of its record is erased, so the record must not be saved
 }
 
 // Letters returns the first bad rows of a file, at most limit of them, in one dead letter for each record.
@@ -33,62 +33,92 @@ func Letters(ctx context.Context, t table.Table, file int64, limit int) (letters
 		for n < len(rows) && rows[n].Line == rows[0].Line {
 			n++
 		}
-		letters, rows = append(letters, letterOf(t.Config, fields, rows[:n])), rows[n:]
+		letters = append(letters, letterOf(t.Config, fields, rows[:n]))
+		rows = rows[n:]
 	}
 	return letters, err
 }
 
-// letterOf gives each reason once, with a sentence on the elements that have it.
+// letterOf makes the dead letter of one record from its bad rows.
 func letterOf(cfg *config.Table, fields []config.Column, rows []badRow) quality.Letter {
 	letter := quality.Letter{Line: rows[0].Line, Record: rows[0].Record, Rows: len(rows), Secret: rows[0].Erased}
 	if letter.Secret {
 		letter.Record = nil
 	}
-	type cause struct {
-		name    string
-		isCheck bool
-	}
-	var causes []cause
-	var counts []int
-	note := func(c cause, detail string, ofElement bool) {
-		switch i := slices.Index(causes, c); {
-		case i < 0 || len(rows) == 1:
-			causes, counts = append(causes, c), append(counts, 1)
-			letter.Reasons, letter.Details = append(letter.Reasons, c.name), append(letter.Details, detail)
-		case ofElement: // else each element has it of the record
-			if counts[i]++; counts[i] <= namedElements {
-				letter.Details[i] += "; " + detail
-			}
-		}
-	}
+	var reasons []reason
 	for _, row := range rows {
-		for _, f := range row.Faults {
-			isColumn := slices.ContainsFunc(fields, func(c config.Column) bool { return c.Name == f.Column }) // else it is of the whole row
-			switch {
-			case isColumn && f.Field != "":
-				f.Message = "column " + f.Column + " (" + f.Field + "): " + f.Message
-			case isColumn:
-				f.Message = "column " + f.Column + ": " + f.Message
-			case f.Field != "":
-				f.Message = f.Field + ": " + f.Message
-			}
-			note(cause{name: f.Column}, f.Message, f.Field != "" || f.Column == decode.ArrayShape)
+		reasons = append(reasons, row.reasons(cfg, fields)...)
+	}
+	if len(rows) > 1 {
+		reasons = mergeReasons(reasons)
+	}
+	for _, r := range reasons {
+		letter.Reasons = append(letter.Reasons, r.name)
+		letter.Details = append(letter.Details, r.detail)
+	}
+	return letter
+}
+
+// reason is one thing that is wrong with a row.
+type reason struct {
+	name      string // of a column or a check
+	isCheck   bool
+	detail    string
+	ofElement bool // else it is of the record, and every element repeats it
+}
+
+func (row badRow) reasons(cfg *config.Table, fields []config.Column) (reasons []reason) {
+	for _, f := range row.Faults {
+		ofElement := f.Field != "" || f.Column == decode.ArrayShape
+		reasons = append(reasons, reason{name: f.Column, detail: f.detail(fields), ofElement: ofElement})
+	}
+	for _, check := range cfg.Checks {
+		if !slices.Contains(row.Failed, check.Name) {
+			continue
 		}
-		for _, check := range cfg.Checks {
-			if !slices.Contains(row.Failed, check.Name) {
-				continue
+		detail := "fails check " + check.Name + ": " + check.Shown()
+		if row.Element > 0 {
+			detail = fmt.Sprintf("%s.%d %s", cfg.Read.Each, row.Element-1, detail)
+		}
+		reasons = append(reasons, reason{name: check.Name, isCheck: true, detail: detail, ofElement: true})
+	}
+	return reasons
+}
+
+// detail puts the column and the field before the message. A fault of the whole row has no column.
+func (f fault) detail(fields []config.Column) string {
+	isColumn := slices.ContainsFunc(fields, func(c config.Column) bool { return c.Name == f.Column })
+	switch {
+	case isColumn && f.Field != "":
+		return "column " + f.Column + " (" + f.Field + "): " + f.Message
+	case isColumn:
+		return "column " + f.Column + ": " + f.Message
+	case f.Field != "":
+		return f.Field + ": " + f.Message
+	}
+	return f.Message
+}
+
+// mergeReasons gives each reason of a record's elements once, with the details of the first few that have it.
+func mergeReasons(all []reason) (merged []reason) {
+	var counts []int // of the elements that have each
+	for _, r := range all {
+		i := slices.IndexFunc(merged, func(other reason) bool { return other.name == r.name && other.isCheck == r.isCheck })
+		switch {
+		case i < 0:
+			merged = append(merged, r)
+			counts = append(counts, 1)
+		case r.ofElement:
+			counts[i]++
+			if counts[i] <= namedElements {
+				merged[i].detail += "; " + r.detail
 			}
-			detail := "fails check " + check.Name + ": " + check.Shown()
-			if row.Element > 0 {
-				detail = fmt.Sprintf("%s.%d %s", cfg.Read.Each, row.Element-1, detail)
-			}
-			note(cause{check.Name, true}, detail, true)
 		}
 	}
 	for i, count := range counts {
 		if count > namedElements {
-			letter.Details[i] += fmt.Sprintf("; and %d more", count-namedElements)
+			merged[i].detail += fmt.Sprintf("; and %d more", count-namedElements)
 		}
 	}
-	return letter
+	return merged
 }

@@ -15,11 +15,11 @@ import (
 // to any size. So is what the decoders have unpacked.
 type queue struct {
 	chunks chan queued
-	first  *queued // once peek has taken it from there
+	first  *queued // the chunk that peek has taken out of chunks, if any
 	allowance
-	own   *semaphore.Weighted
-	turn  context.Context // ends when the file's turn has come, or the batch is given up
-	begin context.CancelFunc
+	own   *semaphore.Weighted // for the chunks that wait once the file's turn has come
+	turn  context.Context     // ends when the file's turn has come, or the batch is given up
+	begin context.CancelFunc  // ends turn
 }
 
 // allowance is shared by the files that are decoded ahead of their turn. The file
@@ -49,14 +49,16 @@ func newQueue(ctx context.Context, shared allowance) *queue {
 func (q *queue) decoding(ctx context.Context) (_ context.Context, release func()) {
 	var asked, reserved int64
 	reserve := func(bytes int64) error {
-		if asked += bytes; q.unpacked.Acquire(q.turn, bytes) == nil {
+		asked += bytes
+		// Acquire fails once the file's turn has come, and the file then goes on without the allowance.
+		if q.unpacked.Acquire(q.turn, bytes) == nil {
 			reserved += bytes
 		}
 		return ctx.Err()
 	}
 	return decode.WithReserve(ctx, reserve), func() {
-		// Or the next file's buffers would come on top of this one's. What a
-		// library keeps in a pool outlives one collection.
+		// Free a large file's buffers before the next file makes its own. That takes
+		// two collections, since what a library keeps in a pool outlives one.
 		if asked > 16*unpackedBytes {
 			runtime.GC()
 			runtime.GC()
@@ -70,8 +72,9 @@ func (q *queue) put(ctx context.Context, c chunk) error {
 	for _, rows := range c.rows {
 		next.bytes += int64(cap(*rows))
 	}
-	if q.ahead.Acquire(q.turn, next.bytes) != nil {
-		next.from, next.bytes = q.own, min(next.bytes, table.CopyBytes)
+	if q.ahead.Acquire(q.turn, next.bytes) != nil { // the file's turn has come
+		next.from = q.own
+		next.bytes = min(next.bytes, table.CopyBytes)
 		if err := q.own.Acquire(ctx, next.bytes); err != nil {
 			return err
 		}

@@ -19,13 +19,14 @@ func findRaising(ctx context.Context, o *Output) (file int64, raised *quality.Ra
 		if err := t.Exec(ctx, "begin tracking rows"); err != nil {
 			return 0, nil, err
 		}
-		trial := t.With(table.Parts{Relations: o.Relations(), Query: table.Condition(rule), SparesDropped: i >= len(t.Config.DropRows)})
+		isCheck := i >= len(t.Config.DropRows)
+		trial := t.With(table.Parts{Relations: o.Relations(), Query: table.Condition(rule), SparesDropped: isCheck})
 		ruleErr := pgx.BeginFunc(ctx, t.Tx, func(pgx.Tx) error { return trial.Exec(ctx, "run rule while tracking") })
-		if !pg.BadData(ruleErr) {
-			if ruleErr != nil {
-				return 0, nil, ruleErr
-			}
+		if ruleErr == nil {
 			continue
+		}
+		if !pg.BadData(ruleErr) {
+			return 0, nil, ruleErr
 		}
 		raised = &quality.Raised{Rule: rule.Name, Message: pg.Message(ruleErr), Code: pg.Message(pg.CodeAlone(ruleErr))}
 		if err := t.Row(ctx, "tracked row").Scan(&file, &raised.Line); err != nil || raised.Line == 0 {

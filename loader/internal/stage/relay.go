@@ -32,7 +32,8 @@ func newRelay(write func(*row) error) *relay {
 			for i := 0; i < len(p.rows) && err == nil; i++ {
 				err = write(&p.rows[i])
 			}
-			if p.rows, p.data = p.rows[:0], p.data[:0]; cap(p.data) > 4*chunkBytes {
+			p.rows, p.data = p.rows[:0], p.data[:0]
+			if cap(p.data) > 4*chunkBytes {
 				*p = parcel{} // it had a huge row
 			}
 			p.err = err
@@ -42,11 +43,13 @@ func newRelay(write func(*row) error) *relay {
 	return r
 }
 
-// pass returns the error of a row that was passed earlier, if there is one.
+// pass hands over a copy of a row. It returns the error of a row that was passed earlier, if there is one.
 func (r *relay) pass(next *row) error {
 	p := r.parcel
-	p.rows, p.data = append(p.rows, *next), append(p.data, next.data...)
-	p.rows[len(p.rows)-1].data = p.data[len(p.data)-len(next.data):]
+	start := len(p.data)
+	p.data = append(p.data, next.data...) // the decoder reuses its memory
+	p.rows = append(p.rows, *next)
+	p.rows[len(p.rows)-1].data = p.data[start:]
 	if len(p.rows) == parcelRows || len(p.data) >= chunkBytes {
 		r.full <- p
 		r.parcel = <-r.empty

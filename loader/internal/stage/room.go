@@ -35,7 +35,7 @@ type Room struct {
 	unsettled bool
 }
 
-// Lacks reports whether any has yet to be attached.
+// Lacks reports whether any of the months has yet to be attached.
 func (r *Room) Lacks() bool { return len(r.missing) > 0 }
 
 // MakeRoom does what is slow and needs no lock: it sees to it that every month of the
@@ -48,7 +48,7 @@ func MakeRoom(ctx context.Context, o *Output, db pg.Beginner) error {
 	return err
 }
 
-// FindRoom is the first half of MakeRoom.
+// FindRoom works out which months the batch needs, and which of those the table lacks. It changes nothing.
 func FindRoom(o *Output) (*Room, error) {
 	sums := o.ByMonth()
 	room := &Room{table: o.Table, needed: calendar.Days(sums)}
@@ -77,10 +77,14 @@ func FindRoom(o *Output) (*Room, error) {
 	return room, o.Months.Admit(added)
 }
 
-// Make is the second half. It does not use the batch's transaction, which may have ended.
+// Make attaches the missing months through db, and waits for the readers who may not know of them. It does not use
+// the batch's transaction, which may have ended.
 func (r *Room) Make(ctx context.Context, db pg.Beginner) (partition.Settling, error) {
-	if err := partition.AddEmpty(ctx, r.table, db, r.missing); err != nil || !r.unsettled || r.table.Hidden {
+	if err := partition.AddEmpty(ctx, r.table, db, r.missing); err != nil {
 		return partition.Settling{}, err
+	}
+	if !r.unsettled || r.table.Hidden {
+		return partition.Settling{}, nil
 	}
 	return pg.Get(ctx, db, func(tx pgx.Tx) (partition.Settling, error) { return partition.Settle(ctx, r.table.In(tx), r.needed) })
 }
@@ -112,7 +116,7 @@ func Confirm(ctx context.Context, o *Output) (err error) {
 	}
 	for _, start := range needed {
 		if o.Months[start] == nil && !o.Fresh.Attaches(start) {
-			return fmt.Errorf("%w: the partition for %s was taken away during the load", pg.ErrBusy, start)
+			return fmt.Errorf("%w: the partition for %s was taken away during the load: run again, and orderly makes it anew", pg.ErrBusy, start)
 		}
 	}
 	return nil

@@ -35,9 +35,11 @@ const (
 	blank      = "blank" // required columns are empty, and that is all
 	unreadable = "unreadable"
 	ragged     = "ragged"
-	erased     = "erased"  // it is no fault, but no rule is to see the row
-	retired    = "retired" // likewise
-	empty      = "empty"   // nor is this: it stands for a record without elements
+
+	// These are no faults, but go to the flags table too, so that no rule sees the row.
+	erased  = "erased"
+	retired = "retired"
+	empty   = "empty" // it stands for a record without elements
 )
 
 // fault is a column's problem.
@@ -48,15 +50,18 @@ type fault struct {
 
 // rowMaker makes the rows of one file.
 type rowMaker struct {
-	stagedBytes int
-	lastLine    int64 // a line, whose rows have one record
+	stagedBytes int   // of the records of unreadable rows
+	lastLine    int64 // of the last record that was staged, which the other rows of that line share
 }
 
-// fill has r share the decoded row's data.
+// fill makes r from a decoded row, whose data it shares.
 func (m *rowMaker) fill(r *row, decoded *decode.Row) error {
-	r.line, r.element = decoded.Line, int32(decoded.Element)
+	r.line = decoded.Line
+	r.element = int32(decoded.Element)
 	r.day, r.hasDay = decoded.Day, decoded.HasDay
-	r.data, r.problem, r.Recognition = decoded.Data, nil, decoded.Recognition
+	r.data = decoded.Data
+	r.Recognition = decoded.Recognition
+	r.problem = nil
 	switch {
 	case decoded.Erased:
 		r.problem = &problem{kind: erased}
@@ -80,7 +85,8 @@ func (m *rowMaker) fill(r *row, decoded *decode.Row) error {
 		r.problem.kind = ragged
 	}
 	if m.stagedBytes < recordBytes && decoded.Line != m.lastLine {
-		r.problem.record, m.lastLine = jsonb(decoded.Record()), decoded.Line
+		r.problem.record = jsonb(decoded.Record())
+		m.lastLine = decoded.Line
 		m.stagedBytes += len(r.problem.record)
 	}
 	text, err := json.Marshal(faults)

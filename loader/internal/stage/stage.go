@@ -34,8 +34,8 @@ type Output struct {
 
 	batch      context.Context // which outlasts that of a file's decoder
 	connection sync.Mutex      // is held to use the transaction while files are decoded, and guards what follows
-	broken     error           // has ended the transaction
-	functions  []string        // that computeEach has created
+	broken     error           // the error that has ended the transaction, if any
+	functions  []string        // the temp functions that computeEach has created
 }
 
 // Position is where a file ranks.
@@ -53,7 +53,7 @@ type File struct {
 
 	Rows, Unreadable int64
 	Sum              index.Sum    // of the rows that could be read, before any rule
-	FirstRowDay      calendar.Day // that of its first row
+	FirstRowDay      calendar.Day // tells whether the file has its newest rows first
 	Days             map[calendar.Day]*FileDay
 
 	splitsRecords            bool         // with `each`, some record has rows on several days
@@ -62,15 +62,15 @@ type File struct {
 
 // FileDay is a file's rows on one day.
 type FileDay struct {
-	Rows int64              // those that could be read; after Check, the good ones
-	Sent int64              // those whose hash says so
-	Keys partition.KeyRange // of those
+	Rows int64              // the rows that could be read; after Check, the good ones
+	Sent int64              // the rows whose values are staged
+	Keys partition.KeyRange // of the rows that were sent
 
 	pieces   [][]byte // of its hashes; nil for each that is in the temp table
 	lastLine int64    // of the last hash
 }
 
-// NewFileDay has no rows yet.
+// NewFileDay returns a day without rows.
 func NewFileDay() *FileDay { return &FileDay{Keys: partition.NoKeys} }
 
 // Begin opens empty temp output.
@@ -100,13 +100,13 @@ func (o *Output) Use(use func(table.Table) error) error {
 	return o.broken
 }
 
-// Query is Use for one statement. That runs to its end though the decoder is stopped, as when
-// the batch is cut short before its file. To cancel it would end the connection.
+// Query is Use for one statement. The statement runs to its end even if the decoder is stopped, as when the batch
+// is cut short before its file. To cancel it would end the connection.
 func (o *Output) Query(name string, parts table.Parts, visit func(table.Fields), args ...any) error {
 	return o.Use(func(t table.Table) error { return t.With(parts).Query(o.batch, name, visit, args...) })
 }
 
-// Relations returns those that have the rows that were sent.
+// Relations returns the relations that have the rows that were sent: first the stage, and then the fresh months.
 func (o *Output) Relations() []string {
 	relations := []string{o.Table.Stage}
 	for _, m := range calendar.InOrder(o.Fresh.Months) {
@@ -115,7 +115,7 @@ func (o *Output) Relations() []string {
 	return relations
 }
 
-// Ranking returns the files as they rank.
+// Ranking returns the batch's files in the form in which they are ranked.
 func (o *Output) Ranking() index.Files {
 	files := make(index.Files, len(o.Files))
 	for id, file := range o.Files {
@@ -126,7 +126,8 @@ func (o *Output) Ranking() index.Files {
 
 // ByMonth sums up the days on which the files have good rows.
 func (o *Output) ByMonth() map[calendar.Day]*FileDay {
-	sums, monthOf := map[calendar.Day]*FileDay{}, map[calendar.Day]*FileDay{}
+	sums := map[calendar.Day]*FileDay{}
+	monthOf := map[calendar.Day]*FileDay{} // the same sums by day, since working out a day's month is slow
 	for _, file := range o.Files {
 		for day, rows := range file.Days {
 			if rows.Rows == 0 {
@@ -147,7 +148,7 @@ func (o *Output) ByMonth() map[calendar.Day]*FileDay {
 	return sums
 }
 
-// KeepOnly takes all other rows out of the stage.
+// KeepOnly deletes the staged rows that are not in the set.
 func (o *Output) KeepOnly(ctx context.Context, rows *index.Set) error {
 	for _, relation := range o.Relations() {
 		if err := o.On(relation).Exec(ctx, "keep only the set", rows.Args()...); err != nil {

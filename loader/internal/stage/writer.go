@@ -63,30 +63,31 @@ type writerDay struct {
 func (c *copier) newWriters(ctx context.Context, sources []Source) []*writer {
 	cfg := c.Table.Config
 	shared := &layout{
-		Output: c.Output, width: len(cfg.Staged()), keys: table.NewKeyReader(cfg), digester: index.NewDigester(cfg),
-		seen: c.seen, hashBytes: &c.hashBytes,
+		Output:    c.Output,
+		width:     len(cfg.Staged()),
+		keys:      table.NewKeyReader(cfg),
+		digester:  index.NewDigester(cfg),
+		seen:      c.seen,
+		hashBytes: &c.hashBytes,
 	}
 	writers := make([]*writer, len(sources))
 	guessers := c.known.guessers(ctx, sources)
 	for i, source := range sources {
-		file := &File{
-			File: &index.File{
-				ID: source.ID, Path: source.Path, Delivery: source.Delivery, Rank: source.Rank, Former: source.Former,
-				Per: index.PerOf(cfg, source.Path), Source: index.SourceOf(cfg, source.Path),
-			},
-			Origin: source.ID, Cleared: source.Cleared, Written: source.Written, Days: map[calendar.Day]*FileDay{},
-		}
-		if file.Replaces == config.ReplacesTable { // a snapshot counts even if it has no rows
-			file.Days[table.NoDay] = NewFileDay()
-		}
 		w := &writer{
-			layout: shared, file: file, digester: shared.digester.Clone(), guesser: guessers[i],
-			fields: make(table.Fields, len(cfg.Columns)), days: map[calendar.Day]*writerDay{},
+			layout:   shared,
+			file:     newFile(cfg, source),
+			digester: shared.digester.Clone(),
+			guesser:  guessers[i],
+			fields:   make(table.Fields, len(cfg.Columns)),
+			days:     map[calendar.Day]*writerDay{},
 		}
 		if c.Table.ComputesLate && c.known != nil {
 			w.recognizer = &recognizer{prefix: c.known.prefix, digester: shared.digester.Clone(), fields: make(table.Fields, len(cfg.Columns))}
-			if !source.Cleared { // else every row is computed anew, in case a function has changed
-				w.recognizer.guesser, w.guesser = w.guesser, nil
+			// The guess is made before the late columns are computed. But a cleared file
+			// has every row computed anew, in case a function has changed.
+			if !source.Cleared {
+				w.recognizer.guesser = w.guesser
+				w.guesser = nil
 			}
 		}
 		writers[i] = w
@@ -94,10 +95,33 @@ func (c *copier) newWriters(ctx context.Context, sources []Source) []*writer {
 	return writers
 }
 
+func newFile(cfg *config.Table, source Source) *File {
+	file := &File{
+		File: &index.File{
+			ID:       source.ID,
+			Path:     source.Path,
+			Delivery: source.Delivery,
+			Per:      index.PerOf(cfg, source.Path),
+			Rank:     source.Rank,
+			Former:   source.Former,
+			Source:   index.SourceOf(cfg, source.Path),
+		},
+		Origin:  source.ID,
+		Cleared: source.Cleared,
+		Written: source.Written,
+		Days:    map[calendar.Day]*FileDay{},
+	}
+	if file.Replaces == config.ReplacesTable { // a snapshot counts even if it has no rows
+		file.Days[table.NoDay] = NewFileDay()
+	}
+	return file
+}
+
 func (w *writer) readAll(ctx context.Context, source Source) error {
 	defer close(w.out.chunks)
 	write := func(r *row) error {
-		if w.write(r); w.bytes < chunkBytes {
+		w.write(r)
+		if w.bytes < chunkBytes {
 			return nil
 		}
 		return w.flush(ctx)
@@ -105,7 +129,8 @@ func (w *writer) readAll(ctx context.Context, source Source) error {
 	wait := func() {}
 	if source.Size > decode.FetchedWhole { // smaller files are read several at a time
 		relay := newRelay(write)
-		wait, write = relay.close, relay.pass
+		write = relay.pass
+		wait = relay.close
 	}
 	var recognize decode.Recognize
 	if w.recognizer != nil {
@@ -134,15 +159,19 @@ func (w *writer) readAll(ctx context.Context, source Source) error {
 
 func (w *writer) flush(ctx context.Context) error {
 	full := w.chunk
-	w.chunk, w.bytes, w.tuples = chunk{}, 0, nil
+	w.chunk = chunk{}
+	w.bytes = 0
+	w.tuples = nil
 	return w.out.put(ctx, full)
 }
 
 func (w *writer) write(row *row) {
-	if row.problem == nil || row.problem.kind != empty {
-		w.file.Rows++
-	} else if len(w.keys) == 0 { // it has nothing to compete for
+	isEmptyArray := row.problem != nil && row.problem.kind == empty
+	if isEmptyArray && len(w.keys) == 0 { // it has no key to compete for
 		return
+	}
+	if !isEmptyArray {
+		w.file.Rows++
 	}
 	w.fields.Split(row.data)
 	w.enterRun(row)
@@ -151,12 +180,14 @@ func (w *writer) write(row *row) {
 		w.sumRetired(row.problem.whole)
 		return
 	}
-	day, hash := w.dayOf(row), &w.hash
+	day := w.dayOf(row)
+	hash := &w.hash
 	day.Rows++
 	if row.Stored {
 		hash.Digest = row.Digest
 	} else {
-		hash.Digest, hash.Inputs = w.digester.Of(w.fields), row.Digest
+		hash.Digest = w.digester.Of(w.fields)
+		hash.Inputs = row.Digest // of a row that was not recognized, the decoder gives that of its inputs
 	}
 	w.file.Sum.Add(&hash.Digest)
 	if !row.Stored && !w.guesser.leavesOut(day.date, &hash.Digest) {
@@ -184,7 +215,8 @@ func (w *writer) writeGood(day *writerDay, row *row) {
 	}
 	w.chunk.hasOldMonths = w.chunk.hasOldMonths || day.isOld
 	w.chunk.hasNewMonths = w.chunk.hasNewMonths || !day.isOld
-	if !day.isOld && !w.hash.Repeat && !w.Fresh.mixed.Load() {
+	goesIntoFreshMonth := !day.isOld && !w.hash.Repeat && !w.Fresh.mixed.Load()
+	if goesIntoFreshMonth {
 		w.end(w.beginRow(target{intoFreshMonth, day.month}, row, 0))
 	} else {
 		w.end(w.beginRow(target{relation: intoStage}, row, 1).Int8(ordinal))
@@ -217,12 +249,15 @@ func (w *writer) dayOf(row *row) *writerDay {
 	if w.day != nil && w.run.lastHashed == row.line {
 		w.file.splitsRecords = true
 	}
-	if w.day = w.days[date]; w.day == nil {
-		w.day = &writerDay{FileDay: NewFileDay(), date: date, month: date.Month(), isOld: !row.hasDay || !w.Fresh.admits(date.Month())}
+	w.day = w.days[date]
+	if w.day == nil {
+		mayBeFresh := row.hasDay && w.Fresh.admits(date.Month())
+		w.day = &writerDay{FileDay: NewFileDay(), date: date, month: date.Month(), isOld: !mayBeFresh}
 		if len(w.days) == 0 {
 			w.file.FirstRowDay = date
 		}
-		w.days[date], w.file.Days[date] = w.day, w.day.FileDay
+		w.days[date] = w.day
+		w.file.Days[date] = w.day.FileDay
 	}
 	return w.day
 }
@@ -233,7 +268,8 @@ func (w *writer) begin(to target) table.Tuples {
 	if w.tuples != nil && to == w.target {
 		return *w.tuples
 	}
-	w.target, w.tuples = to, w.chunk.rows[to]
+	w.target = to
+	w.tuples = w.chunk.rows[to]
 	if w.tuples != nil {
 		return *w.tuples
 	}
@@ -248,18 +284,20 @@ func (w *writer) begin(to target) table.Tuples {
 	return *w.tuples
 }
 
-// beginRow is begin with a row's declared and system columns, and so many to come.
+// beginRow is begin, and appends a row's declared and system columns. The caller appends so many more.
 func (w *writer) beginRow(to target, row *row, more int) table.Tuples {
+	system := 3 // _day, _file_id and _line
 	if w.Table.Each {
-		more += 2
+		system += 2 // _nth and _element
 	}
-	b := append(w.begin(to).Row(w.width+3+more), row.data...)
+	b := append(w.begin(to).Row(w.width+system+more), row.data...)
 	if row.hasDay {
 		b = b.Day(row.day)
 	} else {
 		b = b.Null()
 	}
-	if b = b.Int8(w.file.ID).Int8(row.line); w.Table.Each {
+	b = b.Int8(w.file.ID).Int8(row.line)
+	if w.Table.Each {
 		b = b.Int8(int64(w.hash.nth)).Int4(row.element)
 	}
 	return b

@@ -12,9 +12,10 @@ import (
 // they are.
 func unqualified(query string, name config.Name) string {
 	var texts []string
-	var code []int // the texts that are no space or comment
+	var code []int // the positions of the texts that are no space or comment
 	for token := range sqltext.Tokens(strings.TrimRight(query, "; \t\r\n")) {
-		if texts = append(texts, string(token)); token.Blank() {
+		texts = append(texts, string(token))
+		if token.Blank() {
 			continue
 		}
 		code = append(code, len(texts)-1)

@@ -12,14 +12,16 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// For readies a statement about a summary that is stored in name, and reads rows.
+// For readies a statement about a summary. name is the relation that stores the summary, and rows the one that its
+// query reads.
 func For(t table.Table, summary config.Summary, name config.Name, rows string) table.Table {
 	return t.With(table.Parts{Name: name.Quoted(), Rows: rows, Query: unqualified(summary.SQL, t.Config.Name)})
 }
 
 // Rewrite deletes the days from every summary and inserts them again. It leaves those that are retired.
 func Rewrite(ctx context.Context, t table.Table, days []calendar.Day) error {
-	if days = slices.DeleteFunc(slices.Clone(days), t.IsRetired); t.Hidden || len(days) == 0 {
+	days = slices.DeleteFunc(slices.Clone(days), t.IsRetired)
+	if t.Hidden || len(days) == 0 {
 		return nil
 	}
 	for _, summary := range t.Config.Summaries {

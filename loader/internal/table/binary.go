@@ -23,7 +23,7 @@ var (
 // CopyBytes is how much is gathered before it is sent.
 const CopyBytes = 4 << 20
 
-// Fields is a row, with nil for null. It is valid until the next.
+// Fields is a row in binary form, with nil for null. One that a query yields is valid only until the next.
 type Fields [][]byte
 
 // Int8 returns a bigint.
@@ -52,13 +52,16 @@ func (f Fields) Clone() Fields {
 	return clone
 }
 
-// Split takes the fields of a row as COPY has them, each after its length.
+// Split points the fields into a row in COPY's binary form, where each value follows its length.
 func (f Fields) Split(data []byte) {
 	for i := range f {
 		length := int32(binary.BigEndian.Uint32(data))
-		if data, f[i] = data[4:], nil; length >= 0 {
-			f[i], data = data[:length], data[length:]
+		data = data[4:]
+		if length < 0 {
+			f[i] = nil
+			continue
 		}
+		f[i], data = data[:length], data[length:]
 	}
 }
 
@@ -122,7 +125,7 @@ type Sink struct {
 // Sink returns an empty sink.
 func (t Table) Sink(statement string) *Sink { return &Sink{table: t, statement: statement} }
 
-// Spill sends the rows if they are many.
+// Spill sends the rows that have been gathered, once they take CopyBytes or more.
 func (s *Sink) Spill(ctx context.Context) error {
 	if len(s.Tuples) < CopyBytes {
 		return nil

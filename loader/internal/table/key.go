@@ -47,7 +47,8 @@ func (k KeyReader) Append(b Tuples, row Fields) (_ Tuples, whole bool) {
 	whole = true
 	for _, f := range k {
 		value := row[f.index]
-		b, whole = b.Bytes(value), whole && value != nil
+		b = b.Bytes(value)
+		whole = whole && value != nil
 	}
 	return b, whole
 }
@@ -57,7 +58,7 @@ func (k KeyReader) IsInteger() bool {
 	return len(k) == 1 && (k[0].kind == config.Integer || k[0].kind == config.Bigint)
 }
 
-// Hash is for use within one process.
+// Hash returns a hash of the row's key. It differs from one process to the next, so it must not be stored.
 func (k KeyReader) Hash(row Fields) (hash uint64) {
 	for _, f := range k {
 		value := row[f.index]
@@ -91,8 +92,10 @@ func ordinal(kind config.Kind, value []byte) (n int64) {
 		}
 	case kind == config.Numeric: // its whole part, in groups of four digits
 		digits := value[numericHeader:]
-		for i := range int(int16(binary.BigEndian.Uint16(value[2:]))) + 1 {
-			if n *= 10000; 2*i < len(digits) {
+		weight := int16(binary.BigEndian.Uint16(value[2:])) // the power of 10000 of its first group
+		for i := range int(weight) + 1 {
+			n *= 10000
+			if 2*i < len(digits) { // trailing groups of zeros are left out
 				n += int64(binary.BigEndian.Uint16(digits[2*i:]))
 			}
 		}

@@ -1,11 +1,7 @@
 package table
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
@@ -20,7 +16,7 @@ type Layout struct {
 	Key      []string          `json:"key"`
 	Version  string            `json:"version"`
 	Many     bool              `json:"many"`
-	// Reading is that of the table's one source. With Sources, it has whatever any of those has.
+	// Reading belongs to the table's only source. If there are Sources, it has whatever any of them has.
 	Reading
 	Sources map[string]Reading `json:"sources,omitzero"` // by mount; empty, but not nil, between one source and the next
 	// Added has the columns that `on_new_column: add` has made, in the order in which they came.
@@ -35,7 +31,7 @@ type Layout struct {
 	DigestedAs map[string]string `json:"digested_as,omitempty"`
 	// Formerly has the names that each renamed column has had, the oldest first. A retired day of the mirror may have any of them.
 	Formerly map[string][]string `json:"formerly,omitempty"`
-	// PureRules is what RulesOf gave, if those rules depend on a row's values alone.
+	// PureRules is the digest that RulesOf gave, or empty unless the rules depend on a row's values alone.
 	PureRules string `json:"pure_rules,omitempty"`
 }
 
@@ -44,8 +40,8 @@ func RulesOf(cfg *config.Table) string {
 	return shortDigest(list(cfg.WithAdded(nil).Columns, definition), list(cfg.DropRows, Condition), list(cfg.Checks, Condition))
 }
 
-// Next returns the layout that the settings ask for, in which the digests know
-// each column as they do in l. That of a new table follows the zero Layout.
+// Next returns the layout that the settings ask for. The digests go on knowing each column by the name that they
+// do in l. For a new table, l is the zero Layout.
 func (l Layout) Next(cfg *config.Table) Layout {
 	cfg = l.WithAdded(cfg)
 	var unstored []string
@@ -81,7 +77,8 @@ func (l Layout) Next(cfg *config.Table) Layout {
 	return next.WithReadings(readings)
 }
 
-// WithAdded returns cfg with those of the added columns that it would still add. It keeps any others that it has, as in a rehearsal.
+// WithAdded returns cfg with the recorded columns that `on_new_column: add` would still add. Added columns that
+// cfg has already, as in a rehearsal, stay.
 func (l Layout) WithAdded(cfg *config.Table) *config.Table {
 	if cfg.OnNewColumn != config.AddNewColumn {
 		return cfg
@@ -91,7 +88,8 @@ func (l Layout) WithAdded(cfg *config.Table) *config.Table {
 		isDeclared := slices.ContainsFunc(declared, func(c config.Column) bool { return c.Name == name || c.RenamedFrom == name })
 		return isDeclared || decode.Ignores(cfg, name)
 	})
-	return cfg.WithAdded(append(added, decode.MergeNames(added, cfg.Added())[len(added):]...))
+	unrecorded := decode.MergeNames(added, cfg.Added())[len(added):]
+	return cfg.WithAdded(append(added, unrecorded...))
 }
 
 // Converts reports whether a column was added as text, and is now declared with another type.
@@ -113,75 +111,4 @@ func (l Layout) Settings(cfg *config.Table) *config.Table {
 		t.Columns = columns
 	})
 	return l.withDigestNames(was)
-}
-
-// Conflict names a change in cfg that adding and widening columns cannot
-// make, or returns "". A rename is one, until the layout is Renamed.
-func (l Layout) Conflict(cfg *config.Table) string {
-	cfg = l.WithAdded(cfg)
-	switch {
-	case !slices.Equal(l.Key, cfg.Key):
-		return fmt.Sprintf("key changed from [%s] to [%s]", strings.Join(l.Key, ", "), strings.Join(cfg.Key, ", "))
-	case l.Version != cfg.Version:
-		return fmt.Sprintf("version changed from %q to %q", l.Version, cfg.Version)
-	case l.Many != cfg.ManyRowsPerKey:
-		return "rows_per_key changed"
-	case l.Day != cfg.Day:
-		return fmt.Sprintf("day changed from %s to %s", cmp.Or(l.Day, "none"), cmp.Or(cfg.Day, "none"))
-	case l.Timezone != cfg.Timezone.String():
-		return fmt.Sprintf("timezone changed from %s to %s", l.Timezone, cfg.Timezone)
-	}
-	for _, source := range cfg.AllSources() {
-		if conflict := l.conflictOf(source); conflict != "" {
-			return conflict
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(l.Types)) {
-		i := cfg.Index(name)
-		switch {
-		case i < 0 && slices.Contains(l.Added, name):
-			return fmt.Sprintf("column %s was added from the files, and would no longer be; to keep it, declare it under `columns`, and to drop it", name)
-		case i < 0:
-			return fmt.Sprintf("column %s was removed", name)
-		case l.Converts(cfg.Columns[i]):
-			continue
-		}
-		now := cfg.Columns[i].Type
-		was, err := config.ParseType(l.Types[name])
-		// A key's place in its month's key range depends on its kind; see Ordinal. So does the digest for replaces_per.
-		rekeyed := slices.Contains(slices.Concat(cfg.Key, l.ReplacesPer), name) && was.Kind != config.Numeric && now.Kind == config.Numeric
-		if err != nil || !canStore(now, was) || rekeyed {
-			return fmt.Sprintf("column %s changed from %s to %s", name, l.Types[name], now)
-		}
-	}
-	return ""
-}
-
-// CanStore is canStore for two types that are given by name. It is false if either cannot be declared.
-func CanStore(wide, narrow string) bool {
-	wideType, wideErr := config.ParseType(wide)
-	narrowType, narrowErr := config.ParseType(narrow)
-	return wideErr == nil && narrowErr == nil && canStore(wideType, narrowType)
-}
-
-// canStore reports whether every value of the narrow type is one of the wide type.
-func canStore(wide, narrow config.Type) bool {
-	if wide.Kind != config.Numeric {
-		return wide == narrow || wide.Kind == config.Bigint && narrow.Kind == config.Integer
-	}
-	var digits int // before the decimal point
-	switch narrow.Kind {
-	case config.Integer:
-		digits = 10
-	case config.Bigint:
-		digits = 19
-	case config.Numeric:
-		if narrow.Precision == 0 {
-			return wide.Precision == 0
-		}
-		digits = narrow.Precision - narrow.Scale
-	default:
-		return false
-	}
-	return wide.Precision == 0 || wide.Scale >= narrow.Scale && wide.Precision-wide.Scale >= digits
 }

@@ -16,7 +16,7 @@ type Names struct {
 	Plain         bool // it has no `day`, and so is its own only month
 	HasPrimaryKey bool
 
-	// These are true if they are of any source.
+	// Each of these is true if it is true of any source.
 	Shares              bool // files share the rows that they have in common
 	Replaces, Snapshots bool // `replaces`, and `replaces: table`
 	ByDay               bool // `replaces: days`
@@ -36,8 +36,8 @@ type Names struct {
 	Memberships string // orderly.holdings, which says which files contain which rows; verify works on a copy
 	Bounds      string // the constraint that a month has until it is attached
 
-	// The temp tables of a batch. They last as long as their connection, so
-	// Layout tells apart those of different columns.
+	// The temp tables of a batch, which "begin batch" describes. They last as long as their connection,
+	// so their names end in Layout, a digest that tells tables with different columns apart.
 	Layout                                         string
 	Stage, Flags, Hashes, Keys, Probes, Candidates string
 	Left                                           string // the rows that have left the table, until their history is closed
@@ -49,13 +49,13 @@ type Names struct {
 	Content                                string // a hash of those that do not follow from the path
 	Substance                              string // the same, without the version
 
-	Key, KeyDefinitions, KeyBytewise, KeyAsBytes string
-	SameKey                                      string // as that of the row k
-	KeyOfRows                                    string // that of the relation _rows
-	KeyValues                                    string // from the texts in $1
-	Version, VersionType                         string // in a form that sorts as versions rank
-	VersionColumn                                string
-	Comparable                                   string // _version and the key, such that equal values have equal bytes
+	Key, KeyDefinitions, KeyBytewise string
+	SameKey                          string // a condition: the row has the same key as the row k
+	KeyOfRows                        string // the key's columns in the relation _rows
+	KeyValues                        string // a key's values, cast from the texts in $1
+	Version, VersionType             string // in a form that sorts as versions rank
+	VersionColumn                    string
+	Comparable                       string // _version and the key, such that equal values have equal bytes
 
 	// Nth is the column that tells the staged rows of a file apart. Origin is
 	// all that says where such a row comes from.
@@ -71,61 +71,105 @@ type Names struct {
 	Drops, Failures, Errors string // arrays of the rules' names
 }
 
+// namesOf spells the names for a table that is stored in relation, and has the stored columns.
 func namesOf(cfg *config.Table, relation config.Name, stored []config.Column) *Names {
-	private := func(role string) string {
-		return config.Name{Schema: "orderly", Table: Suffixed(cfg.Name.Table, role+"_"+shortDigest(cfg.Name.String()))}.Quoted()
-	}
+	isKeyed := len(cfg.Key) > 0
 	n := &Names{
-		Keyed: len(cfg.Key) > 0, Many: cfg.ManyRowsPerKey,
+		Keyed:         isKeyed,
+		Many:          cfg.ManyRowsPerKey,
 		Plain:         !cfg.HasDay(),
-		HasPrimaryKey: !cfg.HasDay() && len(cfg.Key) > 0 && !cfg.ManyRowsPerKey,
+		HasPrimaryKey: !cfg.HasDay() && isKeyed && !cfg.ManyRowsPerKey,
 		Shares:        cfg.AnySource(func(source *config.Table) bool { return len(source.Key) > 0 || source.Replaces != "" }),
 		Replaces:      cfg.AnySource(func(source *config.Table) bool { return source.Replaces != "" }),
 		Snapshots:     cfg.AnySource(func(source *config.Table) bool { return source.Replaces == config.ReplacesTable }),
 		ByDay:         cfg.AnySource(func(source *config.Table) bool { return source.Replaces == config.ReplacesDays }),
 		InParts:       cfg.AnySource(func(source *config.Table) bool { return source.Delivery != nil }),
 		Each:          cfg.AnySource(func(source *config.Table) bool { return source.Read.Each != "" }),
-		Table:         relation.Quoted(), Alias: Quote(cfg.Name.Table),
-		Superseded: private("kept"), OutOfRange: private("strays"), History: private("history"),
-		Aside:       private("aside"),
-		Memberships: "orderly.holdings", Bounds: "orderly_bounds_" + shortDigest(cfg.Name.String()),
-		ComputesLate: len(cfg.Late()) > 0,
-		DayColumn:    Quote(cfg.Day), Day: "_day", RowDay: "_day",
-		NoDay: "date " + Literal(NoDay.String()),
+		ComputesLate:  len(cfg.Late()) > 0,
 	}
-	switch {
-	case n.Plain:
-		undated := "date " + Literal(calendar.Undated.String())
-		n.DayColumn, n.Day, n.RowDay = undated, undated, undated
-	case cfg.DayKind() == config.Date:
-		n.Day = n.DayColumn
-	}
-	n.Nth, n.Origin, n.OriginDefinitions = "_line", "_file_id, _line", "_file_id bigint, _line bigint"
-	if n.Each {
-		n.Nth, n.Origin, n.OriginDefinitions = "_nth", n.Origin+", _nth, _element", n.OriginDefinitions+", _nth bigint, _element integer"
-	}
+	n.nameRelations(cfg, relation)
+	n.nameDay(cfg)
+	n.nameOrigin()
 	n.nameColumns(cfg, stored)
 	n.nameKey(cfg)
 	n.nameRules(cfg)
+	n.nameTempTables()
+	return n
+}
 
+// CountsDuplicates reports whether identical rows of an export are each stored. With one row per key, only one of them could win.
+func (n *Names) CountsDuplicates() bool { return !n.Keyed || n.Many }
+
+func (n *Names) nameRelations(cfg *config.Table, relation config.Name) {
+	id := shortDigest(cfg.Name.String())
+	private := func(role string) string {
+		return config.Name{Schema: "orderly", Table: Suffixed(cfg.Name.Table, role+"_"+id)}.Quoted()
+	}
+	n.Table = relation.Quoted()
+	n.Alias = Quote(cfg.Name.Table)
+	n.Superseded = private("kept")
+	n.OutOfRange = private("strays")
+	n.History = private("history")
+	n.Aside = private("aside")
+	n.Memberships = "orderly.holdings"
+	n.Bounds = "orderly_bounds_" + id
+}
+
+func (n *Names) nameDay(cfg *config.Table) {
+	n.NoDay = "date " + Literal(NoDay.String())
+	if n.Plain {
+		undated := "date " + Literal(calendar.Undated.String())
+		n.DayColumn, n.Day, n.RowDay = undated, undated, undated
+		return
+	}
+	n.DayColumn = Quote(cfg.Day)
+	n.RowDay = "_day"
+	n.Day = "_day"
+	if cfg.DayKind() == config.Date {
+		n.Day = n.DayColumn
+	}
+}
+
+func (n *Names) nameOrigin() {
+	n.Nth = "_line"
+	n.Origin = "_file_id, _line"
+	n.OriginDefinitions = "_file_id bigint, _line bigint"
+	if n.Each {
+		n.Nth = "_nth"
+		n.Origin += ", _nth, _element"
+		n.OriginDefinitions += ", _nth bigint, _element integer"
+	}
+}
+
+// nameTempTables needs the columns and the key to be named first.
+func (n *Names) nameTempTables() {
 	n.Layout = shortDigest(n.StagedDefinitions, n.Key, n.Version)
 	if n.Each {
 		n.Layout += "_each"
 	}
-	for role, name := range map[string]*string{
-		"staged": &n.Stage, "flagged": &n.Flags, "hashes": &n.Hashes, "ranked": &n.Keys, "lookups": &n.Probes, "candidates": &n.Candidates, "left": &n.Left,
-	} {
-		*name = "pg_temp." + role + "_" + n.Layout
-	}
-	return n
+	temp := func(role string) string { return "pg_temp." + role + "_" + n.Layout }
+	n.Stage = temp("staged")
+	n.Flags = temp("flagged")
+	n.Hashes = temp("hashes")
+	n.Keys = temp("ranked")
+	n.Probes = temp("lookups")
+	n.Candidates = temp("candidates")
+	n.Left = temp("left")
 }
 
 func (n *Names) nameColumns(cfg *config.Table, stored []config.Column) {
-	n.Declared, n.Columns = list(cfg.Columns, columnName), list(stored, columnName)
-	n.Definitions, n.Bytewise = list(cfg.Columns, definition), list(cfg.Columns, bytewise)
 	null := func(c config.Column) string { return "null::" + c.Type.SQL() + " as " + columnName(c) }
+	n.Declared = list(cfg.Columns, columnName)
+	n.Definitions = list(cfg.Columns, definition)
+	n.Bytewise = list(cfg.Columns, bytewise)
+	n.Nulls = list(cfg.Columns, null)
+
 	staged := cfg.Staged()
-	n.Nulls, n.Staged, n.StagedDefinitions, n.StagedNulls = list(cfg.Columns, null), list(staged, columnName), list(staged, definition), list(staged, null)
+	n.Staged = list(staged, columnName)
+	n.StagedDefinitions = list(staged, definition)
+	n.StagedNulls = list(staged, null)
+
+	n.Columns = list(stored, columnName)
 	n.Casts = list(cfg.Columns, func(c config.Column) string {
 		if !slices.ContainsFunc(stored, func(s config.Column) bool { return s.Name == c.Name }) {
 			return "null"
@@ -157,8 +201,12 @@ func hashable(c config.Column) string {
 	}
 }
 
+// followsPath reports whether a column is taken from the file's path, or computed from one that is.
 func followsPath(cfg *config.Table, c config.Column) bool {
-	return c.FromPath != nil || c.SQL != "" && slices.ContainsFunc(cfg.Inputs(c), func(input config.Column) bool { return followsPath(cfg, input) })
+	if c.FromPath != nil {
+		return true
+	}
+	return c.SQL != "" && slices.ContainsFunc(cfg.Inputs(c), func(input config.Column) bool { return followsPath(cfg, input) })
 }
 
 func (n *Names) nameKey(cfg *config.Table) {
@@ -168,18 +216,23 @@ func (n *Names) nameKey(cfg *config.Table) {
 		key = append(key, cfg.Columns[cfg.Index(name)])
 		values = append(values, fmt.Sprintf("($1::text[])[%d]::%s", i+1, config.Type{Kind: key[i].Type.Kind}.SQL()))
 	}
-	n.Key, n.KeyDefinitions, n.KeyBytewise = list(key, columnName), list(key, definition), list(key, bytewise)
-	n.KeyAsBytes = list(key, func(c config.Column) string { return columnName(c) + Collation(c) + " as " + columnName(c) })
+	n.Key = list(key, columnName)
+	n.KeyDefinitions = list(key, definition)
+	n.KeyBytewise = list(key, bytewise)
 	n.SameKey = "(" + n.Key + ") = (" + list(key, func(c config.Column) string { return "k." + columnName(c) }) + ")"
 	n.KeyOfRows = list(key, func(c config.Column) string { return "_rows." + columnName(c) })
 	n.KeyValues = strings.Join(values, ", ")
 
-	n.Version, n.VersionType, n.VersionColumn = "null::integer", "integer", "null::integer"
+	n.Version = "null::integer"
+	n.VersionType = "integer"
+	n.VersionColumn = "null::integer"
 	version := config.Column{Name: "_version"}
 	if cfg.Version != "" {
 		c := cfg.Columns[cfg.Index(cfg.Version)]
 		version.Type = c.Type
-		n.Version, n.VersionType, n.VersionColumn = sortableVersion(c), c.Type.SQL()+Collation(c), columnName(c)
+		n.Version = sortableVersion(c)
+		n.VersionType = c.Type.SQL() + Collation(c)
+		n.VersionColumn = columnName(c)
 	}
 	n.Comparable = list(append([]config.Column{version}, key...), func(c config.Column) string {
 		if c.Type.Kind == config.Numeric {
@@ -205,16 +258,18 @@ func (n *Names) nameRules(cfg *config.Table) {
 		}
 		return "(" + join(rules, " or ", func(rule config.Rule) string { return Condition(rule) + test }) + ")"
 	}
-	namesOf := func(rules []config.Rule, test string) string {
+	matching := func(rules []config.Rule, test string) string {
 		return "array_remove(array[" + list(rules, func(rule config.Rule) string {
 			return "case when " + Condition(rule) + test + " then " + Literal(rule.Name) + " end"
 		}) + "]::text[], null)"
 	}
-	n.AnyDrop, n.Drops = anyOf(cfg.DropRows, " is true"), namesOf(cfg.DropRows, " is true")
-	n.AnyFailure, n.Failures = anyOf(cfg.Checks, " is false"), namesOf(cfg.Checks, " is false")
+	n.AnyDrop = anyOf(cfg.DropRows, " is true")
+	n.Drops = matching(cfg.DropRows, " is true")
+	n.AnyFailure = anyOf(cfg.Checks, " is false")
+	n.Failures = matching(cfg.Checks, " is false")
 	fatal := slices.DeleteFunc(slices.Clone(cfg.Checks), func(rule config.Rule) bool { return rule.WarnOnly })
 	n.Errors = "array[" + list(fatal, func(rule config.Rule) string { return Literal(rule.Name) }) + "]::text[]"
 }
 
-// shortDigest is part of the names of stored tables.
+// shortDigest is part of the names of stored tables, so it must never change.
 func shortDigest(parts ...string) string { return digest.Of(strings.Join(parts, "\x00"), 6) }

@@ -14,10 +14,10 @@ const maxName = 63
 
 var escaper = strings.NewReplacer(`\`, `\\`, `'`, `''`)
 
-// Quote spells a name.
+// Quote quotes an identifier for SQL.
 func Quote(name string) string { return pgx.Identifier{name}.Sanitize() }
 
-// Literal spells a text.
+// Literal quotes a text as a constant for SQL.
 func Literal(text string) string { return "E'" + escaper.Replace(text) + "'" }
 
 // Condition wraps a rule so that neither its operators nor a closing comment

@@ -23,6 +23,15 @@ func (r Renames) Without(others Renames) Renames {
 	return left
 }
 
+// Reversed returns the renames that undo these.
+func (r Renames) Reversed() Renames {
+	back := Renames{}
+	for old, name := range r {
+		back[name] = old
+	}
+	return back
+}
+
 func (r Renames) ofAll(names []string) (renamed []string) {
 	for _, name := range names {
 		renamed = append(renamed, r.Of(name))
@@ -35,7 +44,7 @@ func (l Layout) Has(name string) bool {
 	return l.Types[name] != "" || slices.Contains(l.Unstored, name)
 }
 
-// Renames returns those that the settings ask for, and that the layout has yet to go through.
+// Renames returns the renames that `renamed_from` asks for, and that the layout has yet to go through.
 func (l Layout) Renames(cfg *config.Table) Renames {
 	renames := Renames{}
 	for _, c := range cfg.Fields() {
@@ -48,21 +57,24 @@ func (l Layout) Renames(cfg *config.Table) Renames {
 
 // RenamesByHeader is Renames, and also takes a new column for one that is no longer declared if both read the same header.
 func (l Layout) RenamesByHeader(cfg *config.Table) Renames {
-	renames, fields := l.Renames(cfg), cfg.Fields()
+	renames := l.Renames(cfg)
+	fields := cfg.Fields()
+	isFree := func(old string) bool {
+		isDeclared := slices.ContainsFunc(fields, func(c config.Column) bool { return c.Name == old })
+		return renames[old] == "" && !isDeclared
+	}
 	for _, c := range fields {
 		if l.Has(c.Name) || l.Has(c.RenamedFrom) {
 			continue
 		}
-		if old := l.readerOf(headerKeys(c.Reads()), func(old string) bool {
-			return renames[old] == "" && !slices.ContainsFunc(fields, func(other config.Column) bool { return other.Name == old })
-		}); old != "" {
+		if old := l.readerOf(headerKeys(c.Reads()), isFree); old != "" {
 			renames[old] = c.Name
 		}
 	}
 	return renames
 }
 
-// readerOf returns the stored column, among those that are free, that read the first of the headers which any did.
+// readerOf returns a free stored column that used to read one of the headers, or "". Earlier headers come first.
 func (l Layout) readerOf(headers []string, isFree func(column string) bool) string {
 	for _, header := range headers {
 		for _, old := range slices.Sorted(maps.Keys(l.Types)) {
@@ -103,7 +115,10 @@ func (l Layout) Renamed(renames Renames) Layout {
 			next.DigestedAs[name] = first
 		}
 	}
-	next.Day, next.Version, next.Key, next.Unstored = renames.Of(l.Day), renames.Of(l.Version), renames.ofAll(l.Key), renames.ofAll(l.Unstored)
+	next.Day = renames.Of(l.Day)
+	next.Version = renames.Of(l.Version)
+	next.Key = renames.ofAll(l.Key)
+	next.Unstored = renames.ofAll(l.Unstored)
 	next.OfElements = renames.ofAll(l.OfElements)
 	next.Added = renames.ofAll(l.Added)
 	readings := l.Readings()
@@ -119,7 +134,8 @@ func (l Layout) digestName(column string) string { return cmp.Or(l.DigestedAs[co
 // digestNames is DigestedAs for the columns of cfg. A new column may have the name
 // that a renamed one gave up, and then gets one that no column can be declared with.
 func (l Layout) digestNames(cfg *config.Table) map[string]string {
-	names, taken := map[string]string{}, slices.Collect(maps.Values(l.DigestedAs))
+	names := map[string]string{}
+	taken := slices.Collect(maps.Values(l.DigestedAs))
 	for _, c := range cfg.Columns {
 		name := l.digestName(c.Name)
 		for l.Types[c.Name] == "" && slices.Contains(taken, name) {
@@ -150,10 +166,7 @@ func (l Layout) withDigestNames(cfg *config.Table) *config.Table {
 // that, as renaming would lock readers out until it ends. The rules go on
 // seeing the new names, and columns are computed by the settings as they are.
 func (r Renames) Undo(cfg *config.Table) *config.Table {
-	back := Renames{}
-	for old, name := range r {
-		back[name] = old
-	}
+	back := r.Reversed()
 	translate := func(sql string, reads []config.Column) string {
 		if !slices.ContainsFunc(reads, func(c config.Column) bool { return back[c.Name] != "" }) {
 			return sql
@@ -164,16 +177,17 @@ func (r Renames) Undo(cfg *config.Table) *config.Table {
 	columns := func(all []config.Column) (undone []config.Column) {
 		for _, c := range all {
 			if back[c.Name] != "" {
-				c.Name, c.RenamedFrom = back[c.Name], ""
+				c.Name = back[c.Name]
+				c.RenamedFrom = ""
 			}
 			undone = append(undone, c)
 		}
 		return undone
 	}
-	visible := append(cfg.Fields(), config.Column{Name: "_day"}, config.Column{Name: "_file_id"}, config.Column{Name: "_line"})
+	inScope := append(cfg.Fields(), config.Column{Name: "_day"}, config.Column{Name: "_file_id"}, config.Column{Name: "_line"})
 	rules := func(all []config.Rule) (undone []config.Rule) {
 		for _, rule := range all {
-			rule.SQL = translate(rule.SQL, config.Mentioned(visible, rule.SQL))
+			rule.SQL = translate(rule.SQL, config.Mentioned(inScope, rule.SQL))
 			undone = append(undone, rule)
 		}
 		return undone
@@ -182,7 +196,9 @@ func (r Renames) Undo(cfg *config.Table) *config.Table {
 	return cfg.Changed(func(t *config.Table) {
 		t.Columns, t.Unstored = columns(t.Columns), columns(t.Unstored)
 		t.DropRows, t.Checks = rules(t.DropRows), rules(t.Checks)
-		t.Day, t.Version, t.Key = back.Of(t.Day), back.Of(t.Version), back.ofAll(t.Key)
+		t.Day = back.Of(t.Day)
+		t.Version = back.Of(t.Version)
+		t.Key = back.ofAll(t.Key)
 		t.ReplacesPer = slices.Sorted(slices.Values(back.ofAll(t.ReplacesPer)))
 	})
 }

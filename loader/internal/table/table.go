@@ -8,19 +8,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/pg"
 )
 
 // ErrStartOver asks for the batch to be rolled back and staged again, whole.
 var ErrStartOver = errors.New("the table is not as the batch took it to be")
 
-// NoDay files the dropped rows that have no day. It is before any real one.
+// NoDay is the day of the dropped rows that have none, and of each snapshot's membership. It comes before any real
+// day.
 var NoDay = calendar.Date(1899, 12, 31)
 
 // Table is a table within one transaction. It is a value: With and In give
@@ -58,7 +57,9 @@ func Open(ctx context.Context, tx pgx.Tx, cfg *config.Table, rehearsal bool) (Ta
 	var layout Layout
 	var building, hasHistory bool
 	err := t.Row(ctx, "open table", t.Name, cfg.Timezone.String()).
-		Scan(&relation.Schema, &relation.Table, &layout, &building, &t.Triggers, &t.AltersRows, &t.Guest, &t.Unlogged, &t.Referenced, &hasHistory, &t.RetiredBefore, nil, nil)
+		Scan(&relation.Schema, &relation.Table, &layout, &building,
+			&t.Triggers, &t.AltersRows, &t.Guest, &t.Unlogged, &t.Referenced, &hasHistory, &t.RetiredBefore,
+			nil, nil) // the last two only change settings
 	if errors.Is(err, pgx.ErrNoRows) {
 		return t, fmt.Errorf("table %s was dropped during the run: the next sync creates it again", t.Name)
 	} else if err != nil {
@@ -66,14 +67,16 @@ func Open(ctx context.Context, tx pgx.Tx, cfg *config.Table, rehearsal bool) (Ta
 	}
 	cfg = layout.WithAdded(cfg)
 	t.Stored = cfg.Columns
-	t.Hidden, t.PureRules = rehearsal || building, layout.PureRules == RulesOf(cfg)
+	t.Hidden = rehearsal || building
+	t.PureRules = layout.PureRules == RulesOf(cfg)
 	t.Config = layout.withDigestNames(cfg)
 	if building {
 		t.Relation = relation
 	}
 	if rehearsal { // altering the table would lock readers out until it ends
 		t.Stored = slices.DeleteFunc(slices.Clone(cfg.Columns), func(c config.Column) bool {
-			return layout.Types[c.Name] != c.Type.String() && c.Name != cfg.Version && !slices.Contains(cfg.Key, c.Name)
+			isRanked := c.Name == cfg.Version || slices.Contains(cfg.Key, c.Name)
+			return layout.Types[c.Name] != c.Type.String() && !isRanked
 		})
 	}
 	t.Names = namesOf(cfg, t.Relation, t.Stored)
@@ -81,7 +84,7 @@ func Open(ctx context.Context, tx pgx.Tx, cfg *config.Table, rehearsal bool) (Ta
 	return t, t.RequireAllRows(ctx)
 }
 
-// IsRetired reports whether a day is.
+// IsRetired reports whether the day lies in a retired month.
 func (t Table) IsRetired(day calendar.Day) bool {
 	return t.RetiredBefore != nil && NoDay < day && day < *t.RetiredBefore
 }
@@ -96,7 +99,8 @@ func (t Table) In(tx pgx.Tx) Table {
 func (t Table) ForAudit() Table {
 	names := *t.Names
 	names.Memberships = "pg_temp.orderly_memberships"
-	t.Names, t.Auditing = &names, true
+	t.Names = &names
+	t.Auditing = true
 	return t
 }
 
@@ -108,78 +112,3 @@ func (t Table) With(parts Parts) Table {
 
 // On returns the table with a relation for its next statement to work on.
 func (t Table) On(relation string) Table { return t.With(Parts{Rows: relation}) }
-
-// Exec runs the named statement.
-func (t Table) Exec(ctx context.Context, name string, args ...any) error {
-	_, err := t.Count(ctx, name, args...)
-	return err
-}
-
-// ExecEach runs the statements that the named query returns.
-func (t Table) ExecEach(ctx context.Context, name string, args ...any) error {
-	statements, err := Column[string](ctx, t, name, args...)
-	if err == nil && len(statements) > 0 {
-		_, err = t.Tx.Exec(ctx, strings.Join(statements, ";\n"))
-	}
-	return err
-}
-
-// Count runs the named statement, and returns how many rows it wrote.
-func (t Table) Count(ctx context.Context, name string, args ...any) (int64, error) {
-	tag, err := t.Tx.Exec(ctx, t.SQL(name), args...)
-	return tag.RowsAffected(), err
-}
-
-// Row runs the named query for one row.
-func (t Table) Row(ctx context.Context, name string, args ...any) pgx.Row {
-	return t.Tx.QueryRow(ctx, t.SQL(name), args...)
-}
-
-// Query runs the named query, and visits its rows in their binary form.
-func (t Table) Query(ctx context.Context, name string, visit func(Fields), args ...any) error {
-	rows, _ := t.Tx.Query(ctx, t.SQL(name), append([]any{pgx.QueryResultFormats{pgx.BinaryFormatCode}}, args...)...)
-	defer rows.Close()
-	for rows.Next() {
-		visit(rows.RawValues())
-	}
-	return rows.Err()
-}
-
-// Stream visits the rows of the named query, however many, in their binary
-// form. After every so many, and at the end, it calls pause, which may use the
-// transaction.
-func (t Table) Stream(ctx context.Context, name string, visit func(Fields), pause func(done bool) error, args ...any) error {
-	if err := t.With(Parts{Query: t.SQL(name)}).Exec(ctx, "open cursor", args...); err != nil {
-		return err
-	}
-	for done := false; !done; {
-		// Not by Query, which remembers the columns that a statement had the last time.
-		rows := t.Tx.Conn().PgConn().ExecParams(ctx, t.SQL("fetch from cursor"), nil, nil, nil, []int16{pgx.BinaryFormatCode})
-		for done = true; rows.NextRow(); done = false {
-			visit(rows.Values())
-		}
-		if _, err := rows.Close(); err != nil {
-			return err
-		}
-		if err := pause(done); err != nil {
-			return err
-		}
-	}
-	return t.Exec(ctx, "close cursor")
-}
-
-// Column runs the named query and returns its only column.
-func Column[T any](ctx context.Context, t Table, name string, args ...any) ([]T, error) {
-	return pg.Column[T](ctx, t.Tx, t.SQL(name), args...)
-}
-
-// Structs runs the named query and returns its rows, with the columns in field order.
-func Structs[T any](ctx context.Context, t Table, name string, args ...any) ([]T, error) {
-	return pg.Structs[T](ctx, t.Tx, t.SQL(name), args...)
-}
-
-// DayCount is a row of the many statements that count rows by day.
-type DayCount struct {
-	Day  calendar.Day
-	Rows int64
-}

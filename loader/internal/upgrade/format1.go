@@ -1,5 +1,3 @@
-// Package upgrade brings the records of a table that an earlier release wrote up to
-// date. It reads no file, and moves no row into or out of the table.
 package upgrade
 
 import (
@@ -10,36 +8,6 @@ import (
 	"github.com/orderly/orderly/loader/internal/index"
 	"github.com/orderly/orderly/loader/internal/table"
 )
-
-// Format is the one that this release writes.
-const Format = 3
-
-// Files are the table's, as the manifest has them.
-type Files struct {
-	Paths     map[int64]string // of the stored contents, by id
-	NewOrigin index.NewOrigin
-}
-
-// From upgrades a table from a format, and returns how many stored rows have each origin.
-func From(ctx context.Context, t table.Table, format int, files Files) (origins index.Origins, err error) {
-	if err := t.RequireAllRows(ctx); err != nil {
-		return nil, err
-	}
-	if !t.Shares { // it had no rows to keep
-		if err := createSuperseded(ctx, t); err != nil {
-			return nil, err
-		}
-	}
-	if format == 1 {
-		origins, err = fromFormat1(ctx, t, files.Paths)
-	} else {
-		origins, err = fromFormat2(ctx, t, files)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return origins, t.With(table.Parts{Name: table.Literal(t.Table)}).Exec(ctx, "end upgrade")
-}
 
 // Format 1 stored each file's rows whole, in the table or aside, and had no index.
 
@@ -71,17 +39,18 @@ func fromFormat1(ctx context.Context, t table.Table, paths map[int64]string) (in
 
 	byDay := map[calendar.Day][]oldRow{} // that have yet to be recorded
 	var last calendar.Day
-	digester, n := index.NewDigester(t.Config), len(t.Config.Columns)
+	digester := index.NewDigester(t.Config)
 	err := t.Stream(ctx, "rows of format 1", func(f table.Fields) {
-		row := oldRow{Place: index.Place{File: f.Int8(n + 1), Line: f.Int8(n + 2)}, visible: f.Bool(n + 3), dropped: f.Bool(n + 4)}
-		if u.files[row.File] != nil && 0 < row.Line && row.Line <= index.MaxLine { // else it was put there by hand, for verify to find
+		own := f[len(t.Config.Columns):] // what follows the declared columns
+		row := oldRow{Place: index.Place{File: own.Int8(1), Line: own.Int8(2)}, visible: own.Bool(3), dropped: own.Bool(4)}
+		if u.files[row.File] != nil && index.IsLine(row.Line) { // else it was put there by hand, for verify to find
 			row.digest = digester.OfStored(f, row.dropped)
-			last = f.Day(n)
+			last = own.Day(0)
 			byDay[last] = append(byDay[last], row)
 		}
 	}, func(done bool) error {
 		for date, rows := range byDay {
-			if date == last && !done {
+			if date == last && !done { // more of its rows may follow
 				continue
 			}
 			if err := u.record(ctx, date, rows); err != nil {
@@ -103,13 +72,17 @@ func fromFormat1(ctx context.Context, t table.Table, paths map[int64]string) (in
 	return u.origins, access.Private(ctx, t, t.Superseded)
 }
 
-// record takes the rows of a day in the order of file and line.
+// record writes the index of a day, given its rows in the order of file and line.
 func (u *format1) record(ctx context.Context, date calendar.Day, rows []oldRow) error {
-	t, day, joined := u.table, index.NewDay(date), index.ByDay{}
+	t := u.table
+	day := index.NewDay(date)
+	joined := index.ByDay{}
 	digests := index.NewDigests(t, date, 0, len(rows))
-	matcher, members := index.NewMatcher(digests, func(func(int32, *index.Row) bool) {}, nil, len(rows)), index.NewMembers()
+	noRows := func(func(int32, *index.Row) bool) {}
+	matcher := index.NewMatcher(digests, noRows, nil, len(rows))
+	members := index.NewMembers()
 	for i, old := range rows {
-		number, added := matcher.Match(&old.digest, &index.Digest{}, !t.Keyed || t.Many)
+		number, added := matcher.Match(&old.digest, &index.Digest{}, t.CountsDuplicates())
 		if added {
 			day.Rows = append(day.Rows, index.Row{Size: 1, Dropped: old.dropped})
 		}
@@ -142,30 +115,4 @@ func (u *format1) record(ctx context.Context, date calendar.Day, rows []oldRow) 
 		return err
 	}
 	return save(ctx, t, day, digests, u.origins)
-}
-
-// save writes a day in the place of any that is there, and counts its origins.
-func save(ctx context.Context, t table.Table, day *index.Day, digests *index.Digests, origins index.Origins) error {
-	for i := range day.Rows {
-		if row := &day.Rows[i]; row.Size > 0 {
-			origins[day.Origin(row).File]++
-		}
-	}
-	if err := digests.Write(ctx, t); err != nil {
-		return err
-	}
-	days := index.NewDays(t)
-	if err := days.Load(ctx, []calendar.Day{day.Date}); err != nil {
-		return err
-	}
-	days.Put(day)
-	_, err := days.Save(ctx)
-	return err
-}
-
-func createSuperseded(ctx context.Context, t table.Table) error {
-	if err := t.Exec(ctx, "create superseded"); err != nil {
-		return err
-	}
-	return access.Private(ctx, t, t.Superseded)
 }

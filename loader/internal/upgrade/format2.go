@@ -29,9 +29,12 @@ type oldDay struct {
 	digests *index.Digests
 
 	next   *index.Day
-	into   []int32    // by old number, the new row that gets it
-	copies [][2]int32 // an old number, and a further new row that needs a copy of it
+	into   []int32       // by old number, the new row that gets it
+	copies []renumbering // each further new row that needs a copy of an old one
 }
+
+// renumbering pairs the old number of a row with that of a new row which gets it.
+type renumbering struct{ old, into int32 }
 
 func fromFormat2(ctx context.Context, t table.Table, files Files) (index.Origins, error) {
 	dates, err := index.AllDays(ctx, t)
@@ -61,7 +64,8 @@ func fromFormat2(ctx context.Context, t table.Table, files Files) (index.Origins
 }
 
 func (u *format2) upgradeDay(ctx context.Context, day *index.Day) (err error) {
-	t, d := u.table, &oldDay{Day: day, next: index.NewDay(day.Date), into: make([]int32, len(day.Rows))}
+	t := u.table
+	d := &oldDay{Day: day, next: index.NewDay(day.Date), into: make([]int32, len(day.Rows))}
 	if d.digests, err = index.LoadDigests(ctx, t, day.Date, len(day.Rows), 0); err != nil {
 		return err
 	}
@@ -76,13 +80,7 @@ func (u *format2) upgradeDay(ctx context.Context, day *index.Day) (err error) {
 			return err
 		}
 	} else {
-		d.next.Rows = make([]index.Row, len(day.Rows))
-		for number := range day.Rows {
-			old, row := &day.Rows[number], &d.next.Rows[number]
-			d.into[number], *row = int32(number), *old
-			d.next.SetBest(row, day.Best(old))
-			d.next.SetOrigin(row, index.Place{})
-		}
+		d.keepNumbers()
 	}
 	if err := u.giveOrigins(ctx, d); err != nil {
 		return err
@@ -93,9 +91,22 @@ func (u *format2) upgradeDay(ctx context.Context, day *index.Day) (err error) {
 	return save(ctx, t, d.next, digests, u.counts)
 }
 
-// digestWithoutFiles leaves the digest of a row that was changed on its way into the table, or there, as it is.
+// keepNumbers gives each row its old number, and no origin yet.
+func (d *oldDay) keepNumbers() {
+	d.next.Rows = slices.Clone(d.Rows)
+	for number := range d.Rows {
+		d.into[number] = int32(number)
+		row := &d.next.Rows[number]
+		d.next.SetBest(row, d.Best(&d.Rows[number]))
+		d.next.SetOrigin(row, index.Place{})
+	}
+}
+
+// digestWithoutFiles digests each row anew, without its file. A row that was changed by a trigger
+// or by hand no longer gives its old digest, which therefore stays.
 func (u *format2) digestWithoutFiles(ctx context.Context, d *oldDay) error {
-	digester, anew := index.NewDigester(u.table.Config), make(map[index.Digest]index.Digest, len(d.Rows))
+	digester := index.NewDigester(u.table.Config)
+	anew := make(map[index.Digest]index.Digest, len(d.Rows))
 	err := u.readDay(ctx, d, func(values table.Fields, oldOrigin index.Place, _ pgtype.TID) {
 		anew[digester.After(binary.AppendVarint(nil, oldOrigin.File), values)] = digester.Of(values)
 	})
@@ -117,7 +128,8 @@ func (u *format2) readDay(ctx context.Context, d *oldDay, visit func(values tabl
 func (u *format2) giveOrigins(ctx context.Context, d *oldDay) error {
 	for number := range slices.Backward(d.Rows) {
 		if old := &d.Rows[number]; old.Visible > 0 && d.into[number] != index.NoNumber {
-			row, oldOrigin := &d.next.Rows[d.into[number]], d.Origin(old)
+			row := &d.next.Rows[d.into[number]]
+			oldOrigin := d.Origin(old)
 			if d.next.Origin(row) == (index.Place{}) && u.origins.takeOld(oldOrigin) {
 				d.next.SetOrigin(row, oldOrigin)
 			}
@@ -135,23 +147,24 @@ func (u *format2) giveOrigins(ctx context.Context, d *oldDay) error {
 	return nil
 }
 
-// rewrite gives the rows in the database their origins, and keeps the copies.
+// rewrite gives the rows in the database their origins, and stores the copies as superseded rows.
 func (u *format2) rewrite(ctx context.Context, d *oldDay) error {
-	var moved, copied [][2]int32 // visible rows, each with its new number
+	var moved, copied []renumbering // of visible rows
 	for number, into := range d.into {
+		r := renumbering{int32(number), into}
 		switch old := &d.Rows[number]; {
 		case old.Size == 0 || into == index.NoNumber:
 		case old.Visible == 0:
-			u.keep(d, int32(number), into, false)
+			u.listSuperseded(d, r, false)
 		case d.Origin(old) != d.next.Origin(&d.next.Rows[into]):
-			moved = append(moved, [2]int32{int32(number), into})
+			moved = append(moved, r)
 		}
 	}
-	for _, c := range d.copies {
-		if d.Rows[c[0]].Visible == 0 {
-			u.keep(d, c[0], c[1], true)
+	for _, r := range d.copies {
+		if d.Rows[r.old].Visible == 0 {
+			u.listSuperseded(d, r, true)
 		} else {
-			copied = append(copied, c)
+			copied = append(copied, r)
 		}
 	}
 	if len(moved)+len(copied) == 0 {
@@ -162,32 +175,38 @@ func (u *format2) rewrite(ctx context.Context, d *oldDay) error {
 	if err != nil {
 		return err
 	}
-	update := func(statement string, rows [][2]int32) error {
-		var found []pgtype.TID
-		var files, lines []int64
-		var out []bool
-		for _, r := range rows {
-			row := &d.next.Rows[r[1]]
-			found, out = append(found, tids[r[0]]), append(out, u.isOut(row))
-			files, lines = append(files, d.next.Origin(row).File), append(lines, d.next.Origin(row).Line)
-		}
-		if len(rows) == 0 {
-			return nil
-		}
-		return u.table.Exec(ctx, statement, d.Date, found, files, lines, out)
-	}
-	if err := update("supersede copies of rows", copied); err != nil {
+	if err := u.update(ctx, d, "supersede copies of rows", copied, tids); err != nil {
 		return err
 	}
-	return update("give rows origins", moved)
+	return u.update(ctx, d, "give rows origins", moved, tids)
+}
+
+// update runs a statement on some visible rows, with their new origins. tids is by old number.
+func (u *format2) update(ctx context.Context, d *oldDay, statement string, rows []renumbering, tids []pgtype.TID) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	var found []pgtype.TID
+	var files, lines []int64
+	var out []bool
+	for _, r := range rows {
+		row := &d.next.Rows[r.into]
+		origin := d.next.Origin(row)
+		found = append(found, tids[r.old])
+		files = append(files, origin.File)
+		lines = append(lines, origin.Line)
+		out = append(out, u.isOut(row))
+	}
+	return u.table.Exec(ctx, statement, d.Date, found, files, lines, out)
 }
 
 func (u *format2) isOut(row *index.Row) bool { return u.table.Keyed && row.Replaced && !u.table.ByDay }
 
-func (u *format2) keep(d *oldDay, number, into int32, isCopy bool) {
-	row := &d.next.Rows[into]
+// listSuperseded notes the origin that a superseded row, or a copy of it, is to get at the end.
+func (u *format2) listSuperseded(d *oldDay, r renumbering, isCopy bool) {
+	row := &d.next.Rows[r.into]
 	origin := d.next.Origin(row)
-	u.superseded.Tuples = u.superseded.Row(6).Day(d.Date).Int4(number).Int8(origin.File).Int8(origin.Line).Bool(u.isOut(row)).Bool(isCopy)
+	u.superseded.Tuples = u.superseded.Row(6).Day(d.Date).Int4(r.old).Int8(origin.File).Int8(origin.Line).Bool(u.isOut(row)).Bool(isCopy)
 }
 
 // locate finds the visible rows in the table, by number. Those that share an old origin are told
@@ -223,11 +242,14 @@ func (u *format2) locate(ctx context.Context, d *oldDay) ([]pgtype.TID, error) {
 			}
 		}
 		left = slices.DeleteFunc(left, func(f found) bool {
-			some := numbers[keyOf(f.key)]
-			if len(some) > 0 {
-				tids[some[0]], numbers[keyOf(f.key)] = f.tid, some[1:]
+			k := keyOf(f.key)
+			some := numbers[k]
+			if len(some) == 0 {
+				return false
 			}
-			return len(some) > 0
+			tids[some[0]] = f.tid
+			numbers[k] = some[1:]
+			return true
 		})
 	}
 	return tids, err

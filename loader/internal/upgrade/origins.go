@@ -10,14 +10,15 @@ import (
 // originPool gives out each origin once.
 type originPool struct {
 	Files
-	reserved, taken lines
-	spares          map[int64][]int64 // further ids for the path of each file
+	reserved lines // the old origins of visible rows
+	taken    lines
+	spares   map[int64][]int64 // further ids for the path of each file
 }
 
 // lines has some lines of each file.
 type lines map[int64]*table.Bitmap
 
-// add reports whether the line was not there.
+// add adds a line, and reports whether it was not there.
 func (l lines) add(p index.Place) bool {
 	if l.has(p) {
 		return false
@@ -35,7 +36,8 @@ func newOriginPool(files Files) *originPool {
 	return &originPool{Files: files, reserved: lines{}, taken: lines{}, spares: map[int64][]int64{}}
 }
 
-// reserveOld keeps those of a day for the rows that have them, so that no other row of the table has to change.
+// reserveOld reserves the old origins of a day's visible rows, so that as few rows of the table as possible have
+// to change.
 func (o *originPool) reserveOld(day *index.Day) error {
 	for i := range day.Rows {
 		if row := &day.Rows[i]; row.Visible > 0 {
@@ -45,10 +47,11 @@ func (o *originPool) reserveOld(day *index.Day) error {
 	return nil
 }
 
-// takeOld reports whether no other row has.
+// takeOld takes a row's old origin, and reports false if another row has taken it first.
 func (o *originPool) takeOld(oldOrigin index.Place) bool { return o.taken.add(oldOrigin) }
 
-// take returns a place where a file has a row, if need be under another id for its path.
+// take returns an unused origin for a row that a file has on a line. If need be, that is under another id for the
+// file's path.
 func (o *originPool) take(ctx context.Context, source index.Place) (index.Place, error) {
 	if !o.reserved.has(source) && o.taken.add(source) {
 		return source, nil

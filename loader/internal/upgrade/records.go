@@ -32,7 +32,9 @@ func (u *format2) joinRecords(ctx context.Context, d *oldDay) (*index.Digests, e
 		files[m.ID] = m.File
 	}
 
-	digests, numbers, joined := index.NewDigests(t, d.Date, 0, 0), map[string]int32{}, index.ByDay{}
+	digests := index.NewDigests(t, d.Date, 0, 0)
+	numbers := map[string]int32{} // of the new rows, by the old numbers of their elements
+	joined := index.ByDay{}
 	for _, m := range memberships {
 		members := index.NewMembers()
 		order, records := d.recordsOf(m)
@@ -45,7 +47,8 @@ func (u *format2) joinRecords(ctx context.Context, d *oldDay) (*index.Digests, e
 			if !known {
 				number = int32(len(d.next.Rows))
 				numbers[string(key)] = number
-				digests.Set(number, new(u.addRecord(d, records[r], index.Place{File: m.ID, Line: r.line}, files)), &index.Digest{})
+				digest := d.addRecord(records[r], index.Place{File: m.ID, Line: r.line}, files)
+				digests.Set(number, &digest, &index.Digest{})
 			}
 			members.Add(number, r.line)
 		}
@@ -57,7 +60,8 @@ func (u *format2) joinRecords(ctx context.Context, d *oldDay) (*index.Digests, e
 	return digests, joined.Write(ctx, t)
 }
 
-// recordsOf returns those of a file, in the order of their lines, and the old numbers of each.
+// recordsOf returns the records of a file, in the order of their lines, and the old numbers of each one's
+// elements.
 func (d *oldDay) recordsOf(m index.Membership) (order []record, elements map[record][]int32) {
 	elements = map[record][]int32{}
 	for number, place := range m.Rows(len(d.Rows)) {
@@ -74,7 +78,7 @@ func (d *oldDay) recordsOf(m index.Membership) (order []record, elements map[rec
 }
 
 // addRecord adds a stored row, and returns its digest.
-func (u *format2) addRecord(d *oldDay, elements []int32, best index.Place, files index.Files) index.Digest {
+func (d *oldDay) addRecord(elements []int32, best index.Place, files index.Files) index.Digest {
 	number := int32(len(d.next.Rows))
 	row := index.Row{Size: int32(len(elements)), Dropped: d.Rows[elements[0]].Dropped}
 	var sum index.Sum
@@ -87,7 +91,7 @@ func (u *format2) addRecord(d *oldDay, elements []int32, best index.Place, files
 			d.into[element] = number
 			row.Visible += old.Visible
 		} else {
-			d.copies = append(d.copies, [2]int32{element, number})
+			d.copies = append(d.copies, renumbering{element, number})
 		}
 	}
 	d.next.SetBest(&row, best)
