@@ -12,7 +12,9 @@ const pageRows = 2048
 func pagesFor(rows int) int { return (rows + pageRows - 1) / pageRows }
 
 func onPage[T any](rows []T, page int) []T {
-	return rows[min(page*pageRows, len(rows)):min((page+1)*pageRows, len(rows))]
+	start := min(page*pageRows, len(rows))
+	end := min(start+pageRows, len(rows))
+	return rows[start:end]
 }
 
 // The fields of a packed row. They are stored, so they must never change.
@@ -23,14 +25,14 @@ const (
 	bestFileField
 	bestLineField
 	siblingsField
-	moreRowsField // how many it stands for beyond the first
-	alsoKeptField // how many are kept, if some are visible
+	moreRowsField       // how many it stands for beyond the first
+	alsoSupersededField // how many are superseded, if some are visible
 )
 
 // The bits of flagsField. A free number has neither of the first two.
 const (
 	visibleBit = iota
-	keptBit
+	supersededBit
 	droppedBit
 	passedBit
 	replacedBit
@@ -41,7 +43,7 @@ const (
 
 var rowCounting = runs.Counting{originLineField, bestLineField}
 
-// advance makes r the row that comes so many after it in its run.
+// advance makes r the row that comes so many after it in its run. A line that is zero stays so.
 func (r *Row) advance(steps int) {
 	r.origin.line += min(r.origin.line, 1) * uint32(steps)
 	r.best.line += min(r.best.line, 1) * uint32(steps)
@@ -78,20 +80,22 @@ func (d *Day) packPage(prefix []byte, page int) []byte {
 }
 
 func (d *Day) recordOf(row *Row) (r runs.Record) {
-	isVisible, isKept := row.Visible > 0, row.Visible == 0 && row.Size > 0
+	isVisible := row.Visible > 0
+	isSuperseded := row.Visible == 0 && row.Size > 0
 	origin, best := d.Origin(row), d.Best(row)
-	r[flagsField] = runs.Flags(isVisible, isKept, row.Dropped, row.Passed, row.Replaced, row.Orphaned, row.Remembered) | int64(row.Edit)<<editShift
+	r[flagsField] = runs.Flags(isVisible, isSuperseded, row.Dropped, row.Passed, row.Replaced, row.Orphaned, row.Remembered) | int64(row.Edit)<<editShift
 	r[originFileField], r[originLineField] = origin.File, origin.Line
 	r[bestFileField], r[bestLineField] = best.File, best.Line
 	r[siblingsField] = int64(row.Siblings)
 	r[moreRowsField] = int64(max(row.Size-1, 0))
 	if isVisible {
-		r[alsoKeptField] = int64(row.Kept())
+		r[alsoSupersededField] = int64(row.Superseded())
 	}
 	return r
 }
 
-// unpackPage fills rows, and trusts Passed only if told to.
+// unpackPage fills rows from a packed page. Unless the page was written under the same rules, no row counts as
+// Passed.
 func (d *Day) unpackPage(rows []Row, packed []byte, sameRules bool) {
 	for r, count := range pageRuns(packed) {
 		row := d.rowOf(r)
@@ -124,13 +128,13 @@ func (d *Day) rowOf(r *runs.Record) Row {
 		Edit:       Edit(flags >> editShift),
 	}
 	if runs.Flag(flags, visibleBit) {
-		row.Visible = row.Size - int32(r[alsoKeptField])
+		row.Visible = row.Size - int32(r[alsoSupersededField])
 	}
 	return row
 }
 
 func isStored(r *runs.Record) bool {
-	return runs.Flag(r[flagsField], visibleBit) || runs.Flag(r[flagsField], keptBit)
+	return runs.Flag(r[flagsField], visibleBit) || runs.Flag(r[flagsField], supersededBit)
 }
 
 // pageRuns yields no more rows than a page has, even if it is damaged.

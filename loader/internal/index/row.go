@@ -1,6 +1,6 @@
 // Package index is the record of which rows are stored, and which files contain them.
 //
-// Each distinct row is stored once: in the table if it wins, and among the kept rows
+// Each distinct row is stored once: in the table if it wins, and among the superseded rows
 // if not. In either it has its origin, the _file_id and _line at which it was read,
 // and that never changes. The stored rows of a day are numbered. For each there is a
 // Digest, by which it is known when it comes again, and a Row. For each file and day
@@ -19,6 +19,9 @@ import (
 // MaxLine is the greatest line that a file may have.
 const MaxLine = math.MaxUint32
 
+// IsLine reports whether a file can have such a line.
+func IsLine(line int64) bool { return 0 < line && line <= MaxLine }
+
 // NoNumber is what a row has that was put into the table by hand.
 const NoNumber int32 = -1
 
@@ -30,7 +33,7 @@ type Row struct {
 	origin, best spot
 
 	Size    int32 // one, or with `each` how many rows it stands for; zero if the number is free
-	Visible int32 // how many of those the table has; the rest are kept
+	Visible int32 // how many of those the table has; the rest are superseded
 	// Siblings is, with many rows per key, how many rows its order has. It is zero if that is not known.
 	Siblings uint16
 
@@ -53,11 +56,11 @@ const (
 	Excused        // it has other values, which are taken as they are
 )
 
-// Kept returns how many of its rows are not in the table.
-func (r *Row) Kept() int32 { return r.Size - r.Visible }
+// Superseded returns how many of its rows are not in the table.
+func (r *Row) Superseded() int32 { return r.Size - r.Visible }
 
-// MayShow reports whether the table has the row, unless it loses to another with its key.
-func (r *Row) MayShow() bool { return !r.Orphaned && !r.Dropped && !r.Replaced }
+// MayBeVisible reports whether the table has the row, unless it loses to another with its key.
+func (r *Row) MayBeVisible() bool { return !r.Orphaned && !r.Dropped && !r.Replaced }
 
 // spot is a Place in half the bytes, since a day may have millions of rows.
 type spot struct {
@@ -87,7 +90,7 @@ func (d *Day) Origin(row *Row) Place { return Place{d.files[row.origin.file], in
 // That of an orphaned row is the last that it had.
 func (d *Day) Best(row *Row) Place { return Place{d.files[row.best.file], int64(row.best.line)} }
 
-// SetOrigin is for a row that is about to be written.
+// SetOrigin gives a row that is about to be written its _file_id and _line.
 func (d *Day) SetOrigin(row *Row, origin Place) { row.origin = d.spotOf(origin) }
 
 // SetBest gives a row a best source, so that it is not orphaned.
@@ -120,15 +123,11 @@ func (d *Day) Visible() (rows int64) {
 	return rows
 }
 
-// Remember spares a function most of its calls, where its arguments come in runs as files do.
-func Remember[K comparable, V any](of func(K) V) func(K) V {
-	var last K
-	var value V
-	var called bool
-	return func(key K) V {
-		if !called || key != last {
-			last, value, called = key, of(key), true
-		}
-		return value
+// IsIn reports whether the row should be found among the visible rows or, for false, among the superseded ones.
+// With `each`, parts of one stored row may be in both.
+func (r *Row) IsIn(visible bool) bool {
+	if visible {
+		return r.Visible > 0
 	}
+	return r.Superseded() > 0
 }

@@ -10,13 +10,13 @@ import (
 // affected has the rows whose keys have to be ranked again. The rest of a repeated export is
 // not among them. Nor is most of the stage: a staged row wins unless a stored one has its key.
 type affected struct {
-	staged, visible, kept *index.Set
-	inFresh               bool // some of the staged ones may be in a fresh month
+	staged, visible, superseded *index.Set
+	inFresh                     bool // some of the staged ones may be in a fresh month
 }
 
 func findAffected(offers *offer.Offers) affected {
 	t := offers.Staged.Table
-	a := affected{staged: index.NewSet(t), visible: index.NewSet(t), kept: index.NewSet(t)}
+	a := affected{staged: index.NewSet(t), visible: index.NewSet(t), superseded: index.NewSet(t)}
 	for date, changes := range calendar.InOrder(offers.Changes) {
 		day := offers.Days.Get(date)
 		for number, change := range changes.All() {
@@ -24,7 +24,8 @@ func findAffected(offers *offer.Offers) affected {
 				break
 			}
 			row := &day.Rows[number]
-			switch mayChange := mayChangeWinner(&t, row, change); {
+			mayChange := mayChangeWinner(&t, row, change)
+			switch {
 			case change.IsStaged():
 				if mayChange || change.Has(offer.KeyRepeat) || row.Dropped {
 					a.staged.Add(day, row)
@@ -34,8 +35,8 @@ func findAffected(offers *offer.Offers) affected {
 				if row.Visible > 0 {
 					a.visible.Add(day, row)
 				}
-				if row.Kept() > 0 {
-					a.kept.Add(day, row)
+				if row.Superseded() > 0 {
+					a.superseded.Add(day, row)
 				}
 			}
 		}
@@ -46,7 +47,7 @@ func findAffected(offers *offer.Offers) affected {
 // mayChangeWinner reports whether a change to a row may give its key another winner.
 func mayChangeWinner(t *table.Table, row *index.Row, change offer.Change) bool {
 	switch {
-	case isOut(t, row) && !change.Has(offer.Flipped):
+	case isOut(t, row.Replaced) && !change.Has(offer.Flipped):
 		return false
 	case change.Has(offer.Reranked):
 		return true
@@ -58,13 +59,14 @@ func mayChangeWinner(t *table.Table, row *index.Row, change offer.Change) bool {
 		return false
 	case change.Has(offer.Demoted | offer.Flipped):
 		return true
-	case row.Kept() > 0 && change.Has(offer.Joined):
+	case row.Superseded() > 0 && change.Has(offer.Joined):
 		return true
-	case row.Kept() > 0 && change.Has(offer.Left): // a lesser file can matter; see findLesserSources
+	case row.Superseded() > 0 && change.Has(offer.Left): // a lesser file can matter; see findLesserSources
 		return t.Many && t.ByDay && !row.Replaced
 	}
 	return false
 }
 
-// isOut reports whether a row has no bearing on its key's winner. Under `replaces: days` even a replaced one has; see Rule.Sift.
-func isOut(t *table.Table, row *index.Row) bool { return row.Replaced && !t.ByDay }
+// isOut reports whether a row has no bearing on its key's winner, given whether it is replaced.
+// Under `replaces: days` even a replaced row has; see Rule.Sift.
+func isOut(t *table.Table, replaced bool) bool { return replaced && !t.ByDay }

@@ -3,7 +3,7 @@ package rank
 import (
 	"cmp"
 	"context"
-	"iter"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
@@ -17,46 +17,20 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// rivalsAtOnce is about how many are in memory. Each time, the days that they are on are unpacked.
-const rivalsAtOnce = 150_000
+// candidatesAtOnce is about how many are ranked at a time. Fewer would take less memory, but each time their days are unpacked.
+const candidatesAtOnce = 150_000
 
-// rival is a row, staged or stored, whose key is ranked.
-type rival struct {
-	key         int64 // the same for the rivals of one key
-	content     int64 // a hash of its values, but for the version
-	unversioned bool
-
-	location   Location
-	day, month calendar.Day // month is as in Route
-	tid        pgtype.TID
-	origin     index.Place
-
-	// From the index:
-	number               int32 // of its stored row, or index.NoNumber
-	orphaned, remembered bool
-	// Offer has the row's best source or, if that is another, the one by which it wins.
-	Offer
-	lesser    index.Place // a source that is replaced, of a row that is not, if that matters
-	visibleBy index.Place // its best source before the batch, if the table had it
-	offeredBy int64       // the batch's file that was written last, of those that contain it
-
-	wins     bool
-	siblings uint16
-}
-
-func (r *rival) competes() bool { return r.number != index.NoNumber && !r.orphaned }
-
-// verdict is what the contest decided for one rival.
+// verdict is what the contest decided for one candidate.
 type verdict struct {
 	number   int32
 	siblings uint16 // what index.Row.Siblings is to be, if it wins
 	inTable  bool   // before the batch
 	wins     bool
 	isRecord bool // it is of a record under `each`, whose siblings Offer counts
-	keyStays bool // some rival of its key wins
+	keyStays bool // some candidate of its key wins
 }
 
-// contest ranks the keys in the temp table of rivals.
+// contest ranks the keys in the temp table of candidates.
 type contest struct {
 	*offer.Offers
 	table table.Table
@@ -71,37 +45,70 @@ type contest struct {
 	written []*stage.File // likewise
 }
 
-// run is for about so many keys.
+// pickWinners ranks the keys whose winner may have changed. In a table without a key there are none.
+func pickWinners(ctx context.Context, offers *offer.Offers) (*contest, error) {
+	c := &contest{
+		Offers:   offers,
+		table:    offers.Staged.Table,
+		files:    offers.Files,
+		verdicts: map[calendar.Day][]verdict{},
+		moves:    map[Route][]pgtype.TID{},
+	}
+	if !c.table.Keyed {
+		return c, nil
+	}
+	keys, err := findCandidates(ctx, offers)
+	if err != nil {
+		return nil, fmt.Errorf("look up keys: %w", err)
+	}
+	if keys == 0 {
+		return c, nil
+	}
+	if err := c.run(ctx, keys); err != nil {
+		return nil, fmt.Errorf("pick the winners: %w", err)
+	}
+	return c, nil
+}
+
+// run reads the candidates in the order of their keys, and ranks some at a time. There are about so many keys.
 func (c *contest) run(ctx context.Context, keys int64) error {
 	c.order = c.files.Order()
 	var sorted sorted
-	rivals := make([]rival, 0, min(2*keys, 2*rivalsAtOnce))
-	return c.table.Stream(ctx, "rivals by key", func(f table.Fields) {
-		const version = 8
+	candidates := make([]candidate, 0, min(2*keys, 2*candidatesAtOnce))
+	read := func(f table.Fields) {
+		const version = 8 // the field, which the key follows
 		sorted.take(f, version)
-		rivals = append(rivals, rival{
-			key: sorted.key.number, content: f.Int8(0), unversioned: f[version] == nil,
-			location: Location(f.Int4(1)), month: f.Day(2), tid: f.TID(3), day: f.Day(4), origin: index.Place{File: f.Int8(5), Line: f.Int8(6)},
-			Offer: Offer{Version: sorted.version.number, Dropped: f.Bool(7)},
+		candidates = append(candidates, candidate{
+			key:         sorted.key.number,
+			content:     f.Int8(0),
+			location:    Location(f.Int4(1)),
+			month:       f.Day(2),
+			tid:         f.TID(3),
+			day:         f.Day(4),
+			origin:      index.Place{File: f.Int8(5), Line: f.Int8(6)},
+			Offer:       Offer{Version: sorted.version.number, Dropped: f.Bool(7)},
+			unversioned: f[version] == nil,
 		})
-	}, func(done bool) error {
-		if !done && len(rivals) < rivalsAtOnce {
+	}
+	rankSome := func(done bool) error {
+		if !done && len(candidates) < candidatesAtOnce {
 			return nil
 		}
-		whole := len(rivals)
-		for !done && whole > 0 && rivals[whole-1].key == sorted.key.number {
+		whole := len(candidates)
+		for !done && whole > 0 && candidates[whole-1].key == sorted.key.number {
 			whole-- // more of the last key may follow
 		}
-		err := c.rank(ctx, rivals[:whole])
-		rivals = slices.Delete(rivals, 0, whole)
+		err := c.rank(ctx, candidates[:whole])
+		candidates = slices.Delete(candidates, 0, whole)
 		return err
-	})
+	}
+	return c.table.Stream(ctx, "candidates by key", read, rankSome)
 }
 
-func (c *contest) rank(ctx context.Context, rivals []rival) error {
-	byDay := map[calendar.Day][]*rival{}
-	for i := range rivals {
-		byDay[rivals[i].day] = append(byDay[rivals[i].day], &rivals[i])
+func (c *contest) rank(ctx context.Context, candidates []candidate) error {
+	byDay := map[calendar.Day][]*candidate{}
+	for i := range candidates {
+		byDay[candidates[i].day] = append(byDay[candidates[i].day], &candidates[i])
 	}
 	if err := c.load(ctx, calendar.Days(byDay)); err != nil {
 		return err
@@ -110,17 +117,17 @@ func (c *contest) rank(ctx context.Context, rivals []rival) error {
 		c.identify(c.Days.Get(date), onDay)
 	}
 	rule := RuleOf(c.table, c.order)
-	if err := c.findLesserSources(ctx, rule, rivals); err != nil {
+	if err := c.findLesserSources(ctx, rule, candidates); err != nil {
 		return err
 	}
 	var verdicts []Verdict
-	for group, offers := range competitors(rivals) {
+	for group, offers := range competitors(candidates) {
 		verdicts = rule.Judge(verdicts[:0], offers)
 		decide(rule, group, offers, verdicts)
-		group = slices.DeleteFunc(group, func(r *rival) bool { return r.out() })
+		group = slices.DeleteFunc(group, func(r *candidate) bool { return r.out() })
 		c.noteContests(rule, group, rule.Leader(offers))
 	}
-	for sameKey := range byKey(rivals) {
+	for sameKey := range byKey(candidates) {
 		c.record(sameKey)
 		if c.Witness.Seeking() {
 			c.noteMeetings(sameKey)
@@ -144,20 +151,22 @@ func (c *contest) load(ctx context.Context, days []calendar.Day) error {
 		return err
 	}
 	maps.Copy(more, c.files)
-	c.files, c.order = more, more.Order()
+	c.files = more
+	c.order = more.Order()
 	return c.Days.Load(ctx, days)
 }
 
-// identify finds the stored row of each rival of a day.
-func (c *contest) identify(day *index.Day, rivals []*rival) {
+// identify finds the stored row of each candidate of a day.
+func (c *contest) identify(day *index.Day, candidates []*candidate) {
 	c.finder.Reset(day)
 	offeredBy := c.lastWritten(day)
 	before := day
 	if c.table.Many { // only there can a row that stays have been part of another order
 		before = c.Days.Saved(day.Date)
 	}
-	for _, r := range rivals {
-		if r.number = c.finder.Number(r.origin, r.Dropped); r.number == index.NoNumber {
+	for _, r := range candidates {
+		r.number = c.finder.Number(r.origin, r.Dropped)
+		if r.number == index.NoNumber {
 			continue
 		}
 		row := &day.Rows[r.number]
@@ -165,12 +174,15 @@ func (c *contest) identify(day *index.Day, rivals []*rival) {
 			r.number = index.NoNumber
 			continue
 		}
-		r.Place, r.Replaced, r.orphaned = day.Best(row), row.Replaced, row.Orphaned
+		r.Place = day.Best(row)
+		r.Replaced = row.Replaced
+		r.orphaned = row.Orphaned
 		r.remembered = row.Remembered
 		if offeredBy != nil && offeredBy[r.number] != nil {
 			r.offeredBy = offeredBy[r.number].ID
 		}
-		if r.location == Table || r.location == Staged && row.Visible > 0 {
+		rewritesVisible := r.location == Staged && row.Visible > 0
+		if r.location == Table || rewritesVisible {
 			r.visibleBy = before.Best(&before.Rows[r.number])
 		}
 	}
@@ -178,7 +190,8 @@ func (c *contest) identify(day *index.Day, rivals []*rival) {
 
 // lastWritten has, by number, the staged file that was written last of those that contain each row.
 func (c *contest) lastWritten(day *index.Day) (byNumber []*stage.File) {
-	joined := slices.DeleteFunc(slices.Clone(c.Joined[day.Date]), func(m index.Membership) bool { return c.Staged.Files[m.ID] == nil })
+	isUnread := func(m index.Membership) bool { return c.Staged.Files[m.ID] == nil }
+	joined := slices.DeleteFunc(slices.Clone(c.Joined[day.Date]), isUnread)
 	if len(joined) == 0 {
 		return nil
 	}
@@ -195,47 +208,10 @@ func (c *contest) lastWritten(day *index.Day) (byNumber []*stage.File) {
 	return c.written
 }
 
-// byKey yields all the rivals of each key.
-func byKey(rivals []rival) iter.Seq[[]rival] {
-	return func(yield func([]rival) bool) {
-		for start, end := 0, 0; start < len(rivals); start = end {
-			for end < len(rivals) && rivals[end].key == rivals[start].key {
-				end++
-			}
-			if !yield(rivals[start:end]) {
-				return
-			}
-		}
-	}
-}
-
-// competitors yields the rivals of each key that compete, and their offers, followed by those of their lesser sources.
-func competitors(rivals []rival) iter.Seq2[[]*rival, []Offer] {
-	return func(yield func([]*rival, []Offer) bool) {
-		var group []*rival
-		var offers []Offer
-		for sameKey := range byKey(rivals) {
-			group, offers = group[:0], offers[:0]
-			for i := range sameKey {
-				if r := &sameKey[i]; r.competes() {
-					group, offers = append(group, r), append(offers, r.Offer)
-				}
-			}
-			for _, r := range group {
-				if r.lesser != (index.Place{}) {
-					offers = append(offers, Offer{Version: r.Version, Place: r.lesser, Replaced: true})
-				}
-			}
-			if len(group) > 0 && !yield(group, offers) {
-				return
-			}
-		}
-	}
-}
-
-// decide gives a key's rivals their verdicts.
-func decide(rule Rule, group []*rival, offers []Offer, verdicts []Verdict) {
-	leader, siblings := rule.Leader(offers), 0
+// decide gives a key's candidates their verdicts.
+func decide(rule Rule, group []*candidate, offers []Offer, verdicts []Verdict) {
+	leader := rule.Leader(offers)
+	siblings := 0
 	for _, offer := range offers {
 		if rule.Many && rule.Supplies(leader, offer) {
 			siblings++
@@ -243,22 +219,24 @@ func decide(rule Rule, group []*rival, offers []Offer, verdicts []Verdict) {
 	}
 	for i, r := range group {
 		r.Offer = offers[i]
-		if r.wins = verdicts[i] == Wins; r.wins && siblings <= math.MaxUint16 {
+		r.wins = verdicts[i] == Wins
+		if r.wins && siblings <= math.MaxUint16 {
 			r.siblings = uint16(siblings)
 		}
 	}
 }
 
-// record notes the verdicts on one key's rivals, and the moves that follow.
-func (c *contest) record(rivals []rival) {
-	keyStays := slices.ContainsFunc(rivals, func(r rival) bool { return r.wins })
-	for i := range rivals {
-		r, to := &rivals[i], Nowhere // as for a row that was put there by hand
+// record notes the verdicts on one key's candidates, and the moves that follow.
+func (c *contest) record(candidates []candidate) {
+	keyStays := slices.ContainsFunc(candidates, func(r candidate) bool { return r.wins })
+	for i := range candidates {
+		r := &candidates[i]
+		to := Nowhere // for a row that no file contains, as one that was put there by hand
 		switch {
 		case r.wins:
 			to = Table
 		case r.competes():
-			to = keptAs(c.table, r.Replaced)
+			to = supersededLocation(c.table, r.Replaced)
 		case r.remembered:
 			to = Out
 		}
@@ -268,8 +246,14 @@ func (c *contest) record(rivals []rival) {
 			c.moves[route] = append(c.moves[route], r.tid)
 		}
 		if r.number != index.NoNumber {
-			isRecord := c.table.Each && c.order[r.Place.File].Each
-			c.verdicts[r.day] = append(c.verdicts[r.day], verdict{r.number, r.siblings, r.location == Table, r.wins, isRecord, keyStays})
+			c.verdicts[r.day] = append(c.verdicts[r.day], verdict{
+				number:   r.number,
+				siblings: r.siblings,
+				inTable:  r.location == Table,
+				wins:     r.wins,
+				isRecord: c.table.Each && c.order[r.Place.File].Each,
+				keyStays: keyStays,
+			})
 		}
 	}
 }

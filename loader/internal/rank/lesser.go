@@ -9,9 +9,9 @@ import (
 	"github.com/orderly/orderly/loader/internal/index"
 )
 
-// aboveLeader is a rival whose best source ranks above the export that leads its key.
+// aboveLeader is a candidate whose best source ranks above the export that leads its key.
 type aboveLeader struct {
-	*rival
+	*candidate
 	leader int32
 }
 
@@ -19,37 +19,24 @@ type aboveLeader struct {
 // that ranks above the leader, a lesser file that contains it may count too. Without
 // `replaces` that may be the leader, with which the row then wins. Under `replaces: days`
 // it is a replaced file in between, which may outrank some of the leader's rows.
-func (c *contest) findLesserSources(ctx context.Context, rule Rule, rivals []rival) error {
+func (c *contest) findLesserSources(ctx context.Context, rule Rule, candidates []candidate) error {
+	if !rule.Many {
+		return nil
+	}
 	for _, replaces := range []config.Replaces{config.ReplacesDays, ""} { // the first may give a key another leader
-		if !rule.Many || !c.table.Config.AnySource(func(source *config.Table) bool { return source.Replaces == replaces }) {
+		if !c.table.Config.AnySource(func(source *config.Table) bool { return source.Replaces == replaces }) {
 			continue
 		}
-		if err := c.findLesserUnder(ctx, replaces, rule, rivals); err != nil {
+		if err := c.findLesserUnder(ctx, replaces, rule, candidates); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// findLesserUnder is for the rivals whose files have that value of `replaces`.
-func (c *contest) findLesserUnder(ctx context.Context, replaces config.Replaces, rule Rule, rivals []rival) error {
-	byDay := map[calendar.Day]map[int32][]aboveLeader{}
-	for group, offers := range competitors(rivals) {
-		rule.Sift(offers)
-		leader := rule.Files[rule.Leader(offers).Place.File].Export
-		for _, r := range group {
-			file := rule.Files[r.Place.File]
-			mayHaveLesser := file.Replaces == replaces && !r.Replaced && (replaces == "" || !r.Dropped)
-			if !mayHaveLesser || file.Export <= leader {
-				continue
-			}
-			if byDay[r.day] == nil {
-				byDay[r.day] = map[int32][]aboveLeader{}
-			}
-			byDay[r.day][r.number] = append(byDay[r.day][r.number], aboveLeader{r, leader})
-		}
-	}
-	for day, sought := range byDay {
+// findLesserUnder is for the candidates whose files have that value of `replaces`.
+func (c *contest) findLesserUnder(ctx context.Context, replaces config.Replaces, rule Rule, candidates []candidate) error {
+	for day, sought := range findAboveLeaders(replaces, rule, candidates) {
 		var files []int64 // nil for all
 		if replaces == "" {
 			files = filesOfLeaders(rule, sought)
@@ -69,10 +56,32 @@ func (c *contest) findLesserUnder(ctx context.Context, replaces config.Replaces,
 	return nil
 }
 
+// findAboveLeaders returns the candidates that may have a lesser source that counts, by day and number.
+func findAboveLeaders(replaces config.Replaces, rule Rule, candidates []candidate) map[calendar.Day]map[int32][]aboveLeader {
+	byDay := map[calendar.Day]map[int32][]aboveLeader{}
+	for group, offers := range competitors(candidates) {
+		rule.Sift(offers)
+		leader := rule.Files[rule.Leader(offers).Place.File].Export
+		for _, r := range group {
+			file := rule.Files[r.Place.File]
+			isNeverReplaced := replaces == config.ReplacesDays && r.Dropped
+			mayHaveLesser := file.Replaces == replaces && !r.Replaced && !isNeverReplaced
+			if !mayHaveLesser || file.Export <= leader {
+				continue
+			}
+			if byDay[r.day] == nil {
+				byDay[r.day] = map[int32][]aboveLeader{}
+			}
+			byDay[r.day][r.number] = append(byDay[r.day][r.number], aboveLeader{r, leader})
+		}
+	}
+	return byDay
+}
+
 func filesOfLeaders(rule Rule, sought map[int32][]aboveLeader) (files []int64) {
 	leaders := map[int32]bool{}
-	for _, rivals := range sought {
-		for _, r := range rivals {
+	for _, candidates := range sought {
+		for _, r := range candidates {
 			leaders[r.leader] = true
 		}
 	}

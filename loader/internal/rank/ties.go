@@ -10,22 +10,22 @@ import (
 // order is the rows that one line, or with many rows per key one file or record, has for a key.
 type order struct {
 	place     index.Place
-	content   int64 // the sum of its rows'
+	content   int64 // the sum of the hashes of its rows
 	version   int64 // the greatest
 	versioned bool
 	visible   bool // some row is not dropped
 }
 
-func (o *order) add(r *rival) {
+func (o *order) add(r *candidate) {
 	o.content += r.content
 	o.version = max(o.version, r.Version)
 	o.versioned = o.versioned || !r.unversioned
 	o.visible = o.visible || !r.Dropped
 }
 
-// noteContests shows the witness the orders of one key that differ from the
-// winner, and did not lose by being older. group has no row that is out.
-func (c *contest) noteContests(rule Rule, group []*rival, leader Offer) {
+// noteContests tells the witness of the orders of one key that differ from the winner, and did not lose by being
+// older. group has no row that is out.
+func (c *contest) noteContests(rule Rule, group []*candidate, leader Offer) {
 	winner := order{place: leader.Place}
 	for _, r := range group {
 		if rule.Supplies(leader, r.Offer) {
@@ -35,8 +35,9 @@ func (c *contest) noteContests(rule Rule, group []*rival, leader Offer) {
 	c.losers = c.losersOf(c.losers[:0], rule, group, leader)
 	for _, loser := range c.losers {
 		differs := loser.content != winner.content && (loser.visible || winner.visible)
+		isWinner := rule.Many && rule.together(loser.place, leader.Place)
 		switch {
-		case !differs || rule.together(loser.place, leader.Place) && rule.Many:
+		case !differs || isWinner:
 		case loser.version == leader.Version:
 			c.Witness.NoteContest(winner.place, loser.place, evidence.Place)
 		case !loser.versioned && !isAbove(loser.place, winner.place):
@@ -48,8 +49,8 @@ func (c *contest) noteContests(rule Rule, group []*rival, leader Offer) {
 // isAbove reports whether a line comes before another in the same file.
 func isAbove(a, b index.Place) bool { return a.File == b.File && a.Line < b.Line }
 
-// losersOf appends the orders that the batch offers, and the one that the table showed.
-func (c *contest) losersOf(orders []order, rule Rule, group []*rival, leader Offer) []order {
+// losersOf appends the orders that the batch offers, and the one that was visible.
+func (c *contest) losersOf(orders []order, rule Rule, group []*candidate, leader Offer) []order {
 	var visible order
 	for _, r := range group {
 		if r.offeredBy != 0 {
@@ -62,7 +63,8 @@ func (c *contest) losersOf(orders []order, rule Rule, group []*rival, leader Off
 				at = slices.IndexFunc(orders, func(o order) bool { return rule.together(o.place, place) })
 			}
 			if at < 0 {
-				at, orders = len(orders), append(orders, order{place: place})
+				at = len(orders)
+				orders = append(orders, order{place: place})
 			}
 			orders[at].add(r)
 		}
@@ -76,21 +78,22 @@ func (c *contest) losersOf(orders []order, rule Rule, group []*rival, leader Off
 			visible.place = r.visibleBy
 		}
 	}
-	// What a file has that was loaded again is among the offered orders.
-	if _, reloaded := c.Withdrawal.Files[visible.place.File]; visible.place.File != 0 && !reloaded {
+	// If the visible order's file was loaded again, what it has now is among the offered orders already.
+	_, reloaded := c.Withdrawal.Files[visible.place.File]
+	if visible.place.File != 0 && !reloaded {
 		orders = append(orders, visible)
 	}
 	return orders
 }
 
-// noteMeetings tells the witness which snapshots have a key, given all its rivals.
-func (c *contest) noteMeetings(rivals []rival) {
+// noteMeetings tells the witness which snapshots have a key, given all its candidates.
+func (c *contest) noteMeetings(candidates []candidate) {
 	var files []int64
-	for i := range rivals {
-		if r := &rivals[i]; r.competes() {
+	for i := range candidates {
+		if r := &candidates[i]; r.competes() {
 			files = append(files, r.Place.File)
 		}
-		if rivals[i].location == Table {
+		if candidates[i].location == Table {
 			files = append(files, evidence.Visible)
 		}
 	}

@@ -51,7 +51,7 @@ func alter(ctx context.Context, t table.Table, added []config.Column, widened []
 	if err := alterRelation(ctx, t, t.Table, added, widened); err != nil {
 		return err
 	}
-	if err := alterRelation(ctx, t, t.Kept, added, widened); err != nil || !t.Keyed {
+	if err := alterRelation(ctx, t, t.Superseded, added, widened); err != nil || !t.Keyed {
 		return err
 	}
 	keys := slices.DeleteFunc(slices.Clone(widened), func(c table.Typed) bool {
@@ -63,7 +63,7 @@ func alter(ctx context.Context, t table.Table, added []config.Column, widened []
 func alterRelation(ctx context.Context, t table.Table, relation string, added []config.Column, widened []table.Typed) error {
 	for _, c := range added {
 		column := table.Parts{Rows: relation, Name: table.Quote(c.Name), Type: c.Type.SQL()}
-		if relation == t.Kept {
+		if relation == t.Superseded {
 			column.Type += table.Collation(c)
 		}
 		if err := t.With(column).Exec(ctx, "add column"); err != nil {
@@ -73,17 +73,19 @@ func alterRelation(ctx context.Context, t table.Table, relation string, added []
 	if len(widened) == 0 {
 		return nil
 	}
-	return t.With(table.Parts{Rows: relation, Typed: widened}).Exec(ctx, "widen columns") // at once, as each would rewrite it
+	return t.With(table.Parts{Rows: relation, Typed: widened}).Exec(ctx, "widen columns") // in one statement, as each would rewrite the relation
 }
 
-// Add has a table under `on_new_column: add` take in more such columns, or better names for those that it has.
+// Add adds columns under `on_new_column: add`. Where a name is a better spelling of an added column's, it renames
+// that column instead.
 func Add(ctx context.Context, t table.Table, names []string) (warnings []string, err error) {
 	old, err := recorded(ctx, t)
 	if err != nil {
 		return nil, err
 	}
 	had := t.Config.Added()
-	merged, renames := decode.MergeNames(had, names), table.Renames{}
+	merged := decode.MergeNames(had, names)
+	renames := table.Renames{}
 	for i, name := range had {
 		if merged[i] != name {
 			renames[name] = merged[i]

@@ -12,18 +12,18 @@ import (
 
 // queue carries one file's chunks from its decoder to the database. What waits
 // is bounded in bytes, whatever the files' sizes said: a small file may unpack
-// to any size. So is what the decoders hold.
+// to any size. So is what the decoders have unpacked.
 type queue struct {
 	chunks chan queued
-	first  *queued // once peek has taken it from there
+	first  *queued // the chunk that peek has taken out of chunks, if any
 	allowance
-	own   *semaphore.Weighted
-	turn  context.Context // ends when the file's turn has come, or the batch is given up
-	begin context.CancelFunc
+	own   *semaphore.Weighted // for the chunks that wait once the file's turn has come
+	turn  context.Context     // ends when the file's turn has come, or the batch is given up
+	begin context.CancelFunc  // ends turn
 }
 
 // allowance is shared by the files that are decoded ahead of their turn. The file
-// whose turn it is never needs it, so it cannot be held up.
+// whose turn it is never needs it, so it never has to wait for it.
 type allowance struct {
 	ahead    *semaphore.Weighted // for chunks
 	unpacked *semaphore.Weighted // for what their decoders have unpacked
@@ -47,21 +47,23 @@ func newQueue(ctx context.Context, shared allowance) *queue {
 
 // decoding returns the context to decode the file under, and what to call after that.
 func (q *queue) decoding(ctx context.Context) (_ context.Context, release func()) {
-	var asked, held int64
+	var asked, reserved int64
 	reserve := func(bytes int64) error {
-		if asked += bytes; q.unpacked.Acquire(q.turn, bytes) == nil {
-			held += bytes
+		asked += bytes
+		// Acquire fails once the file's turn has come, and the file then goes on without the allowance.
+		if q.unpacked.Acquire(q.turn, bytes) == nil {
+			reserved += bytes
 		}
 		return ctx.Err()
 	}
 	return decode.WithReserve(ctx, reserve), func() {
-		// Or the next file's buffers would come on top of this one's. What a
-		// library keeps in a pool outlives one collection.
+		// Free a large file's buffers before the next file makes its own. That takes
+		// two collections, since what a library keeps in a pool outlives one.
 		if asked > 16*unpackedBytes {
 			runtime.GC()
 			runtime.GC()
 		}
-		q.unpacked.Release(held)
+		q.unpacked.Release(reserved)
 	}
 }
 
@@ -70,8 +72,9 @@ func (q *queue) put(ctx context.Context, c chunk) error {
 	for _, rows := range c.rows {
 		next.bytes += int64(cap(*rows))
 	}
-	if q.ahead.Acquire(q.turn, next.bytes) != nil {
-		next.from, next.bytes = q.own, min(next.bytes, table.CopyBytes)
+	if q.ahead.Acquire(q.turn, next.bytes) != nil { // the file's turn has come
+		next.from = q.own
+		next.bytes = min(next.bytes, table.CopyBytes)
 		if err := q.own.Acquire(ctx, next.bytes); err != nil {
 			return err
 		}

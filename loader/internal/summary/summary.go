@@ -12,14 +12,16 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// For readies a statement about a summary that is stored in name, and reads rows.
+// For readies a statement about a summary. name is the relation that stores the summary, and rows the one that its
+// query reads.
 func For(t table.Table, summary config.Summary, name config.Name, rows string) table.Table {
 	return t.With(table.Parts{Name: name.Quoted(), Rows: rows, Query: unqualified(summary.SQL, t.Config.Name)})
 }
 
 // Rewrite deletes the days from every summary and inserts them again. It leaves those that are retired.
 func Rewrite(ctx context.Context, t table.Table, days []calendar.Day) error {
-	if days = slices.DeleteFunc(slices.Clone(days), t.IsRetired); t.Hidden || len(days) == 0 {
+	days = slices.DeleteFunc(slices.Clone(days), t.IsRetired)
+	if t.Hidden || len(days) == 0 {
 		return nil
 	}
 	for _, summary := range t.Config.Summaries {
@@ -47,11 +49,11 @@ func Fill(ctx context.Context, t table.Table, summary config.Summary, into confi
 		if attached[start] == nil {
 			continue // the user has detached it
 		}
-		var astray bool
-		if err := For(t, summary, into, attached[start].Rows(t)).Row(ctx, "fill summary", days).Scan(&astray); err != nil {
+		var hasOtherDay bool
+		if err := For(t, summary, into, attached[start].Rows(t)).Row(ctx, "fill summary", days).Scan(&hasOtherDay); err != nil {
 			return fmt.Errorf("summary %s: %w", summary.Name, err)
 		}
-		if astray {
+		if hasOtherDay {
 			return summary.At.Errorf("summary %s returns a day other than that of the rows it read: use `_day as day`", summary.Name)
 		}
 	}

@@ -11,16 +11,16 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// Format 2 had the same index, but no origins. A row in the table had a label, which
-// others might share, and a kept row had its number. Where files share no rows, the
-// label's file was part of the digest. With `each`, every element was a stored row.
+// Format 2 had the same index, but origins were not unique. Several rows in the table might have the same
+// _file_id and _line, which is called their old origin here, and a superseded row had only its number. Where
+// files share no rows, the old origin's file was part of the digest. With `each`, every element was a stored row.
 
-// format2 gives every stored row an origin of its own: its label, if it is the first to have that.
+// format2 gives every stored row an origin of its own: its old one, if it is the first to have that.
 type format2 struct {
-	table   table.Table
-	origins *originPool
-	counts  index.Origins
-	kept    *table.Sink // what each kept row is to have
+	table      table.Table
+	origins    *originPool
+	counts     index.Origins
+	superseded *table.Sink // what each superseded row is to have
 }
 
 // oldDay is a day of format 2, and what becomes of it.
@@ -29,24 +29,27 @@ type oldDay struct {
 	digests *index.Digests
 
 	next   *index.Day
-	into   []int32    // by old number, the new row that gets it
-	copies [][2]int32 // an old number, and a further new row that needs a copy of it
+	into   []int32       // by old number, the new row that gets it
+	copies []renumbering // each further new row that needs a copy of an old one
 }
+
+// renumbering pairs the old number of a row with that of a new row which gets it.
+type renumbering struct{ old, into int32 }
 
 func fromFormat2(ctx context.Context, t table.Table, files Files) (index.Origins, error) {
 	dates, err := index.AllDays(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	u := &format2{table: t, origins: newOriginPool(files), counts: index.Origins{}, kept: t.On("orderly_origins").Sink("copy whole rows")}
-	if err := index.EachDay(ctx, t, dates, u.origins.reserveLabels); err != nil {
+	u := &format2{table: t, origins: newOriginPool(files), counts: index.Origins{}, superseded: t.On("orderly_origins").Sink("copy whole rows")}
+	if err := index.EachDay(ctx, t, dates, u.origins.reserveOld); err != nil {
 		return nil, err
 	}
 	if t.Shares {
-		if err := t.ExecEach(ctx, "drop indexes", t.Kept); err != nil {
+		if err := t.ExecEach(ctx, "drop indexes", t.Superseded); err != nil {
 			return nil, err
 		}
-		if err := t.Exec(ctx, "add origins to kept"); err != nil {
+		if err := t.Exec(ctx, "add origins to superseded"); err != nil {
 			return nil, err
 		}
 	}
@@ -54,14 +57,15 @@ func fromFormat2(ctx context.Context, t table.Table, files Files) (index.Origins
 	if err != nil || !t.Shares {
 		return u.counts, err
 	}
-	if err := u.kept.Flush(ctx); err != nil {
+	if err := u.superseded.Flush(ctx); err != nil {
 		return nil, err
 	}
-	return u.counts, t.Exec(ctx, "fill origins of kept")
+	return u.counts, t.Exec(ctx, "fill origins of superseded")
 }
 
 func (u *format2) upgradeDay(ctx context.Context, day *index.Day) (err error) {
-	t, d := u.table, &oldDay{Day: day, next: index.NewDay(day.Date), into: make([]int32, len(day.Rows))}
+	t := u.table
+	d := &oldDay{Day: day, next: index.NewDay(day.Date), into: make([]int32, len(day.Rows))}
 	if d.digests, err = index.LoadDigests(ctx, t, day.Date, len(day.Rows), 0); err != nil {
 		return err
 	}
@@ -76,13 +80,7 @@ func (u *format2) upgradeDay(ctx context.Context, day *index.Day) (err error) {
 			return err
 		}
 	} else {
-		d.next.Rows = make([]index.Row, len(day.Rows))
-		for number := range day.Rows {
-			old, row := &day.Rows[number], &d.next.Rows[number]
-			d.into[number], *row = int32(number), *old
-			d.next.SetBest(row, day.Best(old))
-			d.next.SetOrigin(row, index.Place{})
-		}
+		d.keepNumbers()
 	}
 	if err := u.giveOrigins(ctx, d); err != nil {
 		return err
@@ -93,11 +91,24 @@ func (u *format2) upgradeDay(ctx context.Context, day *index.Day) (err error) {
 	return save(ctx, t, d.next, digests, u.counts)
 }
 
-// digestWithoutFiles leaves the digest of a row that was changed on its way into the table, or there, as it is.
+// keepNumbers gives each row its old number, and no origin yet.
+func (d *oldDay) keepNumbers() {
+	d.next.Rows = slices.Clone(d.Rows)
+	for number := range d.Rows {
+		d.into[number] = int32(number)
+		row := &d.next.Rows[number]
+		d.next.SetBest(row, d.Best(&d.Rows[number]))
+		d.next.SetOrigin(row, index.Place{})
+	}
+}
+
+// digestWithoutFiles digests each row anew, without its file. A row that was changed by a trigger
+// or by hand no longer gives its old digest, which therefore stays.
 func (u *format2) digestWithoutFiles(ctx context.Context, d *oldDay) error {
-	digester, anew := index.NewDigester(u.table.Config), make(map[index.Digest]index.Digest, len(d.Rows))
-	err := u.readDay(ctx, d, func(values table.Fields, label index.Place, _ pgtype.TID) {
-		anew[digester.After(binary.AppendVarint(nil, label.File), values)] = digester.Of(values)
+	digester := index.NewDigester(u.table.Config)
+	anew := make(map[index.Digest]index.Digest, len(d.Rows))
+	err := u.readDay(ctx, d, func(values table.Fields, oldOrigin index.Place, _ pgtype.TID) {
+		anew[digester.After(binary.AppendVarint(nil, oldOrigin.File), values)] = digester.Of(values)
 	})
 	for number, old := range d.digests.Rows {
 		if digest, found := anew[old]; found {
@@ -107,19 +118,20 @@ func (u *format2) digestWithoutFiles(ctx context.Context, d *oldDay) error {
 	return err
 }
 
-func (u *format2) readDay(ctx context.Context, d *oldDay, visit func(values table.Fields, label index.Place, tid pgtype.TID)) error {
+func (u *format2) readDay(ctx context.Context, d *oldDay, visit func(values table.Fields, oldOrigin index.Place, tid pgtype.TID)) error {
 	return u.table.Query(ctx, "rows of format 2", func(f table.Fields) {
 		visit(f[3:], index.Place{File: f.Int8(0), Line: f.Int8(1)}, f.TID(2))
 	}, d.Date)
 }
 
-// giveOrigins starts with the rows that were written last, whose labels are most likely to be where they still are.
+// giveOrigins starts with the rows that were written last, whose old origins are most likely to be where they still are.
 func (u *format2) giveOrigins(ctx context.Context, d *oldDay) error {
 	for number := range slices.Backward(d.Rows) {
 		if old := &d.Rows[number]; old.Visible > 0 && d.into[number] != index.NoNumber {
-			row, label := &d.next.Rows[d.into[number]], d.Origin(old)
-			if d.next.Origin(row) == (index.Place{}) && u.origins.takeLabel(label) {
-				d.next.SetOrigin(row, label)
+			row := &d.next.Rows[d.into[number]]
+			oldOrigin := d.Origin(old)
+			if d.next.Origin(row) == (index.Place{}) && u.origins.takeOld(oldOrigin) {
+				d.next.SetOrigin(row, oldOrigin)
 			}
 		}
 	}
@@ -135,67 +147,74 @@ func (u *format2) giveOrigins(ctx context.Context, d *oldDay) error {
 	return nil
 }
 
-// rewrite gives the rows in the database their origins, and keeps the copies.
+// rewrite gives the rows in the database their origins, and stores the copies as superseded rows.
 func (u *format2) rewrite(ctx context.Context, d *oldDay) error {
-	var relabelled, copied [][2]int32 // visible rows, each with its new number
+	var moved, copied []renumbering // of visible rows
 	for number, into := range d.into {
+		r := renumbering{int32(number), into}
 		switch old := &d.Rows[number]; {
 		case old.Size == 0 || into == index.NoNumber:
 		case old.Visible == 0:
-			u.keep(d, int32(number), into, false)
+			u.listSuperseded(d, r, false)
 		case d.Origin(old) != d.next.Origin(&d.next.Rows[into]):
-			relabelled = append(relabelled, [2]int32{int32(number), into})
+			moved = append(moved, r)
 		}
 	}
-	for _, c := range d.copies {
-		if d.Rows[c[0]].Visible == 0 {
-			u.keep(d, c[0], c[1], true)
+	for _, r := range d.copies {
+		if d.Rows[r.old].Visible == 0 {
+			u.listSuperseded(d, r, true)
 		} else {
-			copied = append(copied, c)
+			copied = append(copied, r)
 		}
 	}
-	if len(relabelled)+len(copied) == 0 {
-		return u.kept.Spill(ctx)
+	if len(moved)+len(copied) == 0 {
+		return u.superseded.Spill(ctx)
 	}
 
 	tids, err := u.locate(ctx, d)
 	if err != nil {
 		return err
 	}
-	update := func(statement string, rows [][2]int32) error {
-		var found []pgtype.TID
-		var files, lines []int64
-		var out []bool
-		for _, r := range rows {
-			row := &d.next.Rows[r[1]]
-			found, out = append(found, tids[r[0]]), append(out, u.isOut(row))
-			files, lines = append(files, d.next.Origin(row).File), append(lines, d.next.Origin(row).Line)
-		}
-		if len(rows) == 0 {
-			return nil
-		}
-		return u.table.Exec(ctx, statement, d.Date, found, files, lines, out)
-	}
-	if err := update("keep copies of rows", copied); err != nil {
+	if err := u.update(ctx, d, "supersede copies of rows", copied, tids); err != nil {
 		return err
 	}
-	return update("give rows origins", relabelled)
+	return u.update(ctx, d, "give rows origins", moved, tids)
+}
+
+// update runs a statement on some visible rows, with their new origins. tids is by old number.
+func (u *format2) update(ctx context.Context, d *oldDay, statement string, rows []renumbering, tids []pgtype.TID) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	var found []pgtype.TID
+	var files, lines []int64
+	var out []bool
+	for _, r := range rows {
+		row := &d.next.Rows[r.into]
+		origin := d.next.Origin(row)
+		found = append(found, tids[r.old])
+		files = append(files, origin.File)
+		lines = append(lines, origin.Line)
+		out = append(out, u.isOut(row))
+	}
+	return u.table.Exec(ctx, statement, d.Date, found, files, lines, out)
 }
 
 func (u *format2) isOut(row *index.Row) bool { return u.table.Keyed && row.Replaced && !u.table.ByDay }
 
-func (u *format2) keep(d *oldDay, number, into int32, isCopy bool) {
-	row := &d.next.Rows[into]
+// listSuperseded notes the origin that a superseded row, or a copy of it, is to get at the end.
+func (u *format2) listSuperseded(d *oldDay, r renumbering, isCopy bool) {
+	row := &d.next.Rows[r.into]
 	origin := d.next.Origin(row)
-	u.kept.Tuples = u.kept.Row(6).Day(d.Date).Int4(number).Int8(origin.File).Int8(origin.Line).Bool(u.isOut(row)).Bool(isCopy)
+	u.superseded.Tuples = u.superseded.Row(6).Day(d.Date).Int4(r.old).Int8(origin.File).Int8(origin.Line).Bool(u.isOut(row)).Bool(isCopy)
 }
 
-// locate finds the visible rows in the table, by number. Those that share a label are told
+// locate finds the visible rows in the table, by number. Those that share an old origin are told
 // apart by their digests. One that was changed there is the one that is left over.
 func (u *format2) locate(ctx context.Context, d *oldDay) ([]pgtype.TID, error) {
 	type key struct {
-		label  index.Place
-		digest index.Digest // zero in the second round
+		oldOrigin index.Place
+		digest    index.Digest // zero in the second round
 	}
 	type found struct {
 		key
@@ -203,8 +222,8 @@ func (u *format2) locate(ctx context.Context, d *oldDay) ([]pgtype.TID, error) {
 	}
 	var left []found
 	digester := index.NewDigester(u.table.Config)
-	err := u.readDay(ctx, d, func(values table.Fields, label index.Place, tid pgtype.TID) {
-		left = append(left, found{key{label, digester.Of(values)}, tid})
+	err := u.readDay(ctx, d, func(values table.Fields, oldOrigin index.Place, tid pgtype.TID) {
+		left = append(left, found{key{oldOrigin, digester.Of(values)}, tid})
 	})
 
 	tids := make([]pgtype.TID, len(d.Rows))
@@ -223,11 +242,14 @@ func (u *format2) locate(ctx context.Context, d *oldDay) ([]pgtype.TID, error) {
 			}
 		}
 		left = slices.DeleteFunc(left, func(f found) bool {
-			some := numbers[keyOf(f.key)]
-			if len(some) > 0 {
-				tids[some[0]], numbers[keyOf(f.key)] = f.tid, some[1:]
+			k := keyOf(f.key)
+			some := numbers[k]
+			if len(some) == 0 {
+				return false
 			}
-			return len(some) > 0
+			tids[some[0]] = f.tid
+			numbers[k] = some[1:]
+			return true
 		})
 	}
 	return tids, err

@@ -2,6 +2,7 @@ package rank
 
 import (
 	"context"
+	"slices"
 
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/loader/internal/offer"
@@ -9,7 +10,7 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
-// search fills the temp table of rivals with the rows, staged or stored, that may win or lose
+// search fills the temp table of candidates with the rows, staged or stored, that may win or lose
 // a key that has to be ranked. Those are the keys of the affected rows, and the staged keys
 // that a stored row has too.
 type search struct {
@@ -17,20 +18,23 @@ type search struct {
 	affected affected
 	table    table.Table
 
-	anyOutOfRange, anyKept, anyDropped bool // as "what is listed" gives them
+	anyOutOfRange bool // some key is outside its month's key range
+	anySuperseded bool // some superseded row has to be looked at
+	anyDropped    bool // some superseded row that bears on a winner is dropped
 
 	keys       int64 // at least how many are to be ranked
-	anyVisible bool  // some rival is in the table
+	anyVisible bool  // some candidate is in the table
 }
 
-// findRivals returns about how many keys have any, and zero only if none has.
-func findRivals(ctx context.Context, offers *offer.Offers) (keys int64, err error) {
+// findCandidates fills the temp table of candidates. It returns about how many keys they have, and zero only if
+// there are none.
+func findCandidates(ctx context.Context, offers *offer.Offers) (keys int64, err error) {
 	s := &search{Offers: offers, affected: findAffected(offers), table: offers.Staged.Table}
-	if err := s.table.Row(ctx, "what is listed").Scan(&s.anyOutOfRange, &s.anyKept, &s.anyDropped); err != nil {
+	if err := s.table.Row(ctx, "what is listed").Scan(&s.anyOutOfRange, &s.anySuperseded, &s.anyDropped); err != nil {
 		return 0, err
 	}
-	s.anyKept = s.anyKept || s.Witness.SeeksReplaced
-	steps := []func(context.Context) error{s.listStagedKeys, s.listStoredKeys, s.findVisible, s.listHiddenKeys, s.findKept, s.findStaged}
+	s.anySuperseded = s.anySuperseded || s.Witness.SeeksReplaced
+	steps := []func(context.Context) error{s.listStagedKeys, s.listStoredKeys, s.findVisible, s.listHiddenKeys, s.findSuperseded, s.findStaged}
 	for _, step := range steps {
 		if err := step(ctx); err != nil {
 			return 0, err
@@ -69,7 +73,7 @@ func (s *search) listStagedKeys(ctx context.Context) error {
 	}
 	relations := s.Staged.Relations()
 	if !s.affected.inFresh {
-		relations = relations[:1]
+		relations = []string{s.table.Stage}
 	}
 	for _, relation := range relations {
 		if err := s.listKeys(ctx, s.Staged.On(relation), "keys of staged rows", s.affected.staged.Args()...); err != nil {
@@ -80,19 +84,21 @@ func (s *search) listStagedKeys(ctx context.Context) error {
 }
 
 func (s *search) listStoredKeys(ctx context.Context) error {
-	visible, kept := s.affected.visible, s.affected.kept
+	visible, superseded := s.affected.visible, s.affected.superseded
+	mayHaveOthers := s.table.Many || s.anySuperseded // else a visible row is the only stored one with its key
 	for start, days := range calendar.ByMonth(visible.Days()) {
-		if m := s.Staged.Months[start]; m != nil && (s.table.Many || s.anyKept) {
+		m := s.Staged.Months[start]
+		if m != nil && mayHaveOthers {
 			if err := s.listKeys(ctx, s.table.On(m.Rows(s.table)), "keys of visible rows", visible.Args(days)...); err != nil {
 				return err
 			}
 		}
 	}
-	if kept.Len() == 0 {
+	if superseded.Len() == 0 {
 		return nil
 	}
-	keptRows := s.table.With(table.Parts{HasDropped: true})
-	return s.listKeys(ctx, keptRows, "keys of kept rows", kept.Args(kept.Days(), !s.Witness.SeeksReplaced)...)
+	supersededRows := s.table.With(table.Parts{HasDropped: true})
+	return s.listKeys(ctx, supersededRows, "keys of superseded rows", superseded.Args(superseded.Days(), !s.Witness.SeeksReplaced)...)
 }
 
 // findVisible looks in the table for the listed keys, and for the staged ones if it may have any.
@@ -115,8 +121,14 @@ func (s *search) findVisible(ctx context.Context) error {
 	case err != nil:
 		return err
 	case scan:
-		return s.listVisible(ctx, s.table.With(table.Parts{Relations: staged, Unless: s.ObsoleteVisible.Len() > 0}), "rivals in the table", s.table.Name)
+		whole := s.table.With(table.Parts{Relations: staged, Unless: s.ObsoleteVisible.Len() > 0})
+		return s.listVisible(ctx, whole, "candidates in the table", s.table.Name)
 	}
+	return s.probeMonths(ctx, staged, wanted)
+}
+
+// probeMonths looks for each wanted key in only those months that may have it.
+func (s *search) probeMonths(ctx context.Context, staged []string, wanted int64) error {
 	probes, err := s.planProbes(ctx, staged, wanted)
 	if err != nil {
 		return err
@@ -130,14 +142,15 @@ func (s *search) findVisible(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := s.listVisible(ctx, month, "rivals in a month", m.Start); err != nil {
+		if err := s.listVisible(ctx, month, "candidates in a month", m.Start); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// listVisible passes over the rows that are about to be written again. Their staged copies compete for them.
+// listVisible runs a statement that finds candidates in the table. It passes over the rows that are about to be
+// written again, since their staged copies compete for them. where is the statement's $9.
 func (s *search) listVisible(ctx context.Context, t table.Table, statement string, where any) error {
 	found, err := t.Count(ctx, statement, s.ObsoleteVisible.Args(s.ObsoleteVisible.Days(), where)...)
 	s.anyVisible = s.anyVisible || found > 0
@@ -165,14 +178,9 @@ func (s *search) stagedKeysInRange() (keys int64) {
 
 // planProbes pairs each wanted key with the months that may have it, and counts them by month.
 func (s *search) planProbes(ctx context.Context, staged []string, wanted int64) ([]table.DayCount, error) {
-	if fresh := staged[min(1, len(staged)):]; s.keys > 0 || len(fresh) > 0 {
-		// Only the worker can reckon an ordinal, and only the stage has those of its rows.
-		keys, sink := table.NewKeyReader(s.table.Config).Alone(), s.table.On(s.table.Keys).Sink("copy whole rows")
-		err := s.table.With(table.Parts{Relations: fresh}).Stream(ctx, "keys without ordinals", func(f table.Fields) {
-			row, _ := keys.Append(sink.Row(len(keys)+1), f)
-			sink.Tuples = row.Int8(keys.Ordinal(f))
-		}, func(bool) error { return sink.Flush(ctx) })
-		if err != nil {
+	fresh := slices.DeleteFunc(slices.Clone(staged), func(relation string) bool { return relation == s.table.Stage })
+	if s.keys > 0 || len(fresh) > 0 {
+		if err := s.addOrdinals(ctx, fresh); err != nil {
 			return nil, err
 		}
 	}
@@ -184,37 +192,50 @@ func (s *search) planProbes(ctx context.Context, staged []string, wanted int64) 
 	return table.Structs[table.DayCount](ctx, listed, "plan probes", len(staged) > 0, b.Ends, b.Numbers, b.Months, b.Highs, s.anyOutOfRange)
 }
 
+// addOrdinals lists the keys once more, and those of some fresh months too, this time with their ordinals.
+// Only the worker can work out an ordinal, and it has sent them only for the rows in the stage.
+func (s *search) addOrdinals(ctx context.Context, fresh []string) error {
+	keys := table.NewKeyReader(s.table.Config).Alone()
+	sink := s.table.On(s.table.Keys).Sink("copy whole rows")
+	add := func(f table.Fields) {
+		row, _ := keys.Append(sink.Row(len(keys)+1), f)
+		sink.Tuples = row.Int8(keys.Ordinal(f))
+	}
+	flush := func(bool) error { return sink.Flush(ctx) }
+	return s.table.With(table.Parts{Relations: fresh}).Stream(ctx, "keys without ordinals", add, flush)
+}
+
 // listHiddenKeys lists the staged keys that a dropped row may have taken or,
-// where replaced rows still count, that any kept row has.
+// where replaced rows still count, that any superseded row has.
 func (s *search) listHiddenKeys(ctx context.Context) error {
-	mayBeHidden := s.anyDropped || s.table.ByDay && s.anyKept
+	mayBeHidden := s.anyDropped || s.table.ByDay && s.anySuperseded
 	if !mayBeHidden || s.Written.Len() == 0 {
 		return nil
 	}
-	kept, err := s.lookUp(ctx, s.table.Kept, s.Written.Len(), table.Parts{Relations: s.Staged.Relations()})
+	superseded, err := s.lookUp(ctx, s.table.Superseded, s.Written.Len(), table.Parts{Relations: s.Staged.Relations()})
 	if err != nil {
 		return err
 	}
-	return s.listKeys(ctx, kept, "keys with hidden rows")
+	return s.listKeys(ctx, superseded, "keys with hidden rows")
 }
 
-// findKept finds the kept rows of the keys listed so far. Those of a key that is
+// findSuperseded finds the superseded rows of the keys listed so far. Those of a key that is
 // merely staged still lose to the rows in the table, as nothing has affected either.
-func (s *search) findKept(ctx context.Context) error {
-	if s.keys == 0 || !s.anyKept {
+func (s *search) findSuperseded(ctx context.Context) error {
+	if s.keys == 0 || !s.anySuperseded {
 		return nil
 	}
-	kept, err := s.lookUp(ctx, s.table.Kept, s.keys, table.Parts{WithReplaced: s.Witness.SeeksReplaced})
+	superseded, err := s.lookUp(ctx, s.table.Superseded, s.keys, table.Parts{WithReplaced: s.Witness.SeeksReplaced})
 	if err != nil {
 		return err
 	}
-	return kept.Exec(ctx, "kept rivals")
+	return superseded.Exec(ctx, "superseded candidates")
 }
 
-// findStaged finds the staged rows of the keys that are listed or have a rival.
+// findStaged finds the staged rows of the keys that are listed or have a candidate.
 func (s *search) findStaged(ctx context.Context) error {
 	if s.anyVisible {
-		if err := s.listKeys(ctx, s.table, "keys of rivals"); err != nil {
+		if err := s.listKeys(ctx, s.table, "keys of candidates"); err != nil {
 			return err
 		}
 	}
@@ -222,7 +243,7 @@ func (s *search) findStaged(ctx context.Context) error {
 		return nil
 	}
 	stage := s.table.With(table.Parts{Rows: s.table.Stage, HasDropped: true, Scan: true})
-	if err := stage.Exec(ctx, "staged rivals", table.NoDay); err != nil {
+	if err := stage.Exec(ctx, "staged candidates", table.NoDay); err != nil {
 		return err
 	}
 	for start, m := range calendar.InOrder(s.Staged.Fresh.Months) {
@@ -230,7 +251,7 @@ func (s *search) findStaged(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := s.table.With(table.Parts{Rows: m.Relation, Scan: scan || !m.Indexed}).Exec(ctx, "staged rivals", start); err != nil {
+		if err := s.table.With(table.Parts{Rows: m.Relation, Scan: scan || !m.Indexed}).Exec(ctx, "staged candidates", start); err != nil {
 			return err
 		}
 	}
