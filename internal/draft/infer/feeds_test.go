@@ -280,3 +280,17 @@ func TestNeighboursAreSampledWhateverTheirNames(t *testing.T) {
 	}
 	contains(t, wantSettings(t, "key: [order_id]; replaces: days", files...).yaml, "from 8 of 100 files")
 }
+
+func TestOneSampleAlwaysGivesTheSameDraft(t *testing.T) {
+	// The last shop shares some order numbers with the first, and others with the second.
+	files := []string{
+		"at/2026-03-10.csv", csv("order_id,order_date,amount", "1,2026-03-10,1.50"),
+		"de/2026-03-10.csv", csv("order_id,order_date,amount", "2,2026-03-10,2.50"),
+		"fr/2026-03-10.csv", csv("order_id,order_date,amount", "1,2026-03-10,7.50", "2,2026-03-10,8.50"),
+	}
+	for range 30 {
+		if doubts := draftFor(t, files...).doubts; !strings.Contains(doubts, "de and fr are taken for different shops") {
+			t.Fatalf("the draft's doubts name other shops:\n%s", doubts)
+		}
+	}
+}

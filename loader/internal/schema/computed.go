@@ -13,7 +13,7 @@ import (
 )
 
 // stableFunctions are the built-in ones that are not immutable only because of
-// the time zone, or of what Table.PinFormats pins. docs/shaping.md lists them.
+// the time zone, or of what Table.PinFormats pins. docs/columns.md lists them.
 var stableFunctions = []string{
 	"to_char", "to_date", "to_timestamp", "to_number", "make_timestamptz", "date_trunc", "date_part", "extract", "date_add", "date_subtract", "timezone",
 	"concat", "concat_ws", "format", "quote_literal", "quote_nullable", "array_to_string", "convert", "convert_to", "convert_from", "length",
