@@ -32,7 +32,7 @@ func (w *Worker) Accept(ctx context.Context, options AcceptOptions) ([]Result, e
 	case err != nil:
 		return nil, err
 	case table == "":
-		return nil, config.Errorf("no table has anything held")
+		return nil, config.Errorf("no table has anything held: `orderly sync` judges new content, and `orderly status` names what is held")
 	}
 	return w.eachTable(ctx, table, func(r *run) Result {
 		r.options.DryRun = options.DryRun
@@ -66,10 +66,11 @@ func accept(ctx context.Context, r *run, paths []string) error {
 	if err := syncPaths(ctx, r, heldParts(chosen)); err != nil {
 		return err
 	}
-	return settleHolds(ctx, r)
+	return rejudgeHolds(ctx, r)
 }
 
-// holdsAt returns those that a path names, and fails if there are none.
+// holdsAt returns the holds that a path names, and fails if there are none. It tries the path as a name, then
+// as a glob, and then as a part of a delivery.
 func holdsAt(ctx context.Context, r *run, holds []hold.Hold, path string) ([]hold.Hold, error) {
 	having := func(name func(hold.Hold) bool) []hold.Hold {
 		return slices.DeleteFunc(slices.Clone(holds), func(h hold.Hold) bool { return !name(h) })
@@ -93,8 +94,8 @@ func holdsAt(ctx context.Context, r *run, holds []hold.Hold, path string) ([]hol
 	return found, nil
 }
 
-// tableWithHolds returns the table that is named or is the only one, or else the one
-// that has something held, or "". An answer that is meant for one must not reach another.
+// tableWithHolds returns the table that is named or is the only one, or else the only table that has
+// something held, or else "". An answer to a hold that is meant for one table must not reach another.
 func (w *Worker) tableWithHolds(ctx context.Context, name string) (string, error) {
 	tables, err := w.cfg.Select(name)
 	if err != nil {
@@ -111,7 +112,7 @@ func (w *Worker) tableWithHolds(ctx context.Context, name string) (string, error
 		}
 		results = append(results, result)
 	}
-	return onlyTableHolding(results)
+	return onlyTableWithHolds(results)
 }
 
 // tableToShrink is tableWithHolds for --allow-mass-delete, which also reaches content that no run has seen yet.
@@ -124,10 +125,10 @@ func (w *Worker) tableToShrink(ctx context.Context, options SyncOptions) (string
 	if ctx.Err() != nil {
 		return "", err
 	}
-	return onlyTableHolding(results) // a table that failed will say so in the real run
+	return onlyTableWithHolds(results) // a table that failed will say so in the real run
 }
 
-func onlyTableHolding(results []Result) (string, error) {
+func onlyTableWithHolds(results []Result) (string, error) {
 	var names []string
 	for _, result := range results {
 		if len(result.Held) > 0 {
@@ -135,7 +136,10 @@ func onlyTableHolding(results []Result) (string, error) {
 		}
 	}
 	if len(names) > 1 {
-		return "", config.Errorf("several tables have something held (%s): say with --table which one is meant", some(names))
+		return "", config.Errorf("several tables have something held (%s): say with --table which one is meant", firstFew(names))
 	}
-	return strings.Join(names, ""), nil
+	if len(names) == 0 {
+		return "", nil
+	}
+	return names[0], nil
 }

@@ -14,14 +14,14 @@ import (
 // attempt is a batch after one transaction. Each of its files has the state that it came to.
 type attempt struct {
 	batch
-	later      []*file  // were planned for it, but are left to the next
-	columns    []string // that its files would add
+	later      []*file  // files that were planned for this batch, but are left to the next
+	columns    []string // the columns that its files would add to the table
 	tally      *tally
 	err        error
-	sentCommit bool
+	sentCommit bool // it got as far as COMMIT
 }
 
-// outcome is how an attempt ended. Each but the first has changed nothing.
+// outcome is how an attempt ended. Only one that is committed, or perhaps unanswered, has changed anything.
 type outcome uint8
 
 const (
@@ -55,38 +55,39 @@ func (a attempt) outcome(ctx context.Context) outcome {
 	return broken
 }
 
-// conclude takes in an attempt that has committed, and returns the files that are worth another go.
+// conclude adds an attempt that has committed to the run's total, and returns the files that are worth another attempt.
 func conclude(ctx context.Context, r *run, a attempt) []*file {
 	r.total.add(a.tally)
 	r.log.DebugContext(ctx, "batch committed", "files_loaded", a.tally.FilesLoaded, "rows_inserted", a.tally.RowsInserted)
-	hopeless := slices.ContainsFunc(a.files, (*file).needsAttention)
+	someWillNotLoad := slices.ContainsFunc(a.files, (*file).needsAttention)
 	for _, f := range a.files {
-		if f.replaces() {
+		if f.changesRows() {
 			r.total.of(r.sourceOf(f)).hasLoaded = true
 		}
 		if f.state == held {
 			r.total.held[f.hold.Content] = true
 		}
-		if f.state == failed && !transient(f.cause) && !f.bystander {
+		if f.failedForGood() && !f.bystander {
 			r.log.ErrorContext(ctx, "cannot read a file", "path", f.path(), "error", f.cause)
 			r.total.fail(f.cause)
-			r.total.noteUnread(f.path(), f.cause)
-			hopeless = true
+			r.total.noteUnreadable(f.path(), f.cause)
+			someWillNotLoad = true
 		}
 	}
-	if r.options.Atomic && (hopeless || a.onlyRejections) {
+	if r.options.Atomic && (someWillNotLoad || a.onlyRejections) {
 		if slices.ContainsFunc(a.files, func(f *file) bool { return f.state == withheld }) {
 			r.total.warnings.general("nothing was loaded, as the run is atomic and a file is rejected, is held or cannot be read")
 		}
 		return nil
 	}
 	return filter(a.files, func(f *file) bool {
-		mayPass := f.state == failed && transient(f.cause)
-		return mayPass || f.state == stale || f.state == withheld
+		failedForNow := f.state == failed && transient(f.cause)
+		return failedForNow || f.state == stale || f.state == withheld
 	})
 }
 
-// resolveUnanswered finds out whether a commit that went unanswered took effect, and if so concludes it.
+// resolveUnanswered finds out whether a commit that went unanswered took effect. If so it concludes that
+// attempt, and returns the files that are worth another.
 func resolveUnanswered(ctx context.Context, r *run) (again []*file, tookEffect bool, err error) {
 	a := r.total.unanswered
 	if a == nil {

@@ -8,31 +8,42 @@ import (
 	"github.com/orderly/orderly/internal/quality"
 )
 
-// errHopeless ends the reading of a file that is sure to be rejected.
-var errHopeless = errors.New("too many bad rows")
+// errTooManyBadRows ends the reading of a file that is sure to be rejected.
+var errTooManyBadRows = errors.New("too many bad rows")
 
-// screen passes a file's rows on, but not more of its unreadable ones than the
+// limitBadRows wraps visit so that it gets no more of a file's unreadable rows than the
 // verdict and the dead letters need. The rest are only counted, and a file
 // that is sure to be rejected is not even counted to its end. The Stage step
 // does likewise for the rows that only a rule can tell to be bad.
-func (r reader) screen(f *file, visit func(*decode.Row) error) func(*decode.Row) error {
-	limit, excusable := r.cfg.MaxBadRows, len(r.cfg.DropRows) > 0
+func (r reader) limitBadRows(f *file, visit func(*decode.Row) error) func(*decode.Row) error {
+	limit := r.cfg.MaxBadRows
+	hasDropRules := len(r.cfg.DropRows) > 0
 	var bad int64
 	return func(row *decode.Row) error {
-		if len(row.Faults) == 0 || excusable && !slices.ContainsFunc(row.Faults, func(fault decode.Fault) bool { return !fault.Blank }) {
+		if len(row.Faults) == 0 {
+			return visit(row)
+		}
+		if hasDropRules && hasOnlyBlankFaults(row) { // a rule may yet drop it, and then it is not bad
 			return visit(row)
 		}
 		bad++
-		hopeless := limit.Percent == 0 && bad > max(limit.Count+1, quality.LettersIfRejected)
-		// A bad row that is tolerated is needed to hold back the rest of its order.
-		if !hopeless && (bad <= quality.LettersIfLoaded || r.cfg.ManyRowsPerKey) {
+		willBeRejected := limit.Percent == 0 && bad > max(limit.Count+1, quality.LettersIfRejected)
+		// With many rows per key, a bad row that is tolerated keeps the rest of its order out.
+		isNeeded := bad <= quality.LettersIfLoaded || r.cfg.ManyRowsPerKey
+		if isNeeded && !willBeRejected {
 			return visit(row)
 		}
 		f.unstaged++
-		// Not within a record, whose letter depends on whether any of its rows is erased.
-		if f.unfinished = hopeless && bad >= quality.LettersIfLoaded && row.Element <= 1; f.unfinished {
-			return errHopeless
+		// Reading never stops within a record, as its dead letter depends on whether any of its rows is erased.
+		startsRecord := row.Element <= 1
+		f.unfinished = willBeRejected && bad >= quality.LettersIfLoaded && startsRecord
+		if f.unfinished {
+			return errTooManyBadRows
 		}
 		return nil
 	}
+}
+
+func hasOnlyBlankFaults(row *decode.Row) bool {
+	return !slices.ContainsFunc(row.Faults, func(fault decode.Fault) bool { return !fault.Blank })
 }

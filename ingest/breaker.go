@@ -9,7 +9,7 @@ import (
 // breakerLimit is how many transient faults in a row mean that a store is down.
 const breakerLimit = 48
 
-// breaker spares thousands of files each waiting for a store that is down. It
+// breaker is a circuit breaker. It keeps thousands of files from each waiting for a store that is down, and
 // lasts for one attempt.
 type breaker struct {
 	mu     sync.Mutex

@@ -17,38 +17,27 @@ import (
 	"github.com/orderly/orderly/objstore"
 )
 
-// A rebuild that keeps missing files spools the rows of each content that it may be
-// unable to read, and leaves it in the manifest. The sweep so treats those files as
-// any sync would. Whatever it has not replaced or removed then loads from the spool.
+// This file is `reingest --rebuild --keep-missing`. It sets aside, in a spool, the stored rows of
+// each content that it may be unable to read, and leaves that content in the manifest. The sweep
+// into the new table then treats those files as any sync would. Whatever the sweep has not replaced
+// or removed is carried: it loads from the spool.
 
-// errCarryMore has a rebuild start over.
+// errCarryMore has a rebuild start over, and set more files aside.
 var errCarryMore = errors.New("the sweep left out files whose rows were not set aside")
 
-// carrier sees such a rebuild through all its attempts.
+// carrier remembers what earlier attempts at a rebuild with --keep-missing have found out.
 type carrier struct {
 	unread map[int64]bool // the files that an attempt expected to load, and could not
 }
 
 func (c *carrier) build(ctx context.Context, r *run, tx pgx.Tx, found inventory) error {
-	var doubtful []int64
-	var expected []*file
-	for _, f := range found.withRows {
-		stands := f.File.Status == manifest.Rejected || f.Waits() || f.Delivery != nil && f.Delivery.Stands()
-		cannotBeRead := !f.Present() || stands || c.unread[f.id()]
-		if cannotBeRead || r.accumulates(f) {
-			doubtful = append(doubtful, f.id())
-		} else {
-			expected = append(expected, f)
-		}
-	}
-	for _, former := range found.formers {
-		doubtful = append(doubtful, former.ID)
-	}
-	spool, err := setAside(ctx, r, tx, slices.Concat(doubtful, found.remembered))
+	mayCarry, expected := c.divide(r, found)
+	spooled := slices.Concat(mayCarry, found.remembered)
+	spool, err := setAside(ctx, r, tx, spooled)
 	if err != nil {
 		return err
 	}
-	return refill(ctx, planner{r, toCarry}, tx, slices.Concat(doubtful, found.remembered), func() error {
+	return refill(ctx, planner{r, toCarry}, tx, spooled, func() error {
 		loaded := map[string]bool{}
 		for _, path := range r.total.loaded {
 			loaded[path] = true
@@ -59,7 +48,7 @@ func (c *carrier) build(ctx context.Context, r *run, tx pgx.Tx, found inventory)
 			}
 			return errCarryMore
 		}
-		files, err := leftStanding(ctx, r, tx, doubtful, loaded)
+		files, err := filesToCarry(ctx, r, tx, mayCarry, loaded)
 		if err == nil && len(files) > 0 {
 			err = carry(ctx, *r, tx, spool, files)
 		}
@@ -70,7 +59,25 @@ func (c *carrier) build(ctx context.Context, r *run, tx pgx.Tx, found inventory)
 	})
 }
 
-// setAside returns nil for no contents.
+// divide returns the ids of the contents that may have to be carried, and the files that are expected to load from the source.
+func (c *carrier) divide(r *run, found inventory) (mayCarry []int64, expected []*file) {
+	for _, f := range found.withRows {
+		deliveryStands := f.Delivery != nil && f.Delivery.Stands()
+		keepsStoredRows := f.File.Status == manifest.Rejected || f.Waits() || deliveryStands
+		cannotBeRead := !f.Present() || keepsStoredRows || c.unread[f.id()]
+		if cannotBeRead || r.accumulates(f) {
+			mayCarry = append(mayCarry, f.id())
+		} else {
+			expected = append(expected, f)
+		}
+	}
+	for _, former := range found.formers {
+		mayCarry = append(mayCarry, former.ID)
+	}
+	return mayCarry, expected
+}
+
+// setAside copies the stored rows of the contents into a spool. It returns nil if there are no contents.
 func setAside(ctx context.Context, r *run, tx pgx.Tx, contents []int64) (*loader.Spool, error) {
 	if len(contents) == 0 {
 		return nil, nil
@@ -86,13 +93,17 @@ func setAside(ctx context.Context, r *run, tx pgx.Tx, contents []int64) (*loader
 	return r.table.Spool(ctx, tx, contents, erases, old)
 }
 
-// leftStanding returns a file for each of the contents that the sweep has left standing. loaded has the paths that it read.
-func leftStanding(ctx context.Context, r *run, tx pgx.Tx, ids []int64, loaded map[string]bool) (files []*file, err error) {
+// filesToCarry returns a file for each of the contents that the sweep has neither replaced
+// nor removed. loaded has the paths that the sweep read.
+func filesToCarry(ctx context.Context, r *run, tx pgx.Tx, ids []int64, loaded map[string]bool) (files []*file, err error) {
 	contents, sizes, err := r.book.Contents(ctx, tx, ids)
 	if err != nil {
 		return nil, err
 	}
 	states, err := r.arrivals.Deliveries(ctx, tx, "")
+	if err != nil {
+		return nil, err
+	}
 	deliveries := map[string]*plan.Delivery{}
 	for i, content := range contents {
 		if loaded[content.Path] && !content.Former {
@@ -102,13 +113,14 @@ func leftStanding(ctx context.Context, r *run, tx pgx.Tx, ids []int64, loaded ma
 		if name := content.Delivery; name != "" && !content.Remembered {
 			if deliveries[name] == nil {
 				deliveries[name] = &plan.Delivery{Delivery: states[name]}
+				deliveries[name].Name = name
 			}
 			unit.Delivery = deliveries[name]
-			unit.Delivery.Name, unit.Delivery.Parts = name, append(unit.Delivery.Parts, unit)
+			unit.Delivery.Parts = append(unit.Delivery.Parts, unit)
 		}
 		files = append(files, &file{Unit: unit})
 	}
-	return files, err
+	return files, nil
 }
 
 // carry loads the files from the spool, in a copy of the run.
@@ -146,9 +158,10 @@ func rememberedToCarry(ctx context.Context, r *run, tx pgx.Tx) ([]int64, error) 
 	return idsOf(remembered), err
 }
 
-// carryRemembered carries those too. If a row of theirs does not fit the new settings, that ends the undos and not the rebuild.
+// carryRemembered carries the former contents that an undo may still need. If one of their rows does not fit
+// the new settings, the rebuild goes on, and earlier runs can no longer be undone.
 func carryRemembered(ctx context.Context, r *run, tx pgx.Tx, spool *loader.Spool, ids []int64) error {
-	files, err := leftStanding(ctx, r, tx, ids, nil)
+	files, err := filesToCarry(ctx, r, tx, ids, nil)
 	if err != nil || len(files) == 0 {
 		return err
 	}
@@ -164,6 +177,7 @@ func carryRemembered(ctx context.Context, r *run, tx pgx.Tx, spool *loader.Spool
 	return r.book.ForgetLoads(ctx, tx)
 }
 
+// contentName names a file in a message, with the ETag if it is a former content.
 func contentName(f *file) string {
 	if f.File.Former {
 		return f.path() + "@" + f.File.StoredETag

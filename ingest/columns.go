@@ -20,7 +20,8 @@ import (
 
 var errNewColumns = errors.New("the table lacks some columns")
 
-// judgeColumns rejects the files that have been read, and whose unread headers keep them from loading.
+// judgeColumns rejects the files whose headers that no column reads keep them from loading: all such files
+// under `reject`, and under `add` those whose columns the table cannot take.
 func (r reader) judgeColumns(ctx context.Context, files []*file) error {
 	added := r.stage.Added()
 	room := max(config.MaxColumns-len(r.cfg.WithAdded(nil).Fields()), len(added))
@@ -32,16 +33,17 @@ func (r reader) judgeColumns(ctx context.Context, files []*file) error {
 		if r.cfg.OnNewColumn != config.AddNewColumn {
 			continue
 		}
-		merged, names := decode.MergeNames(added, f.report.Added), some(f.report.Added)
-		fitted, err := r.worker.charset.Fit(ctx, r.tx, strings.Join(f.report.Added, " "))
+		merged := decode.MergeNames(added, f.report.Added)
+		names := strings.Join(f.report.Added, " ")
+		fitted, err := r.worker.charset.Fit(ctx, r.tx, names)
 		switch {
 		case err != nil:
 			return err
-		case fitted != strings.Join(f.report.Added, " "):
-			f.stop(f.rejection(0, "the database's encoding cannot hold the name of a column among %s: name that header in `ignore_columns`", names))
+		case fitted != names:
+			f.stop(f.rejection(0, "the database's encoding cannot hold the name of a column among %s: name that header in `ignore_columns`", firstFew(f.report.Added)))
 		case len(merged) > room:
 			f.stop(f.rejection(0, "with %s, the table would have more than the limit of %d columns: name some in `ignore_columns`",
-				some(merged[len(added):]), config.MaxColumns))
+				firstFew(merged[len(added):]), config.MaxColumns))
 		default:
 			added = merged
 		}
@@ -49,7 +51,7 @@ func (r reader) judgeColumns(ctx context.Context, files []*file) error {
 	return nil
 }
 
-// newColumns returns those that the files would add or rename.
+// newColumns returns the columns that the files would add or rename.
 func (r *run) newColumns(stage *loader.Stage, files []*file) []string {
 	var wanted []string
 	for _, f := range filter(files, (*file).loading) {
@@ -74,13 +76,16 @@ func (r *run) addColumns(ctx context.Context, names []string) error {
 		return err
 	}
 	r.total.warnings.general(warnings...)
-	for i := 0; i < len(names) && r.options.DryRun; i++ {
-		r.total.Alterations = append(r.total.Alterations, "add column "+names[i])
+	if r.options.DryRun {
+		for _, name := range names {
+			r.total.Alterations = append(r.total.Alterations, "add column "+name)
+		}
 	}
 	return nil
 }
 
-// confirmColumns has a batch start over if another worker has added some. The caller holds the lock.
+// confirmColumns has a batch start over if another worker has added columns since it was staged. The caller
+// holds the lock.
 func (r *run) confirmColumns(ctx context.Context, tx pgx.Tx, stage *loader.Stage) error {
 	added, err := r.table.Added(ctx, tx)
 	if err == nil && !slices.Equal(added, stage.Added()) {
@@ -89,7 +94,8 @@ func (r *run) confirmColumns(ctx context.Context, tx pgx.Tx, stage *loader.Stage
 	return err
 }
 
-// warnOfNewColumns takes the files of one source that have loaded.
+// warnOfNewColumns warns once of each header that no column reads, naming the first file that has it. loaded
+// has the files of one source that the batch has loaded.
 func (s sourceFeed) warnOfNewColumns(ctx context.Context, tx pgx.Tx, w *warnings, source *config.Table, loaded []*file) error {
 	if s.cfg.OnNewColumn != config.WarnOfNewColumn {
 		return nil
@@ -103,7 +109,8 @@ func (s sourceFeed) warnOfNewColumns(ctx context.Context, tx pgx.Tx, w *warnings
 				return err
 			}
 			if firstIn[header] == nil {
-				headers, firstIn[header] = append(headers, header), f
+				headers = append(headers, header)
+				firstIn[header] = f
 			}
 		}
 	}
@@ -112,7 +119,8 @@ func (s sourceFeed) warnOfNewColumns(ctx context.Context, tx pgx.Tx, w *warnings
 		return err
 	}
 	for _, f := range loaded {
-		if own := slices.DeleteFunc(slices.Clone(news), func(header string) bool { return firstIn[header] != f }); len(own) > 0 {
+		own := slices.DeleteFunc(slices.Clone(news), func(header string) bool { return firstIn[header] != f })
+		if len(own) > 0 {
 			w.about(f.path(), fmt.Sprintf("new column not loaded: %s; declare it under `columns`, name it in `ignore_columns` or, "+
 				"if a header was renamed, add it to that column's `from`", quoted(own)))
 		}
@@ -120,5 +128,6 @@ func (s sourceFeed) warnOfNewColumns(ctx context.Context, tx pgx.Tx, w *warnings
 	if isFirstLoad := !*s.total.of(source).hadFiles; isFirstLoad {
 		return nil
 	}
-	return s.book.NoteNewHeaders(ctx, tx, source.Mount, slices.DeleteFunc(news, func(header string) bool { return !firstIn[header].IsNew() }))
+	inNewContent := slices.DeleteFunc(news, func(header string) bool { return !firstIn[header].IsNew() })
+	return s.book.NoteNewHeaders(ctx, tx, source.Mount, inNewContent)
 }

@@ -15,16 +15,17 @@ import (
 	"github.com/orderly/orderly/manifest"
 )
 
-// lack is how a file's fields differ from those of the one before it.
-type lack struct {
-	before    string   // that file
-	together  bool     // it is in the same batch
-	columns   []string // that it filled, and for which this one has no field
-	newFields []string // that no column reads, and that it did not have
-	headers   string   // as in hold.Hold
+// missingColumns is how a file's fields differ from those of the file that ranks just below it.
+type missingColumns struct {
+	before      string   // the path of that lower file
+	inSameBatch bool     // the lower file is in the same batch
+	columns     []string // the columns that the lower file filled, and for which this one has no field
+	newFields   []string // the fields that no column reads, and that the lower file did not have
+	headers     string   // a digest of what this file lacks and adds, by which an acceptance covers later files
 }
 
-// headerDigests stand for headers, which may be anything that a file has in its first line.
+// headerDigests returns a short digest of each header. Headers are not stored as they are, since a first line
+// may turn out to be data.
 func headerDigests(headers []string) []string {
 	digests := make([]string, len(headers))
 	for i, header := range headers {
@@ -33,20 +34,23 @@ func headerDigests(headers []string) []string {
 	return digests
 }
 
-// findLacks sets each arrival that lacks a column beside the nearest lower file.
-func (h *hearing) findLacks(ctx context.Context) (err error) {
-	for i, a := range h.arrivals {
-		if a.lack, err = h.lackOf(ctx, a, h.arrivals[:i]); err != nil {
+// findMissingColumns compares each arrival that lacks a column with the nearest lower file. The loader is
+// then asked to watch those columns for values that become null.
+func (j *judgement) findMissingColumns(ctx context.Context) (err error) {
+	for i, a := range j.arrivals {
+		if a.missingColumns, err = j.missingColumnsOf(ctx, a, j.arrivals[:i]); err != nil {
 			return err
 		}
-		if a.lack != nil {
-			h.watched = append(h.watched, a.lack.columns...)
+		if a.missingColumns != nil {
+			j.watched = append(j.watched, a.missingColumns.columns...)
 		}
 	}
 	return nil
 }
 
-func (h *hearing) lackOf(ctx context.Context, a *arrival, earlier []*arrival) (*lack, error) {
+// missingColumnsOf returns nil unless the arrival lacks a column that the nearest lower file filled. earlier
+// has the arrivals that come before it in the batch.
+func (j *judgement) missingColumnsOf(ctx context.Context, a *arrival, earlier []*arrival) (*missingColumns, error) {
 	read := filter(a.parts, func(f *file) bool { return f.loading() && f.tally.Read > 0 })
 	isFilled := func(column string) bool {
 		return slices.ContainsFunc(read, func(f *file) bool { return slices.Contains(f.report.Filled, column) })
@@ -59,16 +63,17 @@ func (h *hearing) lackOf(ctx context.Context, a *arrival, earlier []*arrival) (*
 	}
 	f := read[at]
 	unread := headerDigests(f.report.Unused)
-	l := &lack{headers: digest.OfList(slices.Concat(f.report.Lacking, slices.Sorted(slices.Values(unread))))}
-	if h.accepted.Headers[l.headers] {
+	l := &missingColumns{headers: digest.OfList(slices.Concat(f.report.Lacking, slices.Sorted(slices.Values(unread))))}
+	if j.accepted.Headers[l.headers] {
 		return nil, nil
 	}
-	before, err := h.nearestBelow(ctx, f, earlier)
+	before, err := j.nearestBelow(ctx, f, earlier)
 	if err != nil || before == nil {
 		return nil, err
 	}
-	l.before, l.together = before.Path, before.ID == 0
-	knowsFields := before.Filled != nil
+	l.before = before.Path
+	l.inSameBatch = before.ID == 0
+	knowsFields := before.Filled != nil // an earlier format did not record them
 	for _, column := range f.report.Lacking {
 		if !knowsFields || slices.Contains(before.Filled, column) {
 			l.columns = append(l.columns, column)
@@ -79,7 +84,7 @@ func (h *hearing) lackOf(ctx context.Context, a *arrival, earlier []*arrival) (*
 	}
 	for i, header := range f.report.Unused {
 		isNew := !slices.Contains(before.Unread, unread[i])
-		if isNew && (knowsFields || h.cfg.OnNewColumn != config.IgnoreNewColumn) {
+		if isNew && (knowsFields || j.cfg.OnNewColumn != config.IgnoreNewColumn) {
 			l.newFields = append(l.newFields, header)
 		}
 	}
@@ -89,12 +94,13 @@ func (h *hearing) lackOf(ctx context.Context, a *arrival, earlier []*arrival) (*
 	return l, nil
 }
 
-// nearestBelow returns the stored or earlier content that a file follows, or nil. One of the batch has no ID.
-func (h *hearing) nearestBelow(ctx context.Context, f *file, earlier []*arrival) (*manifest.Described, error) {
-	source := h.sourceOf(f)
+// nearestBelow returns the content that ranks just below a file, among the stored ones and the earlier
+// arrivals of the batch, or nil. An arrival is returned without an ID.
+func (j *judgement) nearestBelow(ctx context.Context, f *file, earlier []*arrival) (*manifest.Described, error) {
+	source := j.sourceOf(f)
 	own := pathValues(source, f.path())
-	fits := func(path string) bool { return h.cfg.SourceOf(path) == source && pathValues(source, path) == own }
-	nearest, err := h.book.NearestBelow(ctx, h.tx, fileorder.Of(h.cfg).Ceiling(f.Export()), fits)
+	fits := func(path string) bool { return j.cfg.SourceOf(path) == source && pathValues(source, path) == own }
+	nearest, err := j.book.NearestBelow(ctx, j.tx, fileorder.Of(j.cfg).Ceiling(f.Export()), fits)
 	for _, a := range slices.Backward(earlier) {
 		for _, other := range slices.Backward(a.parts) {
 			if nearest != nil && string(nearest.Rank) > string(other.rank) {
@@ -122,24 +128,26 @@ func pathValues(source *config.Table, path string) string {
 	return fmt.Sprint(decode.PathFields(source, path, names))
 }
 
-// doubtColumns raises hold.Columns.
-func (h *hearing) doubtColumns(_ context.Context, evidence loader.Evidence) error {
+// doubtColumns raises hold.Columns for a file that lacks a column, if it also has a new field or would put
+// nulls in place of values.
+func (j *judgement) doubtColumns(evidence loader.Evidence) {
 	const ifForeign = "; if it is another kind of file, name it in `exclude`"
-	for _, a := range h.arrivals {
+	for _, a := range j.arrivals {
 		owner := evidence.Superseded[somePart(a.parts).id()]
-		if a.lack == nil || a.isSuperseded(evidence) && h.byFile[owner] == nil {
+		losesToStoredSnapshot := a.isOutranked(evidence) && j.byFile[owner] == nil
+		if a.missingColumns == nil || losesToStoredSnapshot {
 			continue
 		}
-		l := a.lack
+		l := a.missingColumns
 		doubt := hold.Doubt{
 			Kind:     hold.Columns,
-			Evidence: fmt.Sprintf("it has no field for %s, which %s filled", some(l.columns), l.before),
+			Evidence: fmt.Sprintf("it has no field for %s, which %s filled", firstFew(l.columns), l.before),
 			Answer:   "if a header was renamed, add it to that column's `from`" + ifForeign,
 		}
 		// Rows of the same batch were not counted among the table's values.
-		mayReplace := l.together && (len(h.cfg.Key) > 0 || a.source.Replaces != "")
+		mayReplace := l.inSameBatch && (len(j.cfg.Key) > 0 || a.source.Replaces != "")
 		switch {
-		case len(l.newFields) > 0 && h.private():
+		case len(l.newFields) > 0 && j.private():
 			doubt.Evidence += ", and has " + words.Count(len(l.newFields), "new field")
 		case len(l.newFields) > 0:
 			doubt.Evidence += ", and has the new " + words.First(maxNamed, quotedEach(l.newFields), len(l.newFields))
@@ -151,15 +159,14 @@ func (h *hearing) doubtColumns(_ context.Context, evidence loader.Evidence) erro
 		default:
 			continue
 		}
-		if h.raise(a, doubt) {
+		if j.raise(a, doubt) {
 			a.headers = l.headers
 		}
 	}
-	return nil
 }
 
 // suggestFrom spells the setting that has the first lacking column read the first new field too.
-func suggestFrom(source *config.Table, l *lack) string {
+func suggestFrom(source *config.Table, l *missingColumns) string {
 	fields := source.Fields()
 	column := fields[slices.IndexFunc(fields, func(c config.Column) bool { return c.Name == l.columns[0] })]
 	return "`from: [" + quoted(append(slices.Clone(column.Reads()), l.newFields[0])) + "]`"

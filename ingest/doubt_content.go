@@ -15,49 +15,48 @@ import (
 )
 
 // doubtContents raises the doubts that need no look at the table's rows.
-func (h *hearing) doubtContents(_ context.Context, evidence loader.Evidence) error {
-	for _, a := range h.arrivals {
-		if a.isSuperseded(evidence) {
+func (j *judgement) doubtContents(evidence loader.Evidence) {
+	for _, a := range j.arrivals {
+		if a.isOutranked(evidence) {
 			continue
 		}
-		for _, f := range filter(a.parts, func(f *file) bool { return f.loading() && f.IsNew() }) {
+		for _, f := range filter(a.parts, (*file).loadsNewContent) {
 			for _, doubt := range slices.Concat(f.report.Doubts, cutShort(f), rewrittenFolder(f)) {
 				if f.Delivery != nil {
 					doubt.Evidence = "in " + f.path() + ", " + doubt.Evidence
 				}
-				h.raiseFirmly(a, doubt)
+				j.raiseFirmly(a, doubt)
 			}
 		}
 	}
-	return nil
 }
 
 // recallOverwritten fetches what is known of the contents that the arrivals overwrite.
-func (h *hearing) recallOverwritten(ctx context.Context) error {
+func (j *judgement) recallOverwritten(ctx context.Context) error {
 	var overwriting []*file
-	for _, a := range h.arrivals {
+	for _, a := range j.arrivals {
 		overwriting = append(overwriting, filter(a.parts, func(f *file) bool { return f.loading() && f.HasRows() })...)
 	}
-	described, err := h.book.Describe(ctx, h.tx, collect(overwriting, func(f *file) int64 { return f.File.ID }))
+	described, err := j.book.Describe(ctx, j.tx, collect(overwriting, func(f *file) int64 { return f.File.ID }))
 	if err != nil {
 		return err
 	}
 	for _, f := range overwriting {
 		f.overwrites = described[f.File.ID]
 	}
-	return h.recallSnapshotsBefore(ctx)
+	return j.recallSnapshotsBefore(ctx)
 }
 
-// recallSnapshotsBefore counts a snapshot under a new name as overwriting the one
-// before it. That matters only if it may have been cut short.
-func (h *hearing) recallSnapshotsBefore(ctx context.Context) error {
-	for i, a := range h.arrivals {
+// recallSnapshotsBefore treats a snapshot under a new name as overwriting the snapshot before it. It bothers
+// only with those that may have been cut short.
+func (j *judgement) recallSnapshotsBefore(ctx context.Context) error {
+	for i, a := range j.arrivals {
 		f := a.parts[0]
 		isNewName := f.Delivery == nil && !f.HasRows()
 		if !hasSnapshots(a.source) || !isNewName || !stopsWithinLine(f) {
 			continue
 		}
-		before, err := h.nearestBelow(ctx, f, h.arrivals[:i])
+		before, err := j.nearestBelow(ctx, f, j.arrivals[:i])
 		if err != nil {
 			return err
 		}
@@ -72,6 +71,8 @@ func stopsWithinLine(f *file) bool {
 	return f.loading() && f.report.Ending.Bytes > 0 && !f.report.Ending.LineEnd
 }
 
+// cutShort raises hold.Cut for a text that stops within a line, and is shorter than the complete one that it
+// overwrites.
 func cutShort(f *file) []hold.Doubt {
 	ending := f.report.Ending
 	if !stopsWithinLine(f) || ending.Bytes >= f.overwrites.ClosedLength {
@@ -87,7 +88,7 @@ func cutShort(f *file) []hold.Doubt {
 // successMarker is what Spark and Hadoop write when a job is done.
 const successMarker = "_SUCCESS"
 
-// sparkPart names a file whose marker may be yet to come.
+// sparkPart matches the name that Spark gives a part, whose marker may be yet to come.
 var sparkPart = regexp.MustCompile(`(^|/)part-\d{5}-[0-9a-f]{8}-[0-9a-f]{4}-[^/]*$`)
 
 func rewrittenFolder(f *file) []hold.Doubt {
@@ -101,8 +102,8 @@ func rewrittenFolder(f *file) []hold.Doubt {
 	}}
 }
 
-// findRewrittenFolders marks the new files in folders that a job has written anew. It
-// may ask the store, so it comes before the lock is taken.
+// findRewrittenFolders sets inRewrittenFolder on the new files in folders that a job has written anew. It may
+// ask the store, so it comes before the lock is taken.
 func findRewrittenFolders(ctx context.Context, r *run, tx pgx.Tx, files []*file) error {
 	byFolder := map[string][]*file{}
 	for _, f := range filter(files, func(f *file) bool { return f.loading() && !f.HasLoaded() }) {
@@ -124,22 +125,25 @@ func findRewrittenFolders(ctx context.Context, r *run, tx pgx.Tx, files []*file)
 			return err
 		}
 		for _, f := range added {
-			if f.inRewrittenFolder = rewritten; rewritten {
-				f.takesOver = nil // or the rest would no longer seem to be a rewrite
+			f.inRewrittenFolder = rewritten
+			if rewritten {
+				f.takesOver = nil // if some counted as moved, the rest would no longer seem to be a rewrite
 			}
 		}
 	}
 	return nil
 }
 
-// hasOnlyGoneFiles reports whether some files of a folder have rows that stay, and none of those is there.
+// hasOnlyGoneFiles reports whether some files of a folder have rows that stay, and all of those
+// files are gone. As a rule the first one is there, so it fetches one, and then ever more.
 func hasOnlyGoneFiles(ctx context.Context, r *run, tx pgx.Tx, folder string) (bool, error) {
-	for limit, seen := 1, 0; ; limit *= 64 { // as a rule, the first is there
+	checked := 0
+	for limit := 1; ; limit *= 64 {
 		neighbours, err := r.book.InFolder(ctx, tx, folder, limit)
 		if err != nil {
 			return false, err
 		}
-		for _, n := range neighbours[min(seen, len(neighbours)):] {
+		for _, n := range neighbours[min(checked, len(neighbours)):] {
 			if n.Missing {
 				continue
 			}
@@ -147,8 +151,10 @@ func hasOnlyGoneFiles(ctx context.Context, r *run, tx pgx.Tx, folder string) (bo
 				return false, err
 			}
 		}
-		if seen = len(neighbours); seen < limit {
-			return seen > 0 && !r.total.of(r.cfg.SourceOf(folder)).removes, nil
+		checked = len(neighbours)
+		if checked < limit {
+			rowsStay := !r.total.of(r.cfg.SourceOf(folder)).removes
+			return checked > 0 && rowsStay, nil
 		}
 	}
 }

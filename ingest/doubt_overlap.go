@@ -10,8 +10,9 @@ import (
 	"github.com/orderly/orderly/loader"
 )
 
-// doubtOverlaps raises hold.Overlap.
-func (h *hearing) doubtOverlaps(ctx context.Context, evidence loader.Evidence) error {
+// doubtOverlaps raises hold.Overlap for an export that repeats rows of another, in a table where they would
+// count twice.
+func (j *judgement) doubtOverlaps(ctx context.Context, evidence loader.Evidence) error {
 	if len(evidence.Overlaps) == 0 {
 		return nil
 	}
@@ -19,39 +20,42 @@ func (h *hearing) doubtOverlaps(ctx context.Context, evidence loader.Evidence) e
 	for _, overlap := range evidence.Overlaps {
 		others = append(others, overlap.With)
 	}
-	exports, err := h.book.Exports(ctx, h.tx, others)
+	exports, err := j.book.Exports(ctx, j.tx, others)
 	if err != nil {
 		return err
 	}
-	for _, a := range h.arrivals {
+	for _, a := range j.arrivals {
 		if a.accepts(hold.Overlap) {
 			continue
 		}
 		var rows, shared, with int64
-		read, days := filter(a.parts, (*file).loading), map[calendar.Day]int64{}
+		read := filter(a.parts, (*file).loading)
+		days := map[calendar.Day]int64{}
 		for _, f := range read {
 			rows += f.tally.Good()
 			maps.Copy(days, f.tally.Days)
 			if overlap, found := evidence.Overlaps[f.id()]; found {
-				shared, with = shared+overlap.Rows, overlap.With
+				shared += overlap.Rows
+				with = overlap.With
 			}
 		}
-		// Without anything like an order number, two sales may well look the same.
+		// Two sales may well look the same. So under a tenth of the rows is
+		// telling only if some column is unique, as an order number is.
 		isTelling := shared > 0 && 10*shared >= rows
 		if shared > 0 && !isTelling {
-			if isTelling, err = h.stage.HasUniqueColumn(ctx, collect(read, (*file).id), calendar.Days(days)); err != nil {
+			if isTelling, err = j.stage.HasUniqueColumn(ctx, collect(read, (*file).id), calendar.Days(days)); err != nil {
 				return err
 			}
 		}
 		if !isTelling {
 			continue
 		}
-		answer := "if exports repeat orders, set `key`, `replaces: days` or `replaces: table`, and run `" + hold.Command("reingest --rebuild", h.cfg.Argument()) +
+		answer := "if exports repeat orders, set `key`, `replaces: days` or `replaces: table`, and run `" + hold.Command("reingest --rebuild", j.cfg.Argument()) +
 			"`; if it is a copy, name it in `exclude`"
 		if other := exports[with]; other.Missing && !other.InParts {
-			answer += fmt.Sprintf("; if it takes the place of the other, which is gone, run `%s`", hold.Command("purge", h.cfg.Argument(), other.Name))
+			answer += fmt.Sprintf("; if it takes the place of the other, which is gone, run `%s`", hold.Command("purge", j.cfg.Argument(), other.Name))
 		}
-		h.raise(a, hold.Doubt{
+		j.raise(a, hold.Doubt{
 			Kind:     hold.Overlap,
 			Evidence: fmt.Sprintf("%d of its %d rows would be in the table twice, as %s has them too", shared, rows, exports[with].Name),
 			Answer:   answer,

@@ -16,7 +16,8 @@ import (
 	"github.com/orderly/orderly/manifest"
 )
 
-// side is one file of a contest.
+// side is the winner or the loser of a contest: two files with differing rows for one key, between which no
+// version decided.
 type side struct {
 	manifest.Export
 	id      int64
@@ -24,11 +25,11 @@ type side struct {
 }
 
 // doubtRanks raises hold.Order, hold.Ties and hold.Disjoint.
-func (h *hearing) doubtRanks(ctx context.Context, evidence loader.Evidence) error {
+func (j *judgement) doubtRanks(ctx context.Context, evidence loader.Evidence) error {
 	contests := slices.SortedFunc(maps.Keys(evidence.Contests), func(a, b loader.Contest) int {
 		return cmp.Or(cmp.Compare(b.Winner, a.Winner), cmp.Compare(b.Loser, a.Loser), cmp.Compare(a.By, b.By))
 	})
-	contests = slices.DeleteFunc(contests, func(c loader.Contest) bool { return h.byFile[c.Winner] == nil && h.byFile[c.Loser] == nil })
+	contests = slices.DeleteFunc(contests, func(c loader.Contest) bool { return j.byFile[c.Winner] == nil && j.byFile[c.Loser] == nil })
 	var ids []int64
 	for _, c := range contests {
 		ids = append(ids, c.Winner, c.Loser)
@@ -38,118 +39,132 @@ func (h *hearing) doubtRanks(ctx context.Context, evidence loader.Evidence) erro
 			ids = append(ids, s.Newer, s.Older, s.Former)
 		}
 	}
-	exports, err := h.book.Exports(ctx, h.tx, ids)
+	exports, err := j.book.Exports(ctx, j.tx, ids)
 	if err != nil {
 		return err
 	}
-	sideOf := func(id int64) side { return side{exports[id], id, h.byFile[id]} }
-	contests, err = h.withoutOldHistories(ctx, contests, exports)
+	sideOf := func(id int64) side { return side{exports[id], id, j.byFile[id]} }
+	contests, err = j.withoutOldHistories(ctx, contests, exports)
 	if err != nil {
 		return err
 	}
 	for _, c := range contests {
-		if winner, loser := sideOf(c.Winner), sideOf(c.Loser); winner.Name != "" && loser.Name != "" { // else it was removed
-			h.doubtContest(winner, loser, c, evidence.Contests[c])
+		winner, loser := sideOf(c.Winner), sideOf(c.Loser)
+		if winner.Name != "" && loser.Name != "" { // a file that the batch has removed has no name
+			j.doubtContest(winner, loser, c, evidence.Contests[c])
 		}
 	}
 	for _, s := range evidence.Successions {
 		if unrelated := cmp.Or(s.Older, s.Former); unrelated != 0 {
-			h.doubtSuccession(sideOf(s.Newer), sideOf(unrelated))
+			j.doubtSuccession(sideOf(s.Newer), sideOf(unrelated))
 		}
 	}
 	return nil
 }
 
-// extractName is that of a file which `extract` wrote by a cursor.
+// extractName matches the name of a file that `extract` wrote by a cursor.
 var extractName = regexp.MustCompile(`^extract-\d{8}T[\d.]+Z\.parquet$`)
 
-// withoutOldHistories leaves out what is lost by an extract in which no row has a version.
-// That is an old table's history, which is meant to lose, wherever its name ranks.
-func (h *hearing) withoutOldHistories(ctx context.Context, contests []loader.Contest, exports map[int64]manifest.Export) ([]loader.Contest, error) {
+// withoutOldHistories leaves out the contests that are lost by an extract in which no row has a version. Such
+// an extract is an old table's history, which is meant to lose wherever its name ranks.
+func (j *judgement) withoutOldHistories(ctx context.Context, contests []loader.Contest, exports map[int64]manifest.Export) ([]loader.Contest, error) {
 	var extracts []int64
 	for _, c := range contests {
 		if c.By == loader.ByNullVersion && extractName.MatchString(exports[c.Loser].Name) {
 			extracts = append(extracts, c.Loser)
 		}
 	}
-	described, err := h.book.Describe(ctx, h.tx, extracts)
+	described, err := j.book.Describe(ctx, j.tx, extracts)
 	return slices.DeleteFunc(contests, func(c loader.Contest) bool {
 		loser, isExtract := described[c.Loser]
-		isHistory := isExtract && !slices.Contains(loser.Filled, h.cfg.Version)
+		isHistory := isExtract && !slices.Contains(loser.Filled, j.cfg.Version)
 		return isHistory && c.By == loader.ByNullVersion && !extractName.MatchString(exports[c.Winner].Name)
 	}), err
 }
 
-func (h *hearing) doubtContest(winner, loser side, c loader.Contest, sample loader.Sample) {
+func (j *judgement) doubtContest(winner, loser side, c loader.Contest, sample loader.Sample) {
 	sameDelivery := winner.InParts && loser.InParts && winner.Name == loser.Name
-	isOne := winner.id == loser.id || sameDelivery
+	isOneExport := winner.id == loser.id || sameDelivery
 	switch {
 	case c.By == loader.ByNullVersion:
-		h.doubtNullVersion(winner, loser, isOne, sample)
-	case isOne:
-		h.doubtTie(winner, loser, sample)
+		j.doubtNullVersion(winner, loser, isOneExport, sample)
+	case isOneExport:
+		j.doubtTie(winner, loser, sample)
 	default:
-		h.doubtOrder(winner, loser)
+		j.doubtOrder(winner, loser)
 	}
 }
 
-func (h *hearing) doubtTie(winner, loser side, sample loader.Sample) {
-	same, answer := "key", "if an order has several rows, set `rows_per_key: many` or add a column to `key`, and run `"+hold.Command("reingest --rebuild", h.cfg.Argument())+"`"
-	if h.cfg.Version != "" {
+// doubtTie raises hold.Ties for differing rows of one export that only their lines tell apart.
+func (j *judgement) doubtTie(winner, loser side, sample loader.Sample) {
+	same := "key"
+	if j.cfg.Version != "" {
 		same = "key and version"
 	}
-	if h.cfg.ManyRowsPerKey {
+	answer := "if an order has several rows, set `rows_per_key: many` or add a column to `key`, and run `" + hold.Command("reingest --rebuild", j.cfg.Argument()) + "`"
+	if j.cfg.ManyRowsPerKey {
 		answer = "one record gives all of an order's rows, so choose a `version` that tells the records apart"
 	}
 	a := cmp.Or(winner.arrival, loser.arrival)
-	h.raiseFirmly(a, hold.Doubt{
+	j.raiseFirmly(a, hold.Doubt{
 		Kind:     hold.Ties,
 		Evidence: fmt.Sprintf("%s and %s differ, but have the same %s", a.line(loser.id, sample.LoserLine), a.line(winner.id, sample.WinnerLine), same),
 		Answer:   answer + "; if it is a change feed, in which the later line wins, set `accept: [ties]`",
 	})
 }
 
-func (h *hearing) doubtNullVersion(winner, loser side, isOne bool, sample loader.Sample) {
+// doubtNullVersion raises hold.Ties for rows that may be the newer ones, and lose only because their version
+// is null.
+func (j *judgement) doubtNullVersion(winner, loser side, isOneExport bool, sample loader.Sample) {
 	mayBeNewer := loser.Rank >= winner.Rank
-	if !mayBeNewer && !isOne {
-		mayBeNewer = fileorder.Of(h.cfg).Uncertainty(loser.Export.Export, winner.Export.Export) != fileorder.Sure
+	if !mayBeNewer && !isOneExport {
+		mayBeNewer = fileorder.Of(j.cfg).Uncertainty(loser.Export.Export, winner.Export.Export) != fileorder.Sure
 	}
-	if isFormer := loser.Rank == winner.Rank && uint64(loser.id) < uint64(winner.id); !mayBeNewer || isFormer {
+	// The ids are compared unsigned, as a dry run's new ones are negative.
+	isFormerContent := loser.Rank == winner.Rank && uint64(loser.id) < uint64(winner.id)
+	if !mayBeNewer || isFormerContent {
 		return
 	}
 	changed := words.CountAs(sample.Orders, "changed order", "changed orders")
-	evidence := fmt.Sprintf("%s of %s would lose to it only because %s is null", changed, loser.Name, h.cfg.Version)
+	evidence := fmt.Sprintf("%s of %s would lose to it only because %s is null", changed, loser.Name, j.cfg.Version)
 	if loser.arrival != nil {
-		evidence = fmt.Sprintf("%s, as on %s, would lose to %s only because %s is null", changed, loser.arrival.line(loser.id, sample.LoserLine), winner.Name, h.cfg.Version)
+		evidence = fmt.Sprintf("%s, as on %s, would lose to %s only because %s is null", changed, loser.arrival.line(loser.id, sample.LoserLine), winner.Name, j.cfg.Version)
 	}
-	h.raise(cmp.Or(loser.arrival, winner.arrival), hold.Doubt{
+	j.raise(cmp.Or(loser.arrival, winner.arrival), hold.Doubt{
 		Kind:     hold.Ties,
 		Evidence: evidence,
-		Answer:   fmt.Sprintf("give `version` a column that every row has, computed if need be, as by `sql: coalesce(%s, ...)`", h.cfg.Version),
+		Answer:   fmt.Sprintf("give `version` a column that every row has, computed if need be, as by `sql: coalesce(%s, ...)`", j.cfg.Version),
 	})
 }
 
-func (h *hearing) doubtOrder(winner, loser side) {
-	why := fileorder.Of(h.cfg).Uncertainty(loser.Export.Export, winner.Export.Export)
+// doubtOrder raises hold.Order if the names of two exports decided between their rows, and may not say which
+// is newer.
+func (j *judgement) doubtOrder(winner, loser side) {
+	why := fileorder.Of(j.cfg).Uncertainty(loser.Export.Export, winner.Export.Export)
 	if why == fileorder.Sure {
 		return
 	}
-	a, other, verb := winner.arrival, loser, "win against"
-	if a == nil {
-		a, other, verb = loser.arrival, winner, "lose to"
+	own, other := winner, loser
+	verb := "win against"
+	if winner.arrival == nil {
+		own, other = loser, winner
+		verb = "lose to"
 	}
-	if slices.Contains(h.cfg.SourceOf(other.Name).Accept, hold.Order) { // whichever of the two came first
+	a := own.arrival
+	if slices.Contains(j.cfg.SourceOf(other.Name).Accept, hold.Order) { // whichever of the two came first
 		return
 	}
 	answer := suggestOrder(why, a.source.Within(winner.Name), a.source.Within(loser.Name))
-	if len(h.cfg.Key) > 0 && h.cfg.Version == "" && (a.source.Replaces == "" || why == fileorder.OtherSource) {
+	lacksVersion := len(j.cfg.Key) > 0 && j.cfg.Version == ""
+	versionWouldDecide := a.source.Replaces == "" || why == fileorder.OtherSource
+	if lacksVersion && versionWouldDecide {
 		answer += "; if a column tells the newer row, set `version`"
 	}
 	answer += "; if either is no export of this table, name it in `exclude`"
 	if other.Missing && !other.InParts {
-		answer += fmt.Sprintf("; if the other, which is gone, should not count, run `%s`", hold.Command("purge", h.cfg.Argument(), other.Name))
+		answer += fmt.Sprintf("; if the other, which is gone, should not count, run `%s`", hold.Command("purge", j.cfg.Argument(), other.Name))
 	}
-	h.raise(a, hold.Doubt{
+	j.raise(a, hold.Doubt{
 		Kind:     hold.Order,
 		Evidence: fmt.Sprintf("by its name it would %s differing rows of %s, but %s", verb, other.Name, why),
 		Answer:   answer,
@@ -170,19 +185,25 @@ func suggestOrder(why fileorder.Uncertainty, names ...string) string {
 	return byTime + "; if the names have dates with a year, set it to their spelling, such as `\"%d.%m.%Y\"`"
 }
 
-func (h *hearing) doubtSuccession(newer, older side) {
-	a, other := newer.arrival, older.Name
+// doubtSuccession raises hold.Disjoint for two snapshots that have nothing in common, unless either has only
+// a few rows.
+func (j *judgement) doubtSuccession(newer, older side) {
+	a := newer.arrival
+	other := older.Name
 	if a == nil {
-		a, other = older.arrival, newer.Name
+		a = older.arrival
+		other = newer.Name
 	}
-	if overwrites := older.Name == "" || older.Name == newer.Name; overwrites && a != nil {
-		before, _ := sizes(a.parts)
-		older.Rows, other = before.good, "the snapshot that it overwrites"
+	overwrites := older.Name == "" || older.Name == newer.Name
+	if overwrites && a != nil {
+		before, _ := rowCountsOf(a.parts)
+		older.Rows = before.good
+		other = "the snapshot that it overwrites"
 	}
 	if min(newer.Rows, older.Rows) <= plan.Few {
 		return
 	}
-	h.raise(a, hold.Doubt{
+	j.raise(a, hold.Doubt{
 		Kind:     hold.Disjoint,
 		Evidence: fmt.Sprintf("it shares no key or row with %s, and only one of them can be the table", other),
 		Answer: "if they are parts of one snapshot, set `group` under `delivery`; if they are of different shops, set `replaces_per`; " +

@@ -16,7 +16,8 @@ import (
 	"github.com/orderly/orderly/manifest"
 )
 
-// prepareToLoad is prepare. It also finds what was done to the table by hand, and fills the months that were emptied.
+// prepareToLoad calls prepare. It then looks for months that were emptied by hand, and loads their files
+// again.
 func prepareToLoad(ctx context.Context, r *run) error {
 	if err := r.prepare(ctx); err != nil {
 		return err
@@ -32,13 +33,13 @@ func prepareToLoad(ctx context.Context, r *run) error {
 		for _, month := range emptied {
 			days = append(days, month.DaysOfMonth()...)
 		}
-		paths, err = clearFeeders(ctx, r, tx, days)
+		paths, err = clearFilesOfDays(ctx, r, tx, days)
 		return err
 	})
 	if err != nil || len(paths) == 0 {
 		return err
 	}
-	listed := r.total.FilesListed
+	listed := r.total.FilesListed // the command's own work will count those files
 	defer func() { r.total.FilesListed = listed }()
 	return syncPaths(ctx, r, paths)
 }
@@ -47,11 +48,12 @@ func (r *run) locker(ctx context.Context, tx pgx.Tx) loader.Lock {
 	return func() error { return r.lock(ctx, tx) }
 }
 
-// clearFeeders clears and returns the files that have rows on the days, but for those known to be gone.
-func clearFeeders(ctx context.Context, r *run, tx pgx.Tx, days []calendar.Day) ([]string, error) {
+// clearFilesOfDays clears the manifest entries of the files that have rows on the days, so that they load
+// again, and returns their paths. It spares the files that are known to be gone.
+func clearFilesOfDays(ctx context.Context, r *run, tx pgx.Tx, days []calendar.Day) ([]string, error) {
 	var paths []string
 	for _, ofMonth := range calendar.ByMonth(days) {
-		more, err := r.book.Feeding(ctx, tx, ofMonth[0], ofMonth[len(ofMonth)-1])
+		more, err := r.book.PathsWithRowsOn(ctx, tx, ofMonth[0], ofMonth[len(ofMonth)-1])
 		if err != nil {
 			return nil, err
 		}
@@ -87,7 +89,7 @@ func findEdits(ctx context.Context, r *run, tx pgx.Tx) error {
 		}
 		r.total.warnings.general(fmt.Sprintf("%s %s, as it was edited by hand: undo that, from a backup if need be, or run `%s`, "+
 			"which writes %s again from the files and gives up what no file has any more",
-			monthName(month), spellEdits(all), hold.Command("verify --rewrite", r.cfg.Argument()), what))
+			monthName(month), describeEdits(all), hold.Command("verify --rewrite", r.cfg.Argument()), what))
 	}
 	return nil
 }
@@ -99,7 +101,7 @@ func editedDays(edits loader.Edits) (days []EditedDay) {
 	return days
 }
 
-func spellEdits(count loader.EditCount) string {
+func describeEdits(count loader.EditCount) string {
 	var clauses []string
 	if count.Missing > 0 {
 		clauses = append(clauses, "lacks "+words.Count(count.Missing, "row"))

@@ -12,37 +12,37 @@ import (
 	"github.com/orderly/orderly/internal/words"
 )
 
-// request is what is to be erased.
-type request struct {
+// eraseRequest is what is to be erased.
+type eraseRequest struct {
 	column config.Column
-	texts  []string
+	texts  []string // the values as a message might quote them
 	values [][]byte // in binary form
 
 	ignoreCase, exact bool // as in EraseOptions; only for a text
 }
 
-func newRequest(table *config.Table, options EraseOptions) (request, error) {
+func newEraseRequest(table *config.Table, options EraseOptions) (eraseRequest, error) {
 	i := table.Index(options.Column)
 	switch {
 	case slices.ContainsFunc(table.Unstored, func(c config.Column) bool { return c.Name == options.Column }):
-		return request{}, config.Errorf("%s has `store: false`, so no stored row can be found by it: erase by a stored column, such as one computed from it", options.Column)
+		return eraseRequest{}, config.Errorf("%s has `store: false`, so no stored row can be found by it: erase by a stored column, such as one computed from it", options.Column)
 	case i < 0 && table.OnNewColumn == config.AddNewColumn:
-		return request{}, config.Errorf("the first argument is none of the declared columns of %s: to erase by an added one, declare it as text first", table.Name)
+		return eraseRequest{}, config.Errorf("the first argument is none of the declared columns of %s: to erase by an added one, declare it as text first", table.Name)
 	case i < 0: // it may be a value, typed in the wrong place
-		return request{}, config.Errorf("the first argument is none of the columns of %s: give the column, and then the values", table.Name)
+		return eraseRequest{}, config.Errorf("the first argument is none of the columns of %s: give the column, and then the values", table.Name)
 	case table.Columns[i].Type.Kind == config.JSONB:
-		return request{}, config.Errorf("%s is jsonb: declare a column for the field that identifies the rows, and erase by that", options.Column)
+		return eraseRequest{}, config.Errorf("%s is jsonb: declare a column for the field that identifies the rows, and erase by that", options.Column)
 	case options.IgnoreCase && options.Exact:
-		return request{}, config.Errorf("give --ignore-case or --exact, not both")
+		return eraseRequest{}, config.Errorf("give --ignore-case or --exact, not both")
 	case len(options.Values) == 0:
-		return request{}, config.Errorf("give the values to erase")
+		return eraseRequest{}, config.Errorf("give the values to erase")
 	}
-	req := request{column: table.Columns[i], texts: slices.Clone(options.Values), exact: options.Exact}
+	req := eraseRequest{column: table.Columns[i], texts: slices.Clone(options.Values), exact: options.Exact}
 	req.ignoreCase = options.IgnoreCase && req.column.Type.Kind == config.Text
 	for n, text := range options.Values {
 		value, err := decode.Value(table, req.column, text)
 		if err != nil {
-			return request{}, config.Errorf("value %d, for column %s, %w", n+1, req.column.Name, err)
+			return eraseRequest{}, config.Errorf("value %d, for column %s, %w", n+1, req.column.Name, err)
 		}
 		req.values = append(req.values, value)
 		if req.column.Type.Kind == config.Text && string(value) != text {
@@ -54,15 +54,16 @@ func newRequest(table *config.Table, options EraseOptions) (request, error) {
 
 // spellings returns the values as the stored rows have them, given the request's own rules.
 // It fails if some differ only in case, and the request does not say whether those are meant.
-func (req request) spellings(ctx context.Context, r *run, tx pgx.Tx, rules decode.Erasures) ([][]byte, error) {
+func (req eraseRequest) spellings(ctx context.Context, r *run, tx pgx.Tx, rules decode.Erasures) ([][]byte, error) {
 	if req.column.Type.Kind != config.Text {
 		return req.values, nil
 	}
+	fold := func(text []byte) []byte { return decode.InAnyCase(bytes.TrimSpace(text)) }
 	alike := map[string]bool{}
 	for _, value := range req.values {
-		alike[string(decode.InAnyCase(bytes.TrimSpace(value)))] = true
+		alike[string(fold(value))] = true
 	}
-	found, err := r.table.Spellings(ctx, tx, req.column, func(stored []byte) bool { return alike[string(decode.InAnyCase(bytes.TrimSpace(stored)))] })
+	found, err := r.table.Spellings(ctx, tx, req.column, func(stored []byte) bool { return alike[string(fold(stored))] })
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,7 @@ import (
 // erasedRule is the name under which erased rows count among the dropped.
 const erasedRule = "erased"
 
-// readErasures brings the run's up to date, before a batch is staged.
+// readErasures brings the run's copy of the erasure rules up to date, before a batch is staged.
 func (r *run) readErasures(ctx context.Context, tx pgx.Tx) error {
 	book := erasure.For(r.cfg)
 	version, err := book.Version(ctx, tx)
@@ -33,22 +33,26 @@ func (r *run) confirmErasures(ctx context.Context, tx pgx.Tx) error {
 	return err
 }
 
+// private reports whether the table has erasures or unstored columns, so that no message may quote its rows.
 func (r *run) private() bool { return decode.Private(r.cfg, r.erasures.Erasures) }
 
-// tellLess keeps the database from quoting a row of a private table, or the value of a variable.
-func (r *run) tellLess(err error) error {
+// redact keeps an error of the database from quoting a row of a private table, or the value of a variable.
+func (r *run) redact(err error) error {
 	if r.private() && pg.BadData(err) {
 		return pg.CodeAlone(err)
 	}
 	return pg.Reworded(err, r.cfg.Conceal)
 }
 
-// missedOrders reports whether some file gave a row of an order before it, or
-// another part of its delivery, came to the row that erases that order. Read
-// again, they will not.
+// missedOrders reports whether some file staged a row of an order before it, or another part
+// of its delivery, came to the row that erases that order. Such files have to be read again,
+// and will then leave the whole order out.
 func missedOrders(files []*file) (missed bool) {
-	for _, parts := range together(files) {
-		missed = decode.Settle(collect(parts, func(f *file) *decode.Orders { return &f.orders })) || missed
+	for _, parts := range byExport(files) {
+		orders := collect(parts, func(f *file) *decode.Orders { return &f.orders })
+		if decode.Settle(orders) { // every export needs this call, so the loop goes on
+			missed = true
+		}
 	}
 	return missed
 }

@@ -19,7 +19,7 @@ import (
 type Explanation struct {
 	Table string   `json:"table"`
 	Key   []string `json:"key"`
-	// Versions holds every stored row with the key, the greatest first.
+	// Versions has every stored row with the key, the greatest first.
 	Versions []Version `json:"versions"`
 }
 
@@ -52,23 +52,9 @@ func (w *Worker) Explain(ctx context.Context, table string, values []string) ([]
 			if _, err := tx.Exec(ctx, `set transaction isolation level repeatable read`); err != nil {
 				return err
 			}
-			exists, err := r.requireFormat(ctx, tx)
-			if err != nil {
-				return err
-			}
-			var found []Explanation
-			for key := range slices.Chunk(values, width) {
-				explanation := Explanation{Table: r.cfg.Name.String(), Key: key, Versions: []Version{}}
-				if exists {
-					explanation, err = explainOrder(ctx, r, tx, key)
-				}
-				if err != nil {
-					return err
-				}
-				found = append(found, explanation)
-			}
+			found, err := explainOrders(ctx, r, tx, values)
 			explanations = append(explanations, found...)
-			return nil
+			return err
 		})
 	})
 	switch {
@@ -78,6 +64,25 @@ func (w *Worker) Explain(ctx context.Context, table string, values []string) ([]
 		return nil, config.Errorf("there is no `key` to look up: a row's _file_id and _line say where it came from")
 	}
 	return nil, config.Errorf("give one value for each key column: %s", strings.Join(keys, "; "))
+}
+
+// explainOrders explains each key among the values. A table that does not exist yet has no versions.
+func explainOrders(ctx context.Context, r *run, tx pgx.Tx, values []string) ([]Explanation, error) {
+	exists, err := r.requireFormat(ctx, tx)
+	if err != nil {
+		return nil, err
+	}
+	var found []Explanation
+	for key := range slices.Chunk(values, len(r.cfg.Key)) {
+		explanation := Explanation{Table: r.cfg.Name.String(), Key: key, Versions: []Version{}}
+		if exists {
+			if explanation, err = explainOrder(ctx, r, tx, key); err != nil {
+				return nil, err
+			}
+		}
+		found = append(found, explanation)
+	}
+	return found, nil
 }
 
 // explainOrder asks the loader for an order's versions, and the manifest which of their files are gone.
@@ -99,7 +104,9 @@ func explainOrder(ctx context.Context, r *run, tx pgx.Tx, key []string) (Explana
 	for i, v := range stored {
 		versions[i] = Version{
 			Path: v.Path, Line: v.Place.Line, Version: v.VersionText, Row: v.Row,
-			InTable: v.Verdict.IsVisible(), Reason: v.Verdict.Reason(r.cfg.SourceOf(v.Path).Read.Each != ""), Missing: files[v.Path].Status == manifest.Missing,
+			InTable: v.Verdict.IsVisible(),
+			Reason:  v.Verdict.Reason(r.cfg.SourceOf(v.Path).Read.Each != ""),
+			Missing: files[v.Path].Status == manifest.Missing,
 		}
 		if at := slices.IndexFunc(formers, func(f manifest.File) bool { return f.ID == v.Place.File }); at >= 0 {
 			versions[i].Missing, versions[i].ETag = true, formers[at].StoredETag

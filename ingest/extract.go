@@ -12,7 +12,7 @@ import (
 	"github.com/orderly/orderly/internal/export/extract"
 )
 
-// extractTrigger marks the runs that load nothing.
+// extractTrigger is what orderly.runs records as the trigger of an extract, which loads nothing.
 const extractTrigger = "extract"
 
 // ExtractOptions say what to extract. The zero value takes the changed rows of
@@ -58,8 +58,9 @@ func (w *Worker) Extract(ctx context.Context, options ExtractOptions) ([]Extract
 	var errs []error
 	for _, table := range tables {
 		var done extract.Result
-		extraction := extractionOf(w.inTurn(ctx, table, func(r *run) Result { return extractTable(ctx, r, options.Full, &done) }), &done)
-		extractions, errs = append(extractions, extraction), append(errs, extraction.Err)
+		result := w.inTurn(ctx, table, func(r *run) Result { return extractTable(ctx, r, options.Full, &done) })
+		extractions = append(extractions, extractionOf(result, &done))
+		errs = append(errs, result.Err)
 		if ctx.Err() != nil {
 			break
 		}
@@ -67,7 +68,8 @@ func (w *Worker) Extract(ctx context.Context, options ExtractOptions) ([]Extract
 	return extractions, errors.Join(errs...)
 }
 
-// extractTable loads nothing, so neither rejections nor the mirror concern it.
+// extractTable extracts one table as a recorded run, and sets done if that succeeds. It loads nothing, so it
+// neither looks for rejections nor publishes.
 func extractTable(ctx context.Context, r *run, full bool, done *extract.Result) Result {
 	if !full && r.cfg.Extract.History != "" {
 		return r.result(ctx, r.cfg.At.Errorf("there is no cursor to tell which rows changed: run `orderly extract --full` to export them all, or set %s", config.CursorNeeds))

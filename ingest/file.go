@@ -20,41 +20,41 @@ type state uint8
 
 const (
 	planned  state = iota // the attempt will do as its unit says
-	withheld              // it would have loaded, but an atomic run is held back
-	blocked               // it would have, but another part of its delivery is rejected
+	withheld              // it would have loaded, but another file stops the atomic run
+	blocked               // it would have loaded, but another part of its delivery is rejected
 	held                  // its content is in doubt, and the attempt will record that
 	rejected              // its content is at fault, and the attempt will record that
 	stale                 // the file or its entry has changed: look again
 	failed                // the store failed
 )
 
-// file is a unit of work in one attempt.
+// file is one file in one attempt: the work that is planned for it, and how that is going.
 type file struct {
 	plan.Unit
 	// refusal rejects the file unread, after the database refused its rows.
 	refusal error
-	// hold keeps it unread too, after an attempt put its content in doubt.
+	// hold keeps the file unread, after an attempt put its content in doubt.
 	hold *hold.Hold
 	rank fileorder.Rank
 
 	state     state
-	cause     error // of that state
-	bystander bool  // that cause lies with another part of its delivery
-	newID     int64 // stands for this reading, if an earlier one has rows stored
+	cause     error // why it is in that state
+	bystander bool  // the cause lies with another part of its delivery
+	newID     int64 // the id of this reading, if an earlier one has rows stored
 
-	takesOver         *manifest.File     // a file that is gone, and has just its rows
-	overwrites        manifest.Described // its stored content, if this is new
-	inRewrittenFolder bool
-	suspect           bool // it is in doubt, perhaps only for the sake of others in its batch
+	takesOver         *manifest.File     // a file that is gone and had exactly these rows; see moves.go
+	overwrites        manifest.Described // the stored content that its new content replaces
+	inRewrittenFolder bool               // see findRewrittenFolders
+	suspect           bool               // it is in doubt, perhaps only because of others in its batch
 
-	repairs manifest.Repairs
-	report  decode.Report
-	orders  decode.Orders
-	tally   *quality.Tally
-	letters int // bad rows in the dead letters drafted
+	repairs     manifest.Repairs
+	report      decode.Report
+	orders      decode.Orders
+	tally       *quality.Tally // nil until it has been read and checked
+	deadLetters int            // how many bad rows its drafted dead letters cover
 
 	unstaged   int64 // bad rows that were only counted
-	unfinished bool  // it was not read to its end, having too many
+	unfinished bool  // it was not read to its end, as it has too many bad rows
 }
 
 var (
@@ -63,26 +63,37 @@ var (
 	errOvertaken = errors.New("another worker got to the file first")
 )
 
-// stop changes a file's state, as else only stopTogether does. The cause, unless
-// it is nil, decides to which. Only content rejects a file.
+// stop takes a file out of the attempt, unless cause is nil. The cause decides its new
+// state, and only a fault of its content rejects it. Nothing else but stopWholeExports changes a state.
 func (f *file) stop(cause error) {
-	switch _, isRejection := errors.AsType[*decode.Rejection](cause); {
-	case cause == nil:
-	case isRejection:
-		f.state, f.cause = rejected, cause
-	case errors.Is(cause, errHeld):
-		f.state, f.cause = held, cause
-	case errors.Is(cause, errWithheld):
-		f.state, f.cause = withheld, cause
-	case errors.Is(cause, errOvertaken) || errors.Is(cause, objstore.ErrChanged) || errors.Is(cause, objstore.ErrNotFound):
-		f.state, f.cause = stale, cause
-	default:
-		f.state, f.cause = failed, pg.FromStore(cause)
+	if cause == nil {
+		return
+	}
+	f.state = stateAfter(cause)
+	f.cause = cause
+	if f.state == failed {
+		f.cause = pg.FromStore(cause)
 	}
 }
 
-// again returns the file for another attempt.
-func (f *file) again() *file {
+func stateAfter(cause error) state {
+	_, isRejection := errors.AsType[*decode.Rejection](cause)
+	switch {
+	case isRejection:
+		return rejected
+	case errors.Is(cause, errHeld):
+		return held
+	case errors.Is(cause, errWithheld):
+		return withheld
+	case errors.Is(cause, errOvertaken), errors.Is(cause, objstore.ErrChanged), errors.Is(cause, objstore.ErrNotFound):
+		return stale
+	}
+	return failed
+}
+
+// forRetry returns a fresh copy of the file for another attempt. One that was out of date has to be looked at
+// again.
+func (f *file) forRetry() *file {
 	next := &file{Unit: f.Unit, refusal: f.refusal}
 	switch {
 	case f.state != stale:
@@ -107,22 +118,31 @@ func (f *file) id() int64 { return cmp.Or(f.newID, f.File.ID) }
 // isUnknown reports whether the file has yet to be looked at.
 func (f *file) isUnknown() bool { return f.Action == plan.Look && f.state == planned }
 
-// settles reports whether the attempt is done with the file once it commits.
-func (f *file) settles() bool {
-	isDecided := f.state == planned || f.state == held || f.state == rejected
-	return isDecided && f.Action != plan.Nothing
+// isDecided reports whether the attempt is done with the file once it commits.
+func (f *file) isDecided() bool {
+	willBeRecorded := f.state == planned || f.state == held || f.state == rejected
+	return willBeRecorded && f.Action != plan.Nothing
 }
+
+// hasFailed reports whether the store could not give the file.
+func (f *file) hasFailed() bool { return f.state == failed }
+
+// failedForGood reports whether the store failed in a way that a retry will not get past.
+func (f *file) failedForGood() bool { return f.state == failed && !transient(f.cause) }
+
+// loadsNewContent reports whether the file is loading other content than it has stored.
+func (f *file) loadsNewContent() bool { return f.loading() && f.IsNew() }
 
 // loading reports whether the file's rows are still on their way to the table.
 func (f *file) loading() bool { return f.Action == plan.Load && f.state == planned }
 
-// replaces reports whether what the file contains is to be recorded anew, or to go.
-func (f *file) replaces() bool {
-	changesRows := f.Action == plan.Load || f.Action == plan.Remove || f.Action == plan.Regroup
-	return changesRows && f.state == planned
+// changesRows reports whether the file's membership is to be recorded anew, or removed.
+func (f *file) changesRows() bool {
+	touchesRows := f.Action == plan.Load || f.Action == plan.Remove || f.Action == plan.Regroup
+	return touchesRows && f.state == planned
 }
 
-// corrected reports whether the file's entry says that it is rejected, for a reason that no longer holds.
+// corrected reports whether the file's entry says that it is rejected, for a reason that may no longer apply.
 func (f *file) corrected() bool {
 	isReadOrChanged := f.tally != nil || f.Object.ETag != f.File.ReadETag
 	return f.Action == plan.Load && f.File.Status == manifest.Rejected && isReadOrChanged
@@ -131,7 +151,8 @@ func (f *file) corrected() bool {
 // mayLoadAsItIs reports whether a rejection may end with no change to the content, or to the settings that shape rows.
 func (f *file) mayLoadAsItIs() bool {
 	rejection, isRejection := errors.AsType[*decode.Rejection](f.cause)
-	return f.refusal != nil || f.InLakeTable || isRejection && rejection.NeedsKey
+	lacksKey := isRejection && rejection.NeedsKey
+	return f.refusal != nil || f.InLakeTable || lacksKey
 }
 
 // endsRejected reports whether the file will stand rejected after the attempt.
@@ -139,7 +160,7 @@ func (f *file) endsRejected() bool {
 	return f.state == rejected || f.state == planned && f.StandsRejected()
 }
 
-// needsAttention reports whether it will stand rejected or held.
+// needsAttention reports whether the file will stand rejected or held after the attempt.
 func (f *file) needsAttention() bool { return f.endsRejected() || f.state == held }
 
 func filesOf(units []plan.Unit) []*file {
@@ -155,13 +176,18 @@ func unitsOf(files []*file) []plan.Unit {
 }
 
 func filter(files []*file, keep func(*file) bool) []*file {
-	var kept []*file
+	var matching []*file
 	for _, f := range files {
 		if keep(f) {
-			kept = append(kept, f)
+			matching = append(matching, f)
 		}
 	}
-	return kept
+	return matching
+}
+
+// without is the opposite of filter.
+func without(files []*file, drop func(*file) bool) []*file {
+	return filter(files, func(f *file) bool { return !drop(f) })
 }
 
 func collect[T any](files []*file, field func(*file) T) []T {
@@ -171,3 +197,6 @@ func collect[T any](files []*file, field func(*file) T) []T {
 	}
 	return values
 }
+
+// isMissing reports whether the file is gone from the source, and any rows that it has are to stay.
+func (f *file) isMissing() bool { return !f.Present() && f.Action != plan.Remove }

@@ -15,7 +15,7 @@ import (
 	"github.com/orderly/orderly/manifest"
 )
 
-// allHolds returns what is held, or went while it was.
+// allHolds returns the content that is held, and the content that left the source while it was held.
 func (r *run) allHolds(ctx context.Context) (holds []hold.Hold, err error) {
 	err = r.transact(ctx, func(tx pgx.Tx) (err error) {
 		holds, err = r.holds.All(ctx, tx)
@@ -26,7 +26,7 @@ func (r *run) allHolds(ctx context.Context) (holds []hold.Hold, err error) {
 
 // withoutHeld leaves out the content that would only be held again, so that it is not downloaded.
 func (p planner) withoutHeld(ctx context.Context, files []*file) ([]*file, error) {
-	loadsNewContent := p.aim != toPurge && slices.ContainsFunc(files, (*file).replaces)
+	loadsNewContent := p.aim != toPurge && slices.ContainsFunc(files, (*file).changesRows)
 	if !loadsNewContent {
 		return files, nil
 	}
@@ -45,8 +45,8 @@ func (p planner) withoutHeld(ctx context.Context, files []*file) ([]*file, error
 		}
 		return !isHeld
 	})
-	if p.options.Atomic && slices.ContainsFunc(rest, (*file).replaces) {
-		return files, nil // it holds the others back, unless they put it right
+	if p.options.Atomic && slices.ContainsFunc(rest, (*file).changesRows) {
+		return files, nil // held content stops an atomic run, unless the other files remove the doubt
 	}
 	return rest, nil
 }
@@ -56,17 +56,17 @@ func (p planner) stands(h hold.Hold) bool {
 	switch {
 	case h.Gone:
 		return false
-	case (p.aim == toRebuild || p.aim == toCarry) && h.Kind.Destroys():
+	case p.rebuilds() && h.Kind.Destroys():
 		return true // the rows that it would destroy are in the old table
 	}
 	return !h.Stale && !p.options.AllowMassDelete
 }
 
-// settleHolds ends the work of a command that loads. It judges held content again
-// until nothing changes, and lets go of what is no longer in the source.
-func settleHolds(ctx context.Context, r *run) error {
-	for changes := int64(-1); changes < r.total.changes(); {
-		changes = r.total.changes()
+// rejudgeHolds ends the work of a command that loads. It judges held content again
+// until nothing more loads, and ends the holds on what is no longer in the source.
+func rejudgeHolds(ctx context.Context, r *run) error {
+	for {
+		changesBefore := r.total.changes()
 		holds, err := r.allHolds(ctx)
 		if err != nil {
 			return err
@@ -76,22 +76,29 @@ func settleHolds(ctx context.Context, r *run) error {
 			break
 		}
 		files, err := lookAtHolds(ctx, r, holds)
-		if err != nil || r.options.Atomic { // that has judged them along with its other files
+		if err != nil || r.options.Atomic { // an atomic run has judged them along with its other files
 			return err
 		}
-		if err := r.planner().carryOut(ctx, files); err != nil {
+		if err := r.planner().execute(ctx, files); err != nil {
 			return err
+		}
+		if r.total.changes() == changesBefore {
+			break
 		}
 	}
 	return forgetReplaced(ctx, r)
 }
 
-// isDue reports whether a hold is out of date, or the run has not come across its content where it looked.
+// isDue reports whether a hold needs another look: it is out of date, or the run has looked for its content and not found it.
 func (r *run) isDue(h hold.Hold) bool {
-	_, lookedAt := r.total.seen[h.Part]
 	source := r.total.of(r.cfg.SourceOf(h.Part))
-	missed := (lookedAt || source.gone != nil) && !r.total.held[h.Content]
-	return !h.Gone && !source.isDown && (h.Stale || missed)
+	if h.Gone || source.isDown {
+		return false
+	}
+	_, lookedAt := r.total.seen[h.Part]
+	wasSwept := source.gone != nil
+	notFound := (lookedAt || wasSwept) && !r.total.held[h.Content]
+	return h.Stale || notFound
 }
 
 // heldParts returns a path for each hold, by which to look at it again.
@@ -103,26 +110,28 @@ func heldParts(holds []hold.Hold) []string {
 	return parts
 }
 
-// lookAtHolds returns the files of those that are still in the source, and ends the others.
+// lookAtHolds returns the files of the held contents that are still in the source. Of the other holds, it
+// deletes those whose file has changed or is excluded, and notes the rest as gone.
 func lookAtHolds(ctx context.Context, r *run, holds []hold.Hold) (files []*file, err error) {
 	found, err := r.planner().named(ctx, heldParts(holds), false)
 	if err != nil {
 		return nil, err
 	}
 	byName := map[string][]*file{}
-	for _, group := range together(found) {
+	for _, group := range byExport(found) {
 		byName[group[0].Content().Name] = group
 	}
 	var over, gone []hold.Hold
 	for _, h := range holds {
 		group := byName[h.Name]
+		isUnchanged := len(group) > 0 && group[0].Content() == h.Content
 		switch {
 		case r.isDown(h.Part):
-		case slices.ContainsFunc(group, func(f *file) bool { return f.state == failed }):
+		case slices.ContainsFunc(group, (*file).hasFailed):
 			r.total.fail(group[0].cause)
-		case len(group) > 0 && group[0].Content() == h.Content && isArriving(group):
+		case isUnchanged && isArriving(group):
 			files = append(files, group...)
-		case h.Kind == hold.Undone: // to delete it is one of the answers
+		case h.Kind == hold.Undone: // deleting the file is one of the answers to that hold
 			over = append(over, h)
 		case r.total.seen[h.Part] || !decode.Admits(r.cfg, h.Part) || slices.ContainsFunc(group, (*file).Present):
 			over = append(over, h)
@@ -154,10 +163,15 @@ func forgetReplaced(ctx context.Context, r *run) error {
 			return err
 		}
 		var replaced []hold.Hold
-		for _, h := range slices.DeleteFunc(holds, func(h hold.Hold) bool { return !h.Gone || !hasSnapshots(r.cfg.SourceOf(h.Part)) }) {
-			if isReplaced, err := r.hasLaterSnapshot(ctx, tx, h); err != nil {
+		for _, h := range holds {
+			if !h.Gone || !hasSnapshots(r.cfg.SourceOf(h.Part)) {
+				continue
+			}
+			isReplaced, err := r.hasLaterSnapshot(ctx, tx, h)
+			if err != nil {
 				return err
-			} else if isReplaced {
+			}
+			if isReplaced {
 				replaced = append(replaced, h)
 			}
 		}
@@ -165,12 +179,14 @@ func forgetReplaced(ctx context.Context, r *run) error {
 	})
 }
 
-// recordHolds records those of a batch, and ends any on the names under which other content loads.
+// recordHolds records the holds of a batch, and the rejected content that has left the source. It ends any
+// hold on a name under which other content loads.
 func (r *run) recordHolds(ctx context.Context, tx pgx.Tx, files []*file) (err error) {
 	var holds, gone []hold.Hold
 	var loading []string
-	for _, parts := range together(filter(files, (*file).settles)) {
-		f, lost := parts[0], r.wentRejected(parts)
+	for _, parts := range byExport(filter(files, (*file).isDecided)) {
+		f := parts[0]
+		lost := r.goneWhileRejected(parts)
 		isBack := f.Present() && f.File.Status == manifest.Missing
 		switch {
 		case f.state == held:
@@ -194,53 +210,69 @@ func (r *run) recordHolds(ctx context.Context, tx pgx.Tx, files []*file) (err er
 	return r.holds.Record(ctx, tx, holds)
 }
 
-// wentRejected returns a file whose rejected content has left the source with all of its delivery, though its rows would still count.
-func (r *run) wentRejected(parts []*file) *file {
-	if d := parts[0].Delivery; r.sourceOf(parts[0]).RemoveOnDelete || d != nil && d.AnyPresent {
+// goneWhileRejected returns a file whose rejected content has left the source, with all of its
+// delivery, without ever loading. It returns nil if there is none, or if the rows would have gone anyway.
+func (r *run) goneWhileRejected(parts []*file) *file {
+	d := parts[0].Delivery
+	deliveryRemains := d != nil && d.AnyPresent
+	if deliveryRemains || r.sourceOf(parts[0]).RemoveOnDelete {
 		return nil
 	}
 	for _, f := range parts {
 		neverLoaded := f.File.Status == manifest.Rejected && f.File.ReadETag != f.File.LoadedETag && f.File.ReadSize > 0
-		if f.Action == plan.Vanish && neverLoaded && !f.Removes && !f.Uncommitted && decode.Admits(r.cfg, f.path()) {
+		vanished := f.Action == plan.Vanish && !f.Removes && !f.Uncommitted
+		if vanished && neverLoaded && decode.Admits(r.cfg, f.path()) {
 			return f
 		}
 	}
 	return nil
 }
 
-// findHolds lists what stands held.
+// findHolds lists what stands held: content, a mass delete, and a retirement.
 func (r *run) findHolds(ctx context.Context, tx pgx.Tx) error {
-	holds, err := r.holds.All(ctx, tx)
 	r.total.Held = nil
+	add := func(name string, kind hold.Kind, reason string) {
+		r.total.Held = append(r.total.Held, Held{Name: name, Kind: string(kind), Reason: reason})
+	}
+	holds, err := r.holds.All(ctx, tx)
+	if err != nil {
+		return err
+	}
 	for _, h := range holds {
 		if !h.Gone {
-			r.total.Held = append(r.total.Held, Held{Name: h.Name, Kind: string(h.Kind), Reason: h.Reason})
+			add(h.Name, h.Kind, h.Reason)
 		}
 	}
 	for _, source := range r.cfg.AllSources() {
-		if err != nil || !source.RemoveOnDelete {
+		if !source.RemoveOnDelete {
 			continue
 		}
-		var gone int64
-		if gone, err = r.book.HeldBack(ctx, tx, source.Mount); gone > 0 {
-			r.total.Held = append(r.total.Held, Held{Name: source.Source, Kind: string(hold.Shrinks), Reason: hold.OfRemoval(r.cfg.Argument(), gone)})
+		gone, err := r.book.HeldBack(ctx, tx, source.Mount)
+		if err != nil {
+			return err
+		}
+		if gone > 0 {
+			add(source.Source, hold.Shrinks, hold.OfRemoval(r.cfg.Argument(), gone))
 		}
 	}
-	if err != nil || r.cfg.Retain == 0 {
-		return err
+	if r.cfg.Retain == 0 {
+		return nil
 	}
 	retirement, err := r.book.Retirement(ctx, tx)
 	if retirement.Held != "" {
-		r.total.Held = append(r.total.Held, Held{Name: hold.Retain, Kind: string(hold.Shrinks), Reason: retirement.Held})
+		add(hold.Retain, hold.Shrinks, retirement.Held)
 	}
 	return err
 }
 
+// hasLaterSnapshot reports whether a stored snapshot of the same source and `replaces_per` values ranks above
+// a held one.
 func (r *run) hasLaterSnapshot(ctx context.Context, tx pgx.Tx, h hold.Hold) (bool, error) {
 	source := r.cfg.SourceOf(h.Part)
 	per := func(path string) string { return fmt.Sprint(decode.PathFields(source, path, source.ReplacesPer)) }
-	isRival := func(path string) bool { return r.cfg.SourceOf(path) == source && per(path) == per(h.Part) }
-	greatest, err := r.book.NearestBelow(ctx, tx, fileorder.Rank(source.Mount+"\xff"), isRival)
+	isComparable := func(path string) bool { return r.cfg.SourceOf(path) == source && per(path) == per(h.Part) }
+	aboveAll := fileorder.Rank(source.Mount + "\xff")
+	greatest, err := r.book.NearestBelow(ctx, tx, aboveAll, isComparable)
 	own := fileorder.Of(r.cfg).Ceiling(fileorder.Export{Name: h.Name, Written: h.Since})
 	return greatest != nil && fileorder.Rank(greatest.Rank) > own, err
 }

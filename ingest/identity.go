@@ -5,7 +5,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/export/mirror"
 	"github.com/orderly/orderly/internal/hold"
@@ -30,8 +29,8 @@ func followName(ctx context.Context, r *run, tx pgx.Tx) error {
 	return r.table.FollowName(ctx, tx, former)
 }
 
-// giveUpDropped is for a table that is about to be created. If one was dropped by hand, that forgets
-// its files, so it needs the user's word unless they can all load again. The caller holds the lock.
+// giveUpDropped comes before a table is created. If the table was dropped by hand, creating it again forgets
+// its files. That needs --allow-mass-delete, unless they can all load again. The caller holds the lock.
 func giveUpDropped(ctx context.Context, r *run, tx pgx.Tx) error {
 	sources, err := r.table.Dropped(ctx, tx)
 	if err != nil || sources == nil {
@@ -43,16 +42,16 @@ func giveUpDropped(ctx context.Context, r *run, tx pgx.Tx) error {
 		return err
 	case len(lost) > 0 && !r.options.AllowMassDelete:
 		return config.Errorf("%s was dropped, and the rows of %s cannot load again (%s): restore the database from a backup, put the files back, or give those rows up with `%s`",
-			r.cfg.Name, words.Count(len(lost), "file"), some(lost), hold.Command("sync --allow-mass-delete", r.cfg.Argument()))
+			r.cfg.Name, words.Count(len(lost), "file"), firstFew(lost), hold.Command("sync --allow-mass-delete", r.cfg.Argument()))
 	case len(lost) > 0:
-		r.total.warnings.general("the table had been dropped, and the rows of " + some(lost) + " are given up")
+		r.total.warnings.general("the table had been dropped, and the rows of " + firstFew(lost) + " are given up")
 	}
 	return mirror.Keep(ctx, tx, r.cfg, sources)
 }
 
-// lostContents names those with stored rows that the source cannot give again.
+// lostContents names the contents that had rows stored, and that the source cannot give again.
 func lostContents(ctx context.Context, r *run, tx pgx.Tx) (names []string, err error) {
-	stored, err := r.book.Placings(ctx, tx)
+	stored, err := r.book.Rankings(ctx, tx)
 	if err != nil || len(stored) == 0 {
 		return nil, err
 	}
@@ -61,9 +60,8 @@ func lostContents(ctx context.Context, r *run, tx pgx.Tx) (names []string, err e
 		return nil, err
 	}
 	for _, f := range found.withRows {
-		isGone := !f.Present() && f.Action != plan.Remove
 		isOverwritten := f.IsNew() && (f.StandsRejected() || r.accumulates(f))
-		if isGone || isOverwritten {
+		if f.isMissing() || isOverwritten {
 			names = append(names, f.path())
 		}
 	}

@@ -11,10 +11,11 @@ import (
 	"github.com/orderly/orderly/internal/pg"
 )
 
-// isolate is for an attempt that is in doubt or that the database refused, such as for a user's
-// constraint. It returns smaller batches, until the file or delivery to blame stands alone.
+// isolate handles an attempt that is in doubt, or that the database refused, such as for a user's constraint.
+// It splits the batch into smaller ones. Once the file or delivery at fault stands alone, the feed decides
+// what becomes of it.
 func (r batcher) isolate(a attempt) (batches []batch, err error) {
-	groups := together(a.files)
+	groups := byExport(a.files)
 	if len(groups) == 1 {
 		return r.feed.blame(a.files, a.err)
 	}
@@ -26,13 +27,14 @@ func (r batcher) isolate(a attempt) (batches []batch, err error) {
 
 // splitFor returns the attempt's error if isolate splits it.
 func (a attempt) splitFor() error {
-	if len(together(a.files)) == 1 {
+	if len(byExport(a.files)) == 1 {
 		return nil
 	}
 	return a.err
 }
 
-// split keeps the order of files and deliveries. It sets each suspect apart, or else makes two halves.
+// split divides the exports of a batch, keeping their order. It gives each suspect a batch of its own or, if
+// there is no suspect, makes two halves.
 func split(groups [][]*file) (batches [][]*file) {
 	isSuspect := func(parts []*file) bool { return slices.ContainsFunc(parts, func(f *file) bool { return f.suspect }) }
 	if !slices.ContainsFunc(groups, isSuspect) {
@@ -52,17 +54,20 @@ func split(groups [][]*file) (batches [][]*file) {
 // blame returns a batch that rejects the file, or the first part of the delivery.
 func (s sourceFeed) blame(parts []*file, cause error) ([]batch, error) {
 	loads := filter(parts, func(f *file) bool { return f.Action == plan.Load })
-	if len(loads) == 0 && slices.ContainsFunc(parts, (*file).replaces) {
+	isRemoval := len(loads) == 0 && slices.ContainsFunc(parts, (*file).changesRows)
+	if isRemoval {
 		s.total.fail(fmt.Errorf("%s is gone, but its rows cannot be removed until this is dealt with: %s", parts[0].path(), pg.Message(cause)))
 		return nil, nil
 	}
-	if len(loads) == 0 || loads[0].refusal != nil {
+	if len(loads) == 0 || loads[0].refusal != nil { // no rows were sent, so a rejection would not help
 		return nil, fmt.Errorf("%s: %w", parts[0].path(), cause)
 	}
-	f, who, whose := loads[0], "PostgreSQL", "its rows"
+	f := loads[0]
+	who := "PostgreSQL"
 	if errors.Is(cause, pg.ErrLimit) {
 		who = "orderly"
 	}
+	whose := "its rows"
 	if f.Delivery != nil {
 		whose = "the rows of delivery " + f.Delivery.Name
 	}

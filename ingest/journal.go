@@ -21,8 +21,8 @@ type journal struct {
 	db      *pg.DB
 	table   string
 	trigger string       // empty if the run is not recorded
-	id      manifest.Run // zero until it is
-	lease   pgx.Tx       // nil while it is not held
+	id      manifest.Run // zero until the run is recorded
+	lease   pgx.Tx       // nil while the run has none
 }
 
 // loadOrRehearse is recordLoad, unless the run is a dry one.
@@ -33,7 +33,8 @@ func loadOrRehearse(ctx context.Context, r *run, trigger string, work func(*run)
 	return recordLoad(ctx, r, trigger, func() error { return work(r) })
 }
 
-// recordLoad does the work of a command that loads as a run in orderly.runs.
+// recordLoad does the work of a command that loads as a run in orderly.runs, and then all
+// that follows a load. The mirror is caught up even if the work failed, as earlier batches have committed.
 func recordLoad(ctx context.Context, r *run, trigger string, work func() error) Result {
 	return record(ctx, r, trigger, func() error {
 		err := work()
@@ -41,17 +42,17 @@ func recordLoad(ctx context.Context, r *run, trigger string, work func() error) 
 			err = tidy(ctx, r)
 		}
 		publish(ctx, r, err)
-		if err == nil {
-			err = retire(ctx, r) // after the mirror has caught up
+		if err != nil {
+			return err
 		}
-		if err == nil {
-			err = noteUnused(ctx, r)
+		if err := retire(ctx, r); err != nil { // only after the mirror has caught up
+			return err
 		}
-		return err
+		return noteUnused(ctx, r)
 	})
 }
 
-// tidy follows the work of a command that loads.
+// tidy drops what has expired or is unused after a load, and finds what needs attention.
 func tidy(ctx context.Context, r *run) error {
 	if err := forgetDue(ctx, r); err != nil {
 		return err
@@ -78,7 +79,7 @@ func record(ctx context.Context, r *run, trigger string, work func() error) Resu
 			return err
 		}
 		r.journal.trigger = trigger
-		return r.journal.holdLease(ctx)
+		return r.journal.ensureLease(ctx)
 	})
 	if err != nil {
 		return r.result(ctx, err)
@@ -91,29 +92,22 @@ func record(ctx context.Context, r *run, trigger string, work func() error) Resu
 
 // recordEnd records how the run went. failure is what ended it early, if anything did.
 func recordEnd(ctx context.Context, r *run, failure error) Result {
-	closing, cancel := withGrace(ctx, errors.Is(failure, ErrTemporary))
+	closing, cancel := withGrace(ctx)
 	defer cancel()
+	if errors.Is(failure, ErrTemporary) { // the database may be down, and has had its retries already
+		closing, cancel = context.WithTimeout(closing, gracePeriod)
+		defer cancel()
+	}
 	defer r.journal.dropLease(closing)
 
 	var result Result
 	err := r.retry(closing, func() error {
 		_, _, err := resolveUnanswered(closing, r)
-		if result = r.result(ctx, failure); err != nil {
+		result = r.result(ctx, failure)
+		if err != nil {
 			return err
 		}
-		texts := append([]string{result.Error}, result.Warnings...)
-		for _, rejection := range r.total.unrecorded {
-			texts = append(texts, rejection.Error)
-		}
-		if err := r.worker.charset.FitAll(closing, r.db, texts); err != nil {
-			return err
-		}
-		return pgx.BeginFunc(closing, r.db, func(tx pgx.Tx) error {
-			if err := recordReadings(closing, r, tx); err != nil {
-				return err
-			}
-			return r.journal.id.Finish(closing, tx, string(result.Status), texts[1:], texts[0])
-		})
+		return recordResult(closing, r, result)
 	})
 	switch {
 	case err != nil && result.Err == nil:
@@ -122,6 +116,24 @@ func recordEnd(ctx context.Context, r *run, failure error) Result {
 		result.Warnings = append(result.Warnings, "could not record the end of the run, so the next one will mark it interrupted: "+err.Error())
 	}
 	return result
+}
+
+// recordResult finishes the run's row, with texts that the database's encoding can store.
+func recordResult(ctx context.Context, r *run, result Result) error {
+	texts := append([]string{result.Error}, result.Warnings...)
+	for _, rejection := range r.total.unrecorded {
+		texts = append(texts, rejection.Error)
+	}
+	if err := r.worker.charset.FitAll(ctx, r.db, texts); err != nil {
+		return err
+	}
+	failure, warnings := texts[0], texts[1:]
+	return pgx.BeginFunc(ctx, r.db, func(tx pgx.Tx) error {
+		if err := recordReadings(ctx, r, tx); err != nil {
+			return err
+		}
+		return r.journal.id.Finish(ctx, tx, string(result.Status), warnings, failure)
+	})
 }
 
 func recordReadings(ctx context.Context, r *run, tx pgx.Tx) (err error) {
@@ -134,12 +146,8 @@ func recordReadings(ctx context.Context, r *run, tx pgx.Tx) (err error) {
 	return r.book.RecordReadings(ctx, tx, readings)
 }
 
-// withGrace returns a context that outlasts ctx by the grace period. In a hurry
-// that period starts now.
-func withGrace(ctx context.Context, hurry bool) (context.Context, context.CancelFunc) {
-	if hurry {
-		return context.WithTimeout(context.WithoutCancel(ctx), gracePeriod)
-	}
+// withGrace returns a context that outlasts ctx by the grace period.
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(gracePeriod, cancel) })
 	return lasting, func() {
@@ -148,10 +156,10 @@ func withGrace(ctx context.Context, hurry bool) (context.Context, context.Cancel
 	}
 }
 
-// holdLease records the run as running, unless its lease still holds. A lease
-// ends with its connection, so a run that outlives a restart needs a new one.
-func (j *journal) holdLease(ctx context.Context) (err error) {
-	if j.trigger == "" || j.leaseHolds(ctx) {
+// ensureLease takes a lease and records the run as running, unless it still has one. A lease ends with its
+// connection, so a run that outlives a restart of the database needs a new one.
+func (j *journal) ensureLease(ctx context.Context) (err error) {
+	if j.trigger == "" || j.hasLease(ctx) {
 		return nil
 	}
 	j.dropLease(ctx)
@@ -172,7 +180,8 @@ func (j *journal) holdLease(ctx context.Context) (err error) {
 	return err
 }
 
-// startIn records the run in a transaction that does its work, and that stands for its lease meanwhile.
+// startIn records the run in the transaction that does its work. That transaction is its lease for as long as
+// it is open.
 func (j *journal) startIn(ctx context.Context, tx pgx.Tx, trigger string) (err error) {
 	if j.id, err = manifest.NextRun(ctx, tx); err != nil {
 		return err
@@ -183,7 +192,7 @@ func (j *journal) startIn(ctx context.Context, tx pgx.Tx, trigger string) (err e
 	return j.id.Start(ctx, tx, j.table, trigger)
 }
 
-func (j *journal) leaseHolds(ctx context.Context) bool {
+func (j *journal) hasLease(ctx context.Context) bool {
 	ctx, cancel := context.WithTimeout(ctx, pg.Patience()) // a server that failed over never answers
 	defer cancel()
 	return j.lease != nil && j.id.Lease(ctx, j.lease) == nil

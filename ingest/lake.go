@@ -17,12 +17,13 @@ import (
 	"github.com/orderly/orderly/objstore"
 )
 
-// A sweep comes across the logs and markers of a data lake in its listing. A run
-// for some paths has to ask for those that could bear on them.
+// A data lake's logs and commit markers decide whether a file may load. A sweep comes across
+// them in its listing. A run for some paths has to ask the store for those that could bear on the paths.
 
 // probesAtOnce is how many prefixes are listed side by side.
 const probesAtOnce = 16
 
+// errFound stops a listing at its first object.
 var errFound = errors.New("found")
 
 // probe adds to evidence what lies under each of the prefixes.
@@ -62,7 +63,7 @@ func (p planner) firstEvidence(ctx context.Context, prefix string) (found string
 	return found, err
 }
 
-// evidenceOn returns what bears on those of the files that are the table's.
+// evidenceOn looks for the logs and markers that bear on the paths which the table admits.
 func (p planner) evidenceOn(ctx context.Context, paths []string) (*lake.Evidence, error) {
 	var prefixes []string
 	for _, path := range paths {
@@ -90,17 +91,23 @@ func (l *listing) probeAbove(ctx context.Context, objects []objstore.Object) err
 	return l.probe(ctx, &l.lake, prefixes)
 }
 
-// withConcerned puts, in the place of each log or commit marker among the paths, the files that it bears on.
+// withConcerned returns the paths, with each log or commit marker among them replaced by the files that it
+// bears on.
 func (p planner) withConcerned(ctx context.Context, paths []string) (files []string, err error) {
 	roots := map[string]bool{}
 	commits := map[lake.Transaction]bool{}
 	for _, path := range paths {
-		readsLists := p.cfg.SourceOf(p.relative(path)).ReadsLists()
-		if table, shows := lake.ShownBy(p.relative(path)); shows && !readsLists {
+		relative := p.relative(path)
+		table, isLog := lake.ShownBy(relative)
+		transaction, isCommit := lake.CommittedBy(relative)
+		switch {
+		case p.cfg.SourceOf(relative).ReadsLists(): // its lists alone say which files count
+			files = append(files, path)
+		case isLog:
 			roots[table.Root] = true
-		} else if transaction, isCommit := lake.CommittedBy(p.relative(path)); isCommit && !readsLists {
+		case isCommit:
 			commits[transaction] = true
-		} else {
+		default:
 			files = append(files, path)
 		}
 	}
@@ -117,7 +124,8 @@ func (p planner) withConcerned(ctx context.Context, paths []string) (files []str
 	return slices.Concat(files, misjudged, parts), err
 }
 
-// misjudgedIn returns the known files below the roots that lie in a table and do not stand rejected, or the reverse.
+// misjudgedIn returns the known files below the roots whose verdict is out of date: those that lie in a lake
+// table and are not rejected, and those that are rejected and lie in none.
 func (p planner) misjudgedIn(ctx context.Context, roots []string) (paths []string, err error) {
 	for _, root := range roots {
 		known, err := p.knownIn(ctx, root)

@@ -15,10 +15,11 @@ import (
 )
 
 // Under a deferred foreign key, neither of two tables may be able to take its correction without the other's.
-// So an atomic sync loads the tables that are linked so in one transaction. Whatever goes wrong with that,
-// each then has its own run as usual, which says what is the matter.
+// So an atomic sync loads such linked tables in one transaction. If anything goes wrong with that
+// transaction, each table has its own run as usual, and that run reports the fault.
 
-// syncLinked returns the runs that it has done the work of, for endLinked.
+// syncLinked loads each group of linked tables. It returns the runs whose work has committed, which endLinked
+// has to end.
 func (w *Worker) syncLinked(ctx context.Context, options SyncOptions, newRun func(*config.Table) *run) map[*config.Table]*run {
 	if !options.Atomic || options.Table != "" || len(w.cfg.Tables) < 2 {
 		return nil
@@ -49,18 +50,22 @@ func (w *Worker) syncLinked(ctx context.Context, options SyncOptions, newRun fun
 	return done
 }
 
-// loadLinked returns the runs as they are afterwards, or none.
+// loadLinked loads one group of linked tables. It returns their runs as they are afterwards, or none if it
+// fails.
 func loadLinked(ctx context.Context, runs []*run) (loaded []*run, err error) {
 	first := runs[0]
 	if err := first.retry(ctx, func() error { return first.worker.ready(ctx, first.options.DryRun) }); err != nil {
 		return nil, err
 	}
-	for i := 0; i < len(runs) && !first.options.DryRun; i++ { // what may block readers is not left to a long transaction
-		if err := trySources(ctx, runs[i]); err != nil {
-			return nil, err
-		}
-		if err := runs[i].prepare(ctx); err != nil {
-			return nil, err
+	if !first.options.DryRun {
+		// A change of settings may block readers, so it commits ahead of the long transaction.
+		for _, r := range runs {
+			if err := trySources(ctx, r); err != nil {
+				return nil, err
+			}
+			if err := r.prepare(ctx); err != nil {
+				return nil, err
+			}
 		}
 	}
 	err = first.retry(ctx, func() (err error) {
@@ -85,7 +90,7 @@ func loadLinked(ctx context.Context, runs []*run) (loaded []*run, err error) {
 func attemptLinked(ctx context.Context, runs []*run) (loaded []*run, err error) {
 	first := runs[0]
 	work := func(tx pgx.Tx) error {
-		if err := sql.Migrate(ctx, tx); err != nil { // which only a dry run has yet to do
+		if err := sql.Migrate(ctx, tx); err != nil { // only a dry run has yet to do this
 			return err
 		}
 		if err := lockLinked(ctx, tx, runs); err != nil {
@@ -94,13 +99,13 @@ func attemptLinked(ctx context.Context, runs []*run) (loaded []*run, err error) 
 		for _, r := range runs {
 			inner, err := syncWithin(ctx, r, tx)
 			if err != nil {
-				return r.tellLess(err)
+				return r.redact(err)
 			}
 			loaded = append(loaded, inner)
 		}
 		err := pg.CheckDeferred(ctx, tx)
-		for _, r := range loaded { // it is not known whose row that quotes
-			err = r.tellLess(err)
+		for _, r := range loaded { // the error may quote a row of any of the tables
+			err = r.redact(err)
 		}
 		return err
 	}
@@ -127,7 +132,8 @@ func lockLinked(ctx context.Context, tx pgx.Tx, runs []*run) error {
 // syncWithin does the work of a run in tx, where it also records it. It returns the run that is to go on once tx has ended.
 func syncWithin(ctx context.Context, r *run, tx pgx.Tx) (_ *run, err error) {
 	inner := r.within(tx)
-	inner.linked, inner.journal = true, new(*r.journal)
+	inner.linked = true
+	inner.journal = new(*r.journal) // a copy, as tx may be rolled back
 	inner.total.add(r.total.tally)
 	inner.total.batches, inner.total.adopted = r.total.batches, r.total.adopted
 	if !r.options.DryRun {

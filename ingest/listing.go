@@ -13,10 +13,8 @@ import (
 	"github.com/orderly/orderly/ingest/internal/plan"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/internal/format"
 	"github.com/orderly/orderly/internal/lake"
 	"github.com/orderly/orderly/internal/pg"
-	"github.com/orderly/orderly/internal/words"
 	"github.com/orderly/orderly/manifest"
 	"github.com/orderly/orderly/manifest/arrivals"
 	"github.com/orderly/orderly/manifest/erasure"
@@ -30,33 +28,37 @@ const clockSkew = 15 * time.Minute
 type listing struct {
 	planner
 	source *config.Table
-	folder string // with its final slash; the mount for all
+	folder string // with its final slash; the mount for the whole source
 	scope  plan.Scope
 
 	*plan.Survey
-	skipped      int64     // files that are there, but not the table's
-	unmatched    unmatched // those of them that `match` could admit
-	unnamed      []string  // those of them that no list names
-	unrecordable []string  // those whose path the manifest cannot hold
-	signs        plan.Signs
+	plan.MarkersAndLists
+	skipped      int64     // how many files are there, but are not the table's
+	unmatched    unmatched // the skipped files that `match` could admit
+	unnamed      []string  // the skipped files that no list names
+	unrecordable []string  // the files whose path the manifest cannot store
 	lake         lake.Evidence
 	erases       bool // the table has erasures
 }
 
-// list sets a folder beside the manifest.
+// list lists a folder of a source, and compares it with the manifest.
 func (p planner) list(ctx context.Context, source *config.Table, folder string, scope plan.Scope) (*listing, error) {
 	first := &listing{planner: p, source: source, folder: folder, scope: scope}
 	if source.Delivery == nil {
 		return first, first.ofFiles(ctx)
 	}
-	if err := first.ofDeliveries(ctx, nil); err != nil || !first.TrustsMarkerSince(first.signs.Began.Add(-clockSkew)) {
-		return first, err
+	if err := first.ofDeliveries(ctx, nil); err != nil {
+		return nil, err
+	}
+	if !first.TrustsMarkerSince(first.Began.Add(-clockSkew)) {
+		return first, nil
 	}
 	// A listing is no snapshot. It may show a marker, and lack a part that came just before it.
 	second := &listing{planner: p, source: source, folder: folder, scope: scope}
-	return second, second.ofDeliveries(ctx, first.signs.Markers)
+	return second, second.ofDeliveries(ctx, first.Markers)
 }
 
+// ofFiles makes the listing of a source without `delivery`.
 func (l *listing) ofFiles(ctx context.Context) error {
 	files, err := l.knownIn(ctx, l.folder)
 	if err != nil {
@@ -65,7 +67,7 @@ func (l *listing) ofFiles(ctx context.Context) error {
 	l.Survey = plan.NewSurvey(files, l.scope)
 	l.Settling = plan.Settling{Settle: l.source.Settle, Began: time.Now()}
 	var dbErr error
-	var concerned []objstore.Object // by what the listing may yet show of a data lake
+	var concerned []objstore.Object // these wait for the end, as a lake's log may come later in the listing
 	err = l.store.ListPrefix(ctx, l.folder, l.admit, func(object objstore.Object) error {
 		recordable := files[object.Path].ID != 0
 		if !recordable {
@@ -87,56 +89,38 @@ func (l *listing) ofFiles(ctx context.Context) error {
 	return cmp.Or(dbErr, pg.FromStore(err))
 }
 
+// admit tells the store whether to visit a file or to descend into a folder. On the way
+// it notes what the path shows of a data lake, and counts the files that are skipped.
 func (l *listing) admit(path string) bool {
 	isEvidence := l.lake.Note(path)
+	isText := pg.Storable(path) == path
 	if d := l.source.Delivery; d != nil {
-		isMarkerOrList := l.source.IsSign(path) && pg.Storable(path) == path
+		isMarkerOrList := isText && l.source.IsSign(path)
 		mayHideOne := strings.HasSuffix(path, "/") && d.NamesHidden()
 		if isMarkerOrList || mayHideOne {
 			return true
 		}
 	}
-	admitted := decode.Admits(l.source, path)
-	if admitted && pg.Storable(path) != path {
-		l.total.warnings.about(fmt.Sprintf("%q", path), "skipped, as the name is not valid UTF-8 text; rename it")
-		admitted, l.unrecordable = false, append(l.unrecordable, path)
-	}
-	if !admitted && !isEvidence && !decode.Hidden(path) {
-		l.skipped++
-		if pg.Storable(path) == path && !l.source.Excludes(path) && !l.source.IsSign(path) {
-			l.unmatched.add(path)
+	if decode.Admits(l.source, path) {
+		if isText {
+			return true
 		}
+		l.total.warnings.about(fmt.Sprintf("%q", path), "skipped, as the name is not valid UTF-8 text; rename it")
+		l.unrecordable = append(l.unrecordable, path)
 	}
-	return admitted
+	if isEvidence || decode.Hidden(path) {
+		return false
+	}
+	l.skipped++
+	if isText && !l.source.Excludes(path) && !l.source.IsSign(path) {
+		l.unmatched.add(path)
+	}
+	return false
 }
 
-// unmatched counts files, and keeps the first few paths.
-type unmatched struct {
-	count int64
-	paths []string
-}
-
-func (u *unmatched) add(path string) {
-	const most = 3
-	if u.count++; u.count <= most {
-		u.paths = append(u.paths, path)
-	}
-}
-
-func (u *unmatched) warn(w *warnings) {
-	if u.count == 0 {
-		return
-	}
-	named := words.First(maxNamed, u.paths, u.count)
-	if format.IsEncrypted(u.paths[0]) {
-		w.general(fmt.Sprintf("skipped %s: to load such files, set `pgp_key` under `read`, and list them in any `match`; to leave them, name them in `exclude`", named))
-		return
-	}
-	w.general(fmt.Sprintf("skipped %s: to load such files, list \"**/*%s\" in `match` beside a glob for those that load now; to leave them, name them in `exclude`", named, path.Ext(u.paths[0])))
-}
-
-// ofDeliveries trusts no marker beyond those given, unless that is nil.
-func (l *listing) ofDeliveries(ctx context.Context, markers map[string]time.Time) error {
+// ofDeliveries makes the listing of a source with `delivery`. A second listing is given
+// the markers of the first, and trusts none that is newer than those.
+func (l *listing) ofDeliveries(ctx context.Context, earlierMarkers map[string]time.Time) error {
 	files, recorded, err := l.states(ctx)
 	if err != nil {
 		return err
@@ -148,29 +132,48 @@ func (l *listing) ofDeliveries(ctx context.Context, markers map[string]time.Time
 	if err := l.probeAbove(ctx, objects); err != nil {
 		return err
 	}
-	for folder, written := range l.signs.Markers {
-		if markers != nil && written.After(markers[folder]) {
-			l.signs.Markers[folder] = markers[folder]
+	for folder, written := range l.Markers {
+		if earlierMarkers != nil && written.After(earlierMarkers[folder]) {
+			l.Markers[folder] = earlierMarkers[folder]
 		}
 	}
 	if l.source.Delivery.ListedIn != "" {
-		if l.signs.Lists, err = l.readLists(ctx, l.source, lists, objects, files); err != nil {
+		if l.Lists, err = l.readLists(ctx, l.source, lists, objects, files); err != nil {
 			return err
 		}
 	}
 
-	grouping, parts := plan.NewGrouping(l.source, l.signs), objects[:0]
+	grouping := plan.NewGrouping(l.source, l.MarkersAndLists)
 	grouping.Erases = l.erases
+	parts, err := l.partsAmong(ctx, grouping, objects, files)
+	if err != nil {
+		return err
+	}
+	for _, path := range l.unrecordable {
+		grouping.CannotRecord(path)
+	}
+	l.Survey = plan.NewSurvey(files, l.scope)
+	l.Lake = l.lake
+	l.Settling = plan.Settling{Settle: l.source.Settle, Began: l.Began}
+	l.SeeDeliveries(grouping, parts, recorded)
+	l.skipped += l.Uncommitted()
+	return nil
+}
+
+// partsAmong returns the objects that are to be read as parts, and notes why the others are not. It overwrites objects.
+func (l *listing) partsAmong(ctx context.Context, grouping *plan.Grouping, objects []objstore.Object, files map[string]manifest.File) (parts []objstore.Object, err error) {
+	parts = objects[:0]
 	for _, object := range objects {
 		file := files[object.Path]
 		if !grouping.IsPart(plan.Unit{File: file, Object: object}) {
-			l.skipped, l.unnamed = l.skipped+1, append(l.unnamed, object.Path)
+			l.skipped++
+			l.unnamed = append(l.unnamed, object.Path)
 			continue
 		}
 		recordable := file.ID != 0
 		if !recordable {
 			if recordable, err = l.canRecord(ctx, object.Path); err != nil {
-				return err
+				return nil, err
 			}
 		}
 		if recordable {
@@ -179,26 +182,21 @@ func (l *listing) ofDeliveries(ctx context.Context, markers map[string]time.Time
 			l.unrecordable = append(l.unrecordable, object.Path)
 		}
 	}
-	for _, path := range l.unrecordable {
-		grouping.CannotRecord(path)
-	}
-	l.Survey = plan.NewSurvey(files, l.scope)
-	l.Lake, l.Settling = l.lake, plan.Settling{Settle: l.source.Settle, Began: l.signs.Began}
-	l.SeeDeliveries(grouping, parts, recorded)
-	l.skipped += l.Uncommitted()
-	return nil
+	return parts, nil
 }
 
-// states reads those of the deliveries first, so that a load in between shows when they are claimed.
+// states reads the recorded files and deliveries of the folder. The deliveries come first, so that a load
+// between the two reads shows as a changed revision when they are claimed.
 func (l *listing) states(ctx context.Context) (files map[string]manifest.File, recorded map[string]arrivals.Delivery, err error) {
 	err = pgx.BeginFunc(ctx, l.db, func(tx pgx.Tx) (err error) {
 		if recorded, err = l.arrivals.Deliveries(ctx, tx, l.folder); err != nil {
 			return err
 		}
 		version, err := erasure.For(l.source).Version(ctx, tx)
-		if l.erases = version.Count > 0; err != nil {
+		if err != nil {
 			return err
 		}
+		l.erases = version.Count > 0
 		files, err = l.book.FilesIn(ctx, tx, l.folder)
 		return err
 	})
@@ -208,22 +206,23 @@ func (l *listing) states(ctx context.Context) (files map[string]manifest.File, r
 // objects lists the folder, and notes the markers in it and above it. Times come
 // from listings alone, since a store may give them more coarsely for a single object.
 func (l *listing) objects(ctx context.Context) (objects, lists []objstore.Object, err error) {
-	l.signs = plan.Signs{Began: time.Now(), Markers: map[string]time.Time{}}
+	l.MarkersAndLists = plan.MarkersAndLists{Began: time.Now(), Markers: map[string]time.Time{}}
 	marker := l.source.Delivery.Marker
 	visit := func(object objstore.Object) error {
 		switch {
 		case !l.source.IsSign(object.Path):
 			objects = append(objects, object)
 		case marker != "":
-			l.signs.Markers[path.Dir(object.Path)] = object.Modified
+			l.Markers[path.Dir(object.Path)] = object.Modified
 		default:
 			lists = append(lists, object)
 		}
 		return nil
 	}
 	err = l.store.ListPrefix(ctx, l.folder, l.admit, visit)
-	mayHaveMarkerAbove := func(folder string) bool { return marker != "" && folder != "." && l.signs.Markers[folder].IsZero() }
-	for folder := path.Dir(l.folder); err == nil && mayHaveMarkerAbove(folder); {
+	mayHaveMarkerAbove := func(folder string) bool { return marker != "" && folder != "." && l.Markers[folder].IsZero() }
+	folder := path.Dir(l.folder)
+	for err == nil && mayHaveMarkerAbove(folder) {
 		folder = path.Dir(folder)
 		above := path.Join(folder, marker)
 		err = l.store.ListPrefix(ctx, above, func(path string) bool { return path == above }, visit)

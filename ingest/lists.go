@@ -26,55 +26,56 @@ import (
 // listsAtOnce is how many lists are downloaded side by side.
 const listsAtOnce = 8
 
-// readLists returns what the lists name. It downloads only those that it has not saved.
+// readLists returns what the found lists name, by their paths. It downloads only those that
+// it has not saved. objects and files are the source's other files, as listed and as recorded.
 func (p planner) readLists(ctx context.Context, source *config.Table, found, objects []objstore.Object, files map[string]manifest.File) (map[string]plan.List, error) {
-	there := sync.OnceValue(func() map[string]bool {
-		paths := make(map[string]bool, len(objects))
-		for _, object := range objects {
-			paths[object.Path] = true
-		}
-		return paths
-	})
-	exists := func(path string) bool { return there()[path] || files[path].ID != 0 }
 	lists := map[string]plan.List{}
 	for _, object := range found {
-		if recordable, err := p.canRecord(ctx, object.Path); err != nil {
+		recordable, err := p.canRecord(ctx, object.Path)
+		if err != nil {
 			return nil, err
-		} else if recordable {
-			lists[object.Path] = plan.List{Object: object, Unusable: true}
+		}
+		if recordable {
+			lists[object.Path] = plan.List{Object: object, Unusable: true} // until it has been parsed
 		}
 	}
-	read := map[string]bool{}
+
+	exists := existsAmong(objects, files)
+	parsed := map[string]bool{}
 	var gone []string
 	take := func(saved arrivals.List) {
-		switch list, listed := lists[saved.Path]; {
-		case !strings.HasPrefix(saved.Path, source.Mount):
+		list, listed := lists[saved.Path]
+		switch {
+		case !strings.HasPrefix(saved.Path, source.Mount): // it is of another source
 		case !listed:
 			gone = append(gone, saved.Path)
 		case list.ETag == saved.ETag:
-			lists[saved.Path], read[saved.Path] = parseList(source, list.Object, saved.Content, exists), true
+			lists[saved.Path] = parseList(source, list.Object, saved.Content, exists)
+			parsed[saved.Path] = true
 		}
 	}
 	if err := pgx.BeginFunc(ctx, p.db, func(tx pgx.Tx) error { return p.arrivals.Lists(ctx, tx, take) }); err != nil {
 		return nil, err
 	}
-	var unread []objstore.Object
+
+	var toDownload []objstore.Object
 	for _, object := range found {
-		switch list, listed := lists[object.Path]; {
-		case !listed || read[object.Path]:
+		list, listed := lists[object.Path]
+		switch {
+		case !listed || parsed[object.Path]:
 		case object.Size > partlist.MaxBytes:
 			list.Fault = fmt.Sprintf("the list has %d bytes, over the limit of %d MiB; does `listed_in` match a part?", object.Size, partlist.MaxBytes>>20)
 			lists[object.Path] = list
 		default:
-			unread = append(unread, object)
+			toDownload = append(toDownload, object)
 		}
 	}
-	for some := range slices.Chunk(unread, listsAtOnce) {
-		contents, err := p.downloadLists(ctx, some)
-		if err == nil {
-			err = p.saveLists(ctx, contents, nil)
-		}
+	for chunk := range slices.Chunk(toDownload, listsAtOnce) {
+		contents, err := p.downloadLists(ctx, chunk)
 		if err != nil {
+			return nil, err
+		}
+		if err := p.saveLists(ctx, contents, nil); err != nil {
 			return nil, err
 		}
 		for _, content := range contents {
@@ -84,17 +85,26 @@ func (p planner) readLists(ctx context.Context, source *config.Table, found, obj
 	return lists, p.saveLists(ctx, nil, gone)
 }
 
-// downloadLists leaves out a list that has just changed, or is closed to us.
+// existsAmong returns a test for whether a path is listed or recorded. It indexes the objects only once it is asked.
+func existsAmong(objects []objstore.Object, files map[string]manifest.File) func(path string) bool {
+	listed := sync.OnceValue(func() map[string]bool {
+		paths := make(map[string]bool, len(objects))
+		for _, object := range objects {
+			paths[object.Path] = true
+		}
+		return paths
+	})
+	return func(path string) bool { return listed()[path] || files[path].ID != 0 }
+}
+
+// downloadLists downloads the lists side by side. It leaves out a list that has just changed or gone. It also
+// leaves out one that cannot be read for good, which fails the run but does not stop it.
 func (p planner) downloadLists(ctx context.Context, objects []objstore.Object) (lists []arrivals.List, err error) {
 	contents, errs := make([][]byte, len(objects)), make([]error, len(objects))
 	var group errgroup.Group
 	for i, object := range objects {
 		group.Go(func() error {
-			var body io.ReadCloser
-			if body, errs[i] = p.store.Read(ctx, object, 0, object.Size); errs[i] == nil {
-				defer body.Close()
-				contents[i], errs[i] = io.ReadAll(body)
-			}
+			contents[i], errs[i] = p.readWhole(ctx, object)
 			return ctx.Err()
 		})
 	}
@@ -114,7 +124,17 @@ func (p planner) downloadLists(ctx context.Context, objects []objstore.Object) (
 	return lists, nil
 }
 
-// saveLists saves nothing within a long transaction, for which other workers would have to wait.
+func (p planner) readWhole(ctx context.Context, object objstore.Object) ([]byte, error) {
+	body, err := p.store.Read(ctx, object, 0, object.Size)
+	if err != nil {
+		return nil, err
+	}
+	defer body.Close()
+	return io.ReadAll(body)
+}
+
+// saveLists saves the lists for later runs, and deletes those that are gone. It does nothing
+// within a transaction that encloses the run, as other workers would have to wait for that.
 func (p planner) saveLists(ctx context.Context, lists []arrivals.List, gone []string) error {
 	if p.enclosed || len(lists)+len(gone) == 0 {
 		return nil
@@ -135,9 +155,11 @@ func parseList(source *config.Table, object objstore.Object, content []byte, exi
 	parts := make(map[string]int64, len(entries))
 	for _, entry := range entries {
 		within, err := partlist.Resolve(source.Source, source.Within(object.Path), entry.Name, existsWithin)
-		switch path := source.Mounted(within); {
-		case err != nil:
+		if err != nil {
 			return faulty(err.Error())
+		}
+		path := source.Mounted(within)
+		switch {
 		case source.IsSign(path):
 			return faulty(fmt.Sprintf("it names %s, which `listed_in` matches too: make that glob narrower", path))
 		case decode.Admits(source, path):

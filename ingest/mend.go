@@ -11,7 +11,7 @@ import (
 )
 
 // mend rewrites the days that an audit found to differ. It takes out the rows that belong to no
-// file, and loads again the files whose rows are wrong. It gives up, and returns, what is wrong still.
+// file, and loads again the files whose rows are wrong. It gives up what is still wrong after that, and returns it.
 func mend(ctx context.Context, r *run, found findings) (givenUp loader.Edits, err error) {
 	if err := prepareToLoad(ctx, r); err != nil {
 		return nil, err
@@ -42,11 +42,18 @@ func mend(ctx context.Context, r *run, found findings) (givenUp loader.Edits, er
 	if err := restoreFromOthers(ctx, r, days); err != nil {
 		return nil, err
 	}
+	return giveUpEdits(ctx, r, days)
+}
+
+// giveUpEdits ends the mending of the days. It takes the rows that still differ as they are, and returns them.
+func giveUpEdits(ctx context.Context, r *run, days []calendar.Day) (givenUp loader.Edits, err error) {
 	err = r.underLock(ctx, func(tx pgx.Tx) error {
-		if err := r.table.Scrub(ctx, tx, days); err != nil { // a row that was moved to another day has a new copy by now
+		// A row that was moved to another day by hand has a new copy by now, so the moved one can go.
+		if err := r.table.Scrub(ctx, tx, days); err != nil {
 			return err
 		}
-		if err := r.table.Recount(ctx, tx, days); err != nil || r.total.failure() != nil { // that file may have the rows
+		// If a file could not be read, nothing is given up, since that file may have the rows.
+		if err := r.table.Recount(ctx, tx, days); err != nil || r.total.failure() != nil {
 			return err
 		}
 		left, err := r.table.Edits(ctx, tx, r.locker(ctx, tx), nil)
@@ -57,15 +64,17 @@ func mend(ctx context.Context, r *run, found findings) (givenUp loader.Edits, er
 		return err
 	})
 	for day, count := range calendar.InOrder(givenUp) {
-		r.total.warnings.general(fmt.Sprintf("%s is given up: it %s, and is now taken as it is", dayName(day), spellEdits(count)))
+		r.total.warnings.general(fmt.Sprintf("%s is given up: it %s, and is now taken as it is", dayName(day), describeEdits(count)))
 	}
 	return givenUp, err
 }
 
-// suspects returns the paths of the files that have, or had, the rows that differ. With a key, an extra
-// row may be one that a retired row beats, of which nothing was stored. So the files with those are among them.
+// suspects returns the paths of the files that have, or had, the rows that differ. With a key, an extra row
+// may be one that should lose to a row of a retired month, which is not stored. So the files that have
+// retired rows are suspects too.
 func (f findings) suspects(isKeyed bool) []string {
-	named, hasExtra := map[int64]bool{}, false
+	named := map[int64]bool{}
+	hasExtra := false
 	for _, d := range f.differences {
 		hasExtra = hasExtra || d.Extra > 0
 		for _, id := range d.Files {
@@ -79,7 +88,8 @@ func (f findings) suspects(isKeyed bool) []string {
 	return collect(filter(f.read, isSuspect), (*file).path)
 }
 
-// restoreFromOthers is for the rows whose best source is gone. Any other file of their days may have them too.
+// restoreFromOthers loads again all files of the days that still differ. A row whose best source is gone may
+// be in any of them.
 func restoreFromOthers(ctx context.Context, r *run, days []calendar.Day) error {
 	var paths []string
 	err := r.transact(ctx, func(tx pgx.Tx) error {
@@ -87,7 +97,7 @@ func restoreFromOthers(ctx context.Context, r *run, days []calendar.Day) error {
 		if err != nil {
 			return err
 		}
-		paths, err = clearFeeders(ctx, r, tx, calendar.Days(left))
+		paths, err = clearFilesOfDays(ctx, r, tx, calendar.Days(left))
 		return err
 	})
 	if err != nil || len(paths) == 0 {

@@ -10,13 +10,15 @@ import (
 // maxFileMonths is how many months one file may have rows in. Each is a partition.
 const maxFileMonths = 600
 
-// judgeMonths rejects a file or delivery whose days cannot be meant.
+// judgeMonths rejects a file or delivery that has rows in too many months. It blames the part with the most
+// days.
 func judgeMonths(parts []*file) {
 	all := map[calendar.Day]int64{}
 	for _, f := range parts {
 		maps.Copy(all, f.tally.Days)
 	}
-	days, spanned := calendar.Days(all), 0
+	days := calendar.Days(all)
+	spanned := 0
 	for range calendar.ByMonth(days) {
 		spanned++
 	}

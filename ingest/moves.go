@@ -8,60 +8,74 @@ import (
 
 	"github.com/orderly/orderly/internal/decode"
 	"github.com/orderly/orderly/internal/pg"
+	"github.com/orderly/orderly/manifest"
 )
 
-// findMoves has each new path that has exactly the rows of a file that is gone take
-// its place, as when that was moved or compressed. It may ask the store, so it
-// comes before the lock is taken.
+// findMoves finds the new paths that have exactly the rows of a file that is gone, as when
+// that file was moved or compressed, and has each take the place of the old one. It may ask the
+// store, so it comes before the lock is taken.
 func findMoves(ctx context.Context, r *run, tx pgx.Tx, files []*file) error {
 	type rows struct{ mount, digest string } // a file moves only within its source
-	added, digests := map[rows][]*file{}, []string{}
+	added := map[rows][]*file{}
+	var digests []string
 	for _, f := range filter(files, func(f *file) bool { return f.loading() && !f.HasLoaded() && f.tally.Digest != "" }) {
 		own := rows{r.sourceOf(f).Mount, f.tally.Digest}
-		added[own], digests = append(added[own], f), append(digests, own.digest)
+		added[own] = append(added[own], f)
+		digests = append(digests, own.digest)
 	}
 	if len(added) == 0 {
 		return nil
 	}
-	twins, err := r.book.WithRows(ctx, tx, digests)
-	if err != nil || len(twins) == 0 {
+	candidates, err := r.book.WithRowsDigests(ctx, tx, digests)
+	if err != nil || len(candidates) == 0 {
 		return err
 	}
-	paths := make([]string, len(twins))
-	for i, twin := range twins {
-		paths[i] = twin.Path
-	}
-	states, err := r.book.Files(ctx, tx, paths) // before the source is looked at
+	states, err := statesOfCandidates(ctx, r, tx, candidates, files)
 	if err != nil {
 		return err
 	}
-	for _, f := range files {
-		if f.Present() {
-			delete(states, f.path())
-		}
-	}
-	for _, twin := range twins {
-		own := rows{r.cfg.SourceOf(twin.Path).Mount, twin.RowsDigest}
-		state, waiting := states[twin.Path], added[own]
-		if len(waiting) == 0 || state.ID != twin.ID {
+	for _, candidate := range candidates {
+		own := rows{r.cfg.SourceOf(candidate.Path).Mount, candidate.RowsDigest}
+		state := states[candidate.Path]
+		unpaired := added[own]
+		if len(unpaired) == 0 || state.ID != candidate.ID {
 			continue
 		}
-		gone, err := r.isGone(ctx, twin.Path)
+		gone, err := r.isGone(ctx, candidate.Path)
 		if err != nil {
 			return err
 		}
 		if gone {
-			last := len(waiting) - 1 // twins come from the greatest down, so moved files keep their order
-			waiting[last].takesOver, added[own] = &state, waiting[:last]
+			// Candidates come from the greatest rank down, so pairing them from the end keeps the files' order.
+			last := len(unpaired) - 1
+			unpaired[last].takesOver = &state
+			added[own] = unpaired[:last]
 		}
 	}
 	return keepDeliveriesWhole(ctx, r, tx, files)
 }
 
+// statesOfCandidates reads the state of the files that may have moved, which has to come before
+// they are looked for in the source. It leaves out those that the batch has seen there.
+func statesOfCandidates(ctx context.Context, r *run, tx pgx.Tx, candidates []manifest.Described, files []*file) (map[string]manifest.File, error) {
+	paths := make([]string, len(candidates))
+	for i, candidate := range candidates {
+		paths[i] = candidate.Path
+	}
+	states, err := r.book.Files(ctx, tx, paths)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range filter(files, (*file).Present) {
+		delete(states, f.path())
+	}
+	return states, nil
+}
+
 // keepDeliveriesWhole calls off the moves that would take some parts out of another
 // delivery and leave the rest, or that are only some of what a delivery brings.
 func keepDeliveriesWhole(ctx context.Context, r *run, tx pgx.Tx, files []*file) error {
-	for _, parts := range together(files) {
+	for _, parts := range byExport(files) {
 		leaving := filter(takenOver(parts), func(f *file) bool { return f.takesOver.Delivery != f.DeliveryName() })
 		if len(leaving) == 0 {
 			continue
@@ -88,8 +102,9 @@ func keepDeliveriesWhole(ctx context.Context, r *run, tx pgx.Tx, files []*file) 
 // isMove reports whether the files bring nothing but the rows of others that are gone.
 func isMove(files []*file) bool {
 	withRows := filter(files, func(f *file) bool { return f.loading() && f.tally.Read > 0 })
-	return len(withRows) > 0 && !slices.ContainsFunc(withRows, func(f *file) bool { return f.takesOver == nil }) &&
-		!slices.ContainsFunc(files, func(f *file) bool { return f.HasRows() && f.replaces() })
+	bringsNewRows := slices.ContainsFunc(withRows, func(f *file) bool { return f.takesOver == nil })
+	changesStoredRows := slices.ContainsFunc(files, func(f *file) bool { return f.HasRows() && f.changesRows() })
+	return len(withRows) > 0 && !bringsNewRows && !changesStoredRows
 }
 
 // takenOver returns the files that load in the place of others.

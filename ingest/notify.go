@@ -10,8 +10,8 @@ import (
 // notifyTimeout keeps a database that has frozen from holding up the end of a command.
 const notifyTimeout = 30 * time.Second
 
-// tell has the receivers under `notify` hear of a run. A fault in that never fails the run,
-// and loses nothing: the next one queues what this could not.
+// tell queues the messages about a run for the receivers under `notify`. A fault here never fails the run and
+// loses nothing, as the next run queues what this one could not.
 func tell(ctx context.Context, r *run, queue func(context.Context, *config.Table) error) {
 	if ctx.Err() != nil {
 		return
@@ -22,12 +22,13 @@ func tell(ctx context.Context, r *run, queue func(context.Context, *config.Table
 		r.log.WarnContext(ctx, "cannot queue the messages of notify", "error", err)
 		return
 	}
-	r.worker.told.Store(true)
+	r.worker.hasQueued.Store(true)
 }
 
-// sendMessages ends a command. One that recorded no run, such as a dry one, sends nothing.
+// sendMessages sends the queued messages at the end of a command. A command that recorded no run, such as a
+// dry run, sends nothing.
 func (w *Worker) sendMessages(ctx context.Context) {
-	if w.told.Swap(false) && !w.cfg.SendsApart {
+	if w.hasQueued.Swap(false) && !w.cfg.SendsApart {
 		ctx, cancel := context.WithTimeout(ctx, notifyTimeout)
 		defer cancel()
 		w.notifier.SendOnce(ctx, w.options.Logger)

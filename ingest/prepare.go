@@ -23,22 +23,30 @@ func (r *run) prepare(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if agrees, err := r.book.Agrees(ctx, tx); err != nil || agrees && intact {
+		agrees, err := r.book.Agrees(ctx, tx)
+		if err != nil {
 			return err
 		}
-		if err := r.adopt(ctx, tx, sum); err != nil || len(sum.flows) == 0 || r.options.DryRun {
+		if agrees && intact {
+			return nil
+		}
+		if err := r.adopt(ctx, tx, sum); err != nil {
 			return err
+		}
+		if len(sum.flows) == 0 || r.options.DryRun {
+			return nil
 		}
 		return r.recordProgress(ctx, tx, sum)
 	})
-	switch {
-	case err != nil:
-	case len(sum.flows) > 0:
+	if err != nil {
+		return err
+	}
+	if len(sum.flows) > 0 { // it changed rows, and so counts as a batch
 		r.total.add(sum)
-	default:
+	} else {
 		r.total.warnings = append(r.total.warnings, sum.warnings...)
 	}
-	return err
+	return nil
 }
 
 // adopt makes the run's settings and format the table's. It counts in sum the rows that this changes.
@@ -112,8 +120,8 @@ func (r *run) alterations(ctx context.Context, tx pgx.Tx) ([]string, error) {
 	return all, err
 }
 
-// followColumns carries the changes that tx is about to make to the columns into
-// the repairs, erasures and dead letters. known has the sources that are not new. The caller holds the lock.
+// followColumns carries the changes that tx is about to make to the columns into the repairs, erasures and
+// dead letters. known has the sources that the table had before. The caller holds the lock.
 func (r *run) followColumns(ctx context.Context, tx pgx.Tx, known []*config.Table) error {
 	renames, err := r.table.Renames(ctx, tx) // the new names, by the old
 	if err != nil {
@@ -125,22 +133,32 @@ func (r *run) followColumns(ctx context.Context, tx pgx.Tx, known []*config.Tabl
 	return erasure.For(r.cfg).Follow(ctx, tx, known)
 }
 
-// requireFormat is for commands that change nothing. It fails unless this release can read the table as it is.
+// requireFormat fails unless this release can read the table as it is, and reports whether the
+// table exists. Commands that change nothing call it in place of prepare.
 func (r *run) requireFormat(ctx context.Context, tx pgx.Tx) (exists bool, err error) {
-	format := 0
-	version, current, err := sql.Version(ctx, tx)
-	if err == nil && current {
-		format, err = r.table.Format(ctx, tx)
+	version, isCurrent, err := sql.Version(ctx, tx)
+	switch {
+	case err != nil:
+		return false, err
+	case !isCurrent && version > 0:
+		return false, r.needsUpgrade()
+	case !isCurrent: // orderly has never run on this database
+		return false, nil
 	}
-	if err == nil && current && format == 0 {
-		err = r.refuseRenamed(ctx, tx)
+	format, err := r.table.Format(ctx, tx)
+	switch {
+	case err != nil:
+		return false, err
+	case format == 0:
+		return false, r.refuseRenamed(ctx, tx)
+	case format < loader.Format:
+		return true, r.needsUpgrade()
 	}
-	schemaIsOlder := version > 0 && !current
-	tableIsOlder := format > 0 && format < loader.Format
-	if err == nil && (schemaIsOlder || tableIsOlder) {
-		err = config.Errorf("an earlier release wrote %s, and this command changes nothing: `%s` upgrades it", r.cfg.Name, hold.Command("sync", r.cfg.Argument()))
-	}
-	return format > 0, err
+	return true, nil
+}
+
+func (r *run) needsUpgrade() error {
+	return config.Errorf("an earlier release wrote %s, and this command changes nothing: `%s` upgrades it", r.cfg.Name, hold.Command("sync", r.cfg.Argument()))
 }
 
 func (r *run) refuseRenamed(ctx context.Context, tx pgx.Tx) error {

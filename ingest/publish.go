@@ -40,7 +40,8 @@ func worthPublishingAfter(err error) bool {
 	return !refused && (pg.IsFromStore(err) || !errors.Is(err, ErrTemporary))
 }
 
-// mirror returns that of the table with these added columns. It has them by name, as the order of their coming is no part of the files.
+// mirror returns the mirror of the table with these added columns. It sorts them by name, so that the
+// published files do not depend on the order in which they were added.
 func (r *run) mirror(added []string) *mirror.Mirror {
 	agrees := func(ctx context.Context, tx pgx.Tx) (bool, error) {
 		if now, err := r.table.Added(ctx, tx); err != nil || !slices.Equal(now, added) {
@@ -51,7 +52,7 @@ func (r *run) mirror(added []string) *mirror.Mirror {
 	return mirror.New(r.cfg.WithAdded(slices.Sorted(slices.Values(added))), r.worker.mirrors[r.cfg], r.db, agrees)
 }
 
-// presentMirror returns that of the table as it is now.
+// presentMirror returns the mirror of the table with the added columns that it has now.
 func (r *run) presentMirror(ctx context.Context) (*mirror.Mirror, error) {
 	var added []string
 	if r.cfg.OnNewColumn != config.AddNewColumn {
@@ -64,6 +65,7 @@ func (r *run) presentMirror(ctx context.Context) (*mirror.Mirror, error) {
 	return r.mirror(added), err
 }
 
+// catchUp publishes the days that are due, and takes newly erased rows out of the mirror's retired days.
 func catchUp(ctx context.Context, r *run) error {
 	m, err := r.presentMirror(ctx)
 	if err != nil {
@@ -78,8 +80,9 @@ func catchUp(ctx context.Context, r *run) error {
 		return fmt.Errorf("publish: %w", err)
 	}
 	for _, day := range due {
-		switch err := r.retry(ctx, func() error { return m.Publish(ctx, day) }); {
-		case errors.Is(err, pgparquet.ErrNoFit): // which stops no other day
+		err := r.retry(ctx, func() error { return m.Publish(ctx, day) })
+		switch {
+		case errors.Is(err, pgparquet.ErrNoFit): // this stops no other day
 			r.total.fail(fmt.Errorf("publish %s: %w: declare the column as numeric(p,s), with `round` if need be, and run `orderly reingest --rebuild`", dayName(day), err))
 		case err != nil:
 			return fmt.Errorf("publish %s: %w", dayName(day), err)
@@ -107,8 +110,10 @@ func claimMirror(ctx context.Context, r *run, m *mirror.Mirror, hasOtherWork boo
 		due, err = m.Due(ctx, tx)
 		return err
 	}
-	if isForEvent := len(r.options.Paths) > 0 && !r.options.AcceptMirror; isForEvent && !hasOtherWork {
-		if err := r.transact(ctx, findDue); err != nil || len(due) == 0 { // one that changed nothing does not contact the mirror
+	// A run for an event does not contact the mirror unless it has something to publish.
+	isForEvent := len(r.options.Paths) > 0 && !r.options.AcceptMirror
+	if isForEvent && !hasOtherWork {
+		if err := r.transact(ctx, findDue); err != nil || len(due) == 0 {
 			return nil, err
 		}
 	}
@@ -126,10 +131,13 @@ func claimMirror(ctx context.Context, r *run, m *mirror.Mirror, hasOtherWork boo
 	return nil, r.retry(ctx, func() error { return m.Tidy(ctx) })
 }
 
+// keptWarnings tells of the days that are not published again, as the mirror has rows of them that the table
+// lacks.
 func keptWarnings(table *config.Table, kept []mirror.KeptDay) (warnings []string) {
 	var ofDropped, ofAnother, paths []string
 	for _, day := range kept {
-		if paths = append(paths, day.Paths...); len(day.Paths) > 0 {
+		paths = append(paths, day.Paths...)
+		if len(day.Paths) > 0 {
 			ofDropped = append(ofDropped, dayName(day.Day))
 		} else {
 			ofAnother = append(ofAnother, dayName(day.Day))
@@ -139,16 +147,17 @@ func keptWarnings(table *config.Table, kept []mirror.KeptDay) (warnings []string
 	giveUp := fmt.Sprintf("give the rows up with `delete from orderly.kept_days where table_name = %s`", sqltext.Literal(table.Name.String()))
 	if len(ofDropped) > 0 {
 		warnings = append(warnings, fmt.Sprintf("the mirror keeps %s (%s) as before the table was dropped, since it may have the last copy of the rows of %s: put those files back, or %s",
-			words.Count(len(ofDropped), "day"), some(ofDropped), some(slices.Compact(paths)), giveUp))
+			words.Count(len(ofDropped), "day"), firstFew(ofDropped), firstFew(slices.Compact(paths)), giveUp))
 	}
 	if len(ofAnother) > 0 {
 		warnings = append(warnings, fmt.Sprintf("the mirror keeps %s (%s) as another database wrote them, since it has rows that the table lacks: copy those objects elsewhere, and %s",
-			words.Count(len(ofAnother), "day"), some(ofAnother), giveUp))
+			words.Count(len(ofAnother), "day"), firstFew(ofAnother), giveUp))
 	}
 	return warnings
 }
 
-// auditMirror leaves out the days on which the table differs from its files, as the mirror only follows it.
+// auditMirror compares the mirror with the table. It leaves out the days on which the table itself differs
+// from its files, as the mirror only follows the table.
 func auditMirror(ctx context.Context, r *run, differing []calendar.Day) (differences []mirror.Difference, err error) {
 	if r.cfg.Publish == "" {
 		return nil, nil
@@ -162,4 +171,27 @@ func auditMirror(ctx context.Context, r *run, differing []calendar.Day) (differe
 		return err
 	})
 	return slices.DeleteFunc(differences, func(d mirror.Difference) bool { return slices.Contains(differing, d.Day) }), err
+}
+
+// erasureOfRetired returns a function that takes newly erased rows out of the mirror's retired days, or nil
+// if there is no need.
+func erasureOfRetired(ctx context.Context, r *run, m *mirror.Mirror) (erase func() error, err error) {
+	err = r.transact(ctx, func(tx pgx.Tx) error {
+		state, err := r.book.Retirement(ctx, tx)
+		if err != nil || state.Before == nil {
+			return err
+		}
+		if err := r.readErasures(ctx, tx); err != nil || r.erasures.Version.Last <= state.Erased {
+			return err
+		}
+		formerly, err := r.table.FormerNames(ctx, tx)
+		erase = func() error {
+			if err := m.EraseRetired(ctx, *state.Before, r.erasures.Erasures, formerly); err != nil {
+				return err
+			}
+			return pgx.BeginFunc(ctx, r.db, func(tx pgx.Tx) error { return r.book.NoteErasedInMirror(ctx, tx, r.erasures.Version.Last) })
+		}
+		return err
+	})
+	return erase, err
 }

@@ -21,17 +21,18 @@ import (
 
 func (s sourceFeed) rank(files []*file) {
 	order := fileorder.Of(s.cfg)
-	for _, parts := range together(files) {
+	for _, parts := range byExport(files) {
 		export := parts[0].Export()
 		for _, f := range parts {
 			f.rank = order.Rank(export, f.path())
-			if f.loading() && !order.Admits(export.Name) { // that costs nothing, so every sweep does it again
+			if f.loading() && !order.Admits(export.Name) { // this needs no download, so every sweep judges it anew
 				f.refusal = s.undated(f)
 			}
 		}
 	}
 }
 
+// undated is the rejection of a file whose name lacks the date that `file_order` asks for.
 func (s sourceFeed) undated(f *file) error {
 	name := "its path"
 	if f.Delivery != nil {
@@ -40,10 +41,11 @@ func (s sourceFeed) undated(f *file) error {
 	return f.rejection(0, "%s has no date that reads as `file_order` %q: rename it, or name it in `exclude`", name, s.sourceOf(f).FileOrder)
 }
 
-// regrouped has the files that join another delivery and, by time, the other parts of a delivery that changes.
+// regrouped returns the new positions of the stored files that are not read: those that join another delivery
+// and, under `file_order: time`, the other parts of a delivery that changes.
 func (s sourceFeed) regrouped(files []*file) map[int64]loader.Position {
 	positions := map[int64]loader.Position{}
-	for _, parts := range together(filter(files, (*file).replaces)) {
+	for _, parts := range byExport(filter(files, (*file).changesRows)) {
 		if d := parts[0].Delivery; d != nil && s.sourceOf(parts[0]).FileOrder == config.ByTime {
 			export := parts[0].Export()
 			for _, p := range d.Parts {
@@ -53,7 +55,8 @@ func (s sourceFeed) regrouped(files []*file) map[int64]loader.Position {
 			}
 		}
 		for _, f := range parts {
-			if delete(positions, f.File.ID); f.Action == plan.Regroup {
+			delete(positions, f.File.ID)
+			if f.Action == plan.Regroup {
 				positions[f.File.ID] = loader.Position{Delivery: f.DeliveryName(), Rank: f.rank}
 			}
 		}
@@ -64,28 +67,29 @@ func (s sourceFeed) regrouped(files []*file) map[int64]loader.Position {
 	return positions
 }
 
-// placeStored brings the manifest's ranks in line with `file_order`, and returns
+// rankStored brings the manifest's ranks in line with `file_order`, and returns
 // those that have changed, by id. It reads no file. The caller holds the lock.
-func placeStored(ctx context.Context, r *run, tx pgx.Tx) (map[int64]fileorder.Rank, error) {
-	placings, err := r.book.Placings(ctx, tx)
+func rankStored(ctx context.Context, r *run, tx pgx.Tx) (map[int64]fileorder.Rank, error) {
+	rankings, err := r.book.Rankings(ctx, tx)
 	if err != nil {
 		return nil, err
 	}
 	for _, source := range r.cfg.AllSources() {
-		if err := lookUpTimes(ctx, r, source, placings); err != nil {
+		if err := lookUpTimes(ctx, r, source, rankings); err != nil {
 			return nil, err
 		}
 	}
 	newest := map[string]time.Time{} // by delivery
-	for _, p := range placings {
+	for _, p := range rankings {
 		if p.Written.After(newest[p.Delivery]) {
 			newest[p.Delivery] = p.Written
 		}
 	}
-	order, ranks := fileorder.Of(r.cfg), map[int64]fileorder.Rank{}
-	var changed []manifest.Placing
+	order := fileorder.Of(r.cfg)
+	ranks := map[int64]fileorder.Rank{}
+	var changed []manifest.Ranking
 	var undated []string
-	for _, p := range placings {
+	for _, p := range rankings {
 		export := fileorder.Export{Name: p.Path, Written: p.Written}
 		if p.Delivery != "" {
 			export = fileorder.Export{Name: p.Delivery, Written: newest[p.Delivery]}
@@ -94,20 +98,22 @@ func placeStored(ctx context.Context, r *run, tx pgx.Tx) (map[int64]fileorder.Ra
 			undated = append(undated, p.Path)
 		}
 		if rank := order.Rank(export, p.Path); rank != fileorder.Rank(p.Rank) {
-			p.Rank, ranks[p.ID] = []byte(rank), rank
+			p.Rank = []byte(rank)
+			ranks[p.ID] = rank
 			changed = append(changed, p)
 		}
 	}
-	if err := r.book.Place(ctx, tx, changed); err != nil {
+	if err := r.book.RecordRanks(ctx, tx, changed); err != nil {
 		return nil, err
 	}
 	return ranks, r.book.Reread(ctx, tx, undated)
 }
 
-// lookUpTimes lists a source under `file_order: time`, for those that an earlier format did not record.
-func lookUpTimes(ctx context.Context, r *run, source *config.Table, placings []manifest.Placing) error {
-	isGuessed := func(p manifest.Placing) bool { return p.Guessed && r.cfg.SourceOf(p.Path) == source }
-	if source.FileOrder != config.ByTime || !slices.ContainsFunc(placings, isGuessed) {
+// lookUpTimes fills in the times that an earlier format did not record, from a listing of the source. Only
+// `file_order: time` needs them.
+func lookUpTimes(ctx context.Context, r *run, source *config.Table, rankings []manifest.Ranking) error {
+	isGuessed := func(p manifest.Ranking) bool { return p.Guessed && r.cfg.SourceOf(p.Path) == source }
+	if source.FileOrder != config.ByTime || !slices.ContainsFunc(rankings, isGuessed) {
 		return nil
 	}
 	objects := map[string]objstore.Object{}
@@ -115,8 +121,8 @@ func lookUpTimes(ctx context.Context, r *run, source *config.Table, placings []m
 		objects[object.Path] = object
 		return nil
 	})
-	for i := range placings {
-		p := &placings[i]
+	for i := range rankings {
+		p := &rankings[i]
 		if !isGuessed(*p) {
 			continue
 		}
@@ -128,9 +134,10 @@ func lookUpTimes(ctx context.Context, r *run, source *config.Table, placings []m
 	return pg.FromStore(err)
 }
 
-// rerank has the table show what wins under `file_order`, and says if that is something else. sum has counted no rows yet.
+// rerank makes the rows that win under the present `file_order` the visible ones, and warns if that changes
+// the table. sum must have counted no rows yet.
 func rerank(ctx context.Context, r *run, tx pgx.Tx, sum *tally) error {
-	ranks, err := placeStored(ctx, r, tx)
+	ranks, err := rankStored(ctx, r, tx)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package ingest
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -41,10 +40,10 @@ func rebuild(ctx context.Context, r *run, options ReingestOptions) error {
 
 // inventory is what a rebuild starts from.
 type inventory struct {
-	units      []plan.Unit // of every file
-	withRows   []*file
-	formers    []manifest.File
-	remembered []int64
+	units      []plan.Unit     // one for every file
+	withRows   []*file         // the files that have rows stored
+	formers    []manifest.File // the former contents that `on_overwrite: accumulate` has kept
+	remembered []int64         // the ids of the former contents that are kept for an undo
 }
 
 func takeInventory(ctx context.Context, r *run, tx pgx.Tx) (found inventory, err error) {
@@ -66,7 +65,7 @@ func rebuildIn(ctx context.Context, r *run, tx pgx.Tx, build func(context.Contex
 	if _, err := adoptSettings(ctx, r, tx, true); err != nil {
 		return err
 	}
-	if _, err := placeStored(ctx, r, tx); err != nil {
+	if _, err := rankStored(ctx, r, tx); err != nil {
 		return err
 	}
 	found, err := takeInventory(ctx, r, tx)
@@ -79,17 +78,20 @@ func rebuildIn(ctx context.Context, r *run, tx pgx.Tx, build func(context.Contex
 	return build(ctx, r, tx, found)
 }
 
+// fromFilesAlone is the rebuild without --keep-missing. It refuses to lose the rows of any content that the
+// source cannot give again.
 func fromFilesAlone(ctx context.Context, r *run, tx pgx.Tx, found inventory) error {
 	formers := found.formers
-	for _, f := range filter(found.withRows, r.accumulates) { // those are about to be
+	for _, f := range filter(found.withRows, r.accumulates) { // their stored contents are about to become former ones
 		formers = append(formers, f.File)
 	}
 	if len(formers) > 0 {
 		return config.Errorf("cannot rebuild while former contents are kept (%s@%s, of %d): %s, or give them up with `orderly purge PATH --etag ETAG` under the old settings",
 			formers[0].Path, formers[0].StoredETag, len(formers), orKeep)
 	}
-	if gone := collect(filter(found.withRows, func(f *file) bool { return !f.Present() && f.Action != plan.Remove }), (*file).path); len(gone) > 0 {
-		return config.Errorf("cannot rebuild while files are missing from the source (%s): put them back, or %s, or give them up with `orderly purge` under the old settings", some(gone), orKeep)
+	gone := collect(filter(found.withRows, (*file).isMissing), (*file).path)
+	if len(gone) > 0 {
+		return config.Errorf("cannot rebuild while files are missing from the source (%s): put them back, or %s, or give them up with `orderly purge` under the old settings", firstFew(gone), orKeep)
 	}
 	spool, err := setAside(ctx, r, tx, found.remembered)
 	if err != nil {
@@ -104,10 +106,10 @@ func fromFilesAlone(ctx context.Context, r *run, tx pgx.Tx, found inventory) err
 }
 
 // refill sweeps the files into a new table, and calls finish before the swap. The
-// manifest goes on knowing the contents in kept as stored.
-func refill(ctx context.Context, r planner, tx pgx.Tx, kept []int64, finish func() error) error {
+// manifest goes on knowing the spooled contents as stored.
+func refill(ctx context.Context, r planner, tx pgx.Tx, spooled []int64, finish func() error) error {
 	warnings, err := r.table.Rebuild(ctx, tx, func() error {
-		if err := r.book.ResetBut(ctx, tx, kept); err != nil {
+		if err := r.book.ResetBut(ctx, tx, spooled); err != nil {
 			return err
 		}
 		if err := r.sweep(ctx); err != nil {
@@ -133,31 +135,40 @@ func mustLoad(withRows []*file, units []plan.Unit) []string {
 	return paths
 }
 
+// requireLoaded fails unless all the paths have loaded into the new table.
 func requireLoaded(ctx context.Context, r *run, tx pgx.Tx, paths []string) error {
 	files, err := r.book.Files(ctx, tx, nil)
 	if err != nil {
 		return err
 	}
-	maps.DeleteFunc(files, func(_ string, file manifest.File) bool { return file.Status != manifest.Loaded })
-	lost := slices.DeleteFunc(paths, func(path string) bool { return files[path].ID != 0 })
+	lost := slices.DeleteFunc(paths, func(path string) bool { return files[path].Status == manifest.Loaded })
 	if len(lost) == 0 {
 		return nil
 	}
 	if err := r.findRejections(ctx, tx); err != nil {
 		return err
 	}
-	reason := "gone from the source"
-	if i := slices.IndexFunc(r.total.Rejections, func(rejection Rejection) bool { return rejection.Path == lost[0] }); i >= 0 {
-		reason = r.total.Rejections[i].Error
+	return config.Errorf("the table is unchanged, as rebuilding it would lose the rows of %s (%s): mend that, or %s", firstFew(lost), whyNotLoaded(r, lost[0]), orKeep)
+}
+
+// whyNotLoaded gives the likeliest reason, once findRejections has found what stands rejected, held or waiting.
+func whyNotLoaded(r *run, path string) string {
+	for _, waiting := range r.total.Waiting {
+		if waiting.Name == path {
+			return waiting.Reason
+		}
 	}
-	if len(r.total.Held) > 0 && reason == "gone from the source" {
-		reason = r.total.Held[0].Name + " is held: " + r.total.Held[0].Reason
+	for _, rejection := range r.total.Rejections {
+		if rejection.Path == path {
+			return rejection.Error
+		}
 	}
-	if len(r.total.Waiting)+len(r.total.Rejections) > 0 && reason == "gone from the source" && r.cfg.SourceOf(lost[0]).Delivery != nil {
-		reason = "its delivery is incomplete or rejected"
+	if len(r.total.Held) > 0 {
+		return r.total.Held[0].Name + " is held: " + r.total.Held[0].Reason
 	}
-	if i := slices.IndexFunc(r.total.Waiting, func(w Waiting) bool { return w.Name == lost[0] }); i >= 0 {
-		reason = r.total.Waiting[i].Reason
+	anyWaitsOrIsRejected := len(r.total.Waiting)+len(r.total.Rejections) > 0
+	if anyWaitsOrIsRejected && r.cfg.SourceOf(path).Delivery != nil {
+		return "its delivery is incomplete or rejected"
 	}
-	return config.Errorf("the table is unchanged, as rebuilding it would lose the rows of %s (%s): mend that, or %s", some(lost), reason, orKeep)
+	return "gone from the source"
 }

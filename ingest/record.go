@@ -20,7 +20,7 @@ func (s sourceFeed) record(ctx context.Context, tx pgx.Tx, files []*file, promot
 	return s.review(ctx, tx, files, promoted)
 }
 
-// recordFiles writes the manifest, with messages that the database can hold.
+// recordFiles writes what the batch did to the holds, the deliveries and the manifest.
 func (s sourceFeed) recordFiles(ctx context.Context, tx pgx.Tx, files []*file, change loader.Change) (err error) {
 	if err := s.recordHolds(ctx, tx, files); err != nil {
 		return err
@@ -51,9 +51,9 @@ func (s sourceFeed) recordFiles(ctx context.Context, tx pgx.Tx, files []*file, c
 	return s.book.Record(ctx, tx, c)
 }
 
-// arrivalsOf leaves out the files that have only moved.
+// arrivalsOf describes the new and changed files that load. It leaves out those that have only moved.
 func arrivalsOf(files []*file) (all []arrivals.Arrival) {
-	for _, f := range filter(files, func(f *file) bool { return f.loading() && f.IsNew() && f.takesOver == nil }) {
+	for _, f := range filter(files, func(f *file) bool { return f.loadsNewContent() && f.takesOver == nil }) {
 		arrival := arrivals.Arrival{Written: f.Object.Modified, Rows: f.tally.Good()}
 		if f.HasRows() {
 			arrival.Succeeds = f.File.ID
@@ -66,8 +66,9 @@ func arrivalsOf(files []*file) (all []arrivals.Arrival) {
 	return all
 }
 
+// changes sorts the files that the attempt has decided by what the manifest is to record of them.
 func (s sourceFeed) changes(files []*file) (c manifest.Changes) {
-	for _, f := range filter(files, (*file).settles) {
+	for _, f := range filter(files, (*file).isDecided) {
 		switch {
 		case f.state == held:
 			if f.Action == plan.Load {
@@ -78,7 +79,8 @@ func (s sourceFeed) changes(files []*file) (c manifest.Changes) {
 			entry.Accumulates = s.accumulates(f)
 			c.Read = append(c.Read, entry)
 		case f.Action == plan.Confirm:
-			if c.Present = append(c.Present, f.path()); f.Delivery != nil && !f.StandsRejected() {
+			c.Present = append(c.Present, f.path())
+			if f.Delivery != nil && !f.StandsRejected() {
 				c.Parts = append(c.Parts, manifest.Entry{ID: f.id(), Delivery: f.Delivery.Name, Modified: f.Written()})
 			}
 		case f.Action == plan.Vanish || f.Action == plan.Regroup:
@@ -98,7 +100,7 @@ func (s sourceFeed) changes(files []*file) (c manifest.Changes) {
 func entryOf(f *file) manifest.Entry {
 	entry := manifest.Entry{
 		ID: f.id(), Path: f.path(), ETag: f.Object.ETag, Size: f.Object.Size,
-		Repairs: f.repairs.Digest, Letters: f.letters > 0, Provisional: f.mayLoadAsItIs(),
+		Repairs: f.repairs.Digest, HasDeadLetters: f.deadLetters > 0, Provisional: f.mayLoadAsItIs(),
 		Delivery: f.DeliveryName(), Modified: f.Written(),
 	}
 	if !f.IsNew() {
@@ -108,7 +110,9 @@ func entryOf(f *file) manifest.Entry {
 		entry.Succeeds = f.File.ID
 	}
 	if f.state == rejected {
-		if entry.Status, entry.Error = manifest.Rejected, f.cause.Error(); f.Delivery != nil {
+		entry.Status = manifest.Rejected
+		entry.Error = f.cause.Error()
+		if f.Delivery != nil {
 			entry.Parts = f.Delivery.Digest
 		}
 		return entry
@@ -130,6 +134,7 @@ func traitsOf(f *file) manifest.Traits {
 	return traits
 }
 
+// recordProgress records the run's totals, with those of a batch, in the transaction of that batch.
 func (r *run) recordProgress(ctx context.Context, tx pgx.Tx, batch *tally) error {
 	totals, err := json.Marshal(r.total.plus(batch.Result))
 	if err != nil {

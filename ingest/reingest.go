@@ -3,7 +3,6 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -42,8 +41,10 @@ func (w *Worker) Reingest(ctx context.Context, options ReingestOptions) ([]Resul
 	if err != nil {
 		return nil, err
 	}
-	if i := slices.IndexFunc(tables, func(table *config.Table) bool { return !table.HasDay() }); i >= 0 && options.byDay() {
-		return nil, config.Errorf("%s has no `day` to choose its files by: name them, or choose another table with --table", tables[i].Name)
+	for _, table := range tables {
+		if options.byDay() && !table.HasDay() {
+			return nil, config.Errorf("%s has no `day` to choose its files by: name them, or choose another table with --table", table.Name)
+		}
 	}
 	return w.eachTable(ctx, options.Table, func(r *run) Result {
 		return recordLoad(ctx, r, "reingest", func() error {
@@ -54,7 +55,7 @@ func (w *Worker) Reingest(ctx context.Context, options ReingestOptions) ([]Resul
 			if err := work(ctx, r, options); err != nil {
 				return err
 			}
-			return settleHolds(ctx, r)
+			return rejudgeHolds(ctx, r)
 		})
 	})
 }
@@ -65,8 +66,14 @@ func (o ReingestOptions) validate() error {
 	if o.KeepMissing && !o.Rebuild {
 		return config.Errorf("--keep-missing goes with --rebuild: any other re-ingest leaves the rows of missing files as they are")
 	}
-	ways := slices.DeleteFunc([]bool{len(o.Globs) > 0, o.byDay(), o.All || o.Rebuild}, func(chosen bool) bool { return !chosen })
-	if len(ways) != 1 || o.Since != 0 && o.From != "" {
+	ways := 0
+	for _, isChosen := range []bool{len(o.Globs) > 0, o.byDay(), o.All || o.Rebuild} {
+		if isChosen {
+			ways++
+		}
+	}
+	hasTwoStarts := o.Since != 0 && o.From != ""
+	if ways != 1 || hasTwoStarts {
 		return config.Errorf("say which files to load again, in one way: by globs, --from and --to, --since, --all or --rebuild")
 	}
 	_, _, err := o.window(time.UTC)
@@ -85,7 +92,7 @@ func (o ReingestOptions) window(zone *time.Location) (from, to calendar.Day, err
 		return 0, 0, config.Errorf("%w", err)
 	}
 	if from > to {
-		return 0, 0, config.Errorf("the window starts on %s, after it ends on %s", from, to)
+		return 0, 0, config.Errorf("the window starts on %s, after it ends on %s: give --to a later day, or start earlier", from, to)
 	}
 	return from, to, nil
 }
@@ -112,6 +119,7 @@ func reingest(ctx context.Context, r *run, options ReingestOptions) error {
 	return syncPaths(ctx, r, paths)
 }
 
+// choose returns the paths that the options name by globs or by days.
 func choose(ctx context.Context, r *run, tx pgx.Tx, options ReingestOptions) ([]string, error) {
 	if !options.byDay() {
 		return r.planner().glob(ctx, tx, options.Globs, nil)
@@ -120,5 +128,5 @@ func choose(ctx context.Context, r *run, tx pgx.Tx, options ReingestOptions) ([]
 	if err != nil {
 		return nil, err
 	}
-	return r.book.Feeding(ctx, tx, from, to)
+	return r.book.PathsWithRowsOn(ctx, tx, from, to)
 }

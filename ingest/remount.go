@@ -22,10 +22,10 @@ import (
 // When `source` moves into `sources`, or a source is renamed or split, its files are where they
 // were but have other paths. Each goes to the source in whose location it lies.
 
-// formerSource is one that the settings no longer have.
+// formerSource is a source that is on record, and that the settings no longer have.
 type formerSource struct {
-	*config.Table               // only its Mount and its Source
-	table         *config.Table // as it is now
+	*config.Table               // only Mount and Source are set
+	table         *config.Table // the table's present settings
 	copy          *config.Table // the source that the user says has its files, if any
 }
 
@@ -47,15 +47,18 @@ func adoptSettings(ctx context.Context, r *run, tx pgx.Tx, rebuilds bool) (moved
 		if err != nil {
 			return nil, err
 		}
-		remountings, moved = append(remountings, remounting), append(moved, files...)
+		remountings = append(remountings, remounting)
+		moved = append(moved, files...)
 		for _, mount := range remounting.Targets {
 			known = append(known, r.cfg.SourceOf(mount))
 		}
 	}
 	if len(remountings) > 0 {
-		if err := r.book.Remount(ctx, tx, remountings); pg.BadData(err) {
+		err := r.book.Remount(ctx, tx, remountings)
+		if pg.BadData(err) {
 			return nil, r.cfg.At.Errorf("two sources that become one have both loaded the same file: `orderly purge` it from one of them under the old settings")
-		} else if err != nil {
+		}
+		if err != nil {
 			return nil, err
 		}
 		if err := r.table.Remount(ctx, tx, moved, rebuilds); err != nil {
@@ -65,7 +68,7 @@ func adoptSettings(ctx context.Context, r *run, tx pgx.Tx, rebuilds bool) (moved
 	return moved, r.followColumns(ctx, tx, known)
 }
 
-// formerSources takes the locations that were recorded, by mount.
+// formerSources returns the sources that the settings no longer have, given the recorded locations by mount.
 func formerSources(r *run, locations map[string]string) (formers []formerSource) {
 	var added []*config.Table
 	gone := maps.Clone(locations)
@@ -88,7 +91,8 @@ func formerSources(r *run, locations map[string]string) (formers []formerSource)
 	return formers
 }
 
-// remount fails if some file has rows stored, and lies in none of the sources.
+// remount works out the new path of each name. It fails if some file has rows stored, and lies in none of the
+// present sources.
 func (f formerSource) remount(names []manifest.Name) (r manifest.Remounting, moved []loader.Moved, err error) {
 	r = manifest.Remounting{Mount: f.Mount, Names: map[string]string{}}
 	for _, name := range names {
@@ -112,7 +116,9 @@ func (f formerSource) remount(names []manifest.Name) (r manifest.Remounting, mov
 		if !slices.Contains(r.Targets, source.Mount) {
 			r.Targets = append(r.Targets, source.Mount)
 		}
-		r.IsCopy = r.IsCopy || source == f.copy && source.Source != f.Source
+		if source == f.copy && source.Source != f.Source {
+			r.IsCopy = true
+		}
 	}
 	return r, moved, nil
 }

@@ -22,7 +22,7 @@ func respellKeys(ctx context.Context, r *run, tx pgx.Tx, all *tally) error {
 	}
 	respelled, err := r.table.RespellKeys(ctx, tx, r.erasures.Erasures, r.newOrigin(tx))
 	if err != nil {
-		return fmt.Errorf("respell the keys: %w", r.tellLess(err))
+		return fmt.Errorf("respell the keys: %w", r.redact(err))
 	}
 	if respelled.Rows == 0 && len(respelled.Days) == 0 {
 		return nil
@@ -43,7 +43,7 @@ func respellKeys(ctx context.Context, r *run, tx pgx.Tx, all *tally) error {
 	for _, column := range slices.Sorted(maps.Keys(respelled.Erased)) {
 		erased, err := eraseAgain(ctx, *r, tx, r.cfg.Columns[r.cfg.Index(column)], respelled.Erased[column])
 		if err != nil {
-			return r.tellLess(err)
+			return r.redact(err)
 		}
 		sum.add(erased)
 	}
@@ -52,7 +52,8 @@ func respellKeys(ctx context.Context, r *run, tx pgx.Tx, all *tally) error {
 	return nil
 }
 
-// erasePadded is for the rules of an earlier format, which spared a text with spaces around it.
+// erasePadded erases the rows that the rules of an earlier format spared, because their text has spaces
+// around it. It counts them in all.
 func erasePadded(ctx context.Context, r *run, tx pgx.Tx, all *tally) error {
 	if err := r.readErasures(ctx, tx); err != nil {
 		return err
@@ -73,7 +74,7 @@ func erasePadded(ctx context.Context, r *run, tx pgx.Tx, all *tally) error {
 		}
 		erased, err := eraseAgain(ctx, *r, tx, column, values)
 		if err != nil {
-			return r.tellLess(err)
+			return r.redact(err)
 		}
 		erased.warnings.general("the upgrade erased " + words.Count(erased.Dropped[erasedRule], "row") + " in which an erased value has spaces around it")
 		all.add(erased)
@@ -81,17 +82,18 @@ func erasePadded(ctx context.Context, r *run, tx pgx.Tx, all *tally) error {
 	return nil
 }
 
-// eraseAgain applies standing rules to the rows that have only now got their values, in a copy of the run.
+// eraseAgain applies standing rules to the rows that an upgrade has only now made match them. It works in a
+// copy of the run, so that its options and rules do not outlast it.
 func eraseAgain(ctx context.Context, r run, tx pgx.Tx, column config.Column, values [][]byte) (*tally, error) {
-	req := request{column: column, values: values, exact: true}
+	req := eraseRequest{column: column, values: values, exact: true}
 	for _, value := range values {
 		if column.Type.Kind == config.Text {
 			req.texts = append(req.texts, string(value))
 		}
 	}
 	r.options.AllowMassDelete = true
-	sum, _, _, err := eraseIn(ctx, &r, tx, req)
-	return sum, err
+	done, err := eraseIn(ctx, &r, tx, req)
+	return done.sum, err
 }
 
 func respelledWarning(respelled int64, sum *tally) string {

@@ -1,10 +1,7 @@
 package ingest
 
 import (
-	"maps"
-	"slices"
-
-	"github.com/orderly/orderly/loader"
+	"github.com/orderly/orderly/internal/calendar"
 )
 
 // Status is how a run ended.
@@ -48,7 +45,7 @@ type Result struct {
 	Days       []string    `json:"days"` // those rewritten, in order
 	Warnings   []string    `json:"warnings"`
 	Rejections []Rejection `json:"rejections"`       // every file that stands rejected, by this run or an earlier one
-	Held       []Held      `json:"held"`             // likewise
+	Held       []Held      `json:"held"`             // all that stands held, by this run or an earlier one
 	Waiting    []Waiting   `json:"waiting"`          // every delivery that was incomplete when last looked at
 	Edited     []EditedDay `json:"edited,omitempty"` // every day that differs from what orderly wrote
 
@@ -107,71 +104,11 @@ type DayChange struct {
 	RowsOut int64  `json:"rows_out"`
 }
 
-// tally is what a batch, or all of a run's batches so far, came to.
-type tally struct {
-	Result
-	batches  int64
-	flows    loader.Flows
-	loaded   []string
-	warnings warnings
-}
-
-func newTally() *tally {
-	return &tally{
-		Result: Result{Dropped: map[string]int64{}, FailedChecks: map[string]int64{}},
-		flows:  loader.Flows{},
+// formatDays spells days for a result. The one day of a table without `day` gives an empty text.
+func formatDays(days []calendar.Day) []string {
+	spelled := make([]string, len(days))
+	for i, day := range days {
+		spelled[i] = day.Shown()
 	}
-}
-
-func tallyOf(promoted loader.Promotion) *tally {
-	t := newTally()
-	t.RowsUnchanged = promoted.Unchanged
-	t.count(promoted.Days)
-	return t
-}
-
-// count takes in what was done to the days.
-func (t *tally) count(flows loader.Flows) {
-	t.flows.Add(flows)
-	for _, flow := range flows {
-		t.RowsInserted += flow.In
-		t.RowsDeleted += flow.Out
-	}
-}
-
-// plus returns the counters of r with those of more added.
-func (r Result) plus(more Result) Result {
-	r.FilesLoaded += more.FilesLoaded
-	r.FilesRejected += more.FilesRejected
-	r.FilesRemoved += more.FilesRemoved
-	r.FilesMissing += more.FilesMissing
-	r.FilesMoved += more.FilesMoved
-	r.RowsRead += more.RowsRead
-	r.RowsInserted += more.RowsInserted
-	r.RowsDeleted += more.RowsDeleted
-	r.RowsBad += more.RowsBad
-	r.RowsLate += more.RowsLate
-	r.RowsUnchanged += more.RowsUnchanged
-	r.LinesSkipped += more.LinesSkipped
-	r.Retired = slices.Concat(r.Retired, more.Retired)
-	r.Undone, r.Restored = slices.Concat(r.Undone, more.Undone), slices.Concat(r.Restored, more.Restored)
-	r.Dropped, r.FailedChecks = maps.Clone(r.Dropped), maps.Clone(r.FailedChecks)
-	addCounts(r.Dropped, more.Dropped)
-	addCounts(r.FailedChecks, more.FailedChecks)
-	return r
-}
-
-func addCounts(to, more map[string]int64) {
-	for name, count := range more {
-		to[name] += count
-	}
-}
-
-// add takes in a batch that has committed.
-func (t *tally) add(batch *tally) {
-	t.Result = t.plus(batch.Result)
-	t.batches++
-	t.loaded = append(t.loaded, batch.loaded...)
-	t.warnings = append(t.warnings, batch.warnings...)
-	t.flows.Add(batch.flows)
+	return spelled
 }

@@ -5,10 +5,9 @@ import (
 	"maps"
 
 	"github.com/jackc/pgx/v5"
+
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/internal/decode"
-	"github.com/orderly/orderly/internal/export/mirror"
 	"github.com/orderly/orderly/internal/hold"
 	"github.com/orderly/orderly/loader"
 	"github.com/orderly/orderly/manifest"
@@ -24,13 +23,17 @@ func (r *run) confirmRetired(ctx context.Context, tx pgx.Tx, stage *loader.Stage
 		return nil
 	}
 	state, err := r.book.Retirement(ctx, tx)
-	if staged := stage.RetiredBefore(); err == nil && state.Before != nil && (staged == nil || *staged != *state.Before) {
+	if err != nil {
+		return err
+	}
+	if state.Before != nil && !equalAt(stage.RetiredBefore(), state.Before) {
 		return loader.ErrStartOver
 	}
-	return err
+	return nil
 }
 
-// retire ends a run. It retires the months that are due, and takes out what the run has stored of those that were.
+// retire ends a run. It retires the months that are due, and takes out the rows that the run has stored for
+// months that were retired before.
 func retire(ctx context.Context, r *run) error {
 	hasLeftovers := r.total.Dropped[retiredRule] > 0 && len(r.cfg.Key) > 0
 	if r.cfg.Retain == 0 && !hasLeftovers {
@@ -42,8 +45,11 @@ func retire(ctx context.Context, r *run) error {
 		isDue = !isSameRetirement(was, next)
 		return err
 	})
-	if err != nil || !isDue && !hasLeftovers {
+	if err != nil {
 		return err
+	}
+	if !isDue && !hasLeftovers {
+		return nil
 	}
 	if err := r.once(ctx, func(tx pgx.Tx) (*tally, error) { return retireIn(ctx, r, tx) }); err != nil {
 		return err
@@ -55,7 +61,13 @@ func isSameRetirement(a, b manifest.Retirement) bool {
 	return equalAt(a.Before, b.Before) && equalAt(a.Retain, b.Retain) && a.Held == b.Held
 }
 
-func equalAt[T comparable](a, b *T) bool { return a == b || a != nil && b != nil && *a == *b }
+// equalAt reports whether both pointers are nil, or point at equal values.
+func equalAt[T comparable](a, b *T) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return *a == *b
+}
 
 // planRetirement returns the state as it is and as it is to be, and the months that have rows and are to go.
 func planRetirement(ctx context.Context, r *run, tx pgx.Tx) (was, next manifest.Retirement, months []string, err error) {
@@ -69,34 +81,43 @@ func planRetirement(ctx context.Context, r *run, tx pgx.Tx) (was, next manifest.
 		next.Retain = &r.cfg.Retain
 	}
 	before, err := firstDayToStay(ctx, r, tx, was)
-	if err != nil || was.Before != nil && before <= *was.Before {
+	isRetired := was.Before != nil && before <= *was.Before
+	if err != nil || isRetired {
 		return was, next, nil, err
 	}
+	months, rows, err := monthsBefore(ctx, r, tx, before)
+	// Only sync sets Trigger. To the other commands, --allow-mass-delete means something else.
+	isAllowed := r.options.AllowMassDelete && r.options.Trigger != ""
+	switch {
+	case isAgreed, isAllowed && rows > 0:
+		next.Before = &before
+		next.Retain = &r.cfg.Retain
+		return was, next, months, err
+	case rows > 0:
+		next.Held = hold.OfRetirement(r.cfg.Argument(), firstFew(months), rows)
+	}
+	return was, next, nil, err
+}
+
+// monthsBefore names the table's months before a day, and counts their rows.
+func monthsBefore(ctx context.Context, r *run, tx pgx.Tx, before calendar.Day) (months []string, rows int64, err error) {
 	days, err := r.table.Rows(ctx, tx)
 	maps.DeleteFunc(days, func(day calendar.Day, _ int64) bool { return day >= before })
-	var rows int64
 	for month, ofMonth := range calendar.ByMonth(calendar.Days(days)) {
 		months = append(months, month.MonthName())
 		for _, day := range ofMonth {
 			rows += days[day]
 		}
 	}
-	isAllowed := r.options.AllowMassDelete && r.options.Trigger != "" // to another command than sync, it means something else
-	switch {
-	case isAgreed || isAllowed && rows > 0:
-		next.Before, next.Retain = &before, &r.cfg.Retain
-		return was, next, months, err
-	case rows > 0:
-		next.Held = hold.OfRetirement(r.cfg.Argument(), some(months), rows)
-	}
-	return was, next, nil, err
+	return months, rows, err
 }
 
-// firstDayToStay starts the first month that is not old enough, or that the mirror has not caught up with.
+// firstDayToStay returns the first day of the first month that is not old enough to retire, or that the
+// mirror has not caught up with.
 func firstDayToStay(ctx context.Context, r *run, tx pgx.Tx, state manifest.Retirement) (calendar.Day, error) {
 	first := calendar.Of(state.Now.Add(-r.cfg.Retain), r.cfg.Timezone).Month()
 	isRetired := state.Before != nil && first <= *state.Before
-	if isRetired || r.cfg.Publish == "" || r.options.DryRun { // which would have published
+	if isRetired || r.cfg.Publish == "" || r.options.DryRun { // a real run would have published by now
 		return first, nil
 	}
 	added, err := r.table.Added(ctx, tx)
@@ -110,7 +131,7 @@ func firstDayToStay(ctx context.Context, r *run, tx pgx.Tx, state manifest.Retir
 	return first, err
 }
 
-// retireIn does that under the lock.
+// retireIn plans the retirement again, and carries it out. The caller holds the lock.
 func retireIn(ctx context.Context, r *run, tx pgx.Tx) (*tally, error) {
 	sum := newTally()
 	was, next, months, err := planRetirement(ctx, r, tx)
@@ -119,21 +140,21 @@ func retireIn(ctx context.Context, r *run, tx pgx.Tx) (*tally, error) {
 	}
 	if was.Before == nil { // the mirror has caught up with every erasure so far
 		erasures, err := erasure.For(r.cfg).Version(ctx, tx)
-		if next.Erased = erasures.Last; err != nil {
+		if err != nil {
 			return nil, err
 		}
+		next.Erased = erasures.Last
 	}
 	sum.Retired = months
 	if err := r.book.RecordRetirement(ctx, tx, next); err != nil || next.Before == nil || r.options.DryRun {
 		return sum, err
 	}
 	if !equalAt(was.Before, next.Before) {
-		stage, err := r.table.Stage(ctx, tx)
+		computer, err := r.stagedComputer(ctx, tx)
 		if err != nil {
 			return nil, err
 		}
-		computer := func(path string) decode.Compute { return stage.Computer(ctx, path) }
-		if err := r.book.RetireLetters(ctx, tx, r.cfg, *next.Before, computer); err != nil {
+		if err := r.book.RetireDeadLetters(ctx, tx, r.cfg, *next.Before, computer); err != nil {
 			return nil, err
 		}
 	}
@@ -150,29 +171,7 @@ func retireIn(ctx context.Context, r *run, tx pgx.Tx) (*tally, error) {
 	return sum, r.book.CountOrigins(ctx, tx, change.Origins)
 }
 
-// erasureOfRetired returns what takes newly erased rows out of the mirror's retired days, or nil if there is no need.
-func erasureOfRetired(ctx context.Context, r *run, m *mirror.Mirror) (erase func() error, err error) {
-	err = r.transact(ctx, func(tx pgx.Tx) error {
-		state, err := r.book.Retirement(ctx, tx)
-		if err != nil || state.Before == nil {
-			return err
-		}
-		if err := r.readErasures(ctx, tx); err != nil || r.erasures.Version.Last <= state.Erased {
-			return err
-		}
-		formerly, err := r.table.FormerNames(ctx, tx)
-		erase = func() error {
-			if err := m.EraseRetired(ctx, *state.Before, r.erasures.Erasures, formerly); err != nil {
-				return err
-			}
-			return pgx.BeginFunc(ctx, r.db, func(tx pgx.Tx) error { return r.book.NoteErasedInMirror(ctx, tx, r.erasures.Version.Last) })
-		}
-		return err
-	})
-	return erase, err
-}
-
-// pruneHistory takes out of it what is too old.
+// pruneHistory takes out of the table's history what is older than `history` says.
 func pruneHistory(ctx context.Context, r *run) error {
 	if r.cfg.History == 0 || r.cfg.History == config.Forever {
 		return nil

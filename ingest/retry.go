@@ -17,8 +17,8 @@ import (
 // Running it again later may well succeed.
 var ErrTemporary = errors.New("a passing fault outlasted the retries")
 
-// errUnsettled is a file that changed each time it was about to be loaded.
-var errUnsettled = errors.New("the file keeps changing")
+// errKeepsChanging is a file that changed each time it was about to be loaded.
+var errKeepsChanging = errors.New("the file keeps changing: sync again once it has been written, or set `settle` to wait for that")
 
 // transient reports whether another attempt may get past err. One that has
 // had all its attempts is not tried again by an outer retry.
@@ -27,7 +27,7 @@ func transient(err error) bool {
 		return false
 	}
 	if pg.IsFromStore(err) {
-		return objstore.Transient(err) || errors.Is(err, errUnsettled)
+		return objstore.Transient(err) || errors.Is(err, errKeepsChanging)
 	}
 	return pg.Transient(err)
 }
@@ -57,7 +57,7 @@ func (r *run) retry(ctx context.Context, attempt func() error) error {
 		if !calendar.Sleep(ctx, wait) {
 			return ctx.Err()
 		}
-		if err = r.journal.holdLease(ctx); err == nil {
+		if err = r.journal.ensureLease(ctx); err == nil {
 			err = attempt()
 		}
 	}
@@ -84,7 +84,8 @@ func (r *run) lock(ctx context.Context, tx pgx.Tx) error {
 	return err
 }
 
-// once does work that cannot be done twice in one transaction under the lock, as a batch of the run.
+// once does work that must not be done twice. It does it in one transaction under the table's lock, and
+// counts that as a batch of the run, so that a retry can tell whether an unanswered commit took effect.
 func (r *run) once(ctx context.Context, work func(pgx.Tx) (*tally, error)) error {
 	return r.retry(ctx, func() error {
 		if _, tookEffect, err := resolveUnanswered(ctx, r); err != nil || tookEffect {
@@ -108,6 +109,6 @@ func (r *run) once(ctx context.Context, work func(pgx.Tx) (*tally, error)) error
 			r.total.unanswered = nil
 			r.total.add(sum)
 		}
-		return r.tellLess(err)
+		return r.redact(err)
 	})
 }

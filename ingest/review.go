@@ -21,14 +21,14 @@ func (s sourceFeed) review(ctx context.Context, tx pgx.Tx, files []*file, promot
 		moved[f.takesOver.ID] = true
 		sum.FilesMoved++
 	}
-	for _, f := range filter(files, func(f *file) bool { return f.settles() && f.state != held }) {
+	for _, f := range filter(files, func(f *file) bool { return f.isDecided() && f.state != held }) {
 		if !moved[f.id()] || f.Action == plan.Remove {
 			s.countFile(sum, f)
 		}
 	}
 	loaded := filter(files, (*file).loading)
-	for _, parts := range together(filter(files, (*file).settles)) {
-		if f := s.wentRejected(parts); f != nil {
+	for _, parts := range byExport(filter(files, (*file).isDecided)) {
+		if f := s.goneWhileRejected(parts); f != nil {
 			sum.warnings.about(f.path(), "left the source while rejected, so the rows never loaded: `status` says so until a corrected file has that name, or `orderly purge` gives them up")
 		}
 	}
@@ -70,6 +70,7 @@ func (s sourceFeed) countFile(sum *tally, f *file) {
 	}
 }
 
+// lateRows counts the rows whose day had ended more than `late_after` before the file was written.
 func (s sourceFeed) lateRows(f *file) (late int64) {
 	if s.cfg.LateAfter == nil {
 		return 0
@@ -97,7 +98,7 @@ func (s sourceFeed) warnOfFile(w *warnings, f *file) {
 		w.about(path, fmt.Sprintf("under half of the %d rows in a typical recent file", typical))
 	}
 	if f.tally.Bad > 0 {
-		w.about(path, fmt.Sprintf("%s left out; %s", words.Count(f.tally.Bad, "bad row"), whereLettersAre(f)))
+		w.about(path, fmt.Sprintf("%s left out; %s", words.Count(f.tally.Bad, "bad row"), whereDeadLettersAre(f)))
 	}
 	if f.tally.Withheld > 0 {
 		w.about(path, words.Count(f.tally.Withheld, "good row")+" left out with the bad rows of the same order")
@@ -109,15 +110,16 @@ func (s sourceFeed) warnOfFile(w *warnings, f *file) {
 	}
 }
 
-// warnOfGone speaks of files that have left the source but keep their rows.
-// reshaped says that the settings have just changed.
+// warnOfGone warns of the files that have left the source and keep their rows, if they should have been read
+// again. reshaped says that the settings have just changed.
 func warnOfGone(w *warnings, units []plan.Unit, reshaped bool) {
 	var outdated []string
 	for _, f := range units {
 		if f.Present() || f.Action == plan.Remove {
 			continue
 		}
-		switch stored := f.HasRows(); {
+		stored := f.HasRows()
+		switch {
 		case f.File.Repaired:
 			w.about(f.File.Path, "gone from the source, so the repairs cannot be applied")
 		case stored && f.File.Status == "":

@@ -16,7 +16,7 @@ import (
 	"github.com/orderly/orderly/sql"
 )
 
-// run is what one command's work on one table has to work with.
+// run is the state of one command's work on one table.
 type run struct {
 	worker   *Worker
 	cfg      *config.Table
@@ -27,11 +27,11 @@ type run struct {
 	table    *loader.Table
 	log      *slog.Logger
 	options  SyncOptions
-	erasures erasure.Rules // under which the last batch was staged
+	erasures erasure.Rules // the rules under which the last batch was staged
 
 	db       pg.Beginner // the pool, or the transaction that encloses the run
-	enclosed bool
-	linked   bool // that transaction also loads other tables; see linked.go
+	enclosed bool        // db is a transaction
+	linked   bool        // that transaction also loads other tables; see linked.go
 	journal  *journal
 	total    *total
 }
@@ -54,12 +54,15 @@ func (w *Worker) newRun(table *config.Table) *run {
 // become savepoints.
 func (r *run) within(tx pgx.Tx) *run {
 	inner := *r
-	inner.db, inner.enclosed = tx, true
-	inner.table, inner.total = loader.New(r.cfg, r.options.DryRun), newTotal()
+	inner.db = tx
+	inner.enclosed = true
+	inner.table = loader.New(r.cfg, r.options.DryRun)
+	inner.total = newTotal()
 	return &inner
 }
 
-// rehearse does the work in a transaction that it rolls back. For nil, it only finds what needs attention.
+// rehearse does the work in a transaction that it rolls back. If work is nil, it only finds what needs
+// attention.
 func rehearse(ctx context.Context, r *run, work func(*run) error) Result {
 	last := r
 	err := r.retry(ctx, func() error {
@@ -86,7 +89,8 @@ func rehearse(ctx context.Context, r *run, work func(*run) error) Result {
 	return last.result(ctx, err)
 }
 
-// findStanding ends a run with what needs attention, whichever run brought it about.
+// findStanding notes in the run's result all that needs attention: edits by hand, rejections, holds and
+// waiting deliveries. It includes what earlier runs brought about.
 func findStanding(ctx context.Context, r *run, tx pgx.Tx) error {
 	if err := findEdits(ctx, r, tx); err != nil {
 		return err
@@ -99,10 +103,10 @@ func (r *run) findRejections(ctx context.Context, tx pgx.Tx) error {
 	if err := r.findHolds(ctx, tx); err != nil {
 		return err
 	}
-	standing, err := r.book.Rejections(ctx, tx)
+	rejections, err := r.book.Rejections(ctx, tx)
 	r.total.Rejections = nil
-	for _, rejection := range standing {
-		r.total.Rejections = append(r.total.Rejections, Rejection{Path: rejection[0], Error: rejection[1]})
+	for _, rejection := range rejections {
+		r.total.Rejections = append(r.total.Rejections, Rejection(rejection))
 	}
 	if err != nil || !r.cfg.AnySource((*config.Table).MayWait) {
 		return err

@@ -11,7 +11,7 @@ import (
 	"github.com/orderly/orderly/objstore"
 )
 
-// openSources returns one store that has all of a table's, each under its mount.
+// openSources returns one store that has the files of all of a table's sources, each under its mount.
 func openSources(ctx context.Context, table *config.Table) (_ *objstore.Store, err error) {
 	stores := map[string]*objstore.Store{}
 	for _, source := range table.AllSources() {
@@ -25,7 +25,8 @@ func openSources(ctx context.Context, table *config.Table) (_ *objstore.Store, e
 // sourceOf returns the settings under which a file is read.
 func (r *run) sourceOf(f *file) *config.Table { return r.cfg.SourceOf(f.path()) }
 
-// bySource yields the files of each source that has any, in their order. The table stands for those that lie in none.
+// bySource yields the files of each source that has any, keeping their order. Files that lie in no source
+// come last, with the table's own settings.
 func (r *run) bySource(files []*file) iter.Seq2[*config.Table, []*file] {
 	return func(yield func(*config.Table, []*file) bool) {
 		for _, source := range append(slices.Clone(r.cfg.Sources), r.cfg) {
@@ -40,10 +41,12 @@ func (r *run) bySource(files []*file) iter.Seq2[*config.Table, []*file] {
 // isDown reports whether the run has given up the source of a path.
 func (r *run) isDown(path string) bool { return r.total.of(r.cfg.SourceOf(path)).isDown }
 
-// giveUp returns err, unless that is the fault of one source's store and the run can go on with the others. It fails all the same.
+// giveUp lets a run go on without a source whose store has failed, if the table has others. The
+// run still fails in the end. Any other error is returned as it is, and stops the run.
 func (p planner) giveUp(ctx context.Context, source *config.Table, err error) error {
-	needsAll := p.options.Atomic || p.aim == toRebuild || p.aim == toCarry
-	if !pg.IsFromStore(err) || ctx.Err() != nil || needsAll || len(p.cfg.Sources) < 2 {
+	isStoreFault := pg.IsFromStore(err) && ctx.Err() == nil
+	needsAllSources := p.options.Atomic || p.rebuilds()
+	if !isStoreFault || needsAllSources || len(p.cfg.Sources) < 2 {
 		return err
 	}
 	p.total.of(source).isDown = true
@@ -51,7 +54,7 @@ func (p planner) giveUp(ctx context.Context, source *config.Table, err error) er
 	return nil
 }
 
-// breakers has one for each source.
+// breakers returns a new circuit breaker for each source.
 func (r *run) breakers() map[*config.Table]*breaker {
 	all := map[*config.Table]*breaker{r.cfg: {}}
 	for _, source := range r.cfg.Sources {

@@ -34,6 +34,7 @@ func (s spoolFeed) read(ctx context.Context, stage *loader.Stage, f *file, as de
 	return decode.Report{}, s.spool.Read(ctx, stage, f.id(), as, visit)
 }
 
+// confirm fails if any file has stopped, as a rebuild must carry every stored row or none.
 func (spoolFeed) confirm(ctx context.Context, stage *loader.Stage, files []*file) error {
 	i := slices.IndexFunc(files, func(f *file) bool { return f.state > blocked && !f.bystander })
 	if i < 0 {
@@ -43,14 +44,15 @@ func (spoolFeed) confirm(ctx context.Context, stage *loader.Stage, files []*file
 	if f.state != rejected {
 		return f.cause
 	}
-	if f.letters == 0 {
+	if f.deadLetters == 0 {
 		return cannotCarry(f, f.cause)
 	}
-	letters, err := stage.Letters(ctx, f.id(), f.path(), 1) // without a word of dead letters, which will be rolled back
+	// The file's own rejection points to its dead letters, which will be rolled back. So only the first is quoted.
+	deadLetters, err := stage.Letters(ctx, f.id(), f.path(), 1)
 	if err != nil {
 		return err
 	}
-	return cannotCarry(f, f.rejection(letters[0].Line, "%s", strings.Join(letters[0].Details, "; ")))
+	return cannotCarry(f, f.rejection(deadLetters[0].Line, "%s", strings.Join(deadLetters[0].Details, "; ")))
 }
 
 func (spoolFeed) regrouped([]*file) map[int64]loader.Position { return nil }
@@ -60,7 +62,8 @@ func (spoolFeed) remembered([]*file) map[int64]string { return nil }
 func (s spoolFeed) record(ctx context.Context, tx pgx.Tx, files []*file, promoted loader.Promotion) (*tally, error) {
 	sum := tallyOf(promoted)
 	for _, f := range files {
-		if left := f.tally.Left - f.tally.Dropped[erasedRule]; left > 0 && !f.File.Remembered && len(s.cfg.Key) == 0 {
+		left := f.tally.Left - f.tally.Dropped[erasedRule]
+		if left > 0 && !f.File.Remembered && len(s.cfg.Key) == 0 {
 			sum.warnings.about(contentName(f), fmt.Sprintf("`drop_rows` left out %s, which a table without a key does not store", words.Count(left, "carried row")))
 		}
 	}
@@ -76,7 +79,8 @@ func (spoolFeed) blame(parts []*file, cause error) ([]batch, error) {
 
 const notCarried = "the table is unchanged, as a stored row cannot be carried into the new settings"
 
-// cannotCarry takes a cause that starts with the file's path.
+// cannotCarry ends a rebuild. The cause must start with the file's path, which gives way to the name of the
+// content.
 func cannotCarry(f *file, cause error) error {
 	return config.Errorf("%s: %s%s", notCarried, contentName(f), strings.TrimPrefix(cause.Error(), f.path()))
 }

@@ -12,21 +12,21 @@ import (
 	"github.com/orderly/orderly/internal/pg"
 )
 
-// sweep does what every file needs.
+// sweep lists every source in full, and does what each file needs.
 func (p planner) sweep(ctx context.Context) error {
 	p.total.FilesListed, p.total.FilesSkipped = 0, 0
 	var files []*file
 	for _, source := range p.cfg.AllSources() {
 		more, err := p.differing(ctx, source)
 		if pg.IsFromStore(err) && ctx.Err() == nil {
-			p.total.noteUnread(source.Mount, err)
+			p.total.noteUnreadable(source.Mount, err)
 		}
 		if err := p.giveUp(ctx, source, err); err != nil {
 			return err
 		}
 		files = append(files, more...)
 	}
-	if err := p.carryOut(ctx, files); err != nil {
+	if err := p.execute(ctx, files); err != nil {
 		return err
 	}
 	for _, source := range p.cfg.AllSources() {
@@ -83,8 +83,10 @@ func (p planner) differing(ctx context.Context, source *config.Table) ([]*file, 
 	if l.Listed == 0 {
 		p.total.warnings.general(fmt.Sprintf("the listing is empty: no file in %s matches (%d skipped)", source.Source, l.skipped))
 	}
-	work, facts := l.Sweep(p.removesGone(source), p.options.AllowMassDelete), p.total.of(source)
-	facts.gone, facts.removes = map[string]bool{}, p.removesGone(source) && len(work.HeldBack) == 0
+	work := l.Sweep(p.removesGone(source), p.options.AllowMassDelete)
+	facts := p.total.of(source)
+	facts.removes = p.removesGone(source) && len(work.HeldBack) == 0
+	facts.gone = map[string]bool{}
 	for i := range work.Units {
 		if unit := &work.Units[i]; !unit.Present() {
 			facts.gone[unit.File.Path] = true
@@ -94,6 +96,7 @@ func (p planner) differing(ctx context.Context, source *config.Table) ([]*file, 
 		err = p.underLock(ctx, func(tx pgx.Tx) error { return p.book.HoldBack(ctx, tx, work.HeldBack) })
 	}
 	reshaped := slices.ContainsFunc(work.Units, func(u plan.Unit) bool { return u.Present() && u.File.Reshaped })
-	warnOfGone(&p.total.warnings, work.Units, (reshaped || p.total.adopted) && p.aim != toCarry)
+	settingsChanged := reshaped || p.total.adopted
+	warnOfGone(&p.total.warnings, work.Units, settingsChanged && p.aim != toCarry)
 	return filesOf(work.Units), err
 }

@@ -17,9 +17,9 @@ import (
 type SyncOptions struct {
 	// Table names the only table to sync.
 	Table string
-	// Paths, relative to the source or starting with its name, are the only files to look at. Nothing is
-	// then listed, and no rows of vanished files are removed. A part, marker or
-	// list stands for its whole delivery, for which that does not hold.
+	// Paths, relative to the source or starting with its name, are the only files to look at.
+	// Nothing is then listed, and no rows of vanished files are removed. The exception is a
+	// part, marker or list, which stands for its whole delivery.
 	Paths []string
 
 	// DryRun reports what would happen, and leaves no trace.
@@ -59,7 +59,7 @@ func (w *Worker) Sync(ctx context.Context, options SyncOptions) ([]Result, error
 	}
 	linked := w.syncLinked(ctx, options, newRun)
 	return w.eachTable(ctx, options.Table, func(r *run) Result {
-		if loaded := linked[r.cfg]; loaded != nil {
+		if loaded := linked[r.cfg]; loaded != nil { // it has loaded along with other tables
 			return endLinked(ctx, loaded)
 		}
 		r = newRun(r.cfg)
@@ -83,10 +83,11 @@ func syncTable(ctx context.Context, r *run) error {
 	if err != nil {
 		return err
 	}
-	return settleHolds(ctx, r)
+	return rejudgeHolds(ctx, r)
 }
 
-// trySources keeps a mistyped source from being recorded as the table's.
+// trySources checks under --accept-source that each source can be listed, so that a mistyped one is not
+// recorded as the table's.
 func trySources(ctx context.Context, r *run) error {
 	if !r.options.AcceptSource {
 		return nil
@@ -103,17 +104,21 @@ func trySources(ctx context.Context, r *run) error {
 	})
 }
 
+// syncPaths does what the files at the paths need. It sweeps instead if one of
+// them is a marker that may complete deliveries in other folders.
 func syncPaths(ctx context.Context, r *run, paths []string) error {
 	files, err := r.planner().paths(ctx, paths)
 	if errors.Is(err, errMarkerAbove) {
 		return r.planner().sweep(ctx)
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
-	if err = r.planner().carryOut(ctx, files); err == nil {
-		r.total.readings.Read = append(r.total.readings.Read, collect(files, (*file).path)...)
+	if err := r.planner().execute(ctx, files); err != nil {
+		return err
 	}
-	return err
+	r.total.readings.Read = append(r.total.readings.Read, collect(files, (*file).path)...)
+	return nil
 }
 
 // Pending returns the paths in a table whose manifest entry was cleared, or
@@ -128,26 +133,4 @@ func (w *Worker) Pending(ctx context.Context, table string) (paths []string, err
 		return err
 	})
 	return paths, err
-}
-
-// inspect calls read for the named table, or for every table, without
-// recording a run or migrating the schema.
-func (w *Worker) inspect(ctx context.Context, name string, read func(*run) error) error {
-	tables, err := w.cfg.Select(name)
-	if err != nil {
-		return err
-	}
-	for _, table := range tables {
-		r := w.newRun(table)
-		err := r.retry(ctx, func() error {
-			if err := w.ready(ctx, true); err != nil {
-				return err
-			}
-			return read(r)
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -13,17 +13,17 @@ import (
 	"github.com/orderly/orderly/manifest"
 )
 
-// total is what a run has come to so far.
+// total is what a run has done and found out so far.
 type total struct {
 	*tally
-	unanswered *attempt // the one whose commit was not acknowledged
-	failures   []error  // of single files, which did not stop the others
+	unanswered *attempt // the attempt whose commit was not acknowledged, if any
+	failures   []error  // the failures of single files, which did not stop the others
 	adopted    bool     // the run brought new settings
 	refused    bool     // an erasure would have taken too much
 
 	readings   manifest.Readings
-	unrecorded []Rejection             // of files whose path the manifest cannot hold
-	held       map[hold.Content]bool   // that the run has held, or has found so in the source
+	unrecorded []Rejection             // the files whose path the manifest cannot store
+	held       map[hold.Content]bool   // the held contents that the run has found in the source
 	earlier    map[calendar.Day]int64  // under `replaces`, the rows that the table had before the run's first batch
 	sources    map[string]*sourceFacts // by mount
 	seen       map[string]bool         // the paths that were looked at, and whether each is there
@@ -36,7 +36,7 @@ type sourceFacts struct {
 	removes bool            // their rows go
 
 	isDown    bool  // the run has given it up, and goes on with the others
-	hadFiles  *bool // before the run's first batch; nil until that has been asked
+	hadFiles  *bool // whether it had rows stored before the run's first batch; nil until that is asked
 	hasLoaded bool  // some batch of the run has changed its rows
 }
 
@@ -48,8 +48,13 @@ func (t *total) of(source *config.Table) *sourceFacts {
 }
 
 func newTotal() *total {
-	return &total{tally: newTally(), seen: map[string]bool{}, sources: map[string]*sourceFacts{},
-		held: map[hold.Content]bool{}, readings: manifest.Readings{Failed: map[string]string{}}}
+	return &total{
+		tally:    newTally(),
+		readings: manifest.Readings{Failed: map[string]string{}},
+		held:     map[hold.Content]bool{},
+		sources:  map[string]*sourceFacts{},
+		seen:     map[string]bool{},
+	}
 }
 
 // changes counts the files whose rows the run has stored or removed.
@@ -57,8 +62,8 @@ func (t *total) changes() int64 { return t.FilesLoaded + t.FilesRemoved }
 
 func (t *total) fail(err error) { t.failures = append(t.failures, err) }
 
-// noteUnread keeps the store's fault on record, so that a later run which does not come to the path does not hide it.
-func (t *total) noteUnread(path string, err error) {
+// noteUnreadable keeps the store's fault on record, so that a later run which does not come to the path does not hide it.
+func (t *total) noteUnreadable(path string, err error) {
 	t.readings.Failed[path] = pg.Storable(err.Error())
 }
 
@@ -67,7 +72,10 @@ func (t *total) failure() error {
 	if len(t.failures) == 0 {
 		return nil
 	}
-	worst := t.failures[max(0, slices.IndexFunc(t.failures, func(err error) bool { return !errors.Is(err, ErrTemporary) }))]
+	worst := t.failures[0]
+	if i := slices.IndexFunc(t.failures, func(err error) bool { return !errors.Is(err, ErrTemporary) }); i >= 0 {
+		worst = t.failures[i]
+	}
 	if len(t.failures) == 1 {
 		return worst
 	}
@@ -78,8 +86,10 @@ func (t *total) failure() error {
 func (r *run) result(ctx context.Context, err error) Result {
 	t := r.total
 	result := t.Result
-	result.Table, result.Run = r.cfg.Name.String(), int64(r.journal.id)
+	result.Table = r.cfg.Name.String()
+	result.Run = int64(r.journal.id)
 	result.Warnings = t.warnings.lines()
+	// These lists are never nil, so that the JSON has [] and not null.
 	result.Rejections = append(append([]Rejection{}, result.Rejections...), t.unrecorded...)
 	result.Held = append([]Held{}, result.Held...)
 	result.Waiting = append([]Waiting{}, result.Waiting...)
@@ -87,7 +97,7 @@ func (r *run) result(ctx context.Context, err error) Result {
 	result.FilesRejected += int64(len(t.unrecorded))
 	result.Days = []string{}
 	if r.cfg.HasDay() {
-		result.Days = spell(calendar.Days(t.flows))
+		result.Days = formatDays(calendar.Days(t.flows))
 	}
 	if r.options.DryRun {
 		result.Files = slices.Sorted(slices.Values(t.loaded))
@@ -102,7 +112,8 @@ func (r *run) result(ctx context.Context, err error) Result {
 	err = pg.Reworded(err, r.cfg.Conceal)
 	switch {
 	case err != nil && ctx.Err() != nil:
-		result.Status, err = Interrupted, fmt.Errorf("interrupted (%w); the next run goes on after the last batch that committed", ctx.Err())
+		result.Status = Interrupted
+		err = fmt.Errorf("interrupted (%w); the next run goes on after the last batch that committed", ctx.Err())
 	case err != nil:
 		result.Status = Failed
 	case len(result.Rejections)+len(result.Held)+len(result.Edited) > 0 || t.refused:

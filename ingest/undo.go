@@ -66,7 +66,7 @@ func (w *Worker) tableToUndo(ctx context.Context, options UndoOptions) (name str
 	case name == "":
 		return "", config.Errorf("there is no run %d: `orderly status` and orderly.runs have their numbers", options.Run)
 	case !slices.ContainsFunc(tables, func(table *config.Table) bool { return table.Name.String() == name }):
-		return "", config.Errorf("run %d was of another table, %s", options.Run, name)
+		return "", config.Errorf("run %d was of another table, %s: name that one with --table, under the settings that have it", options.Run, name)
 	}
 	return name, nil
 }
@@ -101,13 +101,15 @@ func undo(ctx context.Context, r *run, options UndoOptions) error {
 	})
 }
 
-// chooseLoads returns the ids of a run's loads, or else of the last that a path has had.
+// chooseLoads returns the ids of a run's loads or, given a path, the id of the last load that the path has
+// had.
 func chooseLoads(run int64, path string, loads []manifest.Load, contents []manifest.Content) map[int64]bool {
 	name := strings.TrimSuffix(path, "/")
 	var own int64 // the load that brought the present content of a part
 	for _, c := range contents {
 		if c.Path == path && c.IsPresent {
-			own, name = c.Load, ""
+			own = c.Load
+			name = ""
 		}
 	}
 	chosen := map[int64]bool{}
@@ -135,12 +137,12 @@ func nothingToUndo(ctx context.Context, r *run, tx pgx.Tx, options UndoOptions) 
 	return config.Errorf("nothing was undone: run %d loaded no new content, has been undone already, or is too old for what was remembered then", options.Run)
 }
 
-// putBack changes the manifest and the table.
+// putBack applies an undo to the manifest and the table.
 func putBack(ctx context.Context, r *run, tx pgx.Tx, u manifest.Undo) (*tally, error) {
 	if err := r.book.RecordUndo(ctx, tx, u); err != nil {
 		return nil, err
 	}
-	ranks, err := placeStored(ctx, r, tx) // `file_order` may have changed, and by time the other parts of a delivery move too
+	ranks, err := rankStored(ctx, r, tx) // `file_order` may have changed, and by time the other parts of a delivery move too
 	if err != nil {
 		return nil, err
 	}
@@ -165,8 +167,12 @@ func putBack(ctx context.Context, r *run, tx pgx.Tx, u manifest.Undo) (*tally, e
 	if err := r.book.CountOrigins(ctx, tx, change.Origins); err != nil {
 		return nil, err
 	}
+	return tallyOfUndo(u, change.Days), r.table.ReviewReturned(ctx, tx, days)
+}
+
+func tallyOfUndo(u manifest.Undo, flows loader.Flows) *tally {
 	sum := newTally()
-	sum.count(change.Days)
+	sum.count(flows)
 	for _, c := range u.Withdrawn {
 		sum.Undone = append(sum.Undone, c.Path)
 		if !c.InSource {
@@ -179,11 +185,12 @@ func putBack(ctx context.Context, r *run, tx pgx.Tx, u manifest.Undo) (*tally, e
 	if len(sum.Undone)+len(sum.Restored) == 0 {
 		sum.warnings.general("later content has replaced all that was undone, so no row changes")
 	}
-	return sum, r.table.ReviewReturned(ctx, tx, days)
+	return sum
 }
 
-// warnOfSplitOrders names the parts that stay as they were read beside a bad row that now comes or goes.
-// Such a row holds back its order in every part, and an undo reads none again.
+// warnOfSplitOrders warns of the parts that an undo leaves as they are, while it adds or removes a bad row in
+// another part of their delivery. A bad row keeps its order out of every part, and an undo reads none of them
+// again.
 func warnOfSplitOrders(sum *tally, u manifest.Undo, contents []manifest.Content) {
 	changes, hasBadRows := map[int64]bool{}, map[string]bool{}
 	for _, c := range slices.Concat(u.Withdrawn, u.Restored) {

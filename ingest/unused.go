@@ -5,27 +5,30 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/orderly/orderly/ingest/internal/plan"
+
 	"github.com/orderly/orderly/manifest"
-	"github.com/orderly/orderly/objstore"
 )
 
 // goneExports returns the ids of the stored contents of each file or delivery of which nothing is in the source, the oldest first.
 func goneExports(contents []manifest.Content, isThere func(manifest.Content) bool) (groups [][]int64) {
-	at, stays := map[string]int{}, map[string]bool{}
 	contents = slices.DeleteFunc(slices.Clone(contents), func(c manifest.Content) bool { return c.Remembered })
+	deliveryIsThere := map[string]bool{}
 	for _, c := range contents {
-		stays[c.Delivery] = stays[c.Delivery] || c.Delivery != "" && isThere(c)
-	}
-	for _, c := range contents {
-		switch i, isBegun := at[c.Delivery]; {
-		case isThere(c) || stays[c.Delivery]:
-		case isBegun && c.Delivery != "":
-			groups[i] = append(groups[i], c.ID)
-		default:
-			at[c.Delivery] = len(groups)
-			groups = append(groups, []int64{c.ID})
+		if c.Delivery != "" && isThere(c) {
+			deliveryIsThere[c.Delivery] = true
 		}
+	}
+	groupOf := map[string]int{} // by delivery
+	for _, c := range contents {
+		if isThere(c) || deliveryIsThere[c.Delivery] {
+			continue
+		}
+		if i, found := groupOf[c.Delivery]; found && c.Delivery != "" {
+			groups[i] = append(groups[i], c.ID)
+			continue
+		}
+		groupOf[c.Delivery] = len(groups)
+		groups = append(groups, []int64{c.ID})
 	}
 	return groups
 }
@@ -43,7 +46,7 @@ func purgeUnused(ctx context.Context, r *run) error {
 	gone := map[int64]*file{}
 	for _, unit := range units {
 		if !unit.Present() && unit.HasRows() {
-			gone[unit.File.ID] = &file{Unit: plan.Decide(unit.File, objstore.Object{}, true)}
+			gone[unit.File.ID] = removalOf(unit.File)
 		}
 	}
 	var unused []int64
@@ -53,7 +56,7 @@ func purgeUnused(ctx context.Context, r *run) error {
 			return err
 		}
 		for _, former := range formers {
-			gone[former.ID] = &file{Unit: plan.Decide(former, objstore.Object{}, true)}
+			gone[former.ID] = removalOf(former)
 		}
 		contents, err := r.book.AllContents(ctx, tx)
 		if err != nil {
@@ -70,7 +73,8 @@ func purgeUnused(ctx context.Context, r *run) error {
 		files = append(files, gone[id])
 		r.total.Unused = append(r.total.Unused, contentName(gone[id]))
 	}
-	atOnce := batcher{planner: purger, feed: sourceFeed{run: r}, progress: newProgress(r, files)} // some are unused only with the others
+	// They go in one batch, as some are unused only if the others go too.
+	atOnce := batcher{planner: purger, feed: sourceFeed{run: r}, progress: newProgress(r, files)}
 	_, err = atOnce.finish(ctx, batch{files: files})
 	return err
 }
@@ -81,9 +85,12 @@ func noteUnused(ctx context.Context, r *run) error {
 		return nil
 	}
 	return r.transact(ctx, func(tx pgx.Tx) error {
-		may, visible, isNoted, err := r.book.MayHaveUnused(ctx, tx)
-		if err != nil || !may && !isNoted {
+		storage, err := r.book.Storage(ctx, tx)
+		if err != nil {
 			return err
+		}
+		if !storage.MayHaveUnused && !storage.UnusedIsNoted {
+			return nil
 		}
 		contents, err := r.book.AllContents(ctx, tx)
 		if err != nil {
@@ -93,7 +100,7 @@ func noteUnused(ctx context.Context, r *run) error {
 		if err != nil {
 			return err
 		}
-		if rows <= visible {
+		if rows <= storage.VisibleRows {
 			rows = 0
 		}
 		return r.table.NoteUnused(ctx, tx, rows)

@@ -29,8 +29,9 @@ func upgrade(ctx context.Context, r *run, tx pgx.Tx) (upgraded bool, err error) 
 	return true, r.book.NoteRowsDigests(ctx, tx, found.Digests)
 }
 
+// oldFiles tells the loader about the stored contents, for when it has to read a table of an earlier format.
 func (r *run) oldFiles(ctx context.Context, tx pgx.Tx) (loader.OldFiles, error) {
-	stored, err := r.book.Placings(ctx, tx)
+	stored, err := r.book.Rankings(ctx, tx)
 	old := loader.OldFiles{Paths: make(map[int64]string, len(stored)), NewOrigin: r.newOrigin(tx)}
 	for _, content := range stored {
 		old.Paths[content.ID] = content.Path

@@ -3,10 +3,12 @@ package ingest
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"strconv"
 	"strings"
 
 	"github.com/orderly/orderly/internal/calendar"
+	"github.com/orderly/orderly/internal/format"
 	"github.com/orderly/orderly/internal/pg"
 	"github.com/orderly/orderly/internal/words"
 )
@@ -16,6 +18,7 @@ const (
 	maxWarnings = 100 // warnings about files in one run
 )
 
+// warning is about one file or, without a path, about the whole run.
 type warning struct{ path, text string }
 
 type warnings []warning
@@ -47,7 +50,7 @@ func (w *warnings) lines() []string {
 		seen[one] = true
 	}
 	for i, text := range aboutFiles {
-		aboutFiles[i] = pg.Storable(some(paths[text]) + ": " + text)
+		aboutFiles[i] = pg.Storable(firstFew(paths[text]) + ": " + text)
 	}
 	if more := len(aboutFiles) - maxWarnings; more > 0 {
 		aboutFiles = append(aboutFiles[:maxWarnings], fmt.Sprintf("and %d more warnings", more))
@@ -55,8 +58,8 @@ func (w *warnings) lines() []string {
 	return append(general, aboutFiles...)
 }
 
-// some names the first few of the paths.
-func some(paths []string) string { return words.First(maxNamed, paths, len(paths)) }
+// firstFew names the first few of the paths, and says how many more there are.
+func firstFew(paths []string) string { return words.First(maxNamed, paths, len(paths)) }
 
 func quoted(names []string) string { return strings.Join(quotedEach(names), ", ") }
 
@@ -68,7 +71,7 @@ func quotedEach(names []string) []string {
 	return spelled
 }
 
-// dayName and monthName are for messages, which in a table without days speak of all of it.
+// dayName names a day in a message. The one day of a table without `day` stands for all of the table.
 func dayName(day calendar.Day) string { return cmp.Or(day.Shown(), "the table") }
 
 func monthName(month calendar.Day) string {
@@ -76,4 +79,30 @@ func monthName(month calendar.Day) string {
 		return dayName(month)
 	}
 	return "the month " + month.MonthName()
+}
+
+// unmatched counts the files that `match` does not admit, and keeps the first few paths for a warning.
+type unmatched struct {
+	count int64
+	paths []string
+}
+
+func (u *unmatched) add(path string) {
+	const most = 3
+	u.count++
+	if u.count <= most {
+		u.paths = append(u.paths, path)
+	}
+}
+
+func (u *unmatched) warn(w *warnings) {
+	if u.count == 0 {
+		return
+	}
+	named := words.First(maxNamed, u.paths, u.count)
+	if format.IsEncrypted(u.paths[0]) {
+		w.general(fmt.Sprintf("skipped %s: to load such files, set `pgp_key` under `read`, and list them in any `match`; to leave them, name them in `exclude`", named))
+		return
+	}
+	w.general(fmt.Sprintf("skipped %s: to load such files, list \"**/*%s\" in `match` beside a glob for those that load now; to leave them, name them in `exclude`", named, path.Ext(u.paths[0])))
 }

@@ -54,14 +54,14 @@ type Worker struct {
 	stores  map[*config.Table]*objstore.Store
 	mirrors map[*config.Table]*outbox.Outbox
 
-	// runs has a place for each run that the pool can serve in full. With more,
-	// each could hold some of its connections and wait for the rest for ever.
+	// runs is a semaphore with a slot for each run that the pool can serve in full. With
+	// more runs, each could take some of its connections and wait for the rest for ever.
 	runs chan struct{}
 
-	notifier *notify.Notifier
-	told     atomic.Bool // a run has been recorded since messages were last sent
+	notifier  *notify.Notifier
+	hasQueued atomic.Bool // a run has been recorded since messages were last sent
 
-	batchFiles int // the constant of that name, but for tests
+	batchFiles int // the most files in a batch, which tests lower
 
 	mu                 sync.Mutex
 	compiled, migrated bool
@@ -151,7 +151,8 @@ func (w *Worker) eachTable(ctx context.Context, name string, do func(*run) Resul
 	var errs []error
 	for _, table := range tables {
 		result := w.inTurn(ctx, table, do)
-		results, errs = append(results, result), append(errs, result.Err)
+		results = append(results, result)
+		errs = append(errs, result.Err)
 		if ctx.Err() != nil {
 			break
 		}
@@ -159,7 +160,7 @@ func (w *Worker) eachTable(ctx context.Context, name string, do func(*run) Resul
 	return results, errors.Join(errs...)
 }
 
-// inTurn makes a run once there are connections for it.
+// inTurn waits until the pool has connections for another run, and then calls do with a new run of the table.
 func (w *Worker) inTurn(ctx context.Context, table *config.Table, do func(*run) Result) Result {
 	select {
 	case w.runs <- struct{}{}:
@@ -167,4 +168,26 @@ func (w *Worker) inTurn(ctx context.Context, table *config.Table, do func(*run) 
 	case <-ctx.Done(): // the run will end at once, and say why
 	}
 	return do(w.newRun(table))
+}
+
+// inspect calls read for the named table, or for every table, without
+// recording a run or migrating the schema.
+func (w *Worker) inspect(ctx context.Context, name string, read func(*run) error) error {
+	tables, err := w.cfg.Select(name)
+	if err != nil {
+		return err
+	}
+	for _, table := range tables {
+		r := w.newRun(table)
+		err := r.retry(ctx, func() error {
+			if err := w.ready(ctx, true); err != nil {
+				return err
+			}
+			return read(r)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -8,9 +8,9 @@ import (
 	"github.com/orderly/orderly/internal/fileorder"
 )
 
-// ResetBut is Reset, except for the stored contents that have the ids. Those keep
-// their entries, under no shape, so a file is read again whenever it can be. Each that
-// is still stored at the end of tx needs RecordCarried.
+// ResetBut is Reset, except for the stored contents that have the ids. Those keep their entries, but lose
+// their shape, so that each file is read again whenever it can be. The caller must call RecordCarried for
+// each that is still stored at the end of tx.
 func (b *Book) ResetBut(ctx context.Context, tx pgx.Tx, ids []int64) error {
 	ids = append([]int64{}, ids...) // not null
 	var batch pgx.Batch
@@ -39,7 +39,8 @@ func (b *Book) Contents(ctx context.Context, tx pgx.Tx, ids []int64) (contents [
 		select id, path, revision, coalesce(etag, read_etag), delivery, former <> 0, replaced_by is not null, size, rank from orderly.files
 		where table_name = $1 and id = any ($2) and (etag is not null or replaced_by is not null) order by path, id`, b.table, ids)
 	_, err = pgx.ForEachRow(rows, []any{&f.ID, &f.Path, &f.Revision, &f.StoredETag, &f.Delivery, &f.Former, &f.Remembered, &size, &rank}, func() error {
-		f.LoadedETag, f.Rank = f.StoredETag, fileorder.Rank(rank)
+		f.LoadedETag = f.StoredETag
+		f.Rank = fileorder.Rank(rank)
 		contents, sizes = append(contents, f), append(sizes, size)
 		return nil
 	})

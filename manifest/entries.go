@@ -20,32 +20,32 @@ var (
 
 // Entry is the verdict on a file that was read.
 type Entry struct {
-	ID      int64    `json:"id"`
-	Path    string   `json:"path"`
-	ETag    string   `json:"etag"`
-	Size    int64    `json:"size"`
-	Status  Status   `json:"status"`
-	Rows    int64    `json:"rows"`
-	Days    []string `json:"days"`
-	Error   string   `json:"error,omitempty"`
-	Repairs string   `json:"repairs"` // the digest of those applied
-	Shape   string   `json:"shape"`   // Record fills it in
-	Letters bool     `json:"-"`       // dead letters were drafted
+	ID             int64    `json:"id"`
+	Path           string   `json:"path"`
+	ETag           string   `json:"etag"`
+	Size           int64    `json:"size"`
+	Status         Status   `json:"status"`
+	Rows           int64    `json:"rows"`
+	Days           []string `json:"days"`
+	Error          string   `json:"error,omitempty"`
+	Repairs        string   `json:"repairs"` // the digest of those applied
+	Shape          string   `json:"shape"`   // Record fills it in
+	HasDeadLetters bool     `json:"-"`       // dead letters were drafted
 
-	// Provisional marks a rejection that other rows may have had a part in. It
+	// Provisional is set for a rejection that other rows may have had a part in. It
 	// is recorded under no shape, so every sweep tries the file again.
 	Provisional bool `json:"provisional,omitempty"`
 
 	// Succeeds is the id of the path's stored content, if it has one. That is retired, unless it Accumulates.
 	Succeeds    int64 `json:"succeeds"`
 	Accumulates bool  `json:"-"`
-	Load        int64 `json:"load"`     // as in File
-	NamedBy     int64 `json:"named_by"` // Record takes it from Changes.Origins
+	Load        int64 `json:"load"`     // the id of the load that brought the content; see loads.go
+	NamedBy     int64 `json:"named_by"` // how many stored rows have it as their origin; Record fills it in
 
 	Traits
 	Rank []byte `json:"rank"`
 
-	// These are as in File.
+	// These mean the same as in File.
 	Written  time.Time `json:"written,omitzero"`
 	Delivery string    `json:"delivery"`
 	Modified time.Time `json:"modified,omitzero"`
@@ -74,8 +74,9 @@ type Changes struct {
 // drafted for them.
 func (b *Book) Record(ctx context.Context, tx pgx.Tx, changes Changes) error {
 	var batch pgx.Batch
+	// An entry that loads is written with its count of origins, which spares it a second update.
 	others := maps.Clone(changes.Origins)
-	for i := range changes.Read { // which spares those a second update
+	for i := range changes.Read {
 		entry := &changes.Read[i]
 		entry.Shape = b.settings.shapeOf(entry.Path)
 		if entry.Status == Loaded {
@@ -89,20 +90,12 @@ func (b *Book) Record(ctx context.Context, tx pgx.Tx, changes Changes) error {
 	b.recordHeld(&batch, changes.Held)
 	b.recordVanished(&batch, changes.Vanished)
 	b.recordRemoved(&batch, changes.Removed)
-	b.disown(&batch, changes.Removed, changes.Remembered)
-	b.recordLetters(&batch, changes.Read)
-	if len(changes.Parts) > 0 {
-		batch.Queue(`
-			update orderly.files f set (delivery, modified) = (e.delivery, coalesce(e.modified, f.modified))
-			from jsonb_to_recordset($1) e (id bigint, delivery text, modified timestamptz) where f.id = e.id`, changes.Parts)
-	}
-	if len(changes.Regrouped) > 0 {
-		batch.Queue(`
-			update orderly.files f set (delivery, rank) = (e.delivery, decode(e.rank, 'base64'))
-			from jsonb_to_recordset($1) e (id bigint, delivery text, rank text) where f.id = e.id`, changes.Regrouped)
-	}
+	b.expireRemoved(&batch, changes.Removed, changes.Remembered)
+	b.recordDeadLetters(&batch, changes.Read)
+	recordParts(&batch, changes.Parts)
+	recordRegrouped(&batch, changes.Regrouped)
 	if len(changes.Formers) > 0 {
-		batch.Queue(retire+`id = any ($1)`, changes.Formers)
+		batch.Queue(retireReadings+`id = any ($1)`, changes.Formers)
 	}
 	b.countOrigins(&batch, others)
 	anyLoaded := slices.ContainsFunc(changes.Read, func(e Entry) bool { return e.Status == Loaded })
@@ -111,6 +104,24 @@ func (b *Book) Record(ctx context.Context, tx pgx.Tx, changes Changes) error {
 		batch.Queue(nextGeneration, b.table)
 	}
 	return tx.SendBatch(ctx, &batch).Close()
+}
+
+func recordParts(batch *pgx.Batch, parts []Entry) {
+	if len(parts) == 0 {
+		return
+	}
+	batch.Queue(`
+		update orderly.files f set (delivery, modified) = (e.delivery, coalesce(e.modified, f.modified))
+		from jsonb_to_recordset($1) e (id bigint, delivery text, modified timestamptz) where f.id = e.id`, parts)
+}
+
+func recordRegrouped(batch *pgx.Batch, files []Entry) {
+	if len(files) == 0 {
+		return
+	}
+	batch.Queue(`
+		update orderly.files f set (delivery, rank) = (e.delivery, decode(e.rank, 'base64'))
+		from jsonb_to_recordset($1) e (id bigint, delivery text, rank text) where f.id = e.id`, files)
 }
 
 func (b *Book) recordRead(batch *pgx.Batch, entries []Entry) {
@@ -133,12 +144,12 @@ func (b *Book) recordRead(batch *pgx.Batch, entries []Entry) {
 		}
 	}
 	if len(replaced)+len(accumulated) > 0 {
-		batch.Queue(retire+`id = any ($1) and replaced_by is null`, replaced)
+		batch.Queue(retireReadings+`id = any ($1) and replaced_by is null`, replaced)
 		batch.Queue(`update orderly.files set former = id, revision = revision + 1 where id = any ($1)`, accumulated)
 	}
 	batch.Queue(`delete from orderly.manifest where table_name = $1 and path = any ($2)`, b.table, loaded)
 	batch.Queue(`delete from orderly.manifest where table_name = $1 and path = any ($2) and status = 'rejected'`, b.table, paths)
-	b.markPresent(batch, paths)
+	b.notePresent(batch, paths)
 	batch.Queue(recordEntries, b.table, entries)
 	batch.Queue(recordLineage, b.table, entries)
 	for _, entry := range entries {
@@ -148,43 +159,31 @@ func (b *Book) recordRead(batch *pgx.Batch, entries []Entry) {
 	}
 }
 
-// recordPresent also raises the revision. A worker that is still reading some
-// content that has since been put back must look again.
+// recordPresent notes that the paths are in the source unchanged. It raises their revisions, so that a worker
+// which is still reading other content, since put back, has to look again.
 func (b *Book) recordPresent(batch *pgx.Batch, paths []string) {
 	if len(paths) == 0 {
 		return
 	}
-	b.markPresent(batch, paths)
+	b.notePresent(batch, paths)
 	batch.Queue(`update orderly.files set revision = revision + 1 where `+atPaths, b.table, paths)
 }
 
-func (b *Book) markPresent(batch *pgx.Batch, paths []string) {
+func (b *Book) notePresent(batch *pgx.Batch, paths []string) {
 	batch.Queue(`update orderly.manifest set status = 'loaded' where table_name = $1 and path = any ($2) and status = 'missing'`, b.table, paths)
 	batch.Queue(`update orderly.files set held_back = false where table_name = $1 and path = any ($2) and held_back`, b.table, paths)
 }
 
-// HoldBack notes that the files vanished in a mass delete. The note stays until
-// a file is back or removed. The caller holds the lock.
-func (b *Book) HoldBack(ctx context.Context, tx pgx.Tx, paths []string) error {
-	_, err := tx.Exec(ctx, `update orderly.files set held_back = true where not held_back and `+atPaths, b.table, paths)
-	return err
-}
-
-// HeldBack counts the files under a mount that HoldBack has noted.
-func (b *Book) HeldBack(ctx context.Context, tx pgx.Tx, mount string) (files int64, err error) {
-	err = tx.QueryRow(ctx, `select count(*) from orderly.files where table_name = $1 and held_back and starts_with(path, $2)`, b.table, mount).Scan(&files)
-	return files, err
-}
-
-// recordHeld leaves the stored content as the last that was read.
+// recordHeld notes that the paths are in the source. Held content gets no entry, so the stored content stays
+// the last that was read.
 func (b *Book) recordHeld(batch *pgx.Batch, paths []string) {
 	if len(paths) > 0 {
-		b.markPresent(batch, paths)
+		b.notePresent(batch, paths)
 		b.forgetRejections(batch, paths)
 	}
 }
 
-// forgetRejections is for paths that no longer have the content last read. If that
+// forgetRejections deletes the rejections of paths that no longer have the rejected content. If that content
 // comes back it is read again, unless its rows are the stored ones.
 func (b *Book) forgetRejections(batch *pgx.Batch, paths []string) {
 	batch.Queue(`
@@ -193,7 +192,7 @@ func (b *Book) forgetRejections(batch *pgx.Batch, paths []string) {
 		    read_etag = (select etag from orderly.manifest m
 		                 where (m.table_name, m.path, m.etag) = (f.table_name, f.path, f.read_etag) and status <> 'rejected')
 		where `+atPaths, b.table, paths)
-	b.retireLetters(batch, `select path from orderly.manifest where table_name = $1 and path = any ($2) and status = 'rejected'`, paths)
+	b.withdrawDeadLetters(batch, `select path from orderly.manifest where table_name = $1 and path = any ($2) and status = 'rejected'`, paths)
 	batch.Queue(`delete from orderly.manifest where table_name = $1 and path = any ($2) and status = 'rejected'`, b.table, paths)
 }
 
@@ -207,7 +206,7 @@ func (b *Book) recordVanished(batch *pgx.Batch, paths []string) {
 		select table_name, path, etag, size, 'missing', rows, shape
 		from orderly.files where `+atPaths+` and etag is not null
 		on conflict (table_name, path, etag) do update set status = 'missing'`, b.table, paths)
-	b.retireLetters(batch, `select path from orderly.files where `+atPaths+` and etag is null`, paths)
+	b.withdrawDeadLetters(batch, `select path from orderly.files where `+atPaths+` and etag is null`, paths)
 	batch.Queue(`delete from orderly.files where `+atPaths+` and etag is null`, b.table, paths)
 }
 
@@ -215,9 +214,9 @@ func (b *Book) recordRemoved(batch *pgx.Batch, paths []string) {
 	if len(paths) == 0 {
 		return
 	}
-	b.retireLetters(batch, `select unnest($2::text[])`, paths)
+	b.withdrawDeadLetters(batch, `select unnest($2::text[])`, paths)
 	batch.Queue(`delete from orderly.manifest where table_name = $1 and path = any ($2)`, b.table, paths)
-	batch.Queue(retire+atPaths, b.table, paths)
+	batch.Queue(retireReadings+atPaths, b.table, paths)
 }
 
 // Clear deletes the entries of the paths, or all when paths is nil, as a user
@@ -241,9 +240,15 @@ func (b *Book) Clear(ctx context.Context, tx pgx.Tx, paths []string, extra []cal
 // caller holds the lock.
 func (b *Book) Reset(ctx context.Context, tx pgx.Tx) error { return b.ResetBut(ctx, tx, nil) }
 
-// Rejections returns the path and error of every file that stands rejected.
-func (b *Book) Rejections(ctx context.Context, tx pgx.Tx) ([][]string, error) {
-	return pg.Column[[]string](ctx, tx, `
-		select array[path, coalesce(error, '')] from orderly.manifest
+// Rejection is a file that stands rejected.
+type Rejection struct {
+	Path  string
+	Error string
+}
+
+// Rejections returns every file that stands rejected, in the order of their paths.
+func (b *Book) Rejections(ctx context.Context, tx pgx.Tx) ([]Rejection, error) {
+	return pg.Structs[Rejection](ctx, tx, `
+		select path, coalesce(error, '') from orderly.manifest
 		where table_name = $1 and status = 'rejected' order by path`, b.table)
 }

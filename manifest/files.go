@@ -51,13 +51,13 @@ type File struct {
 	Written    time.Time      // the store's time for the stored content when it first loaded; zero if not known
 	Rank       fileorder.Rank // set only by Contents
 	LoadedETag string         // StoredETag, or what that was before the table was emptied
-	Load       int64          // that brought that content; see loads.go
+	Load       int64          // the load that brought that content; see loads.go
 	Remembered bool           // it is a former content that does not count
 	Former     bool           // it is a former content of its path, and only ID, Revision and the stored content are set
 
 	// Of a part of a delivery:
-	Delivery          string    // that its stored rows rank with
-	Modified          time.Time // the store's time for it when that last loaded; zero if not known
+	Delivery          string    // the delivery that its stored rows rank with
+	Modified          time.Time // the store's time for it when its delivery last loaded; zero if not known
 	RowsRead, RowsBad int64     // in the stored content
 	Parts             string    // the digest of the parts beside which it was rejected
 }
@@ -98,7 +98,7 @@ func (b *Book) files(ctx context.Context, tx pgx.Tx, folder string, paths []stri
 	return files, err
 }
 
-// HasFiles reports whether any under a mount has rows stored.
+// HasFiles reports whether any file under a mount has rows stored.
 func (b *Book) HasFiles(ctx context.Context, tx pgx.Tx, mount string) (has bool, err error) {
 	err = tx.QueryRow(ctx, `select exists (select from orderly.files where table_name = $1 and etag is not null and ($2 = '' or `+underFolder+`))`,
 		b.table, mount).Scan(&has)
@@ -125,16 +125,17 @@ func (b *Book) Pending(ctx context.Context, tx pgx.Tx) ([]string, error) {
 		order by path`, b.table, "", []string(nil))
 }
 
-// Feeding returns the paths of the files that have rows, visible or kept,
-// on any day from first to last.
-func (b *Book) Feeding(ctx context.Context, tx pgx.Tx, first, last calendar.Day) ([]string, error) {
+// PathsWithRowsOn returns the paths of the files that have rows, visible or superseded, on any day from first
+// to last.
+func (b *Book) PathsWithRowsOn(ctx context.Context, tx pgx.Tx, first, last calendar.Day) ([]string, error) {
 	return pg.Column[string](ctx, tx, `
 		select path from orderly.files
 		where table_name = $1 and former = 0 and exists (select from unnest(days) day where day between $2 and $3)
 		order by path`, b.table, first, last)
 }
 
-// newID is the nth. $1 says whether this is a rehearsal.
+// newID is the SQL for the nth new file id. $1 says whether this is a rehearsal, which counts down from below
+// zero.
 const newID = `case when $1 then (select least(min(id), 0) from orderly.files) - n else nextval('orderly.files_id_seq') end`
 
 // Reserve returns so many ids for readings that are to succeed others; see Entry.Succeeds.
@@ -165,28 +166,31 @@ func (b *Book) Register(ctx context.Context, tx pgx.Tx, paths []string, rehearsa
 	return ids, err
 }
 
-// Claim takes the lock, and returns the days fed by each of the files whose
-// state is still the one that the caller saw, by id. Another worker got to
-// the others first. It fails if the table's settings have changed.
+// Claim takes the lock, and returns the days on which each file has rows, by its id. It leaves out the files
+// whose state is no longer the one that the caller saw, as another worker got to those first. It fails if the
+// table's settings have changed.
 func (b *Book) Claim(ctx context.Context, tx pgx.Tx, files []File) (map[int64][]calendar.Day, error) {
 	if err := b.Lock(ctx, tx); err != nil {
 		return nil, err
 	}
-	if agrees, err := b.Agrees(ctx, tx); err != nil {
+	agrees, err := b.Agrees(ctx, tx)
+	if err != nil {
 		return nil, err
-	} else if !agrees {
+	}
+	if !agrees {
 		return nil, b.outdated()
 	}
 	seen := make(map[int64]int64, len(files))
 	ids := make([]int64, len(files))
 	for i, f := range files {
-		ids[i], seen[f.ID] = f.ID, f.Revision
+		ids[i] = f.ID
+		seen[f.ID] = f.Revision
 	}
 	claimed := make(map[int64][]calendar.Day, len(files))
 	var id, revision int64
 	var days []calendar.Day
 	rows, _ := tx.Query(ctx, `select id, revision, days from orderly.files where id = any ($1)`, ids)
-	_, err := pgx.ForEachRow(rows, []any{&id, &revision, &days}, func() error {
+	_, err = pgx.ForEachRow(rows, []any{&id, &revision, &days}, func() error {
 		if revision == seen[id] {
 			claimed[id] = days
 		}

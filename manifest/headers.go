@@ -29,7 +29,8 @@ func (b *Book) NoteHeaders(ctx context.Context, tx pgx.Tx, mount string, headers
 	for _, header := range headers {
 		if key := decode.HeaderKey(header); !isKnown[key] {
 			isKnown[key] = true
-			news, mounted = append(news, header), append(mounted, mount+header)
+			news = append(news, header)
+			mounted = append(mounted, mount+header)
 		}
 	}
 	if len(news) == 0 {
@@ -39,7 +40,8 @@ func (b *Book) NoteHeaders(ctx context.Context, tx pgx.Tx, mount string, headers
 	return slices.Sorted(slices.Values(news)), err
 }
 
-// NoteNewHeaders is for those of them that came after the source's first load. They stand against the table's health.
+// NoteNewHeaders records the unread headers that came after the source's first load. They count against the
+// table's health.
 func (b *Book) NoteNewHeaders(ctx context.Context, tx pgx.Tx, mount string, headers []string) error {
 	if len(headers) == 0 {
 		return nil

@@ -9,11 +9,12 @@ import (
 	"github.com/orderly/orderly/internal/pg"
 )
 
-// Holds is one table's record, by the name in the table_name columns. It works in
-// the caller's transaction, and whoever changes it holds the table's lock.
+// Holds is the record of one table's held and accepted content. Its value is the table's name, as in the
+// table_name columns. It works in the caller's transaction, and whoever changes it must have the table's
+// lock.
 type Holds string
 
-// All returns what is held or went while it was, by name.
+// All returns the content that is held, or left the source while it was held, in the order of its names.
 func (b Holds) All(ctx context.Context, tx pgx.Tx) ([]hold.Hold, error) {
 	rows, _ := tx.Query(ctx, `
 		select name, content, kind, reason, part, h.headers, h.generation, since, h.generation is distinct from s.generation, gone
@@ -22,7 +23,8 @@ func (b Holds) All(ctx context.Context, tx pgx.Tx) ([]hold.Hold, error) {
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[hold.Hold])
 }
 
-// Accepted returns as much of that as concerns the names.
+// Accepted returns the contents that users have accepted under the names, and the sets of headers that they
+// have accepted under any name.
 func (b Holds) Accepted(ctx context.Context, tx pgx.Tx, names []string) (hold.Accepted, error) {
 	accepted := hold.Accepted{Contents: map[hold.Content]bool{}, Headers: map[string]bool{}}
 	var content hold.Content
@@ -120,11 +122,24 @@ func (b Holds) Undone(ctx context.Context, tx pgx.Tx) ([]Undone, error) {
 	return pg.Structs[Undone](ctx, tx, `select name, path, etag, run from orderly.undone where table_name = $1`, b)
 }
 
-// NoteUndone adds to that. It takes back any acceptance of the same content.
+// NoteUndone records content as undone, and takes back any acceptance of it.
 func (b Holds) NoteUndone(ctx context.Context, tx pgx.Tx, undone []Undone) error {
 	_, err := tx.Exec(ctx, `
 		with news as (select * from jsonb_to_recordset($2) u (name text, path text, etag text, run bigint)),
 		accepted as (delete from orderly.holds where table_name = $1 and accepted and (name, content) in (select name, etag from news))
 		insert into orderly.undone (table_name, name, path, etag, run) select $1, * from news on conflict do nothing`, b, append([]Undone{}, undone...))
 	return err
+}
+
+// HoldBack notes that the files vanished in a mass delete. The note stays until
+// a file is back or removed. The caller holds the lock.
+func (b *Book) HoldBack(ctx context.Context, tx pgx.Tx, paths []string) error {
+	_, err := tx.Exec(ctx, `update orderly.files set held_back = true where not held_back and `+atPaths, b.table, paths)
+	return err
+}
+
+// HeldBack counts the files under a mount that HoldBack has noted.
+func (b *Book) HeldBack(ctx context.Context, tx pgx.Tx, mount string) (files int64, err error) {
+	err = tx.QueryRow(ctx, `select count(*) from orderly.files where table_name = $1 and held_back and starts_with(path, $2)`, b.table, mount).Scan(&files)
+	return files, err
 }

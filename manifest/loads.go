@@ -12,9 +12,9 @@ import (
 )
 
 // A load is the new content that one run brought of one file or delivery. It is on record for as long as it can be
-// undone, and so long the contents that it replaced are remembered: each keeps its row in orderly.files, but does not count.
+// undone. For that long, the contents that it replaced are remembered: each keeps its row in orderly.files, but does not count.
 
-// Load is one of those.
+// Load is a row of orderly.loads.
 type Load struct {
 	ID      int64  `json:"-"`
 	Run     Run    `json:"-"`
@@ -22,7 +22,7 @@ type Load struct {
 	Rewrote bool   `json:"rewrote"` // it took the place of all of its delivery
 }
 
-// AddLoads records those of a batch, and returns their ids by name. The caller holds the lock.
+// AddLoads records the loads of a batch, and returns their ids by name. The caller holds the lock.
 func (b *Book) AddLoads(ctx context.Context, tx pgx.Tx, run Run, loads []Load) (map[string]int64, error) {
 	ids := make(map[string]int64, len(loads))
 	if len(loads) == 0 {
@@ -43,11 +43,12 @@ func (b *Book) AddLoads(ctx context.Context, tx pgx.Tx, run Run, loads []Load) (
 // isExpired is a condition on orderly.loads, given `undo_within` in $2. A run is undone whole, so its loads end together.
 const isExpired = `run in (select run from orderly.loads where table_name = $1 and loaded_at <= clock_timestamp() - $2::interval)`
 
-// Loads returns those that can still be undone, the oldest first.
+// Loads returns the loads that can still be undone, the oldest first.
 func (b *Book) Loads(ctx context.Context, tx pgx.Tx, within time.Duration) ([]Load, error) {
 	return pg.Structs[Load](ctx, tx, `select id, run, name, rewrote from orderly.loads where table_name = $1 and not `+isExpired+` order by id`, b.table, within)
 }
 
+// remember turns stored contents into remembered ones. replacedBy has the load that replaces each, by its id.
 func (b *Book) remember(batch *pgx.Batch, replacedBy map[int64]int64) {
 	if len(replacedBy) > 0 {
 		batch.Queue(`
@@ -56,9 +57,10 @@ func (b *Book) remember(batch *pgx.Batch, replacedBy map[int64]int64) {
 	}
 }
 
-// disown has ForgetDue find the former contents of the paths whose rows were removed for good, and of their
-// deliveries if nothing is left of those. It spares the paths whose contents have only now been remembered.
-func (b *Book) disown(batch *pgx.Batch, removed []string, remembered map[int64]int64) {
+// expireRemoved is Expire for the remembered contents of the paths whose rows were removed for good, and of
+// their deliveries if nothing is left of those. It spares the paths whose contents have only now been
+// remembered.
+func (b *Book) expireRemoved(batch *pgx.Batch, removed []string, remembered map[int64]int64) {
 	if len(removed) == 0 {
 		return
 	}
@@ -72,19 +74,20 @@ func (b *Book) disown(batch *pgx.Batch, removed []string, remembered map[int64]i
 		b.table, removed, append([]int64{}, slices.Collect(maps.Keys(remembered))...))
 }
 
-// Disown has ForgetDue find the former contents that have the ids. The caller holds the lock.
-func (b *Book) Disown(ctx context.Context, tx pgx.Tx, ids []int64) error {
+// Expire cuts remembered contents loose from their loads, so that ForgetDue finds them. The caller holds the
+// lock.
+func (b *Book) Expire(ctx context.Context, tx pgx.Tx, ids []int64) error {
 	_, err := tx.Exec(ctx, `update orderly.files set replaced_by = 0 where id = any ($1) and replaced_by is not null`, ids)
 	return err
 }
 
-const isDisowned = `table_name = $1 and replaced_by is not null and not exists (select from orderly.loads where id = replaced_by)`
+const isWithoutLoad = `table_name = $1 and replaced_by is not null and not exists (select from orderly.loads where id = replaced_by)`
 
 // AnyToForget reports whether ForgetDue has anything to do.
 func (b *Book) AnyToForget(ctx context.Context, tx pgx.Tx, within time.Duration) (found bool, err error) {
 	err = tx.QueryRow(ctx, `
 		select exists (select from orderly.loads where table_name = $1 and loaded_at <= now() - $2::interval)
-		    or exists (select from orderly.files where `+isDisowned+`)`, b.table, within).Scan(&found)
+		    or exists (select from orderly.files where `+isWithoutLoad+`)`, b.table, within).Scan(&found)
 	return found, err
 }
 
@@ -94,18 +97,19 @@ func (b *Book) ForgetDue(ctx context.Context, tx pgx.Tx, within time.Duration) (
 	if _, err := tx.Exec(ctx, `delete from orderly.loads where table_name = $1 and `+isExpired, b.table, within); err != nil {
 		return nil, err
 	}
-	return pg.Column[int64](ctx, tx, `select id from orderly.files where `+isDisowned, b.table)
+	return pg.Column[int64](ctx, tx, `select id from orderly.files where `+isWithoutLoad, b.table)
 }
 
-// Forget retires former contents. origins is as CountOrigins takes it. The caller holds the lock.
+// Forget retires former contents. It passes origins on to CountOrigins. The caller holds the lock.
 func (b *Book) Forget(ctx context.Context, tx pgx.Tx, ids []int64, origins map[int64]int64) error {
 	var batch pgx.Batch
-	batch.Queue(retire+`id = any ($1)`, ids)
+	batch.Queue(retireReadings+`id = any ($1)`, ids)
 	b.countOrigins(&batch, origins)
 	return tx.SendBatch(ctx, &batch).Close()
 }
 
-// ForgetLoads is for a table whose former contents are lost. The caller holds the lock.
+// ForgetLoads ends all of the table's loads, for when its former contents are lost and nothing can be undone.
+// The caller holds the lock.
 func (b *Book) ForgetLoads(ctx context.Context, tx pgx.Tx) error {
 	_, err := tx.Exec(ctx, `delete from orderly.loads where table_name = $1`, b.table)
 	return err

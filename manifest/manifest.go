@@ -33,7 +33,8 @@ func (b *Book) Lock(ctx context.Context, tx pgx.Tx) error {
 
 // TakeOver gives all of orderly's records of a renamed table the book's name. The caller holds the locks of both.
 func (b *Book) TakeOver(ctx context.Context, tx pgx.Tx, former string) error {
-	// Kept rows may have a column of that name too, beside some that start with an underscore.
+	// The records are in the tables that have a table_name column. A user's superseded rows may
+	// have such a column too, but they are told apart by their columns that start with an underscore.
 	relations, err := pg.Column[string](ctx, tx, `
 		select format('orderly.%I', relname) from pg_class c join pg_attribute on attrelid = c.oid
 		where relnamespace = 'orderly'::regnamespace and relkind = 'r' and attnum > 0
@@ -44,7 +45,8 @@ func (b *Book) TakeOver(ctx context.Context, tx pgx.Tx, former string) error {
 	}
 	var batch pgx.Batch
 	for _, relation := range relations {
-		if relation != "orderly.runs" && relation != "orderly.changes" { // what was noted under the new name, before this
+		// What was noted under the new name before now gives way, unless it is a log.
+		if relation != "orderly.runs" && relation != "orderly.changes" {
 			batch.Queue(`delete from `+relation+` where table_name = $1`, b.table)
 		}
 		batch.Queue(`update `+relation+` set table_name = $1 where table_name = $2`, b.table, former)

@@ -12,12 +12,12 @@ import (
 // Name is something that the records know by a path: a file, a list, or held content.
 type Name struct {
 	Path     string
-	Delivery string // of which it is a part, if that is recorded
-	ID       int64  // of a reading, if it is one
-	Stored   bool   // that has rows stored
+	Delivery string // the delivery of which it is a part, if that is recorded
+	ID       int64  // its id in orderly.files, if it has one
+	Stored   bool   // it has rows stored
 }
 
-// Names returns all those under a mount, some more than once.
+// Names returns all the names under a mount, some more than once.
 func (b *Book) Names(ctx context.Context, tx pgx.Tx, mount string) ([]Name, error) {
 	return pg.Structs[Name](ctx, tx, `
 		select path, delivery, id, stored from (
@@ -40,8 +40,16 @@ type Remounting struct {
 	IsCopy  bool              // the files are at another location now
 }
 
+// tableColumn is a column of a table in schema orderly.
+type tableColumn struct{ table, column string }
+
+// forgettableColumns are those whose rows are deleted along with a name that is forgotten.
+var forgettableColumns = []tableColumn{
+	{"manifest", "path"}, {"bad_rows", "path"}, {"lists", "path"}, {"holds", "name"}, {"deliveries", "name"},
+}
+
 // pathColumns are those that have a path or the name of a delivery.
-var pathColumns = [][2]string{
+var pathColumns = []tableColumn{
 	{"files", "path"}, {"files", "delivery"}, {"manifest", "path"}, {"bad_rows", "path"}, {"lists", "path"}, {"kept_days", "path"},
 	{"holds", "name"}, {"holds", "part"}, {"deliveries", "name"}, {"deliveries", "part"}, {"loads", "name"}, {"undone", "name"}, {"undone", "path"},
 }
@@ -61,15 +69,17 @@ func (b *Book) Remount(ctx context.Context, tx pgx.Tx, all []Remounting) error {
 		b.remountHealth(&batch, r)
 	}
 	batch.Queue(`delete from orderly.files where table_name = $1 and path = any ($2) and former = 0`, b.table, forgotten)
-	for _, c := range [][2]string{{"manifest", "path"}, {"bad_rows", "path"}, {"lists", "path"}, {"holds", "name"}, {"deliveries", "name"}} {
-		batch.Queue(fmt.Sprintf(`delete from orderly.%s where table_name = $1 and %s = any ($2)`, c[0], c[1]), b.table, forgotten)
+	for _, c := range forgettableColumns {
+		batch.Queue(fmt.Sprintf(`delete from orderly.%s where table_name = $1 and %s = any ($2)`, c.table, c.column), b.table, forgotten)
 	}
-	for _, c := range pathColumns { // in two steps, as one may take the name that another gives up
+	// A record may take the name that another gives up. So each first gets its new name
+	// with chr(1) in front, and then loses that.
+	for _, c := range pathColumns {
 		batch.Queue(fmt.Sprintf(`
 			update orderly.%s set %s = chr(1) || _now from unnest($2::text[], $3::text[]) names (_old, _now)
-			where table_name = $1 and %[2]s = _old`, c[0], c[1]), b.table, old, now)
+			where table_name = $1 and %[2]s = _old`, c.table, c.column), b.table, old, now)
 		batch.Queue(fmt.Sprintf(`
-			update orderly.%s set %s = substr(%[2]s, 2) where table_name = $1 and %[2]s in (select chr(1) || unnest($2::text[]))`, c[0], c[1]), b.table, now)
+			update orderly.%s set %s = substr(%[2]s, 2) where table_name = $1 and %[2]s in (select chr(1) || unnest($2::text[]))`, c.table, c.column), b.table, now)
 	}
 	for _, r := range all {
 		for _, mount := range r.Targets {
@@ -85,7 +95,8 @@ func (b *Book) Remount(ctx context.Context, tx pgx.Tx, all []Remounting) error {
 	return tx.SendBatch(ctx, &batch).Close()
 }
 
-// remountHealth has what is known of a source as a whole follow it. That says nothing of its parts, if it is split.
+// remountHealth moves what is known of a source as a whole to its new mounts. The times of its exports move
+// only if it is not split, as they say nothing of its parts.
 func (b *Book) remountHealth(batch *pgx.Batch, r Remounting) {
 	for _, target := range r.Targets {
 		batch.Queue(`

@@ -10,8 +10,8 @@ import (
 // content of that reading is replaced or removed, the reading is retired: it keeps its row in
 // orderly.files, as a former one without content, for as long as any stored row names it.
 
-// retire is a statement that needs a condition on orderly.files.
-const retire = `
+// retireReadings is a statement that has to be completed with a condition on orderly.files.
+const retireReadings = `
 	update orderly.files
 	set former = id, revision = revision + 1, read_etag = coalesce(etag, read_etag), held_back = false, load = null, replaced_by = null,
 	    etag = null, size = null, rows = null, days = '{}', shape = null, loaded_at = null, reset_etag = null,
@@ -38,7 +38,8 @@ func (b *Book) countOrigins(batch *pgx.Batch, gains map[int64]int64) {
 	batch.Queue(`delete from orderly.files where table_name = $1 and former <> 0 and etag is null and named_by = 0 and replaced_by is null`, b.table)
 }
 
-// NewOrigin adds a retired reading of a path. It goes again unless CountOrigins finds it named.
+// NewOrigin adds a retired reading of a path, as the origin of rows that are written without reading the
+// file. CountOrigins deletes it again unless some row names it.
 func (b *Book) NewOrigin(ctx context.Context, tx pgx.Tx, path string, rehearsal bool) (id int64, err error) {
 	err = tx.QueryRow(ctx, `
 		insert into orderly.files (id, table_name, path, former)
@@ -47,14 +48,21 @@ func (b *Book) NewOrigin(ctx context.Context, tx pgx.Tx, path string, rehearsal 
 	return id, err
 }
 
-// MayHaveUnused reports whether some files are gone, and the rows that are stored are over twice those that the table has.
-// It also returns the latter, and whether some unused rows are on record.
-func (b *Book) MayHaveUnused(ctx context.Context, tx pgx.Tx) (may bool, visible int64, noted bool, err error) {
+// Storage is a cheap look at whether a table stores rows that it has no use for.
+type Storage struct {
+	MayHaveUnused bool // some files are gone, and over twice as many rows are stored as are visible
+	VisibleRows   int64
+	UnusedIsNoted bool // an earlier run has recorded some unused rows
+}
+
+// Storage reads it from the counts that are on record.
+func (b *Book) Storage(ctx context.Context, tx pgx.Tx) (s Storage, err error) {
 	err = tx.QueryRow(ctx, `
 		select case when exists (select from orderly.manifest where table_name = $1 and status = 'missing')
 		              or exists (select from orderly.files where table_name = $1 and former <> 0 and etag is not null)
 		       then (select sum(named_by) from orderly.files where table_name = $1) > 2 * visible else false end,
 		       visible, exists (select from orderly.tables where table_name = $1 and unused_rows > 0)
-		from (select coalesce(sum(rows), 0)::bigint from orderly.days where table_name = $1) days (visible)`, b.table).Scan(&may, &visible, &noted)
-	return may, visible, noted, err
+		from (select coalesce(sum(rows), 0)::bigint from orderly.days where table_name = $1) days (visible)`,
+		b.table).Scan(&s.MayHaveUnused, &s.VisibleRows, &s.UnusedIsNoted)
+	return s, err
 }

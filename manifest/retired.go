@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/decode"
@@ -13,14 +14,14 @@ import (
 
 // Retirement is how far a table's months are retired.
 type Retirement struct {
-	Before *calendar.Day  // the first day that is not; nil while none is
+	Before *calendar.Day  // the first day that is not retired; nil while no month is
 	Retain *time.Duration // the shortest `retain` that the user has agreed to; nil before the first retirement
 	Erased int64          // the last erasure that has reached those months of the mirror
 	Held   string         // why some months are not retired, though they are due
 	Now    time.Time      // by the database's clock
 }
 
-// Retirement returns the table's.
+// Retirement returns how far the table's months are retired.
 func (b *Book) Retirement(ctx context.Context, tx pgx.Tx) (r Retirement, err error) {
 	err = tx.QueryRow(ctx, `
 		select before, retain, coalesce(erased, 0), coalesce(held, ''), now() from (select) one left join orderly.retired on table_name = $1`,
@@ -28,7 +29,8 @@ func (b *Book) Retirement(ctx context.Context, tx pgx.Tx) (r Retirement, err err
 	return r, err
 }
 
-// RecordRetirement writes it, and has no file feed a retired day. The caller holds the lock.
+// RecordRetirement records a retirement, and takes the retired days off every file's days. The caller holds
+// the lock.
 func (b *Book) RecordRetirement(ctx context.Context, tx pgx.Tx, r Retirement) error {
 	_, err := tx.Exec(ctx, `
 		with fed as (update orderly.files set days = array(select day from unnest(days) day where day >= $2) where table_name = $1 and days[1] < $2)
@@ -38,16 +40,17 @@ func (b *Book) RecordRetirement(ctx context.Context, tx pgx.Tx, r Retirement) er
 	return err
 }
 
-// NoteErasedInMirror raises Retirement.Erased.
+// NoteErasedInMirror records that the erasures up to an id have reached the mirror's retired months.
 func (b *Book) NoteErasedInMirror(ctx context.Context, tx pgx.Tx, erasure int64) error {
 	_, err := tx.Exec(ctx, `update orderly.retired set erased = greatest(erased, $2) where table_name = $1`, b.table, erasure)
 	return err
 }
 
-// RetireLetters takes out the dead letters of the days before one. Of a repair it leaves what gives
-// the row its day, lest that be a bad one again when its file is next read. The caller holds the lock.
-func (b *Book) RetireLetters(ctx context.Context, tx pgx.Tx, cfg *config.Table, before calendar.Day, computer func(path string) decode.Compute) error {
-	lines, err := erasure.For(cfg).LettersBefore(ctx, tx, before, computer)
+// RetireDeadLetters takes out the dead letters of the retired days. If only a fix puts a row on such a day,
+// it keeps that much of the fix, or the row would be a bad one again when its file is next read. The caller
+// holds the lock.
+func (b *Book) RetireDeadLetters(ctx context.Context, tx pgx.Tx, cfg *config.Table, before calendar.Day, computer func(path string) decode.Compute) error {
+	lines, err := erasure.For(cfg).DeadLettersBefore(ctx, tx, before, computer)
 	if err != nil || len(lines) == 0 {
 		return err
 	}

@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 )
@@ -15,7 +16,7 @@ func NextRun(ctx context.Context, tx pgx.Tx) (run Run, err error) {
 	return run, err
 }
 
-// Lease marks the run as alive for as long as tx stays open, which is no
+// Lease shows that the run is alive for as long as tx stays open, which is no
 // longer than its process lives. The transaction writes nothing and keeps no
 // snapshot, so it does not hold back vacuum.
 func (r Run) Lease(ctx context.Context, tx pgx.Tx) error {
@@ -28,8 +29,8 @@ func (r Run) Lease(ctx context.Context, tx pgx.Tx) error {
 	return err
 }
 
-// Start records a leased run, and marks those whose lease has ended as
-// interrupted. A run that was so marked while it had no connection may start again.
+// Start records a leased run as running, and records the runs whose lease has ended as interrupted. A run
+// that was taken for interrupted while it had no connection may start again.
 func (r Run) Start(ctx context.Context, tx pgx.Tx, table, trigger string) error {
 	var batch pgx.Batch
 	batch.Queue(`
@@ -71,4 +72,16 @@ func (r Run) Finish(ctx context.Context, tx pgx.Tx, status string, warnings []st
 		update orderly.runs set status = $2, finished_at = clock_timestamp(), warnings = $3, error = nullif($4, '')
 		where id = $1`, r, status, warnings, failure)
 	return err
+}
+
+// TableOf returns the name of the table that a run was of, or "" if it is not recorded.
+func (r Run) TableOf(ctx context.Context, tx pgx.Tx) (table string, err error) {
+	err = tx.QueryRow(ctx, `select coalesce((select table_name from orderly.runs where id = $1), (select min(table_name) from orderly.loads where run = $1), '')`, r).Scan(&table)
+	return table, err
+}
+
+// Age returns how long ago a run began, or zero if it is not recorded.
+func (r Run) Age(ctx context.Context, tx pgx.Tx) (age time.Duration, err error) {
+	err = tx.QueryRow(ctx, `select coalesce((select clock_timestamp() - started_at from orderly.runs where id = $1), '0')`, r).Scan(&age)
+	return age, err
 }

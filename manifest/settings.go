@@ -13,7 +13,7 @@ import (
 	"github.com/orderly/orderly/internal/config"
 )
 
-// Settings identifies the configuration that a worker holds for a table.
+// Settings identifies the configuration that a worker has for a table.
 type Settings struct {
 	Sources  map[string]Source // by mount
 	Digest   string            // changes when workers must not run side by side
@@ -36,7 +36,7 @@ func (s Settings) shapeOf(path string) string {
 	return s.Sources[path[:strings.IndexByte(path, '/')+1]].Shape
 }
 
-// shapes has those of all sources.
+// shapes returns the distinct shapes of all sources, sorted.
 func (s Settings) shapes() (shapes []string) {
 	for _, source := range s.Sources {
 		shapes = append(shapes, source.Shape)
@@ -51,9 +51,10 @@ func (b *Book) Agrees(ctx context.Context, tx pgx.Tx) (agrees bool, err error) {
 	return agrees, err
 }
 
-// Adopt records the book's settings as the table's, and returns the locations that its sources had, by mount. It refuses
-// a new one unless acceptSource is set, and refuses to undo a change that was made after this worker read its own
-// settings. The caller holds the lock, and goes on to Remount the files of the sources that are no longer there.
+// Adopt records the book's settings as the table's, and returns the locations that its sources had, by mount.
+// It refuses a new location unless acceptSource is set. It also refuses to undo a change that was made after
+// this worker read its own settings. The caller holds the lock, and goes on to Remount the files of the
+// sources that are no longer there.
 func (b *Book) Adopt(ctx context.Context, tx pgx.Tx, acceptSource bool) (was map[string]string, err error) {
 	var digest string
 	var age time.Duration // ages compare safely across two clocks; times do not
@@ -92,7 +93,8 @@ func (b *Book) Adopt(ctx context.Context, tx pgx.Tx, acceptSource bool) (was map
 	return was, tx.SendBatch(ctx, &batch).Close()
 }
 
-// forgetTimes is for the files under the mount $2, whose source is now a copy. That has other times, and is no rewrite.
+// forgetTimes is run for the files under the mount $2 when their source has become a copy. A copy has other
+// times, which must not pass for a rewrite.
 const forgetTimes = `update orderly.files set modified = null where table_name = $1 and modified is not null and starts_with(path, $2)`
 
 // renameShape spares the files that an earlier format read under the same settings from being read again.
@@ -113,12 +115,12 @@ func (b *Book) Differs(ctx context.Context, tx pgx.Tx) (d Difference, err error)
 	if errors.Is(err, pgx.ErrNoRows) || digest == b.settings.Digest {
 		return d, nil
 	}
-	kept := b.settings.shapes()
+	current := b.settings.shapes()
 	for _, source := range b.settings.Sources {
-		kept = append(kept, source.Format2Shape)
+		current = append(current, source.Format2Shape)
 	}
-	d.Shape = slices.ContainsFunc(strings.Fields(shapes), func(shape string) bool { return !slices.Contains(kept, shape) })
-	d.Settings = d.Shape || digest != "" // a migration empties it
+	d.Shape = slices.ContainsFunc(strings.Fields(shapes), func(shape string) bool { return !slices.Contains(current, shape) })
+	d.Settings = d.Shape || digest != "" // a migration empties the digest, and then nothing is known
 	return d, err
 }
 
@@ -130,7 +132,8 @@ func (b *Book) Generation(ctx context.Context, tx pgx.Tx) (generation int64, err
 	return generation, err
 }
 
-// NextGeneration is for one who changes the stored rows without Record. The caller holds the lock.
+// NextGeneration raises the generation, for a caller that changes the stored rows without Record. The caller
+// holds the lock.
 func (b *Book) NextGeneration(ctx context.Context, tx pgx.Tx) error {
 	_, err := tx.Exec(ctx, nextGeneration, b.table)
 	return err

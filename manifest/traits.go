@@ -9,7 +9,7 @@ import (
 	"github.com/orderly/orderly/internal/pg"
 )
 
-// Traits are what is remembered of a stored content, to set new content beside.
+// Traits are what is remembered of a stored content, to compare new content with.
 type Traits struct {
 	RowsDigest   string   `json:"rows_digest"`   // as quality.Tally has it
 	Filled       []string `json:"filled"`        // the columns in which it has a value; nil if an earlier format loaded it
@@ -26,7 +26,8 @@ type Described struct {
 	Slid bool // an overwrite of its path has taken the earliest day out, and added a later one
 }
 
-// Of what an earlier format loaded, only the unread headers of all files together are known, and as they are spelled.
+// described is a query that has to be completed with a condition. For content that an earlier format loaded,
+// it gives the unread headers of all files together, as they are spelled and not as digests.
 const described = `
 	select id, path, rank, rows_digest, filled, coalesce(unread, (select headers from orderly.settings where table_name = $1)), closed_length, slid
 	from orderly.files where table_name = $1 and etag is not null and `
@@ -44,15 +45,17 @@ func (b *Book) Describe(ctx context.Context, tx pgx.Tx, ids []int64) (map[int64]
 	return all, err
 }
 
-// WithRows returns the present contents of paths that have one of the digests of rows.
-func (b *Book) WithRows(ctx context.Context, tx pgx.Tx, digests []string) ([]Described, error) {
+// WithRowsDigests returns the present contents whose rows have one of the digests, from the greatest rank
+// down.
+func (b *Book) WithRowsDigests(ctx context.Context, tx pgx.Tx, digests []string) ([]Described, error) {
 	return pg.Structs[Described](ctx, tx, described+`rows_digest = any ($2) and former = 0 order by rank desc`, b.table, digests)
 }
 
 // NearestBelow returns the greatest stored content that has rows, ranks below the
 // ceiling and has a path that fits. It returns nil if there is none.
 func (b *Book) NearestBelow(ctx context.Context, tx pgx.Tx, ceiling fileorder.Rank, fits func(path string) bool) (*Described, error) {
-	for below, limit := []byte(ceiling), 4; ; limit *= 8 {
+	below := []byte(ceiling)
+	for limit := 4; ; limit *= 8 { // as a rule one of the first fits
 		found, err := pg.Structs[Described](ctx, tx, described+`rows > 0 and rank < $2 order by rank desc, id desc limit $3`, b.table, below, limit)
 		if err != nil {
 			return nil, err
@@ -78,7 +81,8 @@ func (b *Book) NoteSlid(ctx context.Context, tx pgx.Tx, ids []int64) error {
 	return err
 }
 
-// NoteRowsDigests records those of contents that an earlier format loaded, by id. The caller holds the lock.
+// NoteRowsDigests records the RowsDigest of contents that an earlier format loaded, by id. The caller holds
+// the lock.
 func (b *Book) NoteRowsDigests(ctx context.Context, tx pgx.Tx, digests map[int64]string) error {
 	_, err := tx.Exec(ctx, `update orderly.files set rows_digest = value from jsonb_each_text($1) where id = key::bigint`, digests)
 	return err
@@ -90,8 +94,8 @@ type Neighbour struct {
 	Missing bool
 }
 
-// InFolder returns up to limit of those that lie directly in a folder, the greatest
-// path first. The folder ends with a slash, or is empty for the top of the source.
+// InFolder returns up to limit of the files with stored rows that lie directly in a folder, the greatest path
+// first. The folder ends with a slash, or is empty for the source's own.
 func (b *Book) InFolder(ctx context.Context, tx pgx.Tx, folder string, limit int) ([]Neighbour, error) {
 	within := `$2 = ''`
 	if folder != "" {

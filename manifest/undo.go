@@ -3,32 +3,31 @@ package manifest
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"github.com/orderly/orderly/internal/pg"
 )
 
-// Content is one that counts or is remembered, as an undo sees it.
+// Content is a stored or remembered content of a file, as an undo sees it.
 type Content struct {
 	ID             int64
 	Path, Delivery string
 	ETag           string
 	Load           int64 // zero if it is not known
-	ReplacedBy     int64 // of one that is Remembered
+	ReplacedBy     int64 // the load that replaced it, if it is Remembered
 	Remembered     bool
 	IsPresent      bool // it is its path's present content
 	InSource       bool // and the source had that when it was last looked at
 	HasBadRows     bool
 }
 
-// AllContents returns them in the order of their ids.
+// AllContents returns the stored and the remembered contents, in the order of their ids.
 func (b *Book) AllContents(ctx context.Context, tx pgx.Tx) ([]Content, error) {
 	return b.contentsWhere(ctx, tx, `(etag is not null or replaced_by is not null)`)
 }
 
-// Remembered returns only those.
+// Remembered returns the remembered contents, in the order of their ids.
 func (b *Book) Remembered(ctx context.Context, tx pgx.Tx) ([]Content, error) {
 	return b.contentsWhere(ctx, tx, `replaced_by is not null`)
 }
@@ -50,7 +49,7 @@ type Undo struct {
 	Unwritten []string  // the deliveries whose last rewrite is undone
 }
 
-// RecordUndo writes all that but the counts of origins. The caller holds the lock.
+// RecordUndo writes an undo to the manifest. The caller holds the lock, and goes on to call CountOrigins.
 func (b *Book) RecordUndo(ctx context.Context, tx pgx.Tx, u Undo) error {
 	var removed []string
 	var ended []int64
@@ -58,7 +57,8 @@ func (b *Book) RecordUndo(ctx context.Context, tx pgx.Tx, u Undo) error {
 	for _, c := range slices.Concat(u.Withdrawn, u.Forgotten) {
 		ended = append(ended, c.ID)
 		if c.IsPresent {
-			removed, inSource[c.Path] = append(removed, c.Path), c.InSource
+			removed = append(removed, c.Path)
+			inSource[c.Path] = c.InSource
 		}
 	}
 	var restored []string
@@ -72,7 +72,7 @@ func (b *Book) RecordUndo(ctx context.Context, tx pgx.Tx, u Undo) error {
 	var batch pgx.Batch
 	batch.Queue(`delete from orderly.loads where id = any ($1)`, u.Loads)
 	b.recordRemoved(&batch, slices.Concat(removed, restored)) // a path that has only been registered or rejected since gives way too
-	batch.Queue(retire+`id = any ($1)`, ended)
+	batch.Queue(retireReadings+`id = any ($1)`, ended)
 	for _, c := range u.Relinked {
 		batch.Queue(`update orderly.files set load = nullif($2, 0), replaced_by = nullif($3, 0), revision = revision + 1 where id = $1`, c.ID, c.Load, c.ReplacedBy)
 	}
@@ -85,25 +85,14 @@ func (b *Book) RecordUndo(ctx context.Context, tx pgx.Tx, u Undo) error {
 			with restored as (
 				update orderly.files set former = 0, revision = revision + 1, etag = read_etag, replaced_by = null where id = $1 returning *)
 			insert into orderly.manifest (table_name, path, etag, size, status, rows_loaded, shape, repairs)
-			select table_name, path, etag, size, $2, rows, shape, $3 from restored`, c.ID, status, repairs[[2]string{c.Path, c.ETag}].Digest)
+			select table_name, path, etag, size, $2, rows, shape, $3 from restored`, c.ID, status, repairs[PathAndETag{Path: c.Path, ETag: c.ETag}].Digest)
 	}
-	// A part that was written again as it was has to look so once more, or an accepted rewrite would leave no part behind.
+	// The unchanged parts of an undone rewrite must again look newer in the source than on record.
+	// Otherwise, once it is accepted, it would not count as a rewrite, and the old parts would stay.
 	batch.Queue(`
 		update orderly.files set modified = modified - interval '1 microsecond', revision = revision + 1
 		where table_name = $1 and delivery = any ($2) and etag is not null`, b.table, u.Unwritten)
 	batch.Queue(`update orderly.deliveries set revision = revision + 1 where table_name = $1`, b.table)
 	batch.Queue(nextGeneration, b.table)
 	return tx.SendBatch(ctx, &batch).Close()
-}
-
-// TableOf returns the name of the table that a run was of, or "" if it is not recorded.
-func (r Run) TableOf(ctx context.Context, tx pgx.Tx) (table string, err error) {
-	err = tx.QueryRow(ctx, `select coalesce((select table_name from orderly.runs where id = $1), (select min(table_name) from orderly.loads where run = $1), '')`, r).Scan(&table)
-	return table, err
-}
-
-// Age returns how long ago a run began, or zero if it is not recorded.
-func (r Run) Age(ctx context.Context, tx pgx.Tx) (age time.Duration, err error) {
-	err = tx.QueryRow(ctx, `select coalesce((select clock_timestamp() - started_at from orderly.runs where id = $1), '0')`, r).Scan(&age)
-	return age, err
 }

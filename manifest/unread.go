@@ -20,7 +20,8 @@ func (b *Book) RecordReadings(ctx context.Context, tx pgx.Tx, readings Readings)
 	}
 	paths, errors := []string{}, []string{}
 	for path, text := range readings.Failed {
-		paths, errors = append(paths, path), append(errors, text)
+		paths = append(paths, path)
+		errors = append(errors, text)
 	}
 	_, err := tx.Exec(ctx, `
 		with read as (delete from orderly.unread where table_name = $1 and (path ^@ any ($5) or path = any ($4)) and path <> all ($2))

@@ -12,10 +12,10 @@ import (
 	"github.com/orderly/orderly/internal/pg"
 )
 
-// Book is one table's record, by the name in the table_name columns.
+// Book is the record of one table. Its value is the table's name, as in the table_name columns.
 type Book string
 
-// Delivery is the state of one at the moment it was read. One that is not recorded has only its name.
+// Delivery is the state of a delivery at the moment it was read. One that is not recorded has only its name.
 type Delivery struct {
 	Name     string `json:"name"`
 	Revision int64  `json:"revision"`
@@ -23,14 +23,15 @@ type Delivery struct {
 	Wait
 }
 
-// Wait says why a delivery is incomplete. It is zero if it is not.
+// Wait says why a delivery is incomplete. It is zero for a complete one.
 type Wait struct {
 	Reason string    `json:"reason,omitempty"`
 	Until  time.Time `json:"until,omitzero"` // when its quiet time ends, if only that is lacking
 	Part   string    `json:"part,omitempty"` // a path by which to look at it again
 }
 
-// Deliveries returns those in a folder, which ends with a slash, or all for "".
+// Deliveries returns the recorded deliveries under a folder, by name. The folder ends with a slash, or is
+// empty for all.
 func (b Book) Deliveries(ctx context.Context, tx pgx.Tx, folder string) (map[string]Delivery, error) {
 	all := map[string]Delivery{}
 	var d Delivery
@@ -39,7 +40,8 @@ func (b Book) Deliveries(ctx context.Context, tx pgx.Tx, folder string) (map[str
 		select name, revision, list_etag, coalesce(reason, ''), until, coalesce(part, '') from orderly.deliveries
 		where table_name = $1 and starts_with(name || '/', $2)`, b, folder)
 	_, err := pgx.ForEachRow(rows, []any{&d.Name, &d.Revision, &d.List, &d.Reason, &until, &d.Part}, func() error {
-		if d.Until = (time.Time{}); until != nil {
+		d.Until = time.Time{}
+		if until != nil {
 			d.Until = *until
 		}
 		all[d.Name] = d
@@ -79,8 +81,9 @@ func (b Book) Forget(ctx context.Context, tx pgx.Tx, deliveries []Delivery) erro
 	return err
 }
 
-// Defer records the files that stand alone and wait, each as a delivery that is its own part. It forgets
-// the others at the paths, or for nil in all of a mount. Nothing but messages and Quietened goes by those.
+// Defer records the files that stand alone and wait to settle, each as a delivery that is its own part. It
+// deletes such records for the other paths or, if paths is nil, for the rest of the mount. They serve only
+// messages and Quietened.
 func (b Book) Defer(ctx context.Context, tx pgx.Tx, mount string, paths []string, waits []Wait) error {
 	_, err := tx.Exec(ctx, `
 		with waits as (select * from `+fromJSON+`),

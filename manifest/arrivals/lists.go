@@ -12,7 +12,7 @@ type List struct {
 	Content    []byte
 }
 
-// Lists visits those that were saved.
+// Lists visits the lists that were saved.
 func (b Book) Lists(ctx context.Context, tx pgx.Tx, visit func(List)) error {
 	var list List
 	rows, _ := tx.Query(ctx, `select path, etag, content from orderly.lists where table_name = $1`, b)
@@ -23,7 +23,7 @@ func (b Book) Lists(ctx context.Context, tx pgx.Tx, visit func(List)) error {
 	return err
 }
 
-// SaveLists saves some, and deletes those at the other paths.
+// SaveLists saves the lists, and deletes those at the paths that are gone.
 func (b Book) SaveLists(ctx context.Context, tx pgx.Tx, lists []List, gone []string) error {
 	var batch pgx.Batch
 	batch.Queue(`delete from orderly.lists where table_name = $1 and path = any ($2)`, b, gone)

@@ -19,7 +19,7 @@ import (
 	"github.com/orderly/orderly/internal/pg"
 )
 
-// Book is one table's record.
+// Book is the record of one table's erasures.
 type Book struct {
 	cfg  *config.Table
 	name string
@@ -37,14 +37,14 @@ type Rules struct {
 	Version Version
 }
 
-// Version returns the present one.
+// Version returns the version that the rules have now.
 func (b Book) Version(ctx context.Context, tx pgx.Tx) (v Version, err error) {
 	err = tx.QueryRow(ctx, `select count(*), coalesce(max(id), 0) from orderly.erasures where table_name = $1`, b.name).Scan(&v.Count, &v.Last)
 	return v, err
 }
 
-// Rules returns the present ones. Those on a column that the settings lack are
-// left out: Follow refuses such settings, so this worker's are out of date, and it will not load.
+// Rules returns the standing erasures. It leaves out those on a column that the settings lack. Follow refuses
+// such settings, so this worker's must be out of date, and it will not get to load anything.
 func (b Book) Rules(ctx context.Context, tx pgx.Tx) (rules Rules, err error) {
 	var id int64
 	var column string
@@ -54,7 +54,8 @@ func (b Book) Rules(ctx context.Context, tx pgx.Tx) (rules Rules, err error) {
 	rows, _ := tx.Query(ctx, `select id, column_name, salt, digest, ignores_case from orderly.erasures where table_name = $1`, b.name)
 	_, err = pgx.ForEachRow(rows, []any{&id, &column, &rules.Salt, &digest, &ignoresCase}, func() error {
 		rules.IgnoresCase = rules.IgnoresCase || ignoresCase
-		rules.Version = Version{rules.Version.Count + 1, max(rules.Version.Last, id)}
+		rules.Version.Count++
+		rules.Version.Last = max(rules.Version.Last, id)
 		if b.cfg.Index(column) < 0 || len(digest) != sha256.Size {
 			return nil
 		}
@@ -81,7 +82,8 @@ func (b Book) Add(ctx context.Context, tx pgx.Tx, column config.Column, values [
 			value = decode.InAnyCase(value)
 		}
 		digest := added.Digest(column.Type.Kind, value)
-		added.Digests[column.Name][digest], digests[i] = true, digest[:]
+		added.Digests[column.Name][digest] = true
+		digests[i] = digest[:]
 	}
 	_, err = tx.Exec(ctx, `
 		insert into orderly.erasures (table_name, column_name, salt, digest, definition, reads, ignores_case)
@@ -90,12 +92,13 @@ func (b Book) Add(ctx context.Context, tx pgx.Tx, column config.Column, values [
 	return added, err
 }
 
-// definition is a digest, as the SQL of a hash may have a secret in it.
+// definition returns a salted digest of how a source defines a column. The text itself is not stored, as the
+// SQL of a hash may have a secret in it.
 func definition(source *config.Table, column string, salt []byte) string {
 	return fmt.Sprintf("%x", sha256.Sum256(append(slices.Clone(salt), source.Definition(source.Columns[source.Index(column)])...)))
 }
 
-// definitions has those of all sources, with spaces between them.
+// definitions returns a column's distinct definitions in all sources, with spaces between them.
 func (b Book) definitions(column string, salt []byte) string {
 	var all []string
 	for _, source := range b.cfg.AllSources() {
@@ -104,7 +107,7 @@ func (b Book) definitions(column string, salt []byte) string {
 	return strings.Join(slices.Compact(slices.Sorted(slices.Values(all))), " ")
 }
 
-// reads has the keys of the headers that feed a column in any source.
+// reads returns the keys of the headers that feed a column in any source.
 func (b Book) reads(column string) []string {
 	keys := []string{}
 	for _, source := range b.cfg.AllSources() {
@@ -121,45 +124,52 @@ func readsOf(column config.Column) []string {
 	return keys
 }
 
-// Follow is for settings that have just changed. It has the rules follow renamed
+// ruledColumn is a column that has erasures, as it was when they were last followed.
+type ruledColumn struct {
+	Name, Definition string
+	Reads            []string
+	Salt             []byte
+}
+
+// Follow adapts the record to settings that have just changed. It has the rules follow renamed
 // columns, refuses any change that would keep them from matching, and takes the
 // fields that are no longer to be stored out of the dead letters.
 // known has the sources whose files the rules were made for.
 func (b Book) Follow(ctx context.Context, tx pgx.Tx, known []*config.Table) error {
-	ruled, err := pg.Structs[struct {
-		Name, Definition string
-		Reads            []string
-		Salt             []byte
-	}](ctx, tx, `select distinct column_name, definition, reads, salt from orderly.erasures where table_name = $1 order by 1`, b.name)
+	ruled, err := pg.Structs[ruledColumn](ctx, tx, `select distinct column_name, definition, reads, salt from orderly.erasures where table_name = $1 order by 1`, b.name)
 	if err != nil {
 		return err
 	}
-	const remedy = "put it back as it was, or delete its rules from orderly.erasures and erase those values again afterwards"
 	for _, was := range ruled {
-		i := slices.IndexFunc(b.cfg.Columns, func(c config.Column) bool { return c.Name == was.Name || c.RenamedFrom == was.Name })
-		if i < 0 {
-			return b.cfg.At.Errorf("column %s has erasures, so it must go on being stored: %s", was.Name, remedy)
-		}
-		name := b.cfg.Columns[i].Name
-		for _, source := range known {
-			column := source.Columns[i]
-			reads := readsOf(column)
-			isDefinedAsBefore := slices.Contains(strings.Fields(was.Definition), definition(source, name, was.Salt))
-			readsAsBefore := len(reads) == 0 || slices.ContainsFunc(reads, func(key string) bool { return slices.Contains(was.Reads, key) })
-			if !isDefinedAsBefore || !readsAsBefore {
-				return column.At.Errorf("column %s has erasures, which would no longer match if it changed: %s", name, remedy)
-			}
-		}
-		_, err := tx.Exec(ctx, `
-			update orderly.erasures set column_name = $3, reads = $4, definition = $5
-			where table_name = $1 and column_name = $2 and (column_name, reads, definition) <> ($3, $4, $5)`,
-			b.name, was.Name, name, b.reads(name), b.definitions(name, was.Salt))
-		if err != nil {
+		if err := b.followColumn(ctx, tx, was, known); err != nil {
 			return err
 		}
 	}
 	if err := b.concealChecks(ctx, tx); err != nil {
 		return err
 	}
-	return b.redactLetters(ctx, tx)
+	return b.redactDeadLetters(ctx, tx)
+}
+
+func (b Book) followColumn(ctx context.Context, tx pgx.Tx, was ruledColumn, known []*config.Table) error {
+	const remedy = "put it back as it was, or delete its rules from orderly.erasures and erase those values again afterwards"
+	i := slices.IndexFunc(b.cfg.Columns, func(c config.Column) bool { return c.Name == was.Name || c.RenamedFrom == was.Name })
+	if i < 0 {
+		return b.cfg.At.Errorf("column %s has erasures, so it must go on being stored: %s", was.Name, remedy)
+	}
+	name := b.cfg.Columns[i].Name
+	for _, source := range known {
+		column := source.Columns[i]
+		reads := readsOf(column)
+		isDefinedAsBefore := slices.Contains(strings.Fields(was.Definition), definition(source, name, was.Salt))
+		readsAsBefore := len(reads) == 0 || slices.ContainsFunc(reads, func(key string) bool { return slices.Contains(was.Reads, key) })
+		if !isDefinedAsBefore || !readsAsBefore {
+			return column.At.Errorf("column %s has erasures, which would no longer match if it changed: %s", name, remedy)
+		}
+	}
+	_, err := tx.Exec(ctx, `
+		update orderly.erasures set column_name = $3, reads = $4, definition = $5
+		where table_name = $1 and column_name = $2 and (column_name, reads, definition) <> ($3, $4, $5)`,
+		b.name, was.Name, name, b.reads(name), b.definitions(name, was.Salt))
+	return err
 }

@@ -30,7 +30,8 @@ func (b Book) BlankMessages(ctx context.Context, tx pgx.Tx, values []string) err
 		return err
 	}
 	spellings := spellingsOf(values)
-	if messages = slices.DeleteFunc(messages, func(message string) bool { return !spellings.in(strings.ToLower(message)) }); len(messages) == 0 {
+	messages = slices.DeleteFunc(messages, func(message string) bool { return !spellings.in(strings.ToLower(message)) })
+	if len(messages) == 0 {
 		return nil
 	}
 	blanked := func(list string) string {
@@ -51,7 +52,8 @@ func (b Book) BlankMessages(ctx context.Context, tx pgx.Tx, values []string) err
 	return err
 }
 
-// concealChecks is for the messages in which an earlier release has quoted a check with the values of its variables.
+// concealChecks rewrites the messages in which an earlier release quoted a check with the values of its
+// variables.
 func (b Book) concealChecks(ctx context.Context, tx pgx.Tx) error {
 	const concealed = `array(select replace(m, $2, $3) from unnest(%s) with ordinality l (m, n) order by n)`
 	for _, check := range b.cfg.Checks {
@@ -81,7 +83,8 @@ func spellingsOf(values []string) spellings {
 	all := spellings{}
 	for _, value := range values {
 		for _, spelled := range []string{value, strings.Trim(decode.Shown(value), `"`)} {
-			if spelled = strings.ToLower(strings.TrimSpace(spelled)); all[len(spelled)] == nil {
+			spelled = strings.ToLower(strings.TrimSpace(spelled))
+			if all[len(spelled)] == nil {
 				all[len(spelled)] = map[string]bool{}
 			}
 			all[len(spelled)][spelled] = true
@@ -90,7 +93,7 @@ func spellingsOf(values []string) spellings {
 	return all
 }
 
-// in reports whether a message has one of them, other than as a part of a longer word or number.
+// in reports whether a message has one of the spellings, other than as a part of a longer word or number.
 func (s spellings) in(message string) bool {
 	breaksAt := func(i int) bool {
 		before, _ := utf8.DecodeLastRuneInString(message[:i])

@@ -4,20 +4,21 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
+
 	"github.com/orderly/orderly/internal/calendar"
 	"github.com/orderly/orderly/internal/decode"
 )
 
-// Letter is a dead letter of a retired day.
-type Letter struct {
+// DeadLetter locates a dead letter of a retired day.
+type DeadLetter struct {
 	Path, ETag string
 	Line       int64
-	ByFix      bool // only its fix says so
+	ByFix      bool // only its fix puts it on such a day
 }
 
-// LettersBefore returns those that have a row of a day before one.
-func (b Book) LettersBefore(ctx context.Context, tx pgx.Tx, day calendar.Day, computer func(path string) decode.Compute) (found []Letter, err error) {
-	err = b.eachLettered(ctx, tx, func(l letters) error {
+// DeadLettersBefore returns the dead letters that have a row of an earlier day than the one given.
+func (b Book) DeadLettersBefore(ctx context.Context, tx pgx.Tx, day calendar.Day, computer func(path string) decode.Compute) (found []DeadLetter, err error) {
+	err = b.eachWithDeadLetters(ctx, tx, func(l deadLetters) error {
 		file := decode.File{Path: l.Path, RetiredBefore: &day, Compute: computer(l.Path)}
 		asSent, err := decode.ErasedLetters(b.cfg, file, l.records)
 		if err != nil {
@@ -27,7 +28,7 @@ func (b Book) LettersBefore(ctx context.Context, tx pgx.Tx, day calendar.Day, co
 		asFixed, err := decode.ErasedLetters(b.cfg, file, l.records)
 		for line := range asFixed {
 			_, isSentSo := asSent[line]
-			found = append(found, Letter{l.Path, l.ETag, line, !isSentSo})
+			found = append(found, DeadLetter{Path: l.Path, ETag: l.ETag, Line: line, ByFix: !isSentSo})
 		}
 		return err
 	})

@@ -14,14 +14,14 @@ import (
 
 // Delivery is one export in several files.
 type Delivery struct {
-	arrivals.Delivery        // as it is to be recorded
-	Parts             []Unit // all of them, by path, each with what it would need alone
-	Digest            string // of the paths and ETags of those that are there
+	arrivals.Delivery        // its state as it is to be recorded
+	Parts             []Unit // all its parts, by path, each with what it would need alone
+	Digest            string // a digest of the paths and ETags of the parts that are there
 
 	AnyPresent bool
 	Standing   Standing
 
-	seen     arrivals.Delivery
+	recorded arrivals.Delivery // its state as it was read
 	complete bool
 	rereads  bool // a change to one part may change which rows the others give
 }
@@ -33,12 +33,12 @@ type Standing uint8
 const (
 	Resting   Standing = iota // it is incomplete, but has nothing new: parts have expired, or its marker has
 	Waiting                   // it is incomplete, and has changed
-	Rejected                  // it was, and is no different now
+	Rejected                  // it was rejected, and is no different now
 	Complete                  // its new and changed parts load, and those that are gone keep their rows
-	Rewritten                 // likewise, but those that are gone are to go
+	Rewritten                 // its new and changed parts load, and those that are gone lose their rows
 )
 
-// IsRewritten is false for nil, which a file has that stands alone.
+// IsRewritten may be called on nil, which is the Delivery of a file that stands alone.
 func (d *Delivery) IsRewritten() bool { return d != nil && d.Standing == Rewritten }
 
 // Stands reports whether the delivery keeps its stored rows, whatever its parts say.
@@ -48,7 +48,7 @@ func (d *Delivery) Stands() bool { return d.Standing == Rejected || d.Reason != 
 func (d *Delivery) State(loaded bool) arrivals.Delivery {
 	state := d.Delivery
 	if !loaded {
-		state.List = d.seen.List
+		state.List = d.recorded.List
 	}
 	return state
 }
@@ -65,10 +65,10 @@ type facts struct {
 	writtenAnew bool
 	// firstListed says that its parts loaded alone before they had a list, so some may have expired.
 	firstListed  bool
-	unrecordable bool // the manifest cannot hold the path of some part
+	unrecordable bool // the manifest cannot store the path of some part
 }
 
-// decide is the table of decisions. The first row that fits holds.
+// decide is the table of decisions. The first row that fits decides.
 func decide(f facts) Standing {
 	switch {
 	case f.rejected:
@@ -87,32 +87,39 @@ func decide(f facts) Standing {
 
 // judge works out how a delivery stands, once it has its parts.
 func (g *Grouping) judge(d *Delivery) {
-	f, list := d.seeParts(g.cfg), g.Lists[d.Name]
+	f := d.seeParts(g.cfg)
+	list := g.Lists[d.Name]
+	hasList := list.Parts != nil
 	if g.rules.ListedIn != "" {
-		listChanged := list.Parts != nil && (list.ETag != d.List || d.hasUnlisted(list))
-		f.writtenAnew, f.anyGone = f.anyNew || listChanged, true
-		f.firstListed = list.Parts != nil && d.seen.List == ""
+		listChanged := hasList && (list.ETag != d.List || d.hasUnlisted(list))
+		f.writtenAnew = f.anyNew || listChanged
+		f.anyGone = true
+		f.firstListed = hasList && d.recorded.List == ""
 	}
-	lacks := g.lacks(d, f.anyNew)
-	if lacks.Reason == "" {
-		lacks = g.unsettled(d)
+	wait := g.lacks(d, f.anyNew)
+	if wait.Reason == "" {
+		wait = g.unsettled(d)
 	}
-	f.complete = lacks == arrivals.Wait{}
+	f.complete = wait == arrivals.Wait{}
 	f.rejected = list.Unusable || d.standsRejected()
 	f.unrecordable = g.unrecordable[d.Name] != ""
 
-	d.Standing, d.complete, d.Wait = decide(f), f.complete, arrivals.Wait{}
+	d.Standing = decide(f)
+	d.complete = f.complete
+	d.Wait = arrivals.Wait{}
+	loads := d.Standing == Complete || d.Standing == Rewritten
 	switch {
 	case d.Standing == Waiting:
-		d.Wait = lacks
-	case d.Standing >= Complete && list.Parts != nil:
+		d.Wait = wait
+	case loads && hasList:
 		d.List = list.ETag
 	}
 }
 
 // seeParts decides what each part would need alone, and returns the facts that they give.
 func (d *Delivery) seeParts(source *config.Table) (f facts) {
-	etags, allWritten := map[string]string{}, true
+	etags := map[string]string{}
+	allWritten := true
 	for i := range d.Parts {
 		p := &d.Parts[i]
 		*p = p.decide(false)
@@ -140,8 +147,8 @@ func PartsDigest(source *config.Table, etags map[string]string) string {
 	return hex.EncodeToString(digest.Sum(nil)[:16])
 }
 
-// hasUnlisted reports whether a part has rows though the list does not name it. Even
-// under an unchanged list that can be so, if another claimed the part and never loaded it.
+// hasUnlisted reports whether a part has rows though the list does not name it. That can be so even under an
+// unchanged list, if another list claimed the part and never loaded it.
 func (d *Delivery) hasUnlisted(list List) bool {
 	return slices.ContainsFunc(d.Parts, func(p Unit) bool {
 		_, named := list.Parts[p.File.Path]
@@ -171,26 +178,22 @@ func (d *Delivery) standsRejected() (rejected bool) {
 	return rejected
 }
 
-// work returns the units of the parts that need any, and of all that are gone.
-// removes says whose rows go in that case, even if the delivery is not rewritten.
+// work returns the units of the parts that need any, and of all that are gone. removes says
+// which of the gone parts lose their rows even if the delivery is not rewritten.
 func (d *Delivery) work(scope Scope, removes func(path string) bool) []Unit {
 	if d.Stands() {
-		return slices.DeleteFunc(slices.Clone(d.Parts), func(p Unit) bool {
-			if d.Standing == Rejected {
-				return scope == Changed || !p.StandsRejected()
-			}
-			return p.Action != Vanish || p.HasRows() // one without rows may have an entry as rejected
-		})
+		return d.workWhileStanding(scope)
 	}
+	listChanged := d.List != d.recorded.List
 	var work, idle []Unit
 	for _, p := range d.Parts {
 		p = p.decide(d.IsRewritten() || removes(p.File.Path))
 		p.Removes = removes(p.File.Path)
 		if p.StandsRejected() {
-			p.Action = Load // beside other parts than before
+			p.Action = Load // it was rejected beside other parts than it has now
 		}
 		isRecorded := p.Present() && !p.differs() && p.Written().Equal(p.File.Modified)
-		if !isRecorded || d.List != d.seen.List {
+		if !isRecorded || listChanged {
 			work = append(work, p)
 		} else if d.rereads {
 			idle = append(idle, p)
@@ -199,16 +202,35 @@ func (d *Delivery) work(scope Scope, removes func(path string) bool) []Unit {
 	return d.withRereads(work, idle)
 }
 
+// workWhileStanding returns the units of a delivery that is rejected or waits. None of them changes any rows.
+func (d *Delivery) workWhileStanding(scope Scope) (work []Unit) {
+	for _, p := range d.Parts {
+		var isNeeded bool
+		if d.Standing == Rejected {
+			isNeeded = scope != Changed && p.StandsRejected()
+		} else {
+			isNeeded = p.Action == Vanish && !p.HasRows() // it may have an entry as rejected, which has to go
+		}
+		if isNeeded {
+			work = append(work, p)
+		}
+	}
+	return work
+}
+
 // purge returns the units that take out the named parts that are gone, and load nothing new.
 func (d *Delivery) purge(named func(path string) bool) []Unit {
-	as := *d
-	as.List, as.complete = d.seen.List, false
-	if as.IsRewritten() {
-		as.Standing = Complete
+	// The units get a copy of the delivery that records no new list, time or rewrite.
+	unchanged := *d
+	unchanged.List = d.recorded.List
+	unchanged.complete = false
+	if unchanged.IsRewritten() {
+		unchanged.Standing = Complete
 	}
 	var work, idle []Unit
 	for _, p := range d.Parts {
-		switch p.Delivery = &as; {
+		p.Delivery = &unchanged
+		switch {
 		case !p.Present() && named(p.File.Path):
 			work = append(work, p.decide(true))
 		case p.Action == Confirm && !d.Stands() && d.rereads:
@@ -218,6 +240,8 @@ func (d *Delivery) purge(named func(path string) bool) []Unit {
 	return d.withRereads(work, idle)
 }
 
+// withRereads has every part that is there read again, the idle ones too, if the work changes rows that the
+// other parts depend on.
 func (d *Delivery) withRereads(work, idle []Unit) []Unit {
 	if !d.rereads || !slices.ContainsFunc(work, func(u Unit) bool { return u.Action == Load || u.Action == Remove }) {
 		return work

@@ -95,14 +95,14 @@ type scene struct {
 }
 
 func (c scene) survey(scope Scope) *Survey {
-	signs := Signs{Began: minute(listedAt), Markers: map[string]time.Time{}, Lists: map[string]List{}}
+	found := MarkersAndLists{Began: minute(listedAt), Markers: map[string]time.Time{}, Lists: map[string]List{}}
 	for folder, written := range c.markers {
-		signs.Markers[folder] = minute(written)
+		found.Markers[folder] = minute(written)
 	}
 	for _, list := range c.lists {
-		signs.Lists[list.Path] = list
+		found.Lists[list.Path] = list
 	}
-	g, files := NewGrouping(&c.cfg, signs), map[string]manifest.File{}
+	g, files := NewGrouping(&c.cfg, found), map[string]manifest.File{}
 	var objects []objstore.Object
 	for _, p := range c.parts {
 		if p.file.ID != 0 {

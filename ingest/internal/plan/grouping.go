@@ -13,10 +13,10 @@ import (
 	"github.com/orderly/orderly/objstore"
 )
 
-// Signs is what a listing showed besides the parts.
-type Signs struct {
-	Began   time.Time
-	Markers map[string]time.Time // when each was written, by folder; "." is the top
+// MarkersAndLists is what a listing found besides the parts.
+type MarkersAndLists struct {
+	Began   time.Time            // when the listing did
+	Markers map[string]time.Time // when each was written, by folder; "." is the source's own
 	Lists   map[string]List      // by path
 }
 
@@ -30,21 +30,24 @@ type List struct {
 
 // Grouping says which delivery a file is in, and whether that is complete.
 type Grouping struct {
-	Signs
+	MarkersAndLists
 	Erases bool // the table has erasures
 
 	cfg          *config.Table
 	rules        *config.Delivery
 	listedBy     map[string]string // the greatest list that names each part
-	elsewhere    map[string]bool   // parts that stay with a greater list than that
-	unrecordable map[string]string // by delivery, a part whose path the manifest cannot hold
+	elsewhere    map[string]bool   // the parts that stay with a still greater list, which is gone
+	unrecordable map[string]string // by delivery, a part whose path the manifest cannot store
 }
 
 // NewGrouping is for a source that has `delivery`.
-func NewGrouping(cfg *config.Table, signs Signs) *Grouping {
-	g := &Grouping{Signs: signs, cfg: cfg, rules: cfg.Delivery, listedBy: map[string]string{}, elsewhere: map[string]bool{}, unrecordable: map[string]string{}}
-	for _, list := range slices.Sorted(maps.Keys(signs.Lists)) {
-		for part := range signs.Lists[list].Parts {
+func NewGrouping(cfg *config.Table, found MarkersAndLists) *Grouping {
+	g := &Grouping{
+		MarkersAndLists: found, cfg: cfg, rules: cfg.Delivery,
+		listedBy: map[string]string{}, elsewhere: map[string]bool{}, unrecordable: map[string]string{},
+	}
+	for _, list := range slices.Sorted(maps.Keys(found.Lists)) {
+		for part := range found.Lists[list].Parts {
 			g.listedBy[part] = list
 		}
 	}
@@ -91,7 +94,8 @@ func (g *Grouping) IsPart(u Unit) bool {
 	}
 	name := g.nameOf(&u, u.Object.Path)
 	_, named := g.Lists[name].Parts[u.Object.Path]
-	return named || name != "" && g.Lists[name].Parts == nil
+	listIsGone := name != "" && g.Lists[name].Parts == nil
+	return named || listIsGone
 }
 
 // markerOver returns the folder of the nearest marker, or "".
@@ -110,7 +114,13 @@ func (g *Grouping) lacks(d *Delivery, anyNew bool) arrivals.Wait {
 	if g.rules.ListedIn != "" {
 		return arrivals.Wait{Reason: g.listLacks(d, anyNew)}
 	}
-	var newest, unmarked *Unit
+	return g.markerOrQuietLacks(d)
+}
+
+// markerOrQuietLacks says why a delivery without a list is incomplete, if it is. Every part needs a
+// marker that is no older than itself. `quiet` stands in for an older marker, and decides alone if `marker` is not set.
+func (g *Grouping) markerOrQuietLacks(d *Delivery) arrivals.Wait {
+	var newest, afterMarker *Unit
 	for i := range d.Parts {
 		p := &d.Parts[i]
 		if !p.Present() {
@@ -122,19 +132,21 @@ func (g *Grouping) lacks(d *Delivery, anyNew bool) arrivals.Wait {
 		if g.rules.Marker == "" {
 			continue
 		}
-		switch folder := g.markerOver(p.File.Path); {
+		folder := g.markerOver(p.File.Path)
+		switch {
 		case folder == "":
 			return arrivals.Wait{Reason: fmt.Sprintf("there is no %s in its folder or above: let the export finish, or write that file", g.rules.Marker)}
-		case unmarked == nil && g.Markers[folder].Before(p.Object.Modified):
-			unmarked = p
+		case afterMarker == nil && g.Markers[folder].Before(p.Object.Modified):
+			afterMarker = p
 		}
 	}
+	markersCoverAll := g.rules.Marker != "" && afterMarker == nil
 	switch {
-	case newest == nil || g.rules.Marker != "" && unmarked == nil:
+	case newest == nil || markersCoverAll:
 		return arrivals.Wait{}
 	case g.rules.Quiet == 0:
 		return arrivals.Wait{Reason: fmt.Sprintf("%s is newer than %s: let the export finish, or write the marker again; for a copied folder, set `quiet` too",
-			unmarked.File.Path, path.Join(g.markerOver(unmarked.File.Path), g.rules.Marker))}
+			afterMarker.File.Path, path.Join(g.markerOver(afterMarker.File.Path), g.rules.Marker))}
 	}
 	until := newest.Object.Modified.Add(g.rules.Quiet).Truncate(time.Microsecond)
 	if !g.Began.Before(until) {
@@ -143,6 +155,7 @@ func (g *Grouping) lacks(d *Delivery, anyNew bool) arrivals.Wait {
 	return waitUntil(until, newest.File.Path, "quiet")
 }
 
+// listLacks says why a delivery does not match its list, or returns "".
 func (g *Grouping) listLacks(d *Delivery, anyNew bool) string {
 	list := g.Lists[d.Name]
 	if list.Parts == nil {

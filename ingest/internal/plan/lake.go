@@ -6,8 +6,8 @@ import (
 	"github.com/orderly/orderly/objstore"
 )
 
-// DecideLoose is Decide for a file that no list vouches for, and so may be
-// uncommitted or a superseded file of a lake's table.
+// DecideLoose is Decide for a file that no list vouches for. Such a file may be uncommitted, or lie in a lake
+// table whose log may have removed it.
 func DecideLoose(evidence *lake.Evidence, file manifest.File, object objstore.Object, removes bool) Unit {
 	if evidence.Uncommitted(object.Path) {
 		return Unit{File: file, Uncommitted: true}.decide(true) // rows that it has should never have loaded
@@ -20,7 +20,7 @@ func DecideLoose(evidence *lake.Evidence, file manifest.File, object objstore.Ob
 	return u.decide(removes)
 }
 
-// covered reports whether the manifest already has its verdict on what the source holds.
+// covered reports whether the manifest already has its verdict on the content in the source.
 //
 // The rejection of a file for where it lies is recorded under no settings. So it
 // counts as Reshaped, and the file is read as soon as it no longer lies in a table.
@@ -43,19 +43,19 @@ func (s *Survey) decideOn(file manifest.File, object objstore.Object) Unit {
 
 // Uncommitted counts the parts that were listed, and are skipped for that.
 func (s *Survey) Uncommitted() (parts int64) {
-	for i := range s.void {
-		if s.void[i].Uncommitted {
+	for i := range s.invalid {
+		if s.invalid[i].Uncommitted {
 			parts++
 		}
 	}
 	return parts
 }
 
-// voidSuperseded takes out the rows of a lake table's files that its lists do not
-// name, where no rewritten list will: those that loaded as loose files, and
-// those of a Delta partition that was dropped together with its list. It returns their paths.
-func (s *Survey) voidSuperseded() map[string]bool {
-	voided := map[string]bool{}
+// invalidateUnlisted takes out the rows of a lake table's files that its lists do not name, where no
+// rewritten list will. Those are the files that loaded before they had lists, and those of a Delta partition
+// that was dropped together with its list. It returns their paths.
+func (s *Survey) invalidateUnlisted() map[string]bool {
+	paths := map[string]bool{}
 	g := s.grouping
 	listed := s.listedTables()
 	for path, file := range s.unseen {
@@ -68,16 +68,16 @@ func (s *Survey) voidSuperseded() map[string]bool {
 		wasLoose := !g.cfg.IsSign(file.Delivery)
 		wasDropped := lake.IsSymlinkManifest(file.Delivery) && !listRemains
 		if wasLoose || wasDropped {
-			s.void = append(s.void, Decide(file, objstore.Object{}, true))
+			s.invalid = append(s.invalid, Decide(file, objstore.Object{}, true))
 			delete(s.unseen, path)
-			voided[path] = true
+			paths[path] = true
 		}
 	}
-	return voided
+	return paths
 }
 
-// listedTables returns those of which a list names a file. It returns none while
-// any list is unusable, since that might name the files that seem superseded.
+// listedTables returns the lake tables of which a list names a file. It returns none while any list is
+// unusable, since that list might name the files that seem unlisted.
 func (s *Survey) listedTables() map[lake.Table]bool {
 	for _, list := range s.grouping.Lists {
 		if list.Unusable {

@@ -2,13 +2,10 @@ package plan
 
 import (
 	"fmt"
-	"maps"
-	"path"
 	"slices"
 	"time"
 
 	"github.com/orderly/orderly/internal/config"
-	"github.com/orderly/orderly/manifest"
 	"github.com/orderly/orderly/manifest/arrivals"
 	"github.com/orderly/orderly/objstore"
 )
@@ -19,17 +16,19 @@ func (s *Survey) SeeDeliveries(g *Grouping, objects []objstore.Object, recorded 
 	s.grouping, s.deliveries = g, map[string]*Delivery{}
 	for name, state := range recorded {
 		d := s.delivery(name)
-		d.Delivery, d.seen = state, state
+		d.Delivery = state
+		d.recorded = state
 	}
-	superseded := s.voidSuperseded()
+	unlisted := s.invalidateUnlisted()
 	for _, object := range objects {
-		if !superseded[object.Path] {
+		if !unlisted[object.Path] {
 			s.See(object)
 		}
 	}
 	for name, list := range g.Lists {
-		if s.delivery(name); list.Fault != "" {
-			s.See(list.Object)
+		s.delivery(name) // a list makes a delivery, even before any part is there
+		if list.Fault != "" {
+			s.See(list.Object) // so that the list is rejected like a file
 		}
 	}
 	for path, file := range s.unseen {
@@ -43,15 +42,20 @@ func (s *Survey) SeeDeliveries(g *Grouping, objects []objstore.Object, recorded 
 	}
 }
 
+// delivery returns the one that has the name, adding it if need be.
 func (s *Survey) delivery(name string) *Delivery {
 	if s.deliveries[name] == nil {
-		cfg, state := s.grouping.cfg, arrivals.Delivery{Name: name}
-		s.deliveries[name] = &Delivery{Delivery: state, seen: state, rereads: cfg.ManyRowsPerKey && (s.grouping.Erases || cfg.MaxBadRows != config.Tolerance{})}
+		cfg := s.grouping.cfg
+		// With many rows per key, a bad or erased row in one part keeps its order out of the others.
+		mayLeaveRowsOut := s.grouping.Erases || cfg.MaxBadRows != config.Tolerance{}
+		state := arrivals.Delivery{Name: name}
+		s.deliveries[name] = &Delivery{Delivery: state, recorded: state, rereads: cfg.ManyRowsPerKey && mayLeaveRowsOut}
 	}
 	return s.deliveries[name]
 }
 
-// join adds a file to its delivery. If it has none, it says why.
+// join adds a file to its delivery, and reports whether it has one. If it should have one and does not, it
+// gets a Fault.
 func (s *Survey) join(u *Unit) bool {
 	g := s.grouping
 	if list, isList := g.Lists[u.File.Path]; isList {
@@ -80,9 +84,9 @@ func (s *Survey) States() (changed, gone []arrivals.Delivery) {
 		_, listed := s.grouping.Lists[name]
 		switch {
 		case len(d.Parts) == 0 && !listed:
-			gone = append(gone, d.seen)
-		case d.Reason != d.seen.Reason:
-			state := d.seen
+			gone = append(gone, d.recorded)
+		case d.Reason != d.recorded.Reason:
+			state := d.recorded
 			state.Wait = d.Wait
 			changed = append(changed, state)
 		}
@@ -90,7 +94,8 @@ func (s *Survey) States() (changed, gone []arrivals.Delivery) {
 	return changed, gone
 }
 
-// TrustsMarkerSince reports whether new parts are to load on the word of a marker no older than that.
+// TrustsMarkerSince reports whether any part is to load on the word of a marker that was written after a
+// time.
 func (s *Survey) TrustsMarkerSince(since time.Time) bool {
 	for _, d := range s.deliveries {
 		loadsOnRecentMarker := func(p Unit) bool {
@@ -104,48 +109,6 @@ func (s *Survey) TrustsMarkerSince(since time.Time) bool {
 	return false
 }
 
-// Narrow leaves only the files at the paths, and the deliveries that those are
-// a part, marker or list of. The survey's scope must be All. It reports whether
-// one is a marker above other folders.
-func (s *Survey) Narrow(paths map[string]bool) (markerAbove bool) {
-	g, names, markers := s.grouping, map[string]bool{}, map[string]bool{}
-	for file := range paths {
-		switch {
-		case !g.cfg.IsSign(file):
-			names[g.nameOf(&Unit{}, file)] = true
-		case g.rules.ListedIn != "":
-			names[file] = true
-		default:
-			markers[path.Dir(file)] = true
-		}
-	}
-	s.present = slices.DeleteFunc(s.present, func(u Unit) bool { return !paths[u.File.Path] })
-	s.void = slices.DeleteFunc(s.void, func(u Unit) bool { return u.Uncommitted && !paths[u.File.Path] })
-	s.Listed = int64(len(s.present))
-	maps.DeleteFunc(s.unseen, func(path string, _ manifest.File) bool { return !paths[path] })
-	for name, d := range s.deliveries {
-		wanted, present := names[name] || markers[name] || len(d.Parts) == 0, int64(0)
-		for _, p := range d.Parts {
-			wanted = wanted || paths[p.File.Path] || paths[p.File.Delivery]
-			if !p.Present() {
-				continue
-			}
-			if present++; len(markers) == 0 {
-				continue
-			}
-			if folder := g.markerOver(p.File.Path); markers[folder] {
-				wanted, markerAbove = true, markerAbove || folder != name && folder != path.Dir(p.File.Path)
-			}
-		}
-		if !wanted {
-			delete(s.deliveries, name)
-			continue
-		}
-		s.Listed += present
-	}
-	return markerAbove
-}
-
 // Purge returns the units that take out the named files that are gone.
 func (s *Survey) Purge(named func(path string) bool) (work []Unit) {
 	for path, file := range s.unseen {
@@ -153,7 +116,7 @@ func (s *Survey) Purge(named func(path string) bool) (work []Unit) {
 			work = append(work, Decide(file, objstore.Object{}, true))
 		}
 	}
-	for _, u := range s.void {
+	for _, u := range s.invalid {
 		if named(u.File.Path) {
 			work = append(work, u)
 		}

@@ -34,16 +34,16 @@ const (
 // the units that have the same Delivery.
 type Unit struct {
 	File    manifest.File   // its state when the action was chosen
-	Object  objstore.Object // what the source held just after; zero if nothing
+	Object  objstore.Object // what the source had just after; zero if nothing
 	Action  Action
 	Removes bool // its rows go if it turns out to be gone
 
 	Delivery *Delivery // nil if it stands alone
-	Fault    string    // rejects it unread
+	Fault    string    // if set, the reason to reject it unread
 
 	Wait arrivals.Wait // why its new content is not read yet, if it stands alone
 
-	InLakeTable bool // that is its Fault, which may end though its content stays
+	InLakeTable bool // its Fault is that it lies in a lake table, which may end with no change to its content
 	Uncommitted bool // it is there, but counts as absent
 }
 
@@ -52,7 +52,7 @@ func Named(path string, removes bool) Unit {
 	return Unit{File: manifest.File{Path: path}, Action: Look, Removes: removes}
 }
 
-// Decide chooses the action from a file's state and what the source holds.
+// Decide chooses the action from a file's state and the object in the source.
 func Decide(file manifest.File, object objstore.Object, removes bool) Unit {
 	return Unit{File: file, Object: object}.decide(removes)
 }
@@ -87,7 +87,7 @@ func (u *Unit) HasRows() bool { return u.File.StoredETag != "" }
 // HasLoaded is HasRows, but also true while the table is being built anew.
 func (u *Unit) HasLoaded() bool { return u.File.LoadedETag != "" }
 
-// IsNew reports whether the source holds other content than has loaded.
+// IsNew reports whether the source has other content than has loaded.
 func (u *Unit) IsNew() bool {
 	return u.Present() && (u.Object.ETag == "" || u.Object.ETag != u.File.LoadedETag)
 }
@@ -95,7 +95,7 @@ func (u *Unit) IsNew() bool {
 // Cleared reports whether the file's manifest entry was deleted since it loaded.
 func (u *Unit) Cleared() bool { return u.HasRows() && u.File.Status == "" }
 
-// StandsRejected reports whether the source holds content that was rejected before.
+// StandsRejected reports whether the source has content that was rejected before.
 func (u *Unit) StandsRejected() bool {
 	return u.Action == Confirm && u.File.Status == manifest.Rejected
 }
@@ -113,7 +113,7 @@ func (u *Unit) DeliveryName() string {
 	return u.Delivery.Name
 }
 
-// Content names what the source holds of the file's delivery, or else of the file.
+// Content identifies what the source has of the file's delivery, or else of the file.
 func (u *Unit) Content() hold.Content {
 	if u.Delivery == nil {
 		return hold.Content{Name: u.File.Path, Digest: u.Object.ETag}
@@ -123,7 +123,8 @@ func (u *Unit) Content() hold.Content {
 
 // ContentTime returns when the content that is to be stored for the file was written, if that is known.
 func (u *Unit) ContentTime() time.Time {
-	if u.IsNew() || u.Present() && u.File.Written.IsZero() {
+	lacksRecordedTime := u.Present() && u.File.Written.IsZero()
+	if u.IsNew() || lacksRecordedTime {
 		return u.Object.Modified.Truncate(time.Microsecond) // as PostgreSQL keeps it
 	}
 	return u.File.Written
@@ -143,8 +144,8 @@ func (u *Unit) Export() fileorder.Export {
 	return export
 }
 
-// Written returns the time to record for a part, by which a later rewrite is
-// known. That of a part which was written again waits for the delivery to be complete.
+// Written returns the time to record for a part, by which a later rewrite is known. A part that was written
+// again keeps its old time until its delivery is complete.
 func (u *Unit) Written() time.Time {
 	switch {
 	case u.Delivery == nil:
@@ -153,47 +154,4 @@ func (u *Unit) Written() time.Time {
 		return u.Object.Modified.Truncate(time.Microsecond) // as PostgreSQL keeps it
 	}
 	return u.File.Modified
-}
-
-// Turn says when a unit is worked on. Those with the same turn go from the least rank up.
-//
-// What is gone comes first, so that a renamed file's rows are never in the table twice.
-// Where files replace each other it comes last, so that the table never goes back to an older snapshot.
-func (u *Unit) Turn(replaces bool) int {
-	switch {
-	case u.Present() || u.Delivery != nil && u.Delivery.AnyPresent:
-		return 1
-	case replaces:
-		return 2
-	}
-	return 0
-}
-
-// Bytes returns how much the units are to read.
-func Bytes(units []Unit) (bytes int64) {
-	for i := range units {
-		if units[i].Action == Load {
-			bytes += units[i].Object.Size
-		}
-	}
-	return bytes
-}
-
-// Batches cuts units into batches, and returns how many are in each. One ends
-// before it would pass so many files or bytes, but never within a delivery.
-func Batches(units []Unit, maxFiles int, maxBytes int64) (sizes []int) {
-	var bytes int64
-	for len(units) > 0 {
-		n := 1
-		for d := units[0].Delivery; d != nil && n < len(units) && units[n].Delivery == d; {
-			n++
-		}
-		size := Bytes(units[:n])
-		if bytes += size; len(sizes) == 0 || sizes[len(sizes)-1]+n > maxFiles || bytes > maxBytes {
-			sizes, bytes = append(sizes, 0), size
-		}
-		sizes[len(sizes)-1] += n
-		units = units[n:]
-	}
-	return sizes
 }

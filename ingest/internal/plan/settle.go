@@ -9,7 +9,7 @@ import (
 	"github.com/orderly/orderly/objstore"
 )
 
-// Settling tells the files that may still be being written.
+// Settling applies the `settle` setting, which has files wait that may still be being written.
 type Settling struct {
 	Settle time.Duration // the setting
 	Began  time.Time     // before the source was looked at
@@ -25,8 +25,8 @@ func (s Settling) wait(object objstore.Object) arrivals.Wait {
 }
 
 func waitUntil(until time.Time, path, setting string) arrivals.Wait {
-	shown := until.Add(time.Second - 1).UTC().Format(time.RFC3339)
-	return arrivals.Wait{Until: until, Part: path, Reason: fmt.Sprintf("%s was written within the `%s` time: the first run after %s loads it", path, setting, shown)}
+	roundedUp := until.Add(time.Second - 1).UTC().Format(time.RFC3339)
+	return arrivals.Wait{Until: until, Part: path, Reason: fmt.Sprintf("%s was written within the `%s` time: the first run after %s loads it", path, setting, roundedUp)}
 }
 
 // Defer has a file that stands alone wait, if its content is new and has not settled. It keeps its stored rows meanwhile.
@@ -36,7 +36,7 @@ func (s Settling) Defer(u Unit) Unit {
 	}
 	if u.Waits() {
 		u.Action = Nothing
-		u.Wait.Reason = "it" + strings.TrimPrefix(u.Wait.Reason, u.Object.Path) // it is shown after its name
+		u.Wait.Reason = "it" + strings.TrimPrefix(u.Wait.Reason, u.Object.Path) // messages put the name in front
 	}
 	return u
 }
@@ -44,7 +44,8 @@ func (s Settling) Defer(u Unit) Unit {
 // Waits reports whether the file is deferred.
 func (u *Unit) Waits() bool { return u.Wait.Reason != "" }
 
-// unsettled says why a delivery that seems complete has to wait, if it has. A list that is half written names too few parts.
+// unsettled says why a delivery that seems complete has to wait, if it has to. Its list must settle too, as
+// one that is half written names too few parts.
 func (g *Grouping) unsettled(d *Delivery) (longest arrivals.Wait) {
 	settling := Settling{Settle: g.cfg.Settle, Began: g.Began}
 	consider := func(object objstore.Object) {

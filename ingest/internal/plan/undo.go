@@ -41,7 +41,7 @@ func Undo(chosen map[int64]bool, loads []manifest.Load, contents []manifest.Cont
 		switch c.ReplacedBy = t.nextToReplace(c); {
 		case c.ReplacedBy != 0:
 			u.Relinked = append(u.Relinked, c)
-		case slices.ContainsFunc(t.atPath[c.Path], isPresent): // by a load that cannot be undone
+		case slices.ContainsFunc(t.atPath[c.Path], isPresent): // a load that cannot be undone has brought other content
 			u.Forgotten = append(u.Forgotten, c)
 		default:
 			u.Restored = append(u.Restored, c)
@@ -62,15 +62,15 @@ func unwritten(chosen map[int64]bool, loads []manifest.Load) (names []string) {
 	return names
 }
 
-// timeline is the loads and contents that are left.
+// timeline has the loads and contents that an undo leaves.
 type timeline struct {
 	chosen   map[int64]bool
 	loads    map[int64]manifest.Load
-	rewrites map[string][]int64 // of each delivery, in order
+	rewrites map[string][]int64 // the loads that rewrote each delivery, in order
 	atPath   map[string][]manifest.Content
 }
 
-// rewriteAfter returns the first of a delivery that came after a load, or zero.
+// rewriteAfter returns the first rewrite of a delivery that came after a load, or zero.
 func (t timeline) rewriteAfter(delivery string, load int64) int64 {
 	if i := slices.IndexFunc(t.rewrites[delivery], func(id int64) bool { return id > load }); i >= 0 {
 		return t.rewrites[delivery][i]
@@ -78,7 +78,8 @@ func (t timeline) rewriteAfter(delivery string, load int64) int64 {
 	return 0
 }
 
-// heirOf returns the later rewrite that had an undone part just as it was, and so would have loaded it. It is zero if there is none.
+// heirOf returns the later rewrite that had an undone part just as it was, and so would have loaded it
+// anyway. It is zero if there is none.
 func (t timeline) heirOf(c manifest.Content) int64 {
 	if !t.chosen[c.Load] {
 		return 0

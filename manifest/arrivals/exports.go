@@ -18,8 +18,9 @@ type Arrival struct {
 	Rows     int64     `json:"rows"`
 }
 
-// Note records the files of one source that are about to load, before the manifest has them. Each is a new export, unless it only corrects
-// an old file: it overwrites one, brings no later day than that had, and the table has later ones. The caller holds the table's lock.
+// Note records the files of one source that are about to load, before the manifest has them. Each counts as a
+// new export, unless it only corrects an old file. That is so if it overwrites a file, brings no later day
+// than that file had, and the table has later days. The caller holds the table's lock.
 func (b Book) Note(ctx context.Context, tx pgx.Tx, mount string, arrivals []Arrival, zone *time.Location) error {
 	if len(arrivals) == 0 {
 		return nil

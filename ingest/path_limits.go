@@ -9,10 +9,11 @@ import (
 	"github.com/orderly/orderly/internal/pg"
 )
 
-// maxPath leaves room in an index entry for what the manifest keys beside a path.
+// maxPath is the longest path in bytes. It leaves room in an index entry for the columns that the manifest's
+// keys have beside the path.
 const maxPath = 2048
 
-// canRecord reports whether the database can hold the path of a file that it
+// canRecord reports whether the database can store the path of a file that it
 // does not know yet. If not, the run lists the file as rejected.
 func (p planner) canRecord(ctx context.Context, path string) (bool, error) {
 	fitted, err := p.worker.charset.Fit(ctx, p.db, path)

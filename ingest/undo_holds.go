@@ -14,7 +14,8 @@ import (
 	"github.com/orderly/orderly/manifest"
 )
 
-// holdWithdrawn keeps what an undo has taken out of a run from loading again. contents is as before the undo.
+// holdWithdrawn holds the content that an undo has taken out, so that the next sync does not load it again.
+// contents is as it was before the undo.
 func holdWithdrawn(ctx context.Context, r *run, tx pgx.Tx, u manifest.Undo, run manifest.Run, contents []manifest.Content) error {
 	var undone []manifest.Undone
 	holds := map[string]hold.Hold{}
@@ -52,7 +53,8 @@ func holdWithdrawn(ctx context.Context, r *run, tx pgx.Tx, u manifest.Undo, run 
 	return r.holds.Record(ctx, tx, all)
 }
 
-// partsInSource returns the ETags of those, by path, for each delivery of which some part has changed.
+// partsInSource returns, for each delivery of which some part has changed, the ETags of its parts that are in
+// the source, by path.
 func partsInSource(changed, contents []manifest.Content) map[string]map[string]string {
 	isChanged, parts := map[string]bool{}, map[string]map[string]string{}
 	for _, c := range changed {
@@ -71,7 +73,9 @@ func partsInSource(changed, contents []manifest.Content) map[string]map[string]s
 }
 
 func undoneHold(table *config.Table, h hold.Hold, run manifest.Run, generation int64) hold.Hold {
-	h.Kind, h.Reason, h.Generation = hold.Undone, hold.OfUndone(table.Argument(), h.Name, int64(run)), generation
+	h.Kind = hold.Undone
+	h.Reason = hold.OfUndone(table.Argument(), h.Name, int64(run))
+	h.Generation = generation
 	return h
 }
 
@@ -102,18 +106,19 @@ func holdUndone(ctx context.Context, r *run, tx pgx.Tx, files []*file) error {
 	return err
 }
 
-// isUndone reports whether a file or delivery has not changed since. A delivery that
-// has only lost parts has not, nor one that has only gained some.
+// isUndone reports whether a file or delivery is still the content that was undone. A delivery that has only
+// lost parts since, or only gained some, counts as the same.
 func isUndone(parts []*file, undone []manifest.Undone) bool {
 	etags := map[string]string{}
 	for _, u := range undone {
 		etags[u.Path] = u.ETag
 	}
+	// The entry without a path has the digest of the delivery as a whole.
 	if etags[""] == parts[0].Content().Digest {
 		return true
 	}
 	delete(etags, "")
-	news := filter(parts, func(f *file) bool { return f.loading() && f.IsNew() })
+	news := filter(parts, (*file).loadsNewContent)
 	again := filter(news, func(f *file) bool { return etags[f.path()] == f.Object.ETag })
 	return len(again) > 0 && (len(again) == len(news) || len(again) == len(etags))
 }

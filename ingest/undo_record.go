@@ -3,7 +3,6 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -11,12 +10,7 @@ import (
 	"github.com/orderly/orderly/manifest"
 )
 
-// This file keeps what an undo needs: which content each run has brought, and the former contents that this replaced.
-
-// arriving returns the files and deliveries of a batch whose new content loads.
-func arriving(files []*file) [][]*file {
-	return slices.DeleteFunc(together(filter(files, (*file).replaces)), func(parts []*file) bool { return !isArriving(parts) })
-}
+// This file records what an undo needs: which content each run has brought, and the former contents that it replaced.
 
 func (s sourceFeed) remembered(files []*file) map[int64]string {
 	if !s.remembers {
@@ -30,7 +24,7 @@ func (s sourceFeed) remembered(files []*file) map[int64]string {
 			if f.HasRows() && (isOverwritten || isLeftBehind) {
 				names[f.File.ID] = f.Content().Name
 			}
-			if f.takesOver != nil && !s.sourceOf(f).RemoveOnDelete { // else that would have gone anyway
+			if f.takesOver != nil && !s.sourceOf(f).RemoveOnDelete { // under `on_delete: remove` the old path would have gone anyway
 				names[f.takesOver.ID] = f.Content().Name
 			}
 		}
@@ -38,7 +32,8 @@ func (s sourceFeed) remembered(files []*file) map[int64]string {
 	return names
 }
 
-// recordLoads records those of a batch, and has the changes name them.
+// recordLoads records a load for each export of the batch that brings new content. It links the new entries
+// and the replaced contents in c to those loads.
 func (s sourceFeed) recordLoads(ctx context.Context, tx pgx.Tx, files []*file, c *manifest.Changes) error {
 	if !s.remembers {
 		return nil
@@ -48,8 +43,11 @@ func (s sourceFeed) recordLoads(ctx context.Context, tx pgx.Tx, files []*file, c
 		loads = append(loads, manifest.Load{Name: parts[0].Content().Name, Rewrote: parts[0].Delivery.IsRewritten()})
 	}
 	ids, err := s.book.AddLoads(ctx, tx, s.journal.id, loads)
+	if err != nil {
+		return err
+	}
 	loadOf := map[int64]int64{}
-	for _, f := range filter(files, func(f *file) bool { return f.loading() && f.IsNew() }) {
+	for _, f := range filter(files, (*file).loadsNewContent) {
 		loadOf[f.id()] = ids[f.Content().Name]
 	}
 	for i, entry := range c.Read {
@@ -59,7 +57,7 @@ func (s sourceFeed) recordLoads(ctx context.Context, tx pgx.Tx, files []*file, c
 	for id, name := range s.remembered(files) {
 		c.Remembered[id] = ids[name]
 	}
-	return err
+	return nil
 }
 
 // forgetDue lets go of the former contents that no undo can put back any more.

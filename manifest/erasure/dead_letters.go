@@ -14,8 +14,8 @@ import (
 )
 
 var (
-	eraseLetters = sql.Statement("erase_letters")
-	eraseEntries = sql.Statement("erase_entries")
+	eraseDeadLetters = sql.Statement("erase_letters")
+	eraseEntries     = sql.Statement("erase_entries")
 )
 
 // content is one version of a file.
@@ -23,25 +23,27 @@ type content struct{ Path, ETag string }
 
 const ofContent = `table_name = $1 and path = $2 and etag = $3`
 
-// letters are the dead letters of one content, by line.
-type letters struct {
+// deadLetters are those of one content: their records and their fixes, by line.
+type deadLetters struct {
 	content
 	records map[int64][]byte
 	fixes   map[int64]decode.Repair
 }
 
-func (b Book) eachLettered(ctx context.Context, tx pgx.Tx, visit func(letters) error) error {
+// eachWithDeadLetters visits the dead letters of each content that has any.
+func (b Book) eachWithDeadLetters(ctx context.Context, tx pgx.Tx, visit func(deadLetters) error) error {
 	contents, err := pg.Structs[content](ctx, tx, `select distinct path, etag from orderly.bad_rows where table_name = $1 order by 1, 2`, b.name)
 	if err != nil {
 		return err
 	}
 	for _, c := range contents {
-		l := letters{c, map[int64][]byte{}, map[int64]decode.Repair{}}
+		l := deadLetters{c, map[int64][]byte{}, map[int64]decode.Repair{}}
 		var line int64
 		var record, fix []byte
 		rows, _ := tx.Query(ctx, `select line, record, fix from orderly.bad_rows where `+ofContent, b.name, c.Path, c.ETag)
 		_, err := pgx.ForEachRow(rows, []any{&line, &record, &fix}, func() error {
-			if l.records[line] = record; fix != nil {
+			l.records[line] = record
+			if fix != nil {
 				l.fixes[line] = decode.Repair{Fix: fix}
 			}
 			return nil
@@ -56,15 +58,17 @@ func (b Book) eachLettered(ctx context.Context, tx pgx.Tx, visit func(letters) e
 	return nil
 }
 
-// blankRagged is for a table that has become private: there is no telling which field of such a row is which.
+// blankRagged deletes the records of the dead letters that have too many or too few fields. In a table that
+// has become private, there is no telling which of their fields may be kept.
 func (b Book) blankRagged(ctx context.Context, tx pgx.Tx) error {
 	_, err := tx.Exec(ctx, `update orderly.bad_rows set record = null where table_name = $1 and reasons && $2 and record is not null`,
 		b.name, []string{"field_count", decode.ArrayShape})
 	return err
 }
 
-// redactLetters deals with those that will not be written anew: of missing files, and with a repair.
-func (b Book) redactLetters(ctx context.Context, tx pgx.Tx) error {
+// redactDeadLetters takes the unstored columns out of the dead letters. Reading the files again would not
+// reach those of missing files, nor those that have a repair.
+func (b Book) redactDeadLetters(ctx context.Context, tx pgx.Tx) error {
 	if len(b.cfg.Unstored) > 0 {
 		if err := b.blankRagged(ctx, tx); err != nil {
 			return err
@@ -74,7 +78,7 @@ func (b Book) redactLetters(ctx context.Context, tx pgx.Tx) error {
 	for _, c := range b.cfg.Unstored {
 		unstored = append(unstored, c.Name)
 	}
-	return b.eachLettered(ctx, tx, func(l letters) error {
+	return b.eachWithDeadLetters(ctx, tx, func(l deadLetters) error {
 		redactor := decode.NewRedactor(b.cfg.SourceOf(l.Path))
 		var lines []int64
 		var records [][]byte
@@ -94,7 +98,7 @@ func (b Book) redactLetters(ctx context.Context, tx pgx.Tx) error {
 
 // Outcome is what an erasure did to the stored rows, by the ids of their files.
 type Outcome struct {
-	Lines map[int64][]int64 // on which each file held an erased row
+	Lines map[int64][]int64 // the lines on which each file had an erased row
 	Good  map[int64]int64   // how many of those counted among its rows
 }
 
@@ -102,15 +106,53 @@ type Outcome struct {
 // returns the paths in the source that have the data, and those that have to be
 // read again because the verdict on some of their bad rows may have changed.
 func (b Book) Record(ctx context.Context, tx pgx.Tx, rules decode.Erasures, computer func(path string) decode.Compute, outcome Outcome) (sources, again []string, err error) {
+	files, err := b.subtractRows(ctx, tx, outcome)
+	if err != nil {
+		return nil, nil, err
+	}
+	erasedLines := map[content][]int64{}
+	withData := []content{}
+	for _, f := range files {
+		c := content{Path: f.Path, ETag: f.ETag}
+		erasedLines[c] = outcome.Lines[f.ID]
+		withData = append(withData, c)
+	}
+
+	if err := b.blankRagged(ctx, tx); err != nil {
+		return nil, nil, err
+	}
+	suspect := []content{}
+	err = b.eachWithDeadLetters(ctx, tx, func(l deadLetters) error {
+		found, err := b.eraseDeadLetters(ctx, tx, l, decode.File{Path: l.Path, Erasures: rules, Compute: computer(l.Path)}, erasedLines[l.content])
+		if found {
+			withData = append(withData, l.content)
+		}
+		if found || deadLettersMayHide(b.cfg.SourceOf(l.Path), rules) {
+			suspect = append(suspect, l.content)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	err = tx.QueryRow(ctx, eraseEntries, b.name, withData, suspect).Scan(&sources, &again)
+	return sources, again, err
+}
+
+// storedFile is a row of orderly.files.
+type storedFile struct {
+	ID         int64
+	Path, ETag string
+}
+
+// subtractRows takes the erased rows off the counts of their files, and returns those files.
+func (b Book) subtractRows(ctx context.Context, tx pgx.Tx, outcome Outcome) ([]storedFile, error) {
 	ids := slices.Sorted(maps.Keys(outcome.Lines))
 	good := make([]int64, len(ids))
 	for i, id := range ids {
 		good[i] = outcome.Good[id]
 	}
-	files, err := pg.Structs[struct {
-		ID         int64
-		Path, ETag string
-	}](ctx, tx, `
+	return pg.Structs[storedFile](ctx, tx, `
 		with files as (
 			update orderly.files f set revision = revision + 1, rows = rows - good from unnest($2::bigint[], $3::bigint[]) e (id, good)
 			where f.id = e.id returning f.id, path, coalesce(etag, read_etag) as etag, rows
@@ -120,37 +162,11 @@ func (b Book) Record(ctx context.Context, tx pgx.Tx, rules decode.Erasures, comp
 			update orderly.deliveries set revision = revision + 1 where table_name = $1 -- whoever planned one without the rules looks again
 		)
 		select id, path, etag from files`, b.name, ids, good)
-	if err != nil {
-		return nil, nil, err
-	}
-	held, having := map[content][]int64{}, []content{}
-	for _, f := range files {
-		held[content{f.Path, f.ETag}], having = outcome.Lines[f.ID], append(having, content{f.Path, f.ETag})
-	}
-
-	if err := b.blankRagged(ctx, tx); err != nil {
-		return nil, nil, err
-	}
-	suspect := []content{}
-	err = b.eachLettered(ctx, tx, func(l letters) error {
-		found, err := b.eraseLetters(ctx, tx, l, decode.File{Path: l.Path, Erasures: rules, Compute: computer(l.Path)}, held[l.content])
-		if found {
-			having = append(having, l.content)
-		}
-		if found || lettersMayHide(b.cfg.SourceOf(l.Path), rules) {
-			suspect = append(suspect, l.content)
-		}
-		return err
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	err = tx.QueryRow(ctx, eraseEntries, b.name, having, suspect).Scan(&sources, &again)
-	return sources, again, err
 }
 
-// lettersMayHide reports whether a letter may be of an erased row, although its record does not show that.
-func lettersMayHide(source *config.Table, rules decode.Erasures) bool {
+// deadLettersMayHide reports whether a dead letter may be of an erased row, although its record does not show
+// that.
+func deadLettersMayHide(source *config.Table, rules decode.Erasures) bool {
 	for name := range rules.Digests {
 		if c := source.Columns[source.Index(name)]; c.SQL != "" || c.FillDown {
 			return true
@@ -159,8 +175,9 @@ func lettersMayHide(source *config.Table, rules decode.Erasures) bool {
 	return source.ManyRowsPerKey
 }
 
-// eraseLetters reports whether any matched. held has the lines whose repaired rows were erased.
-func (b Book) eraseLetters(ctx context.Context, tx pgx.Tx, l letters, file decode.File, held []int64) (bool, error) {
+// eraseDeadLetters erases the dead letters of one content that match the rules, as sent or as fixed, and
+// reports whether any did. erasedLines has the lines whose stored rows were erased.
+func (b Book) eraseDeadLetters(ctx context.Context, tx pgx.Tx, l deadLetters, file decode.File, erasedLines []int64) (bool, error) {
 	asSent, err := decode.ErasedLetters(b.cfg, file, l.records)
 	if err != nil {
 		return false, err
@@ -170,22 +187,22 @@ func (b Book) eraseLetters(ctx context.Context, tx pgx.Tx, l letters, file decod
 	if err != nil {
 		return false, err
 	}
-	for _, line := range held {
-		_, lettered := l.records[line]
-		if _, matched := asFixed[line]; lettered && !matched { // by its order, or by what the record lacks
+	for _, line := range erasedLines {
+		_, hasDeadLetter := l.records[line]
+		if _, matched := asFixed[line]; hasDeadLetter && !matched { // it was erased with its order, or by a value that the record lacks
 			asSent[line], asFixed[line] = decode.ErasedLetter{}, decode.ErasedLetter{}
 		}
 	}
 	if len(asSent)+len(asFixed) == 0 {
 		return false, nil
 	}
-	for line, letter := range asFixed {
-		if letter.Fix == nil {
+	for line, deadLetter := range asFixed {
+		if deadLetter.Fix == nil {
 			continue
 		}
 		// The other elements of its record still need their part of the fix.
 		_, err := tx.Exec(ctx, `update orderly.bad_rows set record = null, details = reasons, fix = $5 where `+ofContent+` and line = $4`,
-			b.name, l.Path, l.ETag, line, letter.Fix)
+			b.name, l.Path, l.ETag, line, deadLetter.Fix)
 		if err != nil {
 			return false, err
 		}
@@ -196,9 +213,10 @@ func (b Book) eraseLetters(ctx context.Context, tx pgx.Tx, l letters, file decod
 	source := b.cfg.SourceOf(l.Path)
 	for _, c := range source.Columns {
 		if decode.Remains(source, c.Name) && file.Erasures.Digests[c.Name] == nil {
-			remaining = append(append(remaining, c.Name), c.Reads()...)
+			remaining = append(remaining, c.Name)
+			remaining = append(remaining, c.Reads()...)
 		}
 	}
-	_, err = tx.Exec(ctx, eraseLetters, b.name, l.Path, l.ETag, slices.Collect(maps.Keys(asSent)), slices.Collect(maps.Keys(asFixed)), remaining)
+	_, err = tx.Exec(ctx, eraseDeadLetters, b.name, l.Path, l.ETag, slices.Collect(maps.Keys(asSent)), slices.Collect(maps.Keys(asFixed)), remaining)
 	return true, err
 }
