@@ -159,12 +159,25 @@ func hasOnlyGoneFiles(ctx context.Context, r *run, tx pgx.Tx, folder string) (bo
 	}
 }
 
-// hasMarker looks in a folder and in those above it.
+// hasMarker looks for successMarker in a folder and in those above it.
 func hasMarker(ctx context.Context, r *run, folder string) (bool, error) {
-	for folder = path.Clean(folder); ; folder = path.Dir(folder) {
-		found, err := r.store.Has(ctx, path.Join(folder, successMarker))
-		if err != nil || found || folder == "." {
+	for _, candidate := range foldersUpFrom(folder) {
+		found, err := r.store.Has(ctx, path.Join(candidate, successMarker))
+		if err != nil || found {
 			return found, pg.FromStore(err)
 		}
 	}
+	return false, nil
+}
+
+// foldersUpFrom returns a folder and those above it, the nearest first. The last is "." or, since
+// a key in a bucket may have a second slash right after the source's prefix, it may be "/".
+func foldersUpFrom(folder string) []string {
+	folder = path.Clean(folder)
+	folders := []string{folder}
+	for folder != "." && folder != "/" {
+		folder = path.Dir(folder)
+		folders = append(folders, folder)
+	}
+	return folders
 }
