@@ -58,7 +58,7 @@ type file struct {
 }
 
 var (
-	errWithheld  = errors.New("another file holds the atomic run back")
+	errWithheld  = errors.New("another file stops the atomic run")
 	errHeld      = errors.New("its content is held")
 	errOvertaken = errors.New("another worker got to the file first")
 )

@@ -31,7 +31,7 @@ type SyncOptions struct {
 	// remove most of a table, and gives up the expired files of one that was dropped. It is for
 	// one table, which must be named if several have something held.
 	AllowMassDelete bool
-	// AcceptSource confirms that a changed `source` holds the same files.
+	// AcceptSource confirms that a changed `source` has the same files.
 	AcceptSource bool
 	// AcceptMirror takes over a `publish` location that another table or database has written.
 	AcceptMirror bool

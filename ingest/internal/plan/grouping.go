@@ -40,7 +40,7 @@ type Grouping struct {
 	unrecordable map[string]string // by delivery, a part whose path the manifest cannot store
 }
 
-// NewGrouping is for a source that has `delivery`.
+// NewGrouping returns the grouping of a source that has `delivery`, given what its listing found.
 func NewGrouping(cfg *config.Table, found MarkersAndLists) *Grouping {
 	g := &Grouping{
 		MarkersAndLists: found, cfg: cfg, rules: cfg.Delivery,

@@ -16,7 +16,7 @@ type Scope uint8
 // From the narrowest to the widest.
 const (
 	Changed           Scope = iota // those that differ from the manifest
-	ChangedOrRejected              // and those that stand rejected, which hold an atomic run back
+	ChangedOrRejected              // and those that stand rejected, which stop an atomic run
 	All
 )
 
