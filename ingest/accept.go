@@ -36,7 +36,7 @@ func (w *Worker) Accept(ctx context.Context, options AcceptOptions) ([]Result, e
 	}
 	return w.eachTable(ctx, table, func(r *run) Result {
 		r.options.DryRun = options.DryRun
-		return loadOrRehearse(ctx, r, "accept", func(r *run) error { return accept(ctx, r, options.Paths) })
+		return loadOrDryRun(ctx, r, "accept", func(r *run) error { return accept(ctx, r, options.Paths) })
 	})
 }
 

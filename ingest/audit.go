@@ -35,7 +35,7 @@ func audit(ctx context.Context, r *run) (found findings, err error) {
 		}
 		// The first pass leaves out the rows that seem to be stored. If it guessed wrong, the second sends them all.
 		for _, sendsAllRows := range []bool{false, true} {
-			err = pg.Rehearse(ctx, r.db, func(tx pgx.Tx) (err error) {
+			err = pg.WithRollback(ctx, r.db, func(tx pgx.Tx) (err error) {
 				if err := r.requirePrepared(ctx, tx); err != nil {
 					return err
 				}

@@ -27,16 +27,16 @@ func (r reader) limitBadRows(f *file, visit func(*decode.Row) error) func(*decod
 			return visit(row)
 		}
 		bad++
-		willBeRejected := limit.Percent == 0 && bad > max(limit.Count+1, quality.LettersIfRejected)
+		willBeRejected := limit.Percent == 0 && bad > max(limit.Count+1, quality.MaxDeadLettersIfRejected)
 		// With many rows per key, a bad row that is tolerated keeps the rest of its order out.
-		isNeeded := bad <= quality.LettersIfLoaded || r.cfg.ManyRowsPerKey
+		isNeeded := bad <= quality.MaxDeadLettersIfLoaded || r.cfg.ManyRowsPerKey
 		if isNeeded && !willBeRejected {
 			return visit(row)
 		}
 		f.unstaged++
 		// Reading never stops within a record, as its dead letter depends on whether any of its rows is erased.
 		startsRecord := row.Element <= 1
-		f.unfinished = willBeRejected && bad >= quality.LettersIfLoaded && startsRecord
+		f.unfinished = willBeRejected && bad >= quality.MaxDeadLettersIfLoaded && startsRecord
 		if f.unfinished {
 			return errTooManyBadRows
 		}

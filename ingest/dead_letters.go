@@ -48,11 +48,11 @@ func (r reader) judgeFile(ctx context.Context, f *file, all rowCounts) error {
 		return nil
 	}
 	tolerated := r.cfg.MaxBadRows.Allows(all.bad, all.read)
-	limit := quality.LettersIfRejected
+	limit := quality.MaxDeadLettersIfRejected
 	if tolerated {
-		limit = quality.LettersIfLoaded
+		limit = quality.MaxDeadLettersIfLoaded
 	}
-	deadLetters, err := r.stage.Letters(ctx, f.id(), f.path(), limit)
+	deadLetters, err := r.stage.DeadLetters(ctx, f.id(), f.path(), limit)
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (r reader) judgeFile(ctx context.Context, f *file, all rowCounts) error {
 }
 
 // tooManyBadRows returns the file's rejection, which quotes its first dead letter.
-func (r reader) tooManyBadRows(f *file, all rowCounts, first quality.Letter) error {
+func (r reader) tooManyBadRows(f *file, all rowCounts, first quality.DeadLetter) error {
 	bad := words.Count(all.bad, "bad row")
 	if all.bad > f.tally.Bad {
 		bad += " in its delivery"
@@ -84,7 +84,7 @@ func (r reader) tooManyBadRows(f *file, all rowCounts, first quality.Letter) err
 }
 
 // locateDeadLetters adds the sheet or archive member to the details, since a dead letter's line counts on through them all.
-func locateDeadLetters(deadLetters []quality.Letter, sections decode.Sections) {
+func locateDeadLetters(deadLetters []quality.DeadLetter, sections decode.Sections) {
 	for _, deadLetter := range deadLetters {
 		section, line := sections.Locate(deadLetter.Line)
 		if section == "" {
@@ -105,8 +105,8 @@ func whereDeadLettersAre(f *file) string {
 
 // withRecords reads the file again for the dead letters that lack their record. The first reading cannot keep
 // the text of every row in case a check fails it. The dead letters beyond deadLetterBytes are left out.
-func (r reader) withRecords(ctx context.Context, f *file, deadLetters []quality.Letter) ([]quality.Letter, error) {
-	if !slices.ContainsFunc(deadLetters, func(deadLetter quality.Letter) bool { return deadLetter.Record == nil && !deadLetter.Secret }) {
+func (r reader) withRecords(ctx context.Context, f *file, deadLetters []quality.DeadLetter) ([]quality.DeadLetter, error) {
+	if !slices.ContainsFunc(deadLetters, func(deadLetter quality.DeadLetter) bool { return deadLetter.Record == nil && !deadLetter.Secret }) {
 		return deadLetters, nil
 	}
 	enough := errors.New("enough")

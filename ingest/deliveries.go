@@ -31,7 +31,7 @@ func (p planner) lookAtDeliveries(ctx context.Context, source *config.Table, fil
 	asked := map[string]*file{}
 	pathsByFolder := map[string]map[string]bool{}
 	for _, f := range without(files, (*file).hasFailed) {
-		isNoData := f.id() == 0 && decode.Hidden(f.path()) && !source.IsSign(f.path())
+		isNoData := f.id() == 0 && decode.Hidden(f.path()) && !source.IsMarkerOrList(f.path())
 		if isNoData {
 			result = append(result, &file{Unit: plan.Unit{File: f.File}})
 			continue

@@ -133,7 +133,7 @@ func pathValues(source *config.Table, path string) string {
 func (j *judgement) doubtColumns(evidence loader.Evidence) {
 	const ifForeign = "; if it is another kind of file, name it in `exclude`"
 	for _, a := range j.arrivals {
-		owner := evidence.Superseded[somePart(a.parts).id()]
+		owner := evidence.LosingSnapshots[somePart(a.parts).id()]
 		losesToStoredSnapshot := a.isOutranked(evidence) && j.byFile[owner] == nil
 		if a.missingColumns == nil || losesToStoredSnapshot {
 			continue

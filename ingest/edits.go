@@ -96,7 +96,7 @@ func findEdits(ctx context.Context, r *run, tx pgx.Tx) error {
 
 func editedDays(edits loader.Edits) (days []EditedDay) {
 	for day, count := range calendar.InOrder(edits) {
-		days = append(days, EditedDay{Day: day.Shown(), RowsMissing: count.Missing, RowsChanged: count.Changed, RowsExtra: count.Extra})
+		days = append(days, EditedDay{Day: day.Text(), RowsMissing: count.Missing, RowsChanged: count.Changed, RowsExtra: count.Extra})
 	}
 	return days
 }

@@ -49,7 +49,7 @@ func (w *Worker) Erase(ctx context.Context, options EraseOptions) ([]Result, err
 	}
 	return w.eachTable(ctx, options.Table, func(r *run) Result {
 		r.options = SyncOptions{DryRun: options.DryRun, AllowMassDelete: options.AllowMassDelete}
-		return loadOrRehearse(ctx, r, "erase", func(r *run) error { return erase(ctx, r, eraseRequest) })
+		return loadOrDryRun(ctx, r, "erase", func(r *run) error { return erase(ctx, r, eraseRequest) })
 	})
 }
 

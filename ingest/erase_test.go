@@ -203,7 +203,7 @@ func TestPurgeCanBeRehearsed(t *testing.T) {
 	s.load("b.csv", order(1, 2, 20))
 	s.delete("b.csv")
 	result := s.ends(Success, s.try(func(w *Worker) ([]Result, error) {
-		return w.PurgeWith(t.Context(), PurgeOptions{Globs: []string{"b.csv"}, DryRun: true})
+		return w.Purge(t.Context(), PurgeOptions{Globs: []string{"b.csv"}, DryRun: true})
 	}))
 	equal(t, "changes", result.Changes, []DayChange{{Day: "2026-03-01", RowsIn: 1}, {Day: "2026-03-02", RowsOut: 1}})
 	s.holds("1|2026-03-02|20.00|b.csv")

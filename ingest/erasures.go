@@ -49,8 +49,8 @@ func (r *run) redact(err error) error {
 // and will then leave the whole order out.
 func missedOrders(files []*file) (missed bool) {
 	for _, parts := range byExport(files) {
-		orders := collect(parts, func(f *file) *decode.Orders { return &f.orders })
-		if decode.Settle(orders) { // every export needs this call, so the loop goes on
+		orders := collect(parts, func(f *file) *decode.ErasedOrders { return &f.orders })
+		if decode.MustReread(orders) { // every export needs this call, so the loop goes on
 			missed = true
 		}
 	}

@@ -48,7 +48,7 @@ func (w *Worker) Explain(ctx context.Context, table string, values []string) ([]
 		if width == 0 || len(values)%width != 0 {
 			return nil
 		}
-		return pg.Rehearse(ctx, r.db, func(tx pgx.Tx) error {
+		return pg.WithRollback(ctx, r.db, func(tx pgx.Tx) error {
 			if _, err := tx.Exec(ctx, `set transaction isolation level repeatable read`); err != nil {
 				return err
 			}

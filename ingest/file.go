@@ -49,7 +49,7 @@ type file struct {
 
 	repairs     manifest.Repairs
 	report      decode.Report
-	orders      decode.Orders
+	orders      decode.ErasedOrders
 	tally       *quality.Tally // nil until it has been read and checked
 	deadLetters int            // how many bad rows its drafted dead letters cover
 

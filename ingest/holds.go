@@ -260,7 +260,7 @@ func (r *run) findHolds(ctx context.Context, tx pgx.Tx) error {
 	}
 	retirement, err := r.book.Retirement(ctx, tx)
 	if retirement.Held != "" {
-		add(hold.Retain, hold.Shrinks, retirement.Held)
+		add(hold.RetirementName, hold.Shrinks, retirement.Held)
 	}
 	return err
 }

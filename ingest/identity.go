@@ -32,7 +32,7 @@ func followName(ctx context.Context, r *run, tx pgx.Tx) error {
 // giveUpDropped comes before a table is created. If the table was dropped by hand, creating it again forgets
 // its files. That needs --allow-mass-delete, unless they can all load again. The caller holds the lock.
 func giveUpDropped(ctx context.Context, r *run, tx pgx.Tx) error {
-	sources, err := r.table.Dropped(ctx, tx)
+	sources, err := r.table.FilesOfDroppedTable(ctx, tx)
 	if err != nil || sources == nil {
 		return err
 	}

@@ -25,8 +25,8 @@ type journal struct {
 	lease   pgx.Tx       // nil while the run has none
 }
 
-// loadOrRehearse is recordLoad, unless the run is a dry one.
-func loadOrRehearse(ctx context.Context, r *run, trigger string, work func(*run) error) Result {
+// loadOrDryRun is recordLoad, unless the run is a dry one.
+func loadOrDryRun(ctx context.Context, r *run, trigger string, work func(*run) error) Result {
 	if r.options.DryRun {
 		return rehearse(ctx, r, work)
 	}
@@ -193,7 +193,7 @@ func (j *journal) startIn(ctx context.Context, tx pgx.Tx, trigger string) (err e
 }
 
 func (j *journal) hasLease(ctx context.Context) bool {
-	ctx, cancel := context.WithTimeout(ctx, pg.Patience()) // a server that failed over never answers
+	ctx, cancel := context.WithTimeout(ctx, pg.StallTimeout()) // a server that failed over never answers
 	defer cancel()
 	return j.lease != nil && j.id.Lease(ctx, j.lease) == nil
 }

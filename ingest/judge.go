@@ -190,7 +190,7 @@ func somePart(parts []*file) *file {
 
 // isOutranked reports whether a later snapshot has the table, so that none of the arrival's rows count.
 func (a *arrival) isOutranked(evidence loader.Evidence) bool {
-	return !slices.ContainsFunc(a.parts, func(f *file) bool { return f.loading() && evidence.Superseded[f.id()] == 0 })
+	return !slices.ContainsFunc(a.parts, func(f *file) bool { return f.loading() && evidence.LosingSnapshots[f.id()] == 0 })
 }
 
 // arriving returns the files and deliveries of a batch whose new content loads.

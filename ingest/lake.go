@@ -98,7 +98,7 @@ func (p planner) withConcerned(ctx context.Context, paths []string) (files []str
 	commits := map[lake.Transaction]bool{}
 	for _, path := range paths {
 		relative := p.relative(path)
-		table, isLog := lake.ShownBy(relative)
+		table, isLog := lake.TableOfLog(relative)
 		transaction, isCommit := lake.CommittedBy(relative)
 		switch {
 		case p.cfg.SourceOf(relative).ReadsLists(): // its lists alone say which files count

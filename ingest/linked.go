@@ -110,7 +110,7 @@ func attemptLinked(ctx context.Context, runs []*run) (loaded []*run, err error) 
 		return err
 	}
 	if first.options.DryRun {
-		err = pg.Rehearse(ctx, first.db, work)
+		err = pg.WithRollback(ctx, first.db, work)
 	} else {
 		err = pgx.BeginFunc(ctx, first.db, work)
 	}

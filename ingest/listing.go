@@ -95,7 +95,7 @@ func (l *listing) admit(path string) bool {
 	isEvidence := l.lake.Note(path)
 	isText := pg.Storable(path) == path
 	if d := l.source.Delivery; d != nil {
-		isMarkerOrList := isText && l.source.IsSign(path)
+		isMarkerOrList := isText && l.source.IsMarkerOrList(path)
 		mayHideOne := strings.HasSuffix(path, "/") && d.NamesHidden()
 		if isMarkerOrList || mayHideOne {
 			return true
@@ -112,7 +112,7 @@ func (l *listing) admit(path string) bool {
 		return false
 	}
 	l.skipped++
-	if isText && !l.source.Excludes(path) && !l.source.IsSign(path) {
+	if isText && !l.source.Excludes(path) && !l.source.IsMarkerOrList(path) {
 		l.unmatched.add(path)
 	}
 	return false
@@ -210,7 +210,7 @@ func (l *listing) objects(ctx context.Context) (objects, lists []objstore.Object
 	marker := l.source.Delivery.Marker
 	visit := func(object objstore.Object) error {
 		switch {
-		case !l.source.IsSign(object.Path):
+		case !l.source.IsMarkerOrList(object.Path):
 			objects = append(objects, object)
 		case marker != "":
 			l.Markers[path.Dir(object.Path)] = object.Modified

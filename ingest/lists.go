@@ -160,7 +160,7 @@ func parseList(source *config.Table, object objstore.Object, content []byte, exi
 		}
 		path := source.Mounted(within)
 		switch {
-		case source.IsSign(path):
+		case source.IsMarkerOrList(path):
 			return faulty(fmt.Sprintf("it names %s, which `listed_in` matches too: make that glob narrower", path))
 		case decode.Admits(source, path):
 			parts[path] = entry.Size

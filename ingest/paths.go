@@ -82,7 +82,7 @@ func (p planner) warnIfSkipped(path string) {
 	source := p.cfg.SourceOf(path)
 	present, seen := p.total.seen[path]
 	switch {
-	case present || p.isDown(path) || source.IsSign(path):
+	case present || p.isDown(path) || source.IsMarkerOrList(path):
 	case source.Sources != nil:
 		p.total.warnings.about(path, "skipped, as it does not start with the name of one of the table's sources")
 	case seen && source.Delivery != nil: // its delivery waits, or it has none yet

@@ -157,7 +157,7 @@ func (h *itemHistory) compare() {
 		}
 	}
 	same("the table", `select id, version, day, sku, qty, coalesce(note, '') from orders`, h.rules.Table(h.stored))
-	same("the dead letters", `select path, line from orderly.dead_letters join orderly.manifest using (table_name, path) where status <> 'missing'`, h.rules.Letters(h.present))
+	same("the dead letters", `select path, line from orderly.dead_letters join orderly.manifest using (table_name, path) where status <> 'missing'`, h.rules.DeadLetters(h.present))
 	for note := range h.rules.ErasedNotes {
 		same("letters with "+note, `select path, line from orderly.bad_rows where record::text like '%"`+note+`"%'`, nil)
 	}

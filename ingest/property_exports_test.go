@@ -295,12 +295,12 @@ func (h *exportHistory) purgeContent(c model.Content) {
 	if c.Former != 0 && h.dice.IntN(3) > 0 {
 		h.Log("purge %s --etag %s", c.Path, c.ETag())
 		h.table.PurgeContent(c.Path, c.ETag())
-		h.compare(before, h.one(h.worker.PurgeWith(h.rapid.Context(), PurgeOptions{Globs: []string{h.table.Mount + c.Path}, ETag: c.ETag()})))
+		h.compare(before, h.one(h.worker.Purge(h.rapid.Context(), PurgeOptions{Globs: []string{h.table.Mount + c.Path}, ETag: c.ETag()})))
 		return
 	}
 	h.Log("purge %s", c.Path)
 	h.table.Purge(h.Source, c.Path)
-	h.compare(before, h.one(h.worker.Purge(h.rapid.Context(), "", []string{h.table.Mount + c.Path})))
+	h.compare(before, h.one(h.worker.Purge(h.rapid.Context(), PurgeOptions{Globs: []string{h.table.Mount + c.Path}})))
 }
 
 // addDelivery follows a sweep. Missing files that share a row would count it

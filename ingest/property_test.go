@@ -190,7 +190,7 @@ func (h *history) change(t *rapid.T) {
 		if !h.isThere(path) {
 			delete(h.stored, path)
 		}
-		h.run(t, before, func() ([]Result, error) { return h.worker.Purge(t.Context(), "", []string{path}) })
+		h.run(t, before, func() ([]Result, error) { return h.worker.Purge(t.Context(), PurgeOptions{Globs: []string{path}}) })
 	case "event":
 		before := maps.Clone(h.stored)
 		if h.loads(path) {

@@ -19,12 +19,12 @@ func (h *exportHistory) purgeUnused() {
 
 // dropUnused has the model go on without the contents that the command names.
 func (h *exportHistory) dropUnused() {
-	result := h.one(h.worker.PurgeWith(h.rapid.Context(), PurgeOptions{Unused: true}))
+	result := h.one(h.worker.Purge(h.rapid.Context(), PurgeOptions{Unused: true}))
 	h.Log("purge --unused: %q", result.Unused)
 	agree(h.rapid, "rows inserted and deleted", []int64{0, 0}, []int64{result.RowsInserted, result.RowsDeleted})
 	for _, name := range result.Unused {
 		c, label := h.channelOf(name)
-		purged, found := c.table.PurgeLabel(label)
+		purged, found := c.table.PurgeOriginFile(label)
 		_, isThere := c.table.Seen(c.Source)[purged.Path]
 		if !found || isThere && purged.Former == 0 {
 			h.rapid.Fatalf("%s was purged, but is not stored or is in the source", name)

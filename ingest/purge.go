@@ -13,12 +13,6 @@ import (
 	"github.com/orderly/orderly/objstore"
 )
 
-// Purge removes the rows of the files that match a glob and are gone from the
-// source, in the named table or in every table.
-func (w *Worker) Purge(ctx context.Context, table string, globs []string) ([]Result, error) {
-	return w.PurgeWith(ctx, PurgeOptions{Table: table, Globs: globs})
-}
-
 // PurgeOptions say what to purge.
 type PurgeOptions struct {
 	// Table names the only table to work on.
@@ -34,8 +28,8 @@ type PurgeOptions struct {
 	DryRun bool
 }
 
-// PurgeWith is Purge with more options.
-func (w *Worker) PurgeWith(ctx context.Context, options PurgeOptions) ([]Result, error) {
+// Purge removes the rows of files that are gone from the source, in the named table or in every table.
+func (w *Worker) Purge(ctx context.Context, options PurgeOptions) ([]Result, error) {
 	namesFiles := len(options.Globs) > 0 || options.ETag != ""
 	switch {
 	case options.Unused && namesFiles:
@@ -47,7 +41,7 @@ func (w *Worker) PurgeWith(ctx context.Context, options PurgeOptions) ([]Result,
 	}
 	return w.eachTable(ctx, options.Table, func(r *run) Result {
 		r.options.DryRun = options.DryRun
-		return loadOrRehearse(ctx, r, "purge", func(r *run) error {
+		return loadOrDryRun(ctx, r, "purge", func(r *run) error {
 			var err error
 			if options.Unused {
 				err = purgeUnused(ctx, r)

@@ -137,7 +137,7 @@ func (f formerSource) pathOf(old string) string {
 		return cmp.Compare(len(f.table.SourceOf(b).Source), len(f.table.SourceOf(a).Source))
 	})
 	for _, path := range paths {
-		if decode.Admits(f.table, path) || f.table.SourceOf(path).IsSign(path) {
+		if decode.Admits(f.table, path) || f.table.SourceOf(path).IsMarkerOrList(path) {
 			return path
 		}
 	}

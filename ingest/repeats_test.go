@@ -47,7 +47,7 @@ func TestCheckJudgesARowThatIsAlreadyStored(t *testing.T) {
 					s.syncRejects("b.csv", "line 3", "fine")
 				}
 				s.want(`select path, line, reasons from orderly.dead_letters`, "b.csv|3|{fine}")
-				s.check(s.try(func(w *Worker) ([]Result, error) { return w.Purge(t.Context(), "", []string{"a.csv"}) }).Err)
+				s.check(s.try(func(w *Worker) ([]Result, error) { return w.Purge(t.Context(), PurgeOptions{Globs: []string{"a.csv"}}) }).Err)
 				s.want(`select from orders where id = 2`)
 			})
 		})

@@ -154,7 +154,7 @@ func TestOverwrittenFileAccumulates(t *testing.T) {
 	cases{"key": keyed, "days": plain + windows}.times(rowSettings).run(t, accumulating, func(t *testing.T, s *shop) {
 		purge := func(etag string) Result {
 			return s.ends(Success, s.try(func(w *Worker) ([]Result, error) {
-				return w.PurgeWith(t.Context(), PurgeOptions{Globs: []string{"last.csv"}, ETag: etag})
+				return w.Purge(t.Context(), PurgeOptions{Globs: []string{"last.csv"}, ETag: etag})
 			}))
 		}
 		s.load("last.csv", order(1, 1, 10), order(2, 2, 20))

@@ -108,7 +108,7 @@ type DayChange struct {
 func formatDays(days []calendar.Day) []string {
 	spelled := make([]string, len(days))
 	for i, day := range days {
-		spelled[i] = day.Shown()
+		spelled[i] = day.Text()
 	}
 	return spelled
 }

@@ -100,8 +100,8 @@ func (s sourceFeed) warnOfFile(w *warnings, f *file) {
 	if f.tally.Bad > 0 {
 		w.about(path, fmt.Sprintf("%s left out; %s", words.Count(f.tally.Bad, "bad row"), whereDeadLettersAre(f)))
 	}
-	if f.tally.Withheld > 0 {
-		w.about(path, words.Count(f.tally.Withheld, "good row")+" left out with the bad rows of the same order")
+	if f.tally.WithBadOrder > 0 {
+		w.about(path, words.Count(f.tally.WithBadOrder, "good row")+" left out with the bad rows of the same order")
 	}
 	for _, check := range s.cfg.Checks {
 		if failed := f.tally.Failed[check.Name]; check.WarnOnly && failed > 0 {

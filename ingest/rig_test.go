@@ -159,7 +159,7 @@ func (s *shop) syncRejects(words ...string) Result {
 
 func (s *shop) purge(globs ...string) Result {
 	s.t.Helper()
-	return s.ends(Success, s.try(func(w *Worker) ([]Result, error) { return w.Purge(s.t.Context(), "", globs) }))
+	return s.ends(Success, s.try(func(w *Worker) ([]Result, error) { return w.Purge(s.t.Context(), PurgeOptions{Globs: globs}) }))
 }
 
 // refused expects a configuration error with these words.
@@ -198,7 +198,7 @@ func (s *shop) entries(rows ...string) {
 // kept names the private table of the rows that are stored but not in the table.
 func (s *shop) kept() string {
 	s.t.Helper()
-	names := s.query(model.KeptQuery)
+	names := s.query(model.SupersededTableQuery)
 	if len(names) != 1 {
 		s.t.Fatalf("tables of kept rows: %q, want one", names)
 	}
@@ -207,7 +207,7 @@ func (s *shop) kept() string {
 
 func (s *shop) originFaults() []string {
 	s.t.Helper()
-	return s.query(model.OriginFaultsQuery(s.query(model.KeptQuery)...))
+	return s.query(model.OriginFaultsQuery(s.query(model.SupersededTableQuery)...))
 }
 
 func (s *shop) check(err error) {

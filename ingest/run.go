@@ -69,7 +69,7 @@ func rehearse(ctx context.Context, r *run, work func(*run) error) Result {
 		if err := r.worker.ready(ctx, true); err != nil {
 			return err
 		}
-		return pg.Rehearse(ctx, r.db, func(tx pgx.Tx) error {
+		return pg.WithRollback(ctx, r.db, func(tx pgx.Tx) error {
 			last = r.within(tx)
 			if err := sql.Migrate(ctx, tx); err != nil {
 				return err

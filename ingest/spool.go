@@ -48,7 +48,7 @@ func (spoolFeed) confirm(ctx context.Context, stage *loader.Stage, files []*file
 		return cannotCarry(f, f.cause)
 	}
 	// The file's own rejection points to its dead letters, which will be rolled back. So only the first is quoted.
-	deadLetters, err := stage.Letters(ctx, f.id(), f.path(), 1)
+	deadLetters, err := stage.DeadLetters(ctx, f.id(), f.path(), 1)
 	if err != nil {
 		return err
 	}

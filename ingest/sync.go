@@ -63,7 +63,7 @@ func (w *Worker) Sync(ctx context.Context, options SyncOptions) ([]Result, error
 			return endLinked(ctx, loaded)
 		}
 		r = newRun(r.cfg)
-		return loadOrRehearse(ctx, r, r.options.Trigger, func(r *run) error { return syncTable(ctx, r) })
+		return loadOrDryRun(ctx, r, r.options.Trigger, func(r *run) error { return syncTable(ctx, r) })
 	})
 }
 

@@ -102,7 +102,7 @@ func (r *run) result(ctx context.Context, err error) Result {
 	if r.options.DryRun {
 		result.Files = slices.Sorted(slices.Values(t.loaded))
 		for day, flow := range calendar.InOrder(t.flows) {
-			result.Changes = append(result.Changes, DayChange{Day: day.Shown(), RowsIn: flow.In, RowsOut: flow.Out})
+			result.Changes = append(result.Changes, DayChange{Day: day.Text(), RowsIn: flow.In, RowsOut: flow.Out})
 		}
 	}
 

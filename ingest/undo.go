@@ -36,7 +36,7 @@ func (w *Worker) Undo(ctx context.Context, options UndoOptions) ([]Result, error
 	}
 	return w.eachTable(ctx, table, func(r *run) Result {
 		r.options.DryRun = options.DryRun
-		return loadOrRehearse(ctx, r, "undo", func(r *run) error { return undo(ctx, r, options) })
+		return loadOrDryRun(ctx, r, "undo", func(r *run) error { return undo(ctx, r, options) })
 	})
 }
 
@@ -53,7 +53,7 @@ func (w *Worker) tableToUndo(ctx context.Context, options UndoOptions) (name str
 		return tables[0].Name.String(), nil
 	}
 	err = w.inspect(ctx, tables[0].Name.String(), func(r *run) error {
-		return pg.Rehearse(ctx, r.db, func(tx pgx.Tx) (err error) {
+		return pg.WithRollback(ctx, r.db, func(tx pgx.Tx) (err error) {
 			if err = sql.Migrate(ctx, tx); err == nil {
 				name, err = manifest.Run(options.Run).TableOf(ctx, tx)
 			}

@@ -132,7 +132,9 @@ func TestPartThatWasPutBackCanBePurgedWhileItsDeliveryIsHeld(t *testing.T) {
 	s.delete("d/2.csv")
 	s.putInOrder([2]string{"d/3.csv", csv(order(3, 1, 30))}, [2]string{"d/_SUCCESS", ""})
 	s.undoes(s.sync(), "d")
-	s.isHolding(s.try(func(w *Worker) ([]Result, error) { return w.Purge(t.Context(), "", []string{"d/2.csv"}) }), "d|undone")
+	s.isHolding(s.try(func(w *Worker) ([]Result, error) {
+		return w.Purge(t.Context(), PurgeOptions{Globs: []string{"d/2.csv"}})
+	}), "d|undone")
 	s.amounts("1|10.00")
 }
 

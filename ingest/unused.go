@@ -96,7 +96,7 @@ func noteUnused(ctx context.Context, r *run) error {
 		if err != nil {
 			return err
 		}
-		_, rows, err := r.table.Spare(ctx, tx, goneExports(contents, func(c manifest.Content) bool { return c.InSource }))
+		_, rows, err := r.table.SeeminglyUnused(ctx, tx, goneExports(contents, func(c manifest.Content) bool { return c.InSource }))
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,7 @@ func (s *shop) purgesUnused(paths ...string) {
 	before := s.query(all)
 	for _, dryRun := range []bool{true, false} {
 		result := s.try(func(w *Worker) ([]Result, error) {
-			return w.PurgeWith(s.t.Context(), PurgeOptions{Unused: true, DryRun: dryRun})
+			return w.Purge(s.t.Context(), PurgeOptions{Unused: true, DryRun: dryRun})
 		})
 		equal(s.t, "unused", s.ends(Success, result).Unused, paths)
 		s.want(all, before...)

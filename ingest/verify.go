@@ -89,10 +89,10 @@ func (f findings) report(audit Audit, result Result, mirror string) Audit {
 	slices.Sort(audit.Unverifiable)
 	audit.Differences = []Difference{}
 	for _, d := range f.differences {
-		audit.Differences = append(audit.Differences, Difference{Relation: d.Table, Day: d.Day.Shown(), RowsMissing: d.Missing, RowsExtra: d.Extra, RowsLost: d.Lost})
+		audit.Differences = append(audit.Differences, Difference{Relation: d.Table, Day: d.Day.Text(), RowsMissing: d.Missing, RowsExtra: d.Extra, RowsLost: d.Lost})
 	}
 	for _, d := range f.inMirror {
-		audit.Differences = append(audit.Differences, Difference{Relation: mirror, Day: d.Day.Shown(), RowsMissing: d.Missing, RowsExtra: d.Extra})
+		audit.Differences = append(audit.Differences, Difference{Relation: mirror, Day: d.Day.Text(), RowsMissing: d.Missing, RowsExtra: d.Extra})
 	}
 	if len(audit.Differences) > 0 && audit.Err == nil {
 		audit.Status = Attention

@@ -72,7 +72,7 @@ func quotedEach(names []string) []string {
 }
 
 // dayName names a day in a message. The one day of a table without `day` stands for all of the table.
-func dayName(day calendar.Day) string { return cmp.Or(day.Shown(), "the table") }
+func dayName(day calendar.Day) string { return cmp.Or(day.Text(), "the table") }
 
 func monthName(month calendar.Day) string {
 	if month == calendar.Undated {

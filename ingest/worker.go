@@ -115,7 +115,7 @@ func (w *Worker) ready(ctx context.Context, rehearsal bool) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !w.compiled {
-		err := pg.Rehearse(ctx, w.db, func(tx pgx.Tx) error {
+		err := pg.WithRollback(ctx, w.db, func(tx pgx.Tx) error {
 			for _, table := range w.cfg.Tables {
 				if err := pg.CheckZone(ctx, tx, table); err != nil {
 					return err

@@ -43,10 +43,10 @@ func (t *Table) Versions(ctx context.Context, tx pgx.Tx, key []string) ([]Versio
 	return versions, err
 }
 
-// Dropped returns nil if the table exists. Otherwise it returns, by day, the ids of the
+// FilesOfDroppedTable returns nil if the table exists. Otherwise it returns, by day, the ids of the
 // files that it would take to bring back the rows that the table had. Format 1
 // recorded no such days. The caller holds the table's lock, and has yet to Define it.
-func (t *Table) Dropped(ctx context.Context, tx pgx.Tx) (map[calendar.Day][]int64, error) {
+func (t *Table) FilesOfDroppedTable(ctx context.Context, tx pgx.Tx) (map[calendar.Day][]int64, error) {
 	named := t.named(tx)
 	if layout, err := schema.Existing(ctx, named); err != nil || layout != nil {
 		return nil, err

@@ -79,11 +79,11 @@ func (s *Stage) Check(ctx context.Context) (map[int64]*quality.Tally, error) {
 	return stage.Check(ctx, s.output)
 }
 
-// Letters returns the first bad rows of a file, at most limit of them.
-func (s *Stage) Letters(ctx context.Context, file int64, path string, limit int) ([]quality.Letter, error) {
+// DeadLetters returns the first bad rows of a file, at most limit of them.
+func (s *Stage) DeadLetters(ctx context.Context, file int64, path string, limit int) ([]quality.DeadLetter, error) {
 	t := s.output.Table
 	t.Config = s.of.declared.WithAdded(s.Added()).SourceOf(path) // a dead letter names the columns as the settings do
-	return stage.Letters(ctx, t, file, limit)
+	return stage.DeadLetters(ctx, t, file, limit)
 }
 
 // Discard takes files out of the batch.

@@ -13,10 +13,10 @@ import (
 	"github.com/orderly/orderly/loader/internal/rank"
 )
 
-// Spare returns those of the groups of stored files that no row seems to need, and about how many rows only they
+// SeeminglyUnused returns those of the groups of stored files that no row seems to need, and about how many rows only they
 // have. A row needs its best source if no file outside the groups contains it, and it is either visible, or
 // dropped and so may cancel an order.
-func (t *Table) Spare(ctx context.Context, tx pgx.Tx, groups [][]int64) (spare [][]int64, rows int64, err error) {
+func (t *Table) SeeminglyUnused(ctx context.Context, tx pgx.Tx, groups [][]int64) (spare [][]int64, rows int64, err error) {
 	named := t.named(tx)
 	inGroup := map[int64]bool{}
 	for _, id := range slices.Concat(groups...) {
@@ -59,7 +59,7 @@ func (t *Table) Spare(ctx context.Context, tx pgx.Tx, groups [][]int64) (spare [
 // Unused returns those files of the groups whose removal changes no row of the table. It tries that
 // out, since a file may also matter by what it replaces. The caller holds the table's lock.
 func (t *Table) Unused(ctx context.Context, tx pgx.Tx, groups [][]int64) (unused []int64, err error) {
-	spare, _, err := t.Spare(ctx, tx, groups)
+	spare, _, err := t.SeeminglyUnused(ctx, tx, groups)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ func (t *Table) matter(ctx context.Context, tx pgx.Tx, files []int64) (matter bo
 	for _, id := range files {
 		withdrawal.Files[id] = nil
 	}
-	err = pg.Rehearse(ctx, tx, func(tx pgx.Tx) error {
+	err = pg.WithRollback(ctx, tx, func(tx pgx.Tx) error {
 		s, err := t.Stage(ctx, tx)
 		if err != nil {
 			return err
@@ -108,7 +108,7 @@ func (t *Table) matter(ctx context.Context, tx pgx.Tx, files []int64) (matter bo
 	return matter, err
 }
 
-// NoteUnused records how many rows Spare has counted, for `status`.
+// NoteUnused records how many rows SeeminglyUnused has counted, for `status`.
 func (t *Table) NoteUnused(ctx context.Context, tx pgx.Tx, rows int64) error {
 	named := t.named(tx)
 	return named.Exec(ctx, "note unused rows", named.Name, rows)

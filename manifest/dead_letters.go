@@ -10,7 +10,7 @@ import (
 
 // DraftDeadLetters puts the dead letters of one file in a temp table, until Record knows whether the file was
 // claimed.
-func (b *Book) DraftDeadLetters(ctx context.Context, tx pgx.Tx, file int64, deadLetters []quality.Letter) error {
+func (b *Book) DraftDeadLetters(ctx context.Context, tx pgx.Tx, file int64, deadLetters []quality.DeadLetter) error {
 	_, err := tx.Exec(ctx, `
 		create temp table if not exists orderly_drafts (file_id bigint, line bigint, record jsonb, reasons text[], details text[])
 		on commit drop`)

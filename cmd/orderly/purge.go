@@ -23,7 +23,7 @@ func (a *app) purgeCommand() *cobra.Command {
 				return config.Errorf("give the ETag of the content to purge, as `orderly explain` shows it")
 			}
 			return a.withWorker(command.Context(), func(worker *ingest.Worker) error {
-				results, err := worker.PurgeWith(command.Context(), options)
+				results, err := worker.Purge(command.Context(), options)
 				return a.report(results, err, options.DryRun)
 			})
 		},

@@ -83,7 +83,7 @@ func (a *app) printAuditVerdict(audit ingest.Audit, hasDay bool) {
 
 func (a *app) printAuditDetail(audit ingest.Audit, hasDay bool) {
 	if days := audit.Rewritten; len(days) > 0 && hasDay {
-		a.say("  rewritten: %s", status.Some(days, int64(len(days))))
+		a.say("  rewritten: %s", status.NameAFew(days, int64(len(days))))
 	} else if len(days) > 0 {
 		a.say("  rewritten: the rows that differed")
 	}
@@ -95,7 +95,7 @@ func (a *app) printAuditDetail(audit ingest.Audit, hasDay bool) {
 	}
 	if paths := audit.Unverifiable; len(paths) > 0 {
 		a.say("  unverifiable: %s (%s), being missing, rejected, waiting, held or just changed; the stored rows stand",
-			words.Count(len(paths), "file"), status.Some(paths, int64(len(paths))))
+			words.Count(len(paths), "file"), status.NameAFew(paths, int64(len(paths))))
 	}
 }
 

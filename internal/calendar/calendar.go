@@ -78,8 +78,8 @@ func (d Day) String() string {
 	return d.Time().Format(time.DateOnly)
 }
 
-// Shown is String for messages and results. Undated is no day to a user, so it gives "".
-func (d Day) Shown() string {
+// Text is String for messages and results. Undated is no day to a user, so it gives "".
+func (d Day) Text() string {
 	if d == Undated {
 		return ""
 	}

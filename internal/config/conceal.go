@@ -44,8 +44,8 @@ func (s setting) noteVariables() {
 	}
 }
 
-// Shown returns the rule's SQL for a message, without the value of any variable.
-func (r Rule) Shown() string { return cmp.Or(r.Written, r.SQL) }
+// ForMessage returns the rule's SQL for a message, without the value of any variable.
+func (r Rule) ForMessage() string { return cmp.Or(r.Written, r.SQL) }
 
 // Conceal puts the names of the variables in the table's SQL in place of their values, which the database may quote.
 func (t *Table) Conceal(text string) string {

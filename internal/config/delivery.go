@@ -9,8 +9,8 @@ import (
 	"github.com/orderly/orderly/internal/hidden"
 )
 
-// IsSign reports whether a file is a marker or a list, and so has no rows.
-func (t *Table) IsSign(file string) bool {
+// IsMarkerOrList reports whether a file is a marker or a list, and so has no rows.
+func (t *Table) IsMarkerOrList(file string) bool {
 	name := file[strings.LastIndexByte(file, '/')+1:]
 	switch {
 	case t.Delivery == nil || name == "":

@@ -38,7 +38,7 @@ serve: {listen: "${ORDERLY_TEST_UNSET:-127.0.0.1:81}", token: "${ORDERLY_TEST_UN
 	equal(t, Serve{Listen: "127.0.0.1:81"}, config.Serve)
 	table := config.Tables[0]
 	equal(t, "id <> 12345 and '${A:-b}' <> ''", table.Checks[0].SQL)
-	equal(t, "id <> ${ORDERLY_TEST_UNSET} and '$${A:-b}' <> ''", table.Checks[0].Shown())
+	equal(t, "id <> ${ORDERLY_TEST_UNSET} and '$${A:-b}' <> ''", table.Checks[0].ForMessage())
 	equal(t, "not ${ORDERLY_TEST_UNSET}", table.Conceal("not 12345"))
 
 	_, err := load(t, withTable(`timezone: "${ORDERLY_TEST_UNSET:-hunter2}"`))

@@ -110,7 +110,7 @@ func (d *decoder) nameAdded(h *record.Header, unread []int) error {
 		}
 		if reason != "" {
 			return &record.Error{Line: h.Line, Reason: fmt.Sprintf(
-				"header %s cannot become a column, as %s: read it with a column's `from`, or name it in `ignore_columns`", Shown(header), reason)}
+				"header %s cannot become a column, as %s: read it with a column's `from`, or name it in `ignore_columns`", Quote(header), reason)}
 		}
 		first[key] = position
 		d.added[key] = BetterName(d.added[key], name)

@@ -18,11 +18,11 @@ func Hidden(path string) bool {
 // Admits reports whether the table loads the file at path. With `listed_in`, a list must name it too.
 func Admits(table *config.Table, path string) bool {
 	source := table.SourceOf(path)
-	_, isLog := lake.ShownBy(path)
+	_, isLog := lake.TableOfLog(path)
 	switch {
 	case source.Sources != nil || source.Within(path) == ".": // the file lies in none of the table's sources
 		return false
-	case Hidden(path) || isLog || source.Excludes(path) || source.IsSign(path):
+	case Hidden(path) || isLog || source.Excludes(path) || source.IsMarkerOrList(path):
 		return false
 	case len(source.Match) > 0:
 		return source.Matches(path)

@@ -12,7 +12,7 @@ type StoredRow struct {
 	// Fields are those of Carrying.Columns, with nil for null: numeric and jsonb as text, the others in binary form.
 	Fields  [][]byte
 	Dropped bool
-	Erased  bool // it has values only in the columns for which Remains is true
+	Erased  bool // it has values only in the columns for which SurvivesErasure is true
 	Empty   bool // it stands for a record without elements
 }
 
@@ -93,7 +93,7 @@ func NewCarrying(table, was *config.Table) *Carrying {
 	c.ErasedCompete = len(table.Key) > 0
 	for _, source := range table.AllSources() {
 		c.whole[source.Mount] = valueSourcesOf(source, isStored)
-		c.erased[source.Mount] = valueSourcesOf(source, func(column string) bool { return isStored(column) && Remains(was, column) })
+		c.erased[source.Mount] = valueSourcesOf(source, func(column string) bool { return isStored(column) && SurvivesErasure(was, column) })
 		c.noteGaps(source)
 	}
 	dropRows := c.runnable(table, table.DropRows)

@@ -40,7 +40,7 @@ func newColumns(table *config.Table, erasures Erasures) []column {
 			isKey:   slices.Contains(table.Key, c.Name),
 			inKey:   inKey[c.Name],
 			secret:  isUnstored || erasures.Digests[c.Name] != nil,
-			remains: Remains(table, c.Name),
+			remains: SurvivesErasure(table, c.Name),
 			nulls:   table.NullsOf(c),
 		}
 		columns[i].encoder.GuardKey(inKey[c.Name])

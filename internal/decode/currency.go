@@ -95,7 +95,7 @@ func (d *decoder) currencyNames() []string {
 	for i := range d.columns {
 		switch c := &d.columns[i]; {
 		case currencyName.MatchString(c.Name):
-			names[i] = Shown(string(d.row.Field(i)))
+			names[i] = Quote(string(d.row.Field(i)))
 		case c.Type.Kind == config.Text:
 			names[i] = value.CurrencyIn(d.row.Field(i))
 		}

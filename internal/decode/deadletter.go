@@ -7,16 +7,16 @@ import (
 	"github.com/orderly/orderly/internal/format/record"
 )
 
-// ErasedLetter is a dead letter that has an erased row.
-type ErasedLetter struct {
+// ErasedDeadLetter is a dead letter that has an erased row.
+type ErasedDeadLetter struct {
 	// Fix is the dead letter's fix without the values of its erased elements.
 	// It is nil if there was no fix, or if no other element of the record stays.
 	Fix []byte
 }
 
-// ErasedLetters returns, by line, those of a file's dead letters that are erased or retired once
+// ErasedDeadLetters returns, by line, those of a file's dead letters that are erased or retired once
 // its Repairs are applied. records has what Row.Record gave, by line. The file is not opened.
-func ErasedLetters(table *config.Table, file File, records map[int64][]byte) (map[int64]ErasedLetter, error) {
+func ErasedDeadLetters(table *config.Table, file File, records map[int64][]byte) (map[int64]ErasedDeadLetter, error) {
 	table = table.SourceOf(file.Path)
 	d := newDecoder(forDeadLetters(table), file, nil)
 	d.inDeadLetters = true
@@ -28,12 +28,12 @@ func ErasedLetters(table *config.Table, file File, records map[int64][]byte) (ma
 	// Unless the key tells the elements apart, one erased element erases the whole order.
 	elementsStandAlone := len(table.Key) == 0 || slices.ContainsFunc(d.columns, func(c column) bool { return c.isKey && c.varies })
 	onlyElementsHaveRules := !slices.ContainsFunc(d.columns, func(c column) bool { return file.Erasures.Digests[c.Name] != nil && !c.varies })
-	deadLetters := make(map[int64]ErasedLetter, len(erased))
+	deadLetters := make(map[int64]ErasedDeadLetter, len(erased))
 	for line, elements := range erased {
 		// Without its record, a dead letter shows only the elements that its fix names, and may have others.
 		mayHaveOthers := records[line] == nil && onlyElementsHaveRules && !elements[wholeRecord]
 		someStay := elementsStandAlone && (spared[line] || mayHaveOthers)
-		var deadLetter ErasedLetter
+		var deadLetter ErasedDeadLetter
 		if fix := file.Repairs[line].Fix; someStay && isObject(fix) {
 			deadLetter.Fix = d.each.fixWithout(fix, elements)
 		}

@@ -52,7 +52,7 @@ type File struct {
 	Recognize     Recognize // may be nil
 	Erasures      Erasures
 	RetiredBefore *calendar.Day // the first day that is not retired; nil if none is
-	Orders        *Orders       // Read fills it in, for Settle
+	Orders        *ErasedOrders // Read fills it in, for MustReread
 }
 
 // Report is what is worth telling about a file besides its rows.

@@ -100,7 +100,7 @@ func (e *expander) fixFor(rec *record.Record, b *binding) arrayFix {
 	for key, cell := range record.Members(fix) {
 		if n, field, found := e.elementIn(key); found {
 			if !e.fixElement(&f, n, key, field, cell) {
-				fault = fmt.Sprintf("the fix sets %s, which no column reads", Shown(key))
+				fault = fmt.Sprintf("the fix sets %s, which no column reads", Quote(key))
 			}
 			continue
 		}
@@ -133,11 +133,11 @@ func (e *expander) checkFix(f *arrayFix, fix []byte) (fault string) {
 		}
 	}
 	if lacking := f.beyond(length); len(lacking) > 0 {
-		return fmt.Sprintf("the fix sets %s, but the array has %d elements, counted from 0", Shown(f.each[lacking[0]].key), length)
+		return fmt.Sprintf("the fix sets %s, but the array has %d elements, counted from 0", Quote(f.each[lacking[0]].key), length)
 	}
 	for key := range record.Members(fix) {
 		if i := e.index(key); i >= 0 && e.columns[i].varies && length > 1 {
-			return fmt.Sprintf("the fix sets %s, which every element has: name one, as in %s", Shown(key), e.fieldOf(&e.columns[i], 0))
+			return fmt.Sprintf("the fix sets %s, which every element has: name one, as in %s", Quote(key), e.fieldOf(&e.columns[i], 0))
 		}
 	}
 	return ""

@@ -73,9 +73,9 @@ func Value(table *config.Table, column config.Column, text string) ([]byte, erro
 	return field[lengthSize:], nil
 }
 
-// Remains reports whether an erased row keeps its value in a column, so that it still competes with the other rows of its key.
+// SurvivesErasure reports whether an erased row keeps its value in a column, so that it still competes with the other rows of its key.
 // Without its `replaces_per` columns, it would be stored as one row with another shop's, and be replaced along with that.
-func Remains(table *config.Table, column string) bool {
+func SurvivesErasure(table *config.Table, column string) bool {
 	if len(table.Key) == 0 {
 		return false
 	}
@@ -88,7 +88,7 @@ type eraser struct {
 	Erasures
 	columns []int // those that have rules
 	written []writtenColumn
-	orders  *Orders // nil unless an order has several rows
+	orders  *ErasedOrders // nil unless an order has several rows
 	key     []byte
 }
 

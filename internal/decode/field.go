@@ -78,9 +78,9 @@ func (c *column) explain(cell *value.Cell, err error) string {
 
 func explain(cell *value.Cell, err error) string {
 	if cell.Kind == value.Unreadable {
-		return err.Error() + ": " + Shown(cell.String())
+		return err.Error() + ": " + Quote(cell.String())
 	}
-	return Shown(cell.String()) + " " + err.Error()
+	return Quote(cell.String()) + " " + err.Error()
 }
 
 // encodeOnCopy encodes a cell with a copy of the column's encoder, so that the column learns nothing from it.

@@ -141,10 +141,10 @@ func describe(columns []*column) string {
 	for i, c := range columns {
 		names := make([]string, len(c.names))
 		for j, n := range c.names {
-			names[j] = Shown(n.text)
+			names[j] = Quote(n.text)
 		}
 		if c.Added { // it has no `from`, and reads the header that it is named after
-			names = []string{Shown(c.Name)}
+			names = []string{Quote(c.Name)}
 		}
 		described[i] = strings.Join(names, " or ")
 	}
@@ -156,7 +156,7 @@ func sample(names []string) string {
 	const most = 12
 	var list []string
 	for _, name := range names[:min(len(names), most)] {
-		list = append(list, Shown(name))
+		list = append(list, Quote(name))
 	}
 	if len(names) > most {
 		list = append(list, "...")

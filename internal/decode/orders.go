@@ -6,19 +6,19 @@ import (
 	"slices"
 )
 
-// Orders is what reading a file has shown of its erased orders. With many rows
+// ErasedOrders is what reading a file has shown of its erased orders. With many rows
 // per key, one erased row erases all the rows that its file or delivery has for that key.
-type Orders struct {
+type ErasedOrders struct {
 	erased map[string]bool // by key
 	passed []uint64        // a hash of the key of the rows that were not erased
 }
 
 var orderSeed = maphash.MakeSeed()
 
-// Settle is called with the parts of one delivery, or with one file, once they are read.
+// MustReread is called with the parts of one delivery, or with one file, once they are read.
 // It reports whether they gave a row of an order that then turned out to be
 // erased. If so they have to be read again, and will then give that row as erased.
-func Settle(parts []*Orders) (again bool) {
+func MustReread(parts []*ErasedOrders) (again bool) {
 	erased := map[string]bool{}
 	hashes := map[uint64]bool{}
 	for _, part := range parts {
@@ -27,12 +27,12 @@ func Settle(parts []*Orders) (again bool) {
 			hashes[maphash.String(orderSeed, key)] = true
 		}
 	}
-	passedErased := func(part *Orders) bool {
+	passedErased := func(part *ErasedOrders) bool {
 		return slices.ContainsFunc(part.passed, func(hash uint64) bool { return hashes[hash] })
 	}
 	again = len(hashes) > 0 && slices.ContainsFunc(parts, passedErased)
 	for _, part := range parts {
-		*part = Orders{}
+		*part = ErasedOrders{}
 		if again {
 			part.erased = maps.Clone(erased)
 		}
@@ -40,7 +40,7 @@ func Settle(parts []*Orders) (again bool) {
 	return again
 }
 
-// followOrder marks a row as erased if an earlier row of its order was, and notes the order for Settle.
+// followOrder marks a row as erased if an earlier row of its order was, and notes the order for MustReread.
 func (e *eraser) followOrder(columns []column, row *Row) {
 	e.key = e.key[:0]
 	for i := range columns {

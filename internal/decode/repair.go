@@ -63,7 +63,7 @@ func (d *decoder) resolve(wanted Repair, rec *record.Record, b *binding) repair 
 		if i := d.index(key); i >= 0 {
 			cells[i] = &cell
 		} else if !fixField(cells, key, cell, rec, b) {
-			r.fault = fmt.Sprintf("the fix sets %s, which is neither a column nor a field of the record", Shown(key))
+			r.fault = fmt.Sprintf("the fix sets %s, which is neither a column nor a field of the record", Quote(key))
 			return r
 		}
 	}

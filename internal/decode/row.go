@@ -101,8 +101,8 @@ func storable(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\ufffd"), "\x00", "\ufffd")
 }
 
-// Shown quotes the start of a value for a message.
-func Shown(text string) string {
+// Quote quotes the start of a value for a message.
+func Quote(text string) string {
 	const most = 60
 	count := 0
 	for i := range text {

@@ -127,7 +127,7 @@ func (t *totals) checkSum(s *columnSum, c *column, footer int64) *record.Error {
 	c.encoder.TakeCurrency() // discards the footer's currency sign, which belongs to no row
 	if s.fault != nil && s.line > 0 {
 		s.fault.Reason = fmt.Sprintf("the file cannot be summed, as %s; the footer's sum is %s, and the other values add up to %s",
-			s.fault.Reason, Shown(s.figure.String()), &s.sum)
+			s.fault.Reason, Quote(s.figure.String()), &s.sum)
 		return s.fault
 	}
 	if equal {
@@ -152,5 +152,5 @@ func (s *footerTotal) disagreement(what string, footer int64, unreadable error, 
 	case unreadable != nil:
 		return &record.Error{Line: s.line, Reason: fmt.Sprintf("the footer's %s %s; %s", what, explain(&s.figure, unreadable), found)}
 	}
-	return &record.Error{Line: s.line, Reason: fmt.Sprintf("the footer's %s is %s, but %s", what, Shown(s.figure.String()), found)}
+	return &record.Error{Line: s.line, Reason: fmt.Sprintf("the footer's %s is %s, but %s", what, Quote(s.figure.String()), found)}
 }

@@ -29,5 +29,5 @@ type Accepted struct {
 	Headers  map[string]bool
 }
 
-// Retain stands in for a file's name when what is held is the retirement of months under `retain`.
-const Retain = "retain"
+// RetirementName stands in for a file's name when what is held is the retirement of months under `retain`.
+const RetirementName = "retain"

@@ -14,7 +14,7 @@ func (e *Evidence) Note(path string) bool {
 		e.started = map[Transaction]bool{}
 		e.committed = map[Transaction]bool{}
 	}
-	if table, shows := ShownBy(path); shows {
+	if table, shows := TableOfLog(path); shows {
 		// One folder may be kept in two formats. The first by name wins, which favours Delta, whose remedy is the easiest.
 		if known := e.tables[table.Root]; known == "" || table.Format < known {
 			e.tables[table.Root] = table.Format
@@ -79,7 +79,7 @@ func LogPrefixes(root string) []string {
 
 // ChangesOthers reports whether the coming of a file changes what becomes of others.
 func ChangesOthers(file string) bool {
-	_, showsTable := ShownBy(file)
+	_, showsTable := TableOfLog(file)
 	_, commits := CommittedBy(file)
 	return showsTable || commits
 }

@@ -39,8 +39,8 @@ type Table struct {
 	Root   string // with its final slash; empty for the top of the source
 }
 
-// ShownBy returns the table whose log a path belongs to. The path of a folder must end in a slash.
-func ShownBy(file string) (Table, bool) {
+// TableOfLog returns the table whose log a path belongs to. The path of a folder must end in a slash.
+func TableOfLog(file string) (Table, bool) {
 	if root, found := before(file, deltaLog); found {
 		return Table{Delta, root}, true
 	}

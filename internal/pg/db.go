@@ -70,7 +70,7 @@ func Connect(ctx context.Context, url string, connections int) (*DB, error) {
 		conn.RuntimeParams["application_name"] = "orderly"
 	}
 	if conn.ConnectTimeout == 0 {
-		conn.ConnectTimeout = Patience()
+		conn.ConnectTimeout = StallTimeout()
 	}
 	pool, err := pgxpool.NewWithConfig(ctx, cfg)
 	if err != nil {
@@ -92,7 +92,7 @@ func (db *DB) Begin(ctx context.Context) (pgx.Tx, error) {
 		set local tcp_keepalives_idle = 30;
 		set local tcp_keepalives_interval = 10;
 		set local tcp_keepalives_count = 3;
-		set local jit = off`, Patience().Milliseconds())})
+		set local jit = off`, StallTimeout().Milliseconds())})
 	if err != nil {
 		return nil, explainLogin(err)
 	}
@@ -132,8 +132,8 @@ func (db *DB) Close() error {
 	return db.server.Close()
 }
 
-// Patience is how long to wait for a lock or a connection: ORDERLY_STALL_TIMEOUT, or else 30 seconds.
-func Patience() time.Duration {
+// StallTimeout is how long to wait for a lock or a connection: ORDERLY_STALL_TIMEOUT, or else 30 seconds.
+func StallTimeout() time.Duration {
 	if d, err := time.ParseDuration(os.Getenv("ORDERLY_STALL_TIMEOUT")); err == nil && d >= time.Millisecond {
 		return d
 	}

@@ -34,8 +34,8 @@ func Get[T any](ctx context.Context, db Beginner, fn func(pgx.Tx) (T, error)) (r
 	return result, err
 }
 
-// Rehearse runs fn in a transaction that is always rolled back.
-func Rehearse(ctx context.Context, db Beginner, fn func(pgx.Tx) error) error {
+// WithRollback runs fn in a transaction that is always rolled back.
+func WithRollback(ctx context.Context, db Beginner, fn func(pgx.Tx) error) error {
 	done := errors.New("rehearsed")
 	err := pgx.BeginFunc(ctx, db, func(tx pgx.Tx) error {
 		if err := fn(tx); err != nil {

@@ -16,7 +16,7 @@ import (
 // CheckZone refuses a table whose time zone the server does not know. Its zone
 // files may lack old names such as Asia/Calcutta, or new ones, that Go's have.
 func CheckZone(ctx context.Context, tx pgx.Tx, table *config.Table) error {
-	err := Rehearse(ctx, tx, func(tx pgx.Tx) error {
+	err := WithRollback(ctx, tx, func(tx pgx.Tx) error {
 		_, err := tx.Exec(ctx, `select set_config('timezone', $1, true)`, table.Timezone.String())
 		return err
 	})

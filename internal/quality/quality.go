@@ -11,11 +11,11 @@ type Tally struct {
 	Digest string                 // the same for files with the same readable rows, in any order; empty for none, or if any was erased
 	Days   map[calendar.Day]int64 // good rows, by day
 
-	Bad      int64            // unreadable, or failing a check of severity error
-	Withheld int64            // good, but part of an order that has a bad row
-	Left     int64            // left out by a drop rule
-	Dropped  map[string]int64 // rows matched, by drop rule
-	Failed   map[string]int64 // rows failing, by check of either severity
+	Bad          int64            // unreadable, or failing a check of severity error
+	WithBadOrder int64            // good, but part of an order that has a bad row
+	Left         int64            // left out by a drop rule
+	Dropped      map[string]int64 // rows matched, by drop rule
+	Failed       map[string]int64 // rows failing, by check of either severity
 
 	// Raised is set if a rule could not be evaluated for one of the rows.
 	Raised *Raised
@@ -23,7 +23,7 @@ type Tally struct {
 
 // Good returns how many of the file's rows are neither bad nor left out.
 func (t *Tally) Good() int64 {
-	return t.Read - t.Bad - t.Withheld - t.Left
+	return t.Read - t.Bad - t.WithBadOrder - t.Left
 }
 
 // Deduct takes rows that turned out not to be good off their day.
@@ -44,12 +44,12 @@ type Raised struct {
 // How many dead letters one file may have. A file that loads gets more, since
 // they are then the only record of the rows that were left out.
 const (
-	LettersIfRejected = 1000
-	LettersIfLoaded   = 100_000
+	MaxDeadLettersIfRejected = 1000
+	MaxDeadLettersIfLoaded   = 100_000
 )
 
-// Letter is a dead letter: a record of a file that has a bad row.
-type Letter struct {
+// DeadLetter is a record of a file that has a bad row.
+type DeadLetter struct {
 	Line    int64
 	Record  []byte   // JSON, as read; nil if it has not been kept
 	Reasons []string // the name of every column and check that failed

@@ -83,7 +83,7 @@ func (b Book) Forget(ctx context.Context, tx pgx.Tx, deliveries []Delivery) erro
 
 // Defer records the files that stand alone and wait to settle, each as a delivery that is its own part. It
 // deletes such records for the other paths or, if paths is nil, for the rest of the mount. They serve only
-// messages and Quietened.
+// messages and DueParts.
 func (b Book) Defer(ctx context.Context, tx pgx.Tx, mount string, paths []string, waits []Wait) error {
 	_, err := tx.Exec(ctx, `
 		with waits as (select * from `+fromJSON+`),
@@ -111,7 +111,7 @@ func (b Book) Waiting(ctx context.Context, tx pgx.Tx) ([]Pending, error) {
 	return pg.Structs[Pending](ctx, tx, `select name, '', reason, since from orderly.deliveries where table_name = $1 and reason is not null order by name`, b)
 }
 
-// Quietened returns a part of each delivery whose quiet time has ended, and each file that has settled.
-func (b Book) Quietened(ctx context.Context, tx pgx.Tx, now time.Time) ([]string, error) {
+// DueParts returns a part of each delivery whose quiet time has ended, and each file that has settled.
+func (b Book) DueParts(ctx context.Context, tx pgx.Tx, now time.Time) ([]string, error) {
 	return pg.Column[string](ctx, tx, `select part from orderly.deliveries where table_name = $1 and reason is not null and until <= $2`, b, now)
 }

@@ -107,19 +107,19 @@ func deadLettersMayHide(source *config.Table, rules decode.Erasures) bool {
 // eraseDeadLetters erases the dead letters of one content that match the rules, as sent or as fixed, and
 // reports whether any did. erasedLines has the lines whose stored rows were erased.
 func (b Book) eraseDeadLetters(ctx context.Context, tx pgx.Tx, l deadLetters, file decode.File, erasedLines []int64) (bool, error) {
-	asSent, err := decode.ErasedLetters(b.cfg, file, l.records)
+	asSent, err := decode.ErasedDeadLetters(b.cfg, file, l.records)
 	if err != nil {
 		return false, err
 	}
 	file.Repairs = l.fixes
-	asFixed, err := decode.ErasedLetters(b.cfg, file, l.records)
+	asFixed, err := decode.ErasedDeadLetters(b.cfg, file, l.records)
 	if err != nil {
 		return false, err
 	}
 	for _, line := range erasedLines {
 		_, hasDeadLetter := l.records[line]
 		if _, matched := asFixed[line]; hasDeadLetter && !matched { // it was erased with its order, or by a value that the record lacks
-			asSent[line], asFixed[line] = decode.ErasedLetter{}, decode.ErasedLetter{}
+			asSent[line], asFixed[line] = decode.ErasedDeadLetter{}, decode.ErasedDeadLetter{}
 		}
 	}
 	if len(asSent)+len(asFixed) == 0 {
@@ -141,7 +141,7 @@ func (b Book) eraseDeadLetters(ctx context.Context, tx pgx.Tx, l deadLetters, fi
 	var remaining []string
 	source := b.cfg.SourceOf(l.Path)
 	for _, c := range source.Columns {
-		if decode.Remains(source, c.Name) && file.Erasures.Digests[c.Name] == nil {
+		if decode.SurvivesErasure(source, c.Name) && file.Erasures.Digests[c.Name] == nil {
 			remaining = append(remaining, c.Name)
 			remaining = append(remaining, c.Reads()...)
 		}

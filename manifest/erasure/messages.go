@@ -82,7 +82,7 @@ type spellings map[int]map[string]bool
 func spellingsOf(values []string) spellings {
 	all := spellings{}
 	for _, value := range values {
-		for _, spelled := range []string{value, strings.Trim(decode.Shown(value), `"`)} {
+		for _, spelled := range []string{value, strings.Trim(decode.Quote(value), `"`)} {
 			spelled = strings.ToLower(strings.TrimSpace(spelled))
 			if all[len(spelled)] == nil {
 				all[len(spelled)] = map[string]bool{}

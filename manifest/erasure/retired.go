@@ -20,12 +20,12 @@ type DeadLetter struct {
 func (b Book) DeadLettersBefore(ctx context.Context, tx pgx.Tx, day calendar.Day, computer func(path string) decode.Compute) (found []DeadLetter, err error) {
 	err = b.eachWithDeadLetters(ctx, tx, func(l deadLetters) error {
 		file := decode.File{Path: l.Path, RetiredBefore: &day, Compute: computer(l.Path)}
-		asSent, err := decode.ErasedLetters(b.cfg, file, l.records)
+		asSent, err := decode.ErasedDeadLetters(b.cfg, file, l.records)
 		if err != nil {
 			return err
 		}
 		file.Repairs = l.fixes
-		asFixed, err := decode.ErasedLetters(b.cfg, file, l.records)
+		asFixed, err := decode.ErasedDeadLetters(b.cfg, file, l.records)
 		for line := range asFixed {
 			_, isSentSo := asSent[line]
 			found = append(found, DeadLetter{Path: l.Path, ETag: l.ETag, Line: line, ByFix: !isSentSo})

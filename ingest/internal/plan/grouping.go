@@ -66,7 +66,7 @@ func (g *Grouping) nameOf(u *Unit, file string) string {
 	case g.rules.ListedIn != "":
 		// A list that has expired, or cannot be read, goes on naming the parts that it loaded.
 		by := g.listedBy[file]
-		wasListed := u.HasLoaded() && g.cfg.IsSign(was)
+		wasListed := u.HasLoaded() && g.cfg.IsMarkerOrList(was)
 		greaterListIsGone := by < was && g.Lists[was].Parts == nil
 		staysWithIt := by == "" || greaterListIsGone && !u.IsNew()
 		if wasListed && staysWithIt {

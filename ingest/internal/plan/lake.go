@@ -65,7 +65,7 @@ func (s *Survey) invalidateUnlisted() map[string]bool {
 			continue
 		}
 		_, listRemains := g.Lists[file.Delivery]
-		wasLoose := !g.cfg.IsSign(file.Delivery)
+		wasLoose := !g.cfg.IsMarkerOrList(file.Delivery)
 		wasDropped := lake.IsSymlinkManifest(file.Delivery) && !listRemains
 		if wasLoose || wasDropped {
 			s.invalid = append(s.invalid, Decide(file, objstore.Object{}, true))

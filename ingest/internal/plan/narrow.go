@@ -17,7 +17,7 @@ func (s *Survey) Narrow(paths map[string]bool) (markerAbove bool) {
 	markers := map[string]bool{} // the folders of the markers among the paths
 	for file := range paths {
 		switch {
-		case !g.cfg.IsSign(file):
+		case !g.cfg.IsMarkerOrList(file):
 			names[g.nameOf(&Unit{}, file)] = true
 		case g.rules.ListedIn != "":
 			names[file] = true

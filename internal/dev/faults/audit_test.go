@@ -90,7 +90,7 @@ func (w *world) wantStoredOnce() {
 	if !w.created {
 		return
 	}
-	kept := w.query(model.KeptQuery)
+	kept := w.query(model.SupersededTableQuery)
 	if len(kept) != 1 {
 		w.t.Fatalf("tables of kept rows: %q, want one", kept)
 	}

@@ -71,7 +71,7 @@ func (c *chronicle) wantHistory() {
 func (c *chronicle) wantEither(before, after model.Table) (isAfter bool) {
 	c.t.Helper()
 	found := model.Union{c.wantOneOf(before, after)}
-	kept := c.query(model.KeptQuery)[0]
+	kept := c.query(model.SupersededTableQuery)[0]
 	storage := model.ParseStorage(c.query(model.StorageQuery(kept)))
 	wantLines(c.t, "the table and the kept rows", storage.Rows, found.StoredLike(storage, c.contents)...)
 	c.wantQuery(model.OriginFaultsQuery(kept))
@@ -124,7 +124,7 @@ func (c *chronicle) loading() errand {
 
 func (c *chronicle) purgingUnused() errand {
 	after := c.table
-	after.PurgeLabel("a.csv")
+	after.PurgeOriginFile("a.csv")
 	history := c.query(model.HistoryQuery)
 	return errand{
 		command: "purge", args: []string{"--unused"}, writes: "delete from orderly.manifest",
@@ -144,7 +144,7 @@ func (c *chronicle) retiring() errand {
 		}
 		c.wantQuery(model.ValuesQuery("orders"), table.Retained()...)
 		c.wantQuery(model.ValuesQuery("orders_at(clock_timestamp())"), table.Retained()...)
-		c.wantQuery(model.RetiredTracesQuery(c.query(model.KeptQuery)[0]))
+		c.wantQuery(model.RetiredTracesQuery(c.query(model.SupersededTableQuery)[0]))
 		c.wantQuery(model.TotalsQuery, table.Totals()...)
 		c.wantQuery(`select sum(rows_inserted - rows_deleted) from orderly.runs`, fmt.Sprint(len(table.Retained())))
 		return true

@@ -76,7 +76,7 @@ func TestKillAsTheRowsKeptAsideAreDroppedLosesNothing(t *testing.T) {
 			u.configure(dump.Settings + "\n" + model.Forgetting)
 			u.sync().wantExit(exitAttention)
 			hasTwins := dump.Name == "1/many"
-			u.wantQuery(release.DistinctQuery(u.query(model.KeptQuery)[0]), fmt.Sprint(dump.Withdrawn.Distinct(hasTwins)))
+			u.wantQuery(release.DistinctQuery(u.query(model.SupersededTableQuery)[0]), fmt.Sprint(dump.Withdrawn.Distinct(hasTwins)))
 		})
 	}
 }

@@ -84,7 +84,7 @@ func TestListGivesADelivery(t *testing.T) {
 		contains(t, d.yaml, "from 1 of 3 files", "column_3: numeric", "day: column_2", "header: false", `delimiter: "|"`)
 		contains(t, d.doubts, "in no list")
 		lacks(t, d.doubts, "left out", "reject", "extension")
-		if !d.table.IsSign(list) || !d.table.IsSign(strings.NewReplacer("0131", "0201", "5f3a", "77c0").Replace(list)) || d.table.IsSign("run/0000_part_00") || d.table.Match != nil {
+		if !d.table.IsMarkerOrList(list) || !d.table.IsMarkerOrList(strings.NewReplacer("0131", "0201", "5f3a", "77c0").Replace(list)) || d.table.IsMarkerOrList("run/0000_part_00") || d.table.Match != nil {
 			t.Errorf("%s gives\n%s", list, d.yaml)
 		}
 	}

@@ -57,7 +57,7 @@ func byPath(a, b decode.File) int { return strings.Compare(a.Path, b.Path) }
 
 // exclude keeps a marker or list from loading as data, if it otherwise would.
 func (p *plan) exclude(file, glob string) {
-	if decode.Admits(&p.table, file) && !p.table.IsSign(file) {
+	if decode.Admits(&p.table, file) && !p.table.IsMarkerOrList(file) {
 		p.table.Exclude = append(p.table.Exclude, glob)
 	}
 }

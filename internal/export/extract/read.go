@@ -57,7 +57,7 @@ func readSource(ctx context.Context, table *config.Table, last state, full bool)
 			return nil, err
 		}
 	}
-	begin := fmt.Sprintf(beginSnapshot, pg.Patience().Milliseconds())
+	begin := fmt.Sprintf(beginSnapshot, pg.StallTimeout().Milliseconds())
 	if s.tx, err = source.BeginTx(ctx, pgx.TxOptions{BeginQuery: begin}); err != nil {
 		return nil, err
 	}

@@ -62,9 +62,9 @@ func redact(ctx context.Context, table *config.Table, privacy Privacy, found *re
 	}
 	defer spool.Close()
 	r := &redaction{table: withPrecomputed(table), precomputes: len(precomputed(table)) > 0, spool: spool}
-	file := decode.File{Path: path, Erasures: privacy.Erasures, Compute: privacy.Computer(r.table), Orders: &decode.Orders{}}
+	file := decode.File{Path: path, Erasures: privacy.Erasures, Compute: privacy.Computer(r.table), Orders: &decode.ErasedOrders{}}
 	// If one row of an order is erased, so are those before it. That takes another reading.
-	for again := true; again; again = decode.Settle([]*decode.Orders{file.Orders}) {
+	for again := true; again; again = decode.MustReread([]*decode.ErasedOrders{file.Orders}) {
 		if err := r.read(ctx, file, found.file); err != nil {
 			return nil, err
 		}

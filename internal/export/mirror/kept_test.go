@@ -72,7 +72,7 @@ func TestAKeptDayFollowsTheTableOnceItsFilesAreBack(t *testing.T) {
 	s.equal(s.inFolder("lake"), first+" back", second+" present", third+" present")
 
 	s.must(os.Remove(s.path("in/a.csv")))
-	_, err := s.worker().Purge(t.Context(), "", []string{"a.csv"})
+	_, err := s.worker().Purge(t.Context(), ingest.PurgeOptions{Globs: []string{"a.csv"}})
 	s.must(err)
 	s.equal(s.inFolder("lake"), second+" present", third+" present")
 }

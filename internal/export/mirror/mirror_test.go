@@ -26,7 +26,7 @@ func TestEveryWritingCommandKeepsTheMirrorEqual(t *testing.T) {
 	s.equal(s.inFolder("lake"), first+" one moved")
 
 	s.must(os.Remove(s.path("in/b.csv")))
-	_, err = s.worker().Purge(t.Context(), "", []string{"b.csv"})
+	_, err = s.worker().Purge(t.Context(), ingest.PurgeOptions{Globs: []string{"b.csv"}})
 	s.must(err)
 	s.equal(s.inFolder("lake"), first+" one", second+" two")
 

@@ -92,13 +92,13 @@ func (m *Mirror) erasedRows(ctx context.Context, object *os.File, rules decode.E
 	if err != nil {
 		return nil, err
 	}
-	file := decode.File{Path: "data.parquet", Size: info.Size(), Erasures: rules, Orders: &decode.Orders{}}
+	file := decode.File{Path: "data.parquet", Size: info.Size(), Erasures: rules, Orders: &decode.ErasedOrders{}}
 	file.Open = func(offset, length int64) (io.ReadCloser, error) {
 		return io.NopCloser(io.NewSectionReader(object, offset, length)), nil
 	}
 	erased := map[int64]bool{}
 	// If one row of an order is erased, so are those before it. That takes another reading.
-	for again := true; again; again = decode.Settle([]*decode.Orders{file.Orders}) {
+	for again := true; again; again = decode.MustReread([]*decode.ErasedOrders{file.Orders}) {
 		_, err := decode.Read(ctx, settings, file, func(row *decode.Row) error {
 			if row.Erased {
 				erased[row.Line] = true

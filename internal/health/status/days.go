@@ -251,7 +251,7 @@ func (c Chart) Apart() string {
 	for _, day := range c.Outliers {
 		names = append(names, fmt.Sprintf("%s (%s)", day.Day, words.Count(day.Rows, "row")))
 	}
-	return Some(names, int64(len(names)))
+	return NameAFew(names, int64(len(names)))
 }
 
 // Sparkline draws a bar for each day from first to last, and a dot for a day

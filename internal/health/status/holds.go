@@ -20,7 +20,7 @@ func (r reader) fillHolds(ctx context.Context, report *Report) error {
 		}
 	}
 	if r.known.hasHeldRetirement(r.table) {
-		report.Held = append(report.Held, Pending{Name: hold.Retain, Kind: string(hold.Shrinks), Reason: r.known.HeldRetirement})
+		report.Held = append(report.Held, Pending{Name: hold.RetirementName, Kind: string(hold.Shrinks), Reason: r.known.HeldRetirement})
 	}
 	if contents == 0 {
 		return nil

@@ -139,5 +139,5 @@ func (r Report) Gone() string {
 			paths = append(paths, p.Path)
 		}
 	}
-	return Some(paths, r.Files.Missing)
+	return NameAFew(paths, r.Files.Missing)
 }

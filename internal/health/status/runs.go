@@ -100,7 +100,7 @@ func (l Load) Summary() string {
 }
 
 // Files names a few of its files.
-func (l Load) Files() string { return Some(l.Paths, l.FilesLoaded) }
+func (l Load) Files() string { return NameAFew(l.Paths, l.FilesLoaded) }
 
 func (s schema) rowsLate(ctx context.Context, table string) (rows int64, err error) {
 	err = s.tx.QueryRow(ctx, `

@@ -26,5 +26,5 @@ func spellDuration(d time.Duration) string {
 	return d.String()
 }
 
-// Some names the first few of so many things, and counts the rest.
-func Some(names []string, all int64) string { return words.First(3, names, all) }
+// NameAFew names the first few of so many things, and counts the rest.
+func NameAFew(names []string, all int64) string { return words.First(3, names, all) }

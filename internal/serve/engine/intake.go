@@ -84,7 +84,7 @@ func (e *Engine) waitingSubmissions() (group []submission) {
 }
 
 func (e *Engine) insert(ctx context.Context, group []submission) error {
-	ctx, cancel := context.WithTimeout(ctx, pg.Patience())
+	ctx, cancel := context.WithTimeout(ctx, pg.StallTimeout())
 	defer cancel()
 	jobs, err := e.jobsFor(ctx, group)
 	if err == nil {

@@ -43,7 +43,7 @@ func (t *table) watchQuiet(ctx, draining context.Context, source *config.Table) 
 // quietPaths returns the files of a source that have waited long enough.
 func (t *table) quietPaths(ctx context.Context, source *config.Table) ([]string, error) {
 	paths, err := pg.Get(ctx, t.db, func(tx pgx.Tx) ([]string, error) {
-		return arrivals.Book(t.name).Quietened(ctx, tx, time.Now())
+		return arrivals.Book(t.name).DueParts(ctx, tx, time.Now())
 	})
 	return t.ofSource(source, paths), err
 }

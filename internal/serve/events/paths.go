@@ -33,7 +33,7 @@ func matters(source *config.Table, path string) bool {
 	if lake.ChangesOthers(path) && !source.ReadsLists() {
 		return true
 	}
-	return decode.Admits(source, path) || source.IsSign(path)
+	return decode.Admits(source, path) || source.IsMarkerOrList(path)
 }
 
 // isStorable reports whether a file of this name could be stored and recorded.

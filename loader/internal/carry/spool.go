@@ -219,7 +219,7 @@ func (s *Spool) columnsOf(ctx context.Context, t table.Table, relation string) (
 		return strings.Join(conditions, " and ")
 	}
 	erased, empty := "false", "false" // provided that the row is dropped
-	erasable := slices.DeleteFunc(slices.Sorted(maps.Keys(s.layout.Types)), func(name string) bool { return decode.Remains(s.was, name) })
+	erasable := slices.DeleteFunc(slices.Sorted(maps.Keys(s.layout.Types)), func(name string) bool { return decode.SurvivesErasure(s.was, name) })
 	if s.erases && len(erasable) > 0 {
 		erased = allNull(erasable)
 	}

@@ -131,7 +131,7 @@ func (e *Erasure) edit(file *index.File, line int64, row *restage.Row) *restage.
 	if !row.Dropped {
 		e.Good[file.ID]++
 	}
-	valueWouldRemain := row.Flagged && decode.Remains(cfg, e.column.Name)
+	valueWouldRemain := row.Flagged && decode.SurvivesErasure(cfg, e.column.Name)
 	if !e.table.Keyed || valueWouldRemain {
 		return nil
 	}

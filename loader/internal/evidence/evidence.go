@@ -15,9 +15,9 @@ type Evidence struct {
 	Shares []*Share
 	// RowsBefore has all the rows that were visible on those days.
 	RowsBefore map[calendar.Day]int64
-	// Superseded has the staged snapshots that do not get the table, each with a file of the one that has it.
+	// LosingSnapshots has the staged snapshots that do not get the table, each with a file of the one that has it.
 	// It is about whole files, and has nothing to do with a table's superseded rows.
-	Superseded map[int64]int64
+	LosingSnapshots map[int64]int64
 	// Cuts are the earliest days of files that lose their first orders, under `replaces: days`.
 	Cuts []Cut
 	// Overlaps has the files that repeat rows of others, in a table where each counts.
@@ -110,11 +110,11 @@ type Witness struct {
 func NewWitness() *Witness {
 	return &Witness{
 		Evidence: Evidence{
-			Withdrawn:  map[int64]map[calendar.Day]Orders{},
-			RowsBefore: map[calendar.Day]int64{},
-			Superseded: map[int64]int64{},
-			Overlaps:   map[int64]Overlap{},
-			Contests:   map[Contest]Sample{},
+			Withdrawn:       map[int64]map[calendar.Day]Orders{},
+			RowsBefore:      map[calendar.Day]int64{},
+			LosingSnapshots: map[int64]int64{},
+			Overlaps:        map[int64]Overlap{},
+			Contests:        map[Contest]Sample{},
 		},
 		sides:  map[int64]side{},
 		shares: map[string]*Share{},

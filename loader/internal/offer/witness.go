@@ -210,7 +210,7 @@ func (r *recorder) noteLosingSnapshots(ctx context.Context) error {
 			continue
 		}
 		owner := r.owners.Owner(id, table.NoDay)
-		r.Witness.Superseded[id] = owner
+		r.Witness.LosingSnapshots[id] = owner
 		if ownersDays[owner] == nil {
 			isOther := func(file int64) bool { return r.shareOf(file) != r.shareOf(owner) }
 			parts := slices.DeleteFunc(slices.Collect(maps.Keys(r.order)), isOther)

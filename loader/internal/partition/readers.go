@@ -37,7 +37,7 @@ func Settle(ctx context.Context, t table.Table, needed []calendar.Day) (Settling
 		if !m.Settled {
 			unsettled = append(unsettled, start)
 			if slices.Contains(needed, start) {
-				wait = min(readerWait, pg.Patience())
+				wait = min(readerWait, pg.StallTimeout())
 			}
 		}
 	}

@@ -59,7 +59,7 @@ func recompute(ctx context.Context, o *stage.Output, c config.Column, rows []*ro
 	if i < 0 || c.Name == cfg.Day || !allStored(cfg, inputs) {
 		return nil
 	}
-	remains := decode.Remains(cfg, c.Name)
+	remains := decode.SurvivesErasure(cfg, c.Name)
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r *row) bool {
 		return !r.differsIn(cfg, inputs) || r.mayBeErased(cfg) && !remains
 	})

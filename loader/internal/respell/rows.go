@@ -74,7 +74,7 @@ func same(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b == ni
 // mayBeErased reports whether the row is dropped, and has no more than an erasure leaves.
 func (r *row) mayBeErased(cfg *config.Table) bool {
 	for i, c := range cfg.Columns {
-		if r.was.Values[i] != nil && !decode.Remains(cfg, c.Name) {
+		if r.was.Values[i] != nil && !decode.SurvivesErasure(cfg, c.Name) {
 			return false
 		}
 	}

@@ -34,7 +34,7 @@ type Row struct {
 func (r *Row) Remains(source *config.Table) *Row {
 	remains := &Row{Values: make(table.Fields, len(r.Values)), Dropped: true}
 	for i, c := range source.Columns {
-		if decode.Remains(source, c.Name) {
+		if decode.SurvivesErasure(source, c.Name) {
 			remains.Values[i] = r.Values[i]
 		}
 	}

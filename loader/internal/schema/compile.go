@@ -67,7 +67,7 @@ func compileSummary(ctx context.Context, t table.Table, s config.Summary) error 
 // wherever it comes: they use no other table, clock, _file_id, _line or
 // column that is not stored.
 func rulesArePure(ctx context.Context, t table.Table) (bool, error) {
-	err := pg.Rehearse(ctx, t.Tx, func(pgx.Tx) error { return execOne(ctx, t, "try rules as a generated column") })
+	err := pg.WithRollback(ctx, t.Tx, func(pgx.Tx) error { return execOne(ctx, t, "try rules as a generated column") })
 	if pg.Code(err) == "" || pg.Transient(err) {
 		return err == nil, err
 	}

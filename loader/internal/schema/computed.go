@@ -43,13 +43,13 @@ func compileColumn(ctx context.Context, t table.Table, c config.Column) error {
 
 // tryColumn computes the column for so many rows of nulls.
 func tryColumn(ctx context.Context, t table.Table, c config.Column, rows string) error {
-	return pg.Rehearse(ctx, t.Tx, func(pgx.Tx) error { return execOne(ctx, t.With(t.Computing(c, rows)), "try column") })
+	return pg.WithRollback(ctx, t.Tx, func(pgx.Tx) error { return execOne(ctx, t.With(t.Computing(c, rows)), "try column") })
 }
 
 // findForbidden names something in the column's SQL by which a row could get another value at another time, or returns "".
 func findForbidden(ctx context.Context, t table.Table, c config.Column) (string, error) {
 	var forbidden *string
-	err := pg.Rehearse(ctx, t.Tx, func(pgx.Tx) error {
+	err := pg.WithRollback(ctx, t.Tx, func(pgx.Tx) error {
 		if err := execOne(ctx, t.With(t.Computing(c, "0")), "try column as a view"); err != nil {
 			return compileError(ctx, c.At, c.Name, err)
 		}

@@ -16,7 +16,7 @@ const moment = 100 * time.Millisecond
 // withoutBlocking runs DDL that needs a table to itself. New readers queue
 // behind such a request, so it asks for a moment at a time until it is granted.
 func withoutBlocking(ctx context.Context, t table.Table, ddl func() error) error {
-	deadline := time.Now().Add(pg.Patience())
+	deadline := time.Now().Add(pg.StallTimeout())
 	for {
 		if err := forAMoment(ctx, t, ddl); pg.Code(err) != pgerrcode.LockNotAvailable || time.Now().After(deadline) {
 			return err
@@ -34,6 +34,6 @@ func forAMoment(ctx context.Context, t table.Table, ddl func() error) error {
 		if err := ddl(); err != nil {
 			return err
 		}
-		return t.Exec(ctx, "limit lock waits", pg.Patience().Milliseconds())
+		return t.Exec(ctx, "limit lock waits", pg.StallTimeout().Milliseconds())
 	})
 }

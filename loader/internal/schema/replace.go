@@ -72,7 +72,7 @@ func (r *replacement) insertTriggers(ctx context.Context) (triggers []insertTrig
 		return triggers, err
 	}
 	err = withoutBlocking(ctx, r.table, func() error {
-		return pg.Rehearse(ctx, r.table.Tx, func(pgx.Tx) error {
+		return pg.WithRollback(ctx, r.table.Tx, func(pgx.Tx) error {
 			if err := r.renameColumns(ctx); err != nil {
 				return err
 			}

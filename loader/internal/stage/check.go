@@ -175,7 +175,7 @@ func withholdOrders(ctx context.Context, o *Output, tallies map[int64]*quality.T
 			return err
 		}
 		for _, count := range counts {
-			tallies[count.File].Withheld += count.Rows
+			tallies[count.File].WithBadOrder += count.Rows
 			tallies[count.File].Deduct(count.Day, count.Rows)
 		}
 	}

@@ -73,7 +73,7 @@ func cutHopeless(ctx context.Context, o *Output) (map[int64]int64, error) {
 		return nil, err
 	}
 	t := o.Table.With(table.Parts{Relations: o.Relations()})
-	counts, err := table.Structs[struct{ File, Bad, Line, Left int64 }](ctx, t, "count bad rows", quality.LettersIfRejected)
+	counts, err := table.Structs[struct{ File, Bad, Line, Left int64 }](ctx, t, "count bad rows", quality.MaxDeadLettersIfRejected)
 	if err != nil {
 		return nil, err
 	}

@@ -90,8 +90,8 @@ func (r EachRules) oneOrder(a, b eachRow) bool {
 	return isSameKey && a.unit == b.unit
 }
 
-// Letters returns the dead letters of the files, spelled "path|line".
-func (r EachRules) Letters(files EachFiles) (deadLetters []string) {
+// DeadLetters returns the dead letters of the files, spelled "path|line".
+func (r EachRules) DeadLetters(files EachFiles) (deadLetters []string) {
 	for _, row := range r.read(files) {
 		if row.bad {
 			deadLetters = append(deadLetters, fmt.Sprintf("%s|%d", row.path, row.line))

@@ -53,7 +53,7 @@ func (u Union) acceptableOrigins(table []string) (confirmed map[identity][]strin
 	return confirmed, uncheckable
 }
 
-// OriginFaultsQuery lists what is wrong with the origins of the stored rows. superseded is a table that KeptQuery names.
+// OriginFaultsQuery lists what is wrong with the origins of the stored rows. superseded is a table that SupersededTableQuery names.
 func OriginFaultsQuery(superseded ...string) string {
 	rows := "select _file_id, _line, coalesce((to_jsonb(o) ->> '_day')::date, '" + undatedDay + "') as _day, false as _dropped from orders o"
 	for _, relation := range superseded {

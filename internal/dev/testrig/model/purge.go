@@ -32,8 +32,8 @@ func (t *Table) PurgeContent(path, etag string) {
 	t.remove(func(c Content) bool { return c.Path == path && c.Former != 0 && c.ETag() == etag })
 }
 
-// PurgeLabel drops just one content, by its Label. Of former ones that are alike, that is the oldest.
-func (t *Table) PurgeLabel(label string) (purged Content, found bool) {
+// PurgeOriginFile drops just one content, by its Label. Of former ones that are alike, that is the oldest.
+func (t *Table) PurgeOriginFile(label string) (purged Content, found bool) {
 	alike := slices.DeleteFunc(slices.Clone(t.Contents), func(c Content) bool { return c.Label() != label })
 	if len(alike) == 0 {
 		return Content{}, false

@@ -20,7 +20,7 @@ type Storage struct {
 	Remembered []string // the ETags of the contents that an undo could put back
 }
 
-// StorageQuery is the query for what ParseStorage takes. superseded is a table that KeptQuery names.
+// StorageQuery is the query for what ParseStorage takes. superseded is a table that SupersededTableQuery names.
 func StorageQuery(superseded string) string {
 	return `select 'row ' || ` + storedRow + ` collate "C" from orders o
 		union all select 'row ' || ` + storedRow + ` from ` + superseded + ` o

@@ -64,7 +64,7 @@ func (u Union) RetainedLike(table []string, forgotten Forgotten) []string {
 	return rows
 }
 
-// RetiredTracesQuery lists what is left of the retired days, but for what goes on competing. superseded is a table that KeptQuery names.
+// RetiredTracesQuery lists what is left of the retired days, but for what goes on competing. superseded is a table that SupersededTableQuery names.
 func RetiredTracesQuery(superseded string) string {
 	const isRetired = ` o where day < '` + FirstRetained + `'`
 	return `select 'table ' || ` + storedRow + ` from orders` + isRetired + `

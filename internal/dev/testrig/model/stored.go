@@ -2,8 +2,8 @@ package model
 
 import "slices"
 
-// KeptQuery names the private table of superseded rows.
-const KeptQuery = `select oid::regclass from pg_class
+// SupersededTableQuery names the private table of superseded rows.
+const SupersededTableQuery = `select oid::regclass from pg_class
 	where relnamespace = 'orderly'::regnamespace and relkind in ('r', 'p') and not relispartition and relname like 'orders\_kept\_%'`
 
 // storedRow is SQL that spells a row o as Row.String does.

@@ -24,8 +24,8 @@ type badRow struct {
 	Erased  bool // another row of its record is erased, so the record must not be saved
 }
 
-// Letters returns the first bad rows of a file, at most limit of them, in one dead letter for each record.
-func Letters(ctx context.Context, t table.Table, file int64, limit int) (letters []quality.Letter, err error) {
+// DeadLetters returns the first bad rows of a file, at most limit of them, in one dead letter for each record.
+func DeadLetters(ctx context.Context, t table.Table, file int64, limit int) (letters []quality.DeadLetter, err error) {
 	rows, err := table.Structs[badRow](ctx, t, "bad rows", file, limit)
 	fields := t.Config.Fields()
 	for len(rows) > 0 {
@@ -33,15 +33,15 @@ func Letters(ctx context.Context, t table.Table, file int64, limit int) (letters
 		for n < len(rows) && rows[n].Line == rows[0].Line {
 			n++
 		}
-		letters = append(letters, letterOf(t.Config, fields, rows[:n]))
+		letters = append(letters, deadLetterOf(t.Config, fields, rows[:n]))
 		rows = rows[n:]
 	}
 	return letters, err
 }
 
-// letterOf makes the dead letter of one record from its bad rows.
-func letterOf(cfg *config.Table, fields []config.Column, rows []badRow) quality.Letter {
-	letter := quality.Letter{Line: rows[0].Line, Record: rows[0].Record, Rows: len(rows), Secret: rows[0].Erased}
+// deadLetterOf makes the dead letter of one record from its bad rows.
+func deadLetterOf(cfg *config.Table, fields []config.Column, rows []badRow) quality.DeadLetter {
+	letter := quality.DeadLetter{Line: rows[0].Line, Record: rows[0].Record, Rows: len(rows), Secret: rows[0].Erased}
 	if letter.Secret {
 		letter.Record = nil
 	}
@@ -76,7 +76,7 @@ func (row badRow) reasons(cfg *config.Table, fields []config.Column) (reasons []
 		if !slices.Contains(row.Failed, check.Name) {
 			continue
 		}
-		detail := "fails check " + check.Name + ": " + check.Shown()
+		detail := "fails check " + check.Name + ": " + check.ForMessage()
 		if row.Element > 0 {
 			detail = fmt.Sprintf("%s.%d %s", cfg.Read.Each, row.Element-1, detail)
 		}
