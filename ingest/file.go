@@ -133,6 +133,11 @@ func (f *file) failedForGood() bool { return f.state == failed && !transient(f.c
 // loadsNewContent reports whether the file is loading other content than it has stored.
 func (f *file) loadsNewContent() bool { return f.loading() && f.IsNew() }
 
+// isOnlyReadAgain reports whether the file is loading what it has loaded before, in the same delivery.
+func (f *file) isOnlyReadAgain() bool {
+	return f.loading() && !f.IsNew() && f.File.Delivery == f.DeliveryName()
+}
+
 // loading reports whether the file's rows are still on their way to the table.
 func (f *file) loading() bool { return f.Action == plan.Load && f.state == planned }
 

@@ -101,6 +101,7 @@ func keepDeliveriesWhole(ctx context.Context, r *run, tx pgx.Tx, files []*file) 
 
 // isMove reports whether the files bring nothing but the rows of others that are gone.
 func isMove(files []*file) bool {
+	files = without(files, (*file).isOnlyReadAgain)
 	withRows := filter(files, func(f *file) bool { return f.loading() && f.tally.Read > 0 })
 	bringsNewRows := slices.ContainsFunc(withRows, func(f *file) bool { return f.takesOver == nil })
 	changesStoredRows := slices.ContainsFunc(files, func(f *file) bool { return f.HasRows() && f.changesRows() })

@@ -72,3 +72,29 @@ func TestUndoWarnsOfAnOrderThatABadRowInAnotherPartHeldBack(t *testing.T) {
 	undone := s.try(func(w *Worker) ([]Result, error) { return w.Undo(t.Context(), UndoOptions{Run: run}) })
 	warns(t, undone, "d/1.csv", "incomplete")
 }
+
+func TestPartThatIsOnlyReadAgainDoesNotHideAMove(t *testing.T) {
+	cases := map[string]struct{ settings, before string }{
+		"as bad rows are tolerated": {settings: "max_bad_rows: 100%\n", before: "select 1"},
+		"as its entry was cleared":  {before: "delete from orderly.manifest where path = 'a/1.csv'"},
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			s := newShop(t, many+unjudged+c.settings+"delivery: {marker: _SUCCESS}\n")
+			s.put("a/1.csv", csv("1,2026-03-01,1,5"))
+			s.put("b/1.csv", csv("2,2026-03-01,1,6"))
+			s.put("c/1.csv", csv("2,2026-03-01,1,7"))
+			for _, folder := range []string{"a", "b", "c"} {
+				s.put(folder+"/_SUCCESS", "")
+			}
+			s.sync()
+
+			s.query(c.before)
+			s.delete("c/1.csv")
+			s.put("a/2.csv", csv("2,2026-03-01,1,7"))
+			s.put("a/_SUCCESS", "")
+			equal(t, "files moved", s.sync().FilesMoved, 1)
+			s.holds("1|2026-03-01|5.00|a/1.csv", "2|2026-03-01|6.00|b/1.csv")
+		})
+	}
+}

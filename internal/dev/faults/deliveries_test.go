@@ -21,14 +21,17 @@ var (
 func (w *world) wantOneOf(tables ...model.Table) model.Table {
 	w.t.Helper()
 	s := w.snapshot()
-	for _, table := range slices.Backward(tables) {
-		if slices.Equal(s.contents, model.Union{table}.ETags()) {
-			w.wantRows(model.Union{table}, s)
-			return table
+	// The contents alone do not tell the tables apart when a part only passes to another delivery.
+	fitting := tables[len(tables)-1]
+	for _, table := range tables {
+		union := model.Union{table}
+		if slices.Equal(s.contents, union.ETags()) && slices.Equal(s.rows, union.RowsLike(s.rows)) {
+			fitting = table
 		}
 	}
-	wantLines(w.t, "contents in the table", s.contents, model.Union{tables[len(tables)-1]}.ETags()...)
-	return model.Table{}
+	wantLines(w.t, "contents in the table", s.contents, model.Union{fitting}.ETags()...)
+	w.wantRows(model.Union{fitting}, s)
+	return fitting
 }
 
 // The source is a directory here, since the model has to know each file's time.
