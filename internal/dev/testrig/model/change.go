@@ -53,7 +53,8 @@ func (t Table) plan(s Source, name string, parts []string, removes bool) change 
 
 // isRewritten reports whether a delivery's list omits a part that has loaded or, without lists, whether all its parts were written again.
 func (t Table) isRewritten(s Source, name string, parts []string) bool {
-	if slices.ContainsFunc(t.members(name), func(m Content) bool { return s.omits(name, m.Path) }) {
+	omitsOwnPart := func(m Content) bool { return s.omits(name, m.Path) && !t.isTakenOver(s, m) }
+	if slices.ContainsFunc(t.members(name), omitsOwnPart) {
 		return true
 	}
 	if !t.delivers() || t.Delivery.Listed || len(parts) == 0 {
@@ -65,16 +66,23 @@ func (t Table) isRewritten(s Source, name string, parts []string) bool {
 // leaving returns the loaded paths of a file or delivery that its list omits, and with dropsMissing those that are not in the source.
 func (t Table) leaving(s Source, name string, dropsMissing bool) (paths []string) {
 	for _, m := range t.members(name) {
-		if t.Delivery.Listed {
-			if list := t.listOf(s, m.Path); list != "" && list != name {
-				continue // another list has taken it over, and decides
-			}
+		if t.isTakenOver(s, m) {
+			continue
 		}
 		if s.omits(name, m.Path) || dropsMissing && !s.has(m.Path) {
 			paths = append(paths, m.Path)
 		}
 	}
 	return paths
+}
+
+// isTakenOver reports whether a part now belongs to another list than it loaded with. That list decides, even while it waits or is rejected.
+func (t Table) isTakenOver(s Source, part Content) bool {
+	if !t.Delivery.Listed {
+		return false
+	}
+	list := t.listOf(s, part.Path)
+	return list != "" && list != part.Unit
 }
 
 // missingPartsJoining returns the missing parts that a list takes over, as they too belong to the greatest list that names them.

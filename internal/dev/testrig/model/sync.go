@@ -32,7 +32,7 @@ func (t *Table) Sync(s Source, run Run) (o Outcome) {
 			o.Rejected = append(o.Rejected, name)
 		case c.waits():
 			o.Waiting = append(o.Waiting, name)
-		case !t.accepts(c):
+		case !t.accepts(s, c):
 			o.Rejected = append(o.Rejected, name)
 		default:
 			changes = append(changes, c)
@@ -78,9 +78,12 @@ func (t Table) units(s Source) map[string][]string {
 }
 
 // accepts judges a file or delivery as a whole, with the parts that are missing.
-func (t Table) accepts(c change) bool {
+func (t Table) accepts(s Source, c change) bool {
 	var rows []Row
 	for _, part := range t.with(c).members(c.name) {
+		if t.isTakenOver(s, part) {
+			continue
+		}
 		if !t.readable(part.File) {
 			return false
 		}
