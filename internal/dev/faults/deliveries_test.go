@@ -20,17 +20,25 @@ var (
 // as one of the tables says. It returns the last that fits.
 func (w *world) wantOneOf(tables ...model.Table) model.Table {
 	w.t.Helper()
-	s := w.snapshot()
-	// The contents alone do not tell the tables apart when a part only passes to another delivery.
+	var unions []model.Union
+	for _, table := range tables {
+		unions = append(unions, model.Union{table})
+	}
+	return w.wantOneUnionOf(w.snapshot(), unions)[0]
+}
+
+// wantOneUnionOf is wantOneOf for tables of any number of sources. The contents alone
+// do not tell which is meant, as they stay the same when a part passes to another delivery.
+func (w *world) wantOneUnionOf(s snapshot, tables []model.Union) model.Union {
+	w.t.Helper()
 	fitting := tables[len(tables)-1]
 	for _, table := range tables {
-		union := model.Union{table}
-		if slices.Equal(s.contents, union.ETags()) && slices.Equal(s.rows, union.RowsLike(s.rows)) {
+		if slices.Equal(s.contents, table.ETags()) && slices.Equal(s.rows, table.RowsLike(s.rows)) {
 			fitting = table
 		}
 	}
-	wantLines(w.t, "contents in the table", s.contents, model.Union{fitting}.ETags()...)
-	w.wantRows(model.Union{fitting}, s)
+	wantLines(w.t, "contents in the table", s.contents, fitting.ETags()...)
+	w.wantRows(fitting, s)
 	return fitting
 }
 

@@ -3,7 +3,6 @@ package faults
 import (
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/orderly/orderly/internal/dev/testrig/model"
@@ -60,15 +59,15 @@ func (m *market) produce() model.Union {
 // wantEachSourceOldOrNew checks that the rows are those of the contents, and that no source is partly loaded.
 func (m *market) wantEachSourceOldOrNew(s snapshot, due model.Union) {
 	m.t.Helper()
-	table := slices.Clone(m.table)
+	mixes := []model.Union{m.table}
 	for i, source := range due {
-		own := slices.DeleteFunc(slices.Clone(s.contents), func(line string) bool { return !strings.HasPrefix(line, source.Mount) })
-		if slices.Equal(own, model.Union{source}.ETags()) {
-			table[i] = source
+		for _, mix := range mixes {
+			withNew := slices.Clone(mix)
+			withNew[i] = source
+			mixes = append(mixes, withNew)
 		}
 	}
-	wantLines(m.t, "contents in the table", s.contents, table.ETags()...)
-	m.wantRows(table, s)
+	m.wantOneUnionOf(s, mixes)
 }
 
 // wantDue checks the table after a whole run.
