@@ -115,8 +115,10 @@ func (w *world) wantRuns(statuses ...string) {
 }
 
 func (w *world) terminateBackends() {
+	// The lease goes first. Otherwise a run could retry while it still has that, and lose it unawares.
 	w.query(`select pg_terminate_backend(pid, 300000) from pg_stat_activity
-		where datname = current_database() and application_name = 'orderly'`)
+		where datname = current_database() and application_name = 'orderly'
+		order by query like '%a run is alive%' desc`)
 }
 
 // someoneWaits reports whether a backend is waiting for a lock.
