@@ -46,13 +46,13 @@ type message struct {
 
 // Open returns the content of a message. Its last Read fails if that was damaged, or lacks a signature that it needs.
 func (k *Keys) Open(src *bufio.Reader) (_ io.Reader, err error) {
-	m := &message{signers: k.Signers}
+	m := &message{signers: k.Signers.fresh()}
 	packets, err := m.withoutArmor(src)
 	if err != nil {
 		return nil, err
 	}
 	k.unlock()
-	ring := openpgp.EntityList(slices.Concat(k.Signers, k.Private))
+	ring := openpgp.EntityList(slices.Concat(m.signers, k.Private.fresh()))
 	prompt := &prompt{passphrase: k.Passphrase}
 	var start bytes.Buffer
 	m.MessageDetails, err = openpgp.ReadMessage(&recorder{packets, &start}, ring, prompt.answer, nil)
