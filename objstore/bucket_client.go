@@ -12,6 +12,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"github.com/orderly/orderly/internal/awsauth"
+	"github.com/orderly/orderly/internal/stall"
 )
 
 // idleConnections is well above the number of parallel downloads, so that none
@@ -19,7 +20,7 @@ import (
 const idleConnections = 64
 
 func newClient(ctx context.Context) (*s3.Client, error) {
-	timeout, err := stallTimeout()
+	timeout, err := stall.Timeout()
 	if err != nil {
 		return nil, err
 	}

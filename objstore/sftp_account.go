@@ -13,6 +13,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"github.com/orderly/orderly/internal/sftpurl"
+	"github.com/orderly/orderly/internal/stall"
 )
 
 // refusalLasts is how long to wait before another login, after the server has
@@ -36,7 +37,7 @@ type account struct {
 }
 
 func accountAt(location sftpurl.Location) (*account, error) {
-	timeout, err := stallTimeout()
+	timeout, err := stall.Timeout()
 	if err != nil {
 		return nil, err
 	}

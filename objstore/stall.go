@@ -3,26 +3,12 @@ package objstore
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"os"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 )
-
-func stallTimeout() (time.Duration, error) {
-	text := os.Getenv("ORDERLY_STALL_TIMEOUT")
-	if text == "" {
-		return 30 * time.Second, nil
-	}
-	timeout, err := time.ParseDuration(text)
-	if err != nil || timeout <= 0 {
-		return 0, fmt.Errorf("ORDERLY_STALL_TIMEOUT must be a duration such as 30s, not %q", text)
-	}
-	return timeout, nil
-}
 
 func errStalled(timeout time.Duration) error {
 	return transientf("the connection stalled for %s; check the network, or raise ORDERLY_STALL_TIMEOUT", timeout)

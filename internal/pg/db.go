@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 
 	"github.com/orderly/orderly/internal/config"
 	"github.com/orderly/orderly/internal/pg/embedded"
+	"github.com/orderly/orderly/internal/stall"
 )
 
 // Beginner starts transactions. A *DB starts real ones; a pgx.Tx starts
@@ -35,6 +35,9 @@ type DB struct {
 // Open starts the embedded server if cfg asks for it. Connections are made
 // when they are first needed.
 func Open(ctx context.Context, cfg *config.Config) (*DB, error) {
+	if _, err := stall.Timeout(); err != nil {
+		return nil, config.Errorf("%v", err)
+	}
 	connections, err := Limit(cfg, 1)
 	if err != nil {
 		return nil, err
@@ -132,10 +135,8 @@ func (db *DB) Close() error {
 	return db.server.Close()
 }
 
-// StallTimeout is how long to wait for a lock or a connection: ORDERLY_STALL_TIMEOUT, or else 30 seconds.
+// StallTimeout is how long to wait for a lock or a connection.
 func StallTimeout() time.Duration {
-	if d, err := time.ParseDuration(os.Getenv("ORDERLY_STALL_TIMEOUT")); err == nil && d >= time.Millisecond {
-		return d
-	}
-	return 30 * time.Second
+	timeout, _ := stall.Timeout() // Open refuses one that is at fault
+	return timeout
 }
