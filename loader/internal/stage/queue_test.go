@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -19,6 +20,12 @@ import (
 	"github.com/orderly/orderly/loader/internal/table"
 )
 
+// emptyPools drops the pooled decompressors, whose channels must not pass into or out of a bubble.
+func emptyPools() {
+	runtime.GC()
+	runtime.GC() // a pool keeps what it has through one collection
+}
+
 func TestFileWithALongRecordIsNotDecodedBeforeItsTurn(t *testing.T) {
 	settings := filepath.Join(t.TempDir(), "orderly.yaml")
 	if err := os.WriteFile(settings, []byte(`{database: embedded, tables: {t: {source: in, day: day, columns: {day: date, note: text}}}}`), 0o600); err != nil {
@@ -30,6 +37,8 @@ func TestFileWithALongRecordIsNotDecodedBeforeItsTurn(t *testing.T) {
 	}
 	c := &copier{Output: &Output{Table: table.New(nil, cfg.Tables[0], cfg.Tables[0].Name), Fresh: &Fresh{}}}
 
+	emptyPools()
+	defer emptyPools()
 	synctest.Test(t, func(t *testing.T) {
 		ctx, giveUp := context.WithCancel(t.Context())
 		defer giveUp()
