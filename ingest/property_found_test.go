@@ -1,6 +1,8 @@
 package ingest
 
 import (
+	"fmt"
+	"path"
 	"testing"
 
 	"github.com/orderly/orderly/internal/dev/testrig/model"
@@ -96,5 +98,46 @@ func TestPartThatIsOnlyReadAgainDoesNotHideAMove(t *testing.T) {
 			equal(t, "files moved", s.sync().FilesMoved, 1)
 			s.holds("1|2026-03-01|5.00|a/1.csv", "2|2026-03-01|6.00|b/1.csv")
 		})
+	}
+}
+
+func TestDeliveriesMoveAlikeWhereverABatchEnds(t *testing.T) {
+	const first, second, later = "1,2026-03-01,1,5", "2,2026-03-01,1,6", "3,2026-03-01,1,7"
+	cases := map[string]struct {
+		added map[string]string
+		moved int64
+		want  []string
+	}{
+		"a rewrite has dropped one of the parts": {
+			added: map[string]string{"a/2.csv": later, "c/1.csv": first, "c/2.csv": second},
+			want:  []string{"1|5.00", "2|6.00", "2|6.00", "3|7.00"},
+		},
+		"a greater delivery has the rows among others": {
+			added: map[string]string{"c/1.csv": first, "d/1.csv": first, "d/2.csv": later},
+			moved: 1,
+			want:  []string{"1|5.00", "1|5.00", "2|6.00", "3|7.00"},
+		},
+	}
+	for name, c := range cases {
+		for _, batchFiles := range []int{1, 100} {
+			t.Run(fmt.Sprint(name, ", ", batchFiles), func(t *testing.T) {
+				s := newShop(t, plain+unjudged+"delivery: {marker: _SUCCESS}\n")
+				s.batchFiles = batchFiles
+				deliver := func(rows map[string]string) {
+					for part, row := range rows {
+						s.put(part, csv(row))
+						s.put(path.Dir(part)+"/_SUCCESS", "")
+					}
+				}
+				deliver(map[string]string{"a/1.csv": first, "b/1.csv": second})
+				s.sync()
+
+				s.delete("a/1.csv")
+				s.delete("b/1.csv")
+				deliver(c.added)
+				equal(t, "files moved", s.sync().FilesMoved, c.moved)
+				s.amounts(c.want...)
+			})
+		}
 	}
 }
