@@ -124,6 +124,8 @@ func (d *Delivery) seeParts(source *config.Table) (f facts) {
 		p := &d.Parts[i]
 		*p = p.decide(false)
 		f.hasStored = f.hasStored || p.HasRows()
+		// A part that joins unread may share a stored row with another, which then needs a copy of its own.
+		d.rereads = d.rereads || p.Action == Regroup
 		if !p.Present() {
 			f.anyGone = f.anyGone || p.HasRows()
 			continue
@@ -243,7 +245,8 @@ func (d *Delivery) purge(named func(path string) bool) []Unit {
 // withRereads has every part that is there read again, the idle ones too, if the work changes rows that the
 // other parts depend on.
 func (d *Delivery) withRereads(work, idle []Unit) []Unit {
-	if !d.rereads || !slices.ContainsFunc(work, func(u Unit) bool { return u.Action == Load || u.Action == Remove }) {
+	changesRows := func(u Unit) bool { return u.Action == Load || u.Action == Remove || u.Action == Regroup }
+	if !d.rereads || !slices.ContainsFunc(work, changesRows) {
 		return work
 	}
 	work = append(work, idle...)

@@ -102,7 +102,8 @@ func (t Table) missingPartsJoining(s Source, list string) (parts []Content) {
 // readContents returns what a change would store for the parts that are there.
 func (t Table) readContents(s Source, c change, parts []string) (contents []Content) {
 	read, badOrders := t.readParts(s, parts)
-	rereadsAll := c.novel || len(c.going) > 0 || len(t.Erasures) > 0
+	missingPartJoins := len(c.parts) > 0
+	rereadsAll := c.novel || len(c.going) > 0 || missingPartJoins || len(t.Erasures) > 0
 	for _, part := range parts {
 		content, _ := t.content(part)
 		if rereadsAll || content.Unit != c.name {

@@ -78,11 +78,10 @@ func (t Table) units(s Source) map[string][]string {
 }
 
 // accepts judges a file or delivery as a whole, with the parts that are missing.
-// Missing parts that only pass to it bring nothing to reject, as their rows are stored already.
+// If no part is there to be read, those that pass to it bring nothing to reject, as their rows are stored already.
 func (t Table) accepts(s Source, c change) bool {
-	joins := func(part Content) bool { return s.has(part.Path) && t.loadedWith(part.Path) != c.name }
-	if t.Delivery.Listed && !c.novel && !slices.ContainsFunc(c.parts, joins) {
-		c.parts = slices.DeleteFunc(slices.Clone(c.parts), func(part Content) bool { return !s.has(part.Path) })
+	if !slices.ContainsFunc(c.parts, func(part Content) bool { return s.has(part.Path) }) {
+		c.parts = nil
 	}
 	var rows []Row
 	for _, part := range t.with(c).members(c.name) {
