@@ -2,7 +2,9 @@ package ingest
 
 import (
 	"fmt"
+	"maps"
 	"path"
+	"slices"
 	"testing"
 
 	"github.com/orderly/orderly/internal/dev/testrig/model"
@@ -139,5 +141,34 @@ func TestDeliveriesMoveAlikeWhereverABatchEnds(t *testing.T) {
 				s.amounts(c.want...)
 			})
 		}
+	}
+}
+
+func TestPartMovesOutOfADeliveryThatWaitsOrIsRejected(t *testing.T) {
+	for name, next := range map[string]map[string]string{
+		"waits":    {"a/2.csv": csv("2,2026-03-01,1,6")},
+		"rejected": {"a/2.csv": csv("2,2026-03-01,1,x"), "a/_SUCCESS": ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newShop(t, plain+unjudged+"delivery: {marker: _SUCCESS}\n")
+			s.putInOrder([2]string{"a/1.csv", csv("1,2026-03-01,1,5")}, [2]string{"a/_SUCCESS", ""})
+			s.sync()
+			s.delete("a/1.csv")
+			s.delete("a/_SUCCESS")
+			for _, part := range slices.Sorted(maps.Keys(next)) {
+				s.put(part, next[part])
+			}
+			sweep := func(w *Worker) ([]Result, error) { return w.Sync(t.Context(), SyncOptions{}) }
+			s.try(sweep)
+
+			s.putInOrder([2]string{"b/1.csv", csv("1,2026-03-01,1,5")}, [2]string{"b/_SUCCESS", ""})
+			equal(t, "files moved", s.try(sweep).FilesMoved, 1)
+			s.amounts("1|5.00")
+
+			s.putInOrder([2]string{"a/2.csv", csv("2,2026-03-01,1,6")}, [2]string{"a/_SUCCESS", ""})
+			s.sync()
+			s.amounts("1|5.00", "2|6.00")
+			s.verified()
+		})
 	}
 }

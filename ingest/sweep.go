@@ -86,12 +86,7 @@ func (p planner) differing(ctx context.Context, source *config.Table) ([]*file, 
 	work := l.Sweep(p.removesGone(source), p.options.AllowMassDelete)
 	facts := p.total.of(source)
 	facts.removes = p.removesGone(source) && len(work.HeldBack) == 0
-	facts.gone = map[string]bool{}
-	for i := range work.Units {
-		if unit := &work.Units[i]; !unit.Present() {
-			facts.gone[unit.File.Path] = true
-		}
-	}
+	facts.gone = l.Gone()
 	if len(work.HeldBack) > 0 {
 		err = p.underLock(ctx, func(tx pgx.Tx) error { return p.book.HoldBack(ctx, tx, work.HeldBack) })
 	}

@@ -100,6 +100,26 @@ func (s *Survey) Files() []Unit {
 	return byPath(units)
 }
 
+// Gone returns the known paths that the listing lacks, also those of deliveries that wait or are rejected.
+func (s *Survey) Gone() map[string]bool {
+	gone := map[string]bool{}
+	for path := range s.unseen {
+		gone[path] = true
+	}
+	noteAbsent := func(units []Unit) {
+		for i := range units {
+			if !units[i].Present() {
+				gone[units[i].File.Path] = true
+			}
+		}
+	}
+	noteAbsent(s.invalid)
+	for _, d := range s.deliveries {
+		noteAbsent(d.Parts)
+	}
+	return gone
+}
+
 func byPath(units []Unit) []Unit {
 	slices.SortFunc(units, func(a, b Unit) int { return cmp.Compare(a.File.Path, b.File.Path) })
 	return units

@@ -44,9 +44,9 @@ func (f Files) Load(path string, rows []Row, isThere func(path string) bool) {
 }
 
 // movedFrom returns the paths whose place the new parts of a change take, and whether that is all that the
-// change does. Another delivery moves whole or not at all, and the stalled ones, which wait or are rejected, never do.
-func (t Table) movedFrom(s Source, c change, stalled []string) (paths []string, isMove bool) {
-	candidates := t.moveCandidates(s, stalled)
+// change does. Another delivery moves whole or not at all.
+func (t Table) movedFrom(s Source, c change) (paths []string, isMove bool) {
+	candidates := t.moveCandidates(s)
 	var ofOtherDeliveries []Content
 	bringsMore := len(c.going) > 0
 	for _, part := range c.parts {
@@ -74,15 +74,9 @@ func (t Table) movedFrom(s Source, c change, stalled []string) (paths []string, 
 	return paths, len(paths) > 0
 }
 
-// moveCandidates returns the contents whose files are gone, the greatest first, but for those of the stalled deliveries.
-func (t Table) moveCandidates(s Source, stalled []string) []Content {
-	candidates := slices.DeleteFunc(slices.Clone(t.Contents), func(old Content) bool {
-		delivery := old.Unit
-		if t.Delivery.Listed {
-			delivery = cmp.Or(t.listOf(s, old.Path), delivery)
-		}
-		return old.Former != 0 || s.has(old.Path) || slices.Contains(stalled, delivery)
-	})
+// moveCandidates returns the contents whose files are gone, the greatest first.
+func (t Table) moveCandidates(s Source) []Content {
+	candidates := slices.DeleteFunc(slices.Clone(t.Contents), func(old Content) bool { return old.Former != 0 || s.has(old.Path) })
 	slices.SortFunc(candidates, func(a, b Content) int { return cmp.Or(compareNames(b.Unit, a.Unit), compareNames(b.Path, a.Path)) })
 	return candidates
 }

@@ -41,11 +41,7 @@ func (t *Table) Sync(s Source, run Run) (o Outcome) {
 	slices.Sort(o.Waiting)
 	slices.Sort(o.Rejected)
 	slices.SortFunc(changes, func(a, b change) int { return compareNames(a.name, b.name) })
-	var stalled []string
-	if t.delivers() {
-		stalled = slices.Concat(o.Waiting, o.Rejected)
-	}
-	o.Held = t.apply(s, changes, stalled, run)
+	o.Held = t.apply(s, changes, run)
 	return o
 }
 
@@ -97,10 +93,10 @@ func (t Table) accepts(s Source, c change) bool {
 }
 
 // apply makes the changes in turn, but for those that are held. It judges those again once another has been made.
-func (t *Table) apply(s Source, changes []change, stalled []string, run Run) (held []string) {
+func (t *Table) apply(s Source, changes []change, run Run) (held []string) {
 	var doubtful []change
 	for _, c := range changes {
-		moved, isMove := t.movedFrom(s, c, stalled)
+		moved, isMove := t.movedFrom(s, c)
 		// A plain move is never held, unless it was undone.
 		if doubt := t.doubt(c, run); doubt == undoneLoad || doubt != "" && !isMove {
 			doubtful = append(doubtful, c)
@@ -111,7 +107,7 @@ func (t *Table) apply(s Source, changes []change, stalled []string, run Run) (he
 		t.commit(c)
 	}
 	if len(doubtful) < len(changes) {
-		return t.apply(s, doubtful, stalled, run)
+		return t.apply(s, doubtful, run)
 	}
 	return held
 }
