@@ -142,10 +142,7 @@ func (f *file) isOnlyReadAgain() bool {
 func (f *file) loading() bool { return f.Action == plan.Load && f.state == planned }
 
 // changesRows reports whether the file's membership is to be recorded anew, or removed.
-func (f *file) changesRows() bool {
-	touchesRows := f.Action == plan.Load || f.Action == plan.Remove || f.Action == plan.Regroup
-	return touchesRows && f.state == planned
-}
+func (f *file) changesRows() bool { return f.Action.ChangesRows() && f.state == planned }
 
 // corrected reports whether the file's entry says that it is rejected, for a reason that may no longer apply.
 func (f *file) corrected() bool {

@@ -106,11 +106,14 @@ func (m moveFinder) pair(ctx context.Context, files []*file) error {
 		for f.takesOver == nil && len(m.candidates[rows]) > 0 {
 			candidate := m.candidates[rows][0]
 			m.candidates[rows] = m.candidates[rows][1:]
+			if m.dropped[candidate.ID] {
+				continue
+			}
 			gone, err := m.run.isGone(ctx, candidate.Path)
 			if err != nil {
 				return err
 			}
-			if gone && !m.dropped[candidate.ID] {
+			if gone {
 				f.takesOver = &candidate
 			}
 		}

@@ -158,11 +158,10 @@ func TestPartMovesOutOfADeliveryThatWaitsOrIsRejected(t *testing.T) {
 			for _, part := range slices.Sorted(maps.Keys(next)) {
 				s.put(part, next[part])
 			}
-			sweep := func(w *Worker) ([]Result, error) { return w.Sync(t.Context(), SyncOptions{}) }
-			s.try(sweep)
+			s.trySync(SyncOptions{})
 
 			s.putInOrder([2]string{"b/1.csv", csv("1,2026-03-01,1,5")}, [2]string{"b/_SUCCESS", ""})
-			equal(t, "files moved", s.try(sweep).FilesMoved, 1)
+			equal(t, "files moved", s.trySync(SyncOptions{}).FilesMoved, 1)
 			s.amounts("1|5.00")
 
 			s.putInOrder([2]string{"a/2.csv", csv("2,2026-03-01,1,6")}, [2]string{"a/_SUCCESS", ""})

@@ -245,8 +245,7 @@ func (d *Delivery) purge(named func(path string) bool) []Unit {
 // withRereads has every part that is there read again, the idle ones too, if the work changes rows that the
 // other parts depend on.
 func (d *Delivery) withRereads(work, idle []Unit) []Unit {
-	changesRows := func(u Unit) bool { return u.Action == Load || u.Action == Remove || u.Action == Regroup }
-	if !d.rereads || !slices.ContainsFunc(work, changesRows) {
+	if !d.rereads || !slices.ContainsFunc(work, func(u Unit) bool { return u.Action.ChangesRows() }) {
 		return work
 	}
 	work = append(work, idle...)

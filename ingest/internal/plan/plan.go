@@ -30,6 +30,9 @@ const (
 	Regroup        // it is gone, and its rows join another delivery
 )
 
+// ChangesRows reports whether the action records a file's rows anew, or removes them.
+func (a Action) ChangesRows() bool { return a == Load || a == Remove || a == Regroup }
+
 // Unit is the work on one file. It is done whole or not at all, and so are all
 // the units that have the same Delivery.
 type Unit struct {
